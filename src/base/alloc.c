@@ -1,0 +1,35 @@
+#include "base/alloc.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+typedef bool (*fault_hook)(void);
+static _Atomic(fault_hook) installed_hook;
+
+void bk_alloc_set_fault_hook(bool (*should_fail)(void)) {
+  atomic_store(&installed_hook, should_fail);
+}
+
+static bool refused(size_t count, size_t size) {
+  fault_hook hook = atomic_load_explicit(&installed_hook, memory_order_relaxed);
+  return (size && count > SIZE_MAX / size) || (hook && hook());
+}
+
+static size_t at_least_one(size_t bytes) { return bytes ? bytes : 1; }
+
+void *bk_alloc(size_t count, size_t size) {
+  return refused(count, size) ? NULL : calloc(1, at_least_one(count * size));
+}
+
+void *bk_alloc_aligned(size_t alignment, size_t bytes) {
+  void *block = NULL;
+  if (refused(bytes, 1) || posix_memalign(&block, alignment, at_least_one(bytes))) return NULL;
+  return block;
+}
+
+void *bk_realloc(void *block, size_t count, size_t size) {
+  return refused(count, size) ? NULL : realloc(block, at_least_one(count * size));
+}
+
+void bk_free(void *block) { free(block); }
