@@ -1,0 +1,73 @@
+// Bundles lib into dist/node: CommonJS, with ES entries that re-export it, so that `require`,
+// `import` and every subpath share one copy of each class.
+//
+// dist/node lies as deep as lib's folders do, so '../../' is the package's root from either.
+import fs from 'node:fs';
+import path from 'node:path';
+
+import * as esbuild from 'esbuild';
+
+import { inRoot, root, runAsScript } from './lib/project.js';
+
+const ENTRIES = {
+  index: 'lib/index.js',
+  cli: 'lib/cli/main.js',
+  ops: 'lib/ops/index.js',
+  spiking: 'lib/spiking/index.js',
+  onnx: 'lib/onnx/index.js',
+};
+
+const OUT = 'dist/node';
+const NODE = { platform: 'node', target: 'node20' };
+
+/** esbuild shares code between entries only as ES modules, so each piece is converted after. */
+async function toCommonJs(text) {
+  const { code } = await esbuild.transform(text, {
+    ...NODE,
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'importMetaUrl' },
+    banner: text.includes('import.meta.url')
+      ? `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;`
+      : `'use strict';`,
+  });
+  return code;
+}
+
+function esEntry(name, exportNames) {
+  const named = exportNames.filter((exportName) => exportName !== 'default');
+  return [
+    `import bundle from './${name}.cjs';`,
+    `export const { ${named.join(', ')} } = bundle;`,
+    `export default bundle;\n`,
+  ].join('\n');
+}
+
+export async function bundle() {
+  const entries = Object.entries(ENTRIES).filter(([, file]) => fs.existsSync(inRoot(file)));
+  const { outputFiles, metafile } = await esbuild.build({
+    ...NODE,
+    absWorkingDir: root,
+    entryPoints: Object.fromEntries(entries),
+    bundle: true,
+    packages: 'external',
+    splitting: true,
+    format: 'esm',
+    outdir: OUT,
+    outExtension: { '.js': '.cjs' },
+    metafile: true,
+    write: false,
+  });
+  fs.rmSync(inRoot(OUT), { recursive: true, force: true });
+  fs.mkdirSync(inRoot(OUT), { recursive: true });
+  for (const file of outputFiles) {
+    fs.writeFileSync(file.path, await toCommonJs(file.text));
+    const name = path.basename(file.path, '.cjs');
+    const { exports } = metafile.outputs[`${OUT}/${name}.cjs`];
+    if (name in ENTRIES && exports.length > 0) {
+      fs.writeFileSync(inRoot(OUT, `${name}.js`), esEntry(name, exports));
+    }
+  }
+}
+
+await runAsScript(import.meta.url, bundle);

@@ -1,0 +1,33 @@
+// Builds src/build/Release/breakeven.node with node-gyp, recompiling only what has changed.
+import fs from 'node:fs';
+import path from 'node:path';
+
+import { addonSources, inRoot, npmTool, run, runAsScript } from './lib/project.js';
+
+/** Most Node.js installations carry their own headers, which saves node-gyp a download. */
+function localHeaderOptions() {
+  const prefix = path.resolve(fs.realpathSync(process.execPath), '../..');
+  return fs.existsSync(path.join(prefix, 'include/node/common.gypi')) ? ['--nodedir', prefix] : [];
+}
+
+function nodeGyp(...args) {
+  const command = [...args, '--directory', inRoot('src'), '--loglevel', 'silent'];
+  run(npmTool('node-gyp'), command);
+}
+
+export function compile() {
+  const stamp = inRoot('src/build/configuration.json');
+  const configuration = JSON.stringify({
+    stamp,
+    node: process.version,
+    sources: addonSources(),
+    gyp: fs.readFileSync(inRoot('src/binding.gyp'), 'utf8'),
+  });
+  if (!fs.existsSync(stamp) || fs.readFileSync(stamp, 'utf8') !== configuration) {
+    nodeGyp('configure', ...localHeaderOptions());
+    fs.writeFileSync(stamp, configuration);
+  }
+  nodeGyp('build', '--jobs', process.env.JOBS ?? 'max');
+}
+
+await runAsScript(import.meta.url, compile);

@@ -1,0 +1,60 @@
+# The C core's tests, which need no Node.js. Each *_test.c is one program.
+#
+#   make                        build and run them all under ASan and UBSan
+#   make ir_test                just that one; ARGS=... is passed to it
+#   make VARIANT=tsan ...       asan, tsan, plain (-O2) or arm64 (cross-compiled, under qemu-user)
+#   make build/plain/ir_test    build without running (give the same VARIANT)
+#   make programs               build them all without running
+VARIANT ?= asan
+SRC := ../../src
+OUT := build/$(VARIANT)
+
+ifeq ($(VARIANT),asan)
+  VARIANT_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else ifeq ($(VARIANT),tsan)
+  VARIANT_FLAGS := -O1 -fsanitize=thread
+else ifeq ($(VARIANT),plain)
+  VARIANT_FLAGS := -O2
+else ifeq ($(VARIANT),arm64)
+  VARIANT_FLAGS := -O2
+  CC := aarch64-linux-gnu-gcc
+  AR := aarch64-linux-gnu-ar
+  QEMU ?= $(shell command -v qemu-aarch64 || command -v qemu-aarch64-static)
+  RUNNER = $(QEMU) -L /usr/aarch64-linux-gnu
+else
+  $(error VARIANT must be asan, tsan, plain or arm64)
+endif
+
+FLAGS := -std=c11 -g -pthread -ffp-contract=off -Wall -Wextra -Werror $(VARIANT_FLAGS) $(CFLAGS)
+INCLUDES := -D_GNU_SOURCE -I$(SRC) -I.
+
+CORE := $(shell find $(SRC) -name build -prune -o -name '*.c' -print)
+OBJECTS := $(CORE:$(SRC)/%.c=$(OUT)/src/%.o) $(patsubst %.c,$(OUT)/%.o,$(wildcard support/*.c))
+TESTS := $(basename $(wildcard *_test.c))
+PROGRAMS := $(TESTS:%=$(OUT)/%)
+
+.PHONY: test programs clean $(TESTS)
+test: $(TESTS)
+programs: $(PROGRAMS)
+clean:
+	rm -rf build
+
+$(TESTS): %: $(OUT)/%
+	@$(RUNNER) $< $(ARGS)
+
+$(PROGRAMS): %: %.o $(OUT)/libcore.a
+	@$(CC) $(FLAGS) $^ -ldl -lm -o $@
+
+$(OUT)/libcore.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(OUT)/src/%.o: $(SRC)/%.c
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS) $(INCLUDES) -MMD -MP -c $< -o $@
+
+$(OUT)/%.o: %.c
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS) $(INCLUDES) -MMD -MP -c $< -o $@
+
+-include $(OBJECTS:.o=.d) $(PROGRAMS:=.d)
