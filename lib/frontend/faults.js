@@ -1,0 +1,29 @@
+import { createError } from '../errors.js';
+import { LOOP_BUDGET } from './limits.js';
+
+/**
+ * The error for a fault that a launch reported.
+ * @param {Pick<import('./types.js').CompiledKernel, 'faults'>} compiled
+ * @param {{ code: number, detail: number }} fault
+ */
+export function faultError({ faults }, { code, detail }) {
+  const fault = faults[code - 1];
+  if (!fault) {
+    return createError(
+      'ERR_LOOP_LIMIT',
+      "The device's driver cut a long loop short. Run this kernel on another device.",
+    );
+  }
+  if (fault.kind === 'loops') {
+    return createError(
+      'ERR_LOOP_LIMIT',
+      `A cell's loops ran for more than ${LOOP_BUDGET} turns. If that is meant, bound the loop ` +
+        'by an argument or a constant, or set loopMaxIterations.',
+    );
+  }
+  const access = fault.kind === 'read' ? 'read' : 'wrote';
+  return createError(
+    'ERR_OUT_OF_BOUNDS',
+    `The kernel ${access} index ${detail} of ${fault.name}, which is out of bounds`,
+  );
+}

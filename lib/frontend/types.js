@@ -1,0 +1,123 @@
+// What goes into `compile` and what comes out of it.
+
+/**
+ * A function's source, parsed once.
+ * @typedef {object} ParsedFunction
+ * @property {string} source
+ * @property {string} name '' when it has none
+ * @property {string[]} parameters a destructured parameter is given as its source text
+ * @property {import('acorn').Function} node
+ * @property {number} offset what to subtract from the tree's positions to index `source`
+ * @property {number} id unique in this process
+ */
+
+/**
+ * How an array's elements are stored. 'float16' is held in a Uint16Array.
+ * @typedef {'float32' | 'float64' | 'float16' | 'int32' | 'uint32' | 'int16' | 'uint16' | 'int8'
+ *   | 'uint8' | 'uint8clamped'} ElementType
+ */
+
+/**
+ * What a kernel specialises on in a scalar argument; `scalarKind` gives it. 'small' is a whole
+ * number within ±2^24, 'int32' and 'uint32' are the larger ones, and 'float' is right for any number.
+ * @typedef {'boolean' | 'small' | 'int32' | 'uint32' | 'float'} ScalarKind
+ */
+
+/**
+ * A flat array of width × height × depth cells, x fastest, with `vector` elements in each cell.
+ * `Array2D(4)` has rank 2 and vector 4; `Array(3)` has rank 0 and vector 3.
+ * @typedef {object} ArrayKind
+ * @property {ElementType} element
+ * @property {number} rank 0 to 3
+ * @property {number} [vector] 1 (the default) to 4
+ * @property {boolean} [normalized] bytes are read as value / 255
+ */
+
+/**
+ * A function that the kernel may call. Of two with one name the later wins.
+ * @typedef {object} AddedFunction
+ * @property {string} name
+ * @property {ParsedFunction} parsed
+ * @property {(string | undefined)[]} [argumentTypes] only 'Integer' matters: it truncates
+ */
+
+/**
+ * Everything that the generated code depends on. Sizes are not part of it.
+ * @typedef {object} Signature
+ * @property {(ScalarKind | ArrayKind)[]} args the caller truncates an argument typed `Integer`
+ * @property {number} dimensions how many axes the threads have, 1 to 3
+ * @property {boolean} [manyThreads] must be set when an axis has more than `SMALL_LIMIT` threads
+ * @property {Record<string, number | boolean | ArrayKind>} [constants] scalars are compiled in
+ * @property {AddedFunction[]} [functions]
+ * @property {AddedFunction[]} [mapped] a kernel map's functions: `mapped[k]` fills output k + 1
+ * @property {ElementType} [outputType] of every output; 'float32' by default
+ * @property {boolean} [double] compute in float64 (`precision: 'double'` and `mode: 'cpu'`)
+ * @property {boolean} [graphical] `this.color` fills output 0 with RGBA bytes, y = 0 first
+ * @property {boolean} [floorColors] `this.color` rounds down, as in gpu.js's cpu mode
+ * @property {boolean} [scatter] the kernel has `threads`, and writes with `this.store`
+ * @property {boolean} [checkBounds]
+ * @property {boolean} [reproducible]
+ * @property {number} [loopMaxIterations]
+ */
+
+/**
+ * @typedef {{ from: 'argument', index: number } | { from: 'constant', name: string }} ArrayOrigin
+ */
+
+/**
+ * What to bind to a buffer. A table is a long array literal of the kernel's own.
+ * @typedef {ArrayOrigin
+ *   | { from: 'table', data: Float32Array | Float64Array | Int32Array }
+ *   | { from: 'output', index: number }} BufferSource
+ */
+
+/**
+ * What to pass as a scalar parameter. An `i32` parameter takes `value | 0`, so a boolean is 0 or 1.
+ * - argument: the scalar argument itself
+ * - extent: an array's width, height or depth in cells, for axis 0, 1 or 2
+ * - output: the output's size along an axis, 1 where it has none (scatter kernels only)
+ * - seed: 32 bits for `Math.random`, different for each call
+ * @typedef {{ from: 'argument', index: number }
+ *   | { from: 'extent', array: ArrayOrigin, axis: number }
+ *   | { from: 'output', axis: number }
+ *   | { from: 'seed' }} ParameterSource
+ */
+
+/**
+ * @typedef {object} OutputInfo
+ * @property {ElementType} element
+ * @property {number} vector elements in each cell, 1 to 4, stored side by side
+ */
+
+/**
+ * @typedef {{ kind: 'loops' } | { kind: 'read' | 'write', name: string }} FaultInfo
+ */
+
+/**
+ * A figure for one cell, given the threads along each axis and the parameters' values.
+ * @typedef {(size: ArrayLike<number>, params: ArrayLike<number>) => number} Estimate
+ */
+
+/**
+ * @typedef {object} Work
+ * @property {Estimate} cost about how many simple operations a cell takes
+ * @property {Estimate} turns the most loop turns that a cell can take
+ * @property {boolean} fixed whether both are the same for every launch
+ */
+
+/**
+ * The buffers and parameters are only those that the code uses, and every output. They may differ
+ * between targets.
+ * @typedef {object} CompiledKernel
+ * @property {'js' | 'native'} target
+ * @property {import('../ir/index.js').Program} program
+ * @property {BufferSource[]} buffers one for each bound buffer of the program: inputs, then outputs
+ * @property {ParameterSource[]} params one for each parameter of the program
+ * @property {OutputInfo[]} outputs the result, then one for each mapped function
+ * @property {FaultInfo[]} faults fault code n is `faults[n - 1]`; empty when it cannot fault
+ * @property {boolean[]} ownCell for each buffer, whether a thread reads only its own cell. An output
+ *   of the same shape and element type may then be the very same memory
+ * @property {Work} work
+ */
+
+export {};

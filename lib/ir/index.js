@@ -1,0 +1,28 @@
+// The IR as JavaScript holds it. docs/ir.md gives its meaning.
+
+export { encode } from './encode.js';
+
+/** @typedef {'void' | 'bool' | 'i32' | 'f32' | 'f64'} Type */
+
+/**
+ * @typedef {object} Instruction
+ * @property {string} op a name from src/ir/opcodes.def, or for the `js` target from lib/js
+ * @property {Type} type
+ * @property {number} imm
+ * @property {number[]} args positions of earlier instructions
+ */
+
+/**
+ * @typedef {object} BufferDeclaration
+ * @property {import('../frontend/types.js').ElementType} element
+ * @property {'input' | 'output' | 'update' | 'local'} space
+ * @property {number} length of a local array; otherwise 0
+ */
+
+/**
+ * @typedef {object} Program
+ * @property {BufferDeclaration[]} buffers bound buffers, then local ones
+ * @property {Type[]} params
+ * @property {Instruction[]} code
+ * @property {boolean} reproducible
+ */

@@ -1,0 +1,48 @@
+// The `js` backend: one JavaScript function that computes the whole output.
+
+import { BoundedCache } from '../frontend/cache.js';
+import { printProgram } from './print.js';
+
+/**
+ * `kernel(sizeX, sizeY, sizeZ, ...buffers, ...params)` runs every thread, and gives a fault for
+ * `faultError` if there was one. Buffers and parameters are as the compiled kernel lists them.
+ * A buffer is a flat typed array of its element type; a float buffer may also be a plain array.
+ * @typedef {(...launch: (number | boolean | ArrayLike<number> | undefined)[]) =>
+ *   { code: number, detail: number } | undefined} JsKernel
+ */
+
+/**
+ * Values to compile in. Their places in the call remain, and what is passed there is ignored.
+ * @typedef {object} Known
+ * @property {number[]} [size] threads along x, y and z
+ * @property {(number | undefined)[]} [params]
+ */
+
+const VARIANTS_KEPT = 64;
+
+/** @type {WeakMap<object, BoundedCache<JsKernel>>} */
+const built = new WeakMap();
+
+/**
+ * An expression that evaluates to the `JsKernel` and needs no library. No user text is in it.
+ * @param {import('../frontend/types.js').CompiledKernel} compiled for the 'js' target
+ * @param {Known} [known]
+ * @returns {string}
+ */
+export function jsSource(compiled, known = {}) {
+  return printProgram(compiled.program, known);
+}
+
+/**
+ * Cached, so that kernels made again from one source share code that is already hot.
+ * @param {import('../frontend/types.js').CompiledKernel} compiled for the 'js' target
+ * @param {Known} [known]
+ * @returns {JsKernel}
+ */
+export function jsKernel(compiled, known = {}) {
+  let variants = built.get(compiled);
+  if (!variants) built.set(compiled, (variants = new BoundedCache(VARIANTS_KEPT)));
+  return variants.get(`${known.size};${known.params}`, () =>
+    new Function(`return ${jsSource(compiled, known)}`)(),
+  );
+}
