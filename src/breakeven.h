@@ -1,0 +1,194 @@
+// The core's public interface. From the outside in:
+//   system   one for the process: devices, compiled programs, calibration
+//   realm    one for each calling thread: whatever is made in a realm is used by that thread alone
+//   context  one for each GPU object: a choice of device, memory limits, pools, a queue
+// A function that can fail returns false or NULL and fills its last argument.
+#ifndef BK_BREAKEVEN_H
+#define BK_BREAKEVEN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct bk_system bk_system;
+typedef struct bk_realm bk_realm;
+typedef struct bk_context bk_context;
+typedef struct bk_kernel bk_kernel;
+typedef struct bk_buffer bk_buffer;
+typedef struct bk_shared bk_shared;
+struct bk_backend;
+
+enum { BK_NAME_SIZE = 64, BK_MAX_BACKENDS = 4, BK_DEVICES_PER_BACKEND = 8 };
+
+// An error from running a kernel, or from reading what one wrote.
+typedef struct {
+  bk_error error;
+  int32_t fault, detail;  // the operands of the `fail` instruction, for BK_ERROR_KERNEL
+} bk_failure;
+
+// ---- Systems and devices ----
+
+typedef struct {
+  const struct bk_backend *const *backends;  // NULL for the built-in ones; the host's comes first
+  size_t backend_count;
+  const char *cache_folder;  // NULL for no disk cache
+  bool plain;                // compile without optional transformations
+  double (*clock)(void);     // seconds; NULL for the system's
+} bk_system_desc;
+
+typedef struct {
+  int id;  // backend * BK_DEVICES_PER_BACKEND + its position among that backend's devices
+  const char *backend, *name, *type, *driver;
+  uint64_t memory;
+  bool unified_memory, has_f64, keeps_nan;
+} bk_device_description;
+
+bk_system *bk_system_create(const bk_system_desc *desc, bk_error *error);
+// Waits for background work. Every realm must have been destroyed.
+void bk_system_destroy(bk_system *system);
+// Starts no more background work. True if another thread may still be inside a driver.
+bool bk_system_prepare_exit(bk_system *system);
+
+// NULL past the last backend.
+const char *bk_backend_name(const bk_system *system, size_t backend);
+// Loads that backend's driver. When it has no devices, `why` says what is missing.
+size_t bk_list_devices(bk_system *system, size_t backend,
+                       bk_device_description devices[BK_DEVICES_PER_BACKEND], bk_error *why);
+
+// ---- Realms and contexts ----
+
+typedef struct {
+  // Called on the realm's thread before `bytes` are allocated, to release what has been dropped.
+  // `urgent` means that the allocation will fail otherwise.
+  void (*reclaim)(void *user, size_t bytes, bool urgent);
+  void *user;
+} bk_realm_desc;
+
+bk_realm *bk_realm_create(bk_system *system, const bk_realm_desc *desc, bk_error *error);
+// Cancels queued work and waits for what is running.
+void bk_realm_cancel(bk_realm *realm);
+// Every context, kernel and buffer must have been released.
+void bk_realm_destroy(bk_realm *realm);
+// Buffer memory held on all devices, pools included.
+uint64_t bk_realm_bytes(const bk_realm *realm);
+// Moves the oldest warning into `warning`. False when there is none.
+bool bk_realm_take_warning(bk_realm *realm, bk_error *warning);
+
+typedef struct {
+  bool pinned;  // otherwise each launch is placed
+  int device;
+  int cpu_threads;        // 0 for all
+  uint64_t memory_limit;  // 0 for the default
+} bk_context_desc;
+
+typedef struct {
+  uint64_t live, pooled, peak, limit;
+} bk_memory_figures;
+
+bk_context *bk_context_create(bk_realm *realm, const bk_context_desc *desc, bk_error *error);
+// Empties its pools. Its kernels, buffers and queued work stay valid.
+void bk_context_release(bk_context *context);
+bk_memory_figures bk_context_memory(bk_context *context);
+
+// ---- Buffers ----
+
+// A range of a buffer or, where `buffer` is NULL, of the caller's memory at `host`.
+typedef struct {
+  bk_buffer *buffer;
+  void *host;
+  size_t offset, bytes;
+} bk_range;
+
+// Reads as zeros, and takes no memory until it is written.
+bk_buffer *bk_buffer_create(bk_context *context, size_t bytes, bk_error *error);
+// Shares the bytes until either is written.
+bk_buffer *bk_buffer_clone(bk_buffer *buffer, bk_error *error);
+void bk_buffer_release(bk_buffer *buffer);
+bool bk_buffer_write(bk_range to, const void *from, bk_failure *failure);
+bool bk_buffer_read(bk_range from, void *to, bk_failure *failure);
+bool bk_buffer_clear(bk_range range, bk_failure *failure);
+
+// Zeroed memory at `*host` that the context's GPU reaches directly. NULL when it has none to give,
+// in which case ordinary memory does as well.
+bk_shared *bk_shared_create(bk_context *context, size_t bytes, void **host);
+// May be called on any thread, and after the realm has gone.
+void bk_shared_release(bk_shared *shared);
+
+// ---- Kernels ----
+
+typedef struct {
+  const uint32_t *words;  // encoded as docs/ir.md describes
+  size_t word_count;
+  const char *name;
+  bool wait;  // launches report their own faults, rather than leaving them to a later read
+} bk_kernel_desc;
+
+typedef struct {
+  int32_t size[3];
+  const bk_range *bindings;  // they may overlap: all reads come first
+  size_t binding_count;
+  const double *params;
+  size_t param_count;
+} bk_call;
+
+typedef enum {
+  BK_REASON_PINNED,
+  BK_REASON_NO_GPU,        // there is none, or none that can run this kernel
+  BK_REASON_NOT_WORTH_IT,  // the work so far would not pay for starting a driver
+  BK_REASON_PREPARING,     // a driver is starting or compiling in the background
+  BK_REASON_FASTEST,
+  BK_REASON_TRIAL,         // to correct the estimate for this device
+  BK_REASON_REPRODUCIBLE,  // the kernel stays where it first ran
+  BK_REASON_FALLBACK,      // `rival` failed
+} bk_reason;
+
+typedef struct {
+  int device, rival;  // `rival` is the next best, or -1
+  int cpu_threads;
+  bk_reason reason;
+  double seconds, rival_seconds;  // as estimated
+  uint64_t bytes_copied;
+} bk_report;
+
+bk_kernel *bk_kernel_create(bk_context *context, const bk_kernel_desc *desc, bk_error *error);
+void bk_kernel_release(bk_kernel *kernel);
+
+// The caller's memory is finished with on return. Work on buffers may stay queued on a device.
+bool bk_kernel_launch(bk_kernel *kernel, const bk_call *call, bk_report *report,
+                      bk_failure *failure);
+
+// Called on another thread. `failure` is NULL on success.
+typedef void (*bk_completion)(void *user, const bk_report *report, const bk_failure *failure);
+
+// Takes a snapshot of what the call reads, and runs it on the context's own thread, in order.
+// Memory that it writes must stay valid until `done`, which is called if and only if this succeeds.
+bool bk_kernel_submit(bk_kernel *kernel, const bk_call *call, bk_completion done, void *user,
+                      bk_failure *failure);
+
+// ---- Profiles ----
+
+typedef enum {
+  BK_EVENT_KERNEL,
+  BK_EVENT_COMPILE,
+  BK_EVENT_UPLOAD,
+  BK_EVENT_DOWNLOAD,
+  BK_EVENT_COPY,
+} bk_event_kind;
+
+typedef struct {
+  bk_event_kind kind;
+  int device;
+  char name[BK_NAME_SIZE];
+  double start, seconds;  // `start` is counted from bk_profile_start
+  double device_seconds;  // negative where the driver does not tell
+  uint64_t bytes;
+} bk_event;
+
+// While a profile runs, each launch waits for its device.
+void bk_profile_start(bk_context *context);
+// The events stay valid until the next start, or the context's release.
+const bk_event *bk_profile_stop(bk_context *context, size_t *count);
+
+#endif
