@@ -60,6 +60,15 @@ uint32_t bk_ir_bound_buffers(const bk_ir *ir) {
   return count;
 }
 
+bool bk_takes_immediate(bk_op op) {
+  switch (bk_ops[op].kind) {
+    case BK_KIND_LEAF: return op != BK_OP_LANE;
+    case BK_KIND_MEMORY: return true;
+    case BK_KIND_EFFECT: return op != BK_OP_BARRIER;
+    default: return op == BK_OP_CARRIED || op == BK_OP_RESULT;
+  }
+}
+
 size_t bk_element_size(bk_element element) {
   static const uint8_t sizes[BK_ELEMENT_COUNT] = {4, 8, 2, 4, 2, 2, 1, 1};
   return sizes[element];

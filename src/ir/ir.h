@@ -125,6 +125,9 @@ static inline const bk_value *bk_operands(const bk_ir *ir, bk_value value) {
 
 static inline bool bk_is_float(bk_type type) { return type == BK_F32 || type == BK_F64; }
 
+// Whether the opcode gives its immediate a meaning. In a front end's program the others' is 0.
+bool bk_takes_immediate(bk_op op);
+
 size_t bk_element_size(bk_element element);
 // The type that a load gives and a store takes.
 bk_type bk_element_type(bk_element element);

@@ -1,0 +1,12 @@
+// The boundary at which a program enters the core. docs/ir.md gives the encoding.
+#ifndef BK_IR_DECODE_H
+#define BK_IR_DECODE_H
+
+#include "ir/ir.h"
+
+enum { BK_IR_MAGIC = 0x52494b42 };
+
+// A valid program, to be released with bk_ir_free, or NULL. Safe on any words at all.
+bk_ir *bk_ir_decode(const uint32_t *words, size_t count, bk_error *error);
+
+#endif
