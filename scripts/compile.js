@@ -12,7 +12,7 @@ function localHeaderOptions() {
 
 function nodeGyp(...args) {
   const command = [...args, '--directory', inRoot('src'), '--loglevel', 'silent'];
-  run(npmTool('node-gyp'), command);
+  run(npmTool('node-gyp'), command, { quiet: true });
 }
 
 export function compile() {
@@ -24,6 +24,7 @@ export function compile() {
     gyp: fs.readFileSync(inRoot('src/binding.gyp'), 'utf8'),
   });
   if (!fs.existsSync(stamp) || fs.readFileSync(stamp, 'utf8') !== configuration) {
+    console.error('Compiling the addon');
     nodeGyp('configure', ...localHeaderOptions());
     fs.writeFileSync(stamp, configuration);
   }

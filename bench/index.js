@@ -1,0 +1,122 @@
+import os from 'node:os';
+import { parseArgs } from 'node:util';
+
+import { formatRatio, formatTable, formatTime } from '../lib/cli/format.js';
+import { Progress } from '../lib/cli/progress.js';
+import { runAsScript } from '../scripts/lib/project.js';
+import { buildLimit, isInstalled, timeGpuJs } from './lib/peers.js';
+import { runJob } from './lib/run-job.js';
+import { selectWorkloads, workloads } from './workloads/index.js';
+
+const USAGE = `Times kernels beside the plain loop, and checks their results.
+
+  npm run bench -- [options] [core | wide | large | a name or part of one] ...
+
+  --mode MODE     js, simd, opencl or gl (default: automatic placement)
+  --threads N     CPU threads
+  --into          write into a reused array instead of returning a fresh one
+  --limit         also time hand-vectorised C and OpenBLAS; they reuse their output
+  --gpujs MODES   gpu.js's modes to try where it is installed, or "none" (default: cpu,webasm)
+  --time MS       how long to time each call for (default: 200)
+  --json          one JSON line for each workload and for each set's summary
+  --list          the workloads' names
+
+"compile" is what the first call took beyond a warm one.`;
+
+const OPTIONS = {
+  mode: { type: 'string' },
+  threads: { type: 'string' },
+  into: { type: 'boolean' },
+  limit: { type: 'boolean' },
+  gpujs: { type: 'string', default: 'cpu,webasm' },
+  time: { type: 'string', default: '200' },
+  json: { type: 'boolean' },
+  list: { type: 'boolean' },
+  help: { type: 'boolean' },
+};
+
+/** Below this a call is all overhead, and a speed-up says nothing about the generated code. */
+const SHORTEST_SUMMARISED_MS = 0.1;
+
+const COLUMNS = {
+  workload: (row) => row.name,
+  'plain loop': (row) => row.plainMs && formatTime(row.plainMs),
+  breakeven: (row) => row.ms && formatTime(row.ms),
+  'speed-up': (row) => row.speedup && formatRatio(row.speedup),
+  'ran on': (row) => row.backend,
+  compile: (row) => row.compileMs !== undefined && `${row.compileMs.toFixed(1)} ms`,
+  limit: (row) => row.limitMs && formatTime(row.limitMs),
+  'of limit': (row) => row.limitMs && row.ms && formatRatio(row.ms / row.limitMs),
+  'gpu.js': (row) => row.gpujs && formatTime(row.gpujs.ms),
+  'in mode': (row) => row.gpujs?.mode,
+  fault: (row) => !row.correct && (row.error?.split('\n')[0] ?? 'WRONG RESULT'),
+};
+
+function table(rows) {
+  const used = Object.entries(COLUMNS).filter(([, cell]) => rows.some(cell));
+  return formatTable(
+    used.map(([heading]) => heading),
+    rows.map((row) => used.map(([, cell]) => cell(row) || '-')),
+  );
+}
+
+function summarise(rows) {
+  const counted = rows.filter((row) => row.speedup && row.plainMs >= SHORTEST_SUMMARISED_MS);
+  return [...new Set(counted.map(({ set }) => set))].map((set) => {
+    const speedups = counted.filter((row) => row.set === set).map(({ speedup }) => speedup);
+    const meanLog = speedups.reduce((sum, speedup) => sum + Math.log(speedup), 0) / speedups.length;
+    const count = speedups.length;
+    return { set, count, geometricMean: Math.exp(meanLog), least: Math.min(...speedups) };
+  });
+}
+
+function positiveNumber(name, text) {
+  if (Number(text) > 0) return Number(text);
+  throw new Error(`--${name} needs a number above 0, not "${text}".`);
+}
+
+function main(args) {
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  if (values.help) return console.log(USAGE);
+  if (values.list) return console.log(workloads.map((w) => `${w.set}\t${w.name}`).join('\n'));
+
+  const chosen = selectWorkloads(positionals);
+  const budgetMs = positiveNumber('time', values.time);
+  const options = {
+    mode: values.mode === 'default' ? undefined : values.mode,
+    cpuThreads: values.threads && positiveNumber('threads', values.threads),
+  };
+  const transfer = values.into ? 'into' : 'fresh';
+  const timeLimit = values.limit ? buildLimit() : undefined;
+  const peerModes = values.gpujs !== 'none' && isInstalled('gpu.js') ? values.gpujs.split(',') : [];
+
+  const progress = new Progress(chosen.length);
+  const rows = chosen.map(({ name, set }) => {
+    if (!values.json) progress.step(name);
+    const ours = runJob({ name, options, transfer, budgetMs, timePlain: true });
+    const row = {
+      name,
+      set,
+      ...ours,
+      speedup: ours.correct && ours.plainMs ? ours.plainMs / ours.ms : undefined,
+      limitMs: timeLimit?.(name),
+      gpujs: timeGpuJs({ name, budgetMs }, peerModes),
+    };
+    if (values.json) console.log(JSON.stringify(row));
+    return row;
+  });
+  progress.clear();
+
+  if (!rows.every(({ correct }) => correct)) process.exitCode = 1;
+  if (values.json) return summarise(rows).forEach((line) => console.log(JSON.stringify(line)));
+  console.log(
+    `${os.cpus()[0]?.model}, ${os.availableParallelism()} cores, Node ${process.version}`,
+  );
+  console.log(`\n${table(rows)}\n`);
+  for (const { set, count, geometricMean, least } of summarise(rows)) {
+    const figures = `geometric mean ${formatRatio(geometricMean)}, least ${formatRatio(least)}`;
+    console.log(`${set}: ${figures} (${count} workloads, leaving out tiny ones)`);
+  }
+}
+
+await runAsScript(import.meta.url, main);

@@ -1,0 +1,129 @@
+// The programs and drivers that building and testing need, and how to get them.
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+
+import { run } from './project.js';
+
+const isLinux = process.platform === 'linux';
+export const canCrossTest = isLinux && process.arch === 'x64';
+
+export function findProgram(name) {
+  return (process.env.PATH ?? '')
+    .split(path.delimiter)
+    .map((folder) => path.join(folder, name))
+    .find((file) => fs.existsSync(file));
+}
+
+const succeeds = (command, ...args) => spawnSync(command, args).status === 0;
+const hasPrograms = (...names) => names.every(findProgram);
+
+function hasLibraries(...names) {
+  const known = spawnSync('/sbin/ldconfig', ['-p'], { encoding: 'utf8' }).stdout ?? '';
+  return names.every((name) => known.includes(name));
+}
+
+function hasFuzzerRuntime() {
+  const folder = spawnSync('clang', ['-print-runtime-dir'], { encoding: 'utf8' }).stdout?.trim();
+  return fs.existsSync(folder) && fs.readdirSync(folder).some((file) => file.includes('fuzzer'));
+}
+
+/** `apt` names Debian's packages. A need with no `macOS` remedy is not one there. */
+const NEEDS = [
+  {
+    what: 'a C and C++ compiler, make and Python',
+    purposes: ['build', 'test'],
+    isMet: () => hasPrograms('cc', 'c++', 'make', 'python3'),
+    apt: ['build-essential', 'python3'],
+    macOS: 'xcode-select --install',
+  },
+  {
+    what: 'an OpenCL driver',
+    purposes: ['test'],
+    isMet: () => hasLibraries('libOpenCL.so.1', 'libpocl.so'),
+    apt: ['ocl-icd-libopencl1', 'pocl-opencl-icd'],
+  },
+  {
+    what: 'an EGL and OpenGL ES driver',
+    purposes: ['test'],
+    isMet: () => hasLibraries('libEGL.so.1', 'libEGL_mesa.so', 'libGLESv2.so.2'),
+    apt: ['libegl1', 'libegl-mesa0', 'libgles2', 'libgl1-mesa-dri'],
+  },
+  {
+    what: 'an arm64 cross compiler and qemu-user',
+    purposes: canCrossTest ? ['test'] : [],
+    isMet: () => hasPrograms('aarch64-linux-gnu-g++', 'qemu-aarch64'),
+    apt: ['g++-aarch64-linux-gnu', 'qemu-user'],
+  },
+  {
+    what: 'Clang with libFuzzer, and LLVM’s disassembler',
+    purposes: ['test'],
+    isMet: () => hasPrograms('clang', 'llvm-mc') && hasFuzzerRuntime(),
+    apt: ['clang', 'libclang-rt-dev', 'llvm'],
+  },
+  {
+    what: 'Chromium',
+    purposes: ['test'],
+    isMet: () => hasPrograms('chromium'),
+    apt: ['chromium'],
+  },
+  {
+    what: 'Redis',
+    purposes: ['test'],
+    isMet: () => hasPrograms('redis-server'),
+    apt: ['redis-server'],
+    macOS: 'brew install redis',
+  },
+  {
+    what: 'ONNX’s conformance cases',
+    purposes: ['test'],
+    isMet: () => fs.existsSync('/usr/share/libonnx-testdata'),
+    apt: ['libonnx-testdata'],
+  },
+  {
+    what: 'clang-format and clang-tidy',
+    purposes: ['lint'],
+    isMet: () => hasPrograms('clang-format', 'clang-tidy'),
+    apt: ['clang-format', 'clang-tidy'],
+    macOS: 'brew install llvm',
+  },
+];
+
+/** The command that runs apt-get without asking for a password, if there is one. */
+function aptCommand() {
+  if (!isLinux || !findProgram('apt-get') || process.env.BREAKEVEN_NO_APT) return undefined;
+  const command = ['env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq', '-y'];
+  if (process.getuid() === 0) return command;
+  return succeeds('sudo', '-n', 'true') ? ['sudo', '-n', ...command] : undefined;
+}
+
+function installWithApt([command, ...args], needs) {
+  // One unreachable source or unknown package must not hold up the others.
+  const attempt = (...action) => {
+    try {
+      run(command, [...args, ...action], { quiet: true });
+    } catch (error) {
+      console.error(error.message);
+    }
+  };
+  attempt('update');
+  for (const { what, apt } of needs) {
+    console.error(`Installing ${what}: ${apt.join(' ')}`);
+    attempt('install', '--no-install-recommends', '--no-remove', ...apt);
+  }
+}
+
+/** Installs what `purpose` needs where apt is usable. Gives advice on each need that is left. */
+export function provideSystemPackages(purpose) {
+  const unmet = () =>
+    NEEDS.filter((need) => need.purposes.includes(purpose) && (isLinux || need.macOS)).filter(
+      (need) => !need.isMet(),
+    );
+  const apt = unmet().length > 0 && aptCommand();
+  if (apt) installWithApt(apt, unmet());
+  return unmet().map(({ what, apt: packages, macOS }) => {
+    const remedy =
+      process.platform === 'darwin' ? macOS : `sudo apt-get install ${packages.join(' ')}`;
+    return `Missing ${what}. ${isLinux ? 'On Debian or Ubuntu' : 'To install'}: ${remedy}`;
+  });
+}
