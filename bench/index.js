@@ -2,6 +2,7 @@ import os from 'node:os';
 import { parseArgs } from 'node:util';
 
 import { formatRatio, formatTable, formatTime } from '../lib/cli/format.js';
+import { positiveNumber } from '../lib/cli/options.js';
 import { Progress } from '../lib/cli/progress.js';
 import { runAsScript } from '../scripts/lib/project.js';
 import { buildLimit, isInstalled, timeGpuJs } from './lib/peers.js';
@@ -68,11 +69,6 @@ function summarise(rows) {
     const count = speedups.length;
     return { set, count, geometricMean: Math.exp(meanLog), least: Math.min(...speedups) };
   });
-}
-
-function positiveNumber(name, text) {
-  if (Number(text) > 0) return Number(text);
-  throw new Error(`--${name} needs a number above 0, not "${text}".`);
 }
 
 function main(args) {

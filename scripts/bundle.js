@@ -61,7 +61,8 @@ export async function bundle() {
   fs.rmSync(inRoot(OUT), { recursive: true, force: true });
   fs.mkdirSync(inRoot(OUT), { recursive: true });
   for (const file of outputFiles) {
-    fs.writeFileSync(file.path, await toCommonJs(file.text));
+    const mode = file.text.startsWith('#!') ? 0o755 : 0o644;
+    fs.writeFileSync(file.path, await toCommonJs(file.text), { mode });
     const name = path.basename(file.path, '.cjs');
     const { exports } = metafile.outputs[`${OUT}/${name}.cjs`];
     if (name in ENTRIES && exports.length > 0) {

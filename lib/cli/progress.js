@@ -1,6 +1,6 @@
 const BAR_WIDTH = 24;
 
-/** A bar on standard error. Where that is no terminal, each step gets a line instead. */
+/** A bar on standard error. Where that is no terminal, each tenth of the way gets a line. */
 export class Progress {
   #done = 0;
   #total;
@@ -15,7 +15,7 @@ export class Progress {
     const filled = Math.round((BAR_WIDTH * this.#done) / this.#total);
     const text = `${++this.#done}/${this.#total} ${label}`;
     if (!process.stderr.isTTY) {
-      process.stderr.write(`${text}\n`);
+      if ((this.#done - 1) % Math.ceil(this.#total / 10) === 0) process.stderr.write(`${text}\n`);
       return;
     }
     const line = `[${'#'.repeat(filled).padEnd(BAR_WIDTH, '.')}] ${text}`;
