@@ -1,0 +1,13 @@
+// The clean-up that every native backend starts with: applies what is known of the launch, folds,
+// turns small branches into selects, finds counters and unrolls short loops. No result changes.
+#ifndef BK_OPT_SIMPLIFY_H
+#define BK_OPT_SIMPLIFY_H
+
+#include "opt/program.h"
+
+bk_program *bk_simplified(const bk_program *program);
+
+// The same for only the threads in `box`.
+bk_program *bk_simplified_within(const bk_program *program, const bk_range box[3]);
+
+#endif

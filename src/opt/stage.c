@@ -1,0 +1,162 @@
+#include "opt/stage.h"
+
+#include <stdlib.h>
+
+#include "opt/depend.h"
+#include "opt/rewrite.h"
+#include "opt/stride.h"
+
+enum {
+  MAX_TURNS = 1 << 15,  // of all loops around a load, and of all staged loads together
+  MAX_NEST = 6,
+  DENSE_STRIDE = 32,       // elements between turns that already use whole cache lines in order
+  RESIDENT_BYTES = 16384,  // so small a buffer stays in the first cache anyway
+};
+
+typedef struct {
+  int depth;
+  bk_value loops[MAX_NEST];  // innermost first
+  int64_t turns;
+} nest;
+
+static int32_t most_turns(const bk_program *program, bk_value loop) {
+  return (int32_t)bk_max(program->nodes[bk_operand(program, loop, 0)].range.high, 1);
+}
+
+static bk_value turn_of(const bk_program *program, bk_value loop) {
+  return program->nodes[loop + 1].op == BK_OP_TURN ? loop + 1 : BK_NONE;
+}
+
+// `turns` passes the limit where the nest is too deep or too long.
+static nest nest_around(const bk_program *program, bk_value load) {
+  nest found = {.turns = 1};
+  for (bk_value loop = bk_loop_of(program, load); loop != BK_NONE && found.turns <= MAX_TURNS;
+       loop = bk_loop_of(program, loop)) {
+    if (turn_of(program, loop) == BK_NONE) continue;
+    if (found.depth == MAX_NEST) return (nest){.turns = MAX_TURNS + 1};
+    found.loops[found.depth++] = loop;
+    found.turns *= most_turns(program, loop);
+  }
+  return found;
+}
+
+// Whether each value can be worked out from ids, turns and inputs alone.
+static const bool *find_closed_forms(const bk_program *program) {
+  bool *closed = BK_NEW(program->arena, bool, program->count);
+  for (bk_value at = 0; at < program->count; at++) {
+    const bk_node *node = &program->nodes[at];
+    closed[at] = bk_is_pure(program, node);
+    for (uint32_t i = 0; i < node->count; i++) closed[at] &= closed[node->operands[i]];
+    closed[at] |= node->op == BK_OP_TURN;
+  }
+  return closed;
+}
+
+static bool is_scattered(const bk_program *program, bk_value load, bk_stride across, nest around) {
+  if (across.step != 1 || across.mostly) return true;
+  uint32_t buffer = (uint32_t)program->nodes[load].imm.i;
+  int64_t length = bk_known_length(program, buffer);
+  int64_t size = (int64_t)bk_element_size(program->decls->buffers[buffer].element);
+  if (length != BK_UNKNOWN && length * size <= RESIDENT_BYTES) return false;
+  bk_value index = bk_operand(program, load, 0);
+  return llabs(bk_strides(program, turn_of(program, around.loops[0]))[index].step) > DENSE_STRIDE;
+}
+
+bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int down) {
+  const bk_axes *axes = bk_dependence(program, 0);
+  const bool *closed = find_closed_forms(program);
+  const bk_stride *strides = bk_strides(program, bk_find_leaf(program, BK_OP_THREAD, across));
+  bk_staged_loads found = {0};
+  int64_t turns = 0;
+  int tried = 0;
+  for (bk_value at = 0; at < program->count && tried < BK_MAX_STAGED; at++) {
+    if (program->nodes[at].op != BK_OP_LOAD || !closed[at]) continue;
+    if (!(axes[at] >> across & 1) || axes[at] >> down & 1) continue;
+    nest around = nest_around(program, at);
+    if (!around.depth || turns + around.turns > MAX_TURNS) continue;
+    tried++;
+    if (!is_scattered(program, at, strides[bk_operand(program, at, 0)], around)) continue;
+    found.loads[found.count++] = at;
+    turns += around.turns;
+  }
+  if (program->decls->buffer_count + found.count >= BK_MAX_BUFFERS - BK_MAX_STAGED) found.count = 0;
+  return found;
+}
+
+typedef struct {
+  const bk_staged_loads *loads;
+  uint32_t first_buffer;
+  int across, width;
+} stager;
+
+static void declare_arrays(const bk_program *program, bk_builder *builder, const stager *s) {
+  for (int i = 0; i < s->loads->count; i++) {
+    bk_type type = program->nodes[s->loads->loads[i]].type;
+    bk_element element = type == BK_F32 ? BK_ELEMENT_F32 : BK_ELEMENT_I32;
+    int64_t length = nest_around(program, s->loads->loads[i]).turns * s->width;
+    bk_declare(builder, type == BK_F64 ? BK_ELEMENT_F64 : element, BK_SPACE_SHARED, (int32_t)length);
+  }
+}
+
+static bk_value staged_index(const bk_rewriter *rewriter, const stager *s, nest around) {
+  bk_builder *builder = rewriter->builder;
+  bk_value index = bk_leaf(builder, BK_OP_MEMBER, s->across);
+  int32_t stride = s->width;
+  for (int i = 0; i < around.depth; i++) {
+    bk_value turn = rewriter->map[turn_of(rewriter->source, around.loops[i])];
+    index = bk_binary(builder, BK_OP_ADD, index, bk_with_int(builder, BK_OP_MUL, turn, stride));
+    stride *= most_turns(rewriter->source, around.loops[i]);
+  }
+  return index;
+}
+
+static bool read_staged(bk_rewriter *rewriter, bk_value at) {
+  const stager *s = rewriter->context;
+  for (int i = 0; i < s->loads->count; i++) {
+    if (s->loads->loads[i] != at) continue;
+    bk_value index = staged_index(rewriter, s, nest_around(rewriter->source, at));
+    rewriter->map[at] = bk_load(rewriter->builder, s->first_buffer + (uint32_t)i, index);
+    return true;
+  }
+  return false;
+}
+
+static void copy_expression(bk_rewriter *rewriter, bk_value root) {
+  const bk_node *nodes = rewriter->source->nodes;
+  bool *needed = BK_NEW(rewriter->source->arena, bool, root + 1);
+  needed[root] = true;
+  for (bk_value at = root + 1; at--;) {
+    needed[at] &= nodes[at].op != BK_OP_TURN;
+    for (uint32_t i = 0; needed[at] && i < nodes[at].count; i++) needed[nodes[at].operands[i]] = true;
+  }
+  for (bk_value at = 0; at <= root; at++) {
+    if (needed[at]) bk_rewrite_plainly(rewriter, at);
+  }
+}
+
+static void fill_array(bk_rewriter *rewriter, const stager *s, int which) {
+  bk_builder *builder = rewriter->builder;
+  bk_value load = s->loads->loads[which];
+  nest around = nest_around(rewriter->source, load);
+  for (int i = around.depth; i--;) {
+    bk_value turns = bk_int(builder, most_turns(rewriter->source, around.loops[i]));
+    rewriter->map[turn_of(rewriter->source, around.loops[i])] =
+        bk_open_loop(builder, turns, NULL, NULL, 0);
+  }
+  copy_expression(rewriter, load);
+  bk_store(builder, s->first_buffer + (uint32_t)which, staged_index(rewriter, s, around),
+           rewriter->map[load]);
+  for (int i = 0; i < around.depth; i++) bk_close_loop(builder, NULL, 0);
+}
+
+bk_staged bk_stage(const bk_program *program, const bk_staged_loads *loads, int across, int width) {
+  stager s = {loads, program->decls->buffer_count, across, width};
+  bk_builder *use = bk_builder_create(program);
+  declare_arrays(program, use, &s);
+  bk_rewrite_range(bk_rewriter_create(program, use, read_staged, &s), 0, program->count);
+  bk_builder *fill = bk_builder_create(program);
+  declare_arrays(program, fill, &s);
+  bk_rewriter *rewriter = bk_rewriter_create(program, fill, NULL, NULL);
+  for (int i = 0; i < loads->count; i++) fill_array(rewriter, &s, i);
+  return (bk_staged){bk_builder_finish(fill), bk_builder_finish(use)};
+}
