@@ -24,16 +24,16 @@ void *bk_arena_grow(bk_arena *arena, void *items, uint32_t count, uint32_t *capa
 
 #define BK_NEW(arena, type, count) ((type *)bk_arena_alloc(arena, count, sizeof(type)))
 
-#define BK_LIST(type) \
-  struct {            \
-    type *items;      \
-    uint32_t count;   \
+#define BK_LIST(type)  \
+  struct {             \
+    type *items;       \
+    uint32_t count;    \
     uint32_t capacity; \
   }
 
-#define BK_PUSH(arena, list, ...)                                                          \
-  ((list).items = bk_arena_grow(arena, (list).items, (list).count, &(list).capacity, \
-                                sizeof *(list).items),                                     \
+#define BK_PUSH(arena, list, ...)                                                                \
+  ((list).items =                                                                                \
+       bk_arena_grow(arena, (list).items, (list).count, &(list).capacity, sizeof *(list).items), \
    (list).items[(list).count++] = (__VA_ARGS__))
 
 #endif

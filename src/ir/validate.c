@@ -128,7 +128,6 @@ static bool pure_types_fit(const bk_ir *ir, bk_value value) {
   }
 }
 
-// `store_if` and `add_if` are `store` and `atomic_add` with a condition as their last operand.
 static problem check_access(const bk_ir *ir, bk_value value) {
   const bk_instr *instr = &ir->instrs[value];
   if (!below(instr->imm.i, ir->buffer_count)) return "there is no such buffer";
@@ -140,12 +139,11 @@ static problem check_access(const bk_ir *ir, bk_value value) {
     return typed(instr->type == element);
   }
   if (buffer->space == BK_SPACE_INPUT) return "an input cannot be written";
-  bool atomic = instr->op == BK_OP_ATOMIC_ADD || instr->op == BK_OP_ADD_IF;
+  bool atomic = instr->op == BK_OP_ATOMIC_ADD;
   if (atomic && (buffer->space != BK_SPACE_UPDATE || buffer->element != BK_ELEMENT_I32)) {
     return "it needs an update buffer of i32";
   }
-  return typed(instr->type == BK_VOID && operand_type(ir, value, 1) == element &&
-               (instr->count == 2 || operand_type(ir, value, 2) == BK_BOOL));
+  return typed(instr->type == BK_VOID && operand_type(ir, value, 1) == element);
 }
 
 static problem check_effect(const bk_ir *ir, bk_value value) {

@@ -49,8 +49,8 @@ static bk_value append(bk_builder *builder, uint32_t depth, bk_node node) {
   bk_value *operands = BK_NEW(program->arena, bk_value, node.count);
   if (node.count) memcpy(operands, node.operands, node.count * sizeof *operands);
   node.operands = operands;
-  program->nodes =
-      bk_arena_grow(program->arena, program->nodes, program->count, &builder->capacity, sizeof node);
+  program->nodes = bk_arena_grow(program->arena, program->nodes, program->count, &builder->capacity,
+                                 sizeof node);
   bk_value value = program->count++;
   program->nodes[value] = node;
   bk_scope *scope = &builder->scopes.items[depth];
@@ -120,7 +120,8 @@ bk_value bk_emit_exactly(bk_builder *builder, bk_op op, bk_type type, int64_t im
   bk_node node = {.op = op, .type = type, .count = count, .operands = operands, .imm.i = imm};
   node.varying = is_varying(builder, &node);
   node.range = type == BK_I32 ? bk_range_of(&builder->program, &node) : BK_ANY_INT;
-  if (op != BK_OP_CONST && node.range.low == node.range.high) return bk_int(builder, node.range.low);
+  if (op != BK_OP_CONST && node.range.low == node.range.high)
+    return bk_int(builder, node.range.low);
   if (!bk_is_pure(&builder->program, &node)) return append(builder, innermost(builder), node);
   if (op == BK_OP_LOAD && builder->keep_loads_apart) {
     return append(builder, depth_for(builder, &node), node);
@@ -179,8 +180,8 @@ bk_value bk_convert(bk_builder *builder, bk_op op, bk_type type, bk_value a) {
 }
 
 bk_value bk_select(bk_builder *builder, bk_value condition, bk_value a, bk_value b) {
-  return bk_emit(builder, BK_OP_SELECT, bk_built(builder, a)->type, 0, (bk_value[]){condition, a, b},
-                 3);
+  return bk_emit(builder, BK_OP_SELECT, bk_built(builder, a)->type, 0,
+                 (bk_value[]){condition, a, b}, 3);
 }
 
 bk_value bk_load(bk_builder *builder, uint32_t buffer, bk_value index) {

@@ -37,7 +37,8 @@ static bk_axes of_control(analysis *a, bk_value at) {
       a->axes[node->parent] |= a->axes[node->operands[0]];
       return a->axes[node->operands[0]];
     case BK_OP_CARRIED: return a->slots[node->operands[0]][node->imm.i];
-    case BK_OP_RESULT: return a->slots[node->operands[0]][node->imm.i] | of_course(a, node->operands[0]);
+    case BK_OP_RESULT:
+      return a->slots[node->operands[0]][node->imm.i] | of_course(a, node->operands[0]);
     case BK_OP_TURN: return 0;
     default: flow_into_slots(a, node->parent, node, 0); return 0;
   }

@@ -81,7 +81,8 @@ static bk_value fold_integer(bk_builder *builder, const bk_node *node, bk_value 
     case BK_OP_SHL:
     case BK_OP_SHR:
     case BK_OP_SHR_U:
-      return second.low == second.high ? fold_shift(builder, node->op, a, second.low & 31) : BK_NONE;
+      return second.low == second.high ? fold_shift(builder, node->op, a, second.low & 31)
+                                       : BK_NONE;
     default: return BK_NONE;
   }
 }

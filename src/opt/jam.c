@@ -27,7 +27,7 @@ static int leader(const jammer *j, bk_axes axes, int copy) {
   return j->leaders[axes & BK_ALL_AXES][copy];
 }
 
-#define FOR_LEADERS(j, axes, copy)                \
+#define FOR_LEADERS(j, axes, copy)               \
   for (int copy = 0; copy < (j)->copies; copy++) \
     if (leader(j, axes, copy) == copy)
 
@@ -178,7 +178,8 @@ static spread *jam_if(jammer *j, bk_value at, spread mask) {
   bk_value bounds[3] = {at, node->middle, node->end};
   spread taken[2] = {condition, negate(j, condition)};
   int side = side_cost(source, at, node->middle) > side_cost(source, node->middle, node->end);
-  spread *results = overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], &slots, NULL);
+  spread *results =
+      overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], &slots, NULL);
   side = !side;
   return overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], &slots, results);
 }

@@ -1,6 +1,7 @@
 // Integer sums as a constant plus multiples of other values. Wrapping arithmetic may be regrouped
 // freely, so the builder keeps every sum in one order: what changes least comes first, where it can
-// be shared and lifted out of loops, and the lane and the constant last, where an address takes them.
+// be shared and lifted out of loops, and the lane and the constant last, where an address takes
+// them.
 #ifndef BK_OPT_LINEAR_H
 #define BK_OPT_LINEAR_H
 

@@ -105,7 +105,8 @@ void bk_prune(bk_program *program) {
               .next_exit = BK_NEW(program->arena, bk_value, program->count)};
   mark_from_effects(&p);
   for (bk_value at = 0; at < program->count; at++) {
-    if (p.live[at] && bk_ops[program->nodes[at].op].kind == BK_KIND_CONTROL) drop_dead_slots(&p, at);
+    if (p.live[at] && bk_ops[program->nodes[at].op].kind == BK_KIND_CONTROL)
+      drop_dead_slots(&p, at);
   }
   bk_value *position = p.next_exit;
   uint32_t kept = 0;

@@ -6,6 +6,10 @@ static bk_range spanning(int64_t a, int64_t b, int64_t c, int64_t d) {
 
 static int64_t magnitude(bk_range range) { return bk_max(-(int64_t)range.low, range.high); }
 
+static int64_t unsigned_high(bk_range range) {
+  return range.low >= 0 ? range.high : (int64_t)UINT32_MAX;
+}
+
 static int64_t ones_covering(int64_t value) {
   int64_t ones = 0;
   while (ones < value) ones = 2 * ones + 1;
@@ -55,15 +59,12 @@ static bk_range division_range(bk_op op, bk_range a, bk_range b) {
   if (is_signed) {
     return bk_range_between(bk_max(bk_min(a.low, 0), -most), bk_min(bk_max(a.high, 0), most));
   }
-  int64_t by_dividend = a.low >= 0 ? a.high : UINT32_MAX;
+  int64_t by_dividend = unsigned_high(a);
   return bk_range_between(0, b.low >= 0 ? bk_min(by_dividend, most) : by_dividend);
 }
 
 static bk_range bitwise_range(bk_op op, bk_range a, bk_range b) {
-  if (op == BK_OP_AND) {
-    return bk_range_between(
-        0, bk_min(a.low >= 0 ? a.high : UINT32_MAX, b.low >= 0 ? b.high : UINT32_MAX));
-  }
+  if (op == BK_OP_AND) return bk_range_between(0, bk_min(unsigned_high(a), unsigned_high(b)));
   if (a.low < 0 || b.low < 0) return BK_ANY_INT;
   return bk_range_between(0, ones_covering(bk_max(a.high, b.high)));
 }

@@ -52,7 +52,8 @@ static bool accumulates(chain *c, const bk_node *node) {
 }
 
 // The operation that the slot accumulates by, or BK_OP_COUNT.
-static bk_op accumulation(const bk_program *program, bk_value loop, bk_value carried, bool *reached) {
+static bk_op accumulation(const bk_program *program, bk_value loop, bk_value carried,
+                          bool *reached) {
   const bk_node *block = &program->nodes[loop];
   chain c = {program, reached, carried, BK_OP_COUNT};
   memset(reached + loop, 0, block->end - loop);
@@ -170,7 +171,8 @@ static void run_in_lanes(bk_rewriter *rewriter, bk_value loop, const reduction *
                              bk_with_int(builder, BK_OP_MUL, round, ways * s->lanes));
   for (int way = 0; way < ways; way++) {
     bk_value *own = state + (size_t)way * width;
-    const bk_value *carried = bk_consecutive(builder->program.arena, round + 1 + way * width, width);
+    const bk_value *carried =
+        bk_consecutive(builder->program.arena, round + 1 + way * width, width);
     bk_value turn = bk_with_int(builder, BK_OP_ADD, first, way * s->lanes);
     memcpy(own, bk_rewrite_turn(rewriter, loop, turn, carried), r->count * sizeof *own);
     if (r->test == BK_NONE) continue;

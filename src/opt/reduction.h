@@ -6,7 +6,8 @@
 #include "opt/program.h"
 
 // Gives each lane every `lanes`-th turn of each innermost loop that only gathers sums, extremes or
-// the place of an extreme, in `ways` sets so that their latencies overlap. NULL without such a loop.
+// the place of an extreme, in `ways` sets so that their latencies overlap. NULL without such a
+// loop.
 const bk_program *bk_split_reductions(const bk_program *program, int lanes, int ways);
 
 #endif

@@ -94,7 +94,8 @@ static void declare_arrays(const bk_program *program, bk_builder *builder, const
     bk_type type = program->nodes[s->loads->loads[i]].type;
     bk_element element = type == BK_F32 ? BK_ELEMENT_F32 : BK_ELEMENT_I32;
     int64_t length = nest_around(program, s->loads->loads[i]).turns * s->width;
-    bk_declare(builder, type == BK_F64 ? BK_ELEMENT_F64 : element, BK_SPACE_SHARED, (int32_t)length);
+    bk_declare(builder, type == BK_F64 ? BK_ELEMENT_F64 : element, BK_SPACE_SHARED,
+               (int32_t)length);
   }
 }
 
@@ -127,7 +128,8 @@ static void copy_expression(bk_rewriter *rewriter, bk_value root) {
   needed[root] = true;
   for (bk_value at = root + 1; at--;) {
     needed[at] &= nodes[at].op != BK_OP_TURN;
-    for (uint32_t i = 0; needed[at] && i < nodes[at].count; i++) needed[nodes[at].operands[i]] = true;
+    for (uint32_t i = 0; needed[at] && i < nodes[at].count; i++)
+      needed[nodes[at].operands[i]] = true;
   }
   for (bk_value at = 0; at <= root; at++) {
     if (needed[at]) bk_rewrite_plainly(rewriter, at);
