@@ -1,4 +1,3 @@
-import os from 'node:os';
 import { parseArgs } from 'node:util';
 
 import { formatRatio, formatTable, formatTime } from '../lib/cli/format.js';
@@ -6,6 +5,7 @@ import { positiveNumber } from '../lib/cli/options.js';
 import { Progress } from '../lib/cli/progress.js';
 import { runAsScript } from '../scripts/lib/project.js';
 import { buildLimit, isInstalled, timeGpuJs } from './lib/peers.js';
+import { machine } from './lib/report.js';
 import { runJob } from './lib/run-job.js';
 import { selectWorkloads, workloads } from './workloads/index.js';
 
@@ -105,10 +105,7 @@ function main(args) {
 
   if (!rows.every(({ correct }) => correct)) process.exitCode = 1;
   if (values.json) return summarise(rows).forEach((line) => console.log(JSON.stringify(line)));
-  console.log(
-    `${os.cpus()[0]?.model}, ${os.availableParallelism()} cores, Node ${process.version}`,
-  );
-  console.log(`\n${table(rows)}\n`);
+  console.log(`${machine()}\n\n${table(rows)}\n`);
   for (const { set, count, geometricMean, least } of summarise(rows)) {
     const figures = `geometric mean ${formatRatio(geometricMean)}, least ${formatRatio(least)}`;
     console.log(`${set}: ${figures} (${count} workloads, leaving out tiny ones)`);

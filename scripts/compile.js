@@ -1,8 +1,10 @@
-// Builds src/build/Release/breakeven.node with node-gyp, recompiling only what has changed.
+// Builds the addon with node-gyp, recompiling only what has changed.
 import fs from 'node:fs';
 import path from 'node:path';
 
 import { addonSources, inRoot, npmTool, run, runAsScript } from './lib/project.js';
+
+export const ADDON = inRoot('src/build/Release/breakeven.node');
 
 /** Most Node.js installations carry their own headers, which saves node-gyp a download. */
 function localHeaderOptions() {

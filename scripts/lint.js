@@ -1,23 +1,13 @@
 // Runs every linter, on the whole project or on the files and folders given.
 //   node scripts/lint.js [--fix] [path ...]
-import { execFile } from 'node:child_process';
-import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 
+import { flagsFor } from './lib/flags.js';
+import { runAll } from './lib/parallel.js';
 import { listFiles, npmTool, root, runAsScript } from './lib/project.js';
 
-const C_FLAGS = ['-Isrc', '-Itest/core', '-D_GNU_SOURCE', '-Wall', '-Wextra'];
-const BINDING_FLAGS = [
-  ...['-std=c++17', '-DNAPI_VERSION=8', '-DNAPI_CPP_EXCEPTIONS'],
-  ...['-isystem', 'node_modules/node-addon-api'],
-  ...['-isystem', 'node_modules/node-api-headers/include'],
-];
-
-function clangTidy(file) {
-  const language = file.endsWith('.cc') ? BINDING_FLAGS : ['-std=c11'];
-  return ['clang-tidy', '--quiet', file, '--', ...C_FLAGS, ...language];
-}
+const clangTidy = (file) => ['clang-tidy', '--quiet', file, '--', '-Itest/core', ...flagsFor(file)];
 
 /** The command lines that check `paths`. */
 function checks(paths, fix) {
@@ -40,25 +30,12 @@ function checks(paths, fix) {
   ];
 }
 
-function passes([command, ...args]) {
-  return new Promise((resolve) => {
-    execFile(command, args, { cwd: root, maxBuffer: Infinity }, (error, stdout, stderr) => {
-      const output = error?.code === 'ENOENT' ? 'It is not installed.' : stdout + stderr;
-      if (error) console.error(`${path.basename(command)} failed:\n${output}`);
-      resolve(!error);
-    });
-  });
-}
-
 export async function lint({ paths = [], fix = false } = {}) {
-  const waiting = checks(paths, fix);
-  const tally = { passed: 0, failed: 0 };
-  async function work() {
-    while (waiting.length > 0) tally[(await passes(waiting.shift())) ? 'passed' : 'failed']++;
-  }
+  const commands = checks(paths, fix);
   // A file must not be read while a formatter is rewriting it.
-  await Promise.all(Array.from({ length: fix ? 1 : os.availableParallelism() }, work));
-  return tally;
+  const failures = await runAll(commands, fix ? 1 : undefined);
+  for (const failure of failures) console.error(failure);
+  return { passed: commands.length - failures.length, failed: failures.length };
 }
 
 await runAsScript(import.meta.url, async (args) => {

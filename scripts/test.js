@@ -9,7 +9,7 @@ import { compile } from './compile.js';
 import { lint } from './lint.js';
 import { inRoot, listFiles, npmTool, root, runAsScript } from './lib/project.js';
 import { bundle, installDependencies } from './lib/setup.js';
-import { canCrossTest, findProgram, provideSystemPackages } from './lib/system.js';
+import { adviseOnMissing, canCrossTest, findProgram, installSystemPackages } from './lib/system.js';
 import { Tally } from './lib/tally.js';
 
 const JOBS = String(os.availableParallelism());
@@ -29,7 +29,8 @@ function runAndRecord(command, args) {
 }
 
 function provide(purpose) {
-  const advice = provideSystemPackages(purpose);
+  installSystemPackages(purpose);
+  const advice = adviseOnMissing(purpose);
   if (advice.length === 0) return;
   if (process.env.BREAKEVEN_REQUIRE_BACKENDS) throw new Error(advice.join('\n'));
   console.error(`${advice.join('\n')}\nThe tests that need these will be skipped.`);

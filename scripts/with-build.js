@@ -3,10 +3,14 @@
 import { spawnSync } from 'node:child_process';
 
 import { inRoot, runAsScript } from './lib/project.js';
-import { buildWhatIsPossible } from './lib/setup.js';
+import { bundle, compileIfPossible, installDependencies } from './lib/setup.js';
+import { installSystemPackages } from './lib/system.js';
 
 await runAsScript(import.meta.url, async ([script, ...args]) => {
-  await buildWhatIsPossible();
+  installDependencies();
+  installSystemPackages('build');
+  compileIfPossible();
+  await bundle();
   // npm has moved to the package's root, but the user's paths start from where they were.
   const options = { stdio: 'inherit', cwd: process.env.INIT_CWD };
   process.exitCode = spawnSync(process.execPath, [inRoot(script), ...args], options).status ?? 1;

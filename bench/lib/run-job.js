@@ -15,3 +15,10 @@ export function runJob(job) {
   const cause = child.error?.message ?? child.signal ?? `exit code ${child.status}`;
   return { correct: false, error: `the process ended with ${cause}` };
 }
+
+/** Throws unless the job's result is right. */
+export function runCheckedJob(job) {
+  const result = runJob(job);
+  if (!result.correct) throw new Error(`${job.name}: ${result.error ?? 'the result is wrong'}`);
+  return result;
+}

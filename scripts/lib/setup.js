@@ -3,7 +3,7 @@ import fs from 'node:fs';
 
 import { compile } from '../compile.js';
 import { inRoot, run } from './project.js';
-import { provideSystemPackages } from './system.js';
+import { adviseOnMissing } from './system.js';
 
 const readJson = (file) => JSON.parse(fs.readFileSync(inRoot(file), 'utf8'));
 
@@ -30,11 +30,11 @@ export async function bundle() {
   await (await import('../bundle.js')).bundle();
 }
 
-/** Builds the addon where that is possible. Without it, kernels still run as JavaScript. */
-export async function buildWhatIsPossible() {
-  installDependencies();
-  const advice = process.platform === 'win32' ? [] : provideSystemPackages('build');
-  for (const line of advice) console.error(`${line}\nGoing on without building the addon.`);
-  if (advice.length === 0 && process.platform !== 'win32') compile();
-  await bundle();
+/** Whether the addon was built. Without it, kernels still run as JavaScript. */
+export function compileIfPossible() {
+  const obstacles =
+    process.platform === 'win32' ? ['Windows has no addon yet.'] : adviseOnMissing('build');
+  if (obstacles.length === 0) compile();
+  else console.error(`${obstacles.join('\n')}\nGoing on without building the addon.`);
+  return obstacles.length === 0;
 }

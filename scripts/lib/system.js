@@ -113,15 +113,22 @@ function installWithApt([command, ...args], needs) {
   }
 }
 
-/** Installs what `purpose` needs where apt is usable. Gives advice on each need that is left. */
-export function provideSystemPackages(purpose) {
-  const unmet = () =>
-    NEEDS.filter((need) => need.purposes.includes(purpose) && (isLinux || need.macOS)).filter(
-      (need) => !need.isMet(),
-    );
-  const apt = unmet().length > 0 && aptCommand();
-  if (apt) installWithApt(apt, unmet());
-  return unmet().map(({ what, apt: packages, macOS }) => {
+function unmetNeeds(purpose) {
+  return NEEDS.filter(
+    ({ purposes, macOS }) => purposes.includes(purpose) && (isLinux || macOS),
+  ).filter(({ isMet }) => !isMet());
+}
+
+/** Installs what `purpose` needs, where apt is usable. */
+export function installSystemPackages(purpose) {
+  const needs = unmetNeeds(purpose);
+  const apt = needs.length > 0 && aptCommand();
+  if (apt) installWithApt(apt, needs);
+}
+
+/** A sentence on each thing that `purpose` needs and this machine lacks. */
+export function adviseOnMissing(purpose) {
+  return unmetNeeds(purpose).map(({ what, apt: packages, macOS }) => {
     const remedy =
       process.platform === 'darwin' ? macOS : `sudo apt-get install ${packages.join(' ')}`;
     return `Missing ${what}. ${isLinux ? 'On Debian or Ubuntu' : 'To install'}: ${remedy}`;

@@ -1,0 +1,15 @@
+// How the sources are read when node-gyp is not in charge. src/binding.gyp says the same.
+const EVERY_FILE = ['-Isrc', '-D_GNU_SOURCE', '-Wall', '-Wextra'];
+const BINDING = [
+  '-std=c++17',
+  '-DNAPI_VERSION=8',
+  '-DNAPI_CPP_EXCEPTIONS',
+  '-DNODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS',
+  '-isystemnode_modules/node-addon-api',
+  '-isystemnode_modules/node-api-headers/include',
+];
+
+export const flagsFor = (file) => [
+  ...EVERY_FILE,
+  ...(file.endsWith('.cc') ? BINDING : ['-std=c11']),
+];
