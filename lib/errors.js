@@ -6,6 +6,8 @@ export const ERROR_CLASSES = Object.freeze({
   ERR_ARGUMENT: TypeError,
   ERR_SETTING: TypeError,
   ERR_SIZE: RangeError,
+  ERR_INPUT_SIZE: Error,
+  ERR_OUTPUT: Error,
   ERR_FORMAT: Error,
   // What a kernel's source says.
   ERR_KERNEL_SYNTAX: SyntaxError,

@@ -1,0 +1,165 @@
+// What a kernel's first call fixes: its functions, its constants and the code made from them.
+
+import { createError } from '../errors.js';
+import { SMALL_LIMIT, compile } from '../frontend/index.js';
+import { encode } from '../ir/index.js';
+import { Site } from '../placement/site.js';
+import { collectFunctions } from './functions.js';
+import { typesInOrder } from './settings.js';
+import { Texture, storageOf } from './texture.js';
+import { readArguments, readValue } from './values.js';
+import { counted } from './words.js';
+
+/** @typedef {import('../frontend/index.js').CompiledKernel} CompiledKernel */
+/** @typedef {import('../frontend/index.js').Signature} Signature */
+/** @typedef {import('./values.js').Form} Form */
+/** @typedef {import('./values.js').Slot} Slot */
+
+/** @type {WeakMap<CompiledKernel, Uint32Array>} */
+const encoded = new WeakMap();
+
+export class Build {
+  /** @type {Map<string, Texture>} copies of the constants that are arrays */
+  arrays = new Map();
+  /** @type {Map<CompiledKernel, Site>} */
+  #sites = new Map();
+  /** @type {Map<CompiledKernel, import('../engine.js').EngineKernel>} */
+  #engineKernels = new Map();
+
+  /**
+   * @param {import('../frontend/index.js').ParsedFunction} parsed
+   * @param {import('./settings.js').Settings} settings
+   * @param {import('./session.js').Session} session
+   */
+  constructor(parsed, settings, session) {
+    this.parsed = parsed;
+    this.session = session;
+    this.name = parsed.name || 'kernel';
+    const double = settings.precision === 'double' || session.cpuMode;
+    /** @type {Slot['floats']} */
+    this.floats = double ? 'float64' : 'float32';
+    const declared = typesInOrder(settings.argumentTypes, parsed.parameters);
+    /** @type {Slot[]} */
+    this.slots = parsed.parameters.map((name, i) => ({
+      label: `Argument "${name}"`,
+      declared: declared[i],
+      floats: this.floats,
+    }));
+    this.required =
+      parsed.node.params.findLastIndex(({ type }) => type !== 'AssignmentPattern') + 1;
+    /** A kernel map's keys, or null for a plain kernel. */
+    this.keys = settings.subKernels?.map(({ property }) => property) ?? null;
+
+    const { functions, mapped, mentions } = collectFunctions(parsed, settings);
+    /** @type {Omit<Signature, 'args' | 'dimensions'>} */
+    this.signature = {
+      constants: this.#captureConstants(settings, mentions),
+      functions,
+      mapped,
+      outputType: settings.outputType,
+      double,
+      graphical: settings.graphical,
+      floorColors: settings.graphical && session.cpuMode,
+      checkBounds: settings.checkBounds,
+      reproducible: settings.reproducible,
+      loopMaxIterations: settings.loopMaxIterations || undefined,
+    };
+  }
+
+  /**
+   * @param {import('./settings.js').Settings} settings
+   * @param {(name: string) => boolean} mentions
+   */
+  #captureConstants({ constants, constantTypes }, mentions) {
+    /** @type {NonNullable<Signature['constants']>} */
+    const captured = Object.create(null);
+    for (const name in constants) {
+      const value = constants[name];
+      if (value === undefined || !mentions(name)) continue;
+      const slot = {
+        label: `Constant "${name}"`,
+        declared: constantTypes?.[name],
+        floats: this.floats,
+      };
+      const { form, data } = readValue(value, slot);
+      if (form.shape === null) {
+        captured[name] = form.kind === 'boolean' ? Boolean(data) : Number(data);
+        continue;
+      }
+      captured[name] = form.shape.kind;
+      const array = /** @type {import('../engine.js').Binding} */ (data);
+      const copy =
+        value instanceof Texture
+          ? value.clone()
+          : new Texture(this.session.store(array, form.shape), form.shape, null);
+      this.arrays.set(name, copy);
+    }
+    return captured;
+  }
+
+  /** @param {string} name of a constant that is an array */
+  constant(name) {
+    const texture = /** @type {Texture} */ (this.arrays.get(name));
+    return { shape: texture.shape, data: storageOf(texture).data };
+  }
+
+  /** @param {ArrayLike<unknown>} args */
+  read(args) {
+    if (args.length >= this.required && args.length <= this.slots.length) {
+      return readArguments(args, this.slots);
+    }
+    const { parameters } = this.parsed;
+    const missing = this.slots[args.length];
+    throw createError(
+      'ERR_ARGUMENT',
+      `${missing ? `${missing.label} is missing` : 'There are too many arguments'}: the kernel ` +
+        `takes ${counted(parameters.length, 'argument')} (${parameters.join(', ')}), ` +
+        `and was given ${args.length}`,
+    );
+  }
+
+  /**
+   * @param {Form[]} forms
+   * @param {import('./kernel.js').Grid} grid
+   * @param {'js' | 'native'} target
+   */
+  compile(forms, { threads, scatter }, target) {
+    const signature = {
+      ...this.signature,
+      args: forms.map((form) => (form.shape === null ? form.kind : form.shape.kind)),
+      dimensions: threads.length,
+      manyThreads: threads.some((count) => count > SMALL_LIMIT),
+      scatter,
+    };
+    return compile(this.parsed, signature, target);
+  }
+
+  /** @param {CompiledKernel} compiled for js */
+  site(compiled) {
+    let site = this.#sites.get(compiled);
+    if (!site) {
+      site = new Site(compiled.work, { reproducible: this.signature.reproducible });
+      this.#sites.set(compiled, site);
+    }
+    return site;
+  }
+
+  /** @param {CompiledKernel} compiled for the engine */
+  engineKernel(compiled) {
+    let kernel = this.#engineKernels.get(compiled);
+    if (!kernel) {
+      const context = this.session.context();
+      if (!context) throw createError('ERR_NO_BACKEND', this.session.whyJs);
+      const words = encoded.get(compiled) ?? encode(compiled.program);
+      encoded.set(compiled, words);
+      kernel = context.createKernel(words, { name: this.name, wait: this.signature.checkBounds });
+      this.#engineKernels.set(compiled, kernel);
+    }
+    return kernel;
+  }
+
+  release() {
+    for (const texture of this.arrays.values()) texture.delete();
+    for (const kernel of this.#engineKernels.values()) kernel.release();
+  }
+}

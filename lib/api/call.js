@@ -1,0 +1,315 @@
+// One kernel with one set of argument forms and one size: places each call of it, and runs it.
+
+import { faultError } from '../frontend/index.js';
+import { jsKernel, jsSource } from '../js/index.js';
+import { canEnter, entryFor, passOn, passOnInto } from './entry.js';
+import { Launch } from './launch.js';
+import { Results } from './results.js';
+import { JS_DEVICE_NAME, isRefusal } from './session.js';
+import { product } from './shape.js';
+import { copyOf } from './texture.js';
+
+/** @typedef {import('../engine.js').Binding} Binding */
+/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('./entry.js').Entry} Entry */
+/** @typedef {import('./results.js').Output} Output */
+/** @typedef {import('./values.js').Data} Data */
+
+/** After this many runs, code made for these very sizes pays for itself. */
+const HOT_RUNS = 4;
+/** So it does at once for this many threads. */
+const MANY_THREADS = 1 << 16;
+
+const ENDLESS_CREDIT = 2 ** 30 - 1;
+
+export class Call {
+  /** How many more calls may run on js without asking placement. */
+  credit = 0;
+  runs = 0;
+  /** @type {import('../engine.js').EngineKernel | null} what ran the last call; null for js */
+  ranOn = null;
+  /** What the last call copied to flatten or fetch its arguments. */
+  bytesCopied = 0;
+
+  /** @type {Entry} */
+  enter = passOn;
+  /** @type {Entry} */
+  enterInto = passOnInto;
+  /** @type {import('./entry.js').Link | null} whom the entries ask when their guards fail */
+  next = null;
+  /** @type {import('../js/index.js').JsKernel | null} made for these sizes, once hot on js */
+  baked = null;
+
+  /** @type {Launch | undefined} */
+  #js;
+  /** @type {Launch | undefined} */
+  #native;
+  /** @type {import('../engine.js').EngineKernel | undefined} */
+  #engineKernel;
+  /** @type {import('../js/index.js').JsKernel | undefined} */
+  #general;
+
+  /**
+   * @param {import('./kernel.js').Kernel} kernel
+   * @param {import('./build.js').Build} build
+   * @param {import('./values.js').Form[]} forms
+   * @param {import('./kernel.js').Grid} grid
+   */
+  constructor(kernel, build, forms, grid) {
+    const { placement } = kernel.session;
+    this.kernel = kernel;
+    this.build = build;
+    this.forms = forms;
+    this.grid = grid;
+    const [x, y = 1, z = 1] = grid.threads;
+    this.size = [x, y, z];
+    const { outputShapes } = placement === 'pinned' ? this.native : this.js;
+    this.results = new Results(kernel, outputShapes, grid.scatter, build.keys);
+    this.site = placement === 'automatic' ? build.site(this.js.compiled) : null;
+    if (kernel.settings.debug) console.log(jsSource(this.js.compiled));
+  }
+
+  /** @returns {Launch} */
+  get js() {
+    return (this.#js ??= new Launch(this.build, this.forms, this.grid, 'js'));
+  }
+
+  /** @returns {Launch} */
+  get native() {
+    return (this.#native ??= new Launch(this.build, this.forms, this.grid, 'native'));
+  }
+
+  /**
+   * @param {Data[]} values arguments of this call's forms
+   * @param {unknown} target `into`'s, or undefined
+   * @param {number} bytesCopied
+   * @param {boolean} [async] whether a Promise may be returned
+   * @returns {unknown}
+   */
+  run(values, target, bytesCopied, async = false) {
+    const { kernel, site } = this;
+    const { session } = kernel;
+    this.runs++;
+    this.bytesCopied = bytesCopied;
+    if (session.placement === 'pinned') return this.#runNative(values, target, async);
+    if (site === null) {
+      this.credit = session.events ? 0 : ENDLESS_CREDIT;
+      return this.#runJs(values, target);
+    }
+    if (this.credit > 0 && !session.events && values.every(isOnHost)) {
+      this.credit--;
+      return this.#runJs(values, target);
+    }
+
+    const onJs = site.begin(this.size, this.js.buffers(values), this.js.params(values));
+    let result;
+    try {
+      result = onJs ? this.#runJs(values, target) : this.#runNative(values, target, async);
+    } catch (error) {
+      if (onJs || !isRefusal(error)) throw error;
+      site.stayOnJs(error.message);
+      kernel.fallbackReason = error.message;
+      return this.#runJs(values, target);
+    }
+    if (onJs || !async) site.end();
+    // A site serves every size, so its credit goes to the size that earned it.
+    this.credit = session.events ? 0 : site.credit;
+    site.credit = 0;
+    return result;
+  }
+
+  /**
+   * Makes an entry once it would pay.
+   * @param {boolean} into
+   * @returns {boolean} whether there is one
+   */
+  warm(into) {
+    if (this.runs < HOT_RUNS || !canEnter(this)) return false;
+    if (into && this.enterInto === passOnInto) this.enterInto = entryFor(this, true);
+    if (!into && this.enter === passOn) this.enter = entryFor(this, false);
+    return true;
+  }
+
+  /** @returns {import('../engine.js').Run} */
+  lastRun() {
+    const { ranOn, bytesCopied } = this;
+    if (ranOn) {
+      const run = ranOn.lastRun();
+      return { ...run, bytesCopied: run.bytesCopied + bytesCopied };
+    }
+    const reason = this.site?.reason() ?? `It ran on js: ${this.kernel.session.whyJs}.`;
+    return { backend: 'js', device: JS_DEVICE_NAME, reason, bytesCopied };
+  }
+
+  /**
+   * @param {Data[]} values
+   * @param {unknown} target
+   */
+  #runJs(values, target) {
+    const { js, kernel, results } = this;
+    const { events } = kernel.session;
+    const run = this.#jsKernel();
+    const start = events ? performance.now() : 0;
+    const buffers = js.buffers(values);
+    for (let i = 0; i < js.firstOutput; i++) buffers[i] = this.#onHost(buffers, i);
+    const outputs = results.open('js', values, target);
+    bindOutputs(js, buffers, outputs);
+    const arrays = /** @type {NumberArray[]} */ (buffers);
+    if (target !== undefined) this.#separate(arrays);
+    this.ranOn = null;
+    kernel.lastCall = this;
+    const fault = run(...this.size, ...arrays, ...this.#params(js, values));
+    if (fault) {
+      abandon(outputs);
+      throw faultError(js.compiled, fault);
+    }
+    events?.push({
+      kind: 'kernel',
+      name: this.build.name,
+      backend: 'js',
+      device: JS_DEVICE_NAME,
+      start,
+      ms: performance.now() - start,
+      bytes: arrays.reduce((sum, array) => sum + array.byteLength, 0),
+    });
+    return results.finish(outputs, target);
+  }
+
+  #jsKernel() {
+    const { js, size } = this;
+    if (this.baked) return this.baked;
+    if (this.runs < HOT_RUNS && product(size) < MANY_THREADS) {
+      return (this.#general ??= jsKernel(js.compiled));
+    }
+    // Entries made so far have no way to js.
+    this.enter = passOn;
+    this.enterInto = passOnInto;
+    return (this.baked = jsKernel(js.compiled, { size, params: js.fixedParams }));
+  }
+
+  /**
+   * An input as a typed array. A constant is fetched only once.
+   * @param {(Binding | null)[]} buffers
+   * @param {number} i
+   */
+  #onHost(buffers, i) {
+    const { inputShapes, fixedBuffers } = this.js;
+    const [data, shape] = [buffers[i], inputShapes[i]];
+    if (data === null || shape === null || ArrayBuffer.isView(data)) return data;
+    const copy = copyOf(data, shape);
+    this.bytesCopied += copy.byteLength;
+    if (fixedBuffers[i]) fixedBuffers[i] = copy;
+    return copy;
+  }
+
+  /**
+   * Copies each input that `into`'s target would overwrite before it is read.
+   * @param {NumberArray[]} arrays
+   */
+  #separate(arrays) {
+    const { firstOutput, compiled, inputShapes, outputShapes } = this.js;
+    const output = arrays[firstOutput];
+    for (let i = 0; i < firstOutput; i++) {
+      const shape = inputShapes[i];
+      if (shape === null || !overlap(arrays[i], output)) continue;
+      if (compiled.ownCell[i] && arrays[i] === output && shape.key === outputShapes[0].key)
+        continue;
+      arrays[i] = copyOf(arrays[i], shape);
+      this.bytesCopied += arrays[i].byteLength;
+    }
+  }
+
+  /**
+   * @param {Data[]} values
+   * @param {unknown} target
+   * @param {boolean} async
+   */
+  #runNative(values, target, async) {
+    const { native, kernel, results, size } = this;
+    const engineKernel = (this.#engineKernel ??= this.build.engineKernel(native.compiled));
+    const outputs = results.open(async ? 'async' : 'native', values, target);
+    const buffers = bindOutputs(native, native.buffers(values), outputs);
+    const params = this.#params(native, values);
+    let launched;
+    try {
+      if (async) launched = engineKernel.launchAsync(size, buffers, params);
+      else engineKernel.launch(size, buffers, params);
+    } catch (error) {
+      abandon(outputs);
+      throw this.#explain(error);
+    }
+    if (launched) return this.#settle(launched, engineKernel, outputs, target);
+    this.ranOn = engineKernel;
+    kernel.lastCall = this;
+    return results.finish(outputs, target);
+  }
+
+  /**
+   * @param {Promise<void>} launched
+   * @param {import('../engine.js').EngineKernel} engineKernel
+   * @param {Output[]} outputs
+   * @param {unknown} target
+   */
+  async #settle(launched, engineKernel, outputs, target) {
+    const { kernel, results } = this;
+    // Textures change hands at once, so that later calls see this one's work in order.
+    const resident = !ArrayBuffer.isView(outputs[0].data);
+    const textures = resident ? results.finish(outputs, target) : undefined;
+    kernel.session.track(launched);
+    try {
+      await launched;
+    } catch (error) {
+      throw this.#explain(error);
+    }
+    this.ranOn = engineKernel;
+    kernel.lastCall = this;
+    return resident ? textures : results.finish(outputs, target);
+  }
+
+  /**
+   * @param {Launch} launch
+   * @param {Data[]} values
+   */
+  #params(launch, values) {
+    const params = launch.params(values);
+    if (launch.seedAt >= 0) params[launch.seedAt] = this.kernel.nextSeed();
+    return params;
+  }
+
+  /** @param {unknown} error from the engine, which knows a fault only by its number */
+  #explain(error) {
+    const { fault } = /** @type {Partial<import('../engine.js').FaultError>} */ (error);
+    return fault ? faultError(this.native.compiled, fault) : error;
+  }
+}
+
+/** @param {Data} data */
+function isOnHost(data) {
+  return typeof data === 'number' || ArrayBuffer.isView(data);
+}
+
+/**
+ * @param {Launch} launch
+ * @param {(Binding | null)[]} buffers
+ * @param {Output[]} outputs
+ */
+function bindOutputs({ firstOutput }, buffers, outputs) {
+  for (let k = 0; k < outputs.length; k++) buffers[firstOutput + k] = outputs[k].data;
+  return /** @type {Binding[]} */ (buffers);
+}
+
+/** @param {Output[]} outputs */
+function abandon(outputs) {
+  for (const output of outputs) output.abandon();
+}
+
+/**
+ * Two SharedArrayBuffer objects may be the same memory, so all of them count as one.
+ * @param {NumberArray} a
+ * @param {NumberArray} b
+ */
+function overlap(a, b) {
+  const bothShared = !(a.buffer instanceof ArrayBuffer || b.buffer instanceof ArrayBuffer);
+  if (a.buffer !== b.buffer && !bothShared) return false;
+  return a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength;
+}

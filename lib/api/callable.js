@@ -1,0 +1,125 @@
+// What `createKernel` returns: a function that runs the kernel, with its settings and methods.
+
+import { LEGACY_MEMBERS } from '../compat/legacy.js';
+import { kernelToJSON } from '../compat/json.js';
+import { standaloneSource } from '../compat/standalone.js';
+import { calls } from './intercept.js';
+import { Kernel } from './kernel.js';
+import { dispose } from './platform.js';
+import { SETTING_NAMES } from './settings.js';
+
+/** @typedef {((...args: unknown[]) => unknown) & { kernel: Kernel }} Callable */
+/** @typedef {(kernel: Kernel, ...args: never[]) => unknown} Method */
+
+/**
+ * @typedef {object} Members
+ * @property {Record<string, { get: (kernel: Kernel) => unknown,
+ *   set?: (kernel: Kernel, value: unknown) => void }>} properties
+ * @property {Record<string, Method>} methods Those named `set...` and `add...` can be chained.
+ */
+
+/** @type {Members} */
+const MEMBERS = {
+  properties: Object.fromEntries(
+    SETTING_NAMES.map((name) => [
+      name,
+      {
+        get: (kernel) => kernel.settings[name],
+        set: (kernel, value) => kernel.configure(name, value),
+      },
+    ]),
+  ),
+  methods: {
+    addFunction(kernel, /** @type {unknown} */ source, /** @type {unknown} */ settings) {
+      kernel.configure('functions', [...kernel.settings.functions, { source, settings }]);
+    },
+    toJSON: kernelToJSON,
+    toString: standaloneSource,
+  },
+};
+
+const properties = { ...MEMBERS.properties, ...LEGACY_MEMBERS.properties };
+
+/** @type {Members['methods']} */
+const methods = {};
+for (const [name, { set }] of Object.entries(properties)) {
+  if (set) methods[`set${name[0].toUpperCase()}${name.slice(1)}`] = set;
+}
+Object.assign(methods, MEMBERS.methods, LEGACY_MEMBERS.methods);
+
+/**
+ * gpu.js offers every member both on the callable and on `callable.kernel`.
+ * @param {object} prototype
+ * @param {(self: Callable & Kernel) => Kernel} kernelOf
+ */
+function addMembers(prototype, kernelOf) {
+  for (const [name, { get, set }] of Object.entries(properties)) {
+    Object.defineProperty(prototype, name, {
+      configurable: true,
+      get() {
+        return get(kernelOf(this));
+      },
+      set(value) {
+        set?.(kernelOf(this), value);
+      },
+    });
+  }
+  for (const [name, method] of Object.entries(methods)) {
+    const chains = /^(set|add)/.test(name);
+    /** @type {(this: Callable & Kernel, ...args: never[]) => unknown} */
+    const value = function (...args) {
+      const result = method(kernelOf(this), ...args);
+      return chains ? this : result;
+    };
+    Object.defineProperty(prototype, name, { value, configurable: true, writable: true });
+  }
+}
+
+/** @type {ThisType<Callable>} */
+const callablePrototype = {
+  __proto__: Function.prototype,
+  /** @param {unknown[]} args */
+  build(...args) {
+    this.kernel.build(...args);
+  },
+  /** @param {boolean} [flip] */
+  getPixels(flip) {
+    return this.kernel.getPixels(flip);
+  },
+  destroy() {
+    this.kernel.destroy();
+  },
+  [dispose]() {
+    this.kernel.destroy();
+  },
+};
+
+for (const name of /** @type {const} */ (['lastRun', 'fallbackReason', 'built', 'source', 'gpu'])) {
+  Object.defineProperty(callablePrototype, name, {
+    get() {
+      return this.kernel[name];
+    },
+  });
+}
+addMembers(callablePrototype, (callable) => callable.kernel);
+addMembers(Kernel.prototype, (kernel) => kernel);
+
+/**
+ * @param {Kernel} kernel
+ * @returns {Callable}
+ */
+export function toCallable(kernel) {
+  /** @param {unknown[]} args */
+  const callable = (...args) =>
+    calls.interceptor === null
+      ? kernel.entry.enter(...args)
+      : calls.interceptor(kernel, args, undefined);
+  /** @param {unknown[]} args the target, then the kernel's */
+  const into = (...args) =>
+    calls.interceptor === null
+      ? kernel.entry.enterInto(...args)
+      : calls.interceptor(kernel, args.slice(1), args[0] ?? null);
+  /** @param {unknown[]} args */
+  const exec = (...args) => kernel.callAsync(args, undefined);
+  return Object.assign(Object.setPrototypeOf(callable, callablePrototype), { kernel, into, exec });
+}

@@ -1,0 +1,99 @@
+// The functions that a kernel may call, from each of the ways in which they can be given.
+
+import { parseInjected, parseNative } from '../compat/native-functions.js';
+import { createError } from '../errors.js';
+import { parse } from '../frontend/index.js';
+import { typesInOrder } from './settings.js';
+import { describe } from './words.js';
+
+/** @typedef {import('../frontend/index.js').AddedFunction} AddedFunction */
+/** @typedef {import('../frontend/index.js').ParsedFunction} ParsedFunction */
+/** @typedef {{ name?: string, argumentTypes?: import('./settings.js').DeclaredTypes }} Details */
+/** @typedef {Details & { source: string | Function, settings?: Details }} Described */
+
+/**
+ * @param {unknown} entry a function, its text, `{ source, settings }` or `{ name, source, ... }`
+ * @returns {Details & { source: string | Function }}
+ */
+export function describeFunction(entry) {
+  if (typeof entry === 'function' || typeof entry === 'string') return { source: entry };
+  const { source, settings, name, argumentTypes } = /** @type {Described} */ (entry ?? {});
+  if (source === undefined) {
+    const message = `An added function must be a function or its text, not ${describe(entry)}`;
+    throw createError('ERR_SETTING', message);
+  }
+  return { name, argumentTypes, ...describeFunction(source), ...settings };
+}
+
+/**
+ * @param {Details & { source: string | Function }} described
+ * @param {ParsedFunction} [parsed]
+ * @returns {AddedFunction}
+ */
+function toAdded({ source, name, argumentTypes }, parsed = parse(source)) {
+  const called = name || parsed.name || (typeof source === 'function' ? source.name : '');
+  if (!called) {
+    throw createError(
+      'ERR_SETTING',
+      "An added function needs a name: name it, or use addFunction(source, { name: '...' })",
+    );
+  }
+  return { name: called, parsed, argumentTypes: typesInOrder(argumentTypes, parsed.parameters) };
+}
+
+/**
+ * @param {ParsedFunction} main
+ * @param {import('./settings.js').Settings} settings
+ */
+export function collectFunctions(main, settings) {
+  const functions = settings.functions.map((entry) => toAdded(describeFunction(entry)));
+  const mapped = (settings.subKernels ?? []).map(({ name, source }) => toAdded({ name, source }));
+  /**
+   * Whether a name occurs in any source. What is never mentioned cannot matter.
+   * @param {string} name
+   */
+  const mentions = (name) =>
+    hasWord(main.source, name) ||
+    [...functions, ...mapped].some(({ parsed }) => hasWord(parsed.source, name));
+
+  if (settings.injectedNative) {
+    functions.push(
+      ...parseInjected(settings.injectedNative).map((parsed) => toAdded(parsed, parsed)),
+    );
+  }
+  for (const described of settings.nativeFunctions.map(describeFunction)) {
+    const parsed = parseNative(described.source, mentions(described.name ?? ''));
+    if (parsed) functions.push(toAdded(described, parsed));
+  }
+  return { functions, mapped, mentions };
+}
+
+/**
+ * @param {string} text
+ * @param {string} word
+ */
+function hasWord(text, word) {
+  if (word === '') return true;
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
+    if (!/[\w$]/.test(text.charAt(at - 1) + text.charAt(at + word.length))) return true;
+  }
+  return false;
+}
+
+/**
+ * A kernel map's functions. Each is called by its own name, or by its key if it has none.
+ * @param {unknown} map an object or an array of functions
+ * @returns {import('./settings.js').SubKernel[]}
+ */
+export function subKernelsOf(map) {
+  if (typeof map !== 'object' || map === null) {
+    const message = `A kernel map must be an object or an array of functions, not ${describe(map)}`;
+    throw createError('ERR_SETTING', message);
+  }
+  return Object.entries(map).map(([key, entry], index) => {
+    const { source, name } = describeFunction(entry);
+    if (Array.isArray(map))
+      return { name: toAdded({ source, name }).name, source, property: index };
+    return { name: name || parse(source).name || key, source, property: key };
+  });
+}

@@ -1,0 +1,229 @@
+import { combineKernels } from '../compat/combine.js';
+import { kernelFromJSON } from '../compat/json.js';
+import { kernelClassFor } from '../compat/kernel-classes.js';
+import { LegacyGPU, adoptSettings, plainMode, upgradeSettings } from '../compat/legacy.js';
+import { createError } from '../errors.js';
+import { Profile } from '../placement/profile.js';
+import { toCallable } from './callable.js';
+import { ARRAY_TYPES, allocate, isBuffer, isNumberArray } from './elements.js';
+import { describeFunction, subKernelsOf } from './functions.js';
+import { Input } from './input.js';
+import { dispose } from './platform.js';
+import { Session, listDevices } from './session.js';
+import { checkSetting, checkSettingsObject } from './settings.js';
+import { checkLength, checkSize, product, shapeOf } from './shape.js';
+import { Texture } from './texture.js';
+import { readValue } from './values.js';
+import { describe } from './words.js';
+
+/** @typedef {import('./callable.js').Callable} Callable */
+
+/** Kernel settings that a GPU may give a default for. */
+const INHERITED = /** @type {const} */ (['precision', 'checkBounds', 'reproducible']);
+
+/** Makes kernels, and owns the memory that they use. */
+export class GPU extends LegacyGPU {
+  /** @type {import('./kernel.js').Kernel[]} */
+  kernels = [];
+  /** @type {{ destroy(): unknown }[]} */
+  pipelines = [];
+  /** @type {Record<string, unknown>} */
+  #defaults = {};
+  #destroyed = false;
+
+  /** Every device that kernels can run on. Starts the drivers. */
+  static devices() {
+    return listDevices();
+  }
+
+  /** @param {unknown} [options] */
+  constructor(options) {
+    const settings = checkSettingsObject(options, 'A GPU');
+    super(settings);
+    const { device, cpuThreads, memoryLimit } = settings;
+    /** @type {string} */
+    this.mode = String(settings.mode || 'gpu');
+    const mode = plainMode(this.mode);
+    this.session = new Session({ mode, device, cpuThreads, memoryLimit });
+    this.Kernel = kernelClassFor(mode);
+    this.functions = /** @type {unknown[]} */ (checkSetting('functions', settings.functions ?? []));
+    for (const name of INHERITED) this.#defaults[name] = checkSetting(name, settings[name]);
+    this.#defaults.asyncMode = this.mode === 'async' || this.mode === 'webgpu';
+  }
+
+  /**
+   * @param {unknown} source a function, its text, or what `kernel.toJSON()` gave
+   * @param {unknown} [options]
+   * @returns {Callable}
+   */
+  createKernel(source, options) {
+    this.#checkAlive();
+    const given = upgradeSettings(checkSettingsObject(options, 'A kernel'));
+    if (typeof source === 'object' && source !== null) {
+      const stored = kernelFromJSON(source);
+      return this.createKernel(stored.source, { ...stored.settings, ...given });
+    }
+    if (typeof source !== 'function' && typeof source !== 'string') {
+      const message = `A kernel's source must be a function or its text, not ${describe(source)}`;
+      throw createError('ERR_ARGUMENT', message);
+    }
+    const settings = { ...this.#defaults, ...given };
+    settings.asyncMode ||= this.#defaults.asyncMode;
+    settings.functions ??= this.functions;
+    const kernel = new this.Kernel(source, settings, this);
+    adoptSettings(kernel, this, given);
+    this.kernels.push(kernel);
+    return toCallable(kernel);
+  }
+
+  /**
+   * @param {unknown} map functions whose results are returned too, as an object or an array
+   * @param {unknown} source
+   * @param {unknown} [options]
+   */
+  createKernelMap(map, source, options) {
+    const settings = checkSettingsObject(options, 'A kernel');
+    return this.createKernel(source, { ...settings, subKernels: subKernelsOf(map) });
+  }
+
+  /** @param {unknown[]} parts the kernels, then the function that calls them */
+  combineKernels(...parts) {
+    return combineKernels(parts);
+  }
+
+  /**
+   * Lets the kernels made from now on call a function.
+   * @param {unknown} source
+   * @param {unknown} [settings]
+   */
+  addFunction(source, settings) {
+    describeFunction(source);
+    this.functions.push({ source, settings });
+    return this;
+  }
+
+  /** @param {unknown} functions */
+  setFunctions(functions) {
+    this.functions = /** @type {unknown[]} */ (checkSetting('functions', functions ?? []));
+    return this;
+  }
+
+  /**
+   * Copies data into a texture.
+   * @param {unknown} data anything that a kernel takes as an array
+   * @param {import('./input.js').Size} [size] of flat data
+   */
+  upload(data, size) {
+    this.#checkAlive();
+    const isFlat = isNumberArray(data) || isBuffer(data);
+    const double = this.#defaults.precision === 'double' || this.session.cpuMode;
+    const { form, data: flat } = readValue(
+      size !== undefined && isFlat ? new Input(data, size) : data,
+      {
+        label: 'The data to upload',
+        declared: undefined,
+        floats: double ? 'float64' : 'float32',
+      },
+    );
+    if (form.shape === null || typeof flat === 'number') {
+      throw createError(
+        'ERR_ARGUMENT',
+        `The data to upload must be an array, not ${describe(data)}`,
+      );
+    }
+    const shape = size === undefined ? form.shape : resized(form.shape, size);
+    return new Texture(this.session.store(flat, shape), shape, null);
+  }
+
+  /**
+   * A typed array of zeros, in memory that the device reaches directly.
+   * @param {import('./elements.js').ArrayType} Type
+   * @param {number} length
+   */
+  alloc(Type, length) {
+    this.#checkAlive();
+    const Known = Object.values(ARRAY_TYPES).find(({ name }) => name === Type?.name);
+    if (!Known) {
+      const message = `alloc takes a typed array's class, such as Float32Array, not ${describe(Type)}`;
+      throw createError('ERR_ARGUMENT', message);
+    }
+    if (!Number.isInteger(length) || length < 0) {
+      const code = typeof length === 'number' ? 'ERR_SIZE' : 'ERR_ARGUMENT';
+      throw createError(code, `alloc's length must be a whole number, not ${describe(length)}`);
+    }
+    checkLength(length, `A length of ${length}`);
+    return this.session.context()?.alloc(Known, length) ?? allocate(Known, length);
+  }
+
+  /** Bytes of buffer memory. Small textures on the CPU are ordinary arrays, and are not counted. */
+  memory() {
+    return this.session.memory();
+  }
+
+  /**
+   * Runs `action`, and tells where the time went. If it gives a Promise, so does this.
+   * @param {() => unknown} action
+   * @returns {Profile | Promise<Profile>}
+   */
+  profile(action) {
+    const { session } = this;
+    if (typeof action !== 'function') {
+      throw createError('ERR_ARGUMENT', `profile takes a function, not ${describe(action)}`);
+    }
+    if (session.events) throw createError('ERR_UNSUPPORTED', 'This GPU is already being profiled');
+    for (const kernel of this.kernels) kernel.dropEntries();
+    session.startProfile();
+    const start = performance.now();
+    /** @param {unknown} result */
+    const finish = (result) =>
+      new Profile(session.stopProfile(), { result, start, ms: performance.now() - start });
+    /** @type {(error: unknown) => never} */
+    const fail = (error) => {
+      session.stopProfile();
+      throw error;
+    };
+    let result;
+    try {
+      result = action();
+    } catch (error) {
+      fail(error);
+    }
+    return result instanceof Promise ? result.then(finish, fail) : finish(result);
+  }
+
+  /** Frees everything, once this turn of the event loop and the async calls in flight are over. */
+  async destroy() {
+    await new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+    await Promise.allSettled([...this.pipelines].map((pipeline) => pipeline.destroy()));
+    await this.session.idle();
+    this[dispose]();
+  }
+
+  /** Frees everything at once. */
+  [dispose]() {
+    this.#destroyed = true;
+    for (const pipeline of this.pipelines.splice(0)) pipeline.destroy();
+    for (const kernel of this.kernels.splice(0)) kernel.destroy();
+    this.session.close();
+  }
+
+  #checkAlive() {
+    if (this.#destroyed && !this.session.cpuMode) {
+      throw createError('ERR_DESTROYED', 'This GPU has been destroyed');
+    }
+  }
+}
+
+/**
+ * @param {import('./shape.js').Shape} shape
+ * @param {import('./input.js').Size} given
+ */
+function resized({ kind, size: old }, given) {
+  const size = checkSize(given, 'size', 0);
+  if (product(size) === product(old))
+    return shapeOf(kind.element, size, kind.vector, kind.normalized);
+  throw createError(
+    'ERR_INPUT_SIZE',
+    `The data to upload has ${product(old)} cells, which does not match the size ${size.join(' * ')}`,
+  );
+}

@@ -1,0 +1,290 @@
+// A kernel's state, and the general path of a call. Users hold the callable from callable.js.
+
+import { createError } from '../errors.js';
+import { BoundedCache } from '../frontend/cache.js';
+import { parse } from '../frontend/index.js';
+import { Build } from './build.js';
+import { Call } from './call.js';
+import { pixelsOf } from './pictures.js';
+import { ownOutputError } from './results.js';
+import { DEFAULTS, SETTINGS, SETTING_NAMES, checkSetting } from './settings.js';
+import { checkLength, checkSize, product } from './shape.js';
+
+/** @typedef {import('./entry.js').Link} Link */
+/** @typedef {import('./settings.js').Settings} Settings */
+
+/**
+ * @typedef {object} Grid
+ * @property {number[]} output
+ * @property {number[]} threads the output's size too, unless the kernel scatters
+ * @property {boolean} scatter
+ */
+
+const CALLS_KEPT = 32;
+const ENTRIES_TRIED = 4;
+
+export class Kernel {
+  /** @type {Settings} */
+  settings = { ...DEFAULTS };
+  /** @type {Record<string, unknown>} gpu.js's settings that have no effect here */
+  ignored = {};
+  /** @type {import('./texture.js').Texture[]} what a mutable pipeline returns from every call */
+  handles = [];
+  /**
+   * @type {{ shape: import('./shape.js').Shape, flat: import('../engine.js').NumberArray,
+   *   nested: import('./shape.js').Nested }[]} likewise in cpu mode
+   */
+  keptArrays = [];
+  /** @type {Call | null} */
+  lastCall = null;
+  /** @type {Call | null} the latest to be prepared, whether or not it ran */
+  lastPrepared = null;
+  /** @type {string | null} */
+  fallbackReason = null;
+
+  /** @type {Link} */
+  #general = {
+    enter: (...args) => this.call(args, undefined),
+    enterInto: (target, ...args) => this.call(args, target ?? null),
+    next: null,
+  };
+  /** The first of the entries that a call tries. */
+  entry = this.#general;
+
+  /** @type {Build | null} */
+  #build = null;
+  /** @type {BoundedCache<Call>} */
+  #calls = new BoundedCache(CALLS_KEPT);
+  /** @type {{ grid: Grid, key: string } | null} */
+  #layout = null;
+  #seedsDrawn = 0;
+  #destroyed = false;
+
+  /**
+   * @param {string | Function} source
+   * @param {Record<string, unknown>} settings
+   * @param {import('./gpu.js').GPU} gpu
+   */
+  constructor(source, settings, gpu) {
+    this.original = source;
+    this.source = String(source);
+    this.gpu = gpu;
+    this.session = gpu.session;
+    for (const name of SETTING_NAMES) {
+      if (settings[name] !== undefined) this.configure(name, settings[name]);
+    }
+  }
+
+  get built() {
+    return this.#build !== null;
+  }
+
+  get lastRun() {
+    return this.lastCall?.lastRun() ?? null;
+  }
+
+  /**
+   * @param {keyof Settings} name
+   * @param {unknown} given
+   */
+  configure(name, given) {
+    const { settings } = this;
+    const value = checkSetting(name, given);
+    if (name === 'randomSeed') this.#seedsDrawn = 0;
+    if (isSame(value, settings[name])) return;
+    if (name === 'output' && this.#layout && !settings.dynamicOutput && !this.session.cpuMode) {
+      throw createError(
+        'ERR_OUTPUT',
+        'Resizing a kernel with dynamicOutput: false is not possible',
+      );
+    }
+    /** @type {Record<string, unknown>} */ (settings)[name] = value;
+    this.#layout = null;
+    this.dropEntries();
+    if (SETTINGS[name].compiled) this.#dropBuild();
+  }
+
+  /** Sends the next call down the general path. */
+  dropEntries() {
+    this.entry = this.#general;
+  }
+
+  #dropBuild() {
+    if (this.#build === null) return;
+    this.#build.release();
+    this.#build = null;
+    this.#calls = new BoundedCache(CALLS_KEPT);
+    this.lastCall = this.lastPrepared = null;
+  }
+
+  /** Captures the functions and constants, unless that has been done. */
+  currentBuild() {
+    // gpu.js's cpu kernels hold nothing to destroy, and programs go on calling them.
+    if (this.#destroyed && !this.session.cpuMode) {
+      throw createError('ERR_DESTROYED', 'This kernel has been destroyed');
+    }
+    return (this.#build ??= new Build(parse(this.source), this.settings, this.session));
+  }
+
+  /** The sizes in force, checked. */
+  grid() {
+    return this.#currentLayout().grid;
+  }
+
+  #currentLayout() {
+    if (this.#layout) return this.#layout;
+    const grid = checkGrid(this.settings);
+    const { pipeline, immutable } = this.settings;
+    const key = `${grid.output} ${grid.scatter && grid.threads} ${pipeline} ${immutable}`;
+    return { grid, key };
+  }
+
+  /**
+   * The kernel, compiled for arguments of some forms.
+   * @param {import('./values.js').Form[]} forms
+   */
+  prepare(forms) {
+    const build = this.currentBuild();
+    const layout = this.#currentLayout();
+    let { key } = layout;
+    for (const form of forms) key += ` ${form.key}`;
+    this.lastPrepared = this.#calls.get(key, () => new Call(this, build, forms, layout.grid));
+    this.#layout = layout;
+    return this.lastPrepared;
+  }
+
+  /**
+   * Runs a call, whatever its arguments.
+   * @param {unknown[]} args
+   * @param {unknown} target `into`'s, or undefined
+   * @returns {unknown}
+   */
+  call(args, target) {
+    return this.settings.asyncMode
+      ? this.callAsync(args, target)
+      : this.runOnce(args, target, false);
+  }
+
+  /**
+   * @param {unknown[]} args
+   * @param {unknown} target
+   */
+  async callAsync(args, target) {
+    return this.runOnce(args, target, true);
+  }
+
+  /**
+   * @param {unknown[]} args
+   * @param {unknown} target
+   * @param {boolean} async
+   * @returns {unknown}
+   */
+  runOnce(args, target, async) {
+    if (this.keptArrays.some(({ nested }) => args.includes(nested))) throw ownOutputError('arrays');
+    const values = this.currentBuild().read(args);
+    const call = this.prepare(values.map(({ form }) => form));
+    const data = values.map((value) => value.data);
+    const bytesCopied = values.reduce((sum, value) => sum + value.bytesCopied, 0);
+    const result = call.run(data, target, bytesCopied, async);
+    if (!async && call.warm(target !== undefined)) this.#link(call);
+    return result;
+  }
+
+  /** @param {Call} call to be tried first from now on */
+  #link(call) {
+    /** @type {Link[]} */
+    const chain = [call];
+    for (let link = this.entry; link.next && chain.length < ENTRIES_TRIED; link = link.next) {
+      if (link !== call) chain.push(link);
+    }
+    chain.forEach((link, i) => (link.next = chain[i + 1] ?? this.#general));
+    this.entry = call;
+  }
+
+  /** 32 bits for one call's `Math.random`. */
+  nextSeed() {
+    const { randomSeed } = this.settings;
+    if (randomSeed === null) return (Math.random() * 2 ** 32) | 0;
+    const [low, high] = new Int32Array(Float64Array.of(randomSeed).buffer);
+    return scramble(scramble(scramble(high) ^ low) + this.#seedsDrawn++);
+  }
+
+  /**
+   * Compiles for these arguments without running.
+   * @param {unknown[]} args
+   */
+  build(...args) {
+    const values = this.currentBuild().read(args);
+    this.prepare(values.map(({ form }) => form));
+  }
+
+  /**
+   * The last frame as RGBA bytes, with the highest y first.
+   * @param {boolean} [flip] puts y = 0 first
+   */
+  getPixels(flip) {
+    const read = () => {
+      const [frame] = this.handles;
+      if (frame?.shape.kind.normalized) return pixelsOf(frame, flip);
+      const missing = this.settings.graphical ? 'has not been called yet' : 'is not graphical';
+      throw createError('ERR_OUTPUT', `There are no pixels to get: the kernel ${missing}`);
+    };
+    return this.settings.asyncMode ? new Promise((resolve) => resolve(read())) : read();
+  }
+
+  destroy() {
+    this.#destroyed = true;
+    this.dropEntries();
+    this.#dropBuild();
+    for (const texture of this.handles.splice(0)) texture.delete();
+    const { kernels } = this.gpu;
+    const position = kernels.lastIndexOf(this);
+    if (position >= 0) kernels.splice(position, 1);
+  }
+}
+
+/**
+ * @param {Settings} settings
+ * @returns {Grid}
+ */
+function checkGrid({ output: given, threads: givenThreads, graphical, subKernels }) {
+  if (given === null) {
+    throw createError(
+      'ERR_OUTPUT',
+      'The kernel has no output size: give it { output: [x] }, or call setOutput([x])',
+    );
+  }
+  const output = checkSize(given, 'output');
+  if (graphical && output.length !== 2) {
+    throw createError('ERR_OUTPUT', 'Output must have 2 dimensions on graphical mode');
+  }
+  if (graphical && subKernels?.length) {
+    throw createError('ERR_SETTING', 'A kernel map cannot be graphical');
+  }
+  checkLength(product(output), `An output of ${output.join(' x ')}`);
+  if (givenThreads === null) return { output, threads: output, scatter: false };
+  const threads = checkSize(givenThreads, 'threads');
+  checkLength(product(threads), `A launch of ${threads.join(' x ')} threads`);
+  return { output, threads, scatter: true };
+}
+
+/**
+ * Whether a setting is unchanged. An object may have been edited since it was given.
+ * @param {unknown} a
+ * @param {unknown} b
+ */
+function isSame(a, b) {
+  if (!Array.isArray(a) || !Array.isArray(b))
+    return a === b && (a === null || typeof a !== 'object');
+  return a !== b && a.length === b.length && a.every((item, i) => item === b[i]);
+}
+
+/**
+ * Spreads each bit over the whole word.
+ * @param {number} word
+ */
+function scramble(word) {
+  word = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
+  word = Math.imul(word ^ (word >>> 13), 0xc2b2ae35);
+  return word ^ (word >>> 16);
+}

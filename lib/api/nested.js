@@ -1,0 +1,206 @@
+// Turns plain and nested arrays into one flat typed array, or says exactly what is wrong with them.
+
+import { createError } from '../errors.js';
+import { ARRAY_TYPES, allocate, elementOf, isDetached, isList, isNumberArray } from './elements.js';
+import { detachedError } from './input.js';
+import { checkLength, product } from './shape.js';
+import { counted, describe } from './words.js';
+
+/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../frontend/index.js').ElementType} ElementType */
+/** @typedef {ArrayLike<unknown>} Row */
+
+/**
+ * @typedef {object} Flattened
+ * @property {NumberArray} data
+ * @property {ElementType} element
+ * @property {number[]} levels lengths of the nested arrays, innermost first
+ * @property {boolean} typedRows whether every row is a typed array of that element type
+ * @property {boolean} copied false when `data` is the rows' own memory
+ */
+
+/** Three axes, and a vector in each cell. */
+const MOST_LEVELS = 4;
+
+/** Below this, copying a row is quicker than asking where it lies. */
+const LONG_ROW = 256;
+
+/**
+ * @param {unknown[]} value
+ * @param {string} label names the value in errors
+ * @param {'float32' | 'float64'} floats what plain numbers become
+ * @returns {Flattened}
+ */
+export function flatten(value, label, floats) {
+  const levels = levelsOf(value, label);
+  const length = product(levels);
+  checkLength(length, label);
+  const rows = rowsOf(value, levels, label);
+  const common = elementOf(rows[0]);
+  if (common && rows.every((row) => elementOf(row) === common)) {
+    const typed = /** @type {NumberArray[]} */ (rows);
+    const shared = levels[0] >= LONG_ROW ? asOneView(typed, common, levels[0]) : null;
+    const data = shared ?? joinRows(typed, allocate(ARRAY_TYPES[common], length), label);
+    return { data, element: common, levels, typedRows: true, copied: !shared };
+  }
+
+  /** @type {ElementType} */
+  let element = floats;
+  let data = allocate(ARRAY_TYPES[element], length);
+  if (!copyNumbers(rows, data, levels, label)) {
+    const whole = wholeTypeOf(rows);
+    if (whole) {
+      element = whole;
+      data = allocate(ARRAY_TYPES[element], length);
+      copyNumbers(rows, data, levels, label);
+    }
+  }
+  return { data, element, levels, typedRows: false, copied: true };
+}
+
+/**
+ * @param {unknown} value
+ * @param {string} label
+ */
+function levelsOf(value, label) {
+  const levels = [];
+  for (let list = value; isList(list); list = list[0]) {
+    if (levels.unshift(list.length) > MOST_LEVELS) throw tooDeepError(label);
+  }
+  return levels;
+}
+
+/** @param {string} label */
+export function tooDeepError(label) {
+  return createError('ERR_ARGUMENT', `${label} is nested more than three deep`);
+}
+
+/**
+ * The innermost arrays, in order, once every length has been checked.
+ * @param {unknown[]} value
+ * @param {number[]} levels
+ * @param {string} label
+ */
+function rowsOf(value, levels, label) {
+  /** @type {Row[]} */
+  let lists = [value];
+  for (let level = levels.length - 1; level > 0; level--) {
+    const inner = [];
+    for (const list of lists) {
+      for (let i = 0; i < levels[level]; i++) {
+        const item = list[i];
+        if (isNumberArray(item) && isDetached(item)) throw detachedError(`${label} has a row that`);
+        if (!isList(item) || item.length !== levels[level - 1]) {
+          const found = isList(item)
+            ? `has ${counted(item.length, 'item')}`
+            : `is ${describe(item)}`;
+          throw createError(
+            'ERR_ARGUMENT',
+            `${label} is ragged: ${pathTo(inner.length, levels.slice(level))} ${found}, ` +
+              `where the first row has ${counted(levels[level - 1], 'item')}`,
+          );
+        }
+        inner.push(item);
+      }
+    }
+    lists = inner;
+  }
+  return lists;
+}
+
+/**
+ * Such as '[1][2]'.
+ * @param {number} position counted flat
+ * @param {number[]} levels
+ */
+function pathTo(position, levels) {
+  let path = '';
+  for (const length of levels) {
+    path = `[${position % length}]${path}`;
+    position = Math.floor(position / length);
+  }
+  return path;
+}
+
+/**
+ * The rows' own memory, if they lie end to end, as those of a kernel's result do.
+ * @param {NumberArray[]} rows
+ * @param {ElementType} element
+ * @param {number} width
+ */
+function asOneView(rows, element, width) {
+  const { buffer, byteOffset, byteLength } = rows[0];
+  const adjacent = rows.every(
+    (row, i) =>
+      row.length === width &&
+      row.byteOffset === byteOffset + i * byteLength &&
+      row.buffer === buffer,
+  );
+  return adjacent ? new ARRAY_TYPES[element](buffer, byteOffset, width * rows.length) : null;
+}
+
+/**
+ * @param {NumberArray[]} rows
+ * @param {NumberArray} data
+ * @param {string} label
+ */
+function joinRows(rows, data, label) {
+  const width = data.length / rows.length;
+  rows.forEach((row, i) => {
+    // A getter on a later row may have detached this one.
+    if (row.length !== width) throw detachedError(`${label} has a row that`);
+    data.set(row, i * width);
+  });
+  return data;
+}
+
+/**
+ * @param {Row[]} rows
+ * @param {NumberArray} data
+ * @param {number[]} levels
+ * @param {string} label
+ * @returns {boolean} false if a 32-bit whole number lost digits
+ */
+function copyNumbers(rows, data, levels, label) {
+  const [width] = levels;
+  let exact = true;
+  let at = 0;
+  for (const row of rows) {
+    for (let x = 0; x < width; x++, at++) {
+      const item = row[x];
+      if (typeof item === 'number') {
+        data[at] = item;
+        if (data[at] !== item && isWhole32(item)) exact = false;
+      } else if (typeof item === 'boolean') {
+        data[at] = Number(item);
+      } else {
+        const message = `${label} has ${describe(item)} at ${pathTo(at, levels)}, not a number`;
+        throw createError('ERR_ARGUMENT', message);
+      }
+    }
+  }
+  return exact;
+}
+
+/** @param {number} value */
+export function isWhole32(value) {
+  return (value | 0) === value || value >>> 0 === value;
+}
+
+/**
+ * The integer type that holds every value, if there is one.
+ * @param {Row[]} rows
+ */
+function wholeTypeOf(rows) {
+  let signed = true;
+  let unsigned = true;
+  for (const row of rows) {
+    for (let x = 0; x < row.length && (signed || unsigned); x++) {
+      const value = Number(row[x]);
+      signed &&= (value | 0) === value;
+      unsigned &&= value >>> 0 === value;
+    }
+  }
+  if (signed) return 'int32';
+  return unsigned ? 'uint32' : undefined;
+}

@@ -1,0 +1,43 @@
+// What differs between Node.js and a browser. Each entry point fills this in once.
+
+/**
+ * Pixels as `ImageData` holds them: RGBA bytes, the top row first.
+ * @typedef {{ data: Uint8ClampedArray | Uint8Array, width: number, height: number }} Picture
+ */
+
+/**
+ * @typedef {object} Canvas
+ * @property {number} width
+ * @property {number} height
+ * @property {(kind: string) => unknown} [getContext]
+ */
+
+/**
+ * @typedef {object} Platform
+ * @property {string[]} backends those that `mode` may pin, apart from 'js'
+ * @property {() => import('../engine.js').Engine | null} loadEngine
+ * @property {() => string} whyNoEngine
+ * @property {() => string | undefined} [defaultDevice] for a `GPU` that names none
+ * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
+ * @property {() => Promise<boolean>} [hasWebGPUAdapter]
+ * @property {() => Canvas} [createCanvas] for a `GPU` that is given none
+ * @property {(canvas: Canvas, frame: import('./texture.js').Texture) => boolean} [draw] Shows a
+ *   graphical kernel's result. Where it gives false, the canvas's 2D context is used.
+ */
+
+/** @type {Platform} */
+export const platform = {
+  backends: [],
+  loadEngine: () => null,
+  whyNoEngine: () => 'this build has only the js backend',
+};
+
+/** @param {Platform} parts */
+export function setPlatform(parts) {
+  Object.assign(platform, parts);
+}
+
+/** `Symbol.dispose`, or the stand-in that compilers use where the language lacks it. */
+export const dispose = /** @type {typeof Symbol.dispose} */ (
+  Symbol.dispose ?? Symbol.for('Symbol.dispose')
+);

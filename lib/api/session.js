@@ -1,0 +1,217 @@
+// Where one GPU's kernels may run, and the memory that they hold there.
+
+import { createError } from '../errors.js';
+import { platform } from './platform.js';
+import { LARGE_BYTES, Pool, Shelf } from './storage.js';
+import { describe, oneOf } from './words.js';
+
+/** @typedef {import('../engine.js').Context} Context */
+/** @typedef {import('../engine.js').Device} Device */
+/** @typedef {import('./shape.js').Shape} Shape */
+
+/**
+ * @typedef {object} SessionOptions
+ * @property {string} mode 'gpu' for automatic placement, 'cpu', 'dev', 'js' or a backend's name
+ * @property {unknown} [device]
+ * @property {unknown} [cpuThreads]
+ * @property {unknown} [memoryLimit]
+ */
+
+/** @type {Device} */
+const JS_DEVICE = {
+  id: 'js',
+  name: 'JavaScript',
+  backend: 'js',
+  type: 'cpu',
+  memory: 0,
+  unifiedMemory: true,
+  driver: '',
+  float64: true,
+  keepsNaN: true,
+};
+
+export const JS_DEVICE_NAME = JS_DEVICE.name;
+
+/** The engine's devices, with JavaScript standing for the CPU where nothing better does. */
+export function listDevices() {
+  const devices = platform.loadEngine()?.devices() ?? [];
+  return devices.some(({ type }) => type === 'cpu') ? devices : [{ ...JS_DEVICE }, ...devices];
+}
+
+export class Session {
+  /** @type {Context | null | undefined} undefined until something needs it */
+  #context;
+  /** @type {import('../engine.js').ContextOptions} */
+  #options;
+  /** @type {Set<Promise<unknown>>} */
+  #inFlight = new Set();
+  /** @type {import('../engine.js').ProfileEvent[] | null} calls on js, while a profile runs */
+  events = null;
+  /** Why there is no context. */
+  whyJs = '';
+
+  /** @param {SessionOptions} options */
+  constructor({ mode, device, cpuThreads, memoryLimit }) {
+    const onlyCpu = ['cpu', 'dev', 'js', 'simd'].includes(mode);
+    const wanted = checkDevice(device ?? (onlyCpu ? undefined : platform.defaultDevice?.()));
+    const backend = mode === 'cpu' ? 'simd' : mode;
+    this.#options = {
+      backend: mode === 'gpu' ? undefined : backend,
+      device: wanted,
+      cpuThreads: checkAmount(cpuThreads, 'cpuThreads'),
+      memoryLimit: checkAmount(memoryLimit, 'memoryLimit'),
+    };
+    /** Whether kernels compute and return as on gpu.js's cpu backend. */
+    this.cpuMode = mode === 'cpu' || mode === 'dev';
+    // Spares look live to the engine, so a tight limit gets none.
+    this.pool = new Pool((this.#options.memoryLimit ?? Infinity) / 4096);
+    /** @type {'automatic' | 'pinned' | 'js'} */
+    this.placement = this.#choosePlacement(mode, wanted);
+  }
+
+  /**
+   * @param {string} mode
+   * @param {string | RegExp | undefined} device
+   */
+  #choosePlacement(mode, device) {
+    if (mode === 'js' || mode === 'dev') {
+      if (device === undefined || device === 'cpu' || device === 'js') {
+        return this.#keepToJs(`mode '${mode}' pins it`);
+      }
+      throw createError('ERR_NO_DEVICE', `Mode '${mode}' runs on the CPU, not on ${device}`);
+    }
+    const automatic = mode === 'gpu' || mode === 'cpu';
+    if (automatic && device === undefined) return 'automatic';
+    if (automatic && device === 'js') return this.#keepToJs("device 'js' pins it");
+    if (!automatic && !platform.backends.includes(mode)) {
+      const here = oneOf(['js', ...platform.backends]);
+      throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not supported here: pin ${here}`);
+    }
+    const engine = platform.loadEngine();
+    if (engine) {
+      this.#context = engine.createContext(this.#options);
+      return 'pinned';
+    }
+    const why = platform.whyNoEngine();
+    if (!automatic) throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not available: ${why}`);
+    if (device === 'cpu') return this.#keepToJs(why);
+    throw createError('ERR_NO_DEVICE', `No device matches ${device}. There is only 'js': ${why}`);
+  }
+
+  /**
+   * @param {string} why
+   * @returns {'js'}
+   */
+  #keepToJs(why) {
+    this.#context = null;
+    this.whyJs = why;
+    return 'js';
+  }
+
+  /** The engine's context, made on first use. Null where everything must run on js. */
+  context() {
+    if (this.#context !== undefined) return this.#context;
+    const engine = platform.loadEngine();
+    try {
+      if (!engine) throw createError('ERR_NO_BACKEND', platform.whyNoEngine());
+      this.#context = engine.createContext(this.#options);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      this.#keepToJs(error.message);
+    }
+    if (this.events) this.#context?.startProfile();
+    return this.#context ?? null;
+  }
+
+  /**
+   * A source of storage for data that the engine may work on.
+   * @param {Shape} shape
+   */
+  shelf(shape) {
+    const device = this.#context?.device;
+    const resident = shape.byteLength >= LARGE_BYTES || (device && device.type !== 'cpu');
+    return new Shelf(this.pool, shape, resident ? this.context() : null);
+  }
+
+  /**
+   * Storage with a copy of some data.
+   * @param {import('../engine.js').Binding} data
+   * @param {Shape} shape
+   */
+  store(data, shape) {
+    const storage = this.shelf(shape).take();
+    storage.copyFrom(data);
+    return storage;
+  }
+
+  /** @returns {import('../engine.js').MemoryFigures} */
+  memory() {
+    this.pool.empty();
+    const limit = this.#options.memoryLimit ?? Infinity;
+    const native = this.context()?.memory() ?? { live: 0, pooled: 0, peak: 0, limit };
+    const { live, peak } = this.pool.tally;
+    return { ...native, live: native.live + live, peak: native.peak + peak };
+  }
+
+  startProfile() {
+    this.events = [];
+    this.#context?.startProfile();
+  }
+
+  stopProfile() {
+    const events = [...(this.events ?? []), ...(this.#context?.stopProfile() ?? [])];
+    this.events = null;
+    return events.sort((a, b) => a.start - b.start);
+  }
+
+  /**
+   * Makes `idle` wait for an async call.
+   * @param {Promise<unknown>} work
+   */
+  track(work) {
+    const forget = () => this.#inFlight.delete(work);
+    this.#inFlight.add(work);
+    work.then(forget, forget);
+  }
+
+  async idle() {
+    while (this.#inFlight.size > 0) await Promise.allSettled(this.#inFlight);
+  }
+
+  close() {
+    this.pool.close();
+    this.#context?.destroy();
+    this.#keepToJs('its GPU has been destroyed');
+  }
+}
+
+/**
+ * Whether the engine has declined work that js can do instead.
+ * @param {unknown} error
+ * @returns {error is Error}
+ */
+export function isRefusal(error) {
+  const code = /** @type {{ code?: string } | null} */ (error)?.code;
+  return code === 'ERR_NO_BACKEND' || code === 'ERR_UNSUPPORTED';
+}
+
+/** @param {unknown} device */
+function checkDevice(device) {
+  if (device === undefined || typeof device === 'string' || device instanceof RegExp) return device;
+  throw createError(
+    'ERR_SETTING',
+    "device must be 'cpu', 'gpu', 'integrated', 'discrete', an id from GPU.devices() or a RegExp, " +
+      `not ${describe(device)}`,
+  );
+}
+
+/**
+ * @param {unknown} value
+ * @param {string} name
+ */
+function checkAmount(value, name) {
+  if (value == null || value === Infinity) return undefined;
+  if (typeof value === 'number' && value >= 1) return Math.floor(value);
+  const code = typeof value === 'number' ? 'ERR_SIZE' : 'ERR_SETTING';
+  throw createError(code, `${name} must be a number of at least 1, not ${describe(value)}`);
+}

@@ -1,0 +1,135 @@
+// A kernel's settings: their defaults, and what each will accept.
+
+import { createError } from '../errors.js';
+import { ELEMENT_TYPES } from './elements.js';
+import { sizeAsList } from './shape.js';
+import { describe, oneOf } from './words.js';
+
+/** @typedef {(string | undefined)[] | Record<string, string>} DeclaredTypes */
+/** @typedef {{ name: string, source: string | Function, property: string | number }} SubKernel */
+
+/**
+ * @typedef {object} Settings
+ * @property {unknown} output checked at the first call, as in gpu.js
+ * @property {unknown} threads
+ * @property {boolean} dynamicOutput
+ * @property {boolean} pipeline
+ * @property {boolean} immutable
+ * @property {boolean} asyncMode
+ * @property {number | null} randomSeed
+ * @property {import('./platform.js').Canvas | null} canvas
+ * @property {boolean} debug
+ * @property {boolean} graphical
+ * @property {Record<string, unknown> | null} constants
+ * @property {Record<string, string> | null} constantTypes
+ * @property {DeclaredTypes | null} argumentTypes
+ * @property {unknown[]} functions
+ * @property {unknown[]} nativeFunctions
+ * @property {string | null} injectedNative
+ * @property {SubKernel[] | null} subKernels
+ * @property {string | null} precision
+ * @property {import('../frontend/index.js').ElementType} outputType
+ * @property {number} loopMaxIterations 0 for none
+ * @property {boolean} checkBounds
+ * @property {boolean} reproducible
+ */
+
+/** @typedef {(value: unknown, name: string) => unknown} Check gives what to keep */
+
+/** @type {(name: string, wanted: string, value: unknown) => never} */
+function refuse(name, wanted, value) {
+  throw createError('ERR_SETTING', `${name} must be ${wanted}, not ${describe(value)}`);
+}
+
+/** @type {(type: string, wanted: string) => Check} */
+const ofType = (type, wanted) => (value, name) =>
+  typeof value === type ? value : refuse(name, wanted, value);
+
+/** @type {(choices: string[]) => Check} */
+const choice = (choices) => (value, name) =>
+  choices.includes(String(value)) ? value : refuse(name, oneOf(choices), value);
+
+const object = ofType('object', 'an object');
+
+/** @type {Check} */
+function list(value, name) {
+  if (Array.isArray(value)) return [...value];
+  return Object.entries(/** @type {object} */ (object(value, name))).map(([key, source]) =>
+    typeof source === 'object' ? source : { name: key, source },
+  );
+}
+
+/** @type {Check} */
+function turnCount(value, name) {
+  if (typeof value !== 'number' || !(value >= 0)) refuse(name, 'a number of turns', value);
+  return Math.min(Math.floor(value), 2 ** 31 - 1);
+}
+
+/**
+ * Each setting's default and check. Changing one that is `compiled` builds the kernel again.
+ * @type {Record<keyof Settings, { initial: unknown, check: Check, compiled?: boolean }>}
+ */
+export const SETTINGS = {
+  output: { initial: null, check: sizeAsList },
+  threads: { initial: null, check: sizeAsList },
+  dynamicOutput: { initial: false, check: Boolean },
+  pipeline: { initial: false, check: Boolean },
+  immutable: { initial: false, check: Boolean },
+  asyncMode: { initial: false, check: Boolean },
+  randomSeed: { initial: null, check: ofType('number', 'a number') },
+  canvas: { initial: null, check: object },
+  debug: { initial: false, check: Boolean },
+  graphical: { initial: false, check: Boolean, compiled: true },
+  constants: { initial: null, check: object, compiled: true },
+  constantTypes: { initial: null, check: object, compiled: true },
+  argumentTypes: { initial: null, check: object, compiled: true },
+  functions: { initial: Object.freeze([]), check: list, compiled: true },
+  nativeFunctions: { initial: Object.freeze([]), check: list, compiled: true },
+  injectedNative: { initial: null, check: String, compiled: true },
+  subKernels: { initial: null, check: list, compiled: true },
+  precision: { initial: null, check: choice(['single', 'double', 'unsigned']), compiled: true },
+  outputType: { initial: 'float32', check: choice(ELEMENT_TYPES), compiled: true },
+  loopMaxIterations: { initial: 0, check: turnCount, compiled: true },
+  checkBounds: { initial: false, check: Boolean, compiled: true },
+  reproducible: { initial: false, check: Boolean, compiled: true },
+};
+
+export const SETTING_NAMES = /** @type {(keyof Settings)[]} */ (Object.keys(SETTINGS));
+
+export const DEFAULTS = /** @type {Readonly<Settings>} */ (
+  Object.fromEntries(SETTING_NAMES.map((name) => [name, SETTINGS[name].initial]))
+);
+
+/**
+ * What to keep for a setting. Null and undefined stand for its default.
+ * @param {keyof Settings} name
+ * @param {unknown} value
+ */
+export function checkSetting(name, value) {
+  return value == null ? DEFAULTS[name] : SETTINGS[name].check(value, name);
+}
+
+/**
+ * @param {unknown} settings
+ * @param {string} owner
+ * @returns {Record<string, unknown>}
+ */
+export function checkSettingsObject(settings, owner) {
+  if (settings == null) return {};
+  if (typeof settings !== 'object' || Array.isArray(settings)) {
+    refuse(`${owner}'s settings`, 'an object', settings);
+  }
+  return /** @type {Record<string, unknown>} */ (settings);
+}
+
+/**
+ * Declared types by position.
+ * @param {DeclaredTypes | null | undefined} types
+ * @param {string[]} parameters
+ */
+export function typesInOrder(types, parameters) {
+  if (!types || Array.isArray(types)) return types ?? [];
+  // A minifier renames parameters but not keys, and the keys' order is then all that is left.
+  if (!Object.keys(types).every((name) => parameters.includes(name))) return Object.values(types);
+  return parameters.map((name) => (Object.hasOwn(types, name) ? types[name] : undefined));
+}

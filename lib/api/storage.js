@@ -1,0 +1,159 @@
+// The memory behind textures. Small textures are ordinary typed arrays and never involve the
+// engine. Deleted storage waits on a shelf for the next call, since allocating costs more than a
+// small kernel does.
+
+import { allocate } from './elements.js';
+
+/** @typedef {import('../engine.js').Binding} Binding */
+/** @typedef {import('../engine.js').Context} Context */
+/** @typedef {import('./shape.js').Shape} Shape */
+
+/** From this size on, storage is counted, and belongs to the engine where there is one. */
+export const LARGE_BYTES = 16 << 10;
+
+const SHELF_BYTES = 1 << 20;
+const SHELF_ITEMS = 16;
+const POOL_BYTES = 16 << 20;
+const POOL_SHELVES = 1024;
+
+/** Data that a texture and its clones share. */
+export class Storage {
+  /**
+   * @param {Binding} data
+   * @param {Shelf} shelf where it goes when nobody holds it
+   */
+  constructor(data, shelf) {
+    this.data = data;
+    this.shelf = shelf;
+    this.holders = 1;
+  }
+
+  release() {
+    if (--this.holders === 0) this.shelf.put(this);
+  }
+
+  clear() {
+    if (ArrayBuffer.isView(this.data)) this.data.fill(0);
+    else this.data.clear();
+  }
+
+  /** @param {Binding} source of the same size and element type */
+  copyFrom(source) {
+    const { data } = this;
+    if (ArrayBuffer.isView(data)) {
+      if (ArrayBuffer.isView(source)) data.set(source);
+      else source.read(data);
+    } else if (ArrayBuffer.isView(source)) {
+      data.write(source);
+    } else {
+      this.data = source.clone();
+      data.release();
+    }
+  }
+}
+
+/** Hands out storage of one shape. */
+export class Shelf {
+  /** @type {Storage[]} */
+  spare = [];
+  /** How many spares it may keep. None until the pool has granted some. */
+  room = 0;
+
+  /**
+   * @param {Pool} pool
+   * @param {Shape} shape
+   * @param {Context | null} context makes the storage; null for typed arrays
+   */
+  constructor(pool, shape, context) {
+    this.pool = pool;
+    this.shape = shape;
+    this.context = context;
+  }
+
+  /** Storage that holds anything at all. */
+  take() {
+    const storage = this.spare.pop();
+    if (storage === undefined) return this.#create();
+    storage.holders = 1;
+    return storage;
+  }
+
+  /** @param {Storage} storage */
+  put(storage) {
+    if (this.room === 0) this.pool.grantRoom(this);
+    if (this.spare.length < this.room) this.spare.push(storage);
+    else this.#free(storage);
+  }
+
+  empty() {
+    for (const storage of this.spare.splice(0)) this.#free(storage);
+    this.room = 0;
+  }
+
+  #create() {
+    const { Type, length, byteLength } = this.shape;
+    if (this.context) return new Storage(this.context.createBuffer(byteLength), this);
+    const storage = new Storage(allocate(Type, length), this);
+    if (byteLength >= LARGE_BYTES) this.pool.count(storage);
+    return storage;
+  }
+
+  /** @param {Storage} storage */
+  #free(storage) {
+    if (!ArrayBuffer.isView(storage.data)) storage.data.release();
+    else if (this.shape.byteLength >= LARGE_BYTES) this.pool.uncount(storage);
+  }
+}
+
+/** @type {FinalizationRegistry<{ tally: Pool['tally'], bytes: number }>} */
+const dropped = new FinalizationRegistry(({ tally, bytes }) => {
+  tally.live -= bytes;
+});
+
+/** Bounds what one `GPU`'s shelves keep, and counts its large typed arrays. */
+export class Pool {
+  /** @type {Shelf[]} */
+  #stocked = [];
+  #granted = 0;
+  tally = { live: 0, peak: 0 };
+
+  /** @param {number} largest bytes in the largest storage that may be kept */
+  constructor(largest) {
+    this.largest = Math.min(largest, SHELF_BYTES / 4);
+  }
+
+  /** @param {Shelf} shelf */
+  grantRoom(shelf) {
+    const { byteLength } = shelf.shape;
+    if (byteLength > this.largest) return;
+    if (this.#granted > POOL_BYTES || this.#stocked.length >= POOL_SHELVES) this.empty();
+    shelf.room = Math.min(SHELF_ITEMS, Math.floor(SHELF_BYTES / byteLength));
+    this.#granted += shelf.room * byteLength;
+    this.#stocked.push(shelf);
+  }
+
+  empty() {
+    for (const shelf of this.#stocked.splice(0)) shelf.empty();
+    this.#granted = 0;
+  }
+
+  close() {
+    this.largest = -1;
+    this.empty();
+  }
+
+  /** @param {Storage} storage */
+  count(storage) {
+    const { tally } = this;
+    const bytes = storage.data.byteLength;
+    tally.live += bytes;
+    tally.peak = Math.max(tally.peak, tally.live);
+    dropped.register(storage, { tally, bytes }, storage);
+  }
+
+  /** @param {Storage} storage */
+  uncount(storage) {
+    this.tally.live -= storage.data.byteLength;
+    dropped.unregister(storage);
+  }
+}

@@ -1,0 +1,132 @@
+import { legacyTextureType } from '../compat/legacy.js';
+import { createError } from '../errors.js';
+import { allocate } from './elements.js';
+import { dispose, platform } from './platform.js';
+import { checkRows, present } from './shape.js';
+
+/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('./shape.js').Shape} Shape */
+/** @typedef {import('./storage.js').Storage} Storage */
+
+/** A handle on data that stays where kernels can use it. Clones share it until one is written. */
+export class Texture {
+  /**
+   * @param {Storage | null} storage whose hold passes to the texture
+   * @param {Shape} shape
+   * @param {import('./kernel.js').Kernel | null} kernel the one that made it
+   */
+  constructor(storage, shape, kernel) {
+    this.storage = storage;
+    this.shape = shape;
+    this.kernel = kernel;
+  }
+
+  get output() {
+    return [...this.shape.size];
+  }
+
+  get dimensions() {
+    const [x = 1, y = 1, z = 1] = this.shape.size;
+    return [x, y, z];
+  }
+
+  get type() {
+    return legacyTextureType(this);
+  }
+
+  /** Equal for textures that share their data. */
+  get texture() {
+    return this.storage;
+  }
+
+  /** A copy of the data as nested arrays, or a Promise of one where the device cannot wait. */
+  toArray() {
+    checkRows(this.shape);
+    return withCopy(this, (flat) => present(flat, this.shape));
+  }
+
+  clone() {
+    const storage = storageOf(this);
+    storage.holders++;
+    return new Texture(storage, this.shape, this.kernel);
+  }
+
+  clear() {
+    const storage = storageOf(this);
+    if (storage.holders === 1) return storage.clear();
+    const fresh = storage.shelf.take();
+    fresh.clear();
+    replaceStorage(this, fresh);
+  }
+
+  delete() {
+    const { storage } = this;
+    if (storage === null) return;
+    this.storage = null;
+    storage.release();
+  }
+
+  [dispose]() {
+    this.delete();
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')]() {
+    const { kind, levels } = this.shape;
+    return `Texture <${this.storage ? kind.element : 'deleted'} ${levels.join(' x ')}>`;
+  }
+}
+
+/**
+ * @param {Texture} texture
+ * @param {string} [label]
+ */
+export function storageOf({ storage }, label = 'This texture') {
+  if (storage !== null) return storage;
+  throw createError('ERR_DELETED', `${label} has been deleted`);
+}
+
+/**
+ * @param {Texture} texture
+ * @param {Storage} storage whose hold passes to the texture
+ */
+export function replaceStorage(texture, storage) {
+  texture.storage?.release();
+  texture.storage = storage;
+}
+
+/**
+ * A typed array for a launch or a read to fill. Until then it holds anything at all.
+ * @param {Shape} shape
+ * @returns {NumberArray}
+ */
+export function resultArray({ Type, length }) {
+  return platform.loadEngine()?.createResult(Type, length) ?? allocate(Type, length);
+}
+
+/**
+ * A flat copy of data, wherever it is.
+ * @param {import('../engine.js').Binding} data
+ * @param {Shape} shape
+ * @returns {NumberArray}
+ */
+export function copyOf(data, shape) {
+  // A Buffer's own `slice` would not copy.
+  if (ArrayBuffer.isView(data)) return Uint8Array.prototype.slice.call(data);
+  const flat = resultArray(shape);
+  data.read(flat);
+  return flat;
+}
+
+/**
+ * Hands `use` a flat copy of a texture: at once, unless the device can only be read later.
+ * @template Result
+ * @param {Texture} texture
+ * @param {(flat: NumberArray) => Result} use
+ * @returns {Result | Promise<Result>}
+ */
+export function withCopy(texture, use) {
+  const { data } = storageOf(texture);
+  if (ArrayBuffer.isView(data) || !data.readAsync) return use(copyOf(data, texture.shape));
+  const flat = resultArray(texture.shape);
+  return data.readAsync(flat).then(() => use(flat));
+}

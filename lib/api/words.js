@@ -1,0 +1,27 @@
+// Pieces of error messages.
+
+/**
+ * Says what a wrong value is.
+ * @param {unknown} value
+ */
+export function describe(value) {
+  if (typeof value === 'string') return `the string ${JSON.stringify(value.slice(0, 40))}`;
+  if (typeof value === 'function') return 'a function';
+  if (typeof value === 'bigint') return 'a BigInt';
+  if (typeof value !== 'object' || value === null) return String(value);
+  const name = value.constructor?.name || 'Object';
+  return `${/^[AEIO]/.test(name) ? 'an' : 'a'} ${name}`;
+}
+
+/** @param {readonly string[]} choices */
+export function oneOf(choices) {
+  return `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,71 @@
+import { calls, intercept } from '../api/intercept.js';
+import { Kernel } from '../api/kernel.js';
+import { Texture } from '../api/texture.js';
+import { describe } from '../api/words.js';
+import { createError } from '../errors.js';
+
+/**
+ * Joins kernels so that what passes between them stays on the device.
+ * @param {unknown[]} parts the kernels, then the function that calls them
+ * @returns {Function}
+ */
+export function combineKernels(parts) {
+  const combined = parts.at(-1);
+  if (typeof combined !== 'function') {
+    const message = `combineKernels takes a function last, not ${describe(combined)}`;
+    throw createError('ERR_ARGUMENT', message);
+  }
+  const kernels = parts.slice(0, -1).map(kernelOf);
+  if (kernels.some(({ settings }) => settings.asyncMode)) {
+    throw createError(
+      'ERR_UNSUPPORTED',
+      'combineKernels cannot join async kernels: chain them with await and pipeline: true',
+    );
+  }
+  if (kernels.every(({ session }) => session.cpuMode)) return combined;
+  for (const kernel of kernels) kernel.configure('pipeline', true);
+
+  /** @type {(this: unknown, ...args: unknown[]) => unknown} */
+  return function (...args) {
+    // Inside a recording, the recorder keeps each result apart.
+    if (calls.interceptor) return combined.apply(this, args);
+    /** @type {Texture[]} */
+    const borrowed = [];
+    /** @param {unknown} value */
+    const keep = (value) =>
+      value instanceof Texture ? borrowed[borrowed.push(value.clone()) - 1] : value;
+    try {
+      // A kernel may be called twice, and its second result must not overwrite its first.
+      const result = intercept(
+        (kernel, kernelArgs, target) => {
+          const output = kernel.call(kernelArgs, target);
+          const overwritten = kernels.includes(kernel) && !kernel.settings.immutable;
+          return overwritten && target === undefined ? mapResult(output, keep) : output;
+        },
+        () => combined.apply(this, args),
+      );
+      return mapResult(result, (value) => (value instanceof Texture ? value.toArray() : value));
+    } finally {
+      for (const texture of borrowed) texture.delete();
+    }
+  };
+}
+
+/** @param {unknown} callable */
+function kernelOf(callable) {
+  const kernel = /** @type {{ kernel?: unknown } | null} */ (callable)?.kernel;
+  if (kernel instanceof Kernel) return kernel;
+  throw createError(
+    'ERR_ARGUMENT',
+    `combineKernels takes kernels first, not ${describe(callable)}`,
+  );
+}
+
+/**
+ * @param {unknown} result one value, or a kernel map's several
+ * @param {(value: unknown) => unknown} change
+ */
+function mapResult(result, change) {
+  if (result?.constructor !== Object) return change(result);
+  return Object.fromEntries(Object.entries(result).map(([key, value]) => [key, change(value)]));
+}

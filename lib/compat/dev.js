@@ -1,0 +1,191 @@
+// Mode 'dev' runs the function itself, once for each cell, so that a debugger can step through it.
+
+import { allocate, ARRAY_TYPES } from '../api/elements.js';
+import { Kernel } from '../api/kernel.js';
+import { Input } from '../api/input.js';
+import { Results } from '../api/results.js';
+import { JS_DEVICE_NAME } from '../api/session.js';
+import { product, shapeOf } from '../api/shape.js';
+import { Texture, copyOf, storageOf } from '../api/texture.js';
+import { createError } from '../errors.js';
+import { checkIdentifier } from './utils.js';
+
+/** @typedef {import('../api/build.js').Build} Build */
+/** @typedef {import('../engine.js').NumberArray} NumberArray */
+
+export class DevKernel extends Kernel {
+  static mode = 'dev';
+  #hasRun = false;
+  /** Whether the function has turned out to call added functions that are not in its scope. */
+  #needsScope = false;
+
+  get lastRun() {
+    const reason = "Mode 'dev' runs the function itself.";
+    return this.#hasRun ? { backend: 'js', device: JS_DEVICE_NAME, reason, bytesCopied: 0 } : null;
+  }
+
+  /**
+   * @param {unknown[]} args
+   * @param {unknown} target
+   * @returns {unknown}
+   */
+  runOnce(args, target) {
+    const build = this.currentBuild();
+    build.read(args);
+    const grid = this.grid();
+    const { outputType, graphical } = this.settings;
+    if (outputType === 'float16') {
+      throw createError('ERR_UNSUPPORTED', "Mode 'dev' has no outputType 'float16'");
+    }
+    const plain = args.map(asPlain);
+    let cells;
+    try {
+      cells = this.#evaluate(build, plain, target);
+    } catch (error) {
+      const isMissing = (/** @type {{ name: string }} */ { name }) =>
+        error instanceof ReferenceError && error.message.includes(name);
+      if (this.#needsScope || !build.signature.functions?.some(isMissing)) throw error;
+      this.#needsScope = true;
+      cells = this.#evaluate(build, plain, target);
+    }
+    const shapes = cells.map(({ vector }) =>
+      shapeOf(graphical ? 'uint8' : outputType, grid.output, vector, graphical),
+    );
+    const results = new Results(this, shapes, false, build.keys);
+    const outputs = results.open('js', [], target);
+    outputs.forEach(({ data }, k) => /** @type {NumberArray} */ (data).set(cells[k].data));
+    this.#hasRun = true;
+    return results.finish(outputs, target);
+  }
+
+  /**
+   * @param {Build} build
+   * @param {unknown[]} args
+   * @param {unknown} target
+   */
+  #evaluate(build, args, target) {
+    const { output, threads, scatter } = this.grid();
+    const { outputType, graphical, constants } = this.settings;
+    const { mapped = [] } = build.signature;
+    const Type = ARRAY_TYPES[graphical ? 'uint8clamped' : outputType];
+    const outputs = [null, ...mapped].map(() => new Cells(Type, product(output)));
+    const [main] = outputs;
+    if (graphical) main.widen(4);
+    if (scatter && target) main.data.set(flatCopy(target));
+    const [width, height = 1, depth = 1] = threads;
+    const thread = { x: 0, y: 0, z: 0 };
+    const position = () => thread.x + width * (thread.y + height * thread.z);
+    const self = {
+      thread,
+      output: { x: output[0], y: output[1] ?? 1, z: output[2] ?? 1 },
+      constants: Object.fromEntries(
+        Object.entries(constants ?? {}).map(([name, value]) => [name, asPlain(value)]),
+      ),
+      /** @type {(r: number, g: number, b: number, a?: number) => void} */
+      color: (r, g, b, a = 1) =>
+        main.set(
+          position(),
+          [r, g, b, a].map((part) => Math.floor(part * 255)),
+        ),
+      /** @type {(index: number, value: number) => void} */
+      store: (index, value) => void (main.data[Math.trunc(index)] = value),
+      /** @type {(index: number, value: number) => void} */
+      atomicAdd: (index, value) => void (main.data[Math.trunc(index)] += value),
+    };
+    const run = this.#functionFor(build, self, (k, value) => outputs[k + 1].set(position(), value));
+    for (thread.z = 0; thread.z < depth; thread.z++) {
+      for (thread.y = 0; thread.y < height; thread.y++) {
+        for (thread.x = 0; thread.x < width; thread.x++) {
+          const value = run.apply(self, args);
+          if (!scatter && !graphical) main.set(position(), value);
+        }
+      }
+    }
+    return outputs;
+  }
+
+  /**
+   * The user's own function where that can work. Otherwise its text, evaluated among the added
+   * functions, which get the kernel's `this` and report what they return to a kernel map.
+   * @param {Build} build
+   * @param {object} self
+   * @param {(k: number, value: unknown) => void} report
+   * @returns {Function}
+   */
+  #functionFor({ parsed, signature: { functions = [], mapped = [] } }, self, report) {
+    const usesThis = functions.some((added) => /\bthis\b/.test(added.parsed.source));
+    const asItIs = !this.#needsScope && !usesThis && mapped.length === 0;
+    if (asItIs && typeof this.original === 'function') return this.original;
+
+    /** @type {(added: Function, k: number) => Function} */
+    const wrap =
+      (added, k) =>
+      (/** @type {unknown[]} */ ...args) => {
+        const value = added.apply(self, args);
+        if (k >= 0) report(k, value);
+        return value;
+      };
+    const declarations = [...functions, ...mapped].map(
+      (added, i) =>
+        `var ${checkIdentifier(added.name)} = arguments[0](${asExpression(added.parsed)}, ${i - functions.length});`,
+    );
+    const body = `${declarations.join('\n')}\nreturn ${asExpression(parsed)};`;
+    return new Function(body).call(self, wrap);
+  }
+}
+
+/** One output. The first vector that a cell gives sets the width of them all. */
+class Cells {
+  vector = 1;
+
+  /**
+   * @param {import('../api/elements.js').ArrayType} Type
+   * @param {number} count
+   */
+  constructor(Type, count) {
+    this.Type = Type;
+    this.count = count;
+    this.data = allocate(Type, count);
+  }
+
+  /** @param {number} vector */
+  widen(vector) {
+    this.vector = vector;
+    this.data = allocate(this.Type, this.count * vector);
+  }
+
+  /**
+   * @param {number} position
+   * @param {unknown} value
+   */
+  set(position, value) {
+    if (typeof value !== 'object' || value === null) {
+      this.data[position * this.vector] = Number(value ?? 0);
+      return;
+    }
+    const parts = /** @type {ArrayLike<number>} */ (value);
+    if (this.vector === 1) this.widen(parts.length);
+    if (parts.length !== this.vector) {
+      throw createError('ERR_KERNEL_TYPE', 'Every cell must return the same number of values');
+    }
+    this.data.set(parts, position * this.vector);
+  }
+}
+
+/** @param {import('../frontend/index.js').ParsedFunction} parsed */
+function asExpression({ source, node, offset }) {
+  const isMethod = node.type === 'FunctionExpression' && node.start > offset;
+  return `(${isMethod ? 'function ' : ''}${source.slice(node.start - offset)}\n)`;
+}
+
+/** @param {unknown} value */
+function asPlain(value) {
+  if (value instanceof Texture || value instanceof Input) return value.toArray();
+  return value instanceof ArrayBuffer ? new Float32Array(value) : value;
+}
+
+/** @param {unknown} target */
+function flatCopy(target) {
+  if (!(target instanceof Texture)) return /** @type {NumberArray} */ (target);
+  return copyOf(storageOf(target).data, target.shape);
+}

@@ -1,0 +1,147 @@
+// gpu.js's `alias`, and those of its `utils` that have nothing to do with GL.
+
+import { isList } from '../api/elements.js';
+import { Input } from '../api/input.js';
+import { flipPixels } from '../api/pictures.js';
+import { Texture } from '../api/texture.js';
+import { describe } from '../api/words.js';
+import { createError } from '../errors.js';
+import { parse } from '../frontend/index.js';
+import { legacyType } from './legacy.js';
+
+/** @typedef {import('../engine.js').NumberArray} NumberArray */
+
+/** @param {unknown} name */
+export function checkIdentifier(name) {
+  if (typeof name === 'string' && /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name)) return name;
+  throw createError(
+    'ERR_ARGUMENT',
+    `A function's name must be an identifier, not ${describe(name)}`,
+  );
+}
+
+/**
+ * A function's parameters and statements, as text.
+ * @param {string | Function} given
+ */
+function partsOf(given) {
+  const { source, node, offset } = parse(given);
+  /** @param {{ start: number, end: number }} part */
+  const textOf = ({ start, end }) => source.slice(start - offset, end - offset);
+  const body = textOf(node.body);
+  return {
+    parameters: node.params.map(textOf).join(', '),
+    body: node.expression ? ` return (${body}); ` : body.slice(1, -1),
+  };
+}
+
+/**
+ * The same function under another name, for kernels to call it by.
+ * @param {string} name
+ * @param {string | Function} source
+ * @returns {Function}
+ */
+export function alias(name, source) {
+  const { parameters, body } = partsOf(source);
+  const text = `function ${checkIdentifier(name)}(${parameters}) {${body}}`;
+  if (typeof source === 'string') return new Function(`return ${text}`)();
+  // Wrapping, unlike evaluating the text, keeps the function's closure.
+  /** @type {(this: unknown, ...args: unknown[]) => unknown} */
+  const renamed = function (...args) {
+    return source.apply(this, args);
+  };
+  return Object.defineProperties(renamed, {
+    name: { value: name },
+    toString: { value: () => text },
+  });
+}
+
+/**
+ * @template Value
+ * @param {Value} value
+ * @param {Map<unknown, unknown>} [copies] of what has been seen, for cycles
+ * @returns {Value}
+ */
+function clone(value, copies = new Map()) {
+  if (typeof value !== 'object' || value === null) return value;
+  if (copies.has(value)) return /** @type {Value} */ (copies.get(value));
+  if (ArrayBuffer.isView(value))
+    return /** @type {Value} */ (Reflect.apply(Uint8Array.prototype.slice, value, []));
+  const copy = Array.isArray(value) ? [] : Object.create(Object.getPrototypeOf(value));
+  copies.set(value, copy);
+  for (const [key, item] of Object.entries(value)) copy[key] = clone(item, copies);
+  return copy;
+}
+
+/**
+ * @param {unknown} value
+ * @param {boolean} [pad] to three axes
+ */
+function getDimensions(value, pad) {
+  let size = [];
+  if (value instanceof Texture) size = value.output;
+  else if (value instanceof Input) size = [...value.size];
+  else for (let list = value; isList(list); list = list[0]) size.unshift(list.length);
+  if (size.length === 0)
+    throw createError('ERR_ARGUMENT', `Unknown dimensions of ${describe(value)}`);
+  while (pad && size.length < 3) size.push(1);
+  return Int32Array.from(size);
+}
+
+/**
+ * @param {ArrayLike<unknown>} list
+ * @param {NumberArray} target
+ * @param {number} offset
+ * @returns {number} where the next list goes
+ */
+function copyFlat(list, target, offset) {
+  if (isList(list[0])) {
+    for (const item of /** @type {ArrayLike<unknown>[]} */ (list))
+      offset = copyFlat(item, target, offset);
+    return offset;
+  }
+  target.set(/** @type {ArrayLike<number>} */ (list), offset);
+  return offset + list.length;
+}
+
+export const utils = {
+  /** @param {unknown} value */
+  isFunction: (value) => typeof value === 'function',
+  /** @param {unknown} value */
+  isFunctionString: (value) => typeof value === 'string' && value.startsWith('function'),
+  isArray: isList,
+  /** @type {<Value>(value: Value) => Value} */
+  clone: (value) => clone(value),
+  /** @param {string} source */
+  getFunctionNameFromString: (source) => parse(source).name,
+  /** @param {string} source */
+  getFunctionBodyFromString: (source) => partsOf(source).body,
+  /** @param {string} source */
+  getArgumentNamesFromString: (source) => [...parse(source).parameters],
+  getVariableType: legacyType,
+  getDimensions,
+  /** @type {(list: ArrayLike<unknown>, target: NumberArray) => void} */
+  flattenTo: (list, target) => void copyFlat(list, target, 0),
+  flipPixels,
+
+  /**
+   * @param {NumberArray} array
+   * @param {number} length of each part
+   */
+  splitArray(array, length) {
+    const count = Math.ceil(array.length / length);
+    return Array.from({ length: count }, (_, i) => array.subarray(i * length, (i + 1) * length));
+  },
+
+  /**
+   * The name that a variable has after minifying: `getMinifySafeName(() => x)`.
+   * @param {Function} getter
+   */
+  getMinifySafeName(getter) {
+    const { body } = parse(getter).node;
+    const last = body.type === 'BlockStatement' ? body.body.at(-1) : body;
+    const value = last?.type === 'ReturnStatement' ? last.argument : last;
+    if (value?.type === 'Identifier') return value.name;
+    throw createError('ERR_ARGUMENT', 'getMinifySafeName takes a function such as () => variable');
+  },
+};
