@@ -1,0 +1,638 @@
+// The types that gpu.js has are here under its names, since other packages' typings import them.
+// Nothing here needs the DOM's typings or Node's.
+
+// ---- Data
+
+export type NumberArray =
+  | Float32Array
+  | Float64Array
+  | Int32Array
+  | Uint32Array
+  | Int16Array
+  | Uint16Array
+  | Int8Array
+  | Uint8Array
+  | Uint8ClampedArray;
+
+export type OutputType =
+  | 'float32'
+  | 'float64'
+  | 'float16'
+  | 'int32'
+  | 'uint32'
+  | 'int16'
+  | 'uint16'
+  | 'int8'
+  | 'uint8'
+  | 'uint8clamped';
+
+export interface IKernelXYZ {
+  x: number;
+  y: number;
+  z: number;
+}
+
+/** One to three extents. x varies fastest. */
+export type Size = readonly number[] | Int32Array | { x: number; y?: number; z?: number };
+export type OutputDimensions = [number] | [number, number] | [number, number, number] | Int32Array;
+export type TextureDimensions = [number, number];
+
+/** One, two or three levels of arrays around a row. */
+type Rows<Row> = Row | Row[] | Row[][];
+type Vector = [number, number] | [number, number, number] | [number, number, number, number];
+
+export type Pixel = { r: number; g: number; b: number; a: number };
+
+/** An image, a video, a canvas, or RGBA bytes laid out as `ImageData`. */
+export interface Picture {
+  readonly width: number;
+  readonly height: number;
+}
+
+export type TextureArrayOutput = Rows<number[]> | Rows<Float32Array> | Rows<Vector[]>;
+
+/** What a call returns. */
+export type KernelOutput = void | number | TextureArrayOutput | Texture;
+
+/** What a call takes. */
+export type KernelVariable =
+  | boolean
+  | KernelOutput
+  | Input
+  | Rows<NumberArray>
+  | NumberArray[][][]
+  | ArrayBufferLike
+  | Picture
+  | Picture[];
+
+/** What a kernel's parameter may be, seen from inside. */
+export type ThreadKernelVariable =
+  | boolean
+  | number
+  | Vector
+  | Pixel
+  | Pixel[][]
+  | Rows<number[]>
+  | Rows<NumberArray>
+  | Rows<Vector[]>;
+
+export type ThreadFunctionResult = number | number[] | number[][] | Vector | Pixel | Boolean;
+
+/** Flat data that kernels index as if it were nested. */
+export class Input {
+  constructor(value: number[] | NumberArray | ArrayBufferLike, size: Size, type?: OutputType);
+  value: number[];
+  size: number[];
+  toArray(): TextureArrayOutput;
+}
+
+export function input(
+  value: number[] | NumberArray | ArrayBufferLike,
+  size: Size,
+  type?: OutputType,
+): Input;
+
+/** `Symbol.dispose`, where the compiler's library has it. */
+type Disposal = typeof Symbol extends { readonly dispose: infer Key extends symbol }
+  ? { [K in Key]: () => void }
+  : {};
+
+/** A handle on data that stays where kernels can use it. Kernels and `gpu.upload` make them. */
+export class Texture {
+  protected constructor();
+  readonly output: number[];
+  readonly dimensions: number[];
+  readonly type: GPUTextureType;
+  kernel: Kernel;
+  toArray(): TextureArrayOutput;
+  /** Copies nothing until one of the two is written. */
+  clone(): Texture;
+  clear(): void;
+  delete(): void;
+}
+export interface Texture extends Disposal {}
+
+// ---- Kernel functions
+
+export interface IConstants {
+  [name: string]: KernelVariable;
+}
+
+export interface IConstantsThis {
+  [name: string]: ThreadKernelVariable;
+}
+
+export interface IKernelFunctionThis<Constants = {}> {
+  thread: IKernelXYZ;
+  output: IKernelXYZ;
+  constants: Constants;
+  /** In a graphical kernel: sets this cell's colour, each part from 0 to 1. */
+  color(r: number, g?: number, b?: number, a?: number): void;
+  /** In a kernel with `threads`: writes an element of the flat output. */
+  store(index: number, value: number): void;
+  /** In a kernel with `threads`: adds a whole number to an element of the flat output. */
+  atomicAdd(index: number, whole: number): void;
+}
+
+export interface KernelFunction<
+  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
+  Constants = {},
+> {
+  (this: IKernelFunctionThis<Constants>, ...args: Args): KernelOutput;
+}
+
+export type ThreadFunction<
+  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
+  Constants = {},
+> = (this: IKernelFunctionThis<Constants>, ...args: Args) => ThreadFunctionResult;
+
+type Width = 2 | 3 | 4;
+
+export type GPUTextureType =
+  | 'NumberTexture'
+  | 'MemoryOptimizedNumberTexture'
+  | `ArrayTexture(${1 | Width})`;
+
+export type GPUVariableType =
+  | 'Number'
+  | 'Float'
+  | 'Integer'
+  | 'Boolean'
+  | 'Array'
+  | 'Input'
+  | `Array${'' | '1D' | '2D' | '3D'}(${Width})`
+  | `HTML${'Canvas' | 'Image' | 'ImageArray' | 'Video'}`
+  | GPUTextureType;
+
+export interface ITypesList {
+  [name: string]: GPUVariableType;
+}
+export type IGPUArgumentTypes = ITypesList;
+export type IKernelValueTypes = ITypesList;
+
+export interface IFunctionSettings {
+  name?: string;
+  argumentTypes?: string[] | { [name: string]: string };
+  returnType?: string;
+}
+export type IGPUFunctionSettings = IFunctionSettings;
+
+export interface IFunction {
+  source: string | Function;
+  settings: IFunctionSettings;
+}
+
+export interface IGPUFunction extends IFunctionSettings {
+  source: string;
+}
+
+/** Its source must be JavaScript. */
+export interface IGPUNativeFunction extends IGPUFunction {
+  name: string;
+}
+export type INativeFunction = IGPUNativeFunction;
+export type IInternalNativeFunction = IGPUNativeFunction;
+
+export interface INativeFunctionList {
+  [name: string]: IGPUNativeFunction;
+}
+
+export type GPUFunction<
+  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
+  Constants = {},
+> = ThreadFunction<Args, Constants> | IFunction | IGPUFunction | string;
+
+export interface FunctionList {
+  [name: string]: Function;
+}
+
+type AddedFunctions = (Function | string | IFunction | IGPUFunction)[] | FunctionList;
+type MappedFunction = (...args: any[]) => ThreadFunctionResult;
+
+export interface ISubKernelObject {
+  [key: string]: MappedFunction;
+}
+
+export interface ISubKernelArray {
+  [index: number]: MappedFunction;
+}
+
+export interface ISubKernel {
+  name: string;
+  source: string | Function;
+  property: string | number;
+  returnType?: string;
+}
+
+export interface ISubKernelsResults {
+  [key: string]: KernelOutput;
+}
+
+export interface IMappedKernelResult {
+  result?: KernelVariable;
+  [key: string]: KernelVariable;
+}
+
+// ---- Kernels
+
+export type Precision = 'single' | 'double' | 'unsigned';
+export type Tactic = 'speed' | 'balanced' | 'precision';
+
+/** Settings that a GPU passes on to its kernels. */
+export interface SharedSettings {
+  /** 'double' computes in float64. The result's type is `outputType`. */
+  precision?: Precision;
+  /** Throws for an index outside the data, instead of reading 0 or dropping the write. */
+  checkBounds?: boolean;
+  /** Forbids fusing and reordering arithmetic, and keeps a kernel on one backend. */
+  reproducible?: boolean;
+  functions?: AddedFunctions;
+  nativeFunctions?: IGPUNativeFunction[];
+  canvas?: any;
+  context?: any;
+}
+
+export interface IKernelSettings extends SharedSettings {
+  output?: Size;
+  outputType?: OutputType;
+  /** Runs this many threads, which write with `this.store` and `this.atomicAdd`. */
+  threads?: Size;
+  constants?: object;
+  constantTypes?: ITypesList;
+  argumentTypes?: ITypesList | string[];
+  /** Returns a `Texture`. */
+  pipeline?: boolean;
+  /** Returns a new `Texture` from each call, instead of overwriting one. */
+  immutable?: boolean;
+  graphical?: boolean;
+  asyncMode?: boolean;
+  dynamicOutput?: boolean;
+  loopMaxIterations?: number;
+  randomSeed?: number;
+  injectedNative?: string;
+  subKernels?: ISubKernel[];
+  debug?: boolean;
+  // These are accepted, and change no result.
+  dynamicArguments?: boolean;
+  fixIntegerDivisionAccuracy?: boolean;
+  optimizeFloatMemory?: boolean;
+  returnType?: GPUVariableType;
+  strictIntegers?: boolean;
+  tactic?: Tactic;
+  useLegacyEncoder?: boolean;
+  validate?: boolean;
+}
+export interface IGPUKernelSettings extends IKernelSettings {}
+export interface IDirectKernelSettings extends IKernelSettings {}
+
+export type Backend = 'js' | 'simd' | 'opencl' | 'gl' | 'webgl2' | 'webgpu';
+
+export interface LastRun {
+  backend: Backend;
+  device: string;
+  /** Why it ran there. */
+  reason: string;
+  bytesCopied: number;
+}
+
+export interface IKernelJSON {
+  format: 'breakeven-kernel';
+  version: number;
+  source: string;
+  settings: IJSONSettings;
+}
+
+export interface IJSONSettings {
+  output?: number[];
+  [setting: string]: unknown;
+}
+
+export interface IKernelFeatures {
+  kernelMap: boolean;
+  isDrawBuffers: boolean;
+  isFloatRead: boolean;
+  isTextureFloat: boolean;
+  isIntegerDivisionAccurate: boolean;
+  isSpeedTacticSupported: boolean;
+  channelCount: number;
+  maxTextureSize: number;
+}
+
+export class Kernel {
+  protected constructor();
+  static readonly mode: GPUMode | GPUInternalMode;
+  static readonly isSupported: boolean;
+  static readonly features: IKernelFeatures;
+  static getFeatures(): IKernelFeatures;
+
+  readonly source: string;
+  readonly built: boolean;
+  /** Where the last call ran, and why. Null before the first. */
+  readonly lastRun: LastRun | null;
+  readonly fallbackReason: string | null;
+  readonly argumentNames: string[];
+  readonly texture: Texture;
+  readonly mappedTextures?: Texture[];
+
+  output: number[];
+  outputType: OutputType;
+  threads: number[] | null;
+  precision: Precision | null;
+  checkBounds: boolean;
+  reproducible: boolean;
+  constants: IConstants;
+  constantTypes: ITypesList | null;
+  argumentTypes: string[] | null;
+  returnType: string | null;
+  functions: (Function | string | IFunction | IGPUFunction)[];
+  nativeFunctions: IGPUNativeFunction[];
+  injectedNative: string | null;
+  subKernels: ISubKernel[];
+  pipeline: boolean;
+  immutable: boolean;
+  graphical: boolean;
+  asyncMode: boolean;
+  dynamicOutput: boolean;
+  dynamicArguments: boolean;
+  loopMaxIterations: number;
+  randomSeed: number | null;
+  debug: boolean;
+  canvas: any;
+  context: any;
+  strictIntegers: boolean;
+  optimizeFloatMemory: boolean | null;
+  useLegacyEncoder: boolean;
+  tactic: Tactic;
+  validate: boolean;
+
+  setOutput(size: Size): this;
+  setOutputType(type: OutputType): this;
+  setThreads(size: Size): this;
+  setPrecision(precision: Precision): this;
+  setCheckBounds(on: boolean): this;
+  setReproducible(on: boolean): this;
+  setConstants<Constants>(constants: Constants & object): this;
+  setConstantTypes(types: ITypesList): this;
+  setArgumentTypes(types: ITypesList | string[]): this;
+  setFunctions(functions: AddedFunctions): this;
+  setNativeFunctions(functions: IGPUNativeFunction[]): this;
+  setInjectedNative(source: string): this;
+  setPipeline(on: boolean): this;
+  setImmutable(on: boolean): this;
+  setGraphical(on: boolean): this;
+  setAsyncMode(on: boolean): this;
+  setDynamicOutput(on: boolean): this;
+  setDynamicArguments(on: boolean): this;
+  setLoopMaxIterations(turns: number): this;
+  setRandomSeed(seed: number): this;
+  setDebug(on: boolean): this;
+  setCanvas(canvas: any): this;
+  setContext(context: any): this;
+  setStrictIntegers(on: boolean): this;
+  setOptimizeFloatMemory(on: boolean): this;
+  setUseLegacyEncoder(on: boolean): this;
+  setTactic(tactic: Tactic): this;
+  /** @deprecated It has no effect. */
+  setWarnVarUsage(on: boolean): this;
+  addFunction<Args extends ThreadKernelVariable[], Constants = {}>(
+    source: GPUFunction<Args, Constants>,
+    settings?: IFunctionSettings,
+  ): this;
+  addNativeFunction(name: string, source: string, settings?: IFunctionSettings): this;
+  addSubKernel(subKernel: ISubKernel): this;
+
+  /** Compiles for these arguments without running. */
+  build(...args: KernelVariable[]): void;
+  run(...args: KernelVariable[]): KernelVariable;
+  /** RGBA bytes with the highest y first, or with y = 0 first if flipped. */
+  getPixels(flip?: boolean): Uint8ClampedArray;
+  toJSON(): IKernelJSON;
+  /** The source of a factory for this kernel that needs no library. */
+  toString(...args: KernelVariable[]): string;
+  destroy(removeCanvasReferences?: boolean): void;
+}
+
+export class CPUKernel extends Kernel {}
+export class WebGLKernel extends Kernel {}
+export class WebGL2Kernel extends WebGLKernel {}
+export class HeadlessGLKernel extends Kernel {}
+
+export interface IKernelRunShortcutBase<Result = KernelOutput> extends Kernel, Disposal {
+  (...args: KernelVariable[]): Result;
+  kernel: Kernel;
+  /** Calls the kernel without blocking the event loop. */
+  exec(...args: KernelVariable[]): Promise<Result>;
+  /** Writes the flat result into `target`, and returns it. */
+  into<Target extends NumberArray | Texture>(target: Target, ...args: KernelVariable[]): Target;
+}
+
+export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
+
+export interface IKernelMapRunShortcut<Map>
+  extends IKernelRunShortcutBase<{ result: KernelOutput } & { [Key in keyof Map]: KernelOutput }> {}
+
+/** A kernel made with `asyncMode: true`. */
+export interface AsyncKernel extends Omit<Kernel, 'getPixels'>, Disposal {
+  (...args: KernelVariable[]): Promise<KernelOutput>;
+  kernel: Kernel;
+  exec(...args: KernelVariable[]): Promise<KernelOutput>;
+  into<Target extends NumberArray | Texture>(
+    target: Target,
+    ...args: KernelVariable[]
+  ): Promise<Target>;
+  getPixels(flip?: boolean): Promise<Uint8ClampedArray>;
+}
+
+/** What gpu.js's textures were made from. brain.js's typings name it. */
+export interface IGPUTextureSettings {
+  texture: unknown;
+  size: number[];
+  dimensions: number[];
+  output: number[];
+  context: unknown;
+  kernel: Kernel;
+  gpu?: GPU;
+  type?: GPUTextureType;
+}
+
+// ---- Pipelines
+
+export type IPipelineHandle = any;
+
+export type PipelineFunction = (
+  this: { constants: IConstantsThis },
+  ...args: IPipelineHandle[]
+) => IPipelineHandle;
+
+export interface IPipelineSettings {
+  constants?: IConstants;
+  threads?: boolean;
+}
+
+export type PipelineResult = KernelOutput | KernelOutput[] | { [key: string]: KernelOutput };
+
+export interface IPipelineRunShortcut {
+  (...args: KernelVariable[]): Promise<PipelineResult>;
+  readonly backend: string | null;
+  readonly executorKind: string;
+  readonly fallbackReason: string | null;
+  readonly plan: object | null;
+  setConstants(constants: IConstants): this;
+  destroy(): Promise<void>;
+}
+
+// ---- The GPU
+
+export type GPUMode = 'gpu' | 'cpu' | 'dev' | 'async' | Backend;
+export type GPUInternalMode = 'headlessgl' | 'webasm' | 'webgl' | 'webgl2' | 'webgpu';
+
+export interface Device {
+  id: string;
+  name: string;
+  backend: Backend;
+  type: 'cpu' | 'integrated' | 'discrete' | 'software';
+  /** In bytes. */
+  memory: number;
+  unifiedMemory: boolean;
+  driver: string;
+  float64: boolean;
+  keepsNaN: boolean;
+}
+
+export interface IGPUSettings extends SharedSettings {
+  /** A backend's name pins it. By default each call runs wherever it finishes first. */
+  mode?: GPUMode | GPUInternalMode;
+  /** Pins a device by its type, its id, or a pattern in its name. */
+  device?: 'cpu' | 'gpu' | 'integrated' | 'discrete' | (string & {}) | RegExp;
+  cpuThreads?: number;
+  /** Bytes of buffer memory on each device. */
+  memoryLimit?: number;
+}
+
+/** In bytes. */
+export interface MemoryFigures {
+  live: number;
+  pooled: number;
+  peak: number;
+  limit: number;
+}
+
+export interface ProfileEvent {
+  kind: 'kernel' | 'compile' | 'upload' | 'download' | 'copy';
+  name: string;
+  backend: string;
+  device: string;
+  /** On the clock of `performance.now()`. */
+  start: number;
+  ms: number;
+  /** By the device's own clock, where it has one. */
+  deviceMs?: number;
+  bytes: number;
+}
+
+export interface Profile<Result = unknown> {
+  /** What the profiled function returned. */
+  readonly result: Result;
+  readonly ms: number;
+  readonly events: ProfileEvent[];
+  table(): string;
+  /** In the format of Chrome's trace viewer. */
+  trace(): object;
+}
+
+export class GPU {
+  /** Every device that kernels can run on. Starts the drivers. */
+  static devices(): Device[];
+
+  static readonly isGPUSupported: boolean;
+  static readonly isKernelMapSupported: boolean;
+  static readonly isSinglePrecisionSupported: boolean;
+  static readonly isHeadlessGLSupported: boolean;
+  static readonly isWebGLSupported: boolean;
+  static readonly isWebGL2Supported: boolean;
+  static readonly isWebGPUSupported: boolean;
+  static readonly isWebAssemblySupported: boolean;
+  static readonly isCanvasSupported: boolean;
+  static readonly isOffscreenCanvasSupported: boolean;
+  static readonly isGPUHTMLImageArraySupported: boolean;
+  static isWebGPUAvailable(): Promise<boolean>;
+  static enableValidation(): void;
+  static disableValidation(): void;
+
+  constructor(settings?: IGPUSettings);
+
+  mode: string;
+  Kernel: typeof Kernel;
+  kernels: Kernel[];
+  functions: GPUFunction[];
+  nativeFunctions: IGPUNativeFunction[];
+  canvas: any;
+  context: any;
+
+  createKernel<Args extends ThreadKernelVariable[], Constants extends IConstantsThis>(
+    source: KernelFunction<Args, Constants> | string | IKernelJSON,
+    settings: IGPUKernelSettings & { asyncMode: true },
+  ): AsyncKernel;
+  createKernel<Args extends ThreadKernelVariable[], Constants extends IConstantsThis>(
+    source: KernelFunction<Args, Constants> | string | IKernelJSON,
+    settings?: IGPUKernelSettings,
+  ): IKernelRunShortcut;
+  createKernel<Source extends KernelFunction<any, any>>(
+    source: Source,
+    settings?: IGPUKernelSettings,
+  ): IKernelRunShortcut;
+
+  createKernelMap<Args extends ThreadKernelVariable[], Constants = null>(
+    map: ISubKernelObject | ISubKernelArray,
+    source: ThreadFunction<Args, Constants> | string,
+    settings?: IGPUKernelSettings,
+  ): ((...args: Args) => IMappedKernelResult) & IKernelMapRunShortcut<ISubKernelObject>;
+
+  /** Takes the kernels, then a function that calls them. */
+  combineKernels(...parts: Function[]): IKernelRunShortcut;
+  createPipeline(source: PipelineFunction, settings?: IPipelineSettings): IPipelineRunShortcut;
+
+  addFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}>(
+    source: GPUFunction<Args, Constants>,
+    settings?: IFunctionSettings,
+  ): this;
+  setFunctions(functions: AddedFunctions): this;
+  addNativeFunction(name: string, source: string, settings?: IFunctionSettings): this;
+  setNativeFunctions(functions: IGPUNativeFunction[]): this;
+  injectNative(source: string): this;
+
+  /** Copies data into a texture. */
+  upload(data: Exclude<KernelVariable, void | number | boolean>, size?: Size): Texture;
+  /** A typed array in memory that the device reaches directly. */
+  alloc<Array extends NumberArray>(
+    Type: { new (length: number): Array; prototype: Array },
+    length: number,
+  ): Array;
+  memory(): MemoryFigures;
+  profile<Result>(action: () => Promise<Result>): Promise<Profile<Result>>;
+  profile<Result>(action: () => Result): Profile<Result>;
+  destroy(): Promise<void>;
+}
+export interface GPU extends Disposal {}
+
+/** The same function under another name. */
+export function alias<Source>(name: string, source: Source): Source;
+
+export const utils: {
+  /** The name that a variable has after minifying: `getMinifySafeName(() => x)`. */
+  getMinifySafeName<Value>(getter: () => Value): string;
+  isFunction(value: unknown): value is Function;
+  isFunctionString(value: unknown): boolean;
+  isArray(value: unknown): boolean;
+  clone<Value>(value: Value): Value;
+  getFunctionNameFromString(source: string): string;
+  getFunctionBodyFromString(source: string): string;
+  getArgumentNamesFromString(source: string): string[];
+  getVariableType(value: unknown, strictIntegers?: boolean): string;
+  getDimensions(value: KernelVariable, pad?: boolean): Int32Array;
+  flattenTo(list: ArrayLike<unknown>, target: NumberArray): void;
+  splitArray<Array extends NumberArray>(array: Array, length: number): Array[];
+  flipPixels(pixels: NumberArray, width: number, height: number): Uint8ClampedArray;
+};
+
+export {};
