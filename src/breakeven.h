@@ -48,6 +48,8 @@ typedef struct {
 bk_system *bk_system_create(const bk_system_desc *desc, bk_error *error);
 // Waits for background work. Every realm must have been destroyed.
 void bk_system_destroy(bk_system *system);
+// Whether any driver has been loaded, or is about to be.
+bool bk_system_uses_drivers(const bk_system *system);
 // Starts no more background work. True if another thread may still be inside a driver.
 bool bk_system_prepare_exit(bk_system *system);
 
@@ -116,6 +118,9 @@ bk_shared *bk_shared_create(bk_context *context, size_t bytes, void **host);
 // May be called on any thread, and after the realm has gone.
 void bk_shared_release(bk_shared *shared);
 
+// Hints that memory is about to be written from end to end, which saves most page faults.
+void bk_advise_large(void *memory, size_t bytes);
+
 // ---- Kernels ----
 
 typedef struct {
@@ -146,7 +151,7 @@ typedef enum {
 
 typedef struct {
   int device, rival;  // `rival` is the next best, or -1
-  int cpu_threads;
+  int cpu_threads;    // 0 for all
   bk_reason reason;
   double seconds, rival_seconds;  // as estimated
   uint64_t bytes_copied;

@@ -1,0 +1,57 @@
+// Programs, cached in the process, and the code compiled from them for particular facts.
+// Any thread may call these.
+#ifndef BK_RUNTIME_PROGRAM_H
+#define BK_RUNTIME_PROGRAM_H
+
+#include "runtime/system.h"
+
+// The facts of a launch in one row: three sizes, each bound buffer's length, then each parameter.
+enum { BK_MAX_FACTS = 3 + BK_MAX_BUFFERS + BK_MAX_PARAMS };
+
+typedef struct {
+  bk_system *system;
+  bk_link link;
+  atomic_int references;
+  bk_ir *ir;
+  uint32_t binding_count, fact_count;
+  bool needs_f64;
+  uint8_t *roles;  // for each fact, the bk_role flags of runtime/work.h
+  uint32_t *words;
+  size_t word_count;
+  uint64_t hash;
+  bk_link variants;  // most recently used first
+  size_t variant_count;
+} bk_program;
+
+typedef enum { BK_VARIANT_COMPILING, BK_VARIANT_READY, BK_VARIANT_FAILED } bk_variant_state;
+
+typedef struct {
+  bk_link link;
+  atomic_int references;
+  _Atomic bk_variant_state state;
+  bk_processor *processor;
+  bk_code *code;
+  bool can_fault;
+  bk_error error;
+  bk_job job;           // these two serve a compilation
+  bk_program *program;  // in the background
+  int64_t facts[];
+} bk_variant;
+
+// Each gives a reference, for bk_program_release.
+bk_program *bk_program_load(bk_system *system, const uint32_t *words, size_t count,
+                            bk_error *error);
+// For IR that the core made itself, which is not cached. Takes it over, even on failure.
+bk_program *bk_program_adopt(bk_system *system, bk_ir *ir, bk_error *error);
+void bk_program_release(bk_program *program);
+void bk_programs_clear(bk_system *system);
+
+// Each gives a reference, for bk_variant_release, to code for exactly these facts.
+bk_variant *bk_variant_find(bk_program *program, bk_processor *processor, const int64_t *facts);
+bk_variant *bk_variant_compile(bk_program *program, bk_processor *processor, const int64_t *facts,
+                               bk_error *error);
+// Returns at once; its `state` tells when the background thread is done. NULL when it cannot start.
+bk_variant *bk_variant_request(bk_program *program, bk_processor *processor, const int64_t *facts);
+void bk_variant_release(bk_variant *variant);
+
+#endif

@@ -1,0 +1,152 @@
+// Which facts a kernel's code is compiled for. Code is fastest when it knows every size and whole
+// parameter, so it starts that way, and gives up on a fact only once it keeps changing.
+#include <string.h>
+
+#include "runtime/kernel.h"
+
+enum {
+  // How many changes a fact is allowed. Compiling takes a millisecond on the host, and a good part
+  // of a second on a GPU.
+  HOST_PATIENCE = 8,
+  GPU_PATIENCE = 2,
+  PLAIN_VALUE_PATIENCE = 2,  // for a parameter that shapes no loop and no index
+};
+
+// A launch of this many operations dwarfs a compilation on the host.
+static const double HEAVY_OPERATIONS = 2e9;
+
+static bool is_whole(const bk_program *program, uint32_t fact) {
+  uint32_t first_param = 3 + program->binding_count;
+  return fact < first_param || program->ir->param_types[fact - first_param] == BK_I32;
+}
+
+static bool is_worth_knowing(const bk_kernel *kernel, uint32_t fact) {
+  if (!is_whole(kernel->program, fact)) return false;
+  return kernel->program->roles[fact] & BK_ROLE_SHAPE ||
+         kernel->facts[fact].changes < PLAIN_VALUE_PATIENCE;
+}
+
+static void observe(bk_kernel *kernel, uint32_t index, double value) {
+  bk_fact *fact = &kernel->facts[index];
+  if (fact->value == value) return;
+  fact->value = value;
+  if (kernel->program->roles[index] & BK_ROLE_COUNT) kernel->work_is_stale = true;
+  if (!kernel->epoch) return;
+  if (is_worth_knowing(kernel, index)) kernel->epoch++;
+  if (fact->changes < UINT8_MAX) fact->changes++;
+}
+
+static double value_of(bk_scalar param, bk_type type) {
+  if (type == BK_I32) return param.i32;
+  return type == BK_F32 ? param.f32 : param.f64;
+}
+
+bool bk_kernel_observe(const bk_task *task, bk_error *error) {
+  bk_kernel *kernel = task->kernel;
+  const bk_ir *ir = kernel->program->ir;
+  uint32_t fact = 0;
+  for (int axis = 0; axis < 3; axis++) observe(kernel, fact++, task->size[axis]);
+  for (uint32_t i = 0; i < task->operand_count; i++) {
+    size_t length = task->operands[i].bytes / bk_element_size(ir->buffers[i].element);
+    observe(kernel, fact++, (double)length);
+  }
+  for (uint32_t i = 0; i < ir->param_count; i++) {
+    observe(kernel, fact++, value_of(task->params[i], ir->param_types[i]));
+  }
+  if (!kernel->epoch) kernel->epoch = 1;
+  if (!kernel->work_is_stale) return true;
+
+  double values[BK_MAX_FACTS];
+  for (uint32_t i = 0; i < fact; i++) values[i] = kernel->facts[i].value;
+  kernel->work_is_stale = !bk_estimate_work(ir, values, &kernel->work);
+  return !kernel->work_is_stale || bk_fail_memory(error);
+}
+
+static int patience_on(const bk_kernel *kernel, const bk_processor *processor) {
+  if (!processor->is_host) return GPU_PATIENCE;
+  const bk_fact *size = kernel->facts;
+  double operations = kernel->work.operations * size[0].value * size[1].value * size[2].value;
+  return operations > HEAVY_OPERATIONS ? INT32_MAX : HOST_PATIENCE;
+}
+
+// True if patience left something out.
+static bool list_facts(const bk_kernel *kernel, int patience, int64_t *row) {
+  bool generalised = false;
+  for (uint32_t i = 0; i < kernel->program->fact_count; i++) {
+    bool wanted = is_worth_knowing(kernel, i);
+    bool steady = kernel->facts[i].changes < patience;
+    row[i] = wanted && steady ? (int64_t)kernel->facts[i].value : BK_UNKNOWN;
+    generalised |= wanted && !steady;
+  }
+  return generalised;
+}
+
+// Exact code that exists is always used. Leaves in `row` what to compile for otherwise.
+static bk_variant *find(const bk_kernel *kernel, bk_processor *processor, int64_t *row) {
+  list_facts(kernel, INT32_MAX, row);
+  bk_variant *variant = bk_variant_find(kernel->program, processor, row);
+  if (variant || !list_facts(kernel, patience_on(kernel, processor), row)) return variant;
+  return bk_variant_find(kernel->program, processor, row);
+}
+
+// The processor's own, else a free one, else the last.
+static bk_code_slot *slot_for(bk_kernel *kernel, const bk_processor *processor) {
+  bk_code_slot *slot = kernel->slots;
+  while (slot != &kernel->slots[BK_MAX_GPUS] && slot->variant &&
+         slot->variant->processor != processor) {
+    slot++;
+  }
+  return slot;
+}
+
+static bk_variant *keep(bk_kernel *kernel, bk_variant *variant, uint64_t epoch) {
+  if (!variant) return NULL;
+  bk_code_slot *slot = slot_for(kernel, variant->processor);
+  bk_variant_release(slot->variant);
+  *slot = (bk_code_slot){variant, epoch};
+  return variant;
+}
+
+// Leaves `row` filled when it gives NULL.
+static bk_variant *current_code(bk_kernel *kernel, bk_processor *processor, int64_t *row) {
+  bk_code_slot *slot = slot_for(kernel, processor);
+  bk_variant *held = slot->variant && slot->variant->processor == processor ? slot->variant : NULL;
+  if (held && slot->epoch == kernel->epoch) return held;
+  bk_variant *found = find(kernel, processor, row);
+  if (found) return keep(kernel, found, kernel->epoch);
+  // What it holds may be just that: still compiling, or gone from the program's cache.
+  if (!held || memcmp(held->facts, row, kernel->program->fact_count * sizeof *row) != 0) {
+    return NULL;
+  }
+  slot->epoch = kernel->epoch;
+  return held;
+}
+
+bk_variant *bk_kernel_peek_code(bk_kernel *kernel, bk_processor *processor, bool request) {
+  int64_t row[BK_MAX_FACTS];
+  bk_variant *variant = current_code(kernel, processor, row);
+  if (variant || !request) return variant;
+  return keep(kernel, bk_variant_request(kernel->program, processor, row), kernel->epoch);
+}
+
+bk_variant *bk_kernel_code(bk_kernel *kernel, bk_processor *processor, bk_error *error) {
+  int64_t row[BK_MAX_FACTS];
+  bk_variant *variant = current_code(kernel, processor, row);
+  if (variant && variant->state != BK_VARIANT_READY) {
+    memcpy(row, variant->facts, kernel->program->fact_count * sizeof *row);
+    variant = NULL;
+  }
+  if (!variant) {
+    bk_context *context = kernel->context;
+    uint64_t epoch = kernel->epoch;
+    double start = bk_now(context);
+    bk_realm_unlock(context->realm);
+    variant = bk_variant_compile(kernel->program, processor, row, error);
+    bk_realm_lock(context->realm);
+    if (!keep(kernel, variant, epoch)) return NULL;
+    bk_meter meter = {context, kernel->name, 0};
+    bk_profile_add(&meter, BK_EVENT_COMPILE, processor, start, 0, -1);
+  }
+  variant->references++;
+  return variant;
+}

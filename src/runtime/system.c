@@ -1,0 +1,203 @@
+#include "runtime/system.h"
+
+#include "base/alloc.h"
+#include "runtime/machine.h"
+#include "runtime/program.h"
+
+// Weak while the backends are being written: one that is not linked lists no devices.
+#pragma weak bk_simd_backend
+#pragma weak bk_opencl_backend
+#pragma weak bk_gl_backend
+static size_t list_none(bk_device_info *devices, size_t capacity, bk_error *why) {
+  (void)devices;
+  (void)capacity;
+  return bk_fail(why, BK_ERROR_UNAVAILABLE, "it is not in this build");
+}
+static const bk_backend absent[] = {{.name = "simd", .is_host = true, .list = list_none},
+                                    {.name = "opencl", .list = list_none},
+                                    {.name = "gl", .list = list_none}};
+
+static const bk_backend *const built_in[] = {&bk_simd_backend, &bk_opencl_backend, &bk_gl_backend};
+
+static void add_driver(bk_system *system, const bk_backend *backend) {
+  size_t position = system->driver_count++;
+  system->drivers[position].backend = backend;
+  pthread_mutex_init(&system->drivers[position].lock, NULL);
+  for (size_t i = 0; i < BK_DEVICES_PER_BACKEND; i++) {
+    int id = (int)(position * BK_DEVICES_PER_BACKEND + i);
+    bk_processor *processor = &system->processors[id];
+    processor->id = id;
+    processor->backend = backend;
+    processor->is_host = backend->is_host;
+    pthread_mutex_init(&processor->lock, NULL);
+  }
+}
+
+bk_system *bk_system_create(const bk_system_desc *desc, bk_error *error) {
+  const bk_backend *const *backends = desc->backends ? desc->backends : built_in;
+  size_t count = desc->backends ? desc->backend_count : sizeof built_in / sizeof *built_in;
+  if (count < 1 || count > BK_MAX_BACKENDS || (backends[0] && !backends[0]->is_host)) {
+    bk_fail(error, BK_ERROR_INVALID, "a system takes 1 to %d backends, the host's first",
+            BK_MAX_BACKENDS);
+    return NULL;
+  }
+  bk_system *system = bk_alloc(1, sizeof *system);
+  if (!system) {
+    bk_fail_memory(error);
+    return NULL;
+  }
+  for (size_t i = 0; i < count; i++) add_driver(system, backends[i] ? backends[i] : &absent[i]);
+  system->plain = desc->plain;
+  system->built_in = !desc->backends;
+  system->clock = desc->clock ? desc->clock : bk_monotonic_seconds;
+  system->host_memory = bk_usable_memory();
+  pthread_mutex_init(&system->lock, NULL);
+  bk_list_init(&system->programs);
+  bk_list_init(&system->shared);
+  bk_disk_cache_init(&system->disk, desc->cache_folder);
+  bk_worker_init(&system->background);
+  bk_survey_init(&system->survey);
+  return system;
+}
+
+void bk_system_destroy(bk_system *system) {
+  if (!system) return;
+  bk_worker_destroy(&system->background);
+  bk_programs_clear(system);
+  for (size_t id = 0; id < system->driver_count * BK_DEVICES_PER_BACKEND; id++) {
+    bk_processor *processor = &system->processors[id];
+    if (processor->device) processor->backend->close(processor->device);
+    pthread_mutex_destroy(&processor->lock);
+  }
+  for (size_t i = 0; i < system->driver_count; i++) pthread_mutex_destroy(&system->drivers[i].lock);
+  pthread_mutex_destroy(&system->lock);
+  bk_free(system);
+}
+
+bool bk_system_uses_drivers(const bk_system *system) {
+  return system->has_loaded_driver || system->survey.state == BK_SEARCH_RUNNING;
+}
+
+bool bk_system_prepare_exit(bk_system *system) {
+  bool busy = bk_worker_cancel(&system->background) || system->driver_calls > 0;
+  for (size_t id = 0; id < system->driver_count * BK_DEVICES_PER_BACKEND && !busy; id++) {
+    bk_processor *processor = &system->processors[id];
+    busy = processor->has_queued || pthread_mutex_trylock(&processor->lock) != 0;
+    if (!busy) pthread_mutex_unlock(&processor->lock);
+  }
+  return busy;
+}
+
+const char *bk_backend_name(const bk_system *system, size_t backend) {
+  return backend < system->driver_count ? system->drivers[backend].backend->name : NULL;
+}
+
+size_t bk_driver_list(bk_system *system, size_t position, bk_error *why) {
+  bk_driver *driver = &system->drivers[position];
+  pthread_mutex_lock(&driver->lock);
+  if (!driver->listed) {
+    bk_device_info found[BK_DEVICES_PER_BACKEND];
+    driver->why = (bk_error){BK_ERROR_UNAVAILABLE, "its driver lists no devices"};
+    if (!driver->backend->is_host) system->has_loaded_driver = true;
+    system->driver_calls++;
+    size_t count = driver->backend->list(found, BK_DEVICES_PER_BACKEND, &driver->why);
+    system->driver_calls--;
+    driver->count = count < BK_DEVICES_PER_BACKEND ? count : BK_DEVICES_PER_BACKEND;
+    for (size_t i = 0; i < driver->count; i++) {
+      system->processors[position * BK_DEVICES_PER_BACKEND + i].info = found[i];
+    }
+    driver->listed = count > 0 || driver->why.status != BK_ERROR_MEMORY;
+  }
+  size_t count = driver->count;
+  if (!count && why) *why = driver->why;
+  pthread_mutex_unlock(&driver->lock);
+  return count;
+}
+
+size_t bk_list_devices(bk_system *system, size_t backend,
+                       bk_device_description devices[BK_DEVICES_PER_BACKEND], bk_error *why) {
+  static const char *const types[] = {"cpu", "integrated", "discrete", "software"};
+  if (backend >= system->driver_count) {
+    bk_fail(why, BK_ERROR_INVALID, "there is no backend %zu", backend);
+    return 0;
+  }
+  size_t count = bk_driver_list(system, backend, why);
+  for (size_t i = 0; i < count; i++) {
+    const bk_processor *processor = &system->processors[backend * BK_DEVICES_PER_BACKEND + i];
+    const bk_device_info *info = &processor->info;
+    devices[i] = (bk_device_description){
+        .id = processor->id,
+        .backend = processor->backend->name,
+        .name = info->name,
+        .type = types[info->type],
+        .driver = info->driver,
+        .memory = info->memory,
+        .unified_memory = info->unified_memory,
+        .has_f64 = info->has_f64,
+        .keeps_nan = info->keeps_nan,
+    };
+  }
+  return count;
+}
+
+bk_processor *bk_processor_open(bk_system *system, int id, bk_error *error) {
+  if (id < 0 || (size_t)id >= system->driver_count * BK_DEVICES_PER_BACKEND) {
+    bk_fail(error, BK_ERROR_INVALID, "there is no device %d", id);
+    return NULL;
+  }
+  size_t position = (size_t)id / BK_DEVICES_PER_BACKEND;
+  size_t index = (size_t)id % BK_DEVICES_PER_BACKEND;
+  bk_processor *processor = &system->processors[id];
+  if (processor->device) return processor;
+  size_t count = bk_driver_list(system, position, error);
+  if (index >= count) {
+    if (count) bk_fail(error, BK_ERROR_UNAVAILABLE, "there is no device %d", id);
+    return NULL;
+  }
+  pthread_mutex_lock(&system->drivers[position].lock);
+  system->driver_calls++;
+  if (!processor->device) processor->device = processor->backend->open(index, error);
+  system->driver_calls--;
+  bool opened = processor->device != NULL;
+  pthread_mutex_unlock(&system->drivers[position].lock);
+  return opened ? processor : NULL;
+}
+
+bk_device *bk_processor_enter(bk_processor *processor) {
+  pthread_mutex_lock(&processor->lock);
+  return processor->device;
+}
+
+void bk_processor_leave(bk_processor *processor) { pthread_mutex_unlock(&processor->lock); }
+
+bool bk_processor_launch(bk_processor *processor, bk_code *code, const bk_launch *launch,
+                         bk_error *error) {
+  const bk_backend *backend = processor->backend;
+  if (processor->is_host) return backend->launch(processor->device, code, launch, error);
+  bool launched = backend->launch(bk_processor_enter(processor), code, launch, error);
+  processor->has_queued = true;
+  bk_processor_leave(processor);
+  return launched;
+}
+
+bool bk_processor_finish(bk_processor *processor, bk_error *error) {
+  if (processor->is_host) return true;
+  bool finished = processor->backend->finish(bk_processor_enter(processor), error);
+  processor->has_queued = !finished;
+  bk_processor_leave(processor);
+  return finished;
+}
+
+bk_code *bk_processor_compile(bk_system *system, bk_processor *processor, const bk_ir *ir,
+                              const bk_facts *facts, bk_error *error) {
+  bk_compile_request request = {
+      .ir = ir,
+      .facts = facts,
+      .cache = bk_disk_cache_enabled(&system->disk) ? &system->disk.binaries : NULL,
+      .plain = system->plain,
+  };
+  system->driver_calls += !processor->is_host;
+  bk_code *code = processor->backend->compile(processor->device, &request, error);
+  system->driver_calls -= !processor->is_host;
+  return code;
+}

@@ -1,0 +1,75 @@
+// What all threads of a process share: its devices, their costs and the cached programs.
+#ifndef BK_RUNTIME_SYSTEM_H
+#define BK_RUNTIME_SYSTEM_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "backend.h"
+#include "breakeven.h"
+#include "runtime/disk_cache.h"
+#include "runtime/list.h"
+#include "runtime/survey.h"
+
+enum { BK_MAX_PROCESSORS = BK_MAX_BACKENDS * BK_DEVICES_PER_BACKEND };
+
+// A device as the runtime keeps it. Once opened, it stays open as long as the system does.
+typedef struct bk_processor {
+  int id;
+  bool is_host;
+  const bk_backend *backend;
+  bk_device_info info;
+  _Atomic(bk_device *) device;
+  pthread_mutex_t lock;    // makes the backend's calls one at a time
+  atomic_bool has_queued;  // whether its driver may still be working
+  atomic_bool failed;      // automatic placement then avoids it
+  bk_costs costs;          // of a GPU: fixed before it appears in the survey
+} bk_processor;
+
+typedef struct {
+  const bk_backend *backend;
+  pthread_mutex_t lock;  // held while it lists or opens
+  bool listed;
+  size_t count;
+  bk_error why;
+} bk_driver;
+
+struct bk_system {
+  bk_driver drivers[BK_MAX_BACKENDS];
+  size_t driver_count;
+  bk_processor processors[BK_MAX_PROCESSORS];  // the first is the host
+  bool plain, built_in;
+  double (*clock)(void);
+  uint64_t host_memory;
+  bk_disk_cache disk;
+
+  pthread_mutex_t lock;  // guards the programs, their variants and `shared`
+  bk_link programs;      // most recently used first
+  size_t program_count, program_bytes;
+  bk_link shared;
+  atomic_int shared_count;
+
+  bk_worker background;     // starts drivers and compiles for them
+  atomic_int driver_calls;  // that are in progress outside a processor's lock
+  atomic_bool has_loaded_driver;
+  bk_survey survey;
+};
+
+static inline bk_processor *bk_host(bk_system *system) { return &system->processors[0]; }
+
+// Loads the driver if need be. Gives how many devices it has.
+size_t bk_driver_list(bk_system *system, size_t driver, bk_error *why);
+// NULL when there is no such device or it cannot be opened.
+bk_processor *bk_processor_open(bk_system *system, int id, bk_error *error);
+
+// Brackets a call into a GPU's backend.
+bk_device *bk_processor_enter(bk_processor *processor);
+void bk_processor_leave(bk_processor *processor);
+
+bool bk_processor_launch(bk_processor *processor, bk_code *code, const bk_launch *launch,
+                         bk_error *error);
+bool bk_processor_finish(bk_processor *processor, bk_error *error);
+bk_code *bk_processor_compile(bk_system *system, bk_processor *processor, const bk_ir *ir,
+                              const bk_facts *facts, bk_error *error);
+
+#endif
