@@ -1,0 +1,13 @@
+// The entry point for Node.js.
+
+import { setPlatform } from './api/platform.js';
+import { loadEngine, whyNoEngine } from './native/index.js';
+
+setPlatform({
+  backends: ['simd', 'opencl', 'gl'],
+  loadEngine,
+  whyNoEngine,
+  defaultDevice: () => globalThis.process.env.BREAKEVEN_DEVICE || undefined,
+});
+
+export * from './api/index.js';

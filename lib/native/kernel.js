@@ -1,0 +1,85 @@
+import { mailbox } from './addon.js';
+import { NativeBuffer } from './buffer.js';
+import { explain } from './reasons.js';
+
+/** @typedef {import('../engine.js').Binding} Binding */
+/** @typedef {import('../engine.js').EngineKernel} EngineKernel */
+
+/** @implements {EngineKernel} */
+export class NativeKernel {
+  #addon;
+  #devices;
+  #handle;
+  /** @type {import('./addon.js').Report | undefined} kept from its release on */
+  #finalReport;
+
+  /**
+   * @param {import('./context.js').NativeContext} context
+   * @param {Uint32Array} words
+   * @param {import('../engine.js').KernelOptions} options
+   */
+  constructor({ addon, devices, handle }, words, { name, wait = false }) {
+    this.#addon = addon;
+    this.#devices = devices;
+    this.#handle = addon.createKernel(this, handle, words, name, Boolean(wait));
+  }
+
+  /**
+   * @param {ArrayLike<number>} size
+   * @param {Binding[]} bindings
+   * @param {ArrayLike<number>} params
+   */
+  launch(size, bindings, params) {
+    this.#post(size, bindings, params);
+    // As the receiver and the arguments, the owners of these handles cannot be swept meanwhile.
+    this.#addon.launch.apply(this, bindings);
+  }
+
+  /**
+   * @param {ArrayLike<number>} size
+   * @param {Binding[]} bindings
+   * @param {ArrayLike<number>} params
+   */
+  launchAsync(size, bindings, params) {
+    this.#post(size, bindings, params);
+    return this.#addon.launchAsync.apply(this, bindings);
+  }
+
+  lastRun() {
+    const report = this.#finalReport ?? this.#addon.lastReport(this.#handle);
+    const { backend, name } = this.#devices.at(report.device);
+    const reason = explain(report, this.#devices);
+    return { backend, device: name, reason, bytesCopied: report.bytesCopied };
+  }
+
+  release() {
+    this.#finalReport ??= this.#addon.lastReport(this.#handle);
+    this.#addon.release(this.#handle);
+  }
+
+  /**
+   * Lays the launch out as src/node/kernels.cc reads it.
+   * @param {ArrayLike<number>} size
+   * @param {Binding[]} bindings
+   * @param {ArrayLike<number>} params
+   */
+  #post(size, bindings, params) {
+    mailbox[0] = this.#handle;
+    mailbox[1] = size[0];
+    mailbox[2] = size[1];
+    mailbox[3] = size[2];
+    mailbox[4] = params.length;
+    let at = 5;
+    for (let i = 0; i < params.length; i++) mailbox[at++] = params[i];
+    for (let i = 0; i < bindings.length; i++, at += 3) {
+      const binding = bindings[i];
+      if (binding instanceof NativeBuffer) {
+        mailbox[at] = binding.handle;
+        mailbox[at + 1] = binding.byteOffset;
+        mailbox[at + 2] = binding.byteLength;
+      } else {
+        mailbox[at] = 0;
+      }
+    }
+  }
+}

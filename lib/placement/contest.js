@@ -1,0 +1,84 @@
+// Times js against the engine on calls of about one size, where neither is sure to win. Trials
+// grow rarer and longer, since each side needs thousands of calls before V8 has optimised it.
+
+import { formatTime } from './format.js';
+
+const FIRST_TRIAL_AFTER = 4096;
+const TRIAL_SPACING = 8;
+const TRIAL_SHARE = 1 / 32;
+const LONGEST_TRIAL = 4096;
+const LAST_TRIAL_AFTER = 2 ** 27;
+
+const SWITCH_BELOW = 0.9;
+/** A timed call takes the general way in. Untimed, one on js takes a way that is this much shorter. */
+const SHORTCUT_MS = 1.5e-4;
+
+export class Contest {
+  /** Whether the call that `next` placed is part of a trial. */
+  isTiming = false;
+
+  #onJs;
+  #calls = 0;
+  #trialAt = FIRST_TRIAL_AFTER;
+  #trialLength = 0;
+  #timingJs = false;
+  /** The best times of the latest trial, in ms for an operation. */
+  #js = Infinity;
+  #native = Infinity;
+
+  /** @param {boolean} onJs who holds the place to begin with */
+  constructor(onJs) {
+    this.#onJs = onJs;
+  }
+
+  /** Whether the next call is to run on js. A trial times the rival, and then the holder. */
+  next() {
+    const step = this.#calls++ - this.#trialAt;
+    if (step === 0) {
+      this.#trialLength = Math.min(this.#trialAt * TRIAL_SHARE, LONGEST_TRIAL);
+      this.#js = this.#native = Infinity;
+    }
+    this.isTiming = step >= 0 && step < 2 * this.#trialLength;
+    if (this.isTiming) return (this.#timingJs = step < this.#trialLength !== this.#onJs);
+    if (step > 0) this.#judge();
+    return this.#onJs;
+  }
+
+  /** The calls left before the next trial, which are counted as made. */
+  takeCredit() {
+    const credit = Math.min(this.#trialAt - this.#calls, LAST_TRIAL_AFTER);
+    this.#calls += credit;
+    return credit;
+  }
+
+  /**
+   * @param {number} ms for each operation
+   * @param {number} operations
+   */
+  record(ms, operations) {
+    if (this.#timingJs) this.#js = Math.min(this.#js, ms - SHORTCUT_MS / operations);
+    else this.#native = Math.min(this.#native, ms);
+  }
+
+  /**
+   * Why a call ran on js, once there is anything to tell.
+   * @param {number} operations
+   */
+  describe(operations) {
+    if (this.isTiming) return `It ran on js in a trial, after ${this.#trialAt} calls.`;
+    if (!this.#hasTimes()) return undefined;
+    const [js, native] = [this.#js, this.#native].map((ms) => formatTime(ms * operations));
+    return `It was timed at ${js} on js, against ${native} for a native launch.`;
+  }
+
+  /** Async launches are never timed, and a browser's clock may be too coarse to tell. */
+  #hasTimes() {
+    return this.#js > 0 && this.#native > 0 && this.#js + this.#native < Infinity;
+  }
+
+  #judge() {
+    const [holder, rival] = this.#onJs ? [this.#js, this.#native] : [this.#native, this.#js];
+    if (this.#hasTimes() && rival < SWITCH_BELOW * holder) this.#onJs = !this.#onJs;
+    this.#trialAt = this.#trialAt < LAST_TRIAL_AFTER ? this.#trialAt * TRIAL_SPACING : Infinity;
+  }
+}
