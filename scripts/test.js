@@ -78,6 +78,9 @@ await runAsScript(import.meta.url, async (args) => {
   if (unknown)
     throw new Error(`${unknown} is no file, nor one of ${Object.keys(STAGES).join(', ')}.`);
 
+  // The tests neither read nor spoil what placement has learnt about this user's machine.
+  process.env.BREAKEVEN_CACHE_DIR = inRoot('build/cache');
+  fs.rmSync(process.env.BREAKEVEN_CACHE_DIR, { recursive: true, force: true });
   installDependencies();
   provide('test');
   const tally = new Tally();

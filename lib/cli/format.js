@@ -1,25 +1,10 @@
 // Numbers and tables for a terminal.
 
-/** @param {number} value */
-const threeFigures = (value) => Number(value.toPrecision(3));
-
-/** @param {number} ms */
-export function formatTime(ms) {
-  const rounded = threeFigures(ms);
-  if (rounded < 0.001) return `${threeFigures(ms * 1e6)} ns`;
-  if (rounded < 1) return `${threeFigures(ms * 1e3)} µs`;
-  return rounded < 1000 ? `${rounded} ms` : `${threeFigures(ms / 1e3)} s`;
-}
+export { formatBytes, formatTime } from '../placement/format.js';
 
 /** @param {number} ratio */
 export function formatRatio(ratio) {
   return `${ratio.toFixed(ratio < 10 ? 2 : 1)}x`;
-}
-
-/** @param {number} bytes */
-export function formatBytes(bytes) {
-  const mebibytes = bytes / 2 ** 20;
-  return mebibytes < 1024 ? `${Math.round(mebibytes)} MiB` : `${(mebibytes / 1024).toFixed(1)} GiB`;
 }
 
 /** @param {number} count */

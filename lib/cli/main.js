@@ -1,0 +1,47 @@
+#!/usr/bin/env node
+import fs from 'node:fs';
+
+import { createError } from '../errors.js';
+import { bench } from './bench.js';
+import { devices } from './devices.js';
+import { doctor, probeCommand } from './doctor.js';
+
+const USAGE = `Usage: breakeven COMMAND
+
+  devices [--json]       List the devices that kernels can run on.
+  doctor [--json]        Run a test kernel on each, and say how to get the drivers that are missing.
+  bench [KERNEL_FILE]    Time a kernel over many sizes on every device, and say where each wins.
+      --max CELLS          the largest output (default: 4194304)
+      --device ID,...      only these devices, beside JavaScript and automatic placement
+      --time MS            how long to time each point for (default: 30)
+      --svg FILE           where to write the curves (default: breakeven.svg)
+      --json               print the figures as JSON
+
+A kernel file holds one function, or is a module that exports it as the default or as "kernel".
+A module may also export args(size) and settings(size); otherwise they are made up to fit.`;
+
+/** @type {Record<string, (args: string[]) => void | Promise<void>>} */
+const COMMANDS = { devices, doctor, bench, probe: probeCommand };
+
+function version() {
+  return JSON.parse(fs.readFileSync(new URL('../../package.json', import.meta.url), 'utf8'))
+    .version;
+}
+
+/** @param {string[]} words */
+async function main(words) {
+  const [name = 'help', ...args] = words;
+  if (name === 'help' || words.includes('--help') || words.includes('-h'))
+    return console.log(USAGE);
+  if (name === '--version' || name === '-v') return console.log(version());
+  if (!Object.hasOwn(COMMANDS, name)) {
+    throw createError('ERR_ARGUMENT', `There is no command "${name}".\n\n${USAGE}`);
+  }
+  await COMMANDS[name](args);
+}
+
+main(process.argv.slice(2)).catch((error) => {
+  // An error with no code is a fault of ours or of the user's module, and needs its stack.
+  console.error(error?.code ? `breakeven: ${error.message}` : error);
+  process.exitCode = 1;
+});
