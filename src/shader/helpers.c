@@ -1,0 +1,175 @@
+// Operations that a dialect lacks, or leaves undefined or inexact, written once for both.
+// None has a loop, since a driver may count the turns of all loops against one limit.
+#include <string.h>
+
+#include "shader/printer.h"
+
+typedef struct {
+  const char *call;  // how a use of it starts
+  const char *source;
+  const char *opencl_source;  // where that must differ
+} helper;
+
+// Each comes after those that it calls.
+static const helper helpers[] = {
+    // A compiler that assumes there is no NaN cannot remove a test of the bits.
+    {"is_nan(", "bool is_nan(float x) { return (BITS(x) & 0x7fffffffu) > 0x7f800000u; }\n", NULL},
+
+    {"magnitude(", "uint magnitude(uint x) { return INT(x) < 0 ? 0u - x : x; }\n", NULL},
+
+    {"quot_u(", "uint quot_u(uint a, uint b) { return b == 0u ? 0u : a / max(b, 1u); }\n", NULL},
+
+    {"rem_u(", "uint rem_u(uint a, uint b) { return a % max(b, 1u); }\n", NULL},
+
+    {"quot_s(",
+     "uint quot_s(uint a, uint b) {\n"
+     "  uint q = quot_u(magnitude(a), magnitude(b));\n"
+     "  return INT(a ^ b) < 0 ? 0u - q : q;\n"
+     "}\n",
+     NULL},
+
+    {"rem_s(",
+     "uint rem_s(uint a, uint b) {\n"
+     "  uint r = rem_u(magnitude(a), magnitude(b));\n"
+     "  return INT(a) < 0 ? 0u - r : r;\n"
+     "}\n",
+     NULL},
+
+    {"mul_high(",
+     "uint mul_high(uint a, uint b) {\n"
+     "  uint high, low;\n"
+     "  umulExtended(a, b, high, low);\n"
+     "  return high;\n"
+     "}\n",
+     "uint mul_high(uint a, uint b) { return mul_hi(a, b); }\n"},
+
+    // One step of long division in base 2^16 by an m whose top bit is set. The first guess at the
+    // quotient's digit is at most 2 too large.
+    {"bring_down(",
+     "uint bring_down(uint r, uint digit, uint m) {\n"
+     "  uint top = m >> 16, bottom = m & 0xffffu;\n"
+     "  uint q = min(r / top, 0xffffu), left = r - q * top;\n"
+     "  if (left <= 0xffffu && q * bottom > (left << 16 | digit)) { q--; left += top; }\n"
+     "  if (left <= 0xffffu && q * bottom > (left << 16 | digit)) q--;\n"
+     "  return (r << 16 | digit) - q * m;\n"
+     "}\n",
+     NULL},
+
+    {"mul_mod(",
+     "uint mul_mod(uint a, uint b, uint modulus) {\n"
+     "  uint m = max(modulus, 1u), shift = LEADING_ZEROS(m), low = a * b;\n"
+     "  uint r = (mul_high(a, b) % m) << shift | low >> 1 >> (31u - shift);\n"
+     "  low <<= shift;\n"
+     "  r = bring_down(r, low >> 16, m << shift);\n"
+     "  return bring_down(r, low & 0xffffu, m << shift) >> shift;\n"
+     "}\n",
+     NULL},
+
+    {"to_int(",
+     "uint to_int(float x) {\n"
+     "  return (BITS(x) & 0x7fffffffu) < 0x4f000000u ? UINT(INT(x)) : 0x80000000u;\n"
+     "}\n",
+     NULL},
+
+    // Corrects a quotient that is a few ulp off. The remainder of the significands is small, so
+    // the low 32 bits of their products give it exactly.
+    {"refine_quotient(",
+     "float refine_quotient(float a, float b, float q) {\n"
+     "  uint ea = BITS(a) >> 23 & 255u, eb = BITS(b) >> 23 & 255u, eq = BITS(q) >> 23 & 255u;\n"
+     "  if (ea == 0u || eb == 0u || eq == 255u) return q;\n"
+     "  uint ma = (BITS(a) & 0x7fffffu) | 0x800000u, mb = (BITS(b) & 0x7fffffu) | 0x800000u;\n"
+     "  uint mq = (BITS(q) & 0x7fffffu) | 0x800000u;\n"
+     "  float steps = FLOAT(INT((ma << ((ea + 150u - eb - eq) & 31u)) - mq * mb)) / FLOAT(mb);\n"
+     "  PRECISE float refined = q + steps * FROM_BITS((BITS(q) & 0xff800000u) - 0x0b800000u);\n"
+     "  return refined;\n"
+     "}\n",
+     NULL},
+
+    // GPUs multiply by the reciprocal, which is inexact, and 0 for a huge divisor.
+    {"divide(",
+     "float divide(float a, float b) {\n"
+     "  PRECISE float scale = ABS(b) > 1e30f ? FROM_BITS(0x2f800000u) : 1.0f;\n"
+     "  PRECISE float top = a * scale, bottom = b * scale;\n"
+     "  PRECISE float q = top / bottom;\n"
+     "  if ((BITS(q) & 0x7fffffffu) >= 0x49800000u) return refine_quotient(a, b, q);\n"
+     "  PRECISE float whole = NEAREST(q);\n"
+     "  PRECISE float best = whole * b == a && whole != 0.0f ? whole : q;\n"
+     "  return best;\n"
+     "}\n",
+     NULL},
+
+    // An exact root has at most 12 significant bits, so rounding an estimate to 13 finds it.
+    {"square_root(",
+     "float square_root(float x) {\n"
+     "  if (x < 0.0f || is_nan(x)) return FROM_BITS(0x7fc00000u);\n"
+     "  PRECISE float estimate = sqrt(x);\n"
+     "  PRECISE float rounded = FROM_BITS((BITS(estimate) + 0x400u) & 0xfffff800u);\n"
+     "  PRECISE float best = rounded * rounded == x ? rounded : estimate;\n"
+     "  return best;\n"
+     "}\n",
+     NULL},
+
+    // GLSL's own conversions may flush small halves, and round either way.
+    {"from_half(",
+     "float from_half(uint h) {\n"
+     "  uint size = h & 0x7fffu;\n"
+     "  uint normal = (size << 13) + (size >= 0x7c00u ? 0x70000000u : 0x38000000u);\n"
+     "  uint small = BITS(FLOAT(size) * FROM_BITS(0x33800000u));\n"
+     "  return FROM_BITS((size < 0x400u ? small : normal) | (h & 0x8000u) << 16);\n"
+     "}\n",
+     NULL},
+
+    {"to_half(",
+     "uint to_half(float x) {\n"
+     "  uint size = BITS(x) & 0x7fffffffu;\n"
+     "  uint h = min((size - 0x37fff001u + (size >> 13 & 1u)) >> 13, 0x7c00u);\n"
+     "  if (size < 0x38800000u) h = UINT(NEAREST(FROM_BITS(size) * 16777216.0f));\n"
+     "  if (size > 0x7f800000u) h = 0x7e00u;\n"
+     "  return h | (BITS(x) >> 16 & 0x8000u);\n"
+     "}\n",
+     NULL},
+
+    {"narrow(",
+     "float narrow(PAIR d) {\n"
+     "  uint size = d.y & 0x7fffffffu, bits = (size - 0x38000000u) << 3 | d.x >> 29;\n"
+     "  bits += ((d.x & 0x1fffffffu) + (bits & 1u) + 0x0fffffffu) >> 29;\n"
+     "  if (size < 0x38100000u) bits = 0u;\n"
+     "  if (size >= 0x47f00000u) bits = 0x7f800000u;\n"
+     "  if ((size | min(d.x, 1u)) > 0x7ff00000u) bits = 0x7fc00000u;\n"
+     "  return FROM_BITS(bits | (d.y & 0x80000000u));\n"
+     "}\n",
+     NULL},
+
+    {"widen(",
+     "PAIR widen(float x) {\n"
+     "  uint size = BITS(x) & 0x7fffffffu, negative = BITS(x) & 0x80000000u;\n"
+     "  if (size < 0x800000u) return MAKE_PAIR(0u, negative);\n"
+     "  uint bias = size >= 0x7f800000u ? 0x70000000u : 0x38000000u;\n"
+     "  return MAKE_PAIR(size << 29, ((size >> 3) + bias) | negative);\n"
+     "}\n",
+     NULL},
+
+    {"widen_whole(",
+     "PAIR widen_whole(uint size, uint negative) {\n"
+     "  if (size == 0u) return MAKE_PAIR(0u, 0u);\n"
+     "  uint shift = LEADING_ZEROS(size), bits = size << shift;\n"
+     "  return MAKE_PAIR(bits << 21, (((1053u - shift) << 20) + (bits >> 11)) | negative);\n"
+     "}\n",
+     NULL},
+};
+
+enum { HELPER_COUNT = sizeof helpers / sizeof *helpers };
+
+void bk_print_helpers(const bk_printer *p, const char *body) {
+  bool needed[HELPER_COUNT] = {false};
+  for (int i = HELPER_COUNT - 1; i >= 0; i--) {
+    needed[i] = strstr(body, helpers[i].call);
+    for (int caller = i + 1; caller < HELPER_COUNT; caller++) {
+      if (needed[caller] && strstr(helpers[caller].source, helpers[i].call)) needed[i] = true;
+    }
+  }
+  for (int i = 0; i < HELPER_COUNT; i++) {
+    const helper *h = &helpers[i];
+    if (needed[i]) bk_text_add(p->out, !p->glsl && h->opencl_source ? h->opencl_source : h->source);
+  }
+}

@@ -1,0 +1,75 @@
+#include "shader/printer.h"
+
+uint32_t bk_shader_window_word(uint32_t window) {
+  return BK_WORD_WINDOWS + BK_WORDS_PER_WINDOW * window;
+}
+
+// Marks each window that is touched by giving it binding 0, and counts them.
+static uint32_t find_windows(const bk_printer *p, bk_shader_layout *layout) {
+  uint32_t fault = layout->window_count - 1, count = 0;
+  for (uint32_t w = 0; w <= fault; w++) layout->binding[w] = BK_UNBOUND;
+  if (p->watch_loops) layout->binding[fault] = 0;
+  layout->written[fault] = layout->added_to[fault] = true;
+  for (bk_value value = 0; value < p->ir->count; value++) {
+    const bk_instr *instr = &p->ir->instrs[value];
+    if (instr->op == BK_OP_FAIL) layout->binding[fault] = 0;
+    bool writes = instr->op == BK_OP_STORE || instr->op == BK_OP_ATOMIC_ADD;
+    if ((!writes && instr->op != BK_OP_LOAD) || instr->imm.i >= fault) continue;
+    layout->binding[instr->imm.i] = 0;
+    layout->written[instr->imm.i] |= writes;
+    layout->added_to[instr->imm.i] |= instr->op == BK_OP_ATOMIC_ADD;
+  }
+  for (uint32_t w = 0; w <= fault; w++) count += layout->binding[w] != BK_UNBOUND;
+  return count;
+}
+
+// The bytes that packing this window would copy, with a guess where its length is not known.
+static int64_t packing_cost(const bk_printer *p, const bk_shader_layout *layout, uint32_t window) {
+  enum { GUESSED_LENGTH = 1 << 16 };
+  if (window == layout->window_count - 1) return 0;
+  bool known = p->facts->lengths && p->facts->lengths[window] != BK_UNKNOWN;
+  int64_t length = known ? p->facts->lengths[window] : GUESSED_LENGTH;
+  int64_t bytes = length * (int64_t)bk_element_size(p->ir->buffers[window].element);
+  return layout->written[window] ? 2 * bytes : bytes;
+}
+
+static void pack_cheapest(const bk_printer *p, const bk_shader_layout *layout, uint32_t count,
+                          bool *packed) {
+  for (; count > 0; count--) {
+    uint32_t cheapest = 0;
+    int64_t least = INT64_MAX;
+    for (uint32_t w = 0; w < layout->window_count; w++) {
+      if (layout->binding[w] == BK_UNBOUND || packed[w]) continue;
+      int64_t cost = packing_cost(p, layout, w);
+      if (cost < least) {
+        least = cost;
+        cheapest = w;
+      }
+    }
+    packed[cheapest] = true;
+  }
+}
+
+void bk_shader_lay_out(const bk_printer *p, bk_shader_layout *layout) {
+  *layout = (bk_shader_layout){.window_count = bk_ir_bound_buffers(p->ir) + 1,
+                               .pack_binding = BK_UNBOUND,
+                               .words_binding = BK_UNBOUND};
+  uint32_t words = bk_shader_window_word(layout->window_count);
+  for (uint32_t i = 0; i < p->ir->param_count; i++)
+    words += p->ir->param_types[i] == BK_F64 ? 2 : 1;
+  layout->word_count = (words + 3) / 4 * 4;
+
+  uint16_t next = 0;
+  if (layout->word_count > p->target->max_words) layout->words_binding = next++;
+  uint32_t wanted = next + find_windows(p, layout);
+  bool packed[BK_MAX_WINDOWS] = {false};
+  if (wanted > p->target->max_bindings) {
+    layout->pack_binding = next++;
+    pack_cheapest(p, layout, wanted + 1 - p->target->max_bindings, packed);
+  }
+  for (uint32_t w = 0; w < layout->window_count; w++) {
+    if (layout->binding[w] != BK_UNBOUND)
+      layout->binding[w] = packed[w] ? layout->pack_binding : next++;
+  }
+  layout->binding_count = next;
+}
