@@ -1,0 +1,207 @@
+// One launch: binds or packs its windows, and dispatches its groups in slices.
+#include <math.h>
+#include <string.h>
+
+#include "gpu/internal.h"
+
+enum { PACK_ALIGNMENT = 16, KEPT_SCRATCH_BYTES = 16 << 20 };
+
+typedef struct {
+  bk_gpu *gpu;
+  bk_gpu_code *code;
+  const bk_launch *launch;
+  bk_error *error;
+  size_t offsets[BK_MAX_WINDOWS];  // in bytes, in what is bound
+  bk_gpu_memory *bindings[BK_MAX_WINDOWS + 1];
+  uint32_t words[BK_MAX_WORDS];
+} run;
+
+static bool is_fault(const run *r, uint32_t window) {
+  return window + 1 == r->code->layout.window_count;
+}
+
+static const bk_view *view_of(const run *r, uint32_t window) {
+  return is_fault(r, window) ? &r->launch->fault : &r->launch->views[window];
+}
+
+static size_t element_size(const run *r, uint32_t window) {
+  return is_fault(r, window) ? sizeof(int32_t)
+                             : bk_element_size(r->code->kernel.ir->buffers[window].element);
+}
+
+static size_t bytes_of(const run *r, uint32_t window) {
+  return is_fault(r, window) ? sizeof(bk_fault)
+                             : (size_t)view_of(r, window)->length * element_size(r, window);
+}
+
+static bool is_packed(const run *r, uint32_t window) {
+  const bk_shader_layout *layout = &r->code->layout;
+  return layout->pack_binding != BK_UNBOUND && layout->binding[window] == layout->pack_binding;
+}
+
+static bool check_window(const run *r, uint32_t window) {
+  const bk_view *view = view_of(r, window);
+  const bk_gpu_memory *memory = (const bk_gpu_memory *)view->memory;
+  size_t bytes = bytes_of(r, window);
+  bool fits = memory && view->offset % element_size(r, window) == 0 &&
+              view->offset <= memory->bytes && bytes <= memory->bytes - view->offset;
+  return fits || !bytes ||
+         bk_fail(r->error, BK_ERROR_INVALID, "a launch's view %u lies outside its buffer", window);
+}
+
+static void drop(bk_gpu *gpu, bk_gpu_memory **memory) {
+  if (!*memory) return;
+  gpu->released_bytes += (*memory)->bytes;
+  gpu->driver->release(gpu, *memory);
+  *memory = NULL;
+}
+
+static bool reserve(const run *r, bk_gpu_memory **memory, size_t bytes) {
+  bk_gpu *gpu = r->gpu;
+  if (*memory && (*memory)->bytes >= bytes) return true;
+  if (bytes > gpu->device.info.max_buffer) {
+    return bk_fail(r->error, BK_ERROR_UNSUPPORTED,
+                   "the kernel has more arrays than this device's %u bindings, and those that must "
+                   "share one (%zu bytes) are too large for it",
+                   gpu->target.max_bindings, bytes);
+  }
+  drop(gpu, memory);
+  *memory = gpu->driver->alloc(gpu, bytes, BK_MEMORY_DEVICE, r->error);
+  return *memory != NULL;
+}
+
+// The scratch buffer is the pack, and stands in for empty windows, since a binding needs a buffer.
+static bool bind(run *r) {
+  const bk_shader_layout *layout = &r->code->layout;
+  size_t scratch_bytes = 0;
+  memset(r->bindings, 0, layout->binding_count * sizeof *r->bindings);
+  for (uint32_t w = 0; w < layout->window_count; w++) {
+    r->offsets[w] = 0;
+    if (layout->binding[w] == BK_UNBOUND) continue;
+    if (!check_window(r, w)) return false;
+    if (is_packed(r, w) || !bytes_of(r, w)) {
+      r->offsets[w] = scratch_bytes;
+      scratch_bytes += (bytes_of(r, w) / PACK_ALIGNMENT + 1) * PACK_ALIGNMENT;
+    } else {
+      r->offsets[w] = view_of(r, w)->offset;
+      r->bindings[layout->binding[w]] = (bk_gpu_memory *)view_of(r, w)->memory;
+    }
+  }
+  if (scratch_bytes && !reserve(r, &r->gpu->scratch, scratch_bytes)) return false;
+  if (layout->words_binding != BK_UNBOUND) {
+    if (!reserve(r, &r->gpu->words, sizeof r->words)) return false;
+    r->bindings[layout->words_binding] = r->gpu->words;
+  }
+  for (uint32_t b = 0; b < layout->binding_count; b++) {
+    if (!r->bindings[b]) r->bindings[b] = r->gpu->scratch;
+  }
+  return true;
+}
+
+static bool copy_packed(const run *r, bool back) {
+  for (uint32_t w = 0; w < r->code->layout.window_count; w++) {
+    if (!is_packed(r, w) || (back && !r->code->layout.written[w]) || !bytes_of(r, w)) continue;
+    bk_gpu_place own = {(bk_gpu_memory *)view_of(r, w)->memory, view_of(r, w)->offset};
+    bk_gpu_place pack = {r->gpu->scratch, r->offsets[w]};
+    if (!r->gpu->driver->copy(r->gpu, back ? own : pack, back ? pack : own, bytes_of(r, w),
+                              r->error) ||
+        !bk_gpu_queued(r->gpu, (double)bytes_of(r, w), r->error)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static void fill_words(run *r) {
+  const bk_ir *ir = r->code->kernel.ir;
+  memset(r->words, 0, r->code->layout.word_count * sizeof *r->words);
+  memcpy(r->words + BK_WORD_SIZE, r->launch->size, sizeof r->launch->size);
+  uint32_t *next = r->words + BK_WORD_WINDOWS;
+  for (uint32_t w = 0; w < r->code->layout.window_count; w++) {
+    uint64_t offset = r->offsets[w] / element_size(r, w);
+    *next++ = (uint32_t)offset;
+    *next++ = (uint32_t)(offset >> 32);
+    *next++ = (uint32_t)view_of(r, w)->length;
+  }
+  for (uint32_t p = 0; p < ir->param_count; p++) {
+    size_t count = ir->param_types[p] == BK_F64 ? 2 : 1;
+    memcpy(next, &r->launch->params[p], count * sizeof *next);
+    next += count;
+  }
+}
+
+// Whole rows, then whole planes, as far as they fit. A slice too small to occupy the device would
+// take no less time.
+static void shape_slice(const bk_gpu *gpu, const uint32_t groups[3], double group_work,
+                        uint32_t slice[3]) {
+  double room = fmax(gpu->slice_work / group_work, gpu->limits.units);
+  for (int axis = 0; axis < 3; axis++) {
+    double most = floor(fmax(fmin(room, gpu->max_groups[axis]), 1));
+    slice[axis] = (uint32_t)ceil(groups[axis] / ceil(groups[axis] / most));
+    room /= slice[axis];
+  }
+}
+
+static bool dispatch(run *r, const uint32_t groups[3], const uint32_t slice[3], double group_work) {
+  const bk_shader_layout *layout = &r->code->layout;
+  double seconds = 0, *total = r->launch->device_seconds;
+  bk_gpu_dispatch d = {r->code->program,      layout,
+                       r->bindings,           r->words,
+                       r->code->kernel.group, .seconds = total ? &seconds : NULL};
+  double work = group_work;
+  for (int axis = 0; axis < 3; axis++) {
+    uint32_t left = groups[axis] - r->words[BK_WORD_ORIGIN + axis];
+    d.groups[axis] = left < slice[axis] ? left : slice[axis];
+    work *= d.groups[axis];
+  }
+  if (layout->words_binding != BK_UNBOUND &&
+      !bk_gpu_upload(r->gpu, (bk_gpu_place){r->gpu->words, 0}, (const char *)r->words,
+                     layout->word_count * sizeof *r->words, r->error)) {
+    return false;
+  }
+  if (!r->gpu->driver->dispatch(r->gpu, &d, r->error)) return false;
+  if (total) *total = *total < 0 || seconds < 0 ? -1 : *total + seconds;
+  if (r->gpu->compiles_at_launch) {
+    // Such a driver compiles on a thread of its own, again for a much larger grid, and crashes if
+    // the process exits meanwhile.
+    double widest =
+        fmax(fmax(d.groups[0] * d.group[0], d.groups[1] * d.group[1]), d.groups[2] * d.group[2]);
+    uint64_t size_class = (uint64_t)1 << ilogb(widest + 1);
+    if (!(r->code->sizes_launched & size_class) && !bk_gpu_drain(r->gpu, r->error)) return false;
+    r->code->sizes_launched |= size_class;
+  }
+  return bk_gpu_queued(r->gpu, work, r->error);
+}
+
+static bool dispatch_slices(run *r) {
+  const bk_gpu_kernel *kernel = &r->code->kernel;
+  uint32_t groups[3], slice[3], *origin = r->words + BK_WORD_ORIGIN;
+  double group_work = bk_gpu_thread_work(r->code, r->launch);
+  for (int axis = 0; axis < 3; axis++) {
+    groups[axis] = (uint32_t)((r->launch->size[axis] - 1) / kernel->span[axis] + 1);
+    group_work *= kernel->group[axis];
+  }
+  shape_slice(r->gpu, groups, group_work, slice);
+  for (origin[2] = 0; origin[2] < groups[2]; origin[2] += slice[2]) {
+    for (origin[1] = 0; origin[1] < groups[1]; origin[1] += slice[1]) {
+      for (origin[0] = 0; origin[0] < groups[0]; origin[0] += slice[0]) {
+        if (!dispatch(r, groups, slice, group_work)) return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error) {
+  run r;  // too large to clear on every launch
+  r.gpu = gpu;
+  r.code = code;
+  r.launch = launch;
+  r.error = error;
+  if (launch->device_seconds) *launch->device_seconds = 0;
+  if (!bind(&r)) return false;
+  fill_words(&r);
+  bool queued = copy_packed(&r, false) && dispatch_slices(&r) && copy_packed(&r, true);
+  if (gpu->scratch && gpu->scratch->bytes > KEPT_SCRATCH_BYTES) drop(gpu, &gpu->scratch);
+  return queued;
+}
