@@ -95,7 +95,8 @@ struct bk_backend {
   // Works in the caller's memory, finishes a launch before returning, and has no memory entries.
   bool is_host;
 
-  // Loads the driver. Gives the number of devices; when that is 0, `why` says what is missing.
+  // Loads the driver. Gives the number of devices described; when that is 0, `why` says what is
+  // missing.
   size_t (*list)(bk_device_info *devices, size_t capacity, bk_error *why);
   bk_device *(*open)(size_t index, bk_error *error);
   void (*close)(bk_device *device);
@@ -119,6 +120,7 @@ struct bk_backend {
                 bk_error *error);
   bool (*read)(bk_device *device, bk_memory *from, size_t offset, void *to, size_t bytes,
                bk_error *error);
+  // The two ranges must not overlap.
   bool (*copy)(bk_device *device, bk_memory *to, size_t to_offset, bk_memory *from,
                size_t from_offset, size_t bytes, bk_error *error);
   bool (*zero)(bk_device *device, bk_memory *memory, size_t offset, size_t bytes, bk_error *error);
