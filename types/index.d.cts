@@ -149,9 +149,7 @@ export type ThreadFunction<
 type Width = 2 | 3 | 4;
 
 export type GPUTextureType =
-  | 'NumberTexture'
-  | 'MemoryOptimizedNumberTexture'
-  | `ArrayTexture(${1 | Width})`;
+  'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${1 | Width})`;
 
 export type GPUVariableType =
   | 'Number'
@@ -428,8 +426,9 @@ export interface IKernelRunShortcutBase<Result = KernelOutput> extends Kernel, D
 
 export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
 
-export interface IKernelMapRunShortcut<Map>
-  extends IKernelRunShortcutBase<{ result: KernelOutput } & { [Key in keyof Map]: KernelOutput }> {}
+export interface IKernelMapRunShortcut<Map> extends IKernelRunShortcutBase<
+  { result: KernelOutput } & { [Key in keyof Map]: KernelOutput }
+> {}
 
 /** A kernel made with `asyncMode: true`. */
 export interface AsyncKernel extends Omit<Kernel, 'getPixels'>, Disposal {
@@ -535,6 +534,8 @@ export interface Profile<Result = unknown> {
   readonly result: Result;
   readonly ms: number;
   readonly events: ProfileEvent[];
+  /** The events summed by kind, kernel and device, longest first. */
+  rows(): (Omit<ProfileEvent, 'start'> & { count: number })[];
   table(): string;
   /** In the format of Chrome's trace viewer. */
   trace(): object;

@@ -138,7 +138,8 @@ export class Build {
   site(compiled) {
     let site = this.#sites.get(compiled);
     if (!site) {
-      site = new Site(compiled.work, { reproducible: this.signature.reproducible });
+      // Credit holds only for the arguments that earned it, so to a site the work is steady.
+      site = new Site(compiled.work, { reproducible: this.signature.reproducible, steady: true });
       this.#sites.set(compiled, site);
     }
     return site;

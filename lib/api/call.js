@@ -2,6 +2,7 @@
 
 import { faultError } from '../frontend/index.js';
 import { jsKernel, jsSource } from '../js/index.js';
+import { Credit, ENDLESS, workArguments } from './credit.js';
 import { canEnter, entryFor, passOn, passOnInto } from './entry.js';
 import { Launch } from './launch.js';
 import { Results } from './results.js';
@@ -20,11 +21,7 @@ const HOT_RUNS = 4;
 /** So it does at once for this many threads. */
 const MANY_THREADS = 1 << 16;
 
-const ENDLESS_CREDIT = 2 ** 30 - 1;
-
 export class Call {
-  /** How many more calls may run on js without asking placement. */
-  credit = 0;
   runs = 0;
   /** @type {import('../engine.js').EngineKernel | null} what ran the last call; null for js */
   ranOn = null;
@@ -66,6 +63,7 @@ export class Call {
     const { outputShapes } = placement === 'pinned' ? this.native : this.js;
     this.results = new Results(kernel, outputShapes, grid.scatter, build.keys);
     this.site = placement === 'automatic' ? build.site(this.js.compiled) : null;
+    this.credit = new Credit(this.site ? workArguments(this.js.compiled) : []);
     if (kernel.settings.debug) console.log(jsSource(this.js.compiled));
   }
 
@@ -87,17 +85,17 @@ export class Call {
    * @returns {unknown}
    */
   run(values, target, bytesCopied, async = false) {
-    const { kernel, site } = this;
+    const { kernel, site, credit } = this;
     const { session } = kernel;
     this.runs++;
     this.bytesCopied = bytesCopied;
     if (session.placement === 'pinned') return this.#runNative(values, target, async);
     if (site === null) {
-      this.credit = session.events ? 0 : ENDLESS_CREDIT;
+      credit.grant(session.events ? 0 : ENDLESS, values);
       return this.#runJs(values, target);
     }
-    if (this.credit > 0 && !session.events && values.every(isOnHost)) {
-      this.credit--;
+    if (credit.covers(values) && !session.events && values.every(isOnHost)) {
+      credit.calls--;
       return this.#runJs(values, target);
     }
 
@@ -113,8 +111,7 @@ export class Call {
     }
     if (onJs || !async) site.end();
     // A site serves every size, so its credit goes to the size that earned it.
-    this.credit = session.events ? 0 : site.credit;
-    site.credit = 0;
+    credit.grant(session.events ? 0 : site.credit, values);
     return result;
   }
 
@@ -236,9 +233,12 @@ export class Call {
       else engineKernel.launch(size, buffers, params);
     } catch (error) {
       abandon(outputs);
-      throw this.#explain(error);
+      throw this.#explain(error, values);
     }
-    if (launched) return this.#settle(launched, engineKernel, outputs, target);
+    if (launched) {
+      const explained = launched.catch((error) => Promise.reject(this.#explain(error, values)));
+      return this.#settle(explained, engineKernel, outputs, target);
+    }
     this.ranOn = engineKernel;
     kernel.lastCall = this;
     return results.finish(outputs, target);
@@ -256,11 +256,7 @@ export class Call {
     const resident = !ArrayBuffer.isView(outputs[0].data);
     const textures = resident ? results.finish(outputs, target) : undefined;
     kernel.session.track(launched);
-    try {
-      await launched;
-    } catch (error) {
-      throw this.#explain(error);
-    }
+    await launched;
     this.ranOn = engineKernel;
     kernel.lastCall = this;
     return resident ? textures : results.finish(outputs, target);
@@ -276,10 +272,15 @@ export class Call {
     return params;
   }
 
-  /** @param {unknown} error from the engine, which knows a fault only by its number */
-  #explain(error) {
+  /**
+   * @param {unknown} error from the engine, which knows a fault only by its number
+   * @param {Data[]} values
+   */
+  #explain(error, values) {
+    // A texture may bring along the fault of the queued kernel that wrote it.
+    const isOwn = this.build.signature.checkBounds || values.every(isOnHost);
     const { fault } = /** @type {Partial<import('../engine.js').FaultError>} */ (error);
-    return fault ? faultError(this.native.compiled, fault) : error;
+    return fault && isOwn ? faultError(this.native.compiled, fault) : error;
   }
 }
 

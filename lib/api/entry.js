@@ -151,9 +151,10 @@ function printJsPath(call, into, bytesCopied) {
   return {
     setup: [...setup, ...mapped.map((_, k) => `const key${k} = keys[${k}];`)],
     body: [
+      'const { credit } = this;',
       ...look,
-      `if (${['this.credit > 0', ...onHost, ...conditions].join(' && ')}) {`,
-      'this.credit--;',
+      `if (${[...call.credit.print(), ...onHost, ...conditions].join(' && ')}) {`,
+      'credit.calls--;',
       'this.ranOn = null;',
       `this.bytesCopied = ${bytesCopied};`,
       'this.kernel.lastCall = this;',

@@ -126,6 +126,21 @@ export class Kernel {
     return (this.#build ??= new Build(parse(this.source), this.settings, this.session));
   }
 
+  /**
+   * Lends the build, without fixing the settings and constants of a kernel that has none yet.
+   * @template Result
+   * @param {(build: Build) => Result} use
+   */
+  withBuild(use) {
+    if (this.#build) return use(this.#build);
+    const build = new Build(parse(this.source), this.settings, this.session);
+    try {
+      return use(build);
+    } finally {
+      build.release();
+    }
+  }
+
   /** The sizes in force, checked. */
   grid() {
     return this.#currentLayout().grid;

@@ -24,8 +24,16 @@ function storeNumber(value) {
 
 /** @param {Kernel} kernel */
 export function kernelToJSON(kernel) {
-  const { settings } = kernel;
-  const build = kernel.currentBuild();
+  const settings = kernel.withBuild((build) => storeSettings(kernel.settings, build));
+  const json = { format: FORMAT, version: VERSION, source: kernel.source, settings };
+  return JSON.parse(JSON.stringify(json));
+}
+
+/**
+ * @param {import('../api/settings.js').Settings} settings
+ * @param {import('../api/build.js').Build} build
+ */
+function storeSettings(settings, build) {
   /** @type {Record<string, unknown>} */
   const stored = {};
   for (const name of SETTING_NAMES) {
@@ -54,9 +62,7 @@ export function kernelToJSON(kernel) {
     const size = [width * vector, ...outer];
     return [name, { type: normalized ? 'float32' : element, size, values }];
   });
-  Object.assign(stored, { constants: Object.fromEntries(constants), constantTypes });
-  const json = { format: FORMAT, version: VERSION, source: kernel.source, settings: stored };
-  return JSON.parse(JSON.stringify(json));
+  return { ...stored, constants: Object.fromEntries(constants), constantTypes };
 }
 
 /**

@@ -1,5 +1,6 @@
 // `kernel.toString()`: the source of a factory for a kernel that needs no library.
 
+import { Call } from '../api/call.js';
 import { widenHalves } from '../api/elements.js';
 import { flipPixels } from '../api/pictures.js';
 import { nest } from '../api/shape.js';
@@ -8,6 +9,7 @@ import { parse } from '../frontend/index.js';
 import { jsSource } from '../js/index.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
+/** @typedef {import('../api/values.js').Form} Form */
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
 /** @typedef {{ type: string, rank: number, vector: number }} Layout */
 
@@ -34,22 +36,29 @@ export function standaloneSource(kernel, ...args) {
   const example = kernel.lastPrepared?.forms;
   // JavaScript calls `toString` by itself, and should then get some text rather than an error.
   if (args.length === 0 && !example && !canBuildBare(kernel)) return kernel.source;
-  const build = kernel.currentBuild();
-  const given = args.length === 0 && example ? example : build.read(args).map(({ form }) => form);
-  // The code must be right for any number, and not only for a whole one like the example.
-  /** @type {import('../api/values.js').Form[]} */
-  const forms = given.map((form, i) => {
-    if (form.shape !== null || form.kind === 'boolean') return form;
-    const kind = build.slots[i].declared === 'Integer' ? 'int32' : 'float';
-    return { key: kind, shape: null, kind };
+  const parts = kernel.withBuild((build) => {
+    const given = args.length === 0 && example ? example : build.read(args).map(({ form }) => form);
+    const forms = given.map((form, i) => generalise(form, build.slots[i]));
+    const call = new Call(kernel, build, forms, kernel.grid());
+    return [jsSource(call.js.compiled), JSON.stringify(describeCall(call))];
   });
-  const call = kernel.prepare(forms);
-  const parts = [jsSource(call.js.compiled), JSON.stringify(describeCall(call))];
   return (
     'function (settings) {\n' +
     `return (${createStandalone})(settings || {}, ${parts.join(',\n')},\n` +
     `${[nest, widenHalves, flipPixels].join(',\n')});\n}`
   );
+}
+
+/**
+ * The code must be right for any number, and not only for a whole one like the example.
+ * @param {Form} form
+ * @param {import('../api/values.js').Slot} slot
+ * @returns {Form}
+ */
+function generalise(form, { declared }) {
+  if (form.shape !== null || form.kind === 'boolean') return form;
+  const kind = declared === 'Integer' ? 'int32' : 'float';
+  return { key: kind, shape: null, kind };
 }
 
 /** @param {Kernel} kernel */
@@ -58,7 +67,7 @@ function canBuildBare(kernel) {
 }
 
 /**
- * @param {import('../api/call.js').Call} call
+ * @param {Call} call
  * @returns {Description}
  */
 function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
