@@ -9,5 +9,6 @@ export function scalarKind(value) {
   if (typeof value === 'boolean') return 'boolean';
   if ((value | 0) !== value) return value >>> 0 === value ? 'uint32' : 'float';
   if (value === 0) return 1 / value < 0 ? 'float' : 'small';
-  return value <= SMALL_LIMIT && value >= -SMALL_LIMIT ? 'small' : 'int32';
+  if (value >= SMALL_LIMIT || value <= -SMALL_LIMIT) return 'int32';
+  return value > 0 ? 'positive' : 'small';
 }

@@ -18,9 +18,10 @@
  */
 
 /**
- * What a kernel specialises on in a scalar argument; `scalarKind` gives it. 'small' is a whole
- * number within ±2^24, 'int32' and 'uint32' are the larger ones, and 'float' is right for any number.
- * @typedef {'boolean' | 'small' | 'int32' | 'uint32' | 'float'} ScalarKind
+ * What a kernel specialises on in a scalar argument; `scalarKind` gives it. Of whole numbers,
+ * 'positive' is 1 to 2^24 - 1 and 'small' is less than 2^24 in size. A kind that holds more is also
+ * right: 'small' for 'positive', 'int32' for both, and 'float' for any number.
+ * @typedef {'boolean' | 'positive' | 'small' | 'int32' | 'uint32' | 'float'} ScalarKind
  */
 
 /**
@@ -39,6 +40,7 @@
  * @property {string} name
  * @property {ParsedFunction} parsed
  * @property {(string | undefined)[]} [argumentTypes] only 'Integer' matters: it truncates
+ * @property {string} [returnType] likewise
  */
 
 /**

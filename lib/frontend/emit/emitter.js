@@ -1,0 +1,382 @@
+// From the graph to instructions, on demand: only the forms of a number that something needs are
+// ever made, so there is no dead code to remove.
+
+import { If, LocalAccess, Loop } from '../graph/node.js';
+import { checkLimit } from '../limits.js';
+import { emitEffect, emitForm, loopCount } from './forms.js';
+
+/** @typedef {import('../../ir/index.js').Type} Type */
+/** @typedef {import('../graph/node.js').Block} Block */
+/** @typedef {import('../graph/node.js').Carried} Carried */
+/** @typedef {import('../graph/node.js').Node} Node */
+/** @typedef {import('../graph/node.js').Pool} Pool */
+
+/**
+ * - int: the low 32 bits of a whole value, or `x | 0` of any other
+ * - index: the value if it fits 32 bits; cheaper than `int` where it might not
+ * @typedef {'int' | 'index' | 'float' | 'bool'} Form
+ */
+
+/** @typedef {import('../../ir/index.js').BufferDeclaration & { position: number }} Buffer */
+
+/**
+ * An instruction that has no position yet. An 'alias' stands for its operand, and a 'call' for a
+ * function of the prelude.
+ */
+export class Op {
+  position = -1;
+  /** @type {Buffer | undefined} */
+  buffer = undefined;
+  /** @type {import('../prelude/index.js').Template | undefined} */
+  template = undefined;
+
+  /**
+   * @param {string} op
+   * @param {Type} type
+   * @param {Op[]} args
+   * @param {number} imm
+   */
+  constructor(op, type, args, imm) {
+    this.op = op;
+    this.type = type;
+    this.args = args;
+    this.imm = imm;
+  }
+}
+
+/**
+ * What an `if` or a loop has been asked to yield.
+ * @typedef {object} Control
+ * @property {Op} head the condition, or the count
+ * @property {Op} turn
+ * @property {Op[]} exits the condition of each, for a loop
+ * @property {Yield[]} yields
+ */
+
+/**
+ * @typedef {object} Yield
+ * @property {Op[]} sources of an `if`, each arm's; of a loop, the first, the next and each exit's
+ * @property {Op} carried
+ * @property {Op} result
+ */
+
+/**
+ * @typedef {object} Options
+ * @property {'js' | 'native'} target
+ * @property {boolean} double
+ * @property {import('../types.js').OutputInfo[]} outputs
+ * @property {boolean} scatter
+ * @property {(name: string, types: Type[], result: Type) => import('../prelude/index.js').Template} prelude
+ */
+
+export class Emitter {
+  /** @type {Op[]} constants and launch values */
+  header = [];
+  /** @type {Map<Node, Op[]>} what is computed in each node's place */
+  code = new Map();
+  /** @type {Map<Node, Control>} */
+  controls = new Map();
+  /** @type {Map<import('../graph/node.js').InputArray, Buffer>} */
+  inputs = new Map();
+  /** @type {Buffer[]} */
+  locals = [];
+  /** @type {import('../graph/node.js').Parameter[]} */
+  params = [];
+  /** @type {Map<Node, number>} where each allocation begins in its pool */
+  bases = new Map();
+  /** @type {Map<Pool, { length: number, stores: LocalAccess[], int?: Buffer, float?: Buffer }>} */
+  #pools = new Map();
+  /** @type {Map<Node, Partial<Record<Form, Op>>>} */
+  #forms = new Map();
+  /** @type {Map<Node, Partial<Record<Form, Yield>>>} */
+  #carried = new Map();
+  /** @type {Map<string, Op>} */
+  #constants = new Map();
+  /** @type {(() => void)[]} a queue rather than recursion, as chains of operands can be long */
+  #jobs = [];
+  /** @type {Set<Op>} */
+  #unmade = new Set();
+  /** @type {Node | undefined} */
+  #current = undefined;
+
+  /** @param {Options} options */
+  constructor(options) {
+    this.options = options;
+    this.isJs = options.target === 'js';
+    /** @type {Type} */
+    this.floatType = this.isJs || options.double ? 'f64' : 'f32';
+    const space = options.scatter ? 'update' : 'output';
+    /** @type {Buffer[]} */
+    this.outputs = options.outputs.map(({ element }) => ({ element, space, length: 0, position: 0 }));
+  }
+
+  /**
+   * Asks for every effect in the block, and does all that follows.
+   * @param {Block} root
+   */
+  run(root) {
+    this.#survey(root);
+    for (let job; (job = this.#jobs.pop()); ) job();
+  }
+
+  /** @param {Block} block */
+  #survey(block) {
+    for (const node of block.nodes) {
+      if (node instanceof If) node.arms.forEach((arm) => this.#survey(arm));
+      else if (node instanceof Loop) this.#survey(node.body);
+      else if (node instanceof LocalAccess) this.#surveyLocal(node);
+      else if (['store', 'atomic_add', 'fail'].includes(node.op)) this.#effect(node);
+    }
+  }
+
+  /** @param {LocalAccess} node */
+  #surveyLocal(node) {
+    const pool = this.pool(node);
+    if (node.op === 'local_store') pool.stores.push(node);
+    if (node.op !== 'allocate') return;
+    this.bases.set(node, pool.length);
+    pool.length += node.imm * (node.args.length + 1);
+  }
+
+  /**
+   * @param {Node} node
+   * @param {Buffer} [buffer]
+   */
+  #effect(node, buffer) {
+    this.#later(node, () => {
+      if (node.block?.owner) this.control(node.block.owner);
+      emitEffect(this, node, buffer);
+    });
+  }
+
+  /**
+   * @param {Node} node whose place the job's instructions go in
+   * @param {() => void} job
+   */
+  #later(node, job) {
+    this.#jobs.push(() => {
+      this.#current = node;
+      job();
+    });
+  }
+
+  /** @param {Form} form */
+  typeOf(form) {
+    return form === 'float' ? this.floatType : form === 'bool' ? 'bool' : 'i32';
+  }
+
+  /**
+   * @param {Node} node
+   * @param {Form} form
+   * @returns {Op}
+   */
+  form(node, form) {
+    if (node.isConstant && form !== 'index') {
+      return this.constant(this.typeOf(form), form === 'int' ? node.imm | 0 : node.imm);
+    }
+    let forms = this.#forms.get(node);
+    if (!forms) this.#forms.set(node, (forms = {}));
+    const known = forms[form];
+    const alias = known ?? (forms[form] = new Op('alias', this.typeOf(form), [], 0));
+    const make = () => {
+      if (this.#unmade.delete(alias)) alias.args.push(emitForm(this, node, form));
+    };
+    if (!known) {
+      this.#unmade.add(alias);
+      this.#later(node, make);
+    }
+    // One form of a node may rest on another, which must then come first.
+    if (node === this.#current) make();
+    return alias;
+  }
+
+  /** @param {Node} node */
+  int(node) {
+    return this.form(node, 'int');
+  }
+
+  /** @param {Node} node */
+  float(node) {
+    return this.form(node, 'float');
+  }
+
+  /**
+   * @param {Type} type
+   * @param {number} value
+   */
+  constant(type, value) {
+    const key = type + (Object.is(value, -0) ? '-0' : value);
+    let op = this.#constants.get(key);
+    if (!op) {
+      op = new Op('const', type, [], type === 'f32' ? Math.fround(value) : value);
+      this.#constants.set(key, op);
+      this.header.push(op);
+    }
+    return op;
+  }
+
+  /**
+   * @param {string} name
+   * @param {Type} type
+   * @param {Op[]} args
+   */
+  make(name, type, args, imm = 0) {
+    const op = new Op(name, type, args, imm);
+    const node = /** @type {Node} */ (this.#current);
+    const code = node.block ? this.code.get(node) : this.header;
+    if (code) code.push(op);
+    else this.code.set(node, [op]);
+    return op;
+  }
+
+  /**
+   * An operation whose result has the type of its first operand. A number becomes a constant.
+   * @param {string} name
+   * @param {Op} first
+   * @param {...(Op | number)} others
+   */
+  op(name, first, ...others) {
+    return this.make(name, first.type, this.#operands(first, others));
+  }
+
+  /**
+   * A comparison.
+   * @param {string} name
+   * @param {Op} first
+   * @param {Op | number} second
+   */
+  test(name, first, second) {
+    return this.make(name, 'bool', this.#operands(first, [second]));
+  }
+
+  /**
+   * @param {Op} condition
+   * @param {Op} first
+   * @param {Op | number} second
+   */
+  select(condition, first, second) {
+    return this.make('select', first.type, [condition, ...this.#operands(first, [second])]);
+  }
+
+  /**
+   * @param {Op} first
+   * @param {(Op | number)[]} others
+   */
+  #operands(first, others) {
+    return [first, ...others.map((op) => (op instanceof Op ? op : this.constant(first.type, op)))];
+  }
+
+  /**
+   * @param {string} name of a function of the prelude
+   * @param {Type} type
+   * @param {...Op} args
+   */
+  call(name, type, ...args) {
+    const op = this.make('call', type, args);
+    const types = args.map((arg) => arg.type);
+    op.template = this.options.prelude(name, types, type);
+    return op;
+  }
+
+  /**
+   * @param {string} name
+   * @param {Type} type
+   * @param {Buffer} buffer
+   * @param {Op[]} args
+   */
+  access(name, type, buffer, args) {
+    const op = this.make(name, type, args);
+    op.buffer = buffer;
+    return op;
+  }
+
+  /** @param {import('../graph/node.js').InputArray} array */
+  input(array) {
+    const { element } = array.kind;
+    const buffer = this.inputs.get(array) ?? { element, space: 'input', length: 0, position: 0 };
+    this.inputs.set(array, buffer);
+    return buffer;
+  }
+
+  /** @param {LocalAccess} node */
+  pool({ pool: { root } }) {
+    const pool = this.#pools.get(root) ?? { length: 0, stores: [] };
+    this.#pools.set(root, pool);
+    return pool;
+  }
+
+  /**
+   * The memory that holds one form of a pool's contents.
+   * @param {LocalAccess} node
+   * @param {'int' | 'float'} form
+   */
+  local(node, form) {
+    const pool = this.pool(node);
+    let buffer = pool[form];
+    if (!buffer) {
+      const floats = this.floatType === 'f32' ? 'float32' : 'float64';
+      const element = form === 'int' ? 'int32' : floats;
+      pool[form] = buffer = { element, space: 'local', length: pool.length, position: 0 };
+      this.locals.push(buffer);
+      checkLimit('localElements', this.locals.reduce((sum, { length }) => sum + length, 0));
+      for (const store of pool.stores) this.#effect(store, buffer);
+    }
+    return buffer;
+  }
+
+  /**
+   * Keeps an `if` or a loop, and those around it.
+   * @param {If | Loop} node
+   * @returns {Control}
+   */
+  control(node) {
+    const known = this.controls.get(node);
+    if (known) return known;
+    const head = new Op('alias', node instanceof If ? 'bool' : 'i32', [], 0);
+    /** @type {Control} */
+    const control = { head, turn: new Op('turn', 'i32', [], 0), exits: [], yields: [] };
+    this.controls.set(node, control);
+    this.#later(node, () => {
+      if (node.block?.owner) this.control(node.block.owner);
+      if (node instanceof If) return void head.args.push(this.form(node.args[0], 'bool'));
+      head.args.push(loopCount(this, node));
+      control.exits = keptExits(node).map((exit) => this.form(exit.args[0], 'bool'));
+    });
+    return control;
+  }
+
+  /**
+   * @param {If | Loop} node
+   * @param {Node[]} sources
+   * @param {Form} form
+   * @returns {Yield}
+   */
+  yield(node, sources, form) {
+    const type = this.typeOf(form);
+    /** @type {Yield} */
+    const made = {
+      sources: [],
+      carried: new Op('carried', type, [], 0),
+      result: new Op('result', type, [], 0),
+    };
+    this.control(node).yields.push(made);
+    this.#later(node, () => (made.sources = sources.map((source) => this.form(source, form))));
+    return made;
+  }
+
+  /**
+   * @param {Carried} node
+   * @param {Form} form
+   */
+  carry(node, form) {
+    const forms = this.#carried.get(node) ?? {};
+    this.#carried.set(node, forms);
+    const leaving = keptExits(node.loop).map((exit) => exit.gives(node));
+    return (forms[form] ??= this.yield(node.loop, [...node.args, ...leaving], form));
+  }
+}
+
+/** @param {Loop} loop */
+export function keptExits({ exits, bound }) {
+  return bound?.replacesExit ? exits.filter((exit) => exit !== bound.exit) : exits;
+}

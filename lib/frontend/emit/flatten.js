@@ -1,0 +1,183 @@
+// Puts what the emitter made in order, and threads the cell's budget of turns through it.
+
+import { Exit, If, Loop } from '../graph/node.js';
+import { LOOP_BUDGET, checkLimit } from '../limits.js';
+import { keptExits } from './emitter.js';
+
+/** @typedef {import('../../ir/index.js').Instruction} Instruction */
+/** @typedef {import('../../ir/index.js').Type} Type */
+/** @typedef {import('../graph/node.js').Block} Block */
+/** @typedef {import('./emitter.js').Control} Control */
+/** @typedef {import('./emitter.js').Op} Op */
+
+/** @param {Op} op */
+export function positionOf(op) {
+  let made = op;
+  while (made.op === 'alias' && made.position < 0) made = made.args[0];
+  return (op.position = made.position);
+}
+
+export class Flattener {
+  /** @type {Instruction[]} */
+  code = [];
+  /** @type {Set<import('../graph/node.js').Node>} the budgeted loops, and all around them */
+  #spenders = new Set();
+  /** Where the turns that are left were last computed. */
+  #left = -1;
+
+  /** @param {import('./emitter.js').Emitter} emitter */
+  constructor(emitter) {
+    this.e = emitter;
+    for (const node of emitter.controls.keys()) {
+      /** @type {import('../graph/node.js').Node | undefined} */
+      let spender = node instanceof Loop && node.budgeted ? node : undefined;
+      for (; spender && !this.#spenders.has(spender); spender = spender.block?.owner) {
+        this.#spenders.add(spender);
+      }
+    }
+  }
+
+  /**
+   * @param {Block} root
+   * @param {() => number} loopFault gives the code for a budget that has run out
+   */
+  run(root, loopFault) {
+    this.e.header.forEach((op) => this.#place(op));
+    if (this.#spenders.size) this.#left = this.#int(LOOP_BUDGET);
+    this.#block(root);
+    if (this.#spenders.size) {
+      this.#add('if', 'void', [this.#isSpent()]);
+      this.#add('fail', 'void', [this.#int(0)], loopFault());
+      this.#add('else', 'void', []);
+      this.#add('end_if', 'void', []);
+    }
+    return this.code;
+  }
+
+  /**
+   * @param {string} op
+   * @param {Type} type
+   * @param {number[]} args
+   */
+  #add(op, type, args, imm = 0) {
+    checkLimit('instructions', this.code.length);
+    return this.code.push({ op, type, imm, args }) - 1;
+  }
+
+  /** @param {number} value */
+  #int(value) {
+    return this.#add('const', 'i32', [], value);
+  }
+
+  #isSpent() {
+    return this.#add('lt', 'bool', [this.#left, this.#int(0)]);
+  }
+
+  /** @param {Op} op */
+  #place(op) {
+    const args = op.args.map(positionOf);
+    if (!op.template) {
+      op.position = this.#add(op.op, op.type, args, op.buffer?.position ?? op.imm);
+      return;
+    }
+    /** @type {number[]} */
+    const positions = [];
+    for (const inner of op.template.code) {
+      const operands = inner.args.map((arg) => positions[arg]);
+      positions.push(
+        inner.op === 'param' ? args[inner.imm] : this.#add(inner.op, inner.type, operands, inner.imm),
+      );
+    }
+    op.position = positions[op.template.result];
+  }
+
+  /**
+   * @param {Block} block
+   * @param {(exit: Exit) => void} [onExit]
+   */
+  #block(block, onExit) {
+    for (const node of block.nodes) {
+      this.e.code.get(node)?.forEach((op) => this.#place(op));
+      const control = this.e.controls.get(node);
+      if (node instanceof Exit) onExit?.(node);
+      else if (control && node instanceof If) this.#if(node, control);
+      else if (control && node instanceof Loop) this.#loop(node, control);
+    }
+  }
+
+  /**
+   * One operand for each yield, and then the budget if it goes with them.
+   * @param {Control} control
+   * @param {number} source
+   * @param {boolean} spends
+   */
+  #yields({ yields }, source, spends) {
+    const operands = yields.map(({ sources }) => positionOf(sources[source]));
+    return spends ? [...operands, this.#left] : operands;
+  }
+
+  /**
+   * @param {'carried' | 'result'} op
+   * @param {number} owner
+   * @param {Control} control
+   * @param {boolean} spends
+   */
+  #receive(op, owner, { yields }, spends) {
+    yields.forEach((made, i) => (made[op].position = this.#add(op, made[op].type, [owner], i)));
+    if (spends) this.#left = this.#add(op, 'i32', [owner], yields.length);
+  }
+
+  /**
+   * @param {If} node
+   * @param {Control} control
+   */
+  #if(node, control) {
+    const spends = this.#spenders.has(node);
+    const before = this.#left;
+    const owner = this.#add('if', 'void', [positionOf(control.head)]);
+    node.arms.forEach((arm, side) => {
+      this.#left = before;
+      this.#block(arm);
+      this.#add(side ? 'end_if' : 'else', 'void', this.#yields(control, side, spends));
+    });
+    this.#receive('result', owner, control, spends);
+  }
+
+  /**
+   * @param {Loop} node
+   * @param {Control} control
+   */
+  #loop(node, control) {
+    const exits = keptExits(node);
+    const nests = node.body.nodes.some((inner) => this.#spenders.has(inner));
+    const paysByTurn = node.budgeted && (nests || exits.length > 0);
+    const spends = nests || paysByTurn;
+    let count = positionOf(control.head);
+    if (node.budgeted) {
+      // One turn more than is left, so that running out shows as a negative balance.
+      const allowed = this.#add('add', 'i32', [this.#left, this.#int(1)]);
+      count = this.#add('min', 'i32', [count, allowed]);
+      if (!paysByTurn) {
+        const turns = this.#add('max', 'i32', [count, this.#int(0)]);
+        this.#left = this.#add('sub', 'i32', [this.#left, turns]);
+      }
+    }
+
+    const owner = this.#add('loop', 'void', [count, ...this.#yields(control, 0, spends)]);
+    control.turn.position = this.#add('turn', 'i32', [owner]);
+    this.#receive('carried', owner, control, spends);
+    if (nests) {
+      const carried = control.yields.map((made) => made.carried.position);
+      this.#add('exit', 'void', [this.#isSpent(), ...carried, this.#left]);
+    }
+    let kept = 0;
+    this.#block(node.body, (exit) => {
+      if (exit !== exits[kept]) return;
+      const operands = this.#yields(control, 2 + kept, spends);
+      this.#add('exit', 'void', [positionOf(control.exits[kept++]), ...operands]);
+    });
+    if (paysByTurn) this.#left = this.#add('sub', 'i32', [this.#left, this.#int(1)]);
+    this.#add('end_loop', 'void', this.#yields(control, 1, spends));
+    this.#receive('result', owner, control, spends);
+  }
+}

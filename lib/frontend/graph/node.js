@@ -1,0 +1,236 @@
+// The graph: a kernel in single assignment, with JavaScript's meaning for every operation.
+// Whether a number is held as an integer, a float or both is decided later, in ../emit.
+
+/** @typedef {import('../types.js').ArrayKind} ArrayKind */
+/** @typedef {import('./facts.js').Facts} Facts */
+
+/**
+ * An array that the launch binds for reading.
+ * @typedef {object} InputArray
+ * @property {number} id
+ * @property {string} label for messages
+ * @property {ArrayKind} kind
+ * @property {import('../types.js').BufferSource} source
+ * @property {boolean} ownCell no read so far was of another thread's cell
+ */
+
+/** Operations that may not be moved, whatever their operands are. */
+const PINNED = new Set(
+  'if phi loop carried result exit allocate local_load local_store store atomic_add fail'.split(' '),
+);
+
+export class Node {
+  /** @type {Block | undefined} none for constants and for values that the launch gives */
+  block = undefined;
+  /** @type {Node | undefined} stands in for a carried value that its loop never changes */
+  replacement = undefined;
+  /** @type {Facts | undefined} */
+  known = undefined;
+
+  /**
+   * @param {string} op
+   * @param {Node[]} args
+   * @param {number} [imm]
+   * @param {boolean} [bool] a boolean, which also serves as the number 0 or 1
+   */
+  constructor(op, args, imm = 0, bool = false) {
+    this.op = op;
+    this.args = args;
+    this.imm = imm;
+    this.bool = bool;
+  }
+
+  get isConstant() {
+    return this.op === 'const';
+  }
+
+  get isPinned() {
+    return PINNED.has(this.op);
+  }
+
+  /** Only after `analyse`. */
+  get facts() {
+    return /** @type {Facts} */ (this.known);
+  }
+}
+
+/** @param {Node} node */
+export function resolve(node) {
+  while (node.replacement) node = node.replacement;
+  return node;
+}
+
+export class Block {
+  /** @type {Node[]} */
+  nodes = [];
+
+  /** @param {If | Loop} [owner] */
+  constructor(owner) {
+    this.owner = owner;
+  }
+}
+
+export class Parameter extends Node {
+  /**
+   * @param {import('../types.js').ParameterSource} source
+   * @param {import('../types.js').ScalarKind | 'extent'} kind
+   */
+  constructor(source, kind) {
+    super('param', [], 0, kind === 'boolean');
+    this.source = source;
+    this.kind = kind;
+  }
+}
+
+/** A 'load' from an input array, or its 'length' in elements. */
+export class Access extends Node {
+  /**
+   * @param {string} op
+   * @param {InputArray} array
+   * @param {Node[]} args
+   */
+  constructor(op, array, args) {
+    super(op, args);
+    this.array = array;
+  }
+}
+
+/** Memory for the local arrays that one variable may refer to. */
+export class Pool {
+  /** @type {Pool | undefined} */
+  joined = undefined;
+  /** @type {Facts | undefined} of everything stored in it */
+  contents = undefined;
+
+  /** @returns {Pool} */
+  get root() {
+    if (!this.joined) return this;
+    return (this.joined = this.joined.root);
+  }
+
+  /** @param {Pool} other */
+  join(other) {
+    if (other.root !== this.root) other.root.joined = this.root;
+  }
+}
+
+/**
+ * 'allocate' gives the base of `imm` elements, apart from those that its operands point at.
+ * 'local_load' and 'local_store' take a base, an index below `imm` and, to store, a value.
+ */
+export class LocalAccess extends Node {
+  /**
+   * @param {string} op
+   * @param {Pool} pool
+   * @param {Node[]} args
+   * @param {number} length
+   */
+  constructor(op, pool, args, length) {
+    super(op, args, length);
+    this.pool = pool;
+  }
+}
+
+export class If extends Node {
+  /** @type {[Block, Block]} */
+  arms = [new Block(this), new Block(this)];
+
+  /** @param {Node} condition */
+  constructor(condition) {
+    super('if', [condition]);
+  }
+}
+
+/** Its first operand if `owner` took its first arm, and otherwise its second. */
+export class Phi extends Node {
+  /**
+   * @param {If} owner
+   * @param {Node} first
+   * @param {Node} second
+   */
+  constructor(owner, first, second) {
+    super('phi', [first, second], 0, first.bool && second.bool);
+    this.owner = owner;
+  }
+}
+
+/**
+ * A test that ends a loop once a counter passes a bound that the loop does not change.
+ * @typedef {object} Bound
+ * @property {Exit} exit
+ * @property {Carried} counter
+ * @property {Node} limit
+ * @property {boolean} upward
+ * @property {Node} stride towards the limit
+ * @property {Node} span from the counter's start to the limit
+ * @property {Node} count how many turns begin
+ * @property {boolean} replacesExit the count alone does all that the test did
+ * @property {boolean} endsOnNaN
+ */
+
+/** Runs until one of its exits is taken. */
+export class Loop extends Node {
+  body = new Block(this);
+  /** @type {Carried[]} */
+  carried = [];
+  /** @type {Exit[]} */
+  exits = [];
+  /** @type {Bound[]} candidates, of which `analyse` picks `bound` */
+  bounds = [];
+  /** @type {Bound | undefined} */
+  bound = undefined;
+  /** Whether it draws on the cell's budget of turns. */
+  budgeted = false;
+  /** The turns after which it ends silently. */
+  cap = Infinity;
+  /** The most turns that it can begin. */
+  most = Infinity;
+
+  /** @param {'for' | 'while' | 'internal'} style */
+  constructor(style) {
+    super('loop', []);
+    this.style = style;
+  }
+}
+
+/** A value at the start of a turn. Its operands are its first value and its next. */
+export class Carried extends Node {
+  /** @type {Node | undefined} what every turn adds, if that does not change */
+  step = undefined;
+
+  /**
+   * @param {Loop} loop
+   * @param {Node} first
+   * @param {boolean} bool
+   */
+  constructor(loop, first, bool) {
+    super('carried', [first], 0, bool);
+    this.args.push(this);
+    this.loop = loop;
+    this.block = loop.body;
+  }
+}
+
+/** A carried value once its loop has ended. */
+export class Result extends Node {
+  /** @param {Carried} carried */
+  constructor(carried) {
+    super('result', [], 0, carried.bool);
+    this.carried = carried;
+  }
+}
+
+export class Exit extends Node {
+  /** @type {Map<Carried, Node>} those that changed since the turn began */
+  values = new Map();
+
+  /** @param {Node} condition */
+  constructor(condition) {
+    super('exit', [condition]);
+  }
+
+  /** @param {Carried} carried */
+  gives(carried) {
+    return resolve(this.values.get(carried) ?? carried);
+  }
+}

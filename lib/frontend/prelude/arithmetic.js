@@ -1,0 +1,138 @@
+// Rounding, remainders, wide integers and random numbers.
+
+/**
+ * @param {import('./formats.js').Format} format
+ * @returns {Record<string, string>}
+ */
+export const arithmetic = ({ digits, exponentShift, bias, maxExponent }) => ({
+  round: `(x) => {
+    const up = Math.ceil(x);
+    return up - 0.5 > x ? up - 1 : up;
+  }`,
+
+  // JavaScript's x | 0.
+  wrap: `(x) => {
+    if (Math.abs(x) < 2 ** 31) return $toInt(x);
+    const whole = Math.trunc(x);
+    const low = whole - $nearest(whole * 2 ** -32) * 2 ** 32;
+    return Math.abs(x) < 2 ** 96 ? $toInt(low) : 0;
+  }`,
+
+  // Clearing the bit below the top one keeps the conversion from rounding up.
+  clz32: `(x) => {
+    const exponent = ($bits(x & ~(x >>> 1) & 0x7fffffff) >> ${exponentShift}) - ${bias};
+    return x < 0 ? 0 : Math.min(31 - exponent, 32);
+  }`,
+
+  // A bijection in which each bit of x changes about half of the result's.
+  scramble: `(x) => {
+    x = Math.imul(x ^ (x >>> 16), 0x85ebca6b);
+    x = Math.imul(x ^ (x >>> 13), 0xc2b2ae35);
+    return x ^ (x >>> 16);
+  }`,
+
+  random: `(seed, cell, draws) => {
+    const key = scramble(seed);
+    const sequence = scramble(key + Math.imul(draws + 1, 0x9e3779b9));
+    return (scramble(scramble(cell ^ key) + sequence) >>> 8) * 2 ** -24;
+  }`,
+
+  // The leading half of a float's digits. Products of such halves are exact.
+  upperHalf:
+    digits === 24
+      ? '(x) => $fromBits($bits(x) & 0xfffff000)'
+      : '(x) => $fromBits($bits(x))',
+
+  exponentOf: `(x) => ($bits(x) >> ${exponentShift}) - ${bias}`,
+  powerOfTwo: `(n) => $fromBits((n + ${bias}) << ${exponentShift})`,
+
+  // a % b for 0 <= a < 2^11 b. Every product is exact, so fusing changes nothing.
+  shortRemainder: `(a, b) => {
+    const q = $nearest(a / b);
+    const high = upperHalf(b);
+    const rest = b - high;
+    ${
+      digits === 24
+        ? 'const r = a - q * high - q * rest;'
+        : 'const middle = upperHalf(rest); const r = a - q * high - q * middle - q * (rest - middle);'
+    }
+    return r < 0 ? r + b : r;
+  }`,
+
+  // a % b for finite a >= b > 0, ten bits at a time.
+  longRemainder: `(a, b) => {
+    const aIsTiny = a < 2 ** ${64 - bias};
+    const bIsTiny = b < 2 ** ${64 - bias};
+    if (aIsTiny) a *= 2 ** 64;
+    if (bIsTiny) b *= 2 ** 64;
+    const aExponent = exponentOf(a);
+    const bExponent = exponentOf(b);
+    const unit = b * powerOfTwo(1 - bExponent);
+    let shift = aExponent - bExponent + (bIsTiny && !aIsTiny ? 64 : 0);
+    let r = shortRemainder(a * powerOfTwo(1 - aExponent), unit);
+    for (let turn = 0; turn < ${Math.ceil((2 * maxExponent + digits) / 10)}; turn++) {
+      if (shift <= 0) break;
+      const step = Math.min(shift, 10);
+      r = shortRemainder(r * powerOfTwo(step), unit);
+      shift = (shift - step) | 0;
+    }
+    return r * powerOfTwo(bExponent - 1) * (bIsTiny ? 2 ** -64 : 1);
+  }`,
+
+  remainder: `(x, y) => {
+    const a = Math.abs(x);
+    const b = Math.abs(y);
+    let r = shortRemainder(a, b);
+    if (!(a < b * 2 ** 11 && b > 2 ** ${64 - bias} && b < 2 ** ${maxExponent - 16})) {
+      if (a >= b && a < Infinity && b > 0) r = longRemainder(a, b);
+      else r = a < b ? a : NaN;
+    }
+    return withSign(r, x);
+  }`,
+
+  // size with the sign of x, even if x is -0.
+  withSign: '(size, x) => ($bits(x) < 0 ? -size : size)',
+
+  // Below, a whole value too large for float32 comes as its nearest float and its exact low word.
+  // Together they give the high word, as long as the float is within 2^31 of the truth.
+  wideRemainder: `(a, aLow, b, bLow) => {
+    if (Math.abs(a) < 2 ** 30 && Math.abs(b) < 2 ** 30) return (aLow % bLow) | 0;
+    if (!(Math.abs(a) < 2 ** 62 && Math.abs(b) < 2 ** 32)) {
+      return Math.abs(a) < Math.abs(b) ? aLow : (a % b) | 0;
+    }
+    const isNegative = Math.abs(a) < 2 ** 30 ? aLow < 0 : a < 0;
+    const low = (isNegative ? -aLow : aLow) >>> 0;
+    const m = (b < 0 ? -bLow : bLow) >>> 0;
+    const high = $toInt($nearest((Math.abs(a) - low) * 2 ** -32));
+    const carried = $mulMod(high, -m, m);
+    const rest = (low % m) >>> 0;
+    const size = rest >= (m - carried) >>> 0 ? rest + carried - m : rest + carried;
+    return m === 0 ? 0 : (isNegative ? -size : size) | 0;
+  }`,
+
+  // The float form of that remainder, unless it is not a 32-bit number.
+  checkedRemainder: `(a, b, fromLowWord) => {
+    if (Math.abs(a) < 2 ** 62 && Math.abs(b) < 2 ** 32 && b !== 0) return fromLowWord;
+    return a % b;
+  }`,
+
+  // The floats' quotient is close, so what it leaves over fits 32 bits.
+  floorQuotient: `(a, aLow, b, bLow) => {
+    let estimate = 0;
+    if (!(Math.abs(a) < 2 ** 30 && Math.abs(b) < 2 ** 30)) {
+      estimate = Math.floor(a / b) | 0;
+      if (!(Math.abs(a) < 2 ** 52 && Math.abs(b) < 2 ** 30)) return estimate;
+    }
+    const rest = (aLow - Math.imul(estimate, bLow)) | 0;
+    return (estimate + (Math.floor(rest / bLow) | 0)) | 0;
+  }`,
+
+  ceilQuotient: '(a, aLow, b, bLow) => -floorQuotient(-a, -aLow | 0, b, bLow) | 0',
+
+  truncQuotient: `(a, aLow, b, bLow) => {
+    const aIsNegative = Math.abs(a) < 2 ** 30 ? aLow < 0 : a < 0;
+    const flips = aIsNegative !== (Math.abs(b) < 2 ** 30 ? bLow < 0 : b < 0);
+    const size = floorQuotient(flips ? -a : a, (flips ? -aLow : aLow) | 0, b, bLow);
+    return (flips ? -size : size) | 0;
+  }`,
+});

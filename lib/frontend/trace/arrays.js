@@ -1,0 +1,338 @@
+// Making, reading and writing arrays. A local array is a variable for each element where it can be,
+// a table if it is long and constant, and otherwise memory.
+
+import { LocalAccess, Node, Pool } from '../graph/node.js';
+import { checkLimit } from '../limits.js';
+import { inputView, readView, viewLength } from './inputs.js';
+import { blank, freeze, merge } from './merge.js';
+import { Family, Pointer, Tuple, View } from './values.js';
+
+/** @typedef {import('../types.js').ElementType} ElementType */
+/** @typedef {import('./tracer.js').Tracer} Tracer */
+/** @typedef {import('./values.js').Site} Site */
+/** @typedef {import('./values.js').Value} Value */
+
+const LONGEST_TUPLE = 16;
+const MOST_INDICES = 3;
+const LOCAL = 'a local array';
+
+/**
+ * @param {Tracer} t
+ * @param {Value[]} items
+ * @param {Site} site
+ * @param {{ keys?: string[], element?: ElementType }} [options]
+ * @returns {Value}
+ */
+export function makeArray(t, items, site, { keys, element } = {}) {
+  if (element) items = items.map((item) => convert(t, t.number(item, site), element));
+  const { indexed, inMemory } = t.hints;
+  const numbers = items.filter((item) => item instanceof Node);
+  const isFlat = !keys && numbers.length === items.length && items.length > 0;
+  if (isFlat && (indexed.has(site) || inMemory.has(site))) {
+    const isTable = !inMemory.has(site) && numbers.every((item) => item.isConstant);
+    if (isTable) return makeTable(t, numbers, site);
+    const array = allocate(t, items.length, element);
+    numbers.forEach((item, i) => store(t, array, t.graph.constant(i), item));
+    return array;
+  }
+  const family = new Family(site);
+  t.families.push(family);
+  return t.tuple(items, { family, keys, element });
+}
+
+/**
+ * @param {Tracer} t
+ * @param {number} length
+ * @param {Site} site
+ * @param {ElementType} [element]
+ */
+export function makeZeros(t, length, site, element) {
+  const zero = t.graph.constant(0);
+  if (length <= LONGEST_TUPLE) return makeArray(t, Array(length).fill(zero), site, { element });
+  const array = allocate(t, length, element);
+  forEachIndex(t, t.graph.constant(length), site, (index) => store(t, array, index, zero));
+  return array;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Node[]} items
+ * @param {Site} site
+ */
+function makeTable(t, items, site) {
+  const values = items.map((item) => item.imm);
+  const view = inputView(t, `table ${site.start} ${values}`, () => {
+    const Floats = t.dialect.doubleTables ? Float64Array : Float32Array;
+    const isWhole = values.every((value) => Object.is(value | 0, value));
+    const floatElement = t.dialect.doubleTables ? 'float64' : 'float32';
+    return {
+      label: LOCAL,
+      kind: { element: isWhole ? 'int32' : floatElement, rank: 1 },
+      source: { from: 'table', data: isWhole ? Int32Array.from(values) : new Floats(values) },
+    };
+  });
+  t.tableSites.set(view.arrays[0], site);
+  return view;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {number} length
+ * @param {ElementType} [element]
+ */
+function allocate(t, length, element) {
+  checkLimit('localElements', length);
+  const pool = new Pool();
+  return new Pointer(pool, t.state.allocate(pool, length), length, element);
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Pointer} array
+ * @param {Node} index
+ * @param {Node} value
+ */
+function store(t, { pool, base, length }, index, value) {
+  t.graph.append(new LocalAccess('local_store', pool, [base, index, value], length));
+}
+
+/**
+ * A loop of the language's own, from 0 up to `length`.
+ * @param {Tracer} t
+ * @param {Node} length
+ * @param {Site} site
+ * @param {(index: Node) => void} visit
+ */
+export function forEachIndex({ graph, state }, length, site, visit) {
+  const counter = state.slot(site, graph.constant(0));
+  state.loop(site, 'internal', () => {
+    const index = /** @type {Node} */ (state.read(counter));
+    state.exit(graph.not(graph.op('lt', index, length)));
+    visit(index);
+    state.write(counter, graph.op('add', index, graph.constant(1)));
+  });
+}
+
+/**
+ * What a typed array keeps of a value.
+ * @param {Tracer} t
+ * @param {Node} value
+ * @param {ElementType | undefined} element
+ * @returns {Node}
+ */
+export function convert({ graph }, value, element) {
+  /** @type {(op: string, operand: Node, constant: number) => Node} */
+  const apply = (op, operand, constant) => graph.op(op, operand, graph.constant(constant));
+  switch (element) {
+    case 'float32':
+      return graph.op('fround', value);
+    case 'int32':
+      return apply('or', value, 0);
+    case 'uint32':
+      return apply('shr_u', value, 0);
+    case 'int16':
+      return apply('shr', apply('shl', value, 16), 16);
+    case 'int8':
+      return apply('shr', apply('shl', value, 24), 24);
+    case 'uint16':
+      return apply('and', value, 0xffff);
+    case 'uint8':
+      return apply('and', value, 0xff);
+    case 'uint8clamped':
+      return apply('or', graph.op('nearest', apply('min', apply('max', value, 0), 255)), 0);
+    default:
+      return value.bool && element ? graph.op('number', value) : value;
+  }
+}
+
+/**
+ * @param {Value} value
+ * @returns {value is Tuple | Pointer | View}
+ */
+export function isArray(value) {
+  return value instanceof Tuple ? !value.shape.keys : value instanceof Pointer || value instanceof View;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Tuple | Pointer | View} array
+ */
+export function lengthOf(t, array) {
+  if (array instanceof View) return viewLength(t, array);
+  return t.graph.constant(array instanceof Tuple ? array.cells.length : array.length);
+}
+
+/**
+ * Every element of an array whose length is known.
+ * @param {Tracer} t
+ * @param {Value} array
+ * @param {Site} site
+ */
+export function elementsOf(t, array, site) {
+  const length = isArray(array) && lengthOf(t, array);
+  if (!length || !length.isConstant) throw t.misuse(array, site, 'an array of fixed length');
+  return Array.from({ length: length.imm }, (_, i) =>
+    readElement(t, array, t.graph.constant(i), site),
+  );
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Value} array
+ * @param {Node} position
+ * @param {Site} site of the array
+ * @param {boolean} [indexedAgain] as in `a[0][x]`, which flat indexing allows on any input
+ * @returns {Value}
+ */
+export function readElement(t, array, position, site, indexedAgain = false) {
+  const { graph } = t;
+  if (!isArray(array)) throw t.misuse(array, site, 'an array');
+  if (array instanceof View) {
+    const view = new View(array.arrays, array.which, [...array.indices, position]);
+    const { rank, vector = 1 } = view.arrays[0].kind;
+    const given = view.indices.length;
+    if (given < rank || (indexedAgain && vector === 1 && given < MOST_INDICES)) return view;
+    return readCell(t, view, site);
+  }
+  const index = graph.op('index', position);
+  t.checkBounds('read', LOCAL, index, () => lengthOf(t, array));
+  if (array instanceof Pointer) {
+    return graph.append(new LocalAccess('local_load', array.pool, [array.base, index], array.length));
+  }
+  const { cells } = array;
+  if (cells[index.imm] && index.isConstant) return t.state.read(cells[index.imm]);
+  noteSearch(t, array, index);
+  const outside = cells.length ? blank(t, freeze(t, t.state.read(cells[0]))) : undefined;
+  let found = merge(t, outside, outside, (zero) => zero) ?? graph.constant(0);
+  cells.forEach((cell, i) => {
+    const here = graph.op('eq', index, graph.constant(i));
+    const item = freeze(t, t.state.read(cell));
+    found = merge(t, item, freeze(t, found), (a, b) => graph.select(here, a, b)) ?? found;
+  });
+  return found;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {View} view
+ * @param {Site} site
+ */
+export function readCell(t, view, site) {
+  const elements = readView(t, view);
+  return elements.length === 1 ? elements[0] : makeArray(t, elements, site);
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Tuple} array
+ * @param {Node} index
+ */
+function noteSearch(t, { cells, shape }, index) {
+  if (index.isConstant || cells.length <= t.dialect.longestSearch) return;
+  t.hints.add(t.hints.indexed, shape.family.site);
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Value} array
+ * @param {Node} position
+ * @param {Value} value
+ * @param {Site} site of the array
+ */
+export function writeElement(t, array, position, value, site) {
+  const { graph, state } = t;
+  if (!isArray(array)) throw t.misuse(array, site, 'an array');
+  if (array instanceof View) return refuseInput(t, array, site);
+  const index = graph.op('index', position);
+  t.checkBounds('write', LOCAL, index, () => lengthOf(t, array));
+  if (array instanceof Pointer) {
+    return store(t, array, index, convert(t, t.number(value, site), array.element));
+  }
+  const { cells, shape } = array;
+  if (shape.element) value = convert(t, t.number(value, site), shape.element);
+  else if (!cells.length || (index.isConstant && index.imm >= cells.length)) {
+    const advice = 'Give it its full length at once, as in new Array(8).fill(0).';
+    throw t.error('UNSUPPORTED', site, 'A local array cannot grow', advice);
+  }
+  if (index.isConstant) {
+    if (cells[index.imm]) writeCell(t, array, index.imm, value, site);
+    return;
+  }
+  noteSearch(t, array, index);
+  cells.forEach((_, i) => {
+    const here = graph.op('eq', index, graph.constant(i));
+    state.branch(here, () => writeCell(t, array, i, value, site));
+  });
+}
+
+/**
+ * @param {Tracer} t
+ * @param {View} view
+ * @param {Site} site
+ */
+function refuseInput(t, { arrays }, site) {
+  for (const array of arrays) {
+    const literal = t.tableSites.get(array);
+    if (!literal) {
+      const advice = "Return the cell's value, or use this.store in a kernel that has threads.";
+      throw t.error('TYPE', site, `The kernel cannot write to ${array.label}`, advice);
+    }
+    t.keepInMemory(literal);
+  }
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Tuple} tuple
+ * @param {number} position
+ * @param {Value} value
+ * @param {Site} site
+ */
+export function writeCell(t, tuple, position, value, site) {
+  const { frame, state } = t;
+  const refuse = () =>
+    t.error(
+      'UNSUPPORTED',
+      site,
+      'This changes an object or a nested array that two variables may or may not share',
+      'Build a new one instead of changing it.',
+      frame,
+    );
+  tuple.shape.family.writes.push({ time: state.clock++, unnamed: !tuple.named, refuse });
+  state.write(tuple.cells[position], value);
+}
+
+/**
+ * Once tracing is done, moves to memory each family in which copying could have hidden a write.
+ * @param {Tracer} t
+ */
+export function checkSharing(t) {
+  /** @type {Map<Family, Family[]>} */
+  const groups = new Map();
+  for (const family of t.families) {
+    const group = groups.get(family.root) ?? [];
+    groups.set(family.root, group);
+    group.push(family);
+  }
+  for (const group of groups.values()) {
+    const write = group.some((family) => family.copied) && findSharedWrite(group);
+    if (write && !group.filter(({ site }) => t.keepInMemory(site)).length) throw write.refuse();
+  }
+}
+
+/**
+ * A write made while the group's arrays could be reached in two ways.
+ * @param {Family[]} group
+ */
+function findSharedWrite(group) {
+  const holders = [...new Set(group.flatMap((family) => [...family.holders]))];
+  const births = holders.map((slot) => slot.born).sort((a, b) => a - b);
+  const deaths = holders.map((slot) => slot.died).sort((a, b) => a - b);
+  const writes = group.flatMap((family) => family.writes).sort((a, b) => a.time - b.time);
+  let [born, dead] = [0, 0];
+  return writes.find(({ time, unnamed }) => {
+    while (births[born] <= time) born++;
+    while (deaths[dead] <= time) dead++;
+    return born - dead + Number(unnamed) > 1;
+  });
+}

@@ -1,0 +1,125 @@
+// Every call is inlined.
+
+import { Node } from '../graph/node.js';
+import { elementsOf, isArray, makeArray } from './arrays.js';
+import { callArrayMethod, callBuiltin } from './builtins.js';
+import { evaluate, evaluateList, unsupported } from './expressions.js';
+import { isRow } from './merge.js';
+import { bind, declare, isForeign, keyOf, member } from './references.js';
+import { Scope, survey } from './scope.js';
+import { runBody } from './statements.js';
+import { Builtin, Closure } from './values.js';
+
+/** @typedef {import('./tracer.js').Tracer} Tracer */
+/** @typedef {import('./values.js').Site} Site */
+/** @typedef {import('./values.js').Value} Value */
+
+/** What Babel, TypeScript and webpack wrap a value in. Here each gives its first argument. */
+const TRANSPILER_HELPER = /^(_+(slicedToArray|toConsumableArray|read)\d*|Object)$/;
+
+/**
+ * @param {Tracer} t
+ * @param {import('acorn').CallExpression | import('acorn').NewExpression} node
+ * @returns {Value}
+ */
+export function evaluateCall(t, node) {
+  const { callee } = node;
+  if (callee.type === 'Identifier' && TRANSPILER_HELPER.test(callee.name) && isForeign(t, callee)) {
+    return evaluateList(t, node.arguments)[0];
+  }
+  const isMethod = callee.type === 'MemberExpression' && !isForeign(t, callee.object);
+  if (!isMethod || node.type === 'NewExpression') {
+    return call(t, evaluate(t, callee), evaluateList(t, node.arguments), node);
+  }
+  const owner = evaluate(t, callee.object);
+  const key = keyOf(t, callee.property, callee.computed);
+  const args = evaluateList(t, node.arguments);
+  if (typeof key === 'string' && isArray(owner)) return callArrayMethod(t, owner, key, args, node);
+  if (owner instanceof Closure || owner instanceof Builtin) {
+    if (key === 'call') return call(t, owner, args.slice(1), node);
+    if (key === 'apply') return call(t, owner, elementsOf(t, args[1], node), node);
+  }
+  return call(t, member(t, owner, key, callee.object), args, node);
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Value} callee
+ * @param {Value[]} args
+ * @param {import('acorn').CallExpression | import('acorn').NewExpression} site
+ */
+function call(t, callee, args, site) {
+  if (callee instanceof Builtin) return callBuiltin(t, callee, args, site);
+  if (!(callee instanceof Closure)) throw t.misuse(callee, site.callee, 'a function');
+  if (site.type === 'NewExpression') throw unsupported(t, site);
+  /** @type {import('./tracer.js').Frame | undefined} */
+  let frame = t.frame;
+  for (; frame; frame = frame.caller) {
+    if (frame.call === site) {
+      const advice = 'Write a loop instead, with a local array if it needs a stack.';
+      throw t.error('UNSUPPORTED', site, 'A kernel cannot use recursion', advice);
+    }
+  }
+
+  const { added } = callee;
+  /** @type {(value: Value, type: string | undefined) => Value} */
+  const typed = (value, type) =>
+    type === 'Integer' && value instanceof Node ? t.graph.op('trunc', value) : value;
+  const passed = args.map((arg, i) => typed(arg, added?.argumentTypes?.[i]));
+  const result = typed(inline(t, callee, () => passed, site), added?.returnType);
+  for (const mapped of t.mapped) {
+    if (mapped.added.name !== added?.name) continue;
+    const elements = cellOf(t, result, site);
+    t.state.write(mapped.slot, elements.length === 1 ? elements[0] : makeArray(t, elements, site));
+  }
+  return result;
+}
+
+/**
+ * The numbers that a value puts in a cell of an output.
+ * @param {Tracer} t
+ * @param {Value} value
+ * @param {Site} site
+ */
+export function cellOf(t, value, site) {
+  if (!isArray(value) || isRow(value)) return [t.number(value, site)];
+  const elements = elementsOf(t, value, site);
+  if (elements.length < 1 || elements.length > 4) {
+    const advice = 'A cell holds a number, or an array of 2 to 4. Add an axis to the output.';
+    throw t.error('TYPE', site, `A cell cannot hold ${elements.length} values`, advice);
+  }
+  return elements.map((element) => t.number(element, site));
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Closure} closure
+ * @param {() => Value[]} getArguments called once errors can point into the function
+ * @param {Site} [site] of the call
+ * @param {(value: Value, site: Site) => Value} [finish] sees each value that it returns
+ * @returns {Value}
+ */
+export function inline(t, closure, getArguments, site, finish) {
+  const { state } = t;
+  const { node } = closure;
+  const caller = t.frame;
+  const result = state.slot(node, undefined);
+  t.frame = { closure, call: site, caller, args: [], result, targets: [], finish };
+  if (node.async || node.generator) {
+    throw t.error('UNSUPPORTED', node, 'A kernel cannot be or call an async function or a generator');
+  }
+  const args = (t.frame.args = getArguments());
+  t.within(new Scope(closure.scope), () => {
+    node.params.forEach((parameter, i) => {
+      if (parameter.type !== 'RestElement') bind(t, parameter, args[i], 'let');
+      else bind(t, parameter.argument, makeArray(t, args.slice(i), parameter), 'let');
+    });
+    for (const [name, identifier] of survey(node).hoisted) {
+      if (!t.scope.slots.has(name)) declare(t, identifier, undefined);
+    }
+    state.nested(() => runBody(t, node.body));
+  });
+  t.frame = caller;
+  result.died = state.clock;
+  return state.read(result);
+}

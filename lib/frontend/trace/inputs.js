@@ -1,0 +1,122 @@
+// Reading the arrays that a launch binds: arguments, constants and tables.
+
+import { isConstant } from '../graph/graph.js';
+import { Access } from '../graph/node.js';
+import { View } from './values.js';
+
+/** @typedef {import('../graph/node.js').InputArray} InputArray */
+/** @typedef {import('../graph/node.js').Node} Node */
+/** @typedef {import('./tracer.js').Tracer} Tracer */
+
+/**
+ * @param {Tracer} t
+ * @param {unknown} key
+ * @param {() => Pick<InputArray, 'label' | 'kind' | 'source'>} describe
+ */
+export function inputView(t, key, describe) {
+  let view = t.inputs.get(key);
+  if (!view) {
+    const array = { id: t.inputs.size, ownCell: true, ...describe() };
+    view = new View([array], t.graph.constant(array.id), []);
+    t.inputs.set(key, view);
+  }
+  return view;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {InputArray} array
+ * @param {number} axis
+ */
+function extent(t, { kind, source }, axis) {
+  if (axis >= kind.rank) return t.graph.constant(1);
+  if (source.from === 'argument' || source.from === 'constant') {
+    return t.parameter({ from: 'extent', array: source, axis }, 'extent');
+  }
+  return t.graph.constant(source.from === 'table' ? source.data.length : 0);
+}
+
+/**
+ * Runs `read` for the array that the view turns out to be.
+ * @param {Tracer} t
+ * @param {View} view
+ * @param {(array: InputArray, chosen: Node) => Node[]} read
+ */
+function choose(t, { arrays, which }, read) {
+  const { graph } = t;
+  if (arrays.length === 1 && isConstant(which, arrays[0].id)) return read(arrays[0], graph.true);
+  /** @type {Node[]} */
+  let values = [];
+  for (const array of arrays) {
+    const chosen = graph.op('eq', which, graph.constant(array.id));
+    const others = values;
+    values = read(array, chosen).map((value, i) =>
+      graph.select(chosen, value, others[i] ?? graph.constant(0)),
+    );
+  }
+  return values;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {View} view
+ */
+export function viewLength(t, view) {
+  const axis = view.arrays[0].kind.rank - 1 - view.indices.length;
+  return choose(t, view, (array) => [extent(t, array, axis)])[0];
+}
+
+/**
+ * The elements of one cell. Indexing is flat: the last index is x, and missing ones are 0.
+ * @param {Tracer} t
+ * @param {View} view
+ * @returns {Node[]}
+ */
+export function readView(t, view) {
+  const { graph } = t;
+  const indices = view.indices.toReversed();
+  return choose(t, view, (array, chosen) => {
+    const { vector = 1, normalized, rank } = array.kind;
+    const { dimensions } = t.signature;
+    array.ownCell &&=
+      rank === dimensions &&
+      indices.length === rank &&
+      indices.every((index, axis) => index === t.along('thread', axis));
+
+    const cell = flatIndex(t, array, indices);
+    return Array.from({ length: vector }, (_, component) => {
+      const index = graph.offset(cell, graph.constant(vector), graph.constant(component));
+      if (component === 0 && t.signature.checkBounds) {
+        const length = () => graph.append(new Access('length', array, []));
+        t.state.branch(chosen, () => t.checkBounds('read', array.label, index, length));
+      }
+      const value = graph.append(new Access('load', array, [index]));
+      return normalized ? graph.op('div', value, graph.constant(255)) : value;
+    });
+  });
+}
+
+/**
+ * @param {Tracer} t
+ * @param {InputArray} array
+ * @param {Node[]} indices x first
+ */
+function flatIndex(t, array, [x, y, z]) {
+  const { graph } = t;
+  const zero = graph.constant(0);
+  /** @param {number} axis */
+  const size = (axis) => extent(t, array, axis);
+  /**
+   * An index that will be multiplied, kept from wrapping back into the data.
+   * @param {Node} index
+   * @param {Node} count
+   */
+  const row = (index, count) => (isConstant(index, 0) ? index : graph.op('row', index, count));
+
+  if (!x) return zero;
+  const isVector = (array.kind.vector ?? 1) > 1;
+  const column = isVector ? row(x, graph.constant(2 ** 27)) : graph.op('index', x);
+  if (!y) return column;
+  const line = row(y, graph.offset(size(1), size(2), zero));
+  return graph.offset(z ? graph.offset(row(z, size(2)), size(1), line) : line, size(0), column);
+}

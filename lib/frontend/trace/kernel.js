@@ -1,0 +1,108 @@
+// A whole kernel: its arguments in, and its outputs stored.
+
+import { createError } from '../../errors.js';
+import { Node } from '../graph/node.js';
+import { checkSharing, makeArray, readCell } from './arrays.js';
+import { storeOutput } from './builtins.js';
+import { cellOf, inline } from './calls.js';
+import { inputView } from './inputs.js';
+import { Closure, Conflict, Tuple } from './values.js';
+
+/** @typedef {import('../types.js').ParsedFunction} ParsedFunction */
+/** @typedef {import('./tracer.js').Tracer} Tracer */
+/** @typedef {import('./values.js').Site} Site */
+/** @typedef {import('./values.js').Value} Value */
+
+/**
+ * @param {Tracer} t
+ * @param {ParsedFunction} parsed
+ * @returns {import('../types.js').OutputInfo[]}
+ */
+export function traceKernel(t, parsed) {
+  const { graph, signature } = t;
+  const { graphical, scatter, outputType = 'float32' } = signature;
+  const finish = graphical || scatter ? () => undefined : returned.bind(null, t);
+  const result = traceFunction(t, parsed, finish);
+  checkSharing(t);
+
+  const cells = t.mapped.map(({ added, slot }) => numbersIn(t, slot.value, added.name));
+  if (graphical) cells.unshift(colorBytes(t));
+  else cells.unshift(numbersIn(t, result, 'The kernel'));
+  if (scatter && t.mapped.length) {
+    throw createError('ERR_SETTING', 'A kernel map cannot have threads apart from its output');
+  }
+  if (!scatter) {
+    const cell = t.cell();
+    cells.forEach((values, output) =>
+      values.forEach((value, i) => {
+        const index = graph.offset(cell, graph.constant(values.length), graph.constant(i));
+        storeOutput(t, 'store', output, index, value);
+      }),
+    );
+  }
+  return cells.map((values, output) => ({
+    element: graphical && output === 0 ? 'uint8' : outputType,
+    vector: values.length,
+  }));
+}
+
+/**
+ * Inlines a function on the arguments of the signature.
+ * @param {Tracer} t
+ * @param {ParsedFunction} parsed
+ * @param {(value: Value, site: Site) => Value} [finish]
+ */
+export function traceFunction(t, parsed, finish) {
+  const { node, parameters } = parsed;
+  const getArguments = () =>
+    t.signature.args.map((kind, index) => {
+      const source = /** @type {const} */ ({ from: 'argument', index });
+      if (typeof kind === 'string') return t.parameter(source, kind);
+      const label = `argument ${parameters[index] ? `"${parameters[index]}"` : index + 1}`;
+      const view = inputView(t, index, () => ({ label, kind, source }));
+      return kind.rank ? view : readCell(t, view, node.params[index] ?? node);
+    });
+  return inline(t, new Closure(node, parsed), getArguments, undefined, finish);
+}
+
+/**
+ * Checks what a `return` gives, while errors can still point at it.
+ * @param {Tracer} t
+ * @param {Value} value
+ * @param {Site} site
+ */
+function returned(t, value, site) {
+  if (value === undefined) return value;
+  if (value instanceof Node && value.bool) {
+    const advice = `Return a number: ${t.text(site)} ? 1 : 0.`;
+    throw t.error('TYPE', site, 'A kernel cannot return a boolean', advice);
+  }
+  const elements = cellOf(t, value, site);
+  return elements.length === 1 ? elements[0] : makeArray(t, elements, site);
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Value} value a number or a fresh array of them, if the paths agree
+ * @param {string} name
+ */
+function numbersIn(t, value, name) {
+  if (value instanceof Conflict) {
+    throw createError(
+      'ERR_KERNEL_TYPE',
+      `${name} returns different kinds of value. Return a number on every path, or arrays of one length.`,
+    );
+  }
+  const items = value instanceof Tuple ? value.cells.map((cell) => cell.value) : [value];
+  return items.map((item) => (item instanceof Node ? item : t.graph.constant(0)));
+}
+
+/** @param {Tracer} t */
+function colorBytes({ graph, color, signature }) {
+  return color.map((slot) => {
+    const scaled = graph.op('mul', /** @type {Node} */ (slot.value), graph.constant(255));
+    const rounded = signature.floorColors ? scaled : graph.op('add', scaled, graph.constant(0.5));
+    const clamped = graph.op('min', graph.op('max', rounded, graph.constant(0)), graph.constant(255));
+    return graph.op('or', clamped, graph.constant(0));
+  });
+}

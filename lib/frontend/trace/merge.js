@@ -1,0 +1,163 @@
+// Where two paths meet, their values become one.
+
+import { Node } from '../graph/node.js';
+import { readView } from './inputs.js';
+import { Builtin, Closure, Conflict, Pointer, Snapshot, Tuple, View } from './values.js';
+
+/** @typedef {import('./tracer.js').Tracer} Tracer */
+/** @typedef {import('./values.js').Frozen} Frozen */
+/** @typedef {import('./values.js').Value} Value */
+/** @typedef {(a: Node, b: Node, pool?: import('../graph/node.js').Pool) => Node} Join */
+
+/** No index brings this base inside a pool. */
+const NOWHERE = -(2 ** 30);
+
+/**
+ * @param {Tracer} t
+ * @param {Value} value
+ * @param {(slot: import('./state.js').Slot) => Value} [read]
+ * @returns {Frozen}
+ */
+export function freeze(t, value, read = (slot) => t.state.read(slot)) {
+  if (!(value instanceof Tuple)) return value;
+  t.graph.spend(value.cells.length);
+  const items = value.cells.map((cell) => freeze(t, read(cell), read));
+  return new Snapshot(items, value.shape, value);
+}
+
+/**
+ * Zeros in the shape of `value`.
+ * @param {Tracer} t
+ * @param {Frozen} value
+ * @returns {Frozen}
+ */
+export function blank(t, value) {
+  const { graph } = t;
+  if (value instanceof Node) return graph.constant(value.bool ? false : 0);
+  if (value instanceof Snapshot) {
+    return new Snapshot(
+      value.items.map((item) => blank(t, item)),
+      value.shape,
+    );
+  }
+  if (value instanceof Pointer) {
+    return new Pointer(value.pool, graph.constant(NOWHERE), value.length, value.element);
+  }
+  if (value instanceof View) {
+    const zeros = value.indices.map(() => graph.constant(0));
+    return new View(value.arrays, graph.constant(-1), zeros);
+  }
+  return value;
+}
+
+/**
+ * Joins two values number by number. What has no value on one path is zero there.
+ * @param {Tracer} t
+ * @param {Frozen} a
+ * @param {Frozen} b
+ * @param {Join} join
+ * @param {boolean} [inLoop] the result must have just the shape of `a`, and share nothing with it
+ * @returns {Value}
+ */
+export function merge(t, a, b, join, inLoop = false) {
+  if (a === undefined) a = blank(t, b);
+  if (b === undefined) b = blank(t, a);
+  if (a instanceof Node && b instanceof Node) return join(a, b);
+  if (a instanceof Snapshot && b instanceof Snapshot) return mergeTuples(t, a, b, join, inLoop);
+  if (a instanceof View && b instanceof View) return mergeViews(t, a, b, join, inLoop);
+  if (a instanceof Pointer && b instanceof Pointer) {
+    if (a.length !== b.length || a.element !== b.element) return new Conflict();
+    a.pool.join(b.pool);
+    return new Pointer(a.pool, join(a.base, b.base, a.pool), a.length, a.element);
+  }
+  if (a instanceof Builtin && b instanceof Builtin && a.path === b.path) return a;
+  if (a instanceof Closure && b instanceof Closure && a.node === b.node) return a;
+  if (a === undefined) return undefined;
+  if (!inLoop && isRow(a) && b instanceof Node) return mergeRowWithNumber(t, a, b, join);
+  if (!inLoop && isRow(b) && a instanceof Node) {
+    return mergeRowWithNumber(t, b, a, (x, y) => join(y, x));
+  }
+  const sites = [localSites(t, a), localSites(t, b)];
+  if (sites[0] && sites[1]) sites.flat().forEach((site) => site && t.keepInMemory(site));
+  return new Conflict();
+}
+
+/**
+ * Whether it is part of an input array, which flat indexing also lets stand for a number.
+ * @param {Frozen | Value} value
+ * @returns {value is View}
+ */
+export const isRow = (value) => value instanceof View && value.indices.length > 0;
+
+/**
+ * Where a local array was written, unless it is in memory already.
+ * @param {Tracer} t
+ * @param {Frozen} value
+ */
+function localSites(t, value) {
+  if (value instanceof Snapshot) return [value.shape.family.site];
+  if (value instanceof View) return value.arrays.map((array) => t.tableSites.get(array));
+  return value instanceof Pointer ? [] : undefined;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Snapshot} a
+ * @param {Snapshot} b
+ * @param {Join} join
+ * @param {boolean} inLoop
+ */
+function mergeTuples(t, a, b, join, inLoop) {
+  if (!inLoop && a.of && a.of === b.of) return a.of;
+  const { keys, element, family } = a.shape;
+  const alike =
+    a.items.length === b.items.length &&
+    element === b.shape.element &&
+    String(keys?.toSorted()) === String(b.shape.keys?.toSorted());
+  if (!alike) return new Conflict();
+  family.join(b.shape.family);
+  const items = a.items.map((item, i) => {
+    const other = b.items[keys && b.shape.keys ? b.shape.keys.indexOf(keys[i]) : i];
+    return merge(t, item, other, join, inLoop);
+  });
+  if (inLoop && items.some((item) => item instanceof Conflict)) return new Conflict();
+  return t.tuple(items, a.shape);
+}
+
+/**
+ * @param {Tracer} t
+ * @param {View} a
+ * @param {View} b
+ * @param {Join} join
+ * @param {boolean} inLoop
+ */
+function mergeViews(t, a, b, join, inLoop) {
+  const arrays = [...new Set([...a.arrays, ...b.arrays])];
+  const [first, second] = [a.arrays[0].kind, b.arrays[0].kind];
+  const alike =
+    a.indices.length === b.indices.length &&
+    first.rank === second.rank &&
+    (first.vector ?? 1) === (second.vector ?? 1);
+  if (!alike) return new Conflict();
+  if (inLoop && arrays.length > a.arrays.length) {
+    for (const site of localSites(t, new View(arrays, a.which, [])) ?? []) {
+      if (site) t.keepInMemory(site);
+    }
+    return new Conflict();
+  }
+  const indices = a.indices.map((index, i) => join(index, b.indices[i]));
+  return new View(arrays, join(a.which, b.which), indices);
+}
+
+/**
+ * @param {Tracer} t
+ * @param {View} row
+ * @param {Node} number
+ * @param {Join} join
+ */
+function mergeRowWithNumber(t, row, number, join) {
+  const { graph } = t;
+  const view = /** @type {View} */ (merge(t, row, undefined, join));
+  const [element] = readView(t, view);
+  return graph.select(join(graph.true, graph.false), element, join(graph.constant(0), number));
+}

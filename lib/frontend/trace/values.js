@@ -1,0 +1,135 @@
+// What an expression can stand for while a kernel is traced. Only a `Node` exists at run time.
+
+/** @typedef {import('../graph/node.js').Node} Node */
+/** @typedef {import('../types.js').ElementType} ElementType */
+/** @typedef {import('./state.js').Slot} Slot */
+/** @typedef {import('acorn').Node} Site a place in the source */
+
+/**
+ * @typedef {Node | Tuple | Pointer | View | Closure | Builtin | Conflict | undefined} Value
+ * @typedef {Exclude<Value, Tuple> | Snapshot} Frozen
+ */
+
+/**
+ * Small arrays are copied where paths meet. A family is the arrays that may thus be copies of one
+ * another; if a write to one could be seen through another, they must all live in memory instead.
+ */
+export class Family {
+  /** @type {Family | undefined} */
+  #joined = undefined;
+  copied = false;
+  /** @type {Set<Slot>} */
+  holders = new Set();
+  /** @type {{ time: number, unnamed: boolean, refuse: () => Error }[]} */
+  writes = [];
+
+  /** @param {Site} site */
+  constructor(site) {
+    this.site = site;
+  }
+
+  /** @returns {Family} */
+  get root() {
+    if (!this.#joined) return this;
+    return (this.#joined = this.#joined.root);
+  }
+
+  /** @param {Family} other */
+  join(other) {
+    if (other.root !== this.root) other.root.#joined = this.root;
+    this.copied = true;
+  }
+}
+
+/**
+ * @typedef {object} TupleShape
+ * @property {Family} family
+ * @property {string[]} [keys] makes it an object
+ * @property {ElementType} [element] makes it a typed array
+ */
+
+/** A small array or an object, with a variable for each member. */
+export class Tuple {
+  named = false;
+
+  /**
+   * @param {Slot[]} cells
+   * @param {TupleShape} shape
+   */
+  constructor(cells, shape) {
+    this.cells = cells;
+    this.shape = shape;
+  }
+}
+
+/** What a tuple held at one moment. */
+export class Snapshot {
+  /**
+   * @param {Frozen[]} items
+   * @param {TupleShape} shape
+   * @param {Tuple} [of]
+   */
+  constructor(items, shape, of) {
+    this.items = items;
+    this.shape = shape;
+    this.of = of;
+  }
+}
+
+/** A local array in memory. */
+export class Pointer {
+  /**
+   * @param {import('../graph/node.js').Pool} pool
+   * @param {Node} base
+   * @param {number} length
+   * @param {ElementType} [element]
+   */
+  constructor(pool, base, length, element) {
+    this.pool = pool;
+    this.base = base;
+    this.length = length;
+    this.element = element;
+  }
+}
+
+/** An input array, with the indices given so far. */
+export class View {
+  /**
+   * @param {import('../graph/node.js').InputArray[]} arrays those that it may be
+   * @param {Node} which the id of the one that it is
+   * @param {Node[]} indices
+   */
+  constructor(arrays, which, indices) {
+    this.arrays = arrays;
+    this.which = which;
+    this.indices = indices;
+  }
+}
+
+export class Closure {
+  /**
+   * @param {import('acorn').Function} node
+   * @param {import('../types.js').ParsedFunction} parsed the source that it stands in
+   * @param {import('./scope.js').Scope} [scope]
+   * @param {import('../types.js').AddedFunction} [added]
+   */
+  constructor(node, parsed, scope, added) {
+    this.node = node;
+    this.parsed = parsed;
+    this.scope = scope;
+    this.added = added;
+  }
+}
+
+/** Something that the language provides, such as `Math.sin` or `this.thread`. */
+export class Builtin {
+  /** @param {string} path */
+  constructor(path) {
+    this.path = path;
+  }
+}
+
+/** Values of different kinds that met. It is an error only if it is used. */
+export class Conflict {
+  reason = 'This holds different kinds of value, or arrays of different lengths, on different paths';
+}

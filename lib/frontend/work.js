@@ -1,0 +1,131 @@
+// How much work a cell is, for placement.
+
+import { counterFacts, isCounter, transfer } from './graph/analyse.js';
+import { exactly, wholeRange } from './graph/facts.js';
+import { Carried, If, Loop, Parameter } from './graph/node.js';
+import { LOOP_BUDGET } from './limits.js';
+
+/** @typedef {import('./graph/facts.js').Facts} Facts */
+/** @typedef {import('./graph/node.js').Node} Node */
+
+/** @typedef {{ cost: number, loops: { loop: Loop, body: Tally }[] }} Tally */
+
+/** Guessed for a loop whose length the data decides. */
+const TYPICAL_TURNS = 32;
+const EXPRESSION_DEPTH = 8;
+
+/** @type {Record<string, number | undefined>} */
+const COSTS = { div: 4, sqrt: 4, mod: 20, quot: 8, rem: 8, quot_u: 8, rem_u: 8, mul_mod_u: 16 };
+const MATH_COST = 24;
+
+/** @param {import('./emit/emitter.js').Op} op */
+const costOf = ({ op, template }) =>
+  template?.cost ?? COSTS[op] ?? (op.startsWith('Math.') ? MATH_COST : 1);
+
+/**
+ * @param {import('./emit/emitter.js').Emitter} e
+ * @param {import('./graph/node.js').Block} block
+ * @param {number} [armShare] how much of an `if`'s arms to count
+ * @returns {Tally}
+ */
+export function tally(e, block, armShare = 1) {
+  /** @type {Tally} */
+  const total = { cost: 0, loops: [] };
+  for (const node of block.nodes) {
+    for (const op of e.code.get(node) ?? []) total.cost += costOf(op);
+    if (!e.controls.has(node)) continue;
+    if (node instanceof Loop) total.loops.push({ loop: node, body: tally(e, node.body) });
+    for (const arm of node instanceof If ? node.arms : []) {
+      const { cost, loops } = tally(e, arm);
+      total.cost += cost * armShare;
+      total.loops.push(...loops);
+    }
+  }
+  return total;
+}
+
+/**
+ * @param {import('./emit/emitter.js').Emitter} e
+ * @param {import('./graph/node.js').Block} root
+ * @returns {import('./types.js').Work}
+ */
+export function estimateWork(e, root) {
+  const total = tally(e, root);
+  const { params } = e;
+  return {
+    cost: (size, values) => new Launch(params, size, values).cost(total),
+    turns: (size, values) => new Launch(params, size, values).turns(total),
+    fixed: isFixed(total),
+  };
+}
+
+/**
+ * @param {Tally} total
+ * @returns {boolean}
+ */
+const isFixed = ({ loops }) =>
+  loops.every(({ loop, body }) => (loop.bound?.count.isConstant ?? true) && isFixed(body));
+
+/** The ranges of loop counts, now that the sizes and parameters are known. */
+class Launch {
+  /**
+   * @param {Parameter[]} params
+   * @param {ArrayLike<number>} size
+   * @param {ArrayLike<number>} values
+   */
+  constructor(params, size, values) {
+    this.params = params;
+    this.size = size;
+    this.values = values;
+  }
+
+  /**
+   * @param {Node} node
+   * @param {number} depth
+   * @returns {Facts}
+   */
+  #range(node, depth) {
+    if (node.op === 'size') return exactly(this.size[node.imm]);
+    if (node.op === 'thread') return wholeRange(0, this.size[node.imm] - 1);
+    if (node instanceof Parameter) {
+      const value = Number(this.values[this.params.indexOf(node)]);
+      return exactly(node.kind === 'uint32' ? value >>> 0 : value);
+    }
+    if (depth === 0 || node.isConstant) return node.facts;
+    /** @param {Node} operand */
+    const rangeOf = (operand) => this.#range(operand, depth - 1);
+    if (node instanceof Carried && isCounter(node)) {
+      return counterFacts(node, rangeOf, this.#count(node.loop, depth - 1).most);
+    }
+    return node.isPinned || node.op === 'load' ? node.facts : transfer(node, rangeOf);
+  }
+
+  /** @param {Loop} loop */
+  #count({ bound, budgeted, cap, exits }, depth = EXPRESSION_DEPTH) {
+    const range = bound ? this.#range(bound.count, depth) : wholeRange(0, Infinity, true);
+    const most = Math.max(Math.min(range.hi, cap, budgeted ? LOOP_BUDGET : 2 ** 31), 0);
+    const middle = (Math.min(Math.max(range.lo, 0), most) + most) / 2;
+    const endsEarly = exits.length > 1;
+    const typical = range.fromData ? Math.min(middle, TYPICAL_TURNS) : endsEarly ? middle / 2 : middle;
+    return { most, typical };
+  }
+
+  /**
+   * @param {Tally} total
+   * @returns {number}
+   */
+  cost({ cost, loops }) {
+    for (const { loop, body } of loops) cost += this.#count(loop).typical * (this.cost(body) + 1);
+    return cost;
+  }
+
+  /**
+   * @param {Tally} total
+   * @returns {number}
+   */
+  turns({ loops }) {
+    let turns = 0;
+    for (const { loop, body } of loops) turns += this.#count(loop).most * (this.turns(body) + 1);
+    return turns;
+  }
+}
