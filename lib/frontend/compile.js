@@ -71,13 +71,13 @@ function build(parsed, signature, target) {
 
   const e = new Emitter({ target, double, outputs, scatter, prelude: preludeFor(target, double) });
   e.run(graph.root);
-  const buffers = [...e.inputs.values(), ...e.outputs, ...e.locals];
+  const inputs = [...e.inputs.keys()].sort((a, b) => a.id - b.id);
+  const buffers = [...inputs.map((array) => e.input(array)), ...e.outputs, ...e.locals];
   buffers.forEach((buffer, position) => (buffer.position = position));
   checkLimit('buffers', buffers.length);
   checkLimit('params', e.params.length);
   const code = new Flattener(e).run(graph.root, () => faults.push({ kind: 'loops' }));
 
-  const inputs = [...e.inputs.keys()];
   const isSingle = !scatter && outputs.length === 1;
   return {
     target,

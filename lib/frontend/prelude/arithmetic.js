@@ -4,7 +4,7 @@
  * @param {import('./formats.js').Format} format
  * @returns {Record<string, string>}
  */
-export const arithmetic = ({ digits, exponentShift, bias, maxExponent }) => ({
+export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
   round: `(x) => {
     const up = Math.ceil(x);
     return up - 0.5 > x ? up - 1 : up;
@@ -38,10 +38,7 @@ export const arithmetic = ({ digits, exponentShift, bias, maxExponent }) => ({
   }`,
 
   // The leading half of a float's digits. Products of such halves are exact.
-  upperHalf:
-    digits === 24
-      ? '(x) => $fromBits($bits(x) & 0xfffff000)'
-      : '(x) => $fromBits($bits(x))',
+  upperHalf: `(x) => $fromBits($bits(x)${single ? ' & 0xfffff000' : ''})`,
 
   exponentOf: `(x) => ($bits(x) >> ${exponentShift}) - ${bias}`,
   powerOfTwo: `(n) => $fromBits((n + ${bias}) << ${exponentShift})`,
@@ -52,7 +49,7 @@ export const arithmetic = ({ digits, exponentShift, bias, maxExponent }) => ({
     const high = upperHalf(b);
     const rest = b - high;
     ${
-      digits === 24
+      single
         ? 'const r = a - q * high - q * rest;'
         : 'const middle = upperHalf(rest); const r = a - q * high - q * middle - q * (rest - middle);'
     }
@@ -70,7 +67,7 @@ export const arithmetic = ({ digits, exponentShift, bias, maxExponent }) => ({
     const unit = b * powerOfTwo(1 - bExponent);
     let shift = aExponent - bExponent + (bIsTiny && !aIsTiny ? 64 : 0);
     let r = shortRemainder(a * powerOfTwo(1 - aExponent), unit);
-    for (let turn = 0; turn < ${Math.ceil((2 * maxExponent + digits) / 10)}; turn++) {
+    for (let turn = 0; turn < ${Math.ceil((2 * bias + digits) / 10)}; turn++) {
       if (shift <= 0) break;
       const step = Math.min(shift, 10);
       r = shortRemainder(r * powerOfTwo(step), unit);
@@ -83,15 +80,17 @@ export const arithmetic = ({ digits, exponentShift, bias, maxExponent }) => ({
     const a = Math.abs(x);
     const b = Math.abs(y);
     let r = shortRemainder(a, b);
-    if (!(a < b * 2 ** 11 && b > 2 ** ${64 - bias} && b < 2 ** ${maxExponent - 16})) {
+    if (!(a < b * 2 ** 11 && b > 2 ** ${64 - bias} && b < 2 ** ${bias - 16})) {
       if (a >= b && a < Infinity && b > 0) r = longRemainder(a, b);
       else r = a < b ? a : NaN;
     }
-    return withSign(r, x);
+    return flip(r, $bits(x));
   }`,
 
-  // size with the sign of x, even if x is -0.
-  withSign: '(size, x) => ($bits(x) < 0 ? -size : size)',
+  // Negates value if the top bit of word is set.
+  flip: single
+    ? '(value, word) => $fromBits($bits(value) ^ (word & 0x80000000))'
+    : '(value, word) => ((word | 0) < 0 ? -value : value)',
 
   // Below, a whole value too large for float32 comes as its nearest float and its exact low word.
   // Together they give the high word, as long as the float is within 2^31 of the truth.
