@@ -8,7 +8,8 @@ import { describe } from './words.js';
 
 /** @typedef {import('../frontend/index.js').AddedFunction} AddedFunction */
 /** @typedef {import('../frontend/index.js').ParsedFunction} ParsedFunction */
-/** @typedef {{ name?: string, argumentTypes?: import('./settings.js').DeclaredTypes }} Details */
+/** @typedef {import('./settings.js').DeclaredTypes} DeclaredTypes */
+/** @typedef {{ name?: string, returnType?: string, argumentTypes?: DeclaredTypes }} Details */
 /** @typedef {Details & { source: string | Function, settings?: Details }} Described */
 
 /**
@@ -17,12 +18,12 @@ import { describe } from './words.js';
  */
 export function describeFunction(entry) {
   if (typeof entry === 'function' || typeof entry === 'string') return { source: entry };
-  const { source, settings, name, argumentTypes } = /** @type {Described} */ (entry ?? {});
+  const { source, settings, name, argumentTypes, returnType } = /** @type {Described} */ (entry ?? {});
   if (source === undefined) {
     const message = `An added function must be a function or its text, not ${describe(entry)}`;
     throw createError('ERR_SETTING', message);
   }
-  return { name, argumentTypes, ...describeFunction(source), ...settings };
+  return { name, argumentTypes, returnType, ...describeFunction(source), ...settings };
 }
 
 /**
@@ -30,7 +31,7 @@ export function describeFunction(entry) {
  * @param {ParsedFunction} [parsed]
  * @returns {AddedFunction}
  */
-function toAdded({ source, name, argumentTypes }, parsed = parse(source)) {
+function toAdded({ source, name, argumentTypes, returnType }, parsed = parse(source)) {
   const called = name || parsed.name || (typeof source === 'function' ? source.name : '');
   if (!called) {
     throw createError(
@@ -38,7 +39,7 @@ function toAdded({ source, name, argumentTypes }, parsed = parse(source)) {
       "An added function needs a name: name it, or use addFunction(source, { name: '...' })",
     );
   }
-  return { name: called, parsed, argumentTypes: typesInOrder(argumentTypes, parsed.parameters) };
+  return { name: called, parsed, returnType, argumentTypes: typesInOrder(argumentTypes, parsed.parameters) };
 }
 
 /**

@@ -21,7 +21,7 @@ import { checkLength, checkSize, product } from './shape.js';
  */
 
 const CALLS_KEPT = 32;
-const ENTRIES_TRIED = 4;
+const ENTRIES_TRIED = 8;
 
 export class Kernel {
   /** @type {Settings} */
@@ -92,7 +92,7 @@ export class Kernel {
     const value = checkSetting(name, given);
     if (name === 'randomSeed') this.#seedsDrawn = 0;
     if (isSame(value, settings[name])) return;
-    if (name === 'output' && this.#layout && !settings.dynamicOutput && !this.session.cpuMode) {
+    if (name === 'output' && this.lastPrepared && !settings.dynamicOutput && !this.session.cpuMode) {
       throw createError(
         'ERR_OUTPUT',
         'Resizing a kernel with dynamicOutput: false is not possible',

@@ -87,15 +87,21 @@ export class Session {
       const here = oneOf(['js', ...platform.backends]);
       throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not supported here: pin ${here}`);
     }
-    const engine = platform.loadEngine();
-    if (engine) {
-      this.#context = engine.createContext(this.#options);
+    try {
+      this.#context = this.#createContext(automatic ? 'ERR_NO_DEVICE' : 'ERR_NO_BACKEND');
       return 'pinned';
+    } catch (error) {
+      // JavaScript stands for the CPU where nothing better does.
+      if (automatic && device === 'cpu') return this.#keepToJs(/** @type {Error} */ (error).message);
+      throw error;
     }
-    const why = platform.whyNoEngine();
-    if (!automatic) throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not available: ${why}`);
-    if (device === 'cpu') return this.#keepToJs(why);
-    throw createError('ERR_NO_DEVICE', `No device matches ${device}. There is only 'js': ${why}`);
+  }
+
+  /** @param {'ERR_NO_DEVICE' | 'ERR_NO_BACKEND'} code of the error where there is no engine */
+  #createContext(code) {
+    const engine = platform.loadEngine();
+    if (engine) return engine.createContext(this.#options);
+    throw createError(code, `Only 'js' is available here: ${platform.whyNoEngine()}`);
   }
 
   /**
@@ -111,10 +117,8 @@ export class Session {
   /** The engine's context, made on first use. Null where everything must run on js. */
   context() {
     if (this.#context !== undefined) return this.#context;
-    const engine = platform.loadEngine();
     try {
-      if (!engine) throw createError('ERR_NO_BACKEND', platform.whyNoEngine());
-      this.#context = engine.createContext(this.#options);
+      this.#context = this.#createContext('ERR_NO_BACKEND');
     } catch (error) {
       if (!isRefusal(error)) throw error;
       this.#keepToJs(error.message);

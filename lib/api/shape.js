@@ -15,6 +15,7 @@ import { describe } from './words.js';
  * @property {Required<import('../frontend/index.js').ArrayKind>} kind
  * @property {number[]} size cells along each axis, x first
  * @property {number[]} levels lengths of the nested arrays, innermost first
+ * @property {number} rows innermost arrays in all
  * @property {number} length elements in all
  * @property {number} byteLength
  * @property {import('./elements.js').ArrayType} Type
@@ -50,11 +51,13 @@ export function shapeOf(element, size, vector = 1, normalized = false) {
     const length = product(size) * vector;
     checkLength(length, `An array of ${size.join(' x ')}`);
     const Type = ARRAY_TYPES[element];
+    const levels = vector > 1 ? [vector, ...size] : [...size];
     return {
       key,
       kind: { element, rank: size.length, vector, normalized },
       size: [...size],
-      levels: vector > 1 ? [vector, ...size] : [...size],
+      levels,
+      rows: product(levels.slice(1)),
       length,
       byteLength: length * Type.BYTES_PER_ELEMENT,
       Type,
@@ -112,11 +115,11 @@ export function checkSize(size, name, least = 1) {
  * Refuses a shape that has too many rows to be given as nested arrays.
  * @param {Shape} shape
  */
-export function checkRows({ length, levels }) {
-  if (length / levels[0] <= MOST_ROWS) return;
+export function checkRows({ rows }) {
+  if (rows <= MOST_ROWS) return;
   throw createError(
     'ERR_LIMIT',
-    `The result would be ${length / levels[0]} separate arrays, past the limit of ${MOST_ROWS}. ` +
+    `The result would be ${rows} separate arrays, past the limit of ${MOST_ROWS}. ` +
       'Use kernel.into(typedArray, ...) to get it flat.',
   );
 }

@@ -146,6 +146,7 @@ function readList(list, slot, wrapper) {
 
 /**
  * Declaring `Array(n)` or `Array2D(n)` makes the innermost level a vector. So does a fourth level.
+ * A declaration that does not fit gives way to the data, as on gpu.js's cpu backend.
  * @param {ElementType} element
  * @param {number[]} levels
  * @param {Slot} slot
@@ -153,19 +154,15 @@ function readList(list, slot, wrapper) {
 function declaredShape(element, levels, { label, declared }) {
   const [innermost, ...outer] = levels;
   const match = declared ? /^Array(?:([123])D)?\(([234])\)$/.exec(declared) : null;
-  if (!match) {
-    if (levels.length <= 3) return shapeOf(element, levels);
-    if (innermost < 2 || innermost > 4) throw tooDeepError(label);
-    return shapeOf(element, outer, innermost);
+  if (match) {
+    const rank = Number(match[1] ?? 0);
+    const vector = Number(match[2]);
+    if (outer.length === rank && innermost === vector) return shapeOf(element, outer, vector);
+    if (levels.length === rank && innermost % vector === 0 ) {
+      return shapeOf(element, [innermost / vector, ...outer], vector);
+    }
   }
-  const rank = Number(match[1] ?? 0);
-  const vector = Number(match[2]);
-  if (outer.length === rank && innermost === vector) return shapeOf(element, outer, vector);
-  if (levels.length === rank && innermost % vector === 0) {
-    return shapeOf(element, [innermost / vector, ...outer], vector);
-  }
-  throw createError(
-    'ERR_ARGUMENT',
-    `${label} is declared as ${declared}, but is an array of ${[...levels].reverse().join(' x ')}`,
-  );
+  if (levels.length <= 3) return shapeOf(element, levels);
+  if (innermost < 2 || innermost > 4) throw tooDeepError(label);
+  return shapeOf(element, outer, innermost);
 }

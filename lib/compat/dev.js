@@ -2,15 +2,15 @@
 
 import { allocate, ARRAY_TYPES } from '../api/elements.js';
 import { Kernel } from '../api/kernel.js';
-import { Input } from '../api/input.js';
 import { Results } from '../api/results.js';
 import { JS_DEVICE_NAME } from '../api/session.js';
-import { product, shapeOf } from '../api/shape.js';
+import { present, product, shapeOf } from '../api/shape.js';
 import { Texture, copyOf, storageOf } from '../api/texture.js';
 import { createError } from '../errors.js';
 import { checkIdentifier } from './utils.js';
 
 /** @typedef {import('../api/build.js').Build} Build */
+/** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
 
 export class DevKernel extends Kernel {
@@ -31,13 +31,12 @@ export class DevKernel extends Kernel {
    */
   runOnce(args, target) {
     const build = this.currentBuild();
-    build.read(args);
+    const plain = build.read(args).map((value, i) => asPlain(value, args[i]));
     const grid = this.grid();
     const { outputType, graphical } = this.settings;
     if (outputType === 'float16') {
       throw createError('ERR_UNSUPPORTED', "Mode 'dev' has no outputType 'float16'");
     }
-    const plain = args.map(asPlain);
     let cells;
     try {
       cells = this.#evaluate(build, plain, target);
@@ -65,7 +64,7 @@ export class DevKernel extends Kernel {
    */
   #evaluate(build, args, target) {
     const { output, threads, scatter } = this.grid();
-    const { outputType, graphical, constants } = this.settings;
+    const { outputType, graphical } = this.settings;
     const { mapped = [] } = build.signature;
     const Type = ARRAY_TYPES[graphical ? 'uint8clamped' : outputType];
     const outputs = [null, ...mapped].map(() => new Cells(Type, product(output)));
@@ -78,9 +77,7 @@ export class DevKernel extends Kernel {
     const self = {
       thread,
       output: { x: output[0], y: output[1] ?? 1, z: output[2] ?? 1 },
-      constants: Object.fromEntries(
-        Object.entries(constants ?? {}).map(([name, value]) => [name, asPlain(value)]),
-      ),
+      constants: plainConstants(build),
       /** @type {(r: number, g: number, b: number, a?: number) => void} */
       color: (r, g, b, a = 1) =>
         main.set(
@@ -178,10 +175,33 @@ function asExpression({ source, node, offset }) {
   return `(${isMethod ? 'function ' : ''}${source.slice(node.start - offset)}\n)`;
 }
 
-/** @param {unknown} value */
-function asPlain(value) {
-  if (value instanceof Texture || value instanceof Input) return value.toArray();
-  return value instanceof ArrayBuffer ? new Float32Array(value) : value;
+/**
+ * What the function itself can index.
+ * @param {import('../api/values.js').Value} value
+ * @param {unknown} given
+ */
+function asPlain({ form, data }, given) {
+  if (form.shape === null) return form.kind === 'boolean' ? given : data;
+  return nestedCopy(/** @type {Binding} */ (data), form.shape);
+}
+
+/**
+ * @param {Binding} data
+ * @param {import('../api/shape.js').Shape} shape
+ */
+function nestedCopy(data, shape) {
+  const flat = copyOf(data, shape);
+  return present(shape.kind.normalized ? Float32Array.from(flat, (byte) => byte / 255) : flat, shape);
+}
+
+/** @param {Build} build */
+function plainConstants(build) {
+  const constants = { ...build.signature.constants };
+  const arrays = [...build.arrays.keys()].map((name) => {
+    const { data, shape } = build.constant(name);
+    return [name, nestedCopy(data, shape)];
+  });
+  return { ...constants, ...Object.fromEntries(arrays) };
 }
 
 /** @param {unknown} target */

@@ -40,10 +40,9 @@ function storeSettings(settings, build) {
     if (name !== 'canvas' && settings[name] !== DEFAULTS[name]) stored[name] = settings[name];
   }
   // The build has settled every function's name, and has put the native ones last.
-  stored.functions = build.signature.functions?.map(({ name, parsed, argumentTypes }) => ({
-    name,
+  stored.functions = build.signature.functions?.map(({ parsed, ...details }) => ({
+    ...details,
     source: parsed.source,
-    argumentTypes,
   }));
   stored.nativeFunctions = stored.injectedNative = undefined;
   stored.subKernels = settings.subKernels?.map((sub) => ({ ...sub, source: String(sub.source) }));
