@@ -61,7 +61,7 @@ double bk_estimate_moves(const bk_task *task, const bk_processor *processor, con
 bool bk_demand_fits(const bk_demand *demand, const bk_task *task, const bk_processor *gpu) {
   const bk_kernel *kernel = task->kernel;
   const bk_device_info *info = &gpu->info;
-  if (gpu->failed || (kernel->program->needs_f64 && !info->has_f64)) return false;
+  if (gpu->failed) return false;
   if (info->loop_limit && kernel->work.turns >= (double)info->loop_limit) return false;
   return demand->largest <= (double)info->max_buffer &&
          demand->footprint <= (double)bk_heap_limit(kernel->context, gpu);

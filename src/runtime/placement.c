@@ -180,6 +180,9 @@ static int trial_length(int route) {
 // A close rival gets a few launches now and then, ever more rarely, in case its estimate is wrong.
 static int route_with_trials(decision *d) {
   bk_band *band = d->band;
+  bool both_usable = d->options[band->trial].usable && d->options[band->current].usable;
+  if (!both_usable) band->trial_launches_left = 0;
+  if (!band->trial_launches_left) update_current(d);
   for (int route = 0; route < d->count && !band->trial_launches_left; route++) {
     const option *rival = &d->options[route];
     bk_route_record *record = &band->routes[route];
@@ -194,11 +197,7 @@ static int route_with_trials(decision *d) {
     band->trial = (uint8_t)route;
     band->trial_launches_left = (uint8_t)trial_length(route);
   }
-  if (!band->trial_launches_left || !d->options[band->trial].usable) {
-    band->trial_launches_left = 0;
-    update_current(d);
-    return band->current;
-  }
+  if (!band->trial_launches_left) return band->current;
   band->trial_launches_left--;
   return band->trial;
 }

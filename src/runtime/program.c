@@ -30,13 +30,6 @@ void bk_program_release(bk_program *program) {
   bk_free(program);
 }
 
-static bool uses_f64(const bk_ir *ir) {
-  for (uint32_t i = 0; i < ir->count; i++) {
-    if (ir->instrs[i].type == BK_F64) return true;
-  }
-  return false;
-}
-
 bk_program *bk_program_adopt(bk_system *system, bk_ir *ir, bk_error *error) {
   bk_program *program = bk_alloc(1, sizeof *program);
   if (!program) {
@@ -49,7 +42,6 @@ bk_program *bk_program_adopt(bk_system *system, bk_ir *ir, bk_error *error) {
   program->ir = ir;
   program->binding_count = bk_ir_bound_buffers(ir);
   program->fact_count = 3 + program->binding_count + ir->param_count;
-  program->needs_f64 = uses_f64(ir);
   bk_list_init(&program->link);
   bk_list_init(&program->variants);
   program->roles = bk_fact_roles(ir);

@@ -14,7 +14,6 @@ typedef struct {
   atomic_int references;
   bk_ir *ir;
   uint32_t binding_count, fact_count;
-  bool needs_f64;
   uint8_t *roles;  // for each fact, the bk_role flags of runtime/work.h
   uint32_t *words;
   size_t word_count;

@@ -143,21 +143,21 @@ bool bk_estimate_work(const bk_ir *ir, const double *facts, bk_work *work) {
   if (!values) return false;
   uint32_t binding_count = bk_ir_bound_buffers(ir);
   loop_frame loops[BK_MAX_DEPTH + 2];
-  loop_frame *loop = loops;
-  *loop = (loop_frame){0};
+  size_t depth = 0;
+  loops[0] = (loop_frame){0};
   for (bk_value value = 0; value < ir->count; value++) {
     const bk_instr *instr = &ir->instrs[value];
     int fact = fact_of(instr, binding_count);
     values[value] = fact < 0 ? typical_value(ir, value, values) : facts[fact];
     if (instr->op == BK_OP_THREAD) values[value] /= 2;
-    loop->body.operations += operations_of(instr);
+    loops[depth].body.operations += operations_of(instr);
     if (instr->op == BK_OP_LOOP) {
-      *++loop = (loop_frame){.count = values[value]};
+      loops[++depth] = (loop_frame){.count = values[value]};
     } else if (instr->op == BK_OP_EXIT) {
-      loop->exits = true;
-    } else if (instr->op == BK_OP_END_LOOP && loop > loops) {
-      close_loop(loop, &loop[-1].body);
-      loop--;
+      loops[depth].exits = true;
+    } else if (instr->op == BK_OP_END_LOOP && depth > 0) {
+      close_loop(&loops[depth], &loops[depth - 1].body);
+      depth--;
     }
   }
   *work = loops[0].body;
