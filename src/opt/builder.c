@@ -109,6 +109,7 @@ static uint32_t depth_for(const bk_builder *builder, const bk_node *node) {
 static bool is_varying(const bk_builder *builder, const bk_node *node) {
   if (node->op == BK_OP_ANY || node->op == BK_OP_FIRST_LANE) return false;
   if (node->op == BK_OP_LANE || node->op == BK_OP_BLEND) return true;
+  if (node->op == BK_OP_LOAD && node->imm.i & BK_ACCESS_VECTOR) return true;
   for (uint32_t i = 0; i < node->count; i++) {
     if (bk_built(builder, node->operands[i])->varying) return true;
   }
@@ -137,7 +138,7 @@ bk_value bk_emit_exactly(bk_builder *builder, bk_op op, bk_type type, int64_t im
 bk_value bk_emit(bk_builder *builder, bk_op op, bk_type type, int64_t imm, const bk_value *operands,
                  uint32_t count) {
   bk_node node = {.op = op, .type = type, .count = count, .operands = operands, .imm.i = imm};
-  bk_value folded = bk_fold(builder, &node);
+  bk_value folded = builder->verbatim ? BK_NONE : bk_fold(builder, &node);
   return folded != BK_NONE ? folded : bk_emit_exactly(builder, op, type, imm, operands, count);
 }
 
@@ -253,6 +254,11 @@ static bk_value project(bk_builder *builder, bk_op op, bk_value opener, uint32_t
 
 void bk_open_if(bk_builder *builder, bk_value condition) {
   open_block(builder, BK_OP_IF, condition, NULL, 0);
+}
+
+void bk_open_likely_if(bk_builder *builder, bk_value condition) {
+  bk_value opener = open_block(builder, BK_OP_IF, condition, NULL, 0);
+  builder->program.nodes[opener].imm.i = BK_ELSE_IS_RARE;
 }
 
 void bk_open_else(bk_builder *builder, const bk_value *yields, uint32_t count) {

@@ -22,6 +22,7 @@ typedef struct {
   bk_program program;
   // A load kept in a register across a wide tile costs more than loading it again.
   bool keep_loads_apart;
+  bool verbatim;  // folds nothing
 
   uint32_t capacity;
   BK_LIST(bk_place) places;
@@ -63,6 +64,7 @@ bk_value bk_assume(bk_builder *builder, bk_value value, bk_range range);
 
 // Results are numbered consecutively: closing gives the first.
 void bk_open_if(bk_builder *builder, bk_value condition);
+void bk_open_likely_if(bk_builder *builder, bk_value condition);
 void bk_open_else(bk_builder *builder, const bk_value *yields, uint32_t count);
 bk_value bk_close_if(bk_builder *builder, const bk_value *yields, uint32_t count);
 

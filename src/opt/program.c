@@ -76,8 +76,7 @@ bool bk_in_bounds(const bk_program *program, uint32_t buffer, bk_range index, in
 
 bool bk_is_pure(const bk_program *program, const bk_node *node) {
   if (node->op == BK_OP_LOAD) {
-    // The vectoriser keeps flags above the buffer's number.
-    return program->decls->buffers[(uint16_t)node->imm.i].space == BK_SPACE_INPUT;
+    return program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_INPUT;
   }
   return bk_ops[node->op].kind < BK_KIND_MEMORY;
 }

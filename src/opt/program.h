@@ -38,6 +38,18 @@ typedef struct {
   bk_range threads[3];  // the ids that this program is run for
 } bk_program;
 
+// The vectoriser's loads and stores keep these flags above the buffer's number. Its accesses are in
+// bounds unless marked as checked.
+enum {
+  BK_ACCESS_VECTOR = 1 << 16,  // the lanes take consecutive elements, from the index on
+  BK_ACCESS_CHECKED = 1 << 17,
+};
+
+// The immediate of an `if` that only the vectoriser's slow paths hang on.
+enum { BK_ELSE_IS_RARE = 1 };
+
+static inline uint32_t bk_buffer_of(const bk_node *access) { return (uint16_t)access->imm.i; }
+
 // `facts` may be NULL. Both are borrowed for the arena's life.
 bk_program *bk_program_import(bk_arena *arena, const bk_ir *ir, const bk_facts *facts);
 // A copy on the heap: make it the last thing done in the arena.

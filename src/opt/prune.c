@@ -54,7 +54,7 @@ static void mark_from_effects(pruner *p) {
   bool is_read[BK_MAX_BUFFERS] = {false};
   for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
-    if (node->op == BK_OP_LOAD) is_read[(uint16_t)node->imm.i] = true;
+    if (node->op == BK_OP_LOAD) is_read[bk_buffer_of(node)] = true;
     if (node->op != BK_OP_EXIT) continue;
     p->next_exit[at] = p->next_exit[node->parent];
     p->next_exit[node->parent] = at;
@@ -62,8 +62,8 @@ static void mark_from_effects(pruner *p) {
   for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
     if (bk_ops[node->op].kind != BK_KIND_EFFECT) continue;
-    bool unread = node->op == BK_OP_STORE && !is_read[node->imm.i] &&
-                  program->decls->buffers[node->imm.i].space == BK_SPACE_LOCAL;
+    bool unread = node->op == BK_OP_STORE && !is_read[bk_buffer_of(node)] &&
+                  program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
     if (!unread) mark(p, at);
   }
   while (p->pending.count) follow(p, p->pending.items[--p->pending.count]);

@@ -47,7 +47,8 @@ bk_value *bk_rewrite_turn(bk_rewriter *rewriter, bk_value loop, bk_value turn,
 
 static bk_value copy_if(bk_rewriter *rewriter, bk_value at, uint32_t slots) {
   const bk_node *node = &rewriter->source->nodes[at];
-  bk_open_if(rewriter->builder, rewriter->map[node->operands[0]]);
+  bk_value condition = rewriter->map[node->operands[0]];
+  (node->imm.i == BK_ELSE_IS_RARE ? bk_open_likely_if : bk_open_if)(rewriter->builder, condition);
   bk_rewrite_range(rewriter, at + 1, node->middle);
   bk_open_else(rewriter->builder, bk_rewritten_operands(rewriter, node->middle), slots);
   bk_rewrite_range(rewriter, node->middle + 1, node->end);
@@ -56,7 +57,12 @@ static bk_value copy_if(bk_rewriter *rewriter, bk_value at, uint32_t slots) {
 
 static bk_value copy_loop(bk_rewriter *rewriter, bk_value at, uint32_t slots) {
   const bk_value *operands = bk_rewritten_operands(rewriter, at);
-  bk_value turn = bk_open_loop(rewriter->builder, operands[0], operands + 1, NULL, slots);
+  const bk_node *nodes = rewriter->source->nodes;
+  bool *varying = BK_NEW(rewriter->source->arena, bool, slots);
+  for (bk_value header = at + 1; header < nodes[at].middle; header++) {
+    if (nodes[header].varying) varying[nodes[header].imm.i] = true;
+  }
+  bk_value turn = bk_open_loop(rewriter->builder, operands[0], operands + 1, varying, slots);
   const bk_value *carried = bk_consecutive(rewriter->source->arena, turn + 1, slots);
   return bk_close_loop(rewriter->builder, bk_rewrite_turn(rewriter, at, turn, carried), slots);
 }

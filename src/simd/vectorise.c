@@ -1,0 +1,156 @@
+#include "simd/vectorise.h"
+
+#include "opt/jam.h"
+#include "opt/range.h"
+#include "opt/stride.h"
+#include "simd/access.h"
+#include "simd/frame.h"
+
+typedef struct {
+  const bk_program *source;
+  const bk_tile *tile;
+  bk_accessor accessor;
+  const bk_stride *strides;
+  uint32_t fault_buffer;
+} vectoriser;
+
+static int32_t threads_in_vector(const bk_tile *tile) {
+  return tile->lane_axis == BK_NO_AXIS ? 1 : tile->lanes;
+}
+
+static bk_value thread_in_vector(const vectoriser *v) {
+  return bk_leaf(v->accessor.builder, BK_OP_LANE, threads_in_vector(v->tile));
+}
+
+// Each copy has its own part of a local array, in which the lanes' elements lie side by side.
+static bk_value access_local(vectoriser *v, const bk_copy *copy) {
+  bk_builder *builder = v->accessor.builder;
+  uint32_t buffer = bk_buffer_of(copy->node);
+  int32_t length = v->source->decls->buffers[buffer].length;
+  bk_value inside = bk_with_int(builder, BK_OP_LT_U, copy->operands[0], length);
+  bk_value index = bk_select(builder, inside, copy->operands[0], bk_int(builder, 0));
+  index = bk_assume(builder, index, (bk_range){0, (int32_t)bk_max(length - 1, 0)});
+  index = bk_with_int(builder, BK_OP_ADD, index, copy->number * length);
+  index = bk_with_int(builder, BK_OP_MUL, index, threads_in_vector(v->tile));
+  index = bk_binary(builder, BK_OP_ADD, index, thread_in_vector(v));
+  if (copy->node->op == BK_OP_LOAD) {
+    bk_value loaded = bk_vector_load(&v->accessor, buffer, index, (bk_stride){BK_IRREGULAR, false});
+    return bk_select(builder, inside, loaded, bk_zero(builder, copy->node->type));
+  }
+  bk_value mask = bk_binary(builder, BK_OP_AND, copy->mask, inside);
+  bk_vector_store(&v->accessor, BK_OP_STORE, buffer, index, copy->operands[1], mask);
+  return BK_NONE;
+}
+
+static void record_fault(vectoriser *v, const bk_copy *copy) {
+  bk_builder *builder = v->accessor.builder;
+  if (v->fault_buffer == BK_NONE) {
+    v->fault_buffer = bk_declare(builder, BK_ELEMENT_I32, BK_SPACE_SHARED, 2);
+  }
+  bk_value fields[2] = {bk_int(builder, (int32_t)copy->node->imm.i), copy->operands[0]};
+  for (int i = 0; i < 2; i++) {
+    bk_vector_store(&v->accessor, BK_OP_STORE, v->fault_buffer, bk_int(builder, i), fields[i],
+                    copy->mask);
+  }
+}
+
+static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
+  vectoriser *v = jam->context;
+  const bk_node *node = copy->node;
+  const bk_value *operands = copy->operands;
+  uint32_t buffer = bk_buffer_of(node);
+  switch (node->op) {
+    case BK_OP_MEMBER:
+      return bk_with_int(jam->builder, BK_OP_ADD, thread_in_vector(v),
+                         copy->position[node->imm.i] * v->tile->lanes);
+    case BK_OP_FAIL: record_fault(v, copy); return BK_NONE;
+    case BK_OP_LOAD:
+    case BK_OP_STORE:
+    case BK_OP_ATOMIC_ADD: break;
+    default: return bk_jam_plainly(jam, copy);
+  }
+  if (v->source->decls->buffers[buffer].space == BK_SPACE_LOCAL) return access_local(v, copy);
+  if (node->op == BK_OP_LOAD) {
+    return bk_vector_load(&v->accessor, buffer, operands[0], v->strides[node->operands[0]]);
+  }
+  bk_vector_store(&v->accessor, node->op, buffer, operands[0], operands[1], copy->mask);
+  return BK_NONE;
+}
+
+// Opens the loop over tiles along one axis, and gives a tile's first id. That is built as a
+// multiple of whatever power of two divides them all, which lets `x >> 4` be seen to be the same
+// in every lane.
+static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axis) {
+  bk_range ids = builder->program.threads[axis];
+  int32_t span = bk_tile_span(tile, axis);
+  bool is_known = builder->program.facts->size[axis] != BK_UNKNOWN;
+  bool moves_back = tile->overlaps && span > 1 && (!is_known || bk_extent(ids) % span);
+  int64_t last = moves_back ? bk_max((int64_t)ids.high + 1 - span, ids.low)
+                            : ids.low + (bk_extent(ids) - !!tile->ragged) / span * span;
+  if (!moves_back && !tile->ragged) last = bk_max(last - span, ids.low);
+  uint32_t multiples = (uint32_t)(ids.low | span | last) | (moves_back && !is_known);
+  int32_t granule = (int32_t)(multiples & -multiples);
+  if (last == ids.low) return bk_int(builder, ids.low);
+
+  bk_value tiles = bk_leaf(builder, BK_OP_BOX, BK_BOX_TILES + axis);
+  bk_value turn = bk_open_loop(builder, bk_assume(builder, tiles, (bk_range){1, INT32_MAX}), NULL,
+                               NULL, 0);
+  bk_value start = bk_leaf(builder, BK_OP_BOX, BK_BOX_START + axis);
+  bk_value first = bk_binary(builder, BK_OP_ADD, bk_with_int(builder, BK_OP_QUOT_U, start, granule),
+                             bk_with_int(builder, BK_OP_MUL, turn, span / granule));
+  if (moves_back) {
+    bk_value end = bk_leaf(builder, BK_OP_BOX, BK_BOX_END + axis);
+    bk_value limit = bk_with_int(builder, BK_OP_QUOT_U, end, granule);
+    first = bk_binary(builder, BK_OP_MIN, first,
+                      bk_with_int(builder, BK_OP_SUB, limit, span / granule));
+  }
+  first = bk_assume(builder, first, bk_range_between(ids.low / granule, last / granule));
+  return bk_with_int(builder, BK_OP_MUL, first, granule);
+}
+
+static void place_threads(const vectoriser *v, bk_jam *jam, int axis, bk_value first) {
+  bk_builder *builder = jam->builder;
+  const bk_tile *tile = v->tile;
+  bool has_lanes = axis == tile->lane_axis;
+  bk_value lane = has_lanes ? thread_in_vector(v) : bk_int(builder, 0);
+  jam->sides[axis] = tile->sides[axis];
+  for (int i = 0; i < tile->sides[axis]; i++) {
+    bk_value offset = bk_with_int(builder, BK_OP_ADD, lane, has_lanes ? i * tile->lanes : i);
+    jam->threads[axis][i] = bk_binary(builder, BK_OP_ADD, first, offset);
+    if (!has_lanes || !tile->ragged) continue;
+    bk_value end = bk_leaf(builder, BK_OP_BOX, BK_BOX_END + axis);
+    jam->inside[axis][i] =
+        bk_binary(builder, BK_OP_LT, offset, bk_binary(builder, BK_OP_SUB, end, first));
+    jam->ragged = (bk_axes)(1 << axis);
+  }
+}
+
+static void widen_local_arrays(bk_builder *builder, const bk_tile *tile) {
+  bk_ir *decls = BK_NEW(builder->program.arena, bk_ir, 1);
+  *decls = *builder->program.decls;
+  int32_t threads = bk_tile_span(tile, 0) * bk_tile_span(tile, 1) * bk_tile_span(tile, 2);
+  for (uint32_t i = 0; i < decls->buffer_count; i++) {
+    if (decls->buffers[i].space == BK_SPACE_LOCAL) decls->buffers[i].length *= threads;
+  }
+  builder->program.decls = decls;
+}
+
+bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile) {
+  bool across_threads = tile->lane_axis != BK_NO_AXIS;
+  bk_builder *builder = bk_builder_create(program);
+  builder->keep_loads_apart = true;
+  widen_local_arrays(builder, tile);
+  bk_value moving = bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, tile->lane_axis);
+  vectoriser v = {program, tile, bk_accessor_for(builder, tile->lanes, across_threads),
+                  bk_strides(program, moving), BK_NONE};
+  bk_jam jam = {.builder = builder,
+                .lane_axes = (bk_axes)(across_threads ? 1 << tile->lane_axis : BK_ON_LANE),
+                .emit = emit_copy,
+                .context = &v};
+  for (int axis = 2; axis >= 0; axis--) {
+    place_threads(&v, &jam, axis, open_tile_loop(builder, tile, axis));
+  }
+  bk_jam_program(&jam, program);
+  while (builder->scopes.count > 1) bk_close_loop(builder, NULL, 0);
+  return (bk_vectorised){bk_builder_finish(builder), v.fault_buffer};
+}
