@@ -38,7 +38,8 @@ static bool is_proven(const bk_accessor *a, uint32_t buffer, bk_value index, int
 static bk_value fits(const bk_accessor *a, uint32_t buffer, bk_value index, int32_t span) {
   bk_builder *builder = a->builder;
   if (is_proven(a, buffer, index, span)) return bk_bool(builder, true);
-  bk_value starts = bk_with_int(builder, BK_OP_SUB, bk_leaf(builder, BK_OP_LENGTH, buffer), span - 1);
+  bk_value starts =
+      bk_with_int(builder, BK_OP_SUB, bk_leaf(builder, BK_OP_LENGTH, buffer), span - 1);
   return bk_binary(builder, BK_OP_LT_U, index, bk_with_int(builder, BK_OP_MAX, starts, 0));
 }
 
@@ -62,8 +63,8 @@ static bk_value gather(const bk_accessor *a, uint32_t buffer, bk_value index) {
 // that is not yet `taken`.
 static int lanes_served(const bk_accessor *a, int stride, int lane, int offset, unsigned taken) {
   int served = 0;
-  for (int position = lane * stride - offset; lane + served < a->lanes && position < a->lanes &&
-                                              !(taken >> position & 1);
+  for (int position = lane * stride - offset;
+       lane + served < a->lanes && position < a->lanes && !(taken >> position & 1);
        position += stride) {
     served++;
   }
@@ -82,7 +83,8 @@ static bk_value load_strided(const bk_accessor *a, uint32_t buffer, progression 
   for (int lane = 0; lane < a->lanes;) {
     int offset = (int)bk_max(lane * stride - a->lanes + 1, 0);
     for (int other = offset + 1; other <= lane * stride; other++) {
-      if (lanes_served(a, stride, lane, other, taken) > lanes_served(a, stride, lane, offset, taken)) {
+      if (lanes_served(a, stride, lane, other, taken) >
+          lanes_served(a, stride, lane, offset, taken)) {
         offset = other;
       }
     }
@@ -94,7 +96,8 @@ static bk_value load_strided(const bk_accessor *a, uint32_t buffer, progression 
     }
     bk_value base = bk_with_int(builder, BK_OP_ADD, index.base, lowest + offset);
     bk_value both[2] = {blended, load_run(a, buffer, base, true)};
-    blended = taken ? bk_emit(builder, BK_OP_BLEND, type_of(a, buffer), positions, both, 2) : both[1];
+    blended =
+        taken ? bk_emit(builder, BK_OP_BLEND, type_of(a, buffer), positions, both, 2) : both[1];
     taken |= positions;
   }
   return bk_emit(builder, BK_OP_PERMUTE, type_of(a, buffer), (int64_t)pattern, &blended, 1);
@@ -102,7 +105,8 @@ static bk_value load_strided(const bk_accessor *a, uint32_t buffer, progression 
 
 static bool has_fast_load(const bk_accessor *a, uint32_t buffer, progression index) {
   if (index.base == BK_NONE) return false;
-  if (!index.stride || (index.stride == 1 && is_proven(a, buffer, index.base, a->lanes))) return true;
+  if (!index.stride || (index.stride == 1 && is_proven(a, buffer, index.base, a->lanes)))
+    return true;
   // Only inputs have rims.
   if (space_of(a, buffer) != BK_SPACE_INPUT) return false;
   return index.stride == 1 ||
@@ -128,8 +132,8 @@ bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, 
   if (!has_fast_load(accessor, buffer, guess)) return gather(accessor, buffer, index);
 
   bk_value lane = bk_leaf(builder, BK_OP_LANE, accessor->lanes);
-  bk_value expected =
-      bk_binary(builder, BK_OP_ADD, guess.base, bk_with_int(builder, BK_OP_MUL, lane, guess.stride));
+  bk_value expected = bk_binary(builder, BK_OP_ADD, guess.base,
+                                bk_with_int(builder, BK_OP_MUL, lane, guess.stride));
   bk_open_likely_if(builder, all(builder, bk_binary(builder, BK_OP_EQ, index, expected)));
   bk_value value = load_fast(accessor, buffer, guess);
   bk_open_else(builder, &value, 1);
@@ -157,8 +161,8 @@ static spread_out spread(bk_accessor *a, bk_value value, int part) {
   if (!node->varying) return (spread_out){value, BK_NONE, 0};
   uint32_t *scratch = &a->scratch[node->type];
   if (!*scratch) {
-    *scratch = 1 + bk_declare(a->builder, elements[node->type], BK_SPACE_LOCAL,
-                              SCRATCH_PARTS * a->lanes);
+    *scratch =
+        1 + bk_declare(a->builder, elements[node->type], BK_SPACE_LOCAL, SCRATCH_PARTS * a->lanes);
   }
   spread_out place = {value, *scratch - 1, part * a->lanes};
   put(a, BK_OP_STORE, place.buffer | BK_ACCESS_VECTOR, bk_int(a->builder, place.start), value);
@@ -205,7 +209,7 @@ static void store_whole(bk_accessor *a, uint32_t buffer, progression index, bk_v
   spread_out values = spread(a, value, VALUES_PART);
   for (int32_t lane = 0; lane < a->lanes; lane++) {
     put(a, BK_OP_STORE, buffer, bk_with_int(a->builder, BK_OP_ADD, index.base, lane * index.stride),
-          lane_of(a, values, bk_int(a->builder, lane)));
+        lane_of(a, values, bk_int(a->builder, lane)));
   }
 }
 

@@ -27,7 +27,7 @@ bk_location bk_locate(bk_allocator *a, bk_vreg value) {
 }
 
 void bk_release_dead(const bk_allocator *a, bk_register_file *file, int32_t at) {
-  for (int class = 0; class < BK_CLASSES; class++) {
+  for (int class = 0; class < BK_CLASSES; class ++) {
     for (int number = 0; number < a->code->target->registers[class]; number++) {
       bk_vreg *held = &file->holds[class][number];
       if (a->liveness.lifetimes[*held].last <= at) *held = 0;
@@ -121,8 +121,8 @@ static void fetch_sources(bk_allocator *a, const bk_virtual_instr *instr, bk_mac
   }
 }
 
-static int choose_result(bk_allocator *a, const bk_virtual_instr *instr, const bk_machine_instr *out,
-                         uint32_t pinned) {
+static int choose_result(bk_allocator *a, const bk_virtual_instr *instr,
+                         const bk_machine_instr *out, uint32_t pinned) {
   bk_register_class class = bk_class_of(a, instr->result);
   const bk_vreg *holds = a->file.holds[class];
   int wish = a->wishes[instr->result] - 1;
@@ -131,8 +131,9 @@ static int choose_result(bk_allocator *a, const bk_virtual_instr *instr, const b
   for (int i = 0; i < BK_MAX_SOURCES; i++) {
     int source = instr->op == BK_V_FMA ? (i + 2) % 3 : i;
     int number = out->sources[source].at;
-    if (out->sources[source].where == BK_IN_REGISTER && bk_class_of(a, instr->sources[source]) == class &&
-        !holds[number] && !(pinned >> number & 1)) {
+    if (out->sources[source].where == BK_IN_REGISTER &&
+        bk_class_of(a, instr->sources[source]) == class && !holds[number] &&
+        !(pinned >> number & 1)) {
       return number;
     }
   }
@@ -152,7 +153,8 @@ void bk_allocate_instr(bk_allocator *a, const bk_virtual_instr *instr) {
   pinned[BK_SCALAR] = 0;
   // What a comparison reads may still be passed on by the control flow that it belongs to.
   for (int i = 0; instr->op != BK_M_COMPARE && i < BK_MAX_SOURCES; i++) {
-    if (out.sources[i].where == BK_IN_REGISTER && a->liveness.lifetimes[instr->sources[i]].last <= a->at) {
+    if (out.sources[i].where == BK_IN_REGISTER &&
+        a->liveness.lifetimes[instr->sources[i]].last <= a->at) {
       a->file.holds[bk_class_of(a, instr->sources[i])][out.sources[i].at] = 0;
     }
   }
@@ -176,7 +178,8 @@ bk_machine_code bk_allocate_registers(const bk_virtual_code *code, int32_t *fram
   bk_machine_instr *instrs = BK_NEW(code->arena, bk_machine_instr, a.output.count);
   uint32_t count = 0;
   for (uint32_t section = 0, last_section = 0; section <= last_section; section++) {
-    for (const bk_allocated_instr *out = a.output.items; out < a.output.items + a.output.count; out++) {
+    for (const bk_allocated_instr *out = a.output.items; out < a.output.items + a.output.count;
+         out++) {
       if (out->section > last_section) last_section = out->section;
       if (out->section != section || (out->if_spilled && !a.slots[out->if_spilled])) continue;
       instrs[count] = out->instr;

@@ -1,6 +1,6 @@
 // Register allocation, in one pass over structured code. When registers run out, the value that is
-// needed latest gives way. A value that is ever read back from the frame is stored once, where it is
-// defined, so giving up a register costs nothing on the spot.
+// needed latest gives way. A value that is ever read back from the frame is stored once, where it
+// is defined, so giving up a register costs nothing on the spot.
 #ifndef BK_SIMD_ALLOCATE_H
 #define BK_SIMD_ALLOCATE_H
 

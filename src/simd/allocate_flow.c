@@ -42,7 +42,8 @@ static void output_moves(bk_allocator *a, move_list moves) {
     uint32_t before = moves.count;
     for (uint32_t i = moves.count; i--;) {
       bool blocked = false;
-      for (uint32_t k = 0; k < moves.count && !blocked; k++) blocked = reads(&moves.items[k], &moves.items[i]);
+      for (uint32_t k = 0; k < moves.count && !blocked; k++)
+        blocked = reads(&moves.items[k], &moves.items[i]);
       if (blocked) continue;
       output_any_move(a, moves.items[i]);
       moves.items[i] = moves.items[--moves.count];
@@ -58,18 +59,20 @@ static void output_moves(bk_allocator *a, move_list moves) {
 
 static void add_move(bk_allocator *a, move_list *moves, bk_vreg value, bk_location to) {
   bk_location from = bk_locate(a, value);
-  if (!same_place(to, from)) BK_PUSH(a->code->arena, *moves, (move){bk_class_of(a, value), to, from});
+  if (!same_place(to, from))
+    BK_PUSH(a->code->arena, *moves, (move){bk_class_of(a, value), to, from});
 }
 
 static move_list moves_to(bk_allocator *a, const meeting *target, const bk_virtual_instr *edge) {
   move_list moves = {0};
-  for (int class = 0; class < BK_CLASSES; class++) {
+  for (int class = 0; class < BK_CLASSES; class ++) {
     for (int number = 0; number < BK_MAX_REGISTERS; number++) {
       bk_vreg value = target->file.holds[class][number];
       if (value) add_move(a, &moves, value, bk_register(number));
     }
   }
-  for (uint32_t i = 0; i < edge->passed_count; i++) add_move(a, &moves, edge->passed[i], target->arrivals[i]);
+  for (uint32_t i = 0; i < edge->passed_count; i++)
+    add_move(a, &moves, edge->passed[i], target->arrivals[i]);
   return moves;
 }
 
@@ -111,15 +114,19 @@ static bk_location *place_arrivals(bk_allocator *a, bk_register_file *taken,
   return arrivals;
 }
 
-static const bk_virtual_instr *current(const bk_allocator *a) { return &a->code->instrs.items[a->at]; }
+static const bk_virtual_instr *current(const bk_allocator *a) {
+  return &a->code->instrs.items[a->at];
+}
 
 static void compare(bk_allocator *a) {
   const bk_vreg *sources = current(a)->sources;
-  bk_allocate_instr(a, &(bk_virtual_instr){.op = BK_M_COMPARE, .sources = {sources[0], sources[1]}});
+  bk_allocate_instr(a,
+                    &(bk_virtual_instr){.op = BK_M_COMPARE, .sources = {sources[0], sources[1]}});
 }
 
 static void branch(bk_allocator *a, unsigned condition, uint32_t label) {
-  bk_output(a, (bk_machine_instr){.op = BK_M_BRANCH, .detail = (uint8_t)condition, .imm = (int32_t)label});
+  bk_output(a, (bk_machine_instr){
+                   .op = BK_M_BRANCH, .detail = (uint8_t)condition, .imm = (int32_t)label});
 }
 
 static void mark(bk_allocator *a, uint32_t label, bool starts_loop) {
@@ -172,7 +179,8 @@ static int keep_outsiders(bk_allocator *a, bk_register_file *kept, bk_register_c
   for (int number = 0; number < registers && room > 0; number++) {
     bk_vreg value = a->file.holds[class][number];
     const bk_lifetime *lifetime = &a->liveness.lifetimes[value];
-    if (!value || kept->holds[class][number] || lifetime->last <= a->at || lifetime->defined < 0) continue;
+    if (!value || kept->holds[class][number] || lifetime->last <= a->at || lifetime->defined < 0)
+      continue;
     kept->holds[class][number] = value;
     room--;
   }
@@ -183,12 +191,12 @@ static meeting plan_header(bk_allocator *a) {
   meeting header = {0};
   bk_vreg favourites[BK_CLASSES][BK_MAX_REGISTERS];
   int counts[BK_CLASSES];
-  for (int class = 0; class < BK_CLASSES; class++) {
+  for (int class = 0; class < BK_CLASSES; class ++) {
     counts[class] = keep_outsiders(a, &header.file, class, favourites[class]);
   }
   bk_register_file taken = header.file;
   header.arrivals = place_arrivals(a, &taken, current(a), 2);
-  for (int class = 0; class < BK_CLASSES; class++) {
+  for (int class = 0; class < BK_CLASSES; class ++) {
     for (int i = 0; i < counts[class]; i++) {
       bk_vreg value = favourites[class][i];
       int number = bk_find_register(a, &taken, class, 0);

@@ -16,7 +16,8 @@ void arm_move_immediate(bk_assembler *as, unsigned to, uint32_t value) {
 unsigned arm_offset(bk_assembler *as, unsigned to, unsigned base, int32_t offset) {
   if (!offset) return base;
   if (offset > -4096 && offset < 4096) {
-    uint32_t opcode = offset > 0 ? 0x91000000 | (uint32_t)offset << 10 : 0xd1000000 | (uint32_t)-offset << 10;
+    uint32_t opcode =
+        offset > 0 ? 0x91000000 | (uint32_t)offset << 10 : 0xd1000000 | (uint32_t)-offset << 10;
     arm_put(as, opcode, to, base, 0);
   } else {
     arm_move_immediate(as, ARM_SCRATCH + 1, (uint32_t)offset);

@@ -25,9 +25,9 @@ static void compare(bk_assembler *as, const bk_location *sources) {
 
 static void arithmetic(bk_assembler *as, const bk_machine_instr *instr, unsigned to) {
   static const uint32_t opcodes[] = {
-      [BK_S_ADD] = 0x0b000000,   [BK_S_SUB] = 0x4b000000,       [BK_S_MUL] = 0x1b007c00,
-      [BK_S_AND] = 0x0a000000,   [BK_S_OR] = 0x2a000000,        [BK_S_XOR] = 0x4a000000,
-      [BK_S_SHL] = 0x1ac02000,   [BK_S_SHR] = 0x1ac02800,       [BK_S_SHR_U] = 0x1ac02400,
+      [BK_S_ADD] = 0x0b000000,       [BK_S_SUB] = 0x4b000000, [BK_S_MUL] = 0x1b007c00,
+      [BK_S_AND] = 0x0a000000,       [BK_S_OR] = 0x2a000000,  [BK_S_XOR] = 0x4a000000,
+      [BK_S_SHL] = 0x1ac02000,       [BK_S_SHR] = 0x1ac02800, [BK_S_SHR_U] = 0x1ac02400,
       [BK_S_MUL_HIGH_U] = 0x9ba07c00};
   unsigned a = arm_general(instr->sources[0].at);
   bk_location b = instr->sources[1];

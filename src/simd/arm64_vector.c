@@ -13,7 +13,9 @@ static void move(bk_assembler *as, unsigned to, unsigned from) {
   if (to != from) arm_put(as, ORR, to, from, from);
 }
 
-static uint32_t typed(uint32_t opcode, bk_type type) { return type == BK_F64 ? opcode | DOUBLES : opcode; }
+static uint32_t typed(uint32_t opcode, bk_type type) {
+  return type == BK_F64 ? opcode | DOUBLES : opcode;
+}
 
 // The register's low 2^`shift` bytes.
 static void transfer(bk_assembler *as, bool is_load, int shift, unsigned value, unsigned base,
@@ -37,7 +39,9 @@ static void binary(bk_assembler *as, const bk_machine_instr *instr, unsigned to)
   uint32_t on_floats = opcodes[instr->op].on_floats;
   // The hardware asks "greater".
   bool swap = instr->op == BK_V_LT || instr->op == BK_V_LE;
-  arm_put(as, on_floats && bk_is_float(instr->type) ? typed(on_floats, instr->type) : opcodes[instr->op].on_integers,
+  arm_put(as,
+          on_floats && bk_is_float(instr->type) ? typed(on_floats, instr->type)
+                                                : opcodes[instr->op].on_integers,
           to, (unsigned)instr->sources[swap].at, (unsigned)instr->sources[!swap].at);
 }
 
@@ -56,7 +60,8 @@ static void shift(bk_assembler *as, const bk_machine_instr *instr, unsigned to, 
   }
 }
 
-static void fused(bk_assembler *as, const bk_machine_instr *instr, unsigned to, unsigned a, unsigned b) {
+static void fused(bk_assembler *as, const bk_machine_instr *instr, unsigned to, unsigned a,
+                  unsigned b) {
   unsigned addend = (unsigned)instr->sources[2].at;
   bool negates = instr->detail & BK_NEGATE_ADDEND;
   unsigned sum = (to == a || to == b) && (to != addend || negates) ? SPARE : to;
@@ -65,7 +70,8 @@ static void fused(bk_assembler *as, const bk_machine_instr *instr, unsigned to, 
   } else {
     move(as, sum, addend);
   }
-  arm_put(as, typed(instr->detail & BK_NEGATE_PRODUCT ? 0x4ea0cc00 : 0x4e20cc00, instr->type), sum, a, b);
+  arm_put(as, typed(instr->detail & BK_NEGATE_PRODUCT ? 0x4ea0cc00 : 0x4e20cc00, instr->type), sum,
+          a, b);
   move(as, to, sum);
 }
 
@@ -85,7 +91,8 @@ static void blend(bk_assembler *as, unsigned to, unsigned a, unsigned b, unsigne
   unsigned wanted = to == b ? ~from_b : from_b;
   if (to != b) move(as, to, a);
   for (unsigned lane = 0; lane < 4; lane++) {
-    if (wanted >> lane & 1) arm_put(as, 0x6e000400 | lane << 13, to, to == b ? a : b, lane << 3 | 4);
+    if (wanted >> lane & 1)
+      arm_put(as, 0x6e000400 | lane << 13, to, to == b ? a : b, lane << 3 | 4);
   }
 }
 
@@ -104,7 +111,8 @@ static void widen(bk_assembler *as, const bk_machine_instr *instr, unsigned to, 
   if (instr->detail == BK_AS_INT) arm_put(as, 0x4e61d800, to, to, 0);
 }
 
-static void narrow(bk_assembler *as, bk_narrow_kind kind, unsigned to, unsigned low, unsigned high) {
+static void narrow(bk_assembler *as, bk_narrow_kind kind, unsigned to, unsigned low,
+                   unsigned high) {
   if (kind == BK_AS_TOP) {
     arm_put(as, UZP2, to, low, high);
   } else if (kind == BK_AS_INT) {
@@ -141,7 +149,8 @@ static void gather(bk_assembler *as, const bk_machine_instr *instr, unsigned to,
   for (unsigned lane = 0; lane < (shift == 3 ? 2 : 4); lane++) {
     unsigned word = shift == 3 ? 2 * lane : lane;
     unsigned byte = lane << shift;
-    arm_put(as, 0x0e003c00, ARM_SCRATCH + 1, (unsigned)instr->sources[1].at, word << 3 | 4);  // umov
+    arm_put(as, 0x0e003c00, ARM_SCRATCH + 1, (unsigned)instr->sources[1].at,
+            word << 3 | 4);  // umov
     arm_put(as, 0x8b000000 | shift << 10, ARM_SCRATCH + 1, base, ARM_SCRATCH + 1);
     arm_put(as, lane_loads[shift] | byte >> 3 << 30 | (byte & 7) << 10, SPARE, ARM_SCRATCH + 1, 0);
   }
@@ -156,7 +165,8 @@ static void store(bk_assembler *as, const bk_machine_instr *instr, unsigned base
     if (!shift) arm_put(as, 0x0e212800, SPARE, SPARE, 0);
     value = SPARE;
   }
-  transfer(as, false, instr->op == BK_V_STORE ? vector_shift(shift) : shift, value, base, instr->imm);
+  transfer(as, false, instr->op == BK_V_STORE ? vector_shift(shift) : shift, value, base,
+           instr->imm);
 }
 
 static void memory_op(bk_assembler *as, const bk_machine_instr *instr, unsigned to) {
@@ -166,7 +176,8 @@ static void memory_op(bk_assembler *as, const bk_machine_instr *instr, unsigned 
     transfer(as, true, vector_shift(shift), to, base, instr->imm);
     extend(as, instr->detail, to, to);
   } else if (instr->op == BK_V_LOAD_SPLAT) {
-    arm_put(as, 0x4d40c000 | (uint32_t)shift << 10, to, arm_offset(as, ARM_SCRATCH, base, instr->imm), 0);
+    arm_put(as, 0x4d40c000 | (uint32_t)shift << 10, to,
+            arm_offset(as, ARM_SCRATCH, base, instr->imm), 0);
     extend(as, instr->detail, to, to);
   } else if (instr->op == BK_V_GATHER) {
     gather(as, instr, to, base);
@@ -215,7 +226,8 @@ void arm_encode_vector(bk_assembler *as, const bk_machine_instr *instr) {
       if (sources[0].where == BK_IN_REGISTER) {
         move(as, to, a);
       } else {
-        transfer(as, true, VECTOR_SHIFT, to, sources[0].where == BK_IN_POOL ? ARM_POOL : ARM_FRAME, sources[0].at);
+        transfer(as, true, VECTOR_SHIFT, to, sources[0].where == BK_IN_POOL ? ARM_POOL : ARM_FRAME,
+                 sources[0].at);
       }
       break;
     case BK_V_SPILL: transfer(as, false, VECTOR_SHIFT, a, ARM_FRAME, instr->imm); break;

@@ -19,7 +19,8 @@ static void *refused(bk_error *error) {
 
 // Here each thread sees such pages as either writable or executable.
 void *bk_map_code(const void *bytes, size_t size, bk_error *error) {
-  void *code = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON | MAP_JIT, -1, 0);
+  void *code =
+      mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON | MAP_JIT, -1, 0);
   if (code == MAP_FAILED) return refused(error);
   pthread_jit_write_protect_np(0);
   memcpy(code, bytes, size);

@@ -16,7 +16,8 @@ static bk_value flip_sign(bk_builder *builder, bk_value value) {
 
 // Both halves convert exactly, so only the sum rounds.
 static bk_value unsigned_to_float(bk_builder *builder, bk_type type, bk_value value) {
-  if (bk_built(builder, value)->range.low >= 0) return bk_convert(builder, BK_OP_TO_FLOAT, type, value);
+  if (bk_built(builder, value)->range.low >= 0)
+    return bk_convert(builder, BK_OP_TO_FLOAT, type, value);
   bk_value high = bk_with_int(builder, BK_OP_SHR_U, value, 16);
   bk_value low = bk_with_int(builder, BK_OP_AND, value, UINT16_MAX);
   return fused(builder, bk_convert(builder, BK_OP_TO_FLOAT, type, high),
@@ -37,7 +38,8 @@ static bk_value quotient_by_constant(bk_builder *builder, bk_value dividend, uin
   if (range.low < 0) {
     uint64_t reciprocal = (((1ULL << bits) - divisor) << 32) / divisor + 1;
     bk_value high = bk_with_int(builder, BK_OP_MUL_HIGH_U, dividend, (int32_t)reciprocal);
-    bk_value half = bk_with_int(builder, BK_OP_SHR_U, bk_binary(builder, BK_OP_SUB, dividend, high), 1);
+    bk_value half =
+        bk_with_int(builder, BK_OP_SHR_U, bk_binary(builder, BK_OP_SUB, dividend, high), 1);
     return bk_with_int(builder, BK_OP_SHR_U, bk_binary(builder, BK_OP_ADD, half, high), bits - 1);
   }
   for (int shift = bits; shift < 32; shift++) {
@@ -105,12 +107,14 @@ static bk_value divide(bk_builder *builder, bk_op op, bk_value a, bk_value b) {
 // A fused multiply-add recovers what rounding took from the product. With one factor reduced first
 // the quotient is small enough to be off by one at most.
 static bk_value multiply_modulo(bk_builder *builder, const bk_value *operands) {
-  bk_value a = unsigned_to_float(builder, BK_F64, divide(builder, BK_OP_REM_U, operands[0], operands[2]));
+  bk_value a =
+      unsigned_to_float(builder, BK_F64, divide(builder, BK_OP_REM_U, operands[0], operands[2]));
   bk_value b = unsigned_to_float(builder, BK_F64, operands[1]);
   bk_value modulus = unsigned_to_float(builder, BK_F64, operands[2]);
   bk_value product = bk_binary(builder, BK_OP_MUL, a, b);
   bk_value lost = fused(builder, a, b, bk_unary(builder, BK_OP_NEG, product));
-  bk_value times = bk_unary(builder, BK_OP_NEAREST, bk_binary(builder, BK_OP_DIV, product, modulus));
+  bk_value times =
+      bk_unary(builder, BK_OP_NEAREST, bk_binary(builder, BK_OP_DIV, product, modulus));
   bk_value rest = fused(builder, bk_unary(builder, BK_OP_NEG, times), modulus, product);
   rest = bk_binary(builder, BK_OP_ADD, rest, lost);
   bk_value is_negative = bk_binary(builder, BK_OP_LT, rest, bk_zero(builder, BK_F64));

@@ -54,7 +54,7 @@ static inline bk_frame_layout bk_lay_out_frame(const bk_ir *ir, int lanes) {
 }
 
 #define BK_FRAME_FIELD(field, index) ((int32_t)(offsetof(bk_frame, field) + 8 * (size_t)(index)))
-#define BK_BUFFER_FIELD(buffer, field)                                     \
+#define BK_BUFFER_FIELD(buffer, field)                                       \
   ((int32_t)(sizeof(bk_frame) + (size_t)(buffer) * sizeof(bk_frame_buffer) + \
              offsetof(bk_frame_buffer, field)))
 

@@ -72,7 +72,7 @@ static void count_live(const bk_liveness *liveness) {
     positions[lifetime->last].live[code->vregs.items[value].class]--;
   }
   for (uint32_t at = 1; at < code->instrs.count; at++) {
-    for (int class = 0; class < BK_CLASSES; class++) {
+    for (int class = 0; class < BK_CLASSES; class ++) {
       positions[at].live[class] += positions[at - 1].live[class];
     }
   }
@@ -120,7 +120,8 @@ int bk_loop_pressure(const bk_liveness *liveness, int32_t loop, bk_register_clas
   const bk_position *positions = liveness->positions;
   int64_t outside = positions[loop].live[class];
   for (bk_vreg value = header->result; value < header->result + header->passed_count; value++) {
-    outside -= liveness->code->vregs.items[value].class == class && liveness->lifetimes[value].last > loop;
+    outside -=
+        liveness->code->vregs.items[value].class == class && liveness->lifetimes[value].last > loop;
   }
   int64_t most = 0;
   for (int32_t at = loop; at < positions[loop].end; at++) {

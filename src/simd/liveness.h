@@ -33,7 +33,8 @@ int64_t bk_next_use(const bk_liveness *liveness, bk_vreg value, int32_t at);
 // usual path.
 int bk_loop_pressure(const bk_liveness *liveness, int32_t loop, bk_register_class class);
 
-// Up to `most` values from outside the loop that it uses most often, best first. Gives their number.
+// Up to `most` values from outside the loop that it uses most often, best first. Gives their
+// number.
 int bk_loop_favourites(const bk_liveness *liveness, int32_t loop, bk_register_class class,
                        bk_vreg *favourites, int most);
 

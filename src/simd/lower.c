@@ -39,7 +39,8 @@ static bk_value first_receiver(const bk_program *program, bk_value opener) {
   return block->op == BK_OP_IF ? block->end + 1 : block->middle - (block->count - 1);
 }
 
-static bk_vreg pass_on(bk_lowering *l, bk_value at, bk_machine_op op, bk_test test, bk_vreg counter) {
+static bk_vreg pass_on(bk_lowering *l, bk_value at, bk_machine_op op, bk_test test,
+                       bk_vreg counter) {
   const bk_node *node = &l->program->nodes[at];
   const bk_node *receivers =
       &l->program->nodes[first_receiver(l->program, op == BK_L_LOOP ? at : node->parent)];
@@ -64,7 +65,8 @@ static bk_vreg receive(bk_lowering *l, bk_value opener, bk_value at, bk_vreg fir
   bk_value next = at == opener ? first_receiver(program, opener) : at + 1;
   for (uint32_t slot = 0; slot < program->nodes[program->nodes[opener].end].count; slot++) {
     int registers = registers_for(&receivers[slot]);
-    if (next < program->count && program->nodes[next].op == op && program->nodes[next].imm.i == slot) {
+    if (next < program->count && program->nodes[next].op == op &&
+        program->nodes[next].imm.i == slot) {
       l->forms[next] = is_in_scalar(&receivers[slot])
                            ? (bk_forms){.scalar = first}
                            : (bk_forms){.vector = {first, first + registers - 1}};

@@ -14,12 +14,13 @@ static bk_virtual_instr address_of(bk_lowering *l, const bk_node *access) {
   bk_element element = program->decls->buffers[buffer].element;
   bk_value index = access->operands[0];
   const bk_node *sum = &program->nodes[index];
-  bk_virtual_instr address = {.detail = element,
-                              .may_wait = bk_is_pure(program, access) ||
-                                          (access->op == BK_OP_LOAD &&
-                                           program->decls->buffers[buffer].space == BK_SPACE_SHARED),
-                              .imm = l->offsets[buffer],
-                              .sources = {l->bases[buffer], l->forms[index].scalar}};
+  bk_virtual_instr address = {
+      .detail = element,
+      .may_wait =
+          bk_is_pure(program, access) ||
+          (access->op == BK_OP_LOAD && program->decls->buffers[buffer].space == BK_SPACE_SHARED),
+      .imm = l->offsets[buffer],
+      .sources = {l->bases[buffer], l->forms[index].scalar}};
   int32_t constant = 0;
   bool is_sum = sum->op == BK_OP_ADD && !sum->varying;
   if (access->imm.i & BK_ACCESS_CHECKED ||
@@ -27,7 +28,8 @@ static bk_virtual_instr address_of(bk_lowering *l, const bk_node *access) {
       constant < -MAX_DISPLACEMENT || constant > MAX_DISPLACEMENT) {
     return address;
   }
-  // The sum is a valid index. So the rest is at least -constant, and below 2^32 if that is positive.
+  // The sum is a valid index. So the rest is at least -constant, and below 2^32 if that is
+  // positive.
   address.sources[1] = is_sum ? l->forms[sum->operands[0]].widened : 0;
   if (is_sum && constant < 0) address.sources[1] = l->forms[sum->operands[0]].scalar;
   address.imm += constant * (int32_t)bk_element_size(element);
@@ -67,7 +69,8 @@ static bk_vreg checked_pointer(bk_lowering *l, const bk_node *load) {
   int64_t length = bk_known_length(l->program, buffer);
   bool is_vector = load->imm.i & BK_ACCESS_VECTOR;
   int64_t starts = is_vector ? bk_max(length, 0) - l->code->target->lanes + 1 : length;
-  int32_t field = is_vector ? BK_BUFFER_FIELD(buffer, vector_starts) : BK_BUFFER_FIELD(buffer, length);
+  int32_t field =
+      is_vector ? BK_BUFFER_FIELD(buffer, vector_starts) : BK_BUFFER_FIELD(buffer, length);
   bk_test inside = {BK_IF_BELOW, index,
                     length == BK_UNKNOWN ? bk_frame_field(l, field)
                                          : bk_immediate_vreg(l->code, (int32_t)bk_max(starts, 0))};

@@ -19,13 +19,14 @@ bk_vreg bk_vector_op(bk_lowering *l, bk_machine_op op, bk_type type, bk_vreg a, 
 }
 
 bk_vreg bk_widen(bk_lowering *l, bk_narrow_kind kind, bk_vreg value, int half) {
-  return bk_append(
-      l->code, (bk_virtual_instr){.op = BK_V_WIDEN, .detail = kind, .imm = half, .sources = {value}});
+  return bk_append(l->code, (bk_virtual_instr){
+                                .op = BK_V_WIDEN, .detail = kind, .imm = half, .sources = {value}});
 }
 
 static bk_vreg narrow(bk_lowering *l, bk_narrow_kind kind, const bk_vreg halves[2]) {
-  return bk_append(l->code, (bk_virtual_instr){
-                                .op = BK_V_NARROW, .detail = kind, .sources = {halves[0], halves[1]}});
+  return bk_append(
+      l->code,
+      (bk_virtual_instr){.op = BK_V_NARROW, .detail = kind, .sources = {halves[0], halves[1]}});
 }
 
 static bk_vreg repeated_pair(bk_lowering *l, uint32_t low, uint32_t high) {
@@ -67,8 +68,10 @@ void bk_complete_forms(bk_lowering *l, bk_value value) {
     if (!forms->scalar) forms->scalar = bk_scalar_select(l, forms->test, l->all_ones, l->zero);
   }
   if (!node->varying && node->type == BK_I32) {
-    if (!forms->scalar) forms->scalar = bk_vector_op(l, BK_V_FIRST_LANE, BK_I32, forms->vector[0], 0);
-    forms->widened = node->range.low < 0 ? bk_scalar_op(l, BK_S_WIDEN, forms->scalar, 0) : forms->scalar;
+    if (!forms->scalar)
+      forms->scalar = bk_vector_op(l, BK_V_FIRST_LANE, BK_I32, forms->vector[0], 0);
+    forms->widened =
+        node->range.low < 0 ? bk_scalar_op(l, BK_S_WIDEN, forms->scalar, 0) : forms->scalar;
   }
   if (!forms->vector[0]) forms->vector[0] = bk_scalar_op(l, BK_V_SPLAT, forms->scalar, 0);
   if (!forms->vector[1]) forms->vector[1] = forms->vector[0];
@@ -83,11 +86,13 @@ static bk_forms constant(bk_lowering *l, const bk_node *node) {
     float single = (float)node->imm.f;
     memcpy(&low, &single, sizeof low);
   }
-  return (bk_forms){.scalar = bk_immediate_vreg(l->code, (int32_t)low), .vector = {bk_repeated(l, low)}};
+  return (bk_forms){.scalar = bk_immediate_vreg(l->code, (int32_t)low),
+                    .vector = {bk_repeated(l, low)}};
 }
 
 static bk_forms leaf(bk_lowering *l, const bk_node *node) {
-  static const uint32_t numbers[BK_MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  static const uint32_t numbers[BK_MAX_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                 8, 9, 10, 11, 12, 13, 14, 15};
   int32_t offset = l->layout->params_at + 8 * (int32_t)bk_buffer_of(node);
   switch (node->op) {
     case BK_OP_CONST: return constant(l, node);
@@ -98,8 +103,9 @@ static bk_forms leaf(bk_lowering *l, const bk_node *node) {
     default: break;
   }
   bk_element element = node->type == BK_F64 ? BK_ELEMENT_F64 : BK_ELEMENT_I32;
-  bk_vreg splat = bk_append(l->code, (bk_virtual_instr){.op = BK_V_LOAD_SPLAT, .detail = element,
-                                                        .may_wait = true, .imm = offset});
+  bk_vreg splat = bk_append(
+      l->code, (bk_virtual_instr){
+                   .op = BK_V_LOAD_SPLAT, .detail = element, .may_wait = true, .imm = offset});
   return (bk_forms){.scalar = bk_frame_field(l, offset), .vector = {splat}};
 }
 
@@ -115,15 +121,24 @@ static int constant_shift(const bk_lowering *l, const bk_node *node) {
 static const struct {
   uint8_t scalar, vector;
 } direct[BK_OP_COUNT] = {
-    [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD},       [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
-    [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL},       [BK_OP_AND] = {BK_S_AND, BK_V_AND},
-    [BK_OP_OR] = {BK_S_OR, BK_V_OR},          [BK_OP_XOR] = {BK_S_XOR, BK_V_XOR},
-    [BK_OP_SHL] = {BK_S_SHL, BK_V_SHL},       [BK_OP_SHR] = {BK_S_SHR, BK_V_SHR},
-    [BK_OP_SHR_U] = {BK_S_SHR_U, BK_V_SHR_U}, [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
-    [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN},       [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
-    [BK_OP_EQ] = {BK_IF_EQ, BK_V_EQ},         [BK_OP_NE] = {BK_IF_NE, BK_V_EQ},
-    [BK_OP_LT] = {BK_IF_LT, BK_V_LT},         [BK_OP_LE] = {BK_IF_LE, BK_V_LE},
-    [BK_OP_LT_U] = {BK_IF_BELOW, 0},          [BK_OP_DIV] = {0, BK_V_DIV},
+    [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD},
+    [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
+    [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL},
+    [BK_OP_AND] = {BK_S_AND, BK_V_AND},
+    [BK_OP_OR] = {BK_S_OR, BK_V_OR},
+    [BK_OP_XOR] = {BK_S_XOR, BK_V_XOR},
+    [BK_OP_SHL] = {BK_S_SHL, BK_V_SHL},
+    [BK_OP_SHR] = {BK_S_SHR, BK_V_SHR},
+    [BK_OP_SHR_U] = {BK_S_SHR_U, BK_V_SHR_U},
+    [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
+    [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN},
+    [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
+    [BK_OP_EQ] = {BK_IF_EQ, BK_V_EQ},
+    [BK_OP_NE] = {BK_IF_NE, BK_V_EQ},
+    [BK_OP_LT] = {BK_IF_LT, BK_V_LT},
+    [BK_OP_LE] = {BK_IF_LE, BK_V_LE},
+    [BK_OP_LT_U] = {BK_IF_BELOW, 0},
+    [BK_OP_DIV] = {0, BK_V_DIV},
     [BK_OP_SQRT] = {0, BK_V_SQRT},
 };
 
@@ -175,7 +190,8 @@ static bk_forms on_masks(bk_lowering *l, const bk_node *node) {
     inverted = true;
     op = op == BK_V_OR ? BK_V_AND : BK_V_OR;
   }
-  bk_vreg mask = bk_vector_op(l, op, BK_I32, (swapped ? b : a).vector[0], (swapped ? a : b).vector[0]);
+  bk_vreg mask =
+      bk_vector_op(l, op, BK_I32, (swapped ? b : a).vector[0], (swapped ? a : b).vector[0]);
   return (bk_forms){.vector = {mask}, .inverted = inverted};
 }
 
@@ -231,7 +247,8 @@ static bk_vreg choose(bk_lowering *l, const bk_node *node, int half) {
   const bk_forms *condition = &l->forms[node->operands[0]];
   bk_vreg mask = condition->vector[0];
   if (node->type == BK_F64) mask = bk_widen(l, BK_AS_SIGNED, mask, half);
-  bk_value sides[2] = {node->operands[1 + condition->inverted], node->operands[2 - condition->inverted]};
+  bk_value sides[2] = {node->operands[1 + condition->inverted],
+                       node->operands[2 - condition->inverted]};
   bk_vreg values[2];
   for (int i = 0; i < 2; i++) values[i] = bk_plain_vector(l, sides[i], half);
   for (int i = 0; i < 2; i++) {
@@ -239,8 +256,9 @@ static bk_vreg choose(bk_lowering *l, const bk_node *node, int half) {
     if (side->op != BK_OP_CONST || side->imm.i) continue;
     return bk_vector_op(l, i ? BK_V_AND : BK_V_AND_NOT, node->type, values[!i], mask);
   }
-  return bk_append(l->code, (bk_virtual_instr){.op = BK_V_SELECT, .type = node->type,
-                                               .sources = {mask, values[0], values[1]}});
+  return bk_append(
+      l->code, (bk_virtual_instr){
+                   .op = BK_V_SELECT, .type = node->type, .sources = {mask, values[0], values[1]}});
 }
 
 // Each half of a permuted f64 draws on one half only.
@@ -255,7 +273,8 @@ static bk_vreg permute(bk_lowering *l, const bk_node *node, int half) {
     indices[i] = word % target->lanes;
     if (target->permutes_bytes) indices[i] = indices[i] * 0x04040404U + 0x03020100U;
   }
-  return bk_vector_op(l, BK_V_PERMUTE, BK_I32, bk_plain_vector(l, node->operands[0], word >= (uint32_t)target->lanes),
+  return bk_vector_op(l, BK_V_PERMUTE, BK_I32,
+                      bk_plain_vector(l, node->operands[0], word >= (uint32_t)target->lanes),
                       bk_pooled(l->code, indices));
 }
 
@@ -276,7 +295,8 @@ static bk_vreg shift_lanes(bk_lowering *l, const bk_node *node, bk_vreg a, bk_vr
                             .imm = constant_shift(l, node),
                             .sources = {a}};
   if (!instr.imm) return a;
-  if (instr.imm < 0) instr.sources[1] = bk_vector_op(l, BK_V_AND, BK_I32, count, pattern(l, BK_I32, false));
+  if (instr.imm < 0)
+    instr.sources[1] = bk_vector_op(l, BK_V_AND, BK_I32, count, pattern(l, BK_I32, false));
   return bk_append(l->code, instr);
 }
 
@@ -344,7 +364,8 @@ void bk_lower_value(bk_lowering *l, bk_value at) {
     bk_vreg any = bk_vector_op(l, BK_V_ANY, BK_I32, bk_plain_vector(l, node->operands[0], 0), 0);
     forms->test = (bk_test){BK_IF_NE, any, l->zero};
   } else if (node->op == BK_OP_FIRST_LANE && node->type == BK_I32) {
-    forms->scalar = bk_vector_op(l, BK_V_FIRST_LANE, BK_I32, l->forms[node->operands[0]].vector[0], 0);
+    forms->scalar =
+        bk_vector_op(l, BK_V_FIRST_LANE, BK_I32, l->forms[node->operands[0]].vector[0], 0);
   } else if (kind == BK_KIND_COMPARE) {
     *forms = compare(l, node);
   } else if (kind == BK_KIND_LOGIC && node->type == BK_BOOL) {

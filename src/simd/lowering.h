@@ -25,7 +25,7 @@ typedef struct {
   const bk_frame_layout *layout;
   bk_virtual_code *code;
   bk_forms *forms;
-  bk_vreg zero, all_ones;  // immediates
+  bk_vreg zero, all_ones;           // immediates
   bk_vreg patterns[BK_F64 + 1][2];  // constants that several operations need, once made
   bk_vreg bases[BK_MAX_BUFFERS];    // none for an array beside the frame
   int32_t offsets[BK_MAX_BUFFERS];

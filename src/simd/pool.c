@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/clock.h"
@@ -105,15 +106,10 @@ static void wake(int count) {
   while (missing--) pthread_cond_signal(&pool.wake_up);
 }
 
-bool bk_pool_is_awake(void) {
-  return atomic_load_explicit(&pool.asleep, memory_order_relaxed) <
-         atomic_load_explicit(&pool.started, memory_order_relaxed);
-}
-
-int bk_pool_run(int workers, void (*work)(void *job, int worker), void *job) {
+void bk_pool_run(int workers, void (*work)(void *job, int worker), void *job) {
   if (workers <= 1 || atomic_exchange(&pool.taken, true)) {
     work(job, 0);
-    return 1;
+    return;
   }
   start_workers(workers - 1);
   pool.work = work;
@@ -128,7 +124,5 @@ int bk_pool_run(int workers, void (*work)(void *job, int worker), void *job) {
     relax();
     if (!(spin % SPINS_BETWEEN_CHECKS)) sched_yield();
   }
-  int joined = atomic_load_explicit(&pool.joined, memory_order_relaxed);
   atomic_store(&pool.taken, false);
-  return joined < workers ? joined : workers;
 }

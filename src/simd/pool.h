@@ -3,16 +3,11 @@
 #ifndef BK_SIMD_POOL_H
 #define BK_SIMD_POOL_H
 
-#include <stdbool.h>
-
 enum { BK_MAX_THREADS = 256 };
 
 // Calls `work` as worker 0 on this thread, and as workers 1 to `workers` - 1 on whichever others
 // arrive before that call returns. None may, as when another caller has the pool, so any one call
-// must be able to finish the job. Returns once all have, with how many there were.
-int bk_pool_run(int workers, void (*work)(void *job, int worker), void *job);
-
-// Whether workers would join a job at once, without being woken.
-bool bk_pool_is_awake(void);
+// must be able to finish the job. Returns once all have.
+void bk_pool_run(int workers, void (*work)(void *job, int worker), void *job);
 
 #endif

@@ -93,8 +93,8 @@ static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axi
   if (last == ids.low) return bk_int(builder, ids.low);
 
   bk_value tiles = bk_leaf(builder, BK_OP_BOX, BK_BOX_TILES + axis);
-  bk_value turn = bk_open_loop(builder, bk_assume(builder, tiles, (bk_range){1, INT32_MAX}), NULL,
-                               NULL, 0);
+  bk_value turn =
+      bk_open_loop(builder, bk_assume(builder, tiles, (bk_range){1, INT32_MAX}), NULL, NULL, 0);
   bk_value start = bk_leaf(builder, BK_OP_BOX, BK_BOX_START + axis);
   bk_value first = bk_binary(builder, BK_OP_ADD, bk_with_int(builder, BK_OP_QUOT_U, start, granule),
                              bk_with_int(builder, BK_OP_MUL, turn, span / granule));
@@ -140,7 +140,8 @@ bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile) {
   bk_builder *builder = bk_builder_create(program);
   builder->keep_loads_apart = true;
   widen_local_arrays(builder, tile);
-  bk_value moving = bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, tile->lane_axis);
+  bk_value moving =
+      bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, tile->lane_axis);
   vectoriser v = {program, tile, bk_accessor_for(builder, tile->lanes, across_threads),
                   bk_strides(program, moving), BK_NONE};
   bk_jam jam = {.builder = builder,

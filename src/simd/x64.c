@@ -2,7 +2,11 @@
 
 // rax is the encoder's own, rdi holds the frame, and the last six are the caller's to keep.
 static const uint8_t general_registers[] = {1, 2, 6, 8, 9, 10, 11, 3, 5, 12, 13, 14, 15};
-enum { GENERAL_COUNT = sizeof general_registers, FIRST_SAVED = GENERAL_COUNT - 6, LOOP_ALIGNMENT = 32 };
+enum {
+  GENERAL_COUNT = sizeof general_registers,
+  FIRST_SAVED = GENERAL_COUNT - 6,
+  LOOP_ALIGNMENT = 32
+};
 
 int x64_general(int number) { return general_registers[number]; }
 
@@ -25,7 +29,8 @@ static void put_operand(bk_assembler *as, int reg, x64_operand rm, int trailing_
   bool has_sib = rm.index != X64_NONE || base == 4;
   bk_put(as, mode << 6 | field | (has_sib ? 4 : base));
   if (has_sib) {
-    bk_put(as, rm.index == X64_NONE ? 0x20 | base : (unsigned)rm.shift << 6 | (rm.index & 7U) << 3 | base);
+    bk_put(as, rm.index == X64_NONE ? 0x20 | base
+                                    : (unsigned)rm.shift << 6 | (rm.index & 7U) << 3 | base);
   }
   if (mode == 1) bk_put(as, (uint32_t)rm.displacement);
   if (mode == 2) bk_put_word(as, (uint32_t)rm.displacement);
@@ -63,7 +68,8 @@ void x64_vex(bk_assembler *as, unsigned opcode, int reg, int extra, x64_operand 
 
 x64_operand x64_address(const bk_machine_instr *instr) {
   const bk_location *sources = instr->sources;
-  x64_operand address = x64_memory(sources[0].where ? x64_general(sources[0].at) : X64_FRAME, instr->imm);
+  x64_operand address =
+      x64_memory(sources[0].where ? x64_general(sources[0].at) : X64_FRAME, instr->imm);
   address.shift = bk_element_shift(instr->detail);
   if (sources[1].where) {
     address.index = instr->op == BK_V_GATHER ? sources[1].at : x64_general(sources[1].at);
@@ -74,7 +80,8 @@ x64_operand x64_address(const bk_machine_instr *instr) {
 static void align_loop(bk_assembler *as) {
   static const uint8_t long_nop[] = {0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0};
   static const uint8_t short_nop[] = {0x0f, 0x1f, 0x40, 0};
-  for (uint32_t gap = -as->bytes.count % LOOP_ALIGNMENT; gap; gap = -as->bytes.count % LOOP_ALIGNMENT) {
+  for (uint32_t gap = -as->bytes.count % LOOP_ALIGNMENT; gap;
+       gap = -as->bytes.count % LOOP_ALIGNMENT) {
     if (gap < sizeof short_nop) {
       for (; gap > 1; gap--) bk_put(as, 0x66);
       bk_put(as, 0x90);

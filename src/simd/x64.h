@@ -21,8 +21,8 @@ enum {
   X64_0F = 1 << 10,
   X64_0F38 = 2 << 10,
   X64_0F3A = 3 << 10,
-  X64_W = 1 << 12,    // also REX.W, on an ordinary opcode
-  X64_XMM = 1 << 13,  // 128 bits, where the default is 256
+  X64_W = 1 << 12,     // also REX.W, on an ordinary opcode
+  X64_XMM = 1 << 13,   // 128 bits, where the default is 256
   X64_BYTE = 1 << 14,  // an ordinary opcode's register is read as a byte
 };
 

@@ -40,7 +40,8 @@ static void arithmetic(bk_assembler *as, int group, int to, bk_location from) {
 }
 
 static void two_address(bk_assembler *as, const bk_machine_instr *instr, int to) {
-  static const uint8_t groups[] = {[BK_S_SUB] = SUB, [BK_S_AND] = AND, [BK_S_OR] = OR, [BK_S_XOR] = XOR};
+  static const uint8_t groups[] = {
+      [BK_S_SUB] = SUB, [BK_S_AND] = AND, [BK_S_OR] = OR, [BK_S_XOR] = XOR};
   bk_location b = instr->sources[1];
   int work = is_register(b, to) ? X64_RAX : to;
   move(as, work, instr->sources[0]);
@@ -62,8 +63,8 @@ static void shift(bk_assembler *as, const bk_machine_instr *instr, int to) {
     return;
   }
   unsigned prefix = op == BK_S_SHL ? X64_66 : op == BK_S_SHR ? X64_F3 : X64_F2;
-  x64_vex(as, prefix | X64_0F38 | X64_XMM | 0xf7, to, x64_general(count.at), operand(instr->sources[0]),
-          X64_NO_IMMEDIATE);
+  x64_vex(as, prefix | X64_0F38 | X64_XMM | 0xf7, to, x64_general(count.at),
+          operand(instr->sources[0]), X64_NO_IMMEDIATE);
 }
 
 static void choose(bk_assembler *as, const bk_machine_instr *instr, int to) {

@@ -115,7 +115,9 @@ bool x64_needs_temporary(const bk_machine_instr *instr) {
   }
 }
 
-static unsigned typed(unsigned opcode, bk_type type) { return type == BK_F64 ? opcode | X64_66 : opcode; }
+static unsigned typed(unsigned opcode, bk_type type) {
+  return type == BK_F64 ? opcode | X64_66 : opcode;
+}
 
 static void binary(bk_assembler *as, const bk_machine_instr *instr) {
   bk_machine_op op = instr->op;
@@ -136,7 +138,8 @@ static void binary(bk_assembler *as, const bk_machine_instr *instr) {
 static void fused(bk_assembler *as, const bk_machine_instr *instr) {
   enum { FORM_132 = 0x98, FORM_213 = 0xa8, FORM_231 = 0xb8 };
   unsigned opcode = P38 | (instr->type == BK_F64 ? X64_W : 0) |
-                    (instr->detail & BK_NEGATE_PRODUCT ? 4 : 0) | (instr->detail & BK_NEGATE_ADDEND ? 2 : 0);
+                    (instr->detail & BK_NEGATE_PRODUCT ? 4 : 0) |
+                    (instr->detail & BK_NEGATE_ADDEND ? 2 : 0);
   int to = instr->result;
   bool swap = is_register(instr->sources[1], to) || in_memory(instr->sources[0]);
   bk_location a = instr->sources[swap];
@@ -189,9 +192,9 @@ static void narrow(bk_assembler *as, const bk_machine_instr *instr) {
 }
 
 static const unsigned extending_loads[BK_ELEMENT_COUNT] = {
-    [BK_ELEMENT_F32] = MOVUPS,     [BK_ELEMENT_F64] = MOVUPS,     [BK_ELEMENT_F16] = P38 | 0x13,
-    [BK_ELEMENT_I32] = MOVUPS,     [BK_ELEMENT_I16] = P38 | 0x23, [BK_ELEMENT_U16] = P38 | 0x33,
-    [BK_ELEMENT_I8] = P38 | 0x21,  [BK_ELEMENT_U8] = P38 | 0x31};
+    [BK_ELEMENT_F32] = MOVUPS,    [BK_ELEMENT_F64] = MOVUPS,     [BK_ELEMENT_F16] = P38 | 0x13,
+    [BK_ELEMENT_I32] = MOVUPS,    [BK_ELEMENT_I16] = P38 | 0x23, [BK_ELEMENT_U16] = P38 | 0x33,
+    [BK_ELEMENT_I8] = P38 | 0x21, [BK_ELEMENT_U8] = P38 | 0x31};
 
 static void load_splat(bk_assembler *as, const bk_machine_instr *instr) {
   int to = instr->result;
@@ -263,7 +266,8 @@ void x64_encode_vector(bk_assembler *as, const bk_machine_instr *instr) {
     case BK_V_SQRT: op2(as, typed(X64_0F | 0x51, instr->type), to, first); break;
     case BK_V_ABS: op2(as, P38 | 0x1e, to, first); break;
     case BK_V_ROUND:
-      x64_vex(as, P3A | (instr->type == BK_F64 ? 9 : 8), to, 0, first, rounding_mode(instr->detail));
+      x64_vex(as, P3A | (instr->type == BK_F64 ? 9 : 8), to, 0, first,
+              rounding_mode(instr->detail));
       break;
     case BK_V_FMA: fused(as, instr); break;
     case BK_V_SELECT:
