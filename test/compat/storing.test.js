@@ -1,0 +1,123 @@
+import fs from 'node:fs';
+import vm from 'node:vm';
+
+import t from 'tap';
+
+import { GPU, input } from '../../lib/index.js';
+import { copy2d, plain } from '../api/support.js';
+
+const gpu = new GPU();
+
+function weigh(value, k) {
+  return value * this.constants.weights[k][1];
+}
+
+/** Uses everything that has to be stored. */
+function createElaborate() {
+  return gpu.createKernelMap(
+    { weighed: weigh },
+    'function (a, k) { return shift(weigh(a[this.thread.x], k)) + (this.constants.on ? Math.min(1, this.constants.top) : 0); }',
+    {
+      output: [2],
+      outputType: 'int16',
+      argumentTypes: { k: 'Integer' },
+      constants: {
+        weights: [
+          [NaN, 2],
+          [-Infinity, 3],
+        ],
+        top: Infinity,
+        on: true,
+        offset: Int8Array.of(-10),
+      },
+      constantTypes: { weights: 'Array1D(2)' },
+      functions: { shift: 'function (x) { return x + this.constants.offset[0]; }' },
+    },
+  );
+}
+const ARGS = [[5, 6], 1.5];
+const EXPECTED = { result: Int16Array.of(6, 9), weighed: Int16Array.of(15, 18) };
+
+t.test('a kernel survives JSON', async (t) => {
+  const kernel = createElaborate();
+  const text = JSON.stringify(kernel);
+  t.strictSame(kernel(...ARGS), EXPECTED);
+  const restored = gpu.createKernel(JSON.parse(text));
+  t.strictSame(restored(...ARGS), EXPECTED);
+  t.equal(gpu.createKernel(JSON.parse(text), { output: [1] })(...ARGS).result.length, 1);
+});
+
+t.test('toJSON does not capture the constants early', async (t) => {
+  const constants = { k: 1 };
+  const kernel = gpu.createKernel('function () { return this.constants.k; }', {
+    output: [1],
+    constants,
+  });
+  kernel.toJSON();
+  constants.k = 2;
+  t.equal(kernel()[0], 2);
+});
+
+const stored = JSON.parse(fs.readFileSync(new URL('fixtures/kernel-v1.json', import.meta.url)));
+
+t.test('a kernel stored in version 1 still loads', async (t) => {
+  t.strictSame(gpu.createKernel(stored)(...ARGS), EXPECTED);
+});
+
+t.test('other JSON is refused', async (t) => {
+  const refuses = (json, message) =>
+    t.throws(() => gpu.createKernel(json), { code: 'ERR_FORMAT', message });
+  refuses({}, /not a stored kernel/);
+  refuses({ settings: {}, functionNodes: [] }, /gpu\.js's JSON/);
+  refuses({ ...stored, version: 2 }, /version 2/);
+  refuses({ ...stored, source: 1 }, /source/);
+  refuses({ ...stored, settings: { constants: { k: { type: 'int64' } } } }, /constants\.k/);
+});
+
+/** In a context of its own, where there is no library to lean on. */
+const factoryOf = (source) => vm.runInNewContext(`(${source})`);
+
+t.test('toString gives a kernel that needs no library', async (t) => {
+  const factory = factoryOf(createElaborate().toString(...ARGS));
+  const { result, weighed } = factory()(...ARGS);
+  t.strictSame(
+    [plain(result), plain(weighed)],
+    [
+      [6, 9],
+      [15, 18],
+    ],
+  );
+  t.strictSame(plain(factory({ constants: { offset: [0], top: 0 } })(...ARGS).result), [16, 19]);
+  t.throws(() => factory()([1]), { message: /takes 2 arguments/ });
+});
+
+t.test('its arguments may differ in size and value from the examples', async (t) => {
+  const copy = factoryOf(gpu.createKernel(copy2d, { output: [1, 2] }).toString([[1], [2]]))();
+  for (const rows of [
+    [
+      [1, 2],
+      [3, 4],
+    ],
+    input([1, 2, 3, 4], [2, 2]),
+    gpu.upload([[1], [3]]),
+  ]) {
+    t.strictSame(plain(copy(rows)), [[1], [3]]);
+  }
+  const half = gpu.createKernel('function (k) { return k / 2; }', { output: [1], pipeline: true });
+  t.strictSame(plain(factoryOf(half.toString(4))()(0.5)), [0.25]);
+  t.strictSame(half.argumentTypes, null, 'the kernel itself is left unbuilt');
+});
+
+t.test('a graphical kernel keeps its pixels', async (t) => {
+  const kernel = gpu.createKernel('function () { this.color(this.thread.y, 0, 0); }', {
+    output: [1, 2],
+    graphical: true,
+  });
+  const standalone = factoryOf(kernel.toString())();
+  standalone();
+  t.strictSame([...standalone.getPixels()], [255, 0, 0, 255, 0, 0, 0, 255]);
+});
+
+t.test('a kernel that cannot be built yet prints as its source', async (t) => {
+  t.equal(`${gpu.createKernel(copy2d)}`, `${copy2d}`);
+});
