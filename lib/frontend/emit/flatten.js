@@ -73,6 +73,11 @@ export class Flattener {
     return this.#add('lt', 'bool', [this.#left, this.#int(0)]);
   }
 
+  /** @param {import('../graph/node.js').Node} node */
+  #placeCodeOf(node) {
+    this.e.code.get(node)?.forEach((op) => this.#place(op));
+  }
+
   /** @param {Op} op */
   #place(op) {
     const args = op.args.map(positionOf);
@@ -97,7 +102,7 @@ export class Flattener {
    */
   #block(block, onExit) {
     for (const node of block.nodes) {
-      this.e.code.get(node)?.forEach((op) => this.#place(op));
+      this.#placeCodeOf(node);
       const control = this.e.controls.get(node);
       if (node instanceof Exit) onExit?.(node);
       else if (control && node instanceof If) this.#if(node, control);
@@ -170,6 +175,7 @@ export class Flattener {
       const carried = control.yields.map((made) => made.carried.position);
       this.#add('exit', 'void', [this.#isSpent(), ...carried, this.#left]);
     }
+    node.carried.forEach((carried) => this.#placeCodeOf(carried));
     let kept = 0;
     this.#block(node.body, (exit) => {
       if (exit !== exits[kept]) return;

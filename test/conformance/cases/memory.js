@@ -1,0 +1,179 @@
+// Arguments, indexing and outputs.
+
+import { TYPED_ARRAYS, range, rows, wholes } from '../reference.js';
+
+const line = wholes(12, 7, 1, 99);
+const grid = rows(3, 4, 8, 1, 99);
+const flat = grid.flatMap((row) => [...row]);
+const at = (data, index) => data[Math.trunc(index) + 0] ?? 0;
+
+function rowSum(row, length) {
+  let sum = 0;
+  for (let i = 0; i < length; i++) sum += row[i];
+  return sum;
+}
+
+function double(value) {
+  return 2 * value;
+}
+
+function pair(value) {
+  return [value, -value];
+}
+
+const TYPES = [...new Set(Object.values(TYPED_ARRAYS)), Uint8ClampedArray];
+
+export default [
+  {
+    name: 'every typed array, as a view with an offset',
+    kernel(a, b, c, d, e, f, g, h, i) {
+      const { x } = this.thread;
+      return [a[x] + b[x], c[x] + (d[x] >>> 20), e[x] + f[x], g[x] + h[x] + i[x]];
+    },
+    output: [37],
+    args: TYPES.map((Type, i) => wholes(50, i, -40000, 40000, Type).subarray(i + 1, i + 38)),
+  },
+  {
+    name: 'three axes',
+    kernel(volume) {
+      const { x, y, z } = this.thread;
+      return volume[z][y][x] * 1000 + volume.length * 100 + volume[0].length * 10 + this.output.x;
+    },
+    output: [7, 5, 3],
+    args: [range(3, (z) => rows(5, 7, z, 0, 99))],
+  },
+  {
+    name: 'reads outside the data give 0',
+    kernel(a, indices) {
+      const i = indices[this.thread.x];
+      return [a[i], a[this.thread.x - 3], a[Math.floor(i)], a[this.thread.x / 2 + 7]];
+    },
+    plain(a, indices) {
+      const [{ x }, i] = [this.thread, indices[this.thread.x]];
+      return [at(a, i), at(a, x - 3), at(a, Math.floor(i)), at(a, x / 2 + 7)];
+    },
+    output: [17],
+    args: [line, [0, 11, 12, -1, -0.5, 11.9, 2.5, 1e9, 2 ** 31, 2 ** 32, -(2 ** 32), 1e30, NaN, Infinity, -Infinity, 3, 4]],
+  },
+  {
+    name: 'indexing is flat',
+    kernel(grid, line) {
+      const { x } = this.thread;
+      let first = grid[x];
+      for (let i = 0; i < 2; i++) first += 1;
+      return [first, grid[1][x - 6], line[0][x], grid[x / 4][x / 3]];
+    },
+    plain() {
+      const { x } = this.thread;
+      const mixed = at(flat, Math.trunc(x / 4) * 4 + Math.trunc(x / 3));
+      return [at(flat, x) + 2, at(flat, x - 2), at(line, x), mixed];
+    },
+    output: [16],
+    args: [grid, line],
+  },
+  {
+    name: 'a wild row does not wrap back into the data',
+    kernel(grid, floats, ints) {
+      return [grid[floats[this.thread.x]][1], grid[ints[this.thread.x]][1]];
+    },
+    output: [3],
+    args: [grid, [NaN, 2 ** 30, -1e20], Int32Array.of(2 ** 30, -(2 ** 31), 1 - 2 ** 30)],
+    expected: [0, 0, 0, 0, 0, 0],
+  },
+  {
+    name: 'rows and whole arrays pass to functions and through branches',
+    kernel(a, b, flip) {
+      const { x } = this.thread;
+      const source = flip === x > 0 ? a : b;
+      let row = a[0];
+      for (let i = 1; i <= x; i++) if (a[i][0] > row[0]) row = a[i];
+      return [rowSum(source[x], 4), rowSum(row, row.length), this.constants.table[x][1]];
+    },
+    output: [3],
+    args: [grid, rows(3, 4, 9, 1, 99, Int16Array), true],
+    settings: { functions: [rowSum], constants: { table: grid } },
+  },
+  {
+    name: 'arguments with vector cells',
+    kernel(offset, points, colours) {
+      const point = points[this.thread.x];
+      const colour = colours[this.thread.x][1];
+      return [point[0] + offset[0], point[1] * offset[2], colour[3] - colour[this.thread.x]];
+    },
+    output: [3],
+    args: [[1, 2, 3], rows(3, 2, 1, 0, 9), range(3, (y) => rows(2, 4, y, 0, 9))],
+    settings: { argumentTypes: ['Array(3)', 'Array1D(2)', 'Array2D(4)'] },
+  },
+  {
+    name: 'a kernel map keeps what each function last returned',
+    kernel(a) {
+      const { x } = this.thread;
+      if (x > 0) double(a[x]);
+      for (let i = 0; i < x; i++) pair(i + 5);
+      return x;
+    },
+    output: [3],
+    args: [[4, 5, 6]],
+    settings: {
+      subKernels: [double, pair].map((source) => ({ name: source.name, property: source.name, source })),
+    },
+    expected: [0, 1, 2, 0, 10, 12, 0, 0, 5, -5, 6, -6],
+  },
+  {
+    name: 'half precision rounds to even',
+    kernel(a) {
+      return a[this.thread.x];
+    },
+    output: [9],
+    args: [[1, -2.5, 2049, 2051, 65519, 65520, 0.1, 3 * 2 ** -25, NaN]],
+    settings: { outputType: 'float16' },
+    expected: [1, -2.5, 2048, 2052, 65504, Infinity, 0.0999755859375, 2 ** -23, NaN],
+  },
+  {
+    name: 'this.store writes anywhere, and outside is dropped',
+    kernel(a) {
+      const { x, y } = this.thread;
+      if (a[x] > 30) this.store(3 * (x + 12 * y) - 4, a[x] + this.output.x);
+    },
+    output: [10, 5],
+    args: [line],
+    settings: { threads: [12, 2] },
+  },
+  {
+    name: 'this.atomicAdd',
+    kernel(a) {
+      this.atomicAdd(a[this.thread.x], 1);
+      this.atomicAdd(0, -2);
+    },
+    output: [16],
+    args: [wholes(5000, 9, -2, 18, Int8Array)],
+    settings: { threads: [5000, 2], outputType: 'int32' },
+  },
+  ...[0, 1].map((shift) => ({
+    name: `checkBounds ${shift ? 'names the argument and the index' : 'passes guarded reads'}`,
+    kernel(weights, shift) {
+      const i = this.thread.x + shift;
+      return this.thread.x < weights.length ? weights[i] : -1;
+    },
+    output: [20],
+    args: [line, shift],
+    settings: { checkBounds: true },
+    throws: shift ? ['ERR_OUT_OF_BOUNDS', /index 12 of argument "weights"/] : undefined,
+  })),
+  {
+    name: 'Math.random is uniform, and independent from draw to draw',
+    kernel() {
+      let [sum, products, inRange] = [0, 0, true];
+      for (let i = 0; i < 4000; i++) {
+        const [a, b] = [Math.random(), Math.random()];
+        inRange &&= a >= 0 && a < 1;
+        sum += a;
+        products += a * b;
+      }
+      return [Math.round(sum / 400), Math.round(products / 250), +inRange];
+    },
+    output: [8],
+    settings: { randomSeed: 1 },
+    expected: range(8, () => [5, 4, 1]).flat(),
+  },
+];

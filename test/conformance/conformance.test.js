@@ -1,0 +1,30 @@
+// CASE=pattern runs only the cases whose names match.
+
+import t from 'tap';
+
+import * as library from '../../lib/index.js';
+import { BACKENDS, canTest } from './backends.js';
+import { cases, runCase } from './suite.js';
+
+const wanted = new RegExp(process.env.CASE ?? '');
+
+/** A refusal with its reason is right for a device that lacks float64 or cuts loops short. */
+function isBeyondDevice(mode, { settings, longLoops }, error) {
+  if (mode !== 'gl' && mode !== 'opencl') return false;
+  if (longLoops) return error.code === 'ERR_LOOP_LIMIT' && /driver/.test(error.message);
+  return settings?.precision === 'double' && error.code === 'ERR_UNSUPPORTED';
+}
+
+for (const mode of BACKENDS) {
+  await t.test(mode, async (t) => {
+    if (!canTest(t, mode)) return;
+    for (const testCase of cases.filter(({ name }) => wanted.test(name))) {
+      try {
+        t.same(await runCase(library, { mode }, testCase), [], testCase.name);
+      } catch (error) {
+        if (isBeyondDevice(mode, testCase, error)) t.pass(`${testCase.name}: refused`);
+        else t.error(error, testCase.name);
+      }
+    }
+  });
+}
