@@ -20,6 +20,9 @@ const ENTRIES = {
 const OUT = 'dist/node';
 const NODE = { platform: 'node', target: 'node20' };
 
+// esbuild exports through getters, which cost callers time on every use and cannot be spied on.
+const PLAIN_EXPORTS = 'module.exports = { ...module.exports };\n';
+
 /** esbuild shares code between entries only as ES modules, so each piece is converted after. */
 async function toCommonJs(text) {
   const { code } = await esbuild.transform(text, {
@@ -61,13 +64,12 @@ export async function bundle() {
   fs.rmSync(inRoot(OUT), { recursive: true, force: true });
   fs.mkdirSync(inRoot(OUT), { recursive: true });
   for (const file of outputFiles) {
-    const mode = file.text.startsWith('#!') ? 0o755 : 0o644;
-    fs.writeFileSync(file.path, await toCommonJs(file.text), { mode });
     const name = path.basename(file.path, '.cjs');
     const { exports } = metafile.outputs[`${OUT}/${name}.cjs`];
-    if (name in ENTRIES && exports.length > 0) {
-      fs.writeFileSync(inRoot(OUT, `${name}.js`), esEntry(name, exports));
-    }
+    const isLibrary = name in ENTRIES && exports.length > 0;
+    const code = (await toCommonJs(file.text)) + (isLibrary ? PLAIN_EXPORTS : '');
+    fs.writeFileSync(file.path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
+    if (isLibrary) fs.writeFileSync(inRoot(OUT, `${name}.js`), esEntry(name, exports));
   }
 }
 
