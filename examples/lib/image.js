@@ -9,6 +9,8 @@ import { PNG } from 'pngjs';
 const PNG_SIGNATURE = Buffer.from('89504e470d0a1a0a', 'hex');
 const PNG_END = Buffer.from('49454e44ae426082', 'hex');
 const JPEG_SIGNATURE = Buffer.from('ffd8ff', 'hex');
+const JPEG_END = Buffer.from('ffd9', 'hex');
+const JPEG_MARKERS = { adobe: 0xee, scan: 0xda };
 const JPEG_LIMITS = { maxResolutionInMP: 250, maxMemoryUsageInMB: 8192 };
 
 const OTHER_FORMATS = {
@@ -26,12 +28,31 @@ function decodePng(bytes) {
   return PNG.sync.read(bytes.subarray(0, end + PNG_END.length));
 }
 
+/** Whether Adobe's segment says that the channels are stored as they are, and not as YCbCr. */
+function isUntransformed(bytes) {
+  let at = 2;
+  while (at + 4 <= bytes.length && bytes[at] === 0xff && bytes[at + 1] !== JPEG_MARKERS.scan) {
+    if (bytes[at + 1] === JPEG_MARKERS.adobe) return bytes[at + 15] === 0;
+    at += 2 + bytes.readUInt16BE(at + 2);
+  }
+  return false;
+}
+
+function decodeJpeg(bytes) {
+  // Some cameras leave out the end marker.
+  return jpeg.decode(Buffer.concat([bytes, JPEG_END]), {
+    ...JPEG_LIMITS,
+    useTArray: true,
+    colorTransform: isUntransformed(bytes) ? false : undefined,
+  });
+}
+
 /** Goes by the content, since a file's name often lies. */
 function decode(bytes, file) {
   const startsWith = (signature) => signature.equals(bytes.subarray(0, signature.length));
   try {
     if (startsWith(PNG_SIGNATURE)) return decodePng(bytes);
-    if (startsWith(JPEG_SIGNATURE)) return jpeg.decode(bytes, { useTArray: true, ...JPEG_LIMITS });
+    if (startsWith(JPEG_SIGNATURE)) return decodeJpeg(bytes);
   } catch (error) {
     throw new Error(`${file} is damaged, or uses a feature that cannot be read: ${error.message}.`);
   }
