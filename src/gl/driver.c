@@ -177,9 +177,14 @@ static bool finish(bk_gpu *gpu, bk_error *error) {
   return bk_gl_check(bk_gl_of(gpu), "running queued work", error);
 }
 
-// The buffer of zeros goes with the last context.
+static void delete_zeros(void *argument) {
+  const bk_gl_device *d = argument;
+  delete_buffer(&d->gl, d->zeros);
+}
+
 static void close_device(bk_gpu *gpu) {
   bk_gl_device *d = (bk_gl_device *)gpu;
+  if (d->zeros) bk_gl_context_call(d->context, delete_zeros, d);
   bk_gl_context_destroy(d->compiler);
   bk_gl_context_destroy(d->context);
   bk_free(d);

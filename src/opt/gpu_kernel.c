@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "opt/contract.h"
+#include "opt/gpu_tile.h"
 #include "opt/simplify.h"
 
 enum {
@@ -40,16 +42,14 @@ static int64_t likely_size(const bk_program *program, int axis) {
 
 // A row first, then the other axes, then a longer row. Small launches get small groups, so that
 // more of the device takes part.
-static void shape_group(const bk_program *program, const bk_gpu_limits *limits, int32_t group[3]) {
-  int64_t size[3], room = bk_min(USUAL_GROUP, limits->threads);
+static void shape_group(const int64_t size[3], const bk_gpu_limits *limits, int32_t group[3]) {
+  int64_t room = limits->threads;
   double threads = 1;
   for (int axis = 0; axis < 3; axis++) {
-    size[axis] = likely_size(program, axis);
     threads *= (double)size[axis];
     group[axis] = 1;
   }
   while (room > 2 * ROW && threads < (double)room * limits->units) room /= 2;
-  room = bk_min(room, GROUP_LOCAL_BYTES / bk_max(local_bytes(program->decls), 1));
   for (int step = 0; step < 4; step++) {
     int axis = step % 3;
     int64_t most = bk_min(limits->shape[axis], step ? USUAL_GROUP : ROW);
@@ -72,13 +72,28 @@ static double most_turns(const bk_program *program, bk_value from, bk_value to) 
   return total;
 }
 
+static const bk_program *shape(const job *j, const bk_program *program) {
+  bk_gpu_kernel *kernel = j->kernel;
+  bk_gpu_limits limits = *j->limits;
+  int64_t by_arrays = GROUP_LOCAL_BYTES / bk_max(local_bytes(program->decls), 1);
+  limits.threads = (int32_t)bk_min(bk_min(limits.threads, USUAL_GROUP), by_arrays);
+  int64_t sizes[3] = {likely_size(program, 0), likely_size(program, 1), likely_size(program, 2)};
+  bk_gpu_tiling tiling = {.sides = {1, 1, 1}};
+  kernel->cooperative = !j->plain && bk_gpu_plan(program, sizes, &limits, &tiling);
+  if (!kernel->cooperative) shape_group(sizes, &limits, tiling.group);
+  for (int axis = 0; axis < 3; axis++) {
+    kernel->group[axis] = tiling.group[axis];
+    kernel->span[axis] = bk_gpu_extent(&tiling, axis);
+  }
+  return kernel->cooperative ? bk_gpu_tile(program, &tiling) : program;
+}
+
 static void prepare(bk_arena *arena, void *context) {
   const job *j = context;
   bk_gpu_kernel *kernel = j->kernel;
   const bk_program *program = bk_program_import(arena, j->ir, j->facts);
-  if (!j->plain) program = bk_simplified(program);
-  shape_group(program, j->limits, kernel->group);
-  for (int axis = 0; axis < 3; axis++) kernel->span[axis] = kernel->group[axis];
+  if (!j->plain) program = bk_contracted(bk_simplified(program));
+  program = shape(j, program);
   kernel->most_turns = most_turns(program, 0, program->count);
   kernel->in_bounds = bk_alloc(program->count, sizeof *kernel->in_bounds);
   if (!kernel->in_bounds) bk_arena_out_of_memory(arena);

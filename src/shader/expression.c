@@ -190,31 +190,10 @@ static const char *pattern_of(const bk_printer *p, bk_value value) {
   return float_pattern(p, instr->op, from, instr->count == 2 && operands[0] == operands[1]);
 }
 
-// Each value has its own statement, which keeps compilers from fusing; so fusing is done here.
-static bool print_fused(const bk_printer *p, bk_value value) {
-  static const char *const patterns[][3] = {
-      {"$0 * $1 + $2", "$0 * $1 - $2", "$2 - $0 * $1"},
-      {"fma($0, $1, $2)", "fma($0, $1, -$2)", "fma(-$0, $1, $2)"},
-      {"OPAQUE($0 * $1 + $2)", "OPAQUE($0 * $1 - $2)", "OPAQUE($2 - $0 * $1)"},
-  };
-  const bk_instr *instr = &p->ir->instrs[value];
-  if (p->ir->reproducible || !bk_is_float(instr->type)) return false;
-  if (instr->op != BK_OP_ADD && instr->op != BK_OP_SUB) return false;
-  const bk_value *terms = bk_operands(p->ir, value);
-  for (int side = 0; side < 2; side++) {
-    if (p->ir->instrs[terms[side]].op != BK_OP_MUL || p->uses[terms[side]] != 1) continue;
-    const bk_value *factors = bk_operands(p->ir, terms[side]);
-    bk_print_pattern(p, patterns[p->glsl + is_imprecise(p)][instr->op == BK_OP_SUB ? 1 + side : 0],
-                     (bk_value[]){factors[0], factors[1], terms[1 - side]});
-    return true;
-  }
-  return false;
-}
-
 bool bk_print_expression(const bk_printer *p, bk_value value) {
   const bk_instr *instr = &p->ir->instrs[value];
   if (bk_ops[instr->op].kind == BK_KIND_LEAF) return print_leaf(p, instr);
   const char *pattern = pattern_of(p, value);
-  if (pattern && !print_fused(p, value)) bk_print_pattern(p, pattern, bk_operands(p->ir, value));
+  if (pattern) bk_print_pattern(p, pattern, bk_operands(p->ir, value));
   return pattern != NULL;
 }

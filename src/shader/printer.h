@@ -16,7 +16,6 @@ typedef struct {
   const bk_shader_target *target;
   const bk_shader_layout *layout;
   bool glsl, watch_loops;
-  uint8_t *uses;  // by value; stops counting at 2
   bk_text *out;
   int depth;
 } bk_printer;

@@ -21,17 +21,12 @@ static void line(const bk_printer *p, const char *pattern, const bk_value *value
   bk_text_add(p->out, "\n");
 }
 
-// Finds partners and counts uses.
-static bool survey(walk *w) {
+static bool find_partners(walk *w) {
   const bk_ir *ir = w->p.ir;
   bk_value open[2 * BK_MAX_DEPTH + 1] = {0};
   uint32_t depth = 0;
   for (bk_value value = 0; value < ir->count; value++) {
     bk_op op = ir->instrs[value].op;
-    for (uint32_t i = 0; i < ir->instrs[value].count; i++) {
-      uint8_t *uses = &w->p.uses[bk_operands(ir, value)[i]];
-      if (*uses < 2) ++*uses;
-    }
     w->partner[value] = open[depth];
     if (op == BK_OP_ELSE) w->partner[open[depth]] = value;
     if (op == BK_OP_END_IF || op == BK_OP_END_LOOP) depth--;
@@ -175,7 +170,7 @@ static bool print_body(walk *w) {
       print_effect(p, value);
     } else if (instr->type == BK_VOID) {
       print_control(w, value);
-    } else if (instr->op != BK_OP_CONST && p->uses[value] && !print_definition(p, value)) {
+    } else if (instr->op != BK_OP_CONST && !print_definition(p, value)) {
       return bk_fail(w->error, BK_ERROR_UNSUPPORTED,
                      "the kernel computes in double precision, which this device lacks");
     }
@@ -204,17 +199,15 @@ char *bk_shader_print(const bk_gpu_kernel *kernel, const bk_facts *facts,
                   .layout = layout,
                   .glsl = target->dialect == BK_DIALECT_GLSL,
                   .watch_loops = watch_loops,
-                  .uses = bk_alloc(kernel->ir->count, sizeof *w.p.uses),
                   .out = &text},
             .partner = bk_alloc(kernel->ir->count, sizeof *w.partner),
             .error = error};
   bk_shader_lay_out(&w.p, layout);
-  bool printed = w.p.uses && w.partner ? survey(&w) && print_body(&w) : bk_fail_memory(error);
+  bool printed = w.partner ? find_partners(&w) && print_body(&w) : bk_fail_memory(error);
   char *body = bk_text_finish(&text);
   char *source = printed && body ? print_around(&w.p, body) : NULL;
   if (printed && !source) bk_fail_memory(error);
   bk_free(body);
-  bk_free(w.p.uses);
   bk_free(w.partner);
   return source;
 }
