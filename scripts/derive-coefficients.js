@@ -21,7 +21,8 @@ const tangent = [1];
 while (tangent.length <= TAYLOR_TERMS) {
   tangent.push(dot(tangent, tangent.toReversed()) / (2 * tangent.length + 1));
 }
-const arcsine = (k) => range(k, (i) => (2 * i + 1) / (2 * i + 2)).reduce((a, b) => a * b) / (2 * k + 1);
+const arcsine = (k) =>
+  range(k, (i) => (2 * i + 1) / (2 * i + 2)).reduce((a, b) => a * b) / (2 * k + 1);
 
 // `weight` turns an error in the polynomial into a relative error in the function.
 const POLYNOMIALS = {
@@ -110,7 +111,9 @@ function fit({ term, interval: [from, to], weight }, length) {
     return (from + to + (to - from) * Math.cos((Math.PI * (i + 0.5)) / SAMPLES)) / 2;
   });
   const terms = range(TAYLOR_TERMS, term);
-  const cut = points.map((x) => terms.reduce((sum, c, k) => (k < length ? 0 : sum + c * x ** k), 0));
+  const cut = points.map((x) =>
+    terms.reduce((sum, c, k) => (k < length ? 0 : sum + c * x ** k), 0),
+  );
   let emphasis = points.map(() => 1);
   let correction = [];
   for (let round = 0; round < ROUNDS; round++) {
@@ -156,7 +159,9 @@ function split(value, digits, shortParts) {
 
 const inverse = (fixed) => (1n << (2n * PI_BITS)) / fixed;
 const turnWords = (count) =>
-  range(count, (i) => Number(BigInt.asIntN(32, inverse(2n * PI) >> (PI_BITS - 32n * BigInt(i + 1)))));
+  range(count, (i) =>
+    Number(BigInt.asIntN(32, inverse(2n * PI) >> (PI_BITS - 32n * BigInt(i + 1)))),
+  );
 
 const FORMATS = [
   { name: 'FLOAT32', ln2: 15, halfPi: 14, half: 12, words: 7 },

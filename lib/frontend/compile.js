@@ -62,7 +62,10 @@ function keyOf(parsed, { functions = [], mapped = [], constants = {}, ...plain }
  */
 function build(parsed, signature, target) {
   const { double = false, scatter = false, reproducible = false } = signature;
-  const dialect = { longestSearch: LONGEST_SEARCH[target], doubleTables: double || target === 'js' };
+  const dialect = {
+    longestSearch: LONGEST_SEARCH[target],
+    doubleTables: double || target === 'js',
+  };
   const { graph, faults, outputs } = trace(signature, dialect, (t) => {
     const outputs = traceKernel(t, parsed);
     return { graph: t.graph, faults: t.faults, outputs };

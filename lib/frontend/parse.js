@@ -105,7 +105,8 @@ function findFunction({ body }) {
   if (expression.type === 'FunctionExpression' || expression.type === 'ArrowFunctionExpression') {
     return { node: expression, name: expression.id?.name ?? '' };
   }
-  if (expression.type !== 'ObjectExpression' || expression.properties.length !== 1) return undefined;
+  if (expression.type !== 'ObjectExpression' || expression.properties.length !== 1)
+    return undefined;
   const [method] = expression.properties;
   if (method.type !== 'Property' || method.value.type !== 'FunctionExpression') return undefined;
   return { node: method.value, name: method.key.type === 'Identifier' ? method.key.name : '' };

@@ -106,7 +106,11 @@ class Launch {
     const most = Math.max(Math.min(range.hi, cap, budgeted ? LOOP_BUDGET : 2 ** 31), 0);
     const middle = (Math.min(Math.max(range.lo, 0), most) + most) / 2;
     const endsEarly = exits.length > 1;
-    const typical = range.fromData ? Math.min(middle, TYPICAL_TURNS) : endsEarly ? middle / 2 : middle;
+    const typical = range.fromData
+      ? Math.min(middle, TYPICAL_TURNS)
+      : endsEarly
+        ? middle / 2
+        : middle;
     return { most, typical };
   }
 

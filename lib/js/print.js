@@ -91,7 +91,9 @@ class Printer {
     const locals = [];
     for (const [i, { space, element, length }] of buffers.entries()) {
       if (space === 'local') {
-        locals.push(`const b${i} = new ${LOCAL_ARRAYS[element === 'int32' ? element : 'float64']}(${length});`);
+        locals.push(
+          `const b${i} = new ${LOCAL_ARRAYS[element === 'int32' ? element : 'float64']}(${length});`,
+        );
       } else {
         names.push(`b${i}`);
         if (space !== 'output') this.#root.lines.push(`const n${i} = b${i}.length;`);
@@ -142,8 +144,10 @@ class Printer {
         named[arg] ||= used[arg] === 1 || scopes[arg] !== scope || REPEATS_OPERAND.has(op);
         used[arg] = 1;
       }
-      if (op === 'else' || op === 'end_if' || op === 'end_loop') current = current.parent ?? current;
-      if (op === 'if' || op === 'else' || op === 'loop') current = new Scope(current, op === 'loop');
+      if (op === 'else' || op === 'end_if' || op === 'end_loop')
+        current = current.parent ?? current;
+      if (op === 'if' || op === 'else' || op === 'loop')
+        current = new Scope(current, op === 'loop');
     });
   }
 

@@ -19,7 +19,15 @@ import { TYPED_ARRAYS, flatten, runPlain, ulpsApart } from './reference.js';
  * - `ulps`, the error allowed in an element, or a function of its position; by default none
  * - `longLoops`, if a driver may cut it short
  */
-export const cases = [...arithmetic, ...control, ...loops, ...arrays, ...memory, ...syntax, ...math];
+export const cases = [
+  ...arithmetic,
+  ...control,
+  ...loops,
+  ...arrays,
+  ...memory,
+  ...syntax,
+  ...math,
+];
 
 const MISMATCHES_SHOWN = 5;
 

@@ -22,7 +22,9 @@ export const isNear = (e, value, limit = 2 ** 30) => e.test('lt', e.op('abs', va
  */
 const isExact = ({ facts, op, args }) =>
   magnitude(facts) <= SMALL_LIMIT ||
-  (['floor', 'ceil', 'trunc', 'round'].includes(op) && !args[0].facts.whole && args[0].op !== 'div');
+  (['floor', 'ceil', 'trunc', 'round'].includes(op) &&
+    !args[0].facts.whole &&
+    args[0].op !== 'div');
 
 /**
  * Whether its float is the nearest to its value, and so on the same side of any small number.

@@ -115,7 +115,8 @@ export function quotient(e, node, rounding, { args: [a, b] }, form) {
     return e.select(isValid, e.int(node), INT_MIN);
   }
   if (form === 'int') {
-    if (isInteger) return areInt32 ? signedQuotient(e, rounding, a, b) : unsignedQuotient(e, rounding, a, b);
+    if (isInteger)
+      return areInt32 ? signedQuotient(e, rounding, a, b) : unsignedQuotient(e, rounding, a, b);
     if (e.floatType === 'f64') return wrap(e, rough());
     return e.call(`${rounding}Quotient`, 'i32', e.float(a), e.int(a), e.float(b), e.int(b));
   }
@@ -123,7 +124,8 @@ export function quotient(e, node, rounding, { args: [a, b] }, form) {
   if (isInt32(node.facts) && !node.facts.minusZero) return exact();
   const value = rough();
   if (value.type === 'f64') return value;
-  const signed = e.select(e.test('ne', e.int(node), 0), exact(), e.op('mul', value, 0));
+  const zero = e.make('from_bits', 'f32', [e.op('and', e.make('bits', 'i32', [value]), INT_MIN)]);
+  const signed = e.select(e.test('ne', e.int(node), 0), exact(), zero);
   return e.select(isNear(e, value), signed, value);
 }
 
@@ -145,7 +147,8 @@ function signedQuotient(e, rounding, a, b) {
   const rest = leftOver(e, truncated, a, b);
   const zero = e.constant('i32', 0);
   // The rest has the dividend's sign, so this has the sign of the quotient's fraction.
-  const fraction = b.facts.lo < 0 ? e.select(e.test('lt', e.int(b), 0), e.op('neg', rest), rest) : rest;
+  const fraction =
+    b.facts.lo < 0 ? e.select(e.test('lt', e.int(b), 0), e.op('neg', rest), rest) : rest;
   const moves = rounding === 'floor' ? e.test('lt', fraction, 0) : e.test('lt', zero, fraction);
   return e.select(moves, e.op('add', truncated, rounding === 'floor' ? -1 : 1), truncated);
 }
@@ -159,7 +162,11 @@ function signedQuotient(e, rounding, a, b) {
 function unsignedQuotient(e, rounding, a, b) {
   const truncated = e.op('quot_u', e.int(a), e.int(b));
   if (rounding !== 'ceil') return truncated;
-  return e.select(e.test('ne', leftOver(e, truncated, a, b), 0), e.op('add', truncated, 1), truncated);
+  return e.select(
+    e.test('ne', leftOver(e, truncated, a, b), 0),
+    e.op('add', truncated, 1),
+    truncated,
+  );
 }
 
 /**

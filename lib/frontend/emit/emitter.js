@@ -107,7 +107,12 @@ export class Emitter {
     this.floatType = this.isJs || options.double ? 'f64' : 'f32';
     const space = options.scatter ? 'update' : 'output';
     /** @type {Buffer[]} */
-    this.outputs = options.outputs.map(({ element }) => ({ element, space, length: 0, position: 0 }));
+    this.outputs = options.outputs.map(({ element }) => ({
+      element,
+      space,
+      length: 0,
+      position: 0,
+    }));
   }
 
   /**
@@ -116,7 +121,7 @@ export class Emitter {
    */
   run(root) {
     this.#survey(root);
-    for (let job; (job = this.#jobs.pop()); ) job();
+    for (let job; (job = this.#jobs.pop());) job();
   }
 
   /** @param {Block} block */
@@ -318,7 +323,10 @@ export class Emitter {
       const element = form === 'int' ? 'int32' : floats;
       pool[form] = buffer = { element, space: 'local', length: pool.length, position: 0 };
       this.locals.push(buffer);
-      checkLimit('localElements', this.locals.reduce((sum, { length }) => sum + length, 0));
+      checkLimit(
+        'localElements',
+        this.locals.reduce((sum, { length }) => sum + length, 0),
+      );
       for (const store of pool.stores) this.#effect(store, buffer);
     }
     return buffer;

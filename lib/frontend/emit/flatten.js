@@ -90,7 +90,9 @@ export class Flattener {
     for (const inner of op.template.code) {
       const operands = inner.args.map((arg) => positions[arg]);
       positions.push(
-        inner.op === 'param' ? args[inner.imm] : this.#add(inner.op, inner.type, operands, inner.imm),
+        inner.op === 'param'
+          ? args[inner.imm]
+          : this.#add(inner.op, inner.type, operands, inner.imm),
       );
     }
     op.position = positions[op.template.result];

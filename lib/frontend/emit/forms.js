@@ -92,7 +92,9 @@ function flow(e, node, form) {
   if (node instanceof Phi) return e.yield(node.owner, node.args, form).result;
   if (node instanceof Result) return e.carry(node.carried, form).result;
   if (node instanceof Carried) {
-    return node.step && isCounter(node) ? counter(e, node, node.step, form) : e.carry(node, form).carried;
+    return node.step && isCounter(node)
+      ? counter(e, node, node.step, form)
+      : e.carry(node, form).carried;
   }
   if (node.op !== 'select') return undefined;
   const [condition, a, b] = node.args;
@@ -177,7 +179,11 @@ function intForm(e, node) {
     case 'max':
       if (isInt32(a.facts) && isInt32(b.facts)) return e.op(op, e.int(a), e.int(b));
       if (magnitude(node.facts) <= SMALL_LIMIT && node.facts.wild) return wrapFloat(e, node);
-      return e.select(op === 'min' ? compare(e, 'lt', a, b) : compare(e, 'lt', b, a), e.int(a), e.int(b));
+      return e.select(
+        op === 'min' ? compare(e, 'lt', a, b) : compare(e, 'lt', b, a),
+        e.int(a),
+        e.int(b),
+      );
     case 'index':
       return e.form(a, 'index');
     case 'row':
@@ -244,7 +250,8 @@ function floatForm(e, node) {
   const { op, args, facts } = node;
   const type = e.floatType;
   // Only a float can be -0, but a large sum is better exact.
-  const keepsSign = facts.minusZero && (op === 'mul' || magnitude(facts) <= SMALL_LIMIT || type === 'f64');
+  const keepsSign =
+    facts.minusZero && (op === 'mul' || magnitude(facts) <= SMALL_LIMIT || type === 'f64');
   if (is32Bit(facts) && !keepsSign && !ROUNDING.has(op)) {
     return e.make(isInt32(facts) ? 'to_float' : 'to_float_u', type, [e.int(node)]);
   }
@@ -266,10 +273,16 @@ function floatForm(e, node) {
       return e.call(op, type, ...operands);
     case 'fround':
       if (e.isJs) return e.make('Math.fround', type, operands);
-      return type === 'f32' ? operands[0] : e.make('to_float', type, [e.make('to_float', 'f32', operands)]);
+      return type === 'f32'
+        ? operands[0]
+        : e.make('to_float', type, [e.make('to_float', 'f32', operands)]);
     default:
       if (e.isJs || !op.startsWith('Math.')) return e.make(op, type, operands);
-      return e.call(op === 'Math.pow' && args[1].facts.whole ? 'powWhole' : op.slice(5), type, ...operands);
+      return e.call(
+        op === 'Math.pow' && args[1].facts.whole ? 'powWhole' : op.slice(5),
+        type,
+        ...operands,
+      );
   }
 }
 
@@ -330,7 +343,8 @@ function saturated(e, { count, counter }) {
   // A counter that starts from a product runs in 32-bit arithmetic, and so does its distance.
   const startsFromProduct = !wild && !fromData && !is32Bit(counter.args[0].facts);
   if (isInt32(count.facts) || startsFromProduct) return e.int(count);
-  if (isUint32(count.facts)) return e.select(e.test('le', e.constant('i32', 0), e.int(count)), e.int(count), INT_MAX);
+  if (isUint32(count.facts))
+    return e.select(e.test('le', e.constant('i32', 0), e.int(count)), e.int(count), INT_MAX);
   const value = e.float(count);
   const clamped = e.make('to_int', 'i32', [e.op('min', value, LARGEST_COUNT)]);
   return wild || value.type === 'f64' ? clamped : e.select(isNear(e, value), e.int(count), clamped);

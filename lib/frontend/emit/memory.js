@@ -22,7 +22,8 @@ function typeIn(e, { element }) {
  * @param {Op} value
  * @param {import('../../ir/index.js').Type} type
  */
-const resize = (e, value, type) => (value.type === type ? value : e.make('to_float', type, [value]));
+const resize = (e, value, type) =>
+  value.type === type ? value : e.make('to_float', type, [value]);
 
 /**
  * @param {Emitter} e

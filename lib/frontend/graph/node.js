@@ -16,7 +16,9 @@
 
 /** Operations that may not be moved, whatever their operands are. */
 const PINNED = new Set(
-  'if phi loop carried result exit allocate local_load local_store store atomic_add fail'.split(' '),
+  'if phi loop carried result exit allocate local_load local_store store atomic_add fail'.split(
+    ' ',
+  ),
 );
 
 export class Node {

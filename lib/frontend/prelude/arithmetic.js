@@ -99,14 +99,14 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
     if (!(Math.abs(a) < 2 ** 62 && Math.abs(b) < 2 ** 32)) {
       return Math.abs(a) < Math.abs(b) ? aLow : (a % b) | 0;
     }
-    const isNegative = Math.abs(a) < 2 ** 30 ? aLow < 0 : a < 0;
-    const low = (isNegative ? -aLow : aLow) >>> 0;
-    const m = (b < 0 ? -bLow : bLow) >>> 0;
+    const flips = isNegative(a, aLow);
+    const low = (flips ? -aLow : aLow) >>> 0;
+    const m = (isNegative(b, bLow) ? -bLow : bLow) >>> 0;
     const high = $toInt($nearest((Math.abs(a) - low) * 2 ** -32));
     const carried = $mulMod(high, -m, m);
     const rest = (low % m) >>> 0;
     const size = rest >= (m - carried) >>> 0 ? rest + carried - m : rest + carried;
-    return m === 0 ? 0 : (isNegative ? -size : size) | 0;
+    return m === 0 ? 0 : (flips ? -size : size) | 0;
   }`,
 
   // The float form of that remainder, unless it is not a 32-bit number.
@@ -115,22 +115,29 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
     return a % b;
   }`,
 
-  // The floats' quotient is close, so what it leaves over fits 32 bits.
+  isNegative: '(value, low) => (Math.abs(value) < 2 ** 30 ? low < 0 : value < 0)',
+
+  // Starts from the floats' quotient, and corrects it twice by what it leaves over.
   floorQuotient: `(a, aLow, b, bLow) => {
-    let estimate = 0;
-    if (!(Math.abs(a) < 2 ** 30 && Math.abs(b) < 2 ** 30)) {
-      estimate = Math.floor(a / b) | 0;
-      if (!(Math.abs(a) < 2 ** 52 && Math.abs(b) < 2 ** 30)) return estimate;
-    }
-    const rest = (aLow - Math.imul(estimate, bLow)) | 0;
-    return (estimate + (Math.floor(rest / bLow) | 0)) | 0;
+    const isShort = Math.abs(b) < 2 ** 30;
+    if (isShort && Math.abs(a) < 2 ** 30) return Math.floor(aLow / bLow) | 0;
+    if (isShort) b = bLow;
+    const rough = Math.floor(a / b);
+    const estimate = rough | 0;
+    if (!(Math.abs(a) < 2 ** 52 && Math.abs(b) < 2 ** 52 && b !== 0)) return estimate;
+    const restLow = (aLow - Math.imul(estimate, bLow)) | 0;
+    const rest = $nearest((a - rough * b - restLow) * 2 ** -32) * 2 ** 32 + restLow;
+    const more = $nearest(rest / b);
+    const lastLow = (restLow - Math.imul($toInt(more), bLow)) | 0;
+    const last = rest - more * b;
+    const overshot = b < 0 ? isNegative(-last, -lastLow | 0) : isNegative(last, lastLow);
+    return (estimate + $toInt(more) + (isShort ? Math.floor(lastLow / bLow) | 0 : -overshot)) | 0;
   }`,
 
   ceilQuotient: '(a, aLow, b, bLow) => -floorQuotient(-a, -aLow | 0, b, bLow) | 0',
 
   truncQuotient: `(a, aLow, b, bLow) => {
-    const aIsNegative = Math.abs(a) < 2 ** 30 ? aLow < 0 : a < 0;
-    const flips = aIsNegative !== (Math.abs(b) < 2 ** 30 ? bLow < 0 : b < 0);
+    const flips = isNegative(a, aLow) !== isNegative(b, bLow);
     const size = floorQuotient(flips ? -a : a, (flips ? -aLow : aLow) | 0, b, bLow);
     return (flips ? -size : size) | 0;
   }`,

@@ -150,7 +150,9 @@ export function convert({ graph }, value, element) {
  * @returns {value is Tuple | Pointer | View}
  */
 export function isArray(value) {
-  return value instanceof Tuple ? !value.shape.keys : value instanceof Pointer || value instanceof View;
+  return value instanceof Tuple
+    ? !value.shape.keys
+    : value instanceof Pointer || value instanceof View;
 }
 
 /**
@@ -197,7 +199,9 @@ export function readElement(t, array, position, site, indexedAgain = false) {
   const index = graph.op('index', position);
   t.checkBounds('read', LOCAL, index, () => lengthOf(t, array));
   if (array instanceof Pointer) {
-    return graph.append(new LocalAccess('local_load', array.pool, [array.base, index], array.length));
+    return graph.append(
+      new LocalAccess('local_load', array.pool, [array.base, index], array.length),
+    );
   }
   const { cells } = array;
   if (cells[index.imm] && index.isConstant) return t.state.read(cells[index.imm]);

@@ -47,7 +47,8 @@ const defineOp = (path, op, count) => define(path, count, (t, args) => t.graph.o
 for (const op of 'abs floor ceil trunc round sqrt fround clz32'.split(' ')) {
   defineOp(`Math.${op}`, op, 1);
 }
-for (const name of TRANSCENDENTAL) defineOp(`Math.${name}`, `Math.${name}`, name === 'atan2' ? 2 : 1);
+for (const name of TRANSCENDENTAL)
+  defineOp(`Math.${name}`, `Math.${name}`, name === 'atan2' ? 2 : 1);
 defineOp('Math.imul', 'imul', 2);
 defineOp('Number', 'number', 1);
 defineOp('Boolean', 'truthy', 1);
@@ -118,7 +119,8 @@ for (const [name, op] of [
       throw t.error('TYPE', site, `this.atomicAdd cannot add to ${outputType}`, advice);
     }
     const index = graph.op('index', position);
-    const cells = () => AXES.map((_, axis) => outputSize(t, axis)).reduce((a, b) => graph.op('imul', a, b));
+    const cells = () =>
+      AXES.map((_, axis) => outputSize(t, axis)).reduce((a, b) => graph.op('imul', a, b));
     t.checkBounds('write', 'the output', index, cells);
     storeOutput(t, op, 0, index, value);
     return undefined;
@@ -170,7 +172,9 @@ export function power(t, base, exponent) {
  * @param {number} axis
  */
 function outputSize(t, axis) {
-  return t.signature.scatter ? t.parameter({ from: 'output', axis }, 'extent') : t.along('size', axis);
+  return t.signature.scatter
+    ? t.parameter({ from: 'output', axis }, 'extent')
+    : t.along('size', axis);
 }
 
 /**
@@ -204,7 +208,8 @@ export function builtinMember(t, { path }, key, site) {
   }
   const value = (path === 'Math' || path === 'Number') && Reflect.get(globalThis[path], key);
   if (typeof value === 'number' && key !== 'length') return t.graph.constant(value);
-  const advice = path === 'this' ? 'It has thread, output, constants, color, store and atomicAdd.' : '';
+  const advice =
+    path === 'this' ? 'It has thread, output, constants, color, store and atomicAdd.' : '';
   throw t.error('IDENTIFIER', site, `${full} does not exist in a kernel`, advice);
 }
 
@@ -263,7 +268,12 @@ function construct(t, element, args, site, listed) {
   if (element && arrays.isArray(first)) {
     return arrays.makeArray(t, arrays.elementsOf(t, first, site), site, { element });
   }
-  if (!(first instanceof Node && first.isConstant && Number.isInteger(first.imm) && first.imm >= 0)) {
+  if (!(
+    first instanceof Node &&
+    first.isConstant &&
+    Number.isInteger(first.imm) &&
+    first.imm >= 0
+  )) {
     const advice = 'Use a whole literal or one of this.constants.';
     throw t.error('TYPE', site, "A local array's length must be fixed", advice);
   }
@@ -288,7 +298,8 @@ export function callArrayMethod(t, array, name, args, site) {
     return array;
   }
   if (name === 'slice' && args.length === 0) {
-    const local = array instanceof Tuple ? array.shape : array instanceof Pointer ? array : undefined;
+    const local =
+      array instanceof Tuple ? array.shape : array instanceof Pointer ? array : undefined;
     const element = local?.element;
     return arrays.makeArray(t, arrays.elementsOf(t, array, site.callee), site, { element });
   }

@@ -66,7 +66,10 @@ function call(t, callee, args, site) {
   const typed = (value, type) =>
     type === 'Integer' && value instanceof Node ? t.graph.op('trunc', value) : value;
   const passed = args.map((arg, i) => typed(arg, added?.argumentTypes?.[i]));
-  const result = typed(inline(t, callee, () => passed, site), added?.returnType);
+  const result = typed(
+    inline(t, callee, () => passed, site),
+    added?.returnType,
+  );
   for (const mapped of t.mapped) {
     if (mapped.added.name !== added?.name) continue;
     const elements = cellOf(t, result, site);
@@ -106,7 +109,11 @@ export function inline(t, closure, getArguments, site, finish) {
   const result = state.slot(node, undefined);
   t.frame = { closure, call: site, caller, args: [], result, targets: [], finish };
   if (node.async || node.generator) {
-    throw t.error('UNSUPPORTED', node, 'A kernel cannot be or call an async function or a generator');
+    throw t.error(
+      'UNSUPPORTED',
+      node,
+      'A kernel cannot be or call an async function or a generator',
+    );
   }
   const args = (t.frame.args = getArguments());
   t.within(new Scope(closure.scope), () => {

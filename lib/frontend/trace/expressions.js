@@ -249,7 +249,9 @@ function shortCircuit(t, operator, left, site, right) {
   const holds = t.condition(left, site);
   const isBoolean = left instanceof Node && left.bool;
   const kept = () => (isBoolean ? t.graph.constant(operator === '||') : left);
-  return operator === '&&' ? t.state.branch(holds, right, kept) : t.state.branch(holds, kept, right);
+  return operator === '&&'
+    ? t.state.branch(holds, right, kept)
+    : t.state.branch(holds, kept, right);
 }
 
 /**

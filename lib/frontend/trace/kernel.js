@@ -102,7 +102,11 @@ function colorBytes({ graph, color, signature }) {
   return color.map((slot) => {
     const scaled = graph.op('mul', /** @type {Node} */ (slot.value), graph.constant(255));
     const rounded = signature.floorColors ? scaled : graph.op('add', scaled, graph.constant(0.5));
-    const clamped = graph.op('min', graph.op('max', rounded, graph.constant(0)), graph.constant(255));
+    const clamped = graph.op(
+      'min',
+      graph.op('max', rounded, graph.constant(0)),
+      graph.constant(255),
+    );
     return graph.op('or', clamped, graph.constant(0));
   });
 }

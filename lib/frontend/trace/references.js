@@ -1,6 +1,14 @@
 // Names, members and patterns: what can be read, and what can be assigned.
 
-import { isArray, lengthOf, makeArray, readElement, elementsOf, writeCell, writeElement } from './arrays.js';
+import {
+  isArray,
+  lengthOf,
+  makeArray,
+  readElement,
+  elementsOf,
+  writeCell,
+  writeElement,
+} from './arrays.js';
 import { builtinMember, globalNamed } from './builtins.js';
 import { evaluate, evaluateNumber, unsupported } from './expressions.js';
 import { survey } from './scope.js';
@@ -202,7 +210,12 @@ export function bind(t, pattern, value, binding) {
         if (property.type !== 'Property') throw unsupported(t, property);
         const key = keyOf(t, property.key, property.computed);
         const takesDefault = property.value.type === 'AssignmentPattern' && lacks(t, value, key);
-        bind(t, property.value, takesDefault ? undefined : member(t, value, key, property), binding);
+        bind(
+          t,
+          property.value,
+          takesDefault ? undefined : member(t, value, key, property),
+          binding,
+        );
       }
       return;
     default:

@@ -257,7 +257,8 @@ export class State {
     for (const [slot, { head }] of open.slots) {
       this.graph.spend();
       if (head instanceof Conflict) continue;
-      const now = head instanceof Node && isRow(slot.value) ? readView(t, slot.value)[0] : slot.value;
+      const now =
+        head instanceof Node && isRow(slot.value) ? readView(t, slot.value)[0] : slot.value;
       let needsNumber = isRow(head) && now instanceof Node;
       /** @type {import('./merge.js').Join} */
       const join = (carried, value) => {

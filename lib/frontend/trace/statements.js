@@ -2,7 +2,14 @@
 // the jump skips.
 
 import { isArray, lengthOf, readElement } from './arrays.js';
-import { closureOf, equal, evaluate, evaluateCondition, perform, unsupported } from './expressions.js';
+import {
+  closureOf,
+  equal,
+  evaluate,
+  evaluateCondition,
+  perform,
+  unsupported,
+} from './expressions.js';
 import { bind, declare } from './references.js';
 import { Scope, boundBy } from './scope.js';
 
@@ -352,7 +359,8 @@ function runSwitch(t, { discriminant, cases }) {
     declareFunctions(t, statements);
     for (const node of statements) {
       if (node.type !== 'VariableDeclaration' || node.kind === 'var') continue;
-      for (const name of node.declarations.flatMap(({ id }) => boundBy(id))) declare(t, name, undefined);
+      for (const name of node.declarations.flatMap(({ id }) => boundBy(id)))
+        declare(t, name, undefined);
     }
     withTarget(t, 'break', [], runCases);
   });

@@ -219,7 +219,11 @@ export class Tracer {
   /** This thread's position among all of them, x fastest. */
   cell() {
     const { graph } = this;
-    const row = graph.offset(this.along('thread', 2), this.along('size', 1), this.along('thread', 1));
+    const row = graph.offset(
+      this.along('thread', 2),
+      this.along('size', 1),
+      this.along('thread', 1),
+    );
     return graph.offset(row, this.along('size', 0), this.along('thread', 0));
   }
 

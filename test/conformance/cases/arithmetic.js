@@ -2,9 +2,55 @@
 
 import { range, wholes } from '../reference.js';
 
-const EDGES = Int32Array.of(0, 1, -1, 2, -2, 7, -7, 31, 32, 33, 255, 46341, -46341, 2 ** 24 + 1, 2 ** 31 - 1, -(2 ** 31));
-const UNSIGNED = Uint32Array.of(0, 1, 2, 3, 10, 65537, 2 ** 24 + 1, 2 ** 31 - 1, 2 ** 31, 4026531841, 2 ** 32 - 1);
-const FLOATS = Float32Array.of(0, -0, 0.5, -0.5, 1.5, -2.75, 255.9, 2 ** 31, -(2 ** 31), 3e9, -3e9, 2 ** 32, 1e15, 1e30, Infinity, NaN);
+const EDGES = Int32Array.of(
+  0,
+  1,
+  -1,
+  2,
+  -2,
+  7,
+  -7,
+  31,
+  32,
+  33,
+  255,
+  46341,
+  -46341,
+  2 ** 24 + 1,
+  2 ** 31 - 1,
+  -(2 ** 31),
+);
+const UNSIGNED = Uint32Array.of(
+  0,
+  1,
+  2,
+  3,
+  10,
+  65537,
+  2 ** 24 + 1,
+  2 ** 31 - 1,
+  2 ** 31,
+  4026531841,
+  2 ** 32 - 1,
+);
+const FLOATS = Float32Array.of(
+  0,
+  -0,
+  0.5,
+  -0.5,
+  1.5,
+  -2.75,
+  255.9,
+  2 ** 31,
+  -(2 ** 31),
+  3e9,
+  -3e9,
+  2 ** 32,
+  1e15,
+  1e30,
+  Infinity,
+  NaN,
+);
 
 /** A kernel on every pair of `a` and `b`. */
 const pairs = (name, a, b, body, outputType = 'int32') => ({
@@ -23,15 +69,46 @@ const OPERANDS = [
 
 export default [
   ...OPERANDS.flatMap(([kind, a, b]) => [
-    pairs(`sums and extremes of ${kind}`, a, b, '[a + b, a - b, Math.min(a, b), Math.max(Math.abs(a), -b)]'),
+    pairs(
+      `sums and extremes of ${kind}`,
+      a,
+      b,
+      '[a + b, a - b, Math.min(a, b), Math.max(Math.abs(a), -b)]',
+    ),
     pairs(`division of ${kind}`, a, b, '[a % b, Math.floor(a / b), Math.ceil(a / b), (a / b) | 0]'),
-    pairs(`comparisons of ${kind}`, a, b, '[+(a < b), +(a <= b) + 2 * (a === b), +(a + 1 > b), +(a + b > 0) + 2 * !(a - b)]'),
+    pairs(
+      `comparisons of ${kind}`,
+      a,
+      b,
+      '[+(a < b), +(a <= b) + 2 * (a === b), +(a + 1 > b), +(a + b > 0) + 2 * !(a - b)]',
+    ),
   ]),
-  pairs('bitwise operators', EDGES, EDGES, '[a & b, a | b, a ^ ~b, Math.imul(a, b) + Math.clz32(a)]'),
+  pairs(
+    'bitwise operators',
+    EDGES,
+    EDGES,
+    '[a & b, a | b, a ^ ~b, Math.imul(a, b) + Math.clz32(a)]',
+  ),
   pairs('shifts', EDGES, EDGES, '[a << b, a >> b, a >>> b, (a >>> 0) / 4]'),
-  pairs('floats wrap to 32 bits', FLOATS, EDGES, '[a | 0, a >>> b, a, (Math.floor(a) + 1) & 1 & (a < 9)]'),
-  pairs('signs of zero and division by zero', EDGES.slice(0, 11), EDGES.slice(0, 11), '[a % b, Math.floor(a / b), a * b, Math.trunc(-a / 8)]', 'float32'),
-  pairs('NaN from a zero divisor spreads', EDGES.slice(0, 6), EDGES.slice(0, 6), '[(a % b) + 1, +(a % b === 0), +(a % b < 1), Math.floor(a / b) + 1]'),
+  pairs(
+    'floats wrap to 32 bits',
+    FLOATS,
+    EDGES,
+    '[a | 0, a >>> b, a, (Math.floor(a) + 1) & 1 & (a < 9)]',
+  ),
+  pairs(
+    'signs of zero and division by zero',
+    EDGES.slice(0, 11),
+    EDGES.slice(0, 11),
+    '[a % b, Math.floor(a / b), a * b, Math.trunc(-a / 8)]',
+    'float32',
+  ),
+  pairs(
+    'NaN from a zero divisor spreads',
+    EDGES.slice(0, 6),
+    EDGES.slice(0, 6),
+    '[(a % b) + 1, +(a % b === 0), +(a % b < 1), Math.floor(a / b) + 1]',
+  ),
   {
     name: 'a square never wraps as a result or in a test',
     kernel() {
@@ -81,7 +158,12 @@ export default [
     name: 'wide values divide exactly',
     kernel(a, scale, divisor) {
       const wide = a[this.thread.x] * scale - 12345;
-      return [Math.floor(wide / divisor), Math.ceil(wide / -divisor), Math.trunc(wide / divisor), wide % divisor];
+      return [
+        Math.floor(wide / divisor),
+        Math.ceil(wide / -divisor),
+        Math.trunc(wide / divisor),
+        wide % divisor,
+      ];
     },
     output: [200],
     args: [wholes(200, 1, -(2 ** 30), 2 ** 30, Int32Array), 999983, 1000003],
@@ -128,7 +210,12 @@ export default [
     name: 'double precision',
     kernel(a, tiny) {
       const value = a[this.thread.x];
-      return [value + tiny, Math.fround(value) - value, Math.floor(value * 2 ** 40) % 1000003, (value * 2 ** 45) | 0];
+      return [
+        value + tiny,
+        Math.fround(value) - value,
+        Math.floor(value * 2 ** 40) % 1000003,
+        (value * 2 ** 45) | 0,
+      ];
     },
     output: [20],
     args: [Float64Array.from(range(20, (i) => (i - 7) / 3)), 2 ** -40],

@@ -67,7 +67,8 @@ export default [
     let previous = new Int32Array(20);
     let current = new Int32Array(20);
     for (let i = 0; i < a[this.thread.x]; i++) {
-      for (let j = 1; j < 20; j++) current[j] = Math.max(previous[j - 1] + (a[j] > i), current[j - 1]);
+      for (let j = 1; j < 20; j++)
+        current[j] = Math.max(previous[j - 1] + (a[j] > i), current[j - 1]);
       [previous, current] = [current, previous];
     }
     return [previous[19], current[19], previous[7]];
@@ -115,7 +116,15 @@ export default [
       const either = this.thread.x & 1 ? long : next;
       short[k] = 9;
       either[k] = 9;
-      return [short[k], long[k], next[0] + long[19], [[1, 2], [3, 4]][k][1]];
+      return [
+        short[k],
+        long[k],
+        next[0] + long[19],
+        [
+          [1, 2],
+          [3, 4],
+        ][k][1],
+      ];
     },
     {
       plain(a) {

@@ -131,7 +131,18 @@ export default [
     let [b, c, d, e, f, g, h, i, j, k] = [x, 1, 2, 3, 4, 5, 6, 7, 8, a[x]];
     let [l, m, n, o, p, q, r, s, t, u] = [9, 8, 7, 6, 5, 4, 3, 2, 1, a[0]];
     for (let turn = 0; turn < x % 6; turn++) {
-      [b, c, d, e, f, g, h, i, j, k] = [c + l, d - m, e + n, f - o, g + p, h - q, i + r, j - s, k + t, b - u];
+      [b, c, d, e, f, g, h, i, j, k] = [
+        c + l,
+        d - m,
+        e + n,
+        f - o,
+        g + p,
+        h - q,
+        i + r,
+        j - s,
+        k + t,
+        b - u,
+      ];
       if (b > 3) [l, m, n, o, p, q, r, s, t, u] = [m, n, o, p, q, r, s, t, u, l + k];
     }
     return [b + c + d + e + f, g + h + i + j + k, l + m + n + o + p, q + r + s + t + u];

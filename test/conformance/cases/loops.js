@@ -42,7 +42,9 @@ export default [
   on('counters that the body changes, and fractions', function (a) {
     const { x } = this.thread;
     const sums = [0, 0, 0, 0];
-    for (let i = 0; i < x; i++) if (a[i] > 9) i += 2; else sums[0] += i;
+    for (let i = 0; i < x; i++)
+      if (a[i] > 9) i += 2;
+      else sums[0] += i;
     for (let i = 0, n = x; i < n; i++, n--) sums[1] += n;
     for (let t = 0; t < x; t += 0.75) sums[2] += t;
     for (let i = 1; i < x; i *= 2) sums[3] += i;

@@ -35,7 +35,9 @@ const GROUPS = [
     ],
     atan2: [GENERAL, [...GENERAL, near(1)]],
     hypot: [GENERAL, [...GENERAL, near(1)]],
-    round: [[between(-9, 9), near(0.5), near(-0.5), (random) => wholeUpTo(99)(random) / 2, anything]],
+    round: [
+      [between(-9, 9), near(0.5), near(-0.5), (random) => wholeUpTo(99)(random) / 2, anything],
+    ],
   },
 ];
 
@@ -109,9 +111,9 @@ export default [
   {
     name: 'sign, min, max and the tests of Number',
     kernel(a) {
-      const [x, y] = [a[this.thread.x], a[this.thread.y]];
+      const [x, y] = [a[this.thread.x], a[this.thread.y] + 0.5];
       const tests = 4 * Number.isNaN(x) + 2 * isFinite(x) + Number.isInteger(x);
-      return [Math.sign(x), Math.min(x, y, 2) + 0, Math.max(x, y) + 0, tests];
+      return [Math.sign(x), Math.min(x, y, 2), Math.max(x, y), tests];
     },
     output: [9, 9],
     args: [[0, -0, 0.25, -0.25, 3, -7, Infinity, -Infinity, NaN]],
@@ -124,8 +126,15 @@ export default [
     output: [90, 90],
     args: [1, 2].map((seed) => {
       const random = seeded(seed);
-      const draw = (i) => [between(-99, 99), anything, wholeUpTo(5000)][i % 3](random, settings.precision ? 900 : 100);
-      return (settings.precision ? Float64Array : Float32Array).from([...SIGNED, ...range(62, draw)]);
+      const draw = (i) =>
+        [between(-99, 99), anything, wholeUpTo(5000)][i % 3](
+          random,
+          settings.precision ? 900 : 100,
+        );
+      return (settings.precision ? Float64Array : Float32Array).from([
+        ...SIGNED,
+        ...range(62, draw),
+      ]);
     }),
     settings,
   })),

@@ -53,7 +53,28 @@ export default [
       return [at(a, i), at(a, x - 3), at(a, Math.floor(i)), at(a, x / 2 + 7)];
     },
     output: [17],
-    args: [line, [0, 11, 12, -1, -0.5, 11.9, 2.5, 1e9, 2 ** 31, 2 ** 32, -(2 ** 32), 1e30, NaN, Infinity, -Infinity, 3, 4]],
+    args: [
+      line,
+      [
+        0,
+        11,
+        12,
+        -1,
+        -0.5,
+        11.9,
+        2.5,
+        1e9,
+        2 ** 31,
+        2 ** 32,
+        -(2 ** 32),
+        1e30,
+        NaN,
+        Infinity,
+        -Infinity,
+        3,
+        4,
+      ],
+    ],
   },
   {
     name: 'indexing is flat',
@@ -115,7 +136,11 @@ export default [
     output: [3],
     args: [[4, 5, 6]],
     settings: {
-      subKernels: [double, pair].map((source) => ({ name: source.name, property: source.name, source })),
+      subKernels: [double, pair].map((source) => ({
+        name: source.name,
+        property: source.name,
+        source,
+      })),
     },
     expected: [0, 1, 2, 0, 10, 12, 0, 0, 5, -5, 6, -6],
   },
