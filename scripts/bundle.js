@@ -23,6 +23,15 @@ const NODE = { platform: 'node', target: 'node20' };
 // esbuild exports through getters, which cost callers time on every use and cannot be spied on.
 const PLAIN_EXPORTS = 'module.exports = { ...module.exports };\n';
 
+/**
+ * esbuild calls a class that mentions itself `_Texture`, which users would see when they print one.
+ * Its own remedy, keepNames, would also add calls to the source of kernels.
+ */
+function restoreClassNames(code) {
+  const renamed = [...code.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name);
+  return code.replace(/\b_(\w+)/g, (word, name) => (renamed.includes(name) ? name : word));
+}
+
 /** esbuild shares code between entries only as ES modules, so each piece is converted after. */
 async function toCommonJs(text) {
   const { code } = await esbuild.transform(text, {
@@ -34,7 +43,7 @@ async function toCommonJs(text) {
       ? `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;`
       : `'use strict';`,
   });
-  return code;
+  return restoreClassNames(code);
 }
 
 function esEntry(name, exportNames) {
