@@ -40,7 +40,7 @@ function chooseDevices(wanted) {
   const all = GPU.devices();
   const chosen = (wanted?.split(',') ?? all.map(({ id }) => id)).flatMap((word) => {
     const matches = all.filter(({ id, backend }) => id === word || backend === word);
-    if (matches.length > 0) return matches;
+    if (matches.length > 0 || word === 'js') return matches;
     const ids = all.map(({ id }) => id).join(', ');
     throw createError('ERR_NO_DEVICE', `There is no device "${word}". Found: ${ids}.`);
   });
