@@ -9,6 +9,8 @@ const TRIAL_SHARE = 1 / 32;
 const LONGEST_TRIAL = 4096;
 const LAST_TRIAL_AFTER = 2 ** 27;
 
+/** What a rival may spend in a trial, beyond twice the holder's time. */
+const WARM_UP_MS = 2;
 const SWITCH_BELOW = 0.9;
 /** A timed call takes the general way in. Untimed, one on js takes a way that is this much shorter. */
 const SHORTCUT_MS = 1.5e-4;
@@ -22,6 +24,8 @@ export class Contest {
   #trialAt = FIRST_TRIAL_AFTER;
   #trialLength = 0;
   #timingJs = false;
+  /** What the rival may still use in this trial. */
+  #allowanceMs = 0;
   /** The best times of the latest trial, in ms for an operation. */
   #js = Infinity;
   #native = Infinity;
@@ -31,33 +35,41 @@ export class Contest {
     this.#onJs = onJs;
   }
 
-  /** Whether the next call is to run on js. A trial times the rival, and then the holder. */
+  /** Whether the next call is to run on js. A trial times the holder, and then the rival. */
   next() {
     const step = this.#calls++ - this.#trialAt;
     if (step === 0) {
       this.#trialLength = Math.min(this.#trialAt * TRIAL_SHARE, LONGEST_TRIAL);
+      this.#allowanceMs = WARM_UP_MS;
       this.#js = this.#native = Infinity;
     }
-    this.isTiming = step >= 0 && step < 2 * this.#trialLength;
-    if (this.isTiming) return (this.#timingJs = step < this.#trialLength !== this.#onJs);
+    this.isTiming = step >= 0 && step < 2 * this.#trialLength && this.#allowanceMs > 0;
+    if (this.isTiming) {
+      this.#timingJs = step < this.#trialLength ? this.#onJs : !this.#onJs;
+      return this.#timingJs;
+    }
     if (step > 0) this.#judge();
     return this.#onJs;
   }
 
-  /** The calls left before the next trial, which are counted as made. */
-  takeCredit() {
-    const credit = Math.min(this.#trialAt - this.#calls, LAST_TRIAL_AFTER);
+  /**
+   * Calls before the next trial, which are counted as made.
+   * @param {number} most
+   */
+  takeCredit(most) {
+    const credit = Math.min(this.#trialAt - this.#calls, most);
     this.#calls += credit;
     return credit;
   }
 
   /**
-   * @param {number} ms for each operation
+   * @param {number} ms
    * @param {number} operations
    */
   record(ms, operations) {
-    if (this.#timingJs) this.#js = Math.min(this.#js, ms - SHORTCUT_MS / operations);
-    else this.#native = Math.min(this.#native, ms);
+    this.#allowanceMs += this.#timingJs === this.#onJs ? 2 * ms : -ms;
+    if (this.#timingJs) this.#js = Math.min(this.#js, (ms - SHORTCUT_MS) / operations);
+    else this.#native = Math.min(this.#native, ms / operations);
   }
 
   /**
@@ -67,13 +79,13 @@ export class Contest {
   describe(operations) {
     if (this.isTiming) return `It ran on js in a trial, after ${this.#trialAt} calls.`;
     if (!this.#hasTimes()) return undefined;
-    const [js, native] = [this.#js, this.#native].map((ms) => formatTime(ms * operations));
+    const [js, native] = [this.#js, this.#native].map((ms) => formatTime(Math.max(ms, 0) * operations));
     return `It was timed at ${js} on js, against ${native} for a native launch.`;
   }
 
   /** Async launches are never timed, and a browser's clock may be too coarse to tell. */
   #hasTimes() {
-    return this.#js > 0 && this.#native > 0 && this.#js + this.#native < Infinity;
+    return this.#native > 0 && this.#js + this.#native < Infinity;
   }
 
   #judge() {

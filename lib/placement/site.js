@@ -18,7 +18,11 @@ const COLD_JS_MS_PER_OPERATION = 1e-5;
 /** Loops that data ends could run this long, which is too long to risk on js. */
 const RISKY_TURNS = 1e8;
 const FEW_CELLS = 16;
+/** Where js has won such a kernel, one call in so many is checked against this time. */
+const RISKY_CREDIT = 64;
+const RISKY_MS = 0.1;
 
+const LONG_CREDIT = 2 ** 27;
 const ENDLESS_CREDIT = 2 ** 30 - 1;
 
 export class Site {
@@ -39,7 +43,7 @@ export class Site {
   #contests = [];
   /** @type {Contest | null} */
   #contest = null;
-  /** @type {'start' | 'trial' | null} why the current call is being timed */
+  /** @type {'start' | 'trial' | 'check' | null} why the current call is being timed */
   #timing = null;
   #startedAt = 0;
 
@@ -74,13 +78,14 @@ export class Site {
       this.#boundToJs ??= operations < LIKELY_JS && !risky;
       return this.#boundToJs && this.#grant(ENDLESS_CREDIT);
     }
-    if (risky || hasResident(bindings)) return false;
+    if (hasResident(bindings)) return false;
+    if (risky) return operations < SURELY_NATIVE && this.#compete(operations, true);
     if (operations < SURELY_JS) return this.#grant(this.#steady ? ENDLESS_CREDIT : 0);
     if (operations >= LIKELY_JS && this.#startUnpaidMs > 0) {
       if (operations * COLD_JS_MS_PER_OPERATION < START_MS) return this.#time('start', true);
       this.#startUnpaidMs = 0;
     }
-    return operations < SURELY_NATIVE && this.#compete(operations);
+    return operations < SURELY_NATIVE && this.#compete(operations, false);
   }
 
   /** After a call that ran to its end. */
@@ -88,7 +93,11 @@ export class Site {
     if (this.#timing === null) return;
     const ms = performance.now() - this.#startedAt;
     if (this.#timing === 'start') this.#startUnpaidMs -= ms;
-    else this.#contest?.record(ms / this.#operations, this.#operations);
+    if (this.#timing === 'trial') this.#contest?.record(ms, this.#operations);
+    if (this.#timing === 'check' && ms > RISKY_MS) {
+      this.#contests = [];
+      this.credit = 0;
+    }
   }
 
   /** @param {string} reason why the engine cannot run this kernel */
@@ -111,13 +120,18 @@ export class Site {
     return measured ?? `With ${work}, js is done before a native launch would be.`;
   }
 
-  /** @param {number} operations */
-  #compete(operations) {
-    const band = Math.clz32(operations) - Math.clz32(SURELY_NATIVE);
-    const contest = (this.#contest = this.#contests[band] ??= new Contest(operations < LIKELY_JS));
-    const onJs = contest.next();
-    if (contest.isTiming) return this.#time('trial', onJs);
-    return onJs && this.#grant(this.#steady ? contest.takeCredit() : 0);
+  /**
+   * @param {number} operations
+   * @param {boolean} risky
+   */
+  #compete(operations, risky) {
+    const band = 2 * Math.clz32(operations) + Number(risky);
+    this.#contest = this.#contests[band] ??= new Contest(operations < LIKELY_JS && !risky);
+    const onJs = this.#contest.next();
+    if (this.#contest.isTiming) return this.#time('trial', onJs);
+    if (!onJs) return false;
+    if (this.#steady) this.credit = this.#contest.takeCredit(risky ? RISKY_CREDIT : LONG_CREDIT);
+    return !risky || this.#time('check', true);
   }
 
   /** @param {number} credit */
@@ -127,7 +141,7 @@ export class Site {
   }
 
   /**
-   * @param {'start' | 'trial'} purpose
+   * @param {'start' | 'trial' | 'check'} purpose
    * @param {boolean} onJs
    */
   #time(purpose, onJs) {

@@ -171,6 +171,19 @@ static bool finish(run *r) {
   return finished;
 }
 
+// A driver may take long over this, so the realm is let go. The device is claimed first, so that
+// nobody can read the fault log between the reserving of a slot and its launch.
+static bool submit(run *r, const bk_launch *launch) {
+  bk_processor *processor = r->processor;
+  bk_device *device = bk_processor_enter(processor);
+  bk_realm_unlock(r->realm);
+  bool launched = processor->backend->launch(device, r->variant->code, launch, &r->failure->error);
+  processor->has_queued = true;
+  bk_processor_leave(processor);
+  bk_realm_lock(r->realm);
+  return launched;
+}
+
 static bool launch_on_gpu(run *r, bk_launch *launch) {
   bk_task *task = r->task;
   bk_error *error = &r->failure->error;
@@ -184,7 +197,7 @@ static bool launch_on_gpu(run *r, bk_launch *launch) {
   bool launched = true;
   uint32_t lent = lend_all(r, task->operand_count, true, &launched);
   if (launched) {
-    launched = bk_processor_launch(r->processor, r->variant->code, launch, error);
+    launched = submit(r, launch);
     r->started = launched || error->status == BK_ERROR_DEVICE;
   }
   lend_all(r, lent, false, &launched);
@@ -212,7 +225,7 @@ static bool launch(run *r, int cpu_threads) {
       .cancelled = task->cancelled,
       .device_seconds = profiling && !r->processor->is_host ? &device_seconds : NULL,
   };
-  double start = profiling ? bk_now(task->meter.context) : 0;
+  double start = profiling ? bk_context_now(task->meter.context) : 0;
   if (!(r->processor->is_host ? launch_on_host(r, &request) : launch_on_gpu(r, &request))) {
     return false;
   }
@@ -296,9 +309,9 @@ bool bk_task_run_on(bk_task *task, bk_variant *variant, int cpu_threads, bk_fail
   if (succeeded && !r.processor->is_host && (task->timed || context->profile.running)) {
     succeeded = finish(&r);
   }
-  double start = task->timed ? bk_now(context) : 0;
+  double start = task->timed ? bk_context_now(context) : 0;
   succeeded = succeeded && stage_all(&r, false) && launch(&r, cpu_threads) && deliver(&r);
-  if (task->timed) task->seconds = bk_now(context) - start;
+  if (task->timed) task->seconds = bk_context_now(context) - start;
 
   clean_up(&r, succeeded);
   pin_all(task, -1);

@@ -1,60 +1,16 @@
 #include "runtime/machine.h"
 
 #include <dirent.h>
-#include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "breakeven.h"
 #include "runtime/hash.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-
-double bk_monotonic_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static bool read_line(const char *path, char *line, int size) {
-  FILE *file = fopen(path, "r");
-  if (!file) return false;
-  bool read = fgets(line, size, file) != NULL;
-  fclose(file);
-  if (read) line[strcspn(line, "\n")] = '\0';
-  return read;
-}
-
-static uint64_t lower_to_limit_in(const char *path, uint64_t bytes) {
-  char line[32];
-  uint64_t limit = read_line(path, line, sizeof line) ? strtoull(line, NULL, 10) : 0;
-  return limit && limit < bytes ? limit : bytes;
-}
-
-uint64_t bk_usable_memory(void) {
-  uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-  char group[256];
-  if (read_line("/proc/self/cgroup", group, sizeof group) && !strncmp(group, "0::", 3)) {
-    char path[sizeof group + 32];
-    snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group + 3);
-    bytes = lower_to_limit_in(path, bytes);
-  }
-  bytes = lower_to_limit_in("/sys/fs/cgroup/memory.max", bytes);
-  return lower_to_limit_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", bytes);
-}
-
-int bk_usable_processors(void) {
-#ifdef __linux__
-  cpu_set_t set;
-  if (!sched_getaffinity(0, sizeof set, &set)) return CPU_COUNT(&set);
-#endif
-  return (int)sysconf(_SC_NPROCESSORS_ONLN);
-}
 
 void bk_advise_large(void *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE

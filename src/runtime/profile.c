@@ -8,7 +8,7 @@ enum { FIRST_CAPACITY = 256, MAX_EVENTS = 1 << 20 };
 void bk_profile_start(bk_context *context) {
   bk_realm_lock(context->realm);
   bk_free(context->profile.events);
-  context->profile = (bk_profile){.running = true, .start = bk_now(context)};
+  context->profile = (bk_profile){.running = true, .start = bk_context_now(context)};
   bk_realm_unlock(context->realm);
 }
 
@@ -35,7 +35,7 @@ void bk_profile_add(const bk_meter *meter, bk_event_kind kind, const bk_processo
                     double start, uint64_t bytes, double device_seconds) {
   bk_profile *profile = &meter->context->profile;
   if (!profile->running || start < profile->start) return;
-  double end = bk_now(meter->context);
+  double end = bk_context_now(meter->context);
   if (!make_room(profile)) return;
   bk_event *event = &profile->events[profile->count++];
   *event = (bk_event){

@@ -104,8 +104,11 @@ void bk_context_release(bk_context *context) {
 
 bk_worker *bk_context_queue(bk_context *context) {
   bk_realm *realm = context->realm;
-  if (!context->queue) context->queue = &realm->queues[realm->queues_assigned++ % BK_QUEUES];
-  return context->queue;
+  if (context->queue) return context->queue;
+  // Contexts on one GPU share a queue, since they would only wait for each other.
+  size_t position = context->home->is_host ? realm->queues_assigned++
+                                           : (size_t)context->home->id / BK_DEVICES_PER_BACKEND;
+  return context->queue = &realm->queues[position % BK_QUEUES];
 }
 
 // A pinned context reports its device alone; one that places its work, all devices together.

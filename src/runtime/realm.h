@@ -55,7 +55,9 @@ typedef struct {
 
 static inline void bk_realm_lock(bk_realm *realm) { pthread_mutex_lock(&realm->lock); }
 static inline void bk_realm_unlock(bk_realm *realm) { pthread_mutex_unlock(&realm->lock); }
-static inline double bk_now(const bk_context *context) { return context->realm->system->clock(); }
+static inline double bk_context_now(const bk_context *context) {
+  return context->realm->system->clock();
+}
 
 // Asks the owner to release what it has dropped. Does nothing on a queue's thread.
 void bk_realm_reclaim(bk_realm *realm, size_t bytes, bool urgent);

@@ -139,7 +139,7 @@ bk_variant *bk_kernel_code(bk_kernel *kernel, bk_processor *processor, bk_error 
   if (!variant) {
     bk_context *context = kernel->context;
     uint64_t epoch = kernel->epoch;
-    double start = bk_now(context);
+    double start = bk_context_now(context);
     bk_realm_unlock(context->realm);
     variant = bk_variant_compile(kernel->program, processor, row, error);
     bk_realm_lock(context->realm);

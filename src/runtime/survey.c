@@ -38,9 +38,8 @@ typedef struct {
 static uint64_t nanoseconds(double seconds) { return (uint64_t)(fmin(seconds, 1e6) * 1e9); }
 
 static void key_for_costs(const bk_processor *processor, char key[KEY_SIZE]) {
-  snprintf(key, KEY_SIZE, "costs " RECORD_VERSION "|%s|%s|%s|%d", processor->backend->name,
-           processor->info.name, processor->info.driver,
-           processor->is_host ? bk_usable_processors() : 0);
+  snprintf(key, KEY_SIZE, "costs " RECORD_VERSION "|%s|%s|%s", processor->backend->name,
+           processor->info.name, processor->info.driver);
 }
 
 // False when there is no point in searching.
@@ -142,7 +141,9 @@ void bk_survey_recall(bk_system *system) {
     survey->prospect = &survey->remembered_gpu;
   }
   // A driver starts on one core, while the work goes on on the others.
-  double price = DRIVER_START_SECONDS / bk_usable_processors();
+  const bk_host_costs *host = survey->host;
+  double cores = fmax(host->one_thread.operation / host->all_threads.operation, 1);
+  double price = DRIVER_START_SECONDS / cores;
   survey->search_price = nanoseconds(fmax(price, LEAST_SEARCH_PRICE));
 }
 

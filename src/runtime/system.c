@@ -1,21 +1,11 @@
 #include "runtime/system.h"
 
 #include "base/alloc.h"
-#include "runtime/machine.h"
+#include "base/clock.h"
 #include "runtime/program.h"
 
-// Weak while the backends are being written: one that is not linked lists no devices.
-#pragma weak bk_simd_backend
-#pragma weak bk_opencl_backend
-#pragma weak bk_gl_backend
-static size_t list_none(bk_device_info *devices, size_t capacity, bk_error *why) {
-  (void)devices;
-  (void)capacity;
-  return bk_fail(why, BK_ERROR_UNAVAILABLE, "it is not in this build");
-}
-static const bk_backend absent[] = {{.name = "simd", .is_host = true, .list = list_none},
-                                    {.name = "opencl", .list = list_none},
-                                    {.name = "gl", .list = list_none}};
+// Where the host has no backend to ask.
+static const uint64_t ASSUMED_HOST_MEMORY = UINT64_C(4) << 30;
 
 static const bk_backend *const built_in[] = {&bk_simd_backend, &bk_opencl_backend, &bk_gl_backend};
 
@@ -36,7 +26,7 @@ static void add_driver(bk_system *system, const bk_backend *backend) {
 bk_system *bk_system_create(const bk_system_desc *desc, bk_error *error) {
   const bk_backend *const *backends = desc->backends ? desc->backends : built_in;
   size_t count = desc->backends ? desc->backend_count : sizeof built_in / sizeof *built_in;
-  if (count < 1 || count > BK_MAX_BACKENDS || (backends[0] && !backends[0]->is_host)) {
+  if (count < 1 || count > BK_MAX_BACKENDS || !backends[0]->is_host) {
     bk_fail(error, BK_ERROR_INVALID, "a system takes 1 to %d backends, the host's first",
             BK_MAX_BACKENDS);
     return NULL;
@@ -46,17 +36,18 @@ bk_system *bk_system_create(const bk_system_desc *desc, bk_error *error) {
     bk_fail_memory(error);
     return NULL;
   }
-  for (size_t i = 0; i < count; i++) add_driver(system, backends[i] ? backends[i] : &absent[i]);
+  for (size_t i = 0; i < count; i++) add_driver(system, backends[i]);
   system->plain = desc->plain;
   system->built_in = !desc->backends;
-  system->clock = desc->clock ? desc->clock : bk_monotonic_seconds;
-  system->host_memory = bk_usable_memory();
+  system->clock = desc->clock ? desc->clock : bk_now;
   pthread_mutex_init(&system->lock, NULL);
   bk_list_init(&system->programs);
   bk_list_init(&system->shared);
   bk_disk_cache_init(&system->disk, desc->cache_folder);
   bk_worker_init(&system->background);
   bk_survey_init(&system->survey);
+  system->host_memory =
+      bk_driver_list(system, 0, NULL) ? bk_host(system)->info.memory : ASSUMED_HOST_MEMORY;
   return system;
 }
 

@@ -40,7 +40,7 @@ bool bk_transfer(bk_place to, bk_place from, size_t bytes, bk_meter *meter, bk_e
     return between_devices(to, from, bytes, meter, error);
   }
   bool profiling = meter->context->profile.running;
-  double start = profiling ? bk_now(meter->context) : 0;
+  double start = profiling ? bk_context_now(meter->context) : 0;
   if (!to.memory && !from.memory) {
     memcpy(address_of(to), address_of(from), bytes);
   } else if (!on_device(to, from, bytes, error)) {
