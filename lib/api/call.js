@@ -181,7 +181,8 @@ export class Call {
     // Entries made so far have no way to js.
     this.enter = passOn;
     this.enterInto = passOnInto;
-    return (this.baked = jsKernel(js.compiled, { size, params: js.fixedParams }));
+    const known = { size, params: js.fixedParams, lengths: js.lengths() };
+    return (this.baked = jsKernel(js.compiled, known));
   }
 
   /**

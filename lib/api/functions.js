@@ -18,7 +18,9 @@ import { describe } from './words.js';
  */
 export function describeFunction(entry) {
   if (typeof entry === 'function' || typeof entry === 'string') return { source: entry };
-  const { source, settings, name, argumentTypes, returnType } = /** @type {Described} */ (entry ?? {});
+  const { source, settings, name, argumentTypes, returnType } = /** @type {Described} */ (
+    entry ?? {}
+  );
   if (source === undefined) {
     const message = `An added function must be a function or its text, not ${describe(entry)}`;
     throw createError('ERR_SETTING', message);
@@ -39,7 +41,12 @@ function toAdded({ source, name, argumentTypes, returnType }, parsed = parse(sou
       "An added function needs a name: name it, or use addFunction(source, { name: '...' })",
     );
   }
-  return { name: called, parsed, returnType, argumentTypes: typesInOrder(argumentTypes, parsed.parameters) };
+  return {
+    name: called,
+    parsed,
+    returnType,
+    argumentTypes: typesInOrder(argumentTypes, parsed.parameters),
+  };
 }
 
 /**

@@ -58,7 +58,7 @@ export class GPU extends LegacyGPU {
    */
   createKernel(source, options) {
     this.#checkAlive();
-    const given = upgradeSettings(checkSettingsObject(options, 'A kernel'));
+    const given = upgradeSettings(this, checkSettingsObject(options, 'A kernel'));
     if (typeof source === 'object' && source !== null) {
       const stored = kernelFromJSON(source);
       return this.createKernel(stored.source, { ...stored.settings, ...given });

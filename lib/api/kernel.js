@@ -5,7 +5,7 @@ import { BoundedCache } from '../frontend/cache.js';
 import { parse } from '../frontend/index.js';
 import { Build } from './build.js';
 import { Call } from './call.js';
-import { pixelsOf } from './pictures.js';
+import { fitCanvas, pixelsOf } from './pictures.js';
 import { ownOutputError } from './results.js';
 import { DEFAULTS, SETTINGS, SETTING_NAMES, checkSetting } from './settings.js';
 import { checkLength, checkSize, product } from './shape.js';
@@ -92,7 +92,12 @@ export class Kernel {
     const value = checkSetting(name, given);
     if (name === 'randomSeed') this.#seedsDrawn = 0;
     if (isSame(value, settings[name])) return;
-    if (name === 'output' && this.lastPrepared && !settings.dynamicOutput && !this.session.cpuMode) {
+    if (
+      name === 'output' &&
+      this.lastPrepared &&
+      !settings.dynamicOutput &&
+      !this.session.cpuMode
+    ) {
       throw createError(
         'ERR_OUTPUT',
         'Resizing a kernel with dynamicOutput: false is not possible',
@@ -102,6 +107,7 @@ export class Kernel {
     this.#layout = null;
     this.dropEntries();
     if (SETTINGS[name].compiled) this.#dropBuild();
+    if (name === 'output' && this.built && !settings.pipeline) fitCanvas(settings);
   }
 
   /** Sends the next call down the general path. */
@@ -231,6 +237,7 @@ export class Kernel {
   build(...args) {
     const values = this.currentBuild().read(args);
     this.prepare(values.map(({ form }) => form));
+    fitCanvas(this.settings);
   }
 
   /**

@@ -45,6 +45,14 @@ export class Launch {
     this.seedAt = compiled.params.findIndex(({ from }) => from === 'seed');
   }
 
+  /** How many elements each buffer has. */
+  lengths() {
+    return this.compiled.buffers.map((source, i) => {
+      if (source.from === 'table') return source.data.length;
+      return (this.inputShapes[i] ?? this.outputShapes[i - this.firstOutput]).length;
+    });
+  }
+
   /**
    * Every buffer but the outputs, which are null.
    * @param {Data[]} values

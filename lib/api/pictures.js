@@ -82,14 +82,24 @@ export function pixelsOf(frame, bottomFirst) {
 }
 
 /**
- * Sizes the canvas to a frame, and draws the frame if the canvas can show it.
+ * Makes a graphical kernel's canvas as large as its output.
+ * @param {import('./settings.js').Settings} settings
+ */
+export function fitCanvas({ graphical, canvas, output }) {
+  if (!graphical || !canvas || !Array.isArray(output) || output.length !== 2) return;
+  // Assigning a size clears a canvas, even the size that it has.
+  const [width, height] = output.map(Math.floor);
+  if (canvas.width !== width) canvas.width = width;
+  if (canvas.height !== height) canvas.height = height;
+}
+
+/**
+ * Draws a frame, if the canvas can show it.
  * @param {Canvas} canvas
  * @param {Texture} frame
  */
 export function draw(canvas, frame) {
   const [width, height] = frame.shape.size;
-  if (canvas.width !== width) canvas.width = width;
-  if (canvas.height !== height) canvas.height = height;
   if (platform.draw?.(canvas, frame)) return;
   const context = /** @type {CanvasRenderingContext2D | undefined} */ (canvas.getContext?.('2d'));
   if (!context?.putImageData) return;

@@ -92,7 +92,8 @@ export class Session {
       return 'pinned';
     } catch (error) {
       // JavaScript stands for the CPU where nothing better does.
-      if (automatic && device === 'cpu') return this.#keepToJs(/** @type {Error} */ (error).message);
+      if (automatic && device === 'cpu')
+        return this.#keepToJs(/** @type {Error} */ (error).message);
       throw error;
     }
   }

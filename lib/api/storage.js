@@ -26,6 +26,8 @@ export class Storage {
     this.data = data;
     this.shelf = shelf;
     this.holders = 1;
+    /** @type {Storage | null} the spare under this one, while it is on the shelf */
+    this.below = null;
   }
 
   release() {
@@ -54,10 +56,11 @@ export class Storage {
 
 /** Hands out storage of one shape. */
 export class Shelf {
-  /** @type {Storage[]} */
-  spare = [];
-  /** How many spares it may keep. None until the pool has granted some. */
+  /** @type {Storage | null} */
+  top = null;
+  /** How many more spares it may keep. None until the pool has granted some. */
   room = 0;
+  hasGrant = false;
 
   /**
    * @param {Pool} pool
@@ -72,22 +75,27 @@ export class Shelf {
 
   /** Storage that holds anything at all. */
   take() {
-    const storage = this.spare.pop();
-    if (storage === undefined) return this.#create();
+    const storage = this.top;
+    if (storage === null) return this.#create();
+    this.top = storage.below;
+    this.room++;
+    storage.below = null;
     storage.holders = 1;
     return storage;
   }
 
   /** @param {Storage} storage */
   put(storage) {
-    if (this.room === 0) this.pool.grantRoom(this);
-    if (this.spare.length < this.room) this.spare.push(storage);
-    else this.#free(storage);
+    if (this.room === 0 && !this.pool.grantRoom(this)) return this.#free(storage);
+    storage.below = this.top;
+    this.top = storage;
+    this.room--;
   }
 
   empty() {
-    for (const storage of this.spare.splice(0)) this.#free(storage);
+    while (this.top !== null) this.#free(this.take());
     this.room = 0;
+    this.hasGrant = false;
   }
 
   #create() {
@@ -122,14 +130,18 @@ export class Pool {
     this.largest = Math.min(largest, SHELF_BYTES / 4);
   }
 
-  /** @param {Shelf} shelf */
+  /**
+   * @param {Shelf} shelf
+   * @returns {boolean} whether it got any
+   */
   grantRoom(shelf) {
     const { byteLength } = shelf.shape;
-    if (byteLength > this.largest) return;
+    if (shelf.hasGrant || byteLength > this.largest) return false;
     if (this.#granted > POOL_BYTES || this.#stocked.length >= POOL_SHELVES) this.empty();
     shelf.room = Math.min(SHELF_ITEMS, Math.floor(SHELF_BYTES / byteLength));
     this.#granted += shelf.room * byteLength;
     this.#stocked.push(shelf);
+    return (shelf.hasGrant = true);
   }
 
   empty() {

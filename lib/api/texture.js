@@ -46,9 +46,7 @@ export class Texture {
   }
 
   clone() {
-    const storage = storageOf(this);
-    storage.holders++;
-    return new Texture(storage, this.shape, this.kernel);
+    return share(this);
   }
 
   clear() {
@@ -74,6 +72,17 @@ export class Texture {
     const { kind, levels } = this.shape;
     return `Texture <${this.storage ? kind.element : 'deleted'} ${levels.join(' x ')}>`;
   }
+}
+
+/**
+ * Outside the class, because bundlers rename a class that names itself.
+ * @param {Texture} texture
+ * @returns {Texture}
+ */
+function share(texture) {
+  const storage = storageOf(texture);
+  storage.holders++;
+  return new Texture(storage, texture.shape, texture.kernel);
 }
 
 /**

@@ -158,7 +158,7 @@ function declaredShape(element, levels, { label, declared }) {
     const rank = Number(match[1] ?? 0);
     const vector = Number(match[2]);
     if (outer.length === rank && innermost === vector) return shapeOf(element, outer, vector);
-    if (levels.length === rank && innermost % vector === 0 ) {
+    if (levels.length === rank && innermost % vector === 0) {
       return shapeOf(element, [innermost / vector, ...outer], vector);
     }
   }

@@ -191,7 +191,10 @@ function asPlain({ form, data }, given) {
  */
 function nestedCopy(data, shape) {
   const flat = copyOf(data, shape);
-  return present(shape.kind.normalized ? Float32Array.from(flat, (byte) => byte / 255) : flat, shape);
+  return present(
+    shape.kind.normalized ? Float32Array.from(flat, (byte) => byte / 255) : flat,
+    shape,
+  );
 }
 
 /** @param {Build} build */

@@ -5,7 +5,7 @@ import { Input } from '../api/input.js';
 import { platform } from '../api/platform.js';
 import { checkSetting, typesInOrder } from '../api/settings.js';
 import { oneOf } from '../api/words.js';
-import { createError, warnOnce } from '../errors.js';
+import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
@@ -43,21 +43,32 @@ export function plainMode(mode) {
   throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not supported: use ${oneOf(MODES)}`);
 }
 
+/** @type {WeakMap<LegacyGPU, Set<string>>} */
+const warned = new WeakMap();
+
 /**
+ * Warns once for each GPU.
+ * @param {LegacyGPU} gpu
  * @param {string} name
  * @param {string} [replacement]
  */
-function warnDeprecated(name, replacement) {
+function warnDeprecated(gpu, name, replacement) {
+  const names = warned.get(gpu) ?? new Set();
+  if (names.has(name)) return;
+  warned.set(gpu, names.add(name));
   const advice = replacement ? `use "${replacement}"` : 'it has no effect';
-  warnOnce(`deprecated ${name}`, `"${name}" is deprecated: ${advice}.`);
+  console.warn(`breakeven: "${name}" is deprecated: ${advice}.`);
 }
 
-/** @param {Record<string, unknown>} settings */
-export function upgradeSettings(settings) {
+/**
+ * @param {LegacyGPU} gpu
+ * @param {Record<string, unknown>} settings
+ */
+export function upgradeSettings(gpu, settings) {
   let upgraded = settings;
   for (const old in RENAMED_SETTINGS) {
     if (!(old in settings)) continue;
-    warnDeprecated(old, RENAMED_SETTINGS[old]);
+    warnDeprecated(gpu, old, RENAMED_SETTINGS[old]);
     const precision = settings[old] ? 'single' : 'unsigned';
     const value = old === 'floatOutput' ? precision : Boolean(settings[old]);
     upgraded = { ...upgraded, [RENAMED_SETTINGS[old]]: value };
@@ -263,7 +274,7 @@ function deprecated(name, replacement, action) {
   return [
     name,
     (kernel, /** @type {unknown} */ value) => {
-      warnDeprecated(name, replacement);
+      warnDeprecated(kernel.gpu, name, replacement);
       return action?.(kernel, value);
     },
   ];
