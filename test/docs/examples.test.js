@@ -1,0 +1,62 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+
+import t from 'tap';
+
+import { SETTING_NAMES } from '../../lib/api/settings.js';
+import { ERROR_CLASSES } from '../../lib/errors.js';
+import * as library from '../../lib/index.js';
+import { inRoot } from '../../scripts/lib/project.js';
+import { createAliasedProject } from '../compat/alias.js';
+import { programOf } from './program.js';
+
+const { folder, remove } = createAliasedProject();
+t.teardown(remove);
+
+const read = (page) => fs.readFileSync(inRoot(page), 'utf8');
+
+/** What the program wrote to standard error, if it failed. */
+function failureOf(program) {
+  const file = path.join(folder, 'examples.mjs');
+  fs.writeFileSync(file, program);
+  const options = { cwd: folder, encoding: 'utf8', timeout: 60_000 };
+  const { status, stderr, error } = spawnSync(process.execPath, [file], options);
+  return status === 0 ? null : stderr || String(error);
+}
+
+t.test('a wrong example fails', async (t) => {
+  const page = (...blocks) => programOf(blocks.map((block) => `\`\`\`${block}\n\`\`\`\n`).join(''));
+  t.equal(failureOf(page('js\nconst a = 1;', 'js skip\nnonsense', 'js\n[a]; // → [ 1 ]')), null);
+  t.match(failureOf(page('js\n1 + 1; // → 3')), '2 is not 3');
+  t.match(failureOf(page('js\nnew GPU(); // → throws ERR_SETTING')), 'Missing expected rejection');
+});
+
+const pagesIn = (folder) =>
+  fs
+    .readdirSync(inRoot(folder))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => path.join(folder, name));
+const pages = ['.', 'docs'].flatMap(pagesIn);
+for (const page of pages) {
+  const program = programOf(read(page));
+  if (program) t.test(`the examples in ${page}`, async (t) => t.equal(failureOf(program), null));
+}
+
+t.test('docs/api.md has every public name and error code', async (t) => {
+  const page = read('docs/api.md');
+  const membersOf = (name) => {
+    const [body] = read('types/index.d.cts').match(
+      new RegExp(`^export class ${name} [^]*?^}`, 'm'),
+    );
+    return [...body.matchAll(/^ {2}(?:static |readonly )*(\w+)[?:(<]/gm)].map(
+      ([, member]) => member,
+    );
+  };
+  const members = ['GPU', 'Kernel', 'Texture', 'Input'].flatMap(membersOf);
+  const names = [library, library.utils, ERROR_CLASSES].flatMap(Object.keys);
+  const missing = [...names, ...SETTING_NAMES, ...members]
+    .filter((name) => !/^(set[A-Z]|constructor)/.test(name))
+    .filter((name) => !new RegExp(`\\b${name}\\b`).test(page));
+  t.strictSame(missing, []);
+});
