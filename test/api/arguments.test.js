@@ -261,7 +261,16 @@ inEveryMode('declared types', async (t, gpu) => {
     coldAndWarm(t, () => scale(-2.9, Float32Array.of(1, 2, 3, 4))),
     [-4, -8],
   );
-  t.strictSame(plain(scale(1, [[1, 2, 3], [4, 5, 6]])), [2, 5], 'the data wins');
+  t.strictSame(
+    plain(
+      scale(1, [
+        [1, 2, 3],
+        [4, 5, 6],
+      ]),
+    ),
+    [2, 5],
+    'the data wins',
+  );
 });
 
 inEveryMode('constants are captured by the first call', async (t, gpu) => {

@@ -42,8 +42,7 @@ inEveryMode(
       const options = { hiddenLayers: [80, 9], activation, learningRate: 0.05 };
       const expected = train(brain.NeuralNetwork, options, data, 5);
       t.ok(
-        furthest(train(brain.NeuralNetworkGPU, { ...options, mode }, data, 5), expected) <
-          1e-4,
+        furthest(train(brain.NeuralNetworkGPU, { ...options, mode }, data, 5), expected) < 1e-4,
         activation,
       );
     }

@@ -1,6 +1,11 @@
 // Repeatable training of brain.js's networks.
 
-export const XOR = [[0, 0], [0, 1], [1, 0], [1, 1]].map(([a, b]) => ({ input: [a, b], output: [a ^ b] }));
+export const XOR = [
+  [0, 0],
+  [0, 1],
+  [1, 0],
+  [1, 1],
+].map(([a, b]) => ({ input: [a, b], output: [a ^ b] }));
 
 /** brain.js draws its first weights from Math.random. */
 export function withSeed(action) {

@@ -22,7 +22,10 @@ function compile(file, lib) {
 t.test('a strict project that imports brain.js compiles', async (t) => {
   // brain.js overrides its own members with other types, so it needs skipLibCheck on gpu.js too.
   const isBrainsOwn = (error) => /^node_modules.brain\.js.* error TS24(16|30)/.test(error);
-  t.strictSame(compile('brain-user.cts', 'es2020,dom').filter((error) => !isBrainsOwn(error)), []);
+  t.strictSame(
+    compile('brain-user.cts', 'es2020,dom').filter((error) => !isBrainsOwn(error)),
+    [],
+  );
 });
 
 t.test('our own names compile without the DOM', async (t) => {
