@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
+import { JOBS } from './lib/parallel.js';
 import { addonSources, inRoot, npmTool, run, runAsScript } from './lib/project.js';
 
 export const ADDON = inRoot('src/build/Release/breakeven.node');
@@ -30,7 +31,7 @@ export function compile() {
     nodeGyp('configure', ...localHeaderOptions());
     fs.writeFileSync(stamp, configuration);
   }
-  nodeGyp('build', '--jobs', process.env.JOBS ?? 'max');
+  nodeGyp('build', '--jobs', String(JOBS));
 }
 
 await runAsScript(import.meta.url, compile);

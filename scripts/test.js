@@ -1,32 +1,20 @@
 // Installs and builds what the tests need, then runs them.
 //   npm test                       the C core's tests and the JavaScript tests
 //   npm test -- STAGE|FILE ...     core, js, package or lint; or JavaScript test files
-import { spawn } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 
 import { compile } from './compile.js';
 import { lint } from './lint.js';
-import { inRoot, listFiles, npmTool, root, runAsScript } from './lib/project.js';
+import { capture, forEachInParallel, JOBS } from './lib/parallel.js';
+import { inRoot, listFiles, npmTool, root, run, runAsScript } from './lib/project.js';
 import { bundle, installDependencies } from './lib/setup.js';
 import { adviseOnMissing, canCrossTest, findProgram, installSystemPackages } from './lib/system.js';
 import { Tally } from './lib/tally.js';
 
-const JOBS = String(os.availableParallelism());
 const TAP_LOG = inRoot('build/tests.tap');
 
-/** Runs a command, showing its output as it comes and keeping a copy. */
-function runAndRecord(command, args) {
-  return new Promise((resolve, reject) => {
-    const child = spawn(command, args, { cwd: root, stdio: ['ignore', 'pipe', 'inherit'] });
-    let output = '';
-    child.stdout.setEncoding('utf8').on('data', (text) => {
-      output += text;
-      process.stdout.write(text);
-    });
-    child.on('error', reject).on('close', (status) => resolve({ status, output }));
-  });
-}
+const since = (start) => `${Math.round((Date.now() - start) / 1000)} s`;
 
 function provide(purpose) {
   installSystemPackages(purpose);
@@ -42,10 +30,21 @@ async function testCore(tally) {
     variants.push('arm64');
   }
   for (const variant of variants) {
-    console.log(`\nThe C core (${variant})`);
-    const make = ['-s', '-k', '-C', 'test/core', `VARIANT=${variant}`];
-    const built = await runAndRecord('make', [...make, '-j', JOBS, 'programs']);
-    tally.addRun(built.status === 0 ? await runAndRecord('make', [...make, 'test']) : built);
+    const make = ['-s', '-C', 'test/core', `VARIANT=${variant}`];
+    console.log(`Building the C tests (${variant})`);
+    run('make', [...make, `-j${JOBS}`, 'programs']);
+    const programs = run('make', [...make, 'list'], { quiet: true })
+      .trim()
+      .split(' ');
+    await forEachInParallel(programs, async (program) => {
+      const start = Date.now();
+      const result = await capture(['make', ...make, program]);
+      if (result.status !== 0) console.log(result.output);
+      console.log(
+        `${result.status === 0 ? 'ok' : 'not ok'} - ${program} (${variant}), ${since(start)}`,
+      );
+      tally.addRun(result);
+    });
   }
 }
 
@@ -55,7 +54,7 @@ async function testJavaScript(tally, files, jobs = JOBS) {
   fs.mkdirSync(inRoot('build'), { recursive: true });
   fs.writeFileSync(TAP_LOG, '');
   const args = ['--reporter=min', `--jobs=${jobs}`, `--output-file=${TAP_LOG}`, ...files];
-  const { status } = await runAndRecord(npmTool('tap'), args);
+  const { status } = spawnSync(npmTool('tap'), args, { cwd: root, stdio: 'inherit' });
   const output = fs.readFileSync(TAP_LOG, 'utf8');
   console.log(output.match(/^(not )?ok \d+ - .*$/gm)?.join('\n') ?? 'No test ran.');
   tally.addRun({ status, output });
@@ -64,7 +63,7 @@ async function testJavaScript(tally, files, jobs = JOBS) {
 const STAGES = {
   core: testCore,
   js: (tally) => testJavaScript(tally, []),
-  package: (tally) => testJavaScript(tally, listFiles('test/package', /\.test\.js$/), '1'),
+  package: (tally) => testJavaScript(tally, listFiles('test/package', /\.test\.js$/), 1),
   lint: async (tally) => {
     provide('lint');
     tally.add(await lint());
@@ -88,7 +87,7 @@ await runAsScript(import.meta.url, async (args) => {
     const start = Date.now();
     console.log(`\n== ${stage}`);
     await STAGES[stage](tally);
-    console.log(`== ${stage} took ${Math.round((Date.now() - start) / 1000)} s`);
+    console.log(`== ${stage} took ${since(start)}`);
   }
   if (files.length > 0) await testJavaScript(tally, files);
   console.log(`\n${tally}`);

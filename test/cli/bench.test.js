@@ -102,7 +102,7 @@ t.test('mistakes are named', async (t) => {
     [['absent.js'], /There is no file absent\.js/],
     [['empty.js'], /empty\.js is empty/],
     [['other.mjs'], /must export the function/],
-    [['unknown.js'], /Identifier is not defined/],
+    [['unknown.js'], /return b; }\n +\^/],
     [['open.js'], /breakeven: Unterminated string/],
     [['--max', 'many'], /--max needs a number/],
     [['--device', 'cuda'], /no device "cuda"/],

@@ -8,15 +8,23 @@
 VARIANT ?= asan
 SRC := ../../src
 OUT := build/$(VARIANT)
+# The programs that a variant runs unless one is named. Drivers run under neither TSan nor qemu.
+SUITE := %
+# Older sanitizers crash at random on kernels that spread addresses over 32 bits.
+FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 ifeq ($(VARIANT),asan)
   VARIANT_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+  RUNNER = $(FIXED_ADDRESSES)
 else ifeq ($(VARIANT),tsan)
   VARIANT_FLAGS := -O1 -fsanitize=thread
+  RUNNER = $(FIXED_ADDRESSES)
+  SUITE := runtime% simd% pool% thread%
 else ifeq ($(VARIANT),plain)
   VARIANT_FLAGS := -O2
 else ifeq ($(VARIANT),arm64)
   VARIANT_FLAGS := -O2
+  SUITE := simd% encoder% pool%
   CC := aarch64-linux-gnu-gcc
   AR := aarch64-linux-gnu-ar
   QEMU ?= $(shell command -v qemu-aarch64 || command -v qemu-aarch64-static)
@@ -32,10 +40,13 @@ CORE := $(shell find $(SRC) -name build -prune -o -name '*.c' -print)
 OBJECTS := $(CORE:$(SRC)/%.c=$(OUT)/src/%.o) $(patsubst %.c,$(OUT)/%.o,$(wildcard support/*.c))
 TESTS := $(basename $(wildcard *_test.c))
 PROGRAMS := $(TESTS:%=$(OUT)/%)
+CHOSEN := $(filter $(SUITE),$(TESTS))
 
-.PHONY: test programs clean $(TESTS)
-test: $(TESTS)
-programs: $(PROGRAMS)
+.PHONY: test programs list clean $(TESTS)
+test: $(CHOSEN)
+programs: $(CHOSEN:%=$(OUT)/%)
+list:
+	@echo $(CHOSEN)
 clean:
 	rm -rf build
 
