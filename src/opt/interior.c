@@ -28,17 +28,17 @@ static int take_leading_axis(const bk_program *program, bk_linear *form, double 
   return (int)program->nodes[best.value].imm.i;
 }
 
-// Shrinks the box, if a thin border is enough, until `form` >= `threshold` is true of all of it or
-// of none of it.
-static void settle(search *s, bk_linear form, double threshold) {
+// Shrinks the box, if a thin border is enough, until `form` is at least `least` in all of it, or at
+// most `most`.
+static void settle_between(search *s, bk_linear form, double most, double least) {
   double factor = 0;
   int axis = take_leading_axis(s->program, &form, &factor);
   if (axis < 0) return;
   double low = 0;
   double high = 0;
   bk_linear_bounds(s->program, &form, &low, &high);
-  double true_from = (threshold - low) / factor;
-  double false_from = (threshold - 1 - high) / factor;
+  double true_from = (least - low) / factor;
+  double false_from = (most - high) / factor;
   double first = ceil(fmax(true_from, false_from));
   double last = floor(fmin(true_from, false_from));
   bk_range whole = s->whole[axis];
@@ -52,6 +52,10 @@ static void settle(search *s, bk_linear form, double threshold) {
   }
 }
 
+static void settle(search *s, bk_linear form, double threshold) {
+  settle_between(s, form, threshold - 1, threshold);
+}
+
 static void settle_comparison(search *s, const bk_node *node) {
   const bk_program *program = s->program;
   if (program->nodes[node->operands[0]].type != BK_I32) return;
@@ -59,6 +63,10 @@ static void settle_comparison(search *s, const bk_node *node) {
   bk_linear first = bk_linear_of(program, node->operands[0]);
   if (node->op == BK_OP_LT_U) settle(s, first, 0);
   if (!bk_linear_add(&difference, &first, -1)) return;
+  if (node->op == BK_OP_MIN || node->op == BK_OP_MAX) {
+    settle_between(s, difference, 0, 0);
+    return;
+  }
   if (node->op != BK_OP_LT && node->op != BK_OP_LT_U) settle(s, difference, 0);
   if (node->op != BK_OP_LE) settle(s, difference, 1);
 }
@@ -69,7 +77,7 @@ static void settle_node(search *s, const bk_node *node) {
   if (bk_ops[node->op].kind == BK_KIND_COMPARE || node->op == BK_OP_MIN || node->op == BK_OP_MAX) {
     settle_comparison(s, node);
   } else if (node->op == BK_OP_ABS && node->type == BK_I32) {
-    settle(s, bk_linear_of(program, node->operands[0]), 0);
+    settle_between(s, bk_linear_of(program, node->operands[0]), 0, 0);
   } else if (node->op == BK_OP_LOAD) {
     bk_linear index = bk_linear_of(program, node->operands[0]);
     int64_t length = bk_known_length(program, (uint32_t)node->imm.i);

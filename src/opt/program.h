@@ -43,6 +43,7 @@ typedef struct {
 enum {
   BK_ACCESS_VECTOR = 1 << 16,  // the lanes take consecutive elements, from the index on
   BK_ACCESS_CHECKED = 1 << 17,
+  BK_ACCESS_WORDS = 1 << 18,  // each lane takes 32 bits, however narrow the elements are
 };
 
 // The immediate of an `if` that only the vectoriser's slow paths hang on.

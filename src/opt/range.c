@@ -108,7 +108,9 @@ bk_range bk_range_of(const bk_program *program, const bk_node *node) {
     case BK_OP_BLEND: return bk_range_union(a, b);
     case BK_OP_PERMUTE:
     case BK_OP_FIRST_LANE: return a;
-    case BK_OP_LOAD: return element_range(program->decls->buffers[bk_buffer_of(node)].element);
+    case BK_OP_LOAD:
+      if (node->imm.i & BK_ACCESS_WORDS) return BK_ANY_INT;
+      return element_range(program->decls->buffers[bk_buffer_of(node)].element);
     default: return BK_ANY_INT;
   }
 }

@@ -113,6 +113,8 @@ static bool recognise(const bk_program *program, const splitter *s, bk_value loo
 
 // A search carries one more value, the turn at which it found its best: ties go as they would
 // have gone in order.
+static uint32_t width_of(const reduction *r) { return r->count + (r->test != BK_NONE); }
+
 static void merge_into(bk_builder *builder, const bk_program *source, const reduction *r,
                        bk_value *own, const bk_value *other) {
   bk_value wins = BK_NONE;
@@ -151,43 +153,64 @@ static void merge_lanes(bk_builder *builder, const bk_program *source, const red
   }
 }
 
-// The first `rounds` * `ways` * `lanes` turns, which update `values`.
-static void run_in_lanes(bk_rewriter *rewriter, bk_value loop, const reduction *r, int ways,
-                         bk_value rounds, bk_value *values) {
+// One vector of turns. Lanes outside `wanted` keep what they carried.
+static void take_turns(bk_rewriter *rewriter, bk_value loop, const reduction *r, bk_value turn,
+                       bk_value wanted, bk_value first_carried, bk_value *next) {
+  bk_builder *builder = rewriter->builder;
+  const bk_value *carried = bk_consecutive(builder->program.arena, first_carried, width_of(r));
+  memcpy(next, bk_rewrite_turn(rewriter, loop, turn, carried), r->count * sizeof *next);
+  if (r->test != BK_NONE) {
+    next[r->count] = bk_select(builder, rewriter->map[r->test], turn, carried[r->count]);
+  }
+  for (uint32_t i = 0; i < width_of(r); i++)
+    next[i] = bk_select(builder, wanted, next[i], carried[i]);
+}
+
+static bk_value lane_in_round(bk_builder *builder, bk_value round, int step, int lanes) {
+  return bk_binary(builder, BK_OP_ADD, bk_leaf(builder, BK_OP_LANE, lanes),
+                   bk_with_int(builder, BK_OP_MUL, round, step));
+}
+
+static bk_value *run_full_rounds(bk_rewriter *rewriter, bk_value loop, const reduction *r, int ways,
+                                 bk_value rounds, const bk_value *inits) {
   const splitter *s = rewriter->context;
   bk_builder *builder = rewriter->builder;
-  uint32_t width = r->count + (r->test != BK_NONE);
+  uint32_t width = width_of(r);
   uint32_t total = width * (uint32_t)ways;
   bk_value *state = BK_NEW(rewriter->source->arena, bk_value, total);
   for (uint32_t i = 0; i < total; i++) {
     uint32_t slot = i % width;
-    state[i] = slot == r->count ? bk_int(builder, -1) : values[slot];
+    state[i] = slot == r->count ? bk_int(builder, -1) : inits[slot];
     if (slot == r->count || r->merge[slot] != BK_OP_ADD) continue;
-    bk_type type = bk_built(builder, values[slot])->type;
+    bk_type type = bk_built(builder, inits[slot])->type;
     state[i] = type == BK_I32 ? bk_int(builder, 0) : bk_float(builder, type, -0.0);
   }
   bk_value round = bk_open_loop(builder, rounds, state, NULL, total);
-  bk_value first = bk_binary(builder, BK_OP_ADD, bk_leaf(builder, BK_OP_LANE, s->lanes),
-                             bk_with_int(builder, BK_OP_MUL, round, ways * s->lanes));
+  bk_value first = lane_in_round(builder, round, ways * s->lanes, s->lanes);
   for (int way = 0; way < ways; way++) {
-    bk_value *own = state + (size_t)way * width;
-    const bk_value *carried =
-        bk_consecutive(builder->program.arena, round + 1 + way * width, width);
-    bk_value turn = bk_with_int(builder, BK_OP_ADD, first, way * s->lanes);
-    memcpy(own, bk_rewrite_turn(rewriter, loop, turn, carried), r->count * sizeof *own);
-    if (r->test == BK_NONE) continue;
-    own[r->count] = bk_select(builder, rewriter->map[r->test], turn, carried[r->count]);
+    take_turns(rewriter, loop, r, bk_with_int(builder, BK_OP_ADD, first, way * s->lanes),
+               bk_bool(builder, true), round + 1 + way * width, state + (size_t)way * width);
   }
   state = bk_consecutive(builder->program.arena, bk_close_loop(builder, state, total), total);
   for (int way = 1; way < ways; way++) {
     merge_into(builder, rewriter->source, r, state, state + (size_t)way * width);
   }
-  merge_lanes(builder, rewriter->source, r, s->lanes, state, width);
-  for (uint32_t slot = 0; slot < r->count; slot++) {
-    values[slot] = r->merge[slot] == BK_OP_ADD
-                       ? bk_binary(builder, BK_OP_ADD, values[slot], state[slot])
-                       : state[slot];
-  }
+  return state;
+}
+
+static bk_value *run_remainder(bk_rewriter *rewriter, bk_value loop, const reduction *r,
+                               bk_value done, bk_value left, bk_value *state) {
+  int lanes = ((const splitter *)rewriter->context)->lanes;
+  bk_builder *builder = rewriter->builder;
+  if (!bk_built(builder, left)->range.high) return state;
+  bk_value rounds =
+      bk_with_int(builder, BK_OP_QUOT_U, bk_with_int(builder, BK_OP_ADD, left, lanes - 1), lanes);
+  bk_value round = bk_open_loop(builder, rounds, state, NULL, width_of(r));
+  bk_value offset = lane_in_round(builder, round, lanes, lanes);
+  take_turns(rewriter, loop, r, bk_binary(builder, BK_OP_ADD, done, offset),
+             bk_binary(builder, BK_OP_LT, offset, left), round + 1, state);
+  return bk_consecutive(builder->program.arena, bk_close_loop(builder, state, width_of(r)),
+                        width_of(r));
 }
 
 static bool split_loop(bk_rewriter *rewriter, bk_value loop) {
@@ -197,21 +220,20 @@ static bool split_loop(bk_rewriter *rewriter, bk_value loop) {
   reduction r;
   if (source->nodes[loop].op != BK_OP_LOOP || !recognise(source, s, loop, &r)) return false;
   int ways = (int)bk_max(1, bk_min(s->ways, (int64_t)bk_likely_turns(source, loop) / 8 / s->lanes));
-  bk_value *operands = bk_rewritten_operands(rewriter, loop);
-  bk_value *values = operands + 1;
+  int32_t step = ways * s->lanes;
+  const bk_value *operands = bk_rewritten_operands(rewriter, loop);
+  const bk_value *inits = operands + 1;
   bk_value turns = bk_with_int(builder, BK_OP_MAX, operands[0], 0);
-  bk_value rounds = bk_with_int(builder, BK_OP_QUOT_U, turns, ways * s->lanes);
-  run_in_lanes(rewriter, loop, &r, ways, rounds, values);
-
-  bk_value left = bk_with_int(builder, BK_OP_REM_U, turns, ways * s->lanes);
-  if (bk_built(builder, left)->range.high > 0) {
-    bk_value done = bk_with_int(builder, BK_OP_MUL, rounds, ways * s->lanes);
-    bk_value turn = bk_open_loop(builder, left, values, NULL, r.count);
-    values = bk_rewrite_turn(rewriter, loop, bk_binary(builder, BK_OP_ADD, done, turn),
-                             bk_consecutive(source->arena, turn + 1, r.count));
-    values = bk_consecutive(source->arena, bk_close_loop(builder, values, r.count), r.count);
+  bk_value rounds = bk_with_int(builder, BK_OP_QUOT_U, turns, step);
+  bk_value *state = run_full_rounds(rewriter, loop, &r, ways, rounds, inits);
+  state = run_remainder(rewriter, loop, &r, bk_with_int(builder, BK_OP_MUL, rounds, step),
+                        bk_with_int(builder, BK_OP_REM_U, turns, step), state);
+  merge_lanes(builder, source, &r, s->lanes, state, width_of(&r));
+  for (uint32_t slot = 0; slot < r.count; slot++) {
+    if (r.merge[slot] == BK_OP_ADD)
+      state[slot] = bk_binary(builder, BK_OP_ADD, inits[slot], state[slot]);
   }
-  bk_map_results(rewriter, loop, values);
+  bk_map_results(rewriter, loop, state);
   return true;
 }
 

@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "opt/linear.h"
+#include "opt/promote.h"
 #include "opt/rewrite.h"
 
 enum {
   MAX_FLATTENED_BRANCH = 24,  // instructions, both sides together
   MAX_UNROLLED_TURNS = 16,
   MAX_UNROLLED_SIZE = 700,  // instructions that one nest of loops may become
-  MAX_GROWTH = 8192,        // instructions that unrolling may add to a kernel
+  TOO_LARGE = 4 * MAX_UNROLLED_SIZE,
+  MAX_GROWTH = 8192,  // instructions that unrolling may add to a kernel
 };
 
 typedef struct {
@@ -52,23 +54,25 @@ static bool simplify_if(bk_rewriter *rewriter, bk_value at) {
   return true;
 }
 
-// The loop's size once it and the loops inside it are unrolled, or more than the limit.
-static int64_t unrolled_size(const bk_program *program, bk_value loop) {
+// The loop's size once it and the loops inside it are unrolled, or TOO_LARGE.
+static int64_t unrolled_size(const bk_program *program, bk_value loop, bool *indexes_locals) {
   const bk_node *block = &program->nodes[loop];
-  int32_t turns = 0;
-  if (!bk_is_int(program, block->operands[0], &turns) || turns > MAX_UNROLLED_TURNS) {
-    return MAX_UNROLLED_SIZE + 1;
-  }
+  int64_t turns = program->nodes[block->operands[0]].range.high;
+  if (turns > MAX_UNROLLED_TURNS) return TOO_LARGE;
   int64_t size = 0;
-  for (bk_value at = block->middle; at < block->end && size <= MAX_UNROLLED_SIZE; at++) {
-    if (program->nodes[at].op == BK_OP_EXIT) return MAX_UNROLLED_SIZE + 1;
-    if (program->nodes[at].op == BK_OP_LOOP) {
-      size += unrolled_size(program, at);
-      at = program->nodes[at].end;
+  for (bk_value at = block->middle; at < block->end && size < TOO_LARGE; at++) {
+    const bk_node *node = &program->nodes[at];
+    if (node->op == BK_OP_EXIT) return TOO_LARGE;
+    if (node->op == BK_OP_LOAD || node->op == BK_OP_STORE) {
+      *indexes_locals |= program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
+    }
+    if (node->op == BK_OP_LOOP) {
+      size += unrolled_size(program, at, indexes_locals);
+      at = node->end;
     }
     size++;
   }
-  return size * bk_max(turns, 1);
+  return bk_min(size * bk_max(turns, 1), TOO_LARGE);
 }
 
 static bool should_unroll(bk_rewriter *rewriter, bk_value loop, bk_range turns) {
@@ -76,8 +80,11 @@ static bool should_unroll(bk_rewriter *rewriter, bk_value loop, bk_range turns) 
   if (turns.low != turns.high) return false;
   if (turns.low == 1) return !bk_has_exit(rewriter->source, loop);
   simplifier *state = rewriter->context;
-  int64_t size = unrolled_size(rewriter->source, loop);
-  if (size > MAX_UNROLLED_SIZE || size > state->growth_left) return false;
+  bool indexes_locals = false;
+  int64_t size = unrolled_size(rewriter->source, loop, &indexes_locals);
+  // Constant indices let a local array live in registers, which is worth more code.
+  if (size >= (indexes_locals ? TOO_LARGE : MAX_UNROLLED_SIZE) || size > state->growth_left)
+    return false;
   state->growth_left -= size;
   return true;
 }
@@ -154,7 +161,8 @@ bk_program *bk_simplified(const bk_program *program) {
     result = bk_rewrite(result, simplify_control, &state);
     if (state.growth_left == before) break;
   }
-  return result;
+  const bk_program *promoted = bk_promote_locals(result);
+  return promoted ? bk_rewrite(promoted, simplify_control, &state) : result;
 }
 
 bk_program *bk_simplified_within(const bk_program *program, const bk_range box[3]) {

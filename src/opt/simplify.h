@@ -1,5 +1,6 @@
 // The clean-up that every native backend starts with: applies what is known of the launch, folds,
-// turns small branches into selects, finds counters and unrolls short loops. No result changes.
+// turns small branches into selects, finds counters, unrolls short loops and keeps small local
+// arrays in values. No result changes.
 #ifndef BK_OPT_SIMPLIFY_H
 #define BK_OPT_SIMPLIFY_H
 

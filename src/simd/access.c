@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "opt/linear.h"
+#include "simd/frame.h"
 
 // An index that is `base` in the first lane and grows by `stride` in each next one.
 typedef struct {
@@ -113,7 +114,36 @@ static bool has_fast_load(const bk_accessor *a, uint32_t buffer, progression ind
          (llabs(index.stride) <= BK_MAX_SHUFFLED_STRIDE && type_of(a, buffer) != BK_F64);
 }
 
+static bk_element element_of(const bk_accessor *a, uint32_t buffer) {
+  return a->builder->program.decls->buffers[buffer].element;
+}
+
+// Whether records of `size` narrow integers, such as pixels, fill exactly one lane each.
+static bool fills_word(const bk_accessor *a, uint32_t buffer, int32_t size) {
+  return type_of(a, buffer) == BK_I32 && size > 1 &&
+         (size_t)size * bk_element_size(element_of(a, buffer)) == 4;
+}
+
+static bk_value shift(bk_builder *builder, bk_op op, bk_value value, int count) {
+  if (!count) return value;
+  return bk_emit_exactly(builder, op, BK_I32, 0, (bk_value[]){value, bk_int(builder, count)}, 2);
+}
+
+static bk_value load_from_words(const bk_accessor *a, uint32_t buffer, progression index) {
+  bk_builder *builder = a->builder;
+  int field = bk_linear_of(&builder->program, index.base).constant & (index.stride - 1);
+  bk_value start = bk_with_int(builder, BK_OP_SUB, index.base, field);
+  if (!is_proven(a, buffer, start, index.stride * a->lanes)) return load_strided(a, buffer, index);
+  int bits = 32 / index.stride;
+  bool is_signed =
+      element_of(a, buffer) == BK_ELEMENT_I8 || element_of(a, buffer) == BK_ELEMENT_I16;
+  bk_value words = load(a, buffer, BK_ACCESS_VECTOR | BK_ACCESS_WORDS, start);
+  bk_value on_top = shift(builder, BK_OP_SHL, words, 32 - bits * (field + 1));
+  return shift(builder, is_signed ? BK_OP_SHR : BK_OP_SHR_U, on_top, 32 - bits);
+}
+
 static bk_value load_fast(const bk_accessor *a, uint32_t buffer, progression index) {
+  if (fills_word(a, buffer, index.stride)) return load_from_words(a, buffer, index);
   if (index.stride != 0 && index.stride != 1) return load_strided(a, buffer, index);
   return load_run(a, buffer, index.base, index.stride);
 }
@@ -127,7 +157,8 @@ bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, 
   bk_builder *builder = accessor->builder;
   progression known = analyse(accessor, index);
   if (has_fast_load(accessor, buffer, known)) return load_fast(accessor, buffer, known);
-  if (known.base != BK_NONE || !likely.mostly) return gather(accessor, buffer, index);
+  if (known.base != BK_NONE || !likely.mostly || llabs(likely.step) > 1)
+    return gather(accessor, buffer, index);
   progression guess = {bk_unary(builder, BK_OP_FIRST_LANE, index), likely.step};
   if (!has_fast_load(accessor, buffer, guess)) return gather(accessor, buffer, index);
 
@@ -190,7 +221,6 @@ static void write_if(const bk_accessor *a, bk_value condition, bk_op op, uint32_
 static void write_lane_by_lane(bk_accessor *a, bk_op op, uint32_t buffer, bk_value index,
                                bk_value value, bk_value mask) {
   bk_builder *builder = a->builder;
-  mask = bk_binary(builder, BK_OP_AND, mask, fits(a, buffer, index, 1));
   bk_value flag = bk_select(builder, mask, bk_int(builder, 1), bk_int(builder, 0));
   spread_out values = spread(a, value, VALUES_PART);
   spread_out indices = spread(a, index, INDICES_PART);
@@ -201,48 +231,126 @@ static void write_lane_by_lane(bk_accessor *a, bk_op op, uint32_t buffer, bk_val
   bk_close_loop(builder, NULL, 0);
 }
 
-static void store_whole(bk_accessor *a, uint32_t buffer, progression index, bk_value value) {
-  if (index.stride == 1) {
-    put(a, BK_OP_STORE, buffer | BK_ACCESS_VECTOR, index.base, value);
-    return;
+static void store_in_words(const bk_accessor *a, uint32_t buffer, bk_value base,
+                           const bk_value *fields, int size) {
+  bk_builder *builder = a->builder;
+  int bits = 32 / size;
+  bk_value words = shift(builder, BK_OP_SHL, fields[size - 1], 32 - bits);
+  for (int field = 0; field < size - 1; field++) {
+    bk_value low_bits = bk_with_int(builder, BK_OP_AND, fields[field], (1 << bits) - 1);
+    words = bk_binary(builder, BK_OP_OR, words, shift(builder, BK_OP_SHL, low_bits, bits * field));
   }
-  spread_out values = spread(a, value, VALUES_PART);
-  for (int32_t lane = 0; lane < a->lanes; lane++) {
-    put(a, BK_OP_STORE, buffer, bk_with_int(a->builder, BK_OP_ADD, index.base, lane * index.stride),
-        lane_of(a, values, bk_int(a->builder, lane)));
+  put(a, BK_OP_STORE, buffer | BK_ACCESS_VECTOR | BK_ACCESS_WORDS, base, words);
+}
+
+// Where a field's lane waits to be blended: no two elements of one output vector share a position.
+static int waiting_position(int lanes, int size, int field, int lane) {
+  return (size % 2 ? lane * size + field : lane + field * lanes / size) % lanes;
+}
+
+static bk_value permute(const bk_accessor *a, bk_value value, const int *sources) {
+  uint64_t pattern = 0;
+  bool moves = false;
+  for (int lane = 0; lane < a->lanes; lane++) {
+    pattern |= (uint64_t)sources[lane] << 4 * lane;
+    moves |= sources[lane] != lane;
+  }
+  if (!moves) return value;
+  return bk_emit(a->builder, BK_OP_PERMUTE, bk_built(a->builder, value)->type, (int64_t)pattern,
+                 &value, 1);
+}
+
+static void store_interleaved(const bk_accessor *a, uint32_t buffer, bk_value base,
+                              const bk_value *fields, int size) {
+  int lanes = a->lanes;
+  int sources[BK_MAX_LANES];
+  bk_value waiting[BK_MAX_SHUFFLED_STRIDE];
+  for (int field = 0; field < size; field++) {
+    for (int lane = 0; lane < lanes; lane++)
+      sources[waiting_position(lanes, size, field, lane)] = lane;
+    waiting[field] = permute(a, fields[field], sources);
+  }
+  for (int start = 0; start < size * lanes; start += lanes) {
+    unsigned positions[BK_MAX_SHUFFLED_STRIDE] = {0};
+    for (int element = start; element < start + lanes; element++) {
+      sources[element - start] = waiting_position(lanes, size, element % size, element / size);
+      positions[element % size] |= 1U << sources[element - start];
+    }
+    bk_value both[2] = {waiting[0]};
+    for (int field = 1; field < size; field++) {
+      both[1] = waiting[field];
+      both[0] = bk_emit(a->builder, BK_OP_BLEND, type_of(a, buffer), positions[field], both, 2);
+    }
+    put(a, BK_OP_STORE, buffer | BK_ACCESS_VECTOR, bk_with_int(a->builder, BK_OP_ADD, base, start),
+        permute(a, both[0], sources));
   }
 }
 
-void bk_vector_store(bk_accessor *accessor, bk_op op, uint32_t buffer, bk_value index,
-                     bk_value value, bk_value mask) {
-  bk_builder *builder = accessor->builder;
-  progression known = analyse(accessor, index);
-  bool is_uniform = !bk_built(builder, index)->varying && !bk_built(builder, value)->varying &&
-                    !bk_built(builder, mask)->varying;
-  if (is_uniform && (op == BK_OP_STORE || !accessor->lanes_are_threads)) {
-    mask = bk_binary(builder, BK_OP_AND, mask, fits(accessor, buffer, index, 1));
-    write_if(accessor, mask, op, buffer, index, value);
+static void store_whole(bk_accessor *a, uint32_t buffer, progression index, const bk_value *fields,
+                        int size) {
+  if (fills_word(a, buffer, size) && index.stride == size) {
+    store_in_words(a, buffer, index.base, fields, size);
     return;
   }
-  if (op != BK_OP_STORE || known.stride < 1 || known.stride > INT32_MAX / accessor->lanes) {
-    write_lane_by_lane(accessor, op, buffer, index, value, mask);
+  if (index.stride == size && (size == 1 || type_of(a, buffer) != BK_F64)) {
+    store_interleaved(a, buffer, index.base, fields, size);
+    return;
+  }
+  for (int field = 0; field < size; field++) {
+    spread_out values = spread(a, fields[field], VALUES_PART);
+    for (int32_t lane = 0; lane < a->lanes; lane++) {
+      bk_value place = bk_with_int(a->builder, BK_OP_ADD, index.base, lane * index.stride + field);
+      put(a, BK_OP_STORE, buffer, place, lane_of(a, values, bk_int(a->builder, lane)));
+    }
+  }
+}
+
+static void write_fields(bk_accessor *a, bk_op op, uint32_t buffer, bk_value index,
+                         const bk_value *fields, int size, bk_value mask) {
+  bk_builder *builder = a->builder;
+  for (int field = 0; field < size; field++) {
+    bk_value place = bk_with_int(builder, BK_OP_ADD, index, field);
+    bk_value wanted = bk_binary(builder, BK_OP_AND, mask, fits(a, buffer, place, 1));
+    bool is_uniform = !bk_built(builder, place)->varying &&
+                      !bk_built(builder, fields[field])->varying &&
+                      !bk_built(builder, wanted)->varying;
+    if (is_uniform && (op == BK_OP_STORE || !a->lanes_are_threads)) {
+      write_if(a, wanted, op, buffer, place, fields[field]);
+    } else {
+      write_lane_by_lane(a, op, buffer, place, fields[field], wanted);
+    }
+  }
+}
+
+void bk_vector_add(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_value value,
+                   bk_value mask) {
+  write_fields(accessor, BK_OP_ATOMIC_ADD, buffer, index, &value, 1, mask);
+}
+
+void bk_vector_store(bk_accessor *accessor, uint32_t buffer, bk_value index, const bk_value *fields,
+                     int size, bk_value mask) {
+  bk_builder *builder = accessor->builder;
+  progression known = analyse(accessor, index);
+  if (known.stride < size || known.stride > INT32_MAX / accessor->lanes) {
+    write_fields(accessor, BK_OP_STORE, buffer, index, fields, size, mask);
     return;
   }
   if (space_of(accessor, buffer) >= BK_SPACE_LOCAL && known.stride == 1) {
     bk_value old = load(accessor, buffer, BK_ACCESS_VECTOR, known.base);
-    store_whole(accessor, buffer, known, bk_select(builder, mask, value, old));
+    put(accessor, BK_OP_STORE, buffer | BK_ACCESS_VECTOR, known.base,
+        bk_select(builder, mask, fields[0], old));
     return;
   }
-  bk_value inside = fits(accessor, buffer, known.base, known.stride * (accessor->lanes - 1) + 1);
+  bk_value inside = fits(accessor, buffer, known.base, known.stride * (accessor->lanes - 1) + size);
   bk_value whole = bk_binary(builder, BK_OP_AND, all(builder, mask), inside);
   int32_t always = 0;
   if (bk_is_int(&builder->program, whole, &always) && always) {
-    store_whole(accessor, buffer, known, value);
+    store_whole(accessor, buffer, known, fields, size);
     return;
   }
   bk_open_likely_if(builder, whole);
-  store_whole(accessor, buffer, known, value);
+  store_whole(accessor, buffer, known, fields, size);
   bk_open_else(builder, NULL, 0);
-  write_lane_by_lane(accessor, op, buffer, index, value, mask);
+  write_fields(accessor, BK_OP_STORE, buffer, index, fields, size, mask);
   bk_close_if(builder, NULL, 0);
 }

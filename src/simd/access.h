@@ -23,8 +23,11 @@ static inline bk_accessor bk_accessor_for(bk_builder *builder, int lanes, bool l
 // `likely` is a guess at the index's stride, which is tested as the code runs.
 bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_stride likely);
 
-// `op` is `store` or `atomic_add`.
-void bk_vector_store(bk_accessor *accessor, bk_op op, uint32_t buffer, bk_value index,
-                     bk_value value, bk_value mask);
+// Stores `size` values from each lane's index on.
+void bk_vector_store(bk_accessor *accessor, uint32_t buffer, bk_value index, const bk_value *fields,
+                     int size, bk_value mask);
+
+void bk_vector_add(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_value value,
+                   bk_value mask);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "opt/stride.h"
 #include "simd/access.h"
+#include "simd/records.h"
 
 static const double BRANCH_SHARE = 0.3;  // of runs that reach a branch's side
 static const double WINDOW = 100;        // instructions that the core looks ahead
@@ -15,6 +16,7 @@ typedef struct {
   const bk_program *program;
   const bk_axes *axes;
   const bk_stride *strides;
+  const bk_record_field *records;
   const bk_staged_loads *staged;
   bk_axes lane_axes;
   bk_cost_profile profile;
@@ -59,6 +61,7 @@ static double access_cycles(const profiler *p, bk_value at) {
   bool is_local = p->program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
   if (node->op == BK_OP_ATOMIC_ADD) return 8.0 * lanes;
   if (node->op == BK_OP_STORE) {
+    if (p->records[at].size) return 3;
     if (stride.step == BK_IRREGULAR || stride.mostly) return SCATTER_CYCLES;
     return stride.step == !is_local || !(p->axes[at] & p->lane_axes) ? 1 : 1.5 * lanes;
   }
@@ -138,6 +141,10 @@ static bool takes_vector_register(const profiler *p, bk_value at) {
          (!in_branch || p->block_of[at]) && (p->axes[at] || p->block_of[at]);
 }
 
+static int registers_for(const profiler *p, bk_value at) {
+  return p->program->nodes[at].type == BK_F64 && p->axes[at] & p->lane_axes ? 2 : 1;
+}
+
 static int *live_count(const profiler *p, bk_block_cost *live, bk_value at) {
   bk_block_cost *block = &live[p->block_of[at]];
   int *counts = p->program->nodes[at].op == BK_OP_LOAD ? block->loads : block->values;
@@ -159,12 +166,12 @@ static void add_pressure(profiler *p) {
   bool *alive = BK_NEW(program->arena, bool, program->count);
   for (bk_value at = program->count; at--;) {
     const bk_node *node = &program->nodes[at];
-    if (alive[at]) *live_count(p, live, at) -= 1 + (node->type == BK_F64);
+    if (alive[at]) *live_count(p, live, at) -= registers_for(p, at);
     for (uint32_t i = 0; i < node->count; i++) {
       bk_value used = node->operands[i];
       if (alive[used] || !takes_vector_register(p, used)) continue;
       alive[used] = true;
-      *live_count(p, live, used) += 1 + (program->nodes[used].type == BK_F64);
+      *live_count(p, live, used) += registers_for(p, used);
     }
     bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
     if (crowding(&live[p->block_of[at]]) <= crowding(block)) continue;
@@ -177,9 +184,11 @@ bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *tar
                                  const bk_staged_loads *staged) {
   bool across_threads = lane_axis != BK_NO_AXIS;
   bk_value moving = bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, lane_axis);
+  const bk_stride *strides = bk_strides(program, moving);
   profiler p = {program,
                 bk_dependence(program, 0),
-                bk_strides(program, moving),
+                strides,
+                bk_find_records(program, strides),
                 staged,
                 (bk_axes)(across_threads ? 1 << lane_axis : BK_ON_LANE),
                 {.target = target},

@@ -5,17 +5,18 @@
 #include "opt/interior.h"
 #include "opt/rewrite.h"
 #include "opt/simplify.h"
+#include "opt/unflatten.h"
 #include "simd/allocate.h"
 #include "simd/expand.h"
 #include "simd/lower.h"
 #include "simd/tiling.h"
 
 enum {
-  MAX_TILE_SIZE = 2400,
-  MAX_BORDER_TILE_SIZE = 300,
+  MAX_TILE_SIZE = 1600,
+  MAX_BORDER_TILE_SIZE = 100,
   MIN_CYCLES_FOR_BORDERS = 30000,  // below which more regions cost more than they save
   // What one column of tiles reads between fills should stay in the last cache for the next.
-  COLUMN_BYTES = 2 << 20,
+  COLUMN_BYTES = 8 << 20,
 };
 
 typedef struct {
@@ -76,6 +77,8 @@ static void add_region(generator *g, const bk_tiling *tiling) {
   bk_region *region = &g->out->regions[g->out->region_count++];
   *region = (bk_region){.tile = tiling->tile, .down = tiling->down, .cycles = tiling->cycles};
   memcpy(region->box, tiling->program->threads, sizeof region->box);
+  for (int axis = 0; axis < 3; axis++)
+    region->is_open[axis] = tiling->program->facts->size[axis] == BK_UNKNOWN;
   if (tiling->staged.count) {
     add_staged_routines(g, tiling, region);
   } else {
@@ -136,7 +139,8 @@ bk_bytes bk_generate(bk_arena *arena, const bk_compile_request *request, const b
                      bk_generated *generated) {
   *generated = (bk_generated){.layout = bk_lay_out_frame(request->ir, target->lanes)};
   const bk_program *program = bk_program_import(arena, request->ir, request->facts);
-  program = request->plain ? bk_rewrite(program, NULL, NULL) : bk_simplified(program);
+  program =
+      request->plain ? bk_rewrite(program, NULL, NULL) : bk_unflattened(bk_simplified(program));
   generator g = {arena, {target, may_repeat_threads(program), MAX_TILE_SIZE}, generated, {0}};
   generated->is_open_ended = is_open_ended(program);
   bool has_borders = !request->plain && is_worth_borders(program, target);

@@ -12,7 +12,8 @@ enum { BK_MAX_REGIONS = 7 };
 
 // Routines are given by their offset in the code; 0 is none.
 typedef struct {
-  bk_range box[3];  // cut to the launch's size when that was not known
+  bk_range box[3];
+  bool is_open[3];  // ends where the launch does
   bk_tile tile;
   uint32_t main;
   uint32_t edge;  // one masked vector at a time, for what whole tiles leave

@@ -8,7 +8,7 @@ static bk_virtual_instr with_op(bk_virtual_instr address, bk_machine_op op) {
 }
 
 // A constant in the index goes into the instruction, so that neighbours share one register.
-static bk_virtual_instr address_of(bk_lowering *l, const bk_node *access) {
+static bk_virtual_instr element_address(bk_lowering *l, const bk_node *access) {
   const bk_program *program = l->program;
   uint32_t buffer = bk_buffer_of(access);
   bk_element element = program->decls->buffers[buffer].element;
@@ -43,6 +43,15 @@ static bk_vreg pointer(bk_lowering *l, bk_element element, bk_vreg base, bk_vreg
                                                .may_wait = true,
                                                .imm = offset,
                                                .sources = {base, index}});
+}
+
+static bk_virtual_instr address_of(bk_lowering *l, const bk_node *access) {
+  bk_virtual_instr address = element_address(l, access);
+  if (!(access->imm.i & BK_ACCESS_WORDS)) return address;
+  address.sources[0] = pointer(l, address.detail, address.sources[0], address.sources[1], 0);
+  address.sources[1] = 0;
+  address.detail = BK_ELEMENT_I32;
+  return address;
 }
 
 static bk_vreg pointer_into_rim(bk_lowering *l, uint32_t buffer, bk_vreg index, bk_vreg starts) {

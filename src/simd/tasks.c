@@ -32,7 +32,7 @@ static void add_region(bk_tasks *tasks, const bk_region *region, const int32_t s
   int32_t end[3];
   for (int axis = 0; axis < 3; axis++) {
     start[axis] = region->box[axis].low;
-    end[axis] = (int32_t)bk_min(region->box[axis].high + 1, size[axis]);
+    end[axis] = region->is_open[axis] ? size[axis] : region->box[axis].high + 1;
   }
   for (int axis = 2; axis >= 0 && region->edge; axis--) {
     int32_t extent = end[axis] - start[axis];

@@ -43,7 +43,7 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
     tile->ragged |= span > s->extents[axis];
     // Each further row is one more stream for the prefetcher; any copy is more code.
     tiles *= (double)bk_ceil_div(s->extents[axis], span) *
-             (1 + (axis ? 0.01 : 0.003) * tile->sides[axis]);
+             (1 + (axis ? 0.015 : 0.008) * tile->sides[axis]);
   }
   tile->overlaps = s->rules->may_repeat && !tile->ragged;
   if (tile->ragged && tile->sides[0] * tile->sides[1] * tile->sides[2] > 1 && !s->rules->may_repeat)

@@ -5,6 +5,7 @@
 #include "opt/stride.h"
 #include "simd/access.h"
 #include "simd/frame.h"
+#include "simd/records.h"
 
 typedef struct {
   const bk_program *source;
@@ -12,6 +13,8 @@ typedef struct {
   bk_accessor accessor;
   const bk_stride *strides;
   uint32_t fault_buffer;
+  const bk_record_field *records;
+  bk_value *waiting_fields;  // for each copy
 } vectoriser;
 
 static int32_t threads_in_vector(const bk_tile *tile) {
@@ -38,7 +41,7 @@ static bk_value access_local(vectoriser *v, const bk_copy *copy) {
     return bk_select(builder, inside, loaded, bk_zero(builder, copy->node->type));
   }
   bk_value mask = bk_binary(builder, BK_OP_AND, copy->mask, inside);
-  bk_vector_store(&v->accessor, BK_OP_STORE, buffer, index, copy->operands[1], mask);
+  bk_vector_store(&v->accessor, buffer, index, &copy->operands[1], 1, mask);
   return BK_NONE;
 }
 
@@ -49,9 +52,19 @@ static void record_fault(vectoriser *v, const bk_copy *copy) {
   }
   bk_value fields[2] = {bk_int(builder, (int32_t)copy->node->imm.i), copy->operands[0]};
   for (int i = 0; i < 2; i++) {
-    bk_vector_store(&v->accessor, BK_OP_STORE, v->fault_buffer, bk_int(builder, i), fields[i],
-                    copy->mask);
+    bk_vector_store(&v->accessor, v->fault_buffer, bk_int(builder, i), &fields[i], 1, copy->mask);
   }
+}
+
+// A record's fields wait for its last.
+static void store_field(vectoriser *v, const bk_copy *copy) {
+  bk_record_field part = v->records[copy->at];
+  bk_value *fields = v->waiting_fields + (size_t)copy->number * BK_MAX_SHUFFLED_STRIDE;
+  fields[part.field] = copy->operands[1];
+  if (part.field + 1 < part.size) return;
+  bk_value start = bk_with_int(v->accessor.builder, BK_OP_SUB, copy->operands[0], part.field);
+  bk_vector_store(&v->accessor, bk_buffer_of(copy->node), start, fields, part.field + 1,
+                  copy->mask);
 }
 
 static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
@@ -73,7 +86,9 @@ static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
   if (node->op == BK_OP_LOAD) {
     return bk_vector_load(&v->accessor, buffer, operands[0], v->strides[node->operands[0]]);
   }
-  bk_vector_store(&v->accessor, node->op, buffer, operands[0], operands[1], copy->mask);
+  if (node->op == BK_OP_STORE) store_field(v, copy);
+  if (node->op == BK_OP_ATOMIC_ADD)
+    bk_vector_add(&v->accessor, buffer, operands[0], operands[1], copy->mask);
   return BK_NONE;
 }
 
@@ -143,7 +158,10 @@ bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile) {
   bk_value moving =
       bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, tile->lane_axis);
   vectoriser v = {program, tile, bk_accessor_for(builder, tile->lanes, across_threads),
-                  bk_strides(program, moving), BK_NONE};
+                  bk_strides(program, moving), .fault_buffer = BK_NONE};
+  v.records = bk_find_records(program, v.strides);
+  size_t copies = (size_t)tile->sides[0] * (size_t)tile->sides[1] * (size_t)tile->sides[2];
+  v.waiting_fields = BK_NEW(program->arena, bk_value, copies * BK_MAX_SHUFFLED_STRIDE);
   bk_jam jam = {.builder = builder,
                 .lane_axes = (bk_axes)(across_threads ? 1 << tile->lane_axis : BK_ON_LANE),
                 .emit = emit_copy,

@@ -20,10 +20,9 @@ bk_vreg bk_immediate_vreg(bk_virtual_code *code, int32_t value) {
 }
 
 bk_vreg bk_pooled(bk_virtual_code *code, const uint32_t *lanes) {
-  bk_location home = {BK_IN_POOL, (int32_t)code->pool.count};
-  for (int byte = 0; byte < 4 * code->target->lanes; byte++) {
-    BK_PUSH(code->arena, code->pool, (uint8_t)(lanes[byte / 4] >> (byte % 4 * 8)));
-  }
+  bk_location home = {BK_IN_POOL, (int32_t)code->constants.count};
+  for (int lane = 0; lane < code->target->lanes; lane++)
+    BK_PUSH(code->arena, code->constants, lanes[lane]);
   return bk_new_vreg(code, BK_VECTOR, home);
 }
 
@@ -70,8 +69,21 @@ static const bool *find_live(const bk_virtual_code *code) {
   return live;
 }
 
+static void lay_out_pool(bk_virtual_code *code, const bool *live) {
+  uint32_t size = 4 * (uint32_t)code->target->lanes;
+  code->pool.items = BK_NEW(code->arena, uint8_t, code->constants.count * sizeof(uint32_t));
+  for (bk_vreg value = 1; value < code->vregs.count; value++) {
+    bk_location *home = &code->vregs.items[value].home;
+    if (home->where != BK_IN_POOL || !live[value]) continue;
+    memcpy(code->pool.items + code->pool.count, code->constants.items + home->at, size);
+    home->at = (int32_t)code->pool.count;
+    code->pool.count += size;
+  }
+}
+
 void bk_schedule(bk_virtual_code *code) {
   const bool *live = find_live(code);
+  lay_out_pool(code, live);
   const bk_virtual_instr *instrs = code->instrs.items;
   uint32_t count = code->instrs.count;
   scheduler s = {code, BK_NEW(code->arena, const bk_virtual_instr *, code->vregs.count), {0}};

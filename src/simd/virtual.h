@@ -29,6 +29,7 @@ typedef struct {
   const bk_target *target;
   BK_LIST(bk_virtual_instr) instrs;
   BK_LIST(bk_vreg_info) vregs;
+  BK_LIST(uint32_t) constants;  // until scheduling, where vectors in the pool are at home
   bk_bytes pool;
 } bk_virtual_code;
 
@@ -42,7 +43,8 @@ bk_vreg bk_pooled(bk_virtual_code *code, const uint32_t *lanes);
 // Appends any instruction but control flow, and gives its result, if it has one.
 bk_vreg bk_append(bk_virtual_code *code, bk_virtual_instr instr);
 
-// Drops what nothing uses, and moves instructions that may wait down to their first use.
+// Drops what nothing uses, lays out the pool, and moves instructions that may wait down to their
+// first use.
 void bk_schedule(bk_virtual_code *code);
 
 #endif
