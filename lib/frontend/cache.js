@@ -17,7 +17,10 @@ export class BoundedCache {
    * @returns {Value}
    */
   get(key, make) {
-    const value = this.#entries.get(key) ?? make();
+    const known = this.#entries.get(key);
+    // Keeping the order costs more than the look-up, and matters only once room runs short.
+    if (known !== undefined && this.#entries.size < this.capacity) return known;
+    const value = known ?? make();
     this.#entries.delete(key);
     this.#entries.set(key, value);
     if (this.#entries.size > this.capacity) {

@@ -16,6 +16,7 @@ import { printProgram } from './print.js';
  * @typedef {object} Known
  * @property {number[]} [size] threads along x, y and z
  * @property {(number | undefined)[]} [params]
+ * @property {number[]} [lengths] of each bound buffer
  */
 
 const VARIANTS_KEPT = 64;
@@ -42,7 +43,7 @@ export function jsSource(compiled, known = {}) {
 export function jsKernel(compiled, known = {}) {
   let variants = built.get(compiled);
   if (!variants) built.set(compiled, (variants = new BoundedCache(VARIANTS_KEPT)));
-  return variants.get(`${known.size};${known.params}`, () =>
+  return variants.get(`${known.size};${known.params};${known.lengths}`, () =>
     new Function(`return ${jsSource(compiled, known)}`)(),
   );
 }

@@ -2,12 +2,15 @@
 // does not depend on, and one that is used once is written where it is used.
 
 import { HELPERS, INTEGER_SPELLINGS, SPELLINGS, called } from './operations.js';
+import { integerRanges } from './ranges.js';
+import { specialise } from './specialise.js';
 
 /** @typedef {import('../ir/index.js').Instruction} Instruction */
 /** @typedef {import('../ir/index.js').Program} Program */
 
 const LONGEST_EXPRESSION = 120;
 const LOCAL_ARRAYS = { int32: 'Int32Array', float64: 'Float64Array' };
+const ACCESSES = new Set(['load', 'store', 'atomic_add']);
 const ORDERED = new Set(
   'store atomic_add fail if else end_if loop turn carried exit end_loop result'.split(' '),
 );
@@ -42,7 +45,7 @@ class Scope {
  * @param {import('./index.js').Known} known
  */
 export function printProgram(program, known) {
-  return new Printer(program, known).print();
+  return new Printer({ ...program, code: specialise(program.code, known) }, known).print();
 }
 
 /**
@@ -75,6 +78,7 @@ class Printer {
   constructor(program, known) {
     this.program = program;
     this.known = known;
+    this.ranges = integerRanges(program, known);
     let outer = this.#root;
     for (const axis of [2, 1, 0]) {
       const isUsed = program.code.some(({ op, imm }) => op === 'thread' && imm === axis);
@@ -96,7 +100,7 @@ class Printer {
         );
       } else {
         names.push(`b${i}`);
-        if (space !== 'output') this.#root.lines.push(`const n${i} = b${i}.length;`);
+        if (space !== 'output' && !this.known.lengths) this.#root.lines.push(`const n${i} = b${i}.length;`);
       }
     }
     names.push(...params.map((_, i) => `p${i}`));
@@ -140,8 +144,9 @@ class Printer {
       scopes[at] = scope;
       // A load stays where it is, as a store may come between it and its use.
       named[at] = op === 'load';
+      if (ACCESSES.has(op) && this.#boundsTest(code[at])) named[args[0]] = true;
       for (const arg of args) {
-        named[arg] ||= used[arg] === 1 || scopes[arg] !== scope || REPEATS_OPERAND.has(op);
+        named[arg] ||= used[arg] === 1 || scopes[arg] !== scope;
         used[arg] = 1;
       }
       if (op === 'else' || op === 'end_if' || op === 'end_loop')
@@ -178,7 +183,7 @@ class Printer {
     if (name) return void (this.#text[at] = name);
 
     const spell = (type === 'i32' && INTEGER_SPELLINGS[op]) || SPELLINGS[op] || called(op);
-    let text = op === 'load' ? this.#load(imm, args[0]) : spell(...args);
+    let text = op === 'load' ? this.#load(instruction) : spell(...args);
     if (op === 'param') text = type === 'i32' ? `(p${imm} | 0)` : `(+p${imm})`;
     const isName = /^\w+$/.test(text);
     if (!isName && (this.#named[at] || text.length > LONGEST_EXPRESSION)) {
@@ -193,30 +198,30 @@ class Printer {
     if (op === 'const') return literal(imm, type);
     if (op === 'thread') return this.#axes[imm] ? `t${imm}` : '0';
     if (op === 'size') return this.#size(imm);
-    if (op === 'length') return `n${imm}`;
-    const value = op === 'param' ? this.known.params?.[imm] : undefined;
-    return value === undefined ? undefined : literal(value, type);
+    return op === 'length' ? `n${imm}` : undefined;
   }
 
   /**
-   * @param {number} buffer
-   * @param {string} index
+   * The test that keeps an access in bounds, if it needs one. Relying on the engine's own would
+   * send it down a slow path for good.
+   * @param {Instruction} access
    */
-  #inBounds(buffer, index) {
+  #boundsTest({ imm: buffer, args: [index] }) {
     const { space, length } = this.program.buffers[buffer];
-    return `${index} >>> 0 < ${space === 'local' ? length : `n${buffer}`}`;
+    const limit = space === 'local' ? length : this.known.lengths?.[buffer];
+    const { lo, hi } = this.ranges[index];
+    if (space === 'output' || (lo >= 0 && hi < (limit ?? 0))) return undefined;
+    return `${this.#text[index]} >>> 0 < ${limit === undefined ? `n${buffer}` : limit | 0}`;
   }
 
-  /**
-   * @param {number} buffer
-   * @param {string} index
-   */
-  #load(buffer, index) {
-    const { element } = this.program.buffers[buffer];
-    let value = `b${buffer}[${index}]`;
+  /** @param {Instruction} load */
+  #load(load) {
+    const { element } = this.program.buffers[load.imm];
+    let value = `b${load.imm}[${this.#text[load.args[0]]}]`;
     if (element === 'float16') value = `fromHalf(${value})`;
-    if (element === 'uint32') value = `${value} | 0`;
-    return `(${this.#inBounds(buffer, index)} ? ${value} : 0)`;
+    if (element === 'uint32') value = `(${value} | 0)`;
+    const test = this.#boundsTest(load);
+    return test ? `(${test} ? ${value} : 0)` : value;
   }
 
   /**
@@ -224,15 +229,17 @@ class Printer {
    * @param {number} at
    * @param {string[]} args
    */
-  #statement({ op, imm, args: positions }, at, args) {
+  #statement(instruction, at, args) {
+    const { op, imm, args: positions } = instruction;
     const scope = this.#scopes[at];
     const { lines } = scope;
     const owner = this.#open.at(-1) ?? { at };
     switch (op) {
       case 'store':
       case 'atomic_add': {
-        const { space, element } = this.program.buffers[imm];
-        const guard = space === 'output' ? '' : `if (${this.#inBounds(imm, args[0])}) `;
+        const { element } = this.program.buffers[imm];
+        const test = this.#boundsTest(instruction);
+        const guard = test ? `if (${test}) ` : '';
         const value = element === 'float16' ? `toHalf(${args[1]})` : args[1];
         lines.push(`${guard}b${imm}[${args[0]}] ${op === 'store' ? '=' : '+='} ${value};`);
         break;
@@ -280,9 +287,6 @@ class Printer {
     }
   }
 }
-
-/** Their spellings mention an operand twice. */
-const REPEATS_OPERAND = new Set(['load', 'store', 'atomic_add']);
 
 /**
  * Gives a loop's variables their new values, all at once.

@@ -39,7 +39,9 @@ const FUNCTIONS = new Map();
  * @param {number} least arguments
  * @param {Numeric['build']} build
  */
-const define = (path, least, build, most = least) => FUNCTIONS.set(path, { least, most, build });
+function define(path, least, build, most = least) {
+  FUNCTIONS.set(path, { least, most, build });
+}
 
 /** @type {(path: string, op: string, count: number) => void} */
 const defineOp = (path, op, count) => define(path, count, (t, args) => t.graph.op(op, ...args));
