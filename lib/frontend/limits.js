@@ -5,7 +5,7 @@ export const LIMITS = {
   source: { most: 1 << 19, of: 'characters of source in one function' },
   nesting: { most: 200, of: 'levels of nested statements and calls' },
   expression: { most: 1000, of: 'levels of nested expressions' },
-  operations: { most: 300_000, of: 'operations once calls are inlined' },
+  operations: { most: 250_000, of: 'operations once calls are inlined' },
   instructions: { most: 100_000, of: 'instructions of generated code' },
   localElements: { most: 1 << 14, of: 'elements in local arrays' },
   buffers: { most: 250, of: 'arrays' },

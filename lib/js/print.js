@@ -100,7 +100,8 @@ class Printer {
         );
       } else {
         names.push(`b${i}`);
-        if (space !== 'output' && !this.known.lengths) this.#root.lines.push(`const n${i} = b${i}.length;`);
+        if (space !== 'output' && !this.known.lengths)
+          this.#root.lines.push(`const n${i} = b${i}.length;`);
       }
     }
     names.push(...params.map((_, i) => `p${i}`));

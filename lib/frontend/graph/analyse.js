@@ -17,6 +17,7 @@ const LARGEST_SIZE = 2 ** 30 - 1;
 /** A loop that is sure to end within this many turns needs no budget. */
 const SHORT_LOOP = 2 ** 16;
 const PASSES_BEFORE_WIDENING = 2;
+const FREE_PASSES = 8;
 const NARROWING_PASSES = 2;
 const DRIFT_DEPTH = 12;
 
@@ -80,6 +81,7 @@ export function analyse(graph, settings) {
     analysis.grew = false;
     analysis.visit(graph.root);
     analysis.passes++;
+    if (analysis.passes > FREE_PASSES) graph.spend(graph.size / 4);
   } while (analysis.grew);
   analysis.narrowing = true;
   for (let i = 0; i < NARROWING_PASSES && analysis.widened; i++) analysis.visit(graph.root);
@@ -141,7 +143,8 @@ class Analysis {
     for (const carried of loop.carried) carried.known = this.atStartOfTurn(carried);
     this.visit(loop.body);
     if (this.narrowing) return;
-    for (const carried of loop.carried) {
+    // Both ways, so that a row of variables that shift along settles at once.
+    for (const carried of [...loop.carried, ...loop.carried.toReversed()]) {
       if (!isCounter(carried)) carried.known = this.grow(carried.facts, carried.args[1].facts);
     }
   }

@@ -55,6 +55,7 @@ export class Graph {
   false = new Node('const', [], 0, true);
   /** @type {Map<number | string, Node>} constants, and values that the launch gives */
   leaves = new Map();
+  size = 0;
   #operations = 0;
 
   /** Counts work towards the limit, whether or not it leaves a node behind. */
@@ -84,6 +85,7 @@ export class Graph {
    */
   append(node) {
     this.spend();
+    this.size++;
     node.block = this.block;
     this.block.nodes.push(node);
     return node;

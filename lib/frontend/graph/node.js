@@ -22,13 +22,6 @@ const PINNED = new Set(
 );
 
 export class Node {
-  /** @type {Block | undefined} none for constants and for values that the launch gives */
-  block = undefined;
-  /** @type {Node | undefined} stands in for a carried value that its loop never changes */
-  replacement = undefined;
-  /** @type {Facts | undefined} */
-  known = undefined;
-
   /**
    * @param {string} op
    * @param {Node[]} args
@@ -40,6 +33,12 @@ export class Node {
     this.args = args;
     this.imm = imm;
     this.bool = bool;
+    /** @type {Block | undefined} none for constants and for values that the launch gives */
+    this.block = undefined;
+    /** @type {Node | undefined} stands in for a carried value that its loop never changes */
+    this.replacement = undefined;
+    /** @type {Facts | undefined} */
+    this.known = undefined;
   }
 
   get isConstant() {

@@ -4,11 +4,10 @@ import { Node } from '../graph/node.js';
 import { elementsOf, isArray, makeArray } from './arrays.js';
 import { callArrayMethod, callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
-import { isRow } from './merge.js';
 import { bind, declare, isForeign, keyOf, member } from './references.js';
 import { Scope, survey } from './scope.js';
 import { runBody } from './statements.js';
-import { Builtin, Closure } from './values.js';
+import { Builtin, Closure, View } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Site} Site */
@@ -85,7 +84,7 @@ function call(t, callee, args, site) {
  * @param {Site} site
  */
 export function cellOf(t, value, site) {
-  if (!isArray(value) || isRow(value)) return [t.number(value, site)];
+  if (!isArray(value) || value instanceof View) return [t.number(value, site)];
   const elements = elementsOf(t, value, site);
   if (elements.length < 1 || elements.length > 4) {
     const advice = 'A cell holds a number, or an array of 2 to 4. Add an axis to the output.';

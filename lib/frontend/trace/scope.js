@@ -57,6 +57,9 @@ function visit(node, found, topLevel) {
   /** @param {AnyNode} pattern */
   const assign = (pattern) => boundBy(pattern).forEach(({ name }) => found.assigned.add(name));
   switch (node.type) {
+    case 'Identifier':
+    case 'Literal':
+      return;
     case 'FunctionDeclaration':
     case 'FunctionExpression':
     case 'ArrowFunctionExpression':
