@@ -1,8 +1,8 @@
-// `%` and rounded `/` of whole values.
+// `%`, and rounded `/` of whole values.
 
 import { INT_MIN, is32Bit, isInt32, isUint32, magnitude, mayBeZero } from '../graph/facts.js';
 import { isNear, isNegative } from './compare.js';
-import { floatRemainder, wrap } from './forms.js';
+import { wrap } from './forms.js';
 
 /** @typedef {import('../graph/node.js').Node} Node */
 /** @typedef {import('./emitter.js').Emitter} Emitter */
@@ -49,7 +49,19 @@ function hasIntegerRemainder(a, b) {
 
 /**
  * @param {Emitter} e
- * @param {Node} node `a % b`
+ * @param {Node} a
+ * @param {Node} b
+ */
+export function floatRemainder(e, a, b) {
+  const [type, x, y] = [e.floatType, e.float(a), e.float(b)];
+  if (e.isJs) return e.op('mod', x, y);
+  if (log2Of(b) === undefined) return e.call('remainder', type, x, y);
+  return e.call('binaryRemainder', type, x, y, e.constant(type, 1 / b.imm));
+}
+
+/**
+ * @param {Emitter} e
+ * @param {Node} node `a % b` of whole values
  * @param {Form} form
  * @returns {Op}
  */
@@ -63,7 +75,7 @@ export function remainder(e, node, form) {
     return e.select(isNear(e, e.float(node), Infinity), e.int(node), INT_MIN);
   }
   if (!isInteger && e.floatType === 'f64') {
-    return form === 'int' ? wrap(e, e.float(node)) : floatRemainder(e, e.float(a), e.float(b));
+    return form === 'int' ? wrap(e, e.float(node)) : floatRemainder(e, a, b);
   }
   if (form === 'int') {
     return e.call('wideRemainder', 'i32', e.float(a), e.int(a), e.float(b), e.int(b));

@@ -5,7 +5,7 @@ import { INT_MAX, INT_MIN, isInt32, isUint32, is32Bit, magnitude } from '../grap
 import { Access, Carried, LocalAccess, Parameter, Phi, Result } from '../graph/node.js';
 import { SMALL_LIMIT } from '../kinds.js';
 import { compare, isNear, isNegative } from './compare.js';
-import { quotient, remainder } from './division.js';
+import { floatRemainder, quotient, remainder } from './division.js';
 import { allocation, load, loadLocal, storeLocal, storeOutput } from './memory.js';
 
 /** @typedef {import('../graph/node.js').Node} Node */
@@ -268,7 +268,7 @@ function floatForm(e, node) {
     case 'div':
       return divide(e, node, operands[0], operands[1]);
     case 'mod':
-      return floatRemainder(e, operands[0], operands[1]);
+      return floatRemainder(e, args[0], args[1]);
     case 'round':
       return e.call(op, type, ...operands);
     case 'fround':
@@ -285,14 +285,6 @@ function floatForm(e, node) {
       );
   }
 }
-
-/**
- * @param {Emitter} e
- * @param {Op} a
- * @param {Op} b
- */
-export const floatRemainder = (e, a, b) =>
-  e.isJs ? e.op('mod', a, b) : e.call('remainder', a.type, a, b);
 
 /**
  * A quotient that is whole must be exact, even where float32 cannot hold the operands.

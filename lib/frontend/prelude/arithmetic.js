@@ -43,20 +43,27 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
   exponentOf: `(x) => ($bits(x) >> ${exponentShift}) - ${bias}`,
   powerOfTwo: `(n) => $fromBits((n + ${bias}) << ${exponentShift})`,
 
-  // a % b for 0 <= a < 2^11 b. Every product is exact, so fusing changes nothing.
+  // a % b for 0 <= a < 2^20 b. Every product and difference is exact, so fusing changes nothing.
   shortRemainder: `(a, b) => {
     const q = $nearest(a / b);
     const high = upperHalf(b);
     const rest = b - high;
-    ${
+    const part = upperHalf(${single ? 'q' : 'rest'});
+    const r = ${
       single
-        ? 'const r = a - q * high - q * rest;'
-        : 'const middle = upperHalf(rest); const r = a - q * high - q * middle - q * (rest - middle);'
-    }
+        ? 'a - part * high - part * rest - (q - part) * high - (q - part) * rest'
+        : 'a - q * high - q * part - q * (rest - part)'
+    };
     return r < 0 ? r + b : r;
   }`,
 
-  // a % b for finite a >= b > 0, ten bits at a time.
+  // x % b where b is 1, 2, 4...
+  binaryRemainder: `(x, b, inverse) => {
+    const a = Math.abs(x);
+    return flip(a - Math.floor(a * inverse) * b, $bits(x));
+  }`,
+
+  // a % b for finite a >= b > 0, 20 bits at a time.
   longRemainder: `(a, b) => {
     const aIsTiny = a < 2 ** ${64 - bias};
     const bIsTiny = b < 2 ** ${64 - bias};
@@ -67,9 +74,9 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
     const unit = b * powerOfTwo(1 - bExponent);
     let shift = aExponent - bExponent + (bIsTiny && !aIsTiny ? 64 : 0);
     let r = shortRemainder(a * powerOfTwo(1 - aExponent), unit);
-    for (let turn = 0; turn < ${Math.ceil((2 * bias + digits) / 10)}; turn++) {
+    for (let turn = 0; turn < ${Math.ceil((2 * bias + digits) / 20)}; turn++) {
       if (shift <= 0) break;
-      const step = Math.min(shift, 10);
+      const step = Math.min(shift, 20);
       r = shortRemainder(r * powerOfTwo(step), unit);
       shift = (shift - step) | 0;
     }
@@ -80,7 +87,7 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
     const a = Math.abs(x);
     const b = Math.abs(y);
     let r = shortRemainder(a, b);
-    if (!(a < b * 2 ** 11 && b > 2 ** ${64 - bias} && b < 2 ** ${bias - 16})) {
+    if (!(a < b * 2 ** 20 && b > 2 ** ${64 - bias} && b < 2 ** ${bias - 24})) {
       if (a >= b && a < Infinity && b > 0) r = longRemainder(a, b);
       else r = a < b ? a : NaN;
     }

@@ -121,7 +121,8 @@ export default [
   ...[{}, DOUBLE].map((settings) => ({
     name: `the remainder of floats is exact in ${settings.outputType ?? 'float32'}`,
     kernel(a, b) {
-      return a[this.thread.x] % b[this.thread.y];
+      const x = a[this.thread.x];
+      return [x % b[this.thread.y], x % 1, x % 8, (x * 65536) % b[this.thread.y]];
     },
     output: [90, 90],
     args: [1, 2].map((seed) => {
