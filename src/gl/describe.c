@@ -79,13 +79,17 @@ static void describe_limits(bk_gl_device *device, const char *extensions) {
   }
   int32_t blocks = integer(gl, GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
   gpu->target.dialect = BK_DIALECT_GLSL;
-  gpu->target.precise = source_of_precise(gl, extensions);
+  // llvmpipe accepts `precise`, and still takes x * 0 and x - x to be 0.
+  bool is_llvmpipe = gpu->device.info.loop_limit != 0;
+  gpu->target.precise = is_llvmpipe ? BK_PRECISE_NONE : source_of_precise(gl, extensions);
   gpu->target.max_bindings =
       (uint32_t)least(blocks, integer(gl, GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS));
   // Constants may count against the same limit.
   gpu->target.max_words =
       (uint32_t)least(integer(gl, GL_MAX_COMPUTE_UNIFORM_COMPONENTS) / 2, MAX_UNIFORM_WORDS);
-  gpu->target.max_depth = gpu->device.info.loop_limit ? BK_LLVMPIPE_NESTING : MAX_NESTING;
+  gpu->target.max_depth = is_llvmpipe ? BK_LLVMPIPE_NESTING : MAX_NESTING;
+  // llvmpipe's compile time grows with the square of an array's length.
+  gpu->target.max_local = is_llvmpipe ? 256 : 2048;
   gpu->can_share =
       gl->glBufferStorageEXT && bk_gl_has_extension(extensions, "GL_EXT_buffer_storage");
   device->has_timer = gl->glGetQueryObjectui64vEXT &&

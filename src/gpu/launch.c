@@ -4,13 +4,16 @@
 
 #include "gpu/internal.h"
 
-enum { PACK_ALIGNMENT = 16, KEPT_SCRATCH_BYTES = 16 << 20 };
+enum { PACK_ALIGNMENT = 16, SPILL_BYTES = 16 << 20, KEPT_SCRATCH_BYTES = 32 << 20 };
 
 typedef struct {
   bk_gpu *gpu;
   bk_gpu_code *code;
   const bk_launch *launch;
   bk_error *error;
+  uint32_t groups[3], slice[3];  // in the launch, and in one dispatch
+  double group_work;
+  size_t group_spill;              // bytes
   size_t offsets[BK_MAX_WINDOWS];  // in bytes, in what is bound
   bk_gpu_memory *bindings[BK_MAX_WINDOWS + 1];
   uint32_t words[BK_MAX_WORDS];
@@ -70,10 +73,10 @@ static bool reserve(const run *r, bk_gpu_memory **memory, size_t bytes) {
   return *memory != NULL;
 }
 
-// The scratch buffer is the pack, and stands in for empty windows, since a binding needs a buffer.
+// The scratch buffer holds spills and the pack, and stands in for empty windows.
 static bool bind(run *r) {
   const bk_shader_layout *layout = &r->code->layout;
-  size_t scratch_bytes = 0;
+  size_t scratch_bytes = r->group_spill * r->slice[0] * r->slice[1] * r->slice[2];
   memset(r->bindings, 0, layout->binding_count * sizeof *r->bindings);
   for (uint32_t w = 0; w < layout->window_count; w++) {
     r->offsets[w] = 0;
@@ -132,26 +135,44 @@ static void fill_words(run *r) {
 
 // Whole rows, then whole planes, as far as they fit. A slice too small to occupy the device would
 // take no less time.
-static void shape_slice(const bk_gpu *gpu, const uint32_t groups[3], double group_work,
-                        uint32_t slice[3]) {
-  double room = fmax(gpu->slice_work / group_work, gpu->limits.units);
+static void shape_slices(run *r) {
+  const bk_gpu_kernel *kernel = &r->code->kernel;
+  int32_t threads = kernel->group[0] * kernel->group[1] * kernel->group[2];
+  r->group_work = threads * bk_gpu_thread_work(r->code, r->launch);
+  r->group_spill = (size_t)threads * r->code->layout.spill_bytes;
+  double room = fmax(r->gpu->slice_work / r->group_work, r->gpu->limits.units);
+  if (r->group_spill) room = fmin(room, (double)SPILL_BYTES / (double)r->group_spill);
   for (int axis = 0; axis < 3; axis++) {
-    double most = floor(fmax(fmin(room, gpu->max_groups[axis]), 1));
-    slice[axis] = (uint32_t)ceil(groups[axis] / ceil(groups[axis] / most));
-    room /= slice[axis];
+    uint32_t groups = (uint32_t)((r->launch->size[axis] - 1) / kernel->span[axis] + 1);
+    double most = floor(fmax(fmin(room, r->gpu->max_groups[axis]), 1));
+    r->groups[axis] = groups;
+    r->slice[axis] = (uint32_t)ceil(groups / ceil(groups / most));
+    room /= r->slice[axis];
   }
 }
 
-static bool dispatch(run *r, const uint32_t groups[3], const uint32_t slice[3], double group_work) {
+// Such a driver compiles on a thread of its own, and again for a much larger grid. It would crash
+// if the process exited meanwhile, so the first launch of each order of size is waited for.
+static bool await_compiler(const run *r, const bk_gpu_dispatch *d) {
+  double widest = 0;
+  for (int axis = 0; axis < 3; axis++)
+    widest = fmax(widest, (double)d->groups[axis] * d->group[axis]);
+  uint64_t order = (uint64_t)1 << ilogb(widest + 1);
+  if (!(r->code->sizes_launched & order) && !bk_gpu_drain(r->gpu, r->error)) return false;
+  r->code->sizes_launched |= order;
+  return true;
+}
+
+static bool dispatch(run *r) {
   const bk_shader_layout *layout = &r->code->layout;
   double seconds = 0, *total = r->launch->device_seconds;
   bk_gpu_dispatch d = {r->code->program,      layout,
                        r->bindings,           r->words,
                        r->code->kernel.group, .seconds = total ? &seconds : NULL};
-  double work = group_work;
+  double work = r->group_work;
   for (int axis = 0; axis < 3; axis++) {
-    uint32_t left = groups[axis] - r->words[BK_WORD_ORIGIN + axis];
-    d.groups[axis] = left < slice[axis] ? left : slice[axis];
+    uint32_t left = r->groups[axis] - r->words[BK_WORD_ORIGIN + axis];
+    d.groups[axis] = left < r->slice[axis] ? left : r->slice[axis];
     work *= d.groups[axis];
   }
   if (layout->words_binding != BK_UNBOUND &&
@@ -161,31 +182,17 @@ static bool dispatch(run *r, const uint32_t groups[3], const uint32_t slice[3], 
   }
   if (!r->gpu->driver->dispatch(r->gpu, &d, r->error)) return false;
   if (total) *total = *total < 0 || seconds < 0 ? -1 : *total + seconds;
-  if (r->gpu->compiles_at_launch) {
-    // Such a driver compiles on a thread of its own, again for a much larger grid, and crashes if
-    // the process exits meanwhile.
-    double widest =
-        fmax(fmax(d.groups[0] * d.group[0], d.groups[1] * d.group[1]), d.groups[2] * d.group[2]);
-    uint64_t size_class = (uint64_t)1 << ilogb(widest + 1);
-    if (!(r->code->sizes_launched & size_class) && !bk_gpu_drain(r->gpu, r->error)) return false;
-    r->code->sizes_launched |= size_class;
-  }
+  if (r->gpu->compiles_at_launch && !await_compiler(r, &d)) return false;
   return bk_gpu_queued(r->gpu, work, r->error);
 }
 
 static bool dispatch_slices(run *r) {
-  const bk_gpu_kernel *kernel = &r->code->kernel;
-  uint32_t groups[3], slice[3], *origin = r->words + BK_WORD_ORIGIN;
-  double group_work = bk_gpu_thread_work(r->code, r->launch);
-  for (int axis = 0; axis < 3; axis++) {
-    groups[axis] = (uint32_t)((r->launch->size[axis] - 1) / kernel->span[axis] + 1);
-    group_work *= kernel->group[axis];
-  }
-  shape_slice(r->gpu, groups, group_work, slice);
+  const uint32_t *groups = r->groups, *slice = r->slice;
+  uint32_t *origin = r->words + BK_WORD_ORIGIN;
   for (origin[2] = 0; origin[2] < groups[2]; origin[2] += slice[2]) {
     for (origin[1] = 0; origin[1] < groups[1]; origin[1] += slice[1]) {
       for (origin[0] = 0; origin[0] < groups[0]; origin[0] += slice[0]) {
-        if (!dispatch(r, groups, slice, group_work)) return false;
+        if (!dispatch(r)) return false;
       }
     }
   }
@@ -199,6 +206,7 @@ bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_erro
   r.launch = launch;
   r.error = error;
   if (launch->device_seconds) *launch->device_seconds = 0;
+  shape_slices(&r);
   if (!bind(&r)) return false;
   fill_words(&r);
   bool queued = copy_packed(&r, false) && dispatch_slices(&r) && copy_packed(&r, true);

@@ -53,7 +53,7 @@ static void print_index(const bk_printer *p, const access *a) {
 }
 
 static bool is_typed_array(const bk_printer *p, const access *a) {
-  return !p->glsl || a->decl->space >= BK_SPACE_LOCAL;
+  return !p->glsl || (a->decl->space >= BK_SPACE_LOCAL && !bk_shader_spilled_bytes(p, a->buffer));
 }
 
 static void print_typed_element(const bk_printer *p, const access *a) {
@@ -63,14 +63,19 @@ static void print_typed_element(const bk_printer *p, const access *a) {
 }
 
 static void print_position(const bk_printer *p, const access *a) {
-  bk_text_format(p->out, "(WORD(%u) + ", bk_shader_window_word(a->buffer));
+  if (a->decl->space == BK_SPACE_LOCAL) {
+    bk_text_format(p->out, "(a%u + ", a->buffer);
+  } else {
+    bk_text_format(p->out, "(WORD(%u) + ", bk_shader_window_word(a->buffer));
+  }
   bk_print_pattern(p, "$0)", a->operands);
 }
 
 // The word that holds the element; `half` chooses between the two of an f64.
 static void print_word(const bk_printer *p, const access *a, int half) {
   size_t size = bk_element_size(a->decl->element);
-  bk_text_format(p->out, "m%u[", p->layout->binding[a->buffer]);
+  bool spilled = a->decl->space == BK_SPACE_LOCAL;
+  bk_text_format(p->out, "m%u[", spilled ? p->layout->pack_binding : p->layout->binding[a->buffer]);
   print_position(p, a);
   if (size < 4) bk_text_format(p->out, " / %zuu", 4 / size);
   if (size > 4) bk_text_format(p->out, " * 2u + %du", half);

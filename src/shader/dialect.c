@@ -60,7 +60,8 @@ static void print_glsl_bindings(const bk_printer *p) {
   }
   for (uint32_t b = 0; b < layout->binding_count; b++) {
     const char *access = binding_is(layout, b, rereads_atomics) ? " coherent" : "";
-    if (!binding_is(layout, b, layout->written)) access = " readonly";
+    bool spills = layout->spill_bytes && b == layout->pack_binding;
+    if (!spills && !binding_is(layout, b, layout->written)) access = " readonly";
     bk_text_format(p->out, "layout(std430, binding = %u) restrict%s buffer M%u { uint m%u[]; };\n",
                    b, access, b, b);
   }
@@ -108,7 +109,7 @@ static void print_arrays(const bk_printer *p, bk_space space, const char *prefix
                          const char *suffix) {
   for (uint32_t b = 0; b < p->ir->buffer_count; b++) {
     const bk_buffer_decl *buffer = &p->ir->buffers[b];
-    if (buffer->space != space || buffer->length == 0) continue;
+    if (buffer->space != space || buffer->length == 0 || bk_shader_spilled_bytes(p, b)) continue;
     bk_text_format(p->out, "%s%s a%u[%d]%s;\n", prefix,
                    bk_shader_type(bk_element_type(buffer->element)), b, buffer->length, suffix);
   }
@@ -150,10 +151,27 @@ static void print_opencl_entry(const bk_printer *p) {
   }
 }
 
+// For a spilled array, aN is the offset of this thread's copy, in elements.
+static void print_spills(const bk_printer *p) {
+  const int32_t *group = p->kernel->group;
+  bk_text_format(p->out,
+                 "  uvec3 at = gl_WorkGroupID, groups = gl_NumWorkGroups;\n"
+                 "  uint spill = (((at.z * groups.y + at.y) * groups.x + at.x) * %du + "
+                 "gl_LocalInvocationIndex) * %uu;\n",
+                 group[0] * group[1] * group[2], p->layout->spill_bytes);
+  for (uint32_t b = 0, before = 0; b < p->ir->buffer_count;
+       before += bk_shader_spilled_bytes(p, b++)) {
+    if (!bk_shader_spilled_bytes(p, b)) continue;
+    bk_text_format(p->out, "  uint a%u = (spill + %uu) / %zuu;\n", b, before,
+                   bk_element_size(p->ir->buffers[b].element));
+  }
+}
+
 void bk_print_entry(const bk_printer *p) {
   if (p->glsl) {
     print_arrays(p, BK_SPACE_SHARED, "shared ", "");
     bk_text_add(p->out, "void main() {\n");
+    if (p->layout->spill_bytes) print_spills(p);
   } else {
     print_opencl_entry(p);
   }

@@ -65,21 +65,16 @@ static const char *const glsl_patterns[BK_OP_COUNT] = {
     [BK_OP_FMA] = "fma($0, $1, $2)",
 };
 
-// ... and without `precise` they may treat floats as real numbers.
+// ... and without `precise` they may treat floats as real numbers. Each result is then made opaque.
 static const char *const imprecise_patterns[BK_OP_COUNT] = {
-    [BK_OP_ADD] = "OPAQUE($0 + $1)",
-    [BK_OP_SUB] = "OPAQUE($0 - OPAQUE($1))",
-    [BK_OP_MUL] = "OPAQUE($0 * $1)",
-    [BK_OP_DIV] = "OPAQUE(divide($0, OPAQUE($1)))",
-    [BK_OP_SQRT] = "OPAQUE(square_root($0))",
+    [BK_OP_SUB] = "$0 - OPAQUE($1)",
+    [BK_OP_DIV] = "divide($0, OPAQUE($1))",
     [BK_OP_EQ] = "$0 == $1 && !is_nan($0) && !is_nan($1)",
     [BK_OP_NE] = "$0 != $1 || is_nan($0) || is_nan($1)",
     [BK_OP_LT] = "$0 < $1 && !is_nan($0) && !is_nan($1)",
     [BK_OP_LE] = "$0 <= $1 && !is_nan($0) && !is_nan($1)",
-    [BK_OP_FMA] = "OPAQUE($0 * $1 + $2)",
+    [BK_OP_FMA] = "$0 * $1 + $2",
 };
-
-static bool is_imprecise(const bk_printer *p) { return p->glsl && !p->target->precise; }
 
 // Floats are written as their bits, which no locale or parser can change.
 static void print_constant(const bk_printer *p, const bk_instr *instr) {
@@ -94,7 +89,7 @@ static void print_constant(const bk_printer *p, const bk_instr *instr) {
     float value = (float)instr->imm.f;
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
-    bk_text_format(p->out, is_imprecise(p) ? "OPAQUE(FROM_BITS(0x%xu))" : "FROM_BITS(0x%xu)", bits);
+    bk_text_format(p->out, p->imprecise ? "OPAQUE(FROM_BITS(0x%xu))" : "FROM_BITS(0x%xu)", bits);
   }
 }
 
@@ -168,7 +163,7 @@ static const char *float_pattern(const bk_printer *p, bk_op op, bk_type type, bo
   if (type == BK_F64) return p->target->has_f64 ? float_patterns[op] : NULL;
   if (p->glsl && same_operands && op == BK_OP_NE) return "is_nan($0)";
   if (p->glsl && same_operands && (op == BK_OP_EQ || op == BK_OP_LE)) return "!is_nan($0)";
-  if (is_imprecise(p) && imprecise_patterns[op]) return imprecise_patterns[op];
+  if (p->imprecise && imprecise_patterns[op]) return imprecise_patterns[op];
   if (p->glsl && glsl_patterns[op]) return glsl_patterns[op];
   if (!p->target->rounds_division && op == BK_OP_DIV) return "divide($0, $1)";
   if (!p->target->rounds_division && op == BK_OP_SQRT) return "square_root($0)";

@@ -4,6 +4,12 @@ uint32_t bk_shader_window_word(uint32_t window) {
   return BK_WORD_WINDOWS + BK_WORDS_PER_WINDOW * window;
 }
 
+uint32_t bk_shader_spilled_bytes(const bk_printer *p, uint32_t buffer) {
+  const bk_buffer_decl *decl = &p->ir->buffers[buffer];
+  if (!p->glsl || decl->space != BK_SPACE_LOCAL || decl->length <= p->target->max_local) return 0;
+  return ((uint32_t)decl->length * (uint32_t)bk_element_size(decl->element) + 15) / 16 * 16;
+}
+
 // Marks each window that is touched by giving it binding 0, and counts them.
 static uint32_t find_windows(const bk_printer *p, bk_shader_layout *layout) {
   uint32_t fault = layout->window_count - 1, count = 0;
@@ -33,7 +39,7 @@ static int64_t packing_cost(const bk_printer *p, const bk_shader_layout *layout,
   return layout->written[window] ? 2 * bytes : bytes;
 }
 
-static void pack_cheapest(const bk_printer *p, const bk_shader_layout *layout, uint32_t count,
+static void pack_cheapest(const bk_printer *p, const bk_shader_layout *layout, int count,
                           bool *packed) {
   for (; count > 0; count--) {
     uint32_t cheapest = 0;
@@ -63,9 +69,11 @@ void bk_shader_lay_out(const bk_printer *p, bk_shader_layout *layout) {
   if (layout->word_count > p->target->max_words) layout->words_binding = next++;
   uint32_t wanted = next + find_windows(p, layout);
   bool packed[BK_MAX_WINDOWS] = {false};
-  if (wanted > p->target->max_bindings) {
+  for (uint32_t b = 0; b < p->ir->buffer_count; b++)
+    layout->spill_bytes += bk_shader_spilled_bytes(p, b);
+  if (wanted > p->target->max_bindings || layout->spill_bytes) {
     layout->pack_binding = next++;
-    pack_cheapest(p, layout, wanted + 1 - p->target->max_bindings, packed);
+    pack_cheapest(p, layout, (int)wanted + 1 - (int)p->target->max_bindings, packed);
   }
   for (uint32_t w = 0; w < layout->window_count; w++) {
     if (layout->binding[w] != BK_UNBOUND)

@@ -16,6 +16,7 @@ typedef struct {
   const bk_shader_target *target;
   const bk_shader_layout *layout;
   bool glsl, watch_loops;
+  bool imprecise;  // GLSL without `precise`
   bk_text *out;
   int depth;
 } bk_printer;
@@ -23,6 +24,8 @@ typedef struct {
 // layout.c
 void bk_shader_lay_out(const bk_printer *p, bk_shader_layout *layout);
 uint32_t bk_shader_window_word(uint32_t window);
+// The room that a local array takes among a thread's spilled bytes; 0 if it is not spilled.
+uint32_t bk_shader_spilled_bytes(const bk_printer *p, uint32_t buffer);
 
 // dialect.c: all that comes before the helpers, and between them and the first statement.
 void bk_print_macros(const bk_printer *p);

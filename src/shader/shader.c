@@ -124,6 +124,9 @@ static bool print_definition(const bk_printer *p, bk_value value) {
   indent(p);
   bk_text_format(p->out, "%s%s v%u = ", precise ? "PRECISE " : "", bk_shader_type(instr->type),
                  value);
+  bool only_moves = instr->op == BK_OP_SELECT || bk_ops[instr->op].kind == BK_KIND_CONTROL;
+  bool opaque = p->imprecise && instr->type == BK_F32 && !only_moves;
+  if (opaque) bk_text_add(p->out, "OPAQUE(");
   if (instr->op == BK_OP_TURN) {
     bk_print_pattern(p, "UINT($0)", operands);
   } else if (instr->op == BK_OP_CARRIED || instr->op == BK_OP_RESULT) {
@@ -133,7 +136,7 @@ static bool print_definition(const bk_printer *p, bk_value value) {
   } else {
     printed = bk_print_expression(p, value);
   }
-  bk_text_add(p->out, ";\n");
+  bk_text_add(p->out, opaque ? ");\n" : ";\n");
   return printed;
 }
 
@@ -198,6 +201,7 @@ char *bk_shader_print(const bk_gpu_kernel *kernel, const bk_facts *facts,
                   .target = target,
                   .layout = layout,
                   .glsl = target->dialect == BK_DIALECT_GLSL,
+                  .imprecise = target->dialect == BK_DIALECT_GLSL && !target->precise,
                   .watch_loops = watch_loops,
                   .out = &text},
             .partner = bk_alloc(kernel->ir->count, sizeof *w.partner),

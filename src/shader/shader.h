@@ -17,6 +17,7 @@ typedef struct {
   uint32_t max_bindings;  // at least 4
   uint32_t max_words;     // that can be passed by value
   uint32_t max_depth;     // of nested blocks
+  int32_t max_local;      // GLSL spills a local array of more elements to a buffer
 } bk_shader_target;
 
 // A window is a launch's view of a bound buffer or, after those, of its fault.
@@ -41,6 +42,7 @@ typedef struct {
   bool added_to[BK_MAX_WINDOWS];
   // With more windows than bindings, the smallest are copied into one buffer at this binding.
   uint16_t pack_binding;
+  uint32_t spill_bytes;    // for each thread of a dispatch, at the start of that buffer
   uint16_t words_binding;  // where the words are, when too many to pass by value
 } bk_shader_layout;
 
