@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int passed, failed;
+static int passed, failed, skipped;
+static bool current_skipped;
 static atomic_bool current_failed;
 
 bool test_check(bool holds, const char *what, const char *file, int line) {
@@ -31,19 +32,29 @@ bool test_check_contains(const char *text, const char *part, const char *file, i
 void test_run(const char *name, void (*test)(void)) {
   const char *only = getenv("TEST_ONLY");
   if (only && !strstr(name, only)) return;
-  current_failed = false;
+  current_failed = current_skipped = false;
   test();
-  printf("%s %s\n", current_failed ? "not ok" : "ok", name);
+  printf("%s %s%s\n", current_failed ? "not ok" : "ok", name, current_skipped ? " # skipped" : "");
   (void)fflush(stdout);
   if (current_failed) {
     failed++;
+  } else if (current_skipped) {
+    skipped++;
   } else {
     passed++;
   }
 }
 
+void test_skip(const char *why) {
+  printf("# %s\n", why);
+  current_skipped = true;
+  if (test_setting("BREAKEVEN_REQUIRE_BACKENDS", 0)) current_failed = true;
+}
+
 int test_summary(void) {
-  printf("%d passed, %d failed\n", passed, failed);
+  printf("%d passed, %d failed", passed, failed);
+  if (skipped) printf(", %d skipped", skipped);
+  printf("\n");
   return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -29,7 +29,10 @@ bool test_check_equal(int64_t actual, int64_t expected, const char *what, const 
 bool test_check_contains(const char *text, const char *part, const char *file, int line);
 void test_run(const char *name, void (*test)(void));
 
-// Prints "N passed, N failed" and gives the exit status.
+// Counts the current test as skipped, unless BREAKEVEN_REQUIRE_BACKENDS=1 makes that a failure.
+void test_skip(const char *why);
+
+// Prints "N passed, N failed", then any skipped, and gives the exit status.
 int test_summary(void);
 
 // The number in an environment variable, or `fallback`.
