@@ -1,5 +1,6 @@
 #include "node/addon.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 
@@ -9,6 +10,7 @@ namespace breakeven {
 namespace {
 
 constexpr int64_t kReportStep = 256 << 10;
+constexpr uint64_t kGrowthAllowance = 96 << 20;
 constexpr size_t kBytesPerPoll = 1024;
 // V8 answers a rise of more than half its heap limit with a full collection, there and then.
 constexpr int64_t kForcingBytes = int64_t{1} << 40;
@@ -94,16 +96,22 @@ void Addon::Settle() {
   }
 }
 
+void Addon::CollectNow() {
+  int64_t total = 0;
+  napi_adjust_external_memory(env, kForcingBytes, &total);
+  napi_adjust_external_memory(env, -kForcingBytes, &total);
+  handles.Sweep(SIZE_MAX);
+  low_water_ = bk_realm_bytes(realm);
+}
+
+// V8 collects on its own as external memory grows, but takes its time, and a fast device fills a
+// gigabyte meanwhile. So growth has a hard limit too, which rises with what is really in use.
 void Addon::Reclaim(void *user, size_t bytes, bool urgent) {
   auto *addon = static_cast<Addon *>(user);
-  if (urgent) {
-    int64_t total = 0;
-    napi_adjust_external_memory(addon->env, kForcingBytes, &total);
-    napi_adjust_external_memory(addon->env, -kForcingBytes, &total);
-  }
-  if (urgent || bytes >= kBytesPerPoll) {
-    addon->handles.Sweep(urgent ? SIZE_MAX : bytes / kBytesPerPoll);
-  }
+  if (bytes >= kBytesPerPoll) addon->handles.Sweep(bytes / kBytesPerPoll);
+  const uint64_t held = bk_realm_bytes(addon->realm);
+  const uint64_t low = addon->low_water_ = std::min(addon->low_water_, held);
+  if (urgent || held > low + std::max(kGrowthAllowance, low / 2)) addon->CollectNow();
 }
 
 Bytes BytesOf(Napi::Env env, napi_value array) {

@@ -65,9 +65,11 @@ class Addon {
 
   static void Reclaim(void *user, size_t bytes, bool urgent);
   void ReportMemory();
+  void CollectNow();
 
   Napi::ObjectReference options_;
   int64_t reported_bytes_ = 0;
+  uint64_t low_water_ = 0;  // the least that the realm has held since the last CollectNow
 };
 
 struct Bytes {

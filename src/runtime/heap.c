@@ -39,14 +39,21 @@ void bk_heap_destroy(bk_heap *heap) {
   bk_free(heap);
 }
 
+// Aligned by hand: glibc cannot fit an aligned block into the hole that an equal one has left.
+static void allocate_on_host(bk_block *block, size_t bytes) {
+  char *start = block->allocation = bk_alloc_aligned(sizeof(void *), bytes + HOST_ALIGNMENT);
+  if (!start) return;
+  block->host = start + -(uintptr_t)start % HOST_ALIGNMENT;
+  bk_advise_large(block->host, bytes);
+}
+
 static bk_block *allocate(bk_heap *heap, size_t bytes, bk_error *error) {
   bk_processor *processor = heap->processor;
   bk_block *block = bk_alloc(1, sizeof *block);
   bk_fail_memory(error);
   if (!block) return NULL;
   if (processor->is_host) {
-    block->host = bk_alloc_aligned(HOST_ALIGNMENT, bytes);
-    if (block->host) bk_advise_large(block->host, bytes);
+    allocate_on_host(block, bytes);
   } else {
     block->memory = processor->backend->alloc(bk_processor_enter(processor), bytes, error);
     bk_processor_leave(processor);
@@ -71,11 +78,10 @@ static void leave_pool(bk_block *block) {
 static void free_block(bk_block *block) {
   bk_processor *processor = block->heap->processor;
   if (block->memory) {
-    processor->backend->release(bk_processor_enter(processor), block->memory);
-    bk_processor_leave(processor);
+    bk_processor_release(processor, block->memory, block->capacity);
   }
   block->heap->context->realm->bytes -= block->capacity;
-  bk_free(block->host);
+  bk_free(block->allocation);
   bk_free(block);
 }
 

@@ -17,7 +17,7 @@ typedef struct bk_block {
   bk_heap *heap;
   bk_link link;
   size_t capacity;
-  void *host;  // on the host; elsewhere `memory`
+  void *allocation, *host;  // on the host; elsewhere `memory`
   bk_memory *memory;
   struct bk_storage *owner;  // NULL for scratch memory
   struct bk_block *next_copy;

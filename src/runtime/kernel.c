@@ -81,7 +81,9 @@ bool bk_kernel_launch(bk_kernel *kernel, const bk_call *call, bk_report *report,
                       bk_failure *failure) {
   bk_operand operands[BK_MAX_BUFFERS];
   bk_scalar params[BK_MAX_PARAMS];
-  bk_task task = {.operands = operands, .params = params};
+  bk_task task;
+  task.operands = operands;
+  task.params = params;
   bk_realm *realm = kernel->context->realm;
   bk_realm_lock(realm);
   bool succeeded = bk_task_bind(&task, kernel, call, &failure->error);

@@ -10,6 +10,7 @@ static const double TRIAL_BELOW = 2;            // likewise
 static const double TRIAL_SPACING = 10;         // times a trial's length, between trials at first
 static const double ONE_THREAD_SECONDS = 2e-4;  // longer work is always shared out
 static const double ALWAYS_TIME_SECONDS = 2e-5;
+static const double REPEAT_BELOW_SECONDS = 1e-5;
 static const float READ_WEIGHT = 0.25F;
 
 enum {
@@ -250,13 +251,24 @@ static bool may_use_gpus(const bk_kernel *kernel) {
   return survey->state != BK_SEARCH_DONE || survey->gpu_count > 0;
 }
 
-void bk_placement_choose(const bk_task *task, bk_choice *choice) {
+// Deciding would be a good part of a short launch, and with no GPU there is little to decide.
+static void plan_repeats(const decision *d, const bk_choice *choice) {
+  bk_placement *placement = &d->kernel->placement;
+  bool settled = choice->route == d->band->current && !d->band->trial_launches_left &&
+                 d->band->routes[choice->route].samples >= FIRST_SAMPLES;
+  bool repeats =
+      settled && d->count == BK_ROUTE_FIRST_GPU && choice->report.seconds < REPEAT_BELOW_SECONDS;
+  placement->repeats_left = repeats ? (int)(-d->band->launches % HOST_SAMPLE_PERIOD) : 0;
+  if (!repeats) return;
+  placement->repeated = *choice;
+  placement->repeated.timed = false;
+  placement->repeated_epoch = d->kernel->epoch;
+  placement->repeated_operations = d->kernel->work.operations;
+}
+
+static void decide(const bk_task *task, bk_choice *choice) {
   bk_kernel *kernel = task->kernel;
   bk_context *context = kernel->context;
-  if (!context->home->is_host) {
-    *choice = (bk_choice){context->home, .report = {context->home->id, .rival = -1}};
-    return;
-  }
   bk_survey_recall(context->realm->system);
   decision d = {.task = task, .kernel = kernel, .system = context->realm->system, .rival = -1};
   d.demand = bk_demand_of(task);
@@ -278,6 +290,24 @@ void bk_placement_choose(const bk_task *task, bk_choice *choice) {
   };
   d.band->launches++;
   d.band->spent += d.options[route].seconds;
+  plan_repeats(&d, choice);
+}
+
+void bk_placement_choose(const bk_task *task, bk_choice *choice) {
+  bk_kernel *kernel = task->kernel;
+  bk_placement *placement = &kernel->placement;
+  bk_processor *home = kernel->context->home;
+  if (!home->is_host) {
+    *choice = (bk_choice){home, .report = {home->id, .rival = -1}};
+  } else if (placement->repeats_left && placement->repeated_epoch == kernel->epoch &&
+             placement->repeated_operations == kernel->work.operations) {
+    placement->repeats_left--;
+    *choice = placement->repeated;
+    choice->band->launches++;
+    choice->band->spent += choice->report.seconds;
+  } else {
+    decide(task, choice);
+  }
 }
 
 void bk_placement_fall_back(const bk_task *task, bk_choice *choice, const bk_error *cause) {

@@ -33,14 +33,6 @@ typedef struct {
   uint8_t moves;  // how often `current` has changed device
 } bk_band;
 
-// A kernel's part. All zeros at first.
-typedef struct {
-  bk_band bands[BK_BANDS];
-  double forgone[BK_MAX_GPUS];  // seconds that code for each GPU would have saved
-  uint8_t refused, failed;      // a bit for each GPU that cannot run it; that broke on it
-  float read_share;             // how many of its recent resident results the host has read
-} bk_placement;
-
 typedef struct {
   bk_processor *processor;
   bool timed;
@@ -49,6 +41,19 @@ typedef struct {
   int route;
   double modelled;  // seconds, uncorrected and without moves
 } bk_choice;
+
+// A kernel's part. All zeros at first.
+typedef struct {
+  bk_band bands[BK_BANDS];
+  double forgone[BK_MAX_GPUS];  // seconds that code for each GPU would have saved
+  uint8_t refused, failed;      // a bit for each GPU that cannot run it; that broke on it
+  float read_share;             // how many of its recent resident results the host has read
+  // Short launches repeat a choice for a while, as long as their facts and work stay the same.
+  bk_choice repeated;
+  uint64_t repeated_epoch;
+  double repeated_operations;
+  int repeats_left;
+} bk_placement;
 
 // After bk_kernel_observe. Never waits for a driver.
 void bk_placement_choose(const bk_task *task, bk_choice *choice);

@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "runtime/program.h"
 
+enum { MAX_RELEASED_BYTES = 32 << 20 };
+
 // Where the host has no backend to ask.
 static const uint64_t ASSUMED_HOST_MEMORY = UINT64_C(4) << 30;
 
@@ -177,6 +179,19 @@ bool bk_processor_finish(bk_processor *processor, bk_error *error) {
   processor->has_queued = !finished;
   bk_processor_leave(processor);
   return finished;
+}
+
+// A driver frees memory only once the work queued on it is done, so this now and then waits.
+void bk_processor_release(bk_processor *processor, bk_memory *memory, size_t bytes) {
+  bk_device *device = bk_processor_enter(processor);
+  processor->backend->release(device, memory);
+  processor->released_bytes = processor->has_queued ? processor->released_bytes + bytes : 0;
+  if (processor->released_bytes > MAX_RELEASED_BYTES) {
+    bk_error error;  // a real failure will meet the next call too
+    processor->has_queued = !processor->backend->finish(device, &error);
+    processor->released_bytes = 0;
+  }
+  bk_processor_leave(processor);
 }
 
 bk_code *bk_processor_compile(bk_system *system, bk_processor *processor, const bk_ir *ir,

@@ -22,6 +22,7 @@ typedef struct bk_processor {
   _Atomic(bk_device *) device;
   pthread_mutex_t lock;    // makes the backend's calls one at a time
   atomic_bool has_queued;  // whether its driver may still be working
+  size_t released_bytes;   // that queued work may still be holding on to
   atomic_bool failed;      // automatic placement then avoids it
   bk_costs costs;          // of a GPU: fixed before it appears in the survey
 } bk_processor;
@@ -68,6 +69,7 @@ void bk_processor_leave(bk_processor *processor);
 
 bool bk_processor_launch(bk_processor *processor, bk_code *code, const bk_launch *launch,
                          bk_error *error);
+void bk_processor_release(bk_processor *processor, bk_memory *memory, size_t bytes);
 bool bk_processor_finish(bk_processor *processor, bk_error *error);
 bk_code *bk_processor_compile(bk_system *system, bk_processor *processor, const bk_ir *ir,
                               const bk_facts *facts, bk_error *error);
