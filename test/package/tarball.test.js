@@ -73,7 +73,7 @@ t.test('require and import give the same classes from every entry', async (t) =>
 });
 
 t.test('the command line is installed', async (t) => {
-  t.match(inApp('npx', '--no-install', 'breakeven', 'doctor'), /^ok +simd/m);
+  t.match(inApp('npx', '--no-install', 'breakeven', 'devices'), /^simd:0 +cpu/m);
 });
 
 t.test('exports and typings', async (t) => {
