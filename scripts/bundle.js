@@ -7,6 +7,7 @@ import path from 'node:path';
 
 import * as esbuild from 'esbuild';
 
+import { precompile } from './lib/precompile.js';
 import { inRoot, root, runAsScript } from './lib/project.js';
 
 const ENTRIES = {
@@ -63,6 +64,7 @@ export async function bundle() {
     entryPoints: Object.fromEntries(entries),
     bundle: true,
     packages: 'external',
+    plugins: [precompile],
     splitting: true,
     format: 'esm',
     outdir: OUT,

@@ -179,7 +179,7 @@ const sections = FORMATS.map(({ name, ln2, halfPi, half, words }, index) => {
     entry('ln2', 'in parts, the first short enough to multiply exactly', split(LN2, ln2, 1)),
     entry('log10e', 'likewise', split(inverse(LN10), half, 1)),
     entry('halfPi', 'likewise, but for the last', split(PI / 2n, halfPi, 3)),
-    entry('turn', 'the bits of 1 / 2π, 32 at a time', turnWords(words)),
+    entry('turn', 'the bits of 1 / (2 pi), 32 at a time', turnWords(words)),
   );
   return `export const ${name} = {\n${entries.join('\n')}\n};`;
 });

@@ -3,6 +3,7 @@
 import t from 'tap';
 
 import { parse, parseAll, scalarKind } from '../../lib/frontend/index.js';
+import { pack, templates, unpack } from '../../lib/frontend/prelude/index.js';
 import { jsKernel, jsSource } from '../../lib/js/index.js';
 import { ARRAY, GRID, added, build } from './support.js';
 
@@ -144,4 +145,10 @@ t.test('known sizes remove the bounds tests that they can', async (t) => {
   const tests = (length) =>
     jsSource(compiled, { size: [4, 1, 1], lengths: [length, 4] }).split('>>>').length - 1;
   t.same([5, 4, 3].map(tests), [0, 1, 2]);
+});
+
+t.test('the prelude survives being packed into the bundle', async (t) => {
+  build('(a) => Math.log(a[0]) + Math.pow(a[0], a[1]) + (a[0] % a[1])');
+  t.ok(templates.size >= 3);
+  for (const template of templates.values()) t.strictSame(unpack(pack(template)), template);
 });

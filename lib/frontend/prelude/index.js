@@ -14,6 +14,7 @@ import { tally } from '../work.js';
 import { arithmetic } from './arithmetic.js';
 import { exponentials } from './exponentials.js';
 import { FLOAT32, FLOAT64 } from './formats.js';
+import { PRECOMPILED } from './precompiled.js';
 import { trigonometry } from './trigonometry.js';
 
 /** @typedef {import('../../ir/index.js').Type} Type */
@@ -28,8 +29,11 @@ import { trigonometry } from './trigonometry.js';
 
 /** @typedef {import('../emit/emitter.js').Options['prelude']} Prelude */
 
-/** @type {Map<string, Prelude>} */
-const preludes = new Map();
+/** @type {Map<string, Template>} by target, precision and name */
+export const templates = new Map();
+
+/** @type {Map<object, Record<string, string>>} by format */
+const sources = new Map();
 
 /**
  * @param {'js' | 'native'} target
@@ -37,30 +41,47 @@ const preludes = new Map();
  * @returns {Prelude}
  */
 export function preludeFor(target, double) {
-  const key = target + double;
-  const known = preludes.get(key);
-  if (known) return known;
-
-  /** @type {Record<string, string> | undefined} */
-  let sources;
+  const format = double || target === 'js' ? FLOAT64 : FLOAT32;
   /** @param {string} name */
   function find(name) {
-    const format = double || target === 'js' ? FLOAT64 : FLOAT32;
-    sources ??= { ...arithmetic(format), ...exponentials(format), ...trigonometry(format) };
-    return Object.hasOwn(sources, name) ? parse(sources[name]) : undefined;
+    let all = sources.get(format);
+    all ??= { ...arithmetic(format), ...exponentials(format), ...trigonometry(format) };
+    sources.set(format, all);
+    return Object.hasOwn(all, name) ? parse(all[name]) : undefined;
   }
 
-  /** @type {Map<string, Template>} */
-  const templates = new Map();
   /** @type {Prelude} */
   const prelude = (name, types, result) => {
+    const key = `${target} ${format.digits} ${name}`;
     const options = { target, double, outputs: [], scatter: false, prelude };
-    const template = templates.get(name) ?? build(name, types, result, find, options);
-    templates.set(name, template);
+    const packed = PRECOMPILED[key];
+    const template =
+      templates.get(key) ?? (packed ? unpack(packed) : build(name, types, result, find, options));
+    templates.set(key, template);
     return template;
   };
-  preludes.set(key, prelude);
   return prelude;
+}
+
+/** @param {Template} template */
+export function pack({ code, result, cost }) {
+  const rows = code.map(({ op, type, imm, args }) =>
+    [op, type, Object.is(imm, -0) ? '-0' : imm, ...args].join(' '),
+  );
+  return [result, cost, ...rows].join(';');
+}
+
+/**
+ * @param {string} text from `pack`
+ * @returns {Template}
+ */
+export function unpack(text) {
+  const [result, cost, ...rows] = text.split(';');
+  const code = rows.map((row) => {
+    const [op, type, imm, ...args] = row.split(' ');
+    return { op, type: /** @type {Type} */ (type), imm: Number(imm), args: args.map(Number) };
+  });
+  return { code, result: Number(result), cost: Number(cost) };
 }
 
 /**

@@ -11,9 +11,9 @@ const list = (length, at) => Array.from({ length }, (_, i) => at(i)).join(', ');
  * @returns {Record<string, string>}
  */
 export function trigonometry({ single, digits, series }) {
-  /** Below this, a count of quarter turns times each short part of π/2 is exact. */
+  /** Below this, a count of quarter turns times each short part of pi/2 is exact. */
   const nearLimit = single ? 1600 : 1.6e6;
-  /** Words of 1 / 2π that matter to one float. */
+  /** Words of 1 / (2 pi) that matter to one float. */
   const window = single ? 3 : 6;
   const column = (/** @type {number} */ j) =>
     `(Math.imul(low, w[${j}]) >>> 0) + $mulHigh(low, w[${j + 1}])` +
@@ -21,7 +21,7 @@ export function trigonometry({ single, digits, series }) {
 
   return {
     // Payne and Hanek's reduction. A large x is a whole number times a power of two, so the leading
-    // bits of 1 / 2π give only whole turns. Gives x in 2^-32 of a turn, as [whole, ...fractions].
+    // bits of 1 / (2 pi) give only whole turns. Gives x in 2^-32 of a turn, as [whole, ...fractions].
     phase: `(x) => {
       const exponent = exponentOf(x) - ${digits - 1};
       ${
@@ -46,7 +46,7 @@ export function trigonometry({ single, digits, series }) {
       return [Math.abs(x) < Infinity ? units * (Math.PI * 2 ** -31) : NaN, (turns - rest) | 0];
     }`,
 
-    // sin(r) for |r| up to π/2, negated if the top bit of word is set. Rounding must not pass 1.
+    // sin(r) for |r| up to pi/2, negated if the top bit of word is set. Rounding must not pass 1.
     sineNearZero: `(r, word) => {
       const a = Math.abs(r);
       const z = r * r;
