@@ -94,12 +94,15 @@ export class Call {
       credit.grant(session.events ? 0 : ENDLESS, values);
       return this.#runJs(values, target);
     }
-    if (credit.covers(values) && !session.events && values.every(isOnHost)) {
+    const onHost = values.every(isOnHost);
+    if (onHost && credit.covers(values) && !session.events) {
       credit.calls--;
       return this.#runJs(values, target);
     }
 
-    const onJs = site.begin(this.size, this.js.buffers(values), this.js.params(values));
+    const { js } = this;
+    // Of the buffers, placement only minds those that are not on the host.
+    const onJs = site.begin(this.size, onHost ? js.fixedBuffers : js.buffers(values), js.params(values));
     let result;
     try {
       result = onJs ? this.#runJs(values, target) : this.#runNative(values, target, async);

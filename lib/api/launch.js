@@ -3,10 +3,23 @@
 import { shapeOf } from './shape.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
+/** @typedef {import('../frontend/index.js').CompiledKernel} CompiledKernel */
 /** @typedef {import('./shape.js').Shape} Shape */
 /** @typedef {import('./values.js').Data} Data */
 
+/**
+ * Where the arguments go among some buffers or parameters.
+ * @param {CompiledKernel['buffers'] | CompiledKernel['params']} sources
+ */
+function argumentPlaces(sources) {
+  return sources.flatMap((source, at) => (source.from === 'argument' ? [{ at, index: source.index }] : []));
+}
+
 export class Launch {
+  #arrays;
+  #numbers;
+  #params;
+
   /**
    * @param {import('./build.js').Build} build
    * @param {import('./values.js').Form[]} forms
@@ -43,6 +56,13 @@ export class Launch {
     );
     this.firstOutput = compiled.buffers.length - compiled.outputs.length;
     this.seedAt = compiled.params.findIndex(({ from }) => from === 'seed');
+    this.#arrays = argumentPlaces(compiled.buffers);
+    this.#numbers = argumentPlaces(compiled.params).map(({ at, index }) => ({
+      at,
+      index,
+      whole: compiled.program.params[at] === 'i32',
+    }));
+    this.#params = this.fixedParams.map((value) => value ?? 0);
   }
 
   /** How many elements each buffer has. */
@@ -58,27 +78,20 @@ export class Launch {
    * @param {Data[]} values
    */
   buffers(values) {
-    const sources = this.compiled.buffers;
     const buffers = this.fixedBuffers.slice();
-    for (let i = 0; i < this.firstOutput; i++) {
-      const source = sources[i];
-      if (source.from === 'argument') buffers[i] = /** @type {Binding} */ (values[source.index]);
-    }
+    for (const { at, index } of this.#arrays) buffers[at] = /** @type {Binding} */ (values[index]);
     return buffers;
   }
 
   /**
-   * Every parameter but the seed, which is 0.
+   * Every parameter but the seed. The array is used again by the next call.
    * @param {Data[]} values
    */
   params(values) {
-    const { params: sources, program } = this.compiled;
-    const params = [];
-    for (let i = 0; i < sources.length; i++) {
-      const source = sources[i];
-      const value = source.from === 'argument' ? values[source.index] : this.fixedParams[i];
-      const number = /** @type {number} */ (value ?? 0);
-      params.push(program.params[i] === 'i32' ? number | 0 : number);
+    const params = this.#params;
+    for (const { at, index, whole } of this.#numbers) {
+      const value = /** @type {number} */ (values[index]);
+      params[at] = whole ? value | 0 : value;
     }
     return params;
   }
