@@ -502,7 +502,7 @@ export interface IGPUSettings extends SharedSettings {
   /** A backend's name pins it. By default each call runs wherever it finishes first. */
   mode?: GPUMode | GPUInternalMode;
   /** Pins a device by its type, its id, or a pattern in its name. */
-  device?: 'cpu' | 'gpu' | 'integrated' | 'discrete' | (string & {}) | RegExp;
+  device?: 'cpu' | 'gpu' | 'integrated' | 'discrete' | (string & {}) | RegExp | Device;
   cpuThreads?: number;
   /** Bytes of buffer memory on each device. */
   memoryLimit?: number;
@@ -564,7 +564,7 @@ export class GPU {
 
   mode: string;
   Kernel: typeof Kernel;
-  kernels: Kernel[];
+  readonly kernels: Kernel[];
   functions: GPUFunction[];
   nativeFunctions: IGPUNativeFunction[];
   canvas: any;

@@ -21,6 +21,8 @@ const encoded = new WeakMap();
 export class Build {
   /** @type {Map<string, Texture>} copies of the constants that are arrays */
   arrays = new Map();
+  /** @type {Map<string, unknown>} why constants were left out, in case the kernel reads one */
+  #unusable = new Map();
   /** @type {Map<CompiledKernel, Site>} */
   #sites = new Map();
   /** @type {Map<CompiledKernel, import('../engine.js').EngineKernel>} */
@@ -81,7 +83,14 @@ export class Build {
         declared: constantTypes?.[name],
         floats: this.floats,
       };
-      const { form, data } = readValue(value, slot);
+      let read;
+      try {
+        read = readValue(value, slot);
+      } catch (error) {
+        this.#unusable.set(name, error);
+        continue;
+      }
+      const { form, data } = read;
       if (form.shape === null) {
         captured[name] = form.kind === 'boolean' ? Boolean(data) : Number(data);
         continue;
@@ -103,8 +112,17 @@ export class Build {
     return { shape: texture.shape, data: storageOf(texture).data };
   }
 
-  /** @param {ArrayLike<unknown>} args */
-  read(args) {
+  /** @param {unknown[]} given */
+  read(given) {
+    let args = given;
+    // As in JavaScript, undefined asks for a parameter's default.
+    while (
+      args.length > this.required &&
+      args.length <= this.slots.length &&
+      args.at(-1) === undefined
+    ) {
+      args = args.slice(0, -1);
+    }
     if (args.length >= this.required && args.length <= this.slots.length) {
       return readArguments(args, this.slots);
     }
@@ -131,7 +149,14 @@ export class Build {
       manyThreads: threads.some((count) => count > SMALL_LIMIT),
       scatter,
     };
-    return compile(this.parsed, signature, target);
+    try {
+      return compile(this.parsed, signature, target);
+    } catch (error) {
+      const missing = /^The constant (.*) is not defined/.exec(
+        /** @type {Error} */ (error).message,
+      );
+      throw (missing && this.#unusable.get(missing[1])) ?? error;
+    }
   }
 
   /** @param {CompiledKernel} compiled for js */

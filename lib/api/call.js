@@ -102,7 +102,11 @@ export class Call {
 
     const { js } = this;
     // Of the buffers, placement only minds those that are not on the host.
-    const onJs = site.begin(this.size, onHost ? js.fixedBuffers : js.buffers(values), js.params(values));
+    const onJs = site.begin(
+      this.size,
+      onHost ? js.fixedBuffers : js.buffers(values),
+      js.params(values),
+    );
     let result;
     try {
       result = onJs ? this.#runJs(values, target) : this.#runNative(values, target, async);

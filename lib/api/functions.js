@@ -99,6 +99,8 @@ export function subKernelsOf(map) {
     throw createError('ERR_SETTING', message);
   }
   return Object.entries(map).map(([key, entry], index) => {
+    if (key === '__proto__')
+      throw createError('ERR_SETTING', `A kernel map cannot have the key ${key}`);
     const { source, name } = describeFunction(entry);
     if (Array.isArray(map))
       return { name: toAdded({ source, name }).name, source, property: index };

@@ -23,8 +23,6 @@ const INHERITED = /** @type {const} */ (['precision', 'checkBounds', 'reproducib
 
 /** Makes kernels, and owns the memory that they use. */
 export class GPU extends LegacyGPU {
-  /** @type {import('./kernel.js').Kernel[]} */
-  kernels = [];
   /** @type {{ destroy(): unknown }[]} */
   pipelines = [];
   /** @type {Record<string, unknown>} */
@@ -34,6 +32,10 @@ export class GPU extends LegacyGPU {
   /** Every device that kernels can run on. Starts the drivers. */
   static devices() {
     return listDevices();
+  }
+
+  get kernels() {
+    return this.session.kernels.all();
   }
 
   /** @param {unknown} [options] */
@@ -72,7 +74,7 @@ export class GPU extends LegacyGPU {
     settings.functions ??= this.functions;
     const kernel = new this.Kernel(source, settings, this);
     adoptSettings(kernel, this, given);
-    this.kernels.push(kernel);
+    this.session.kernels.add(kernel);
     return toCallable(kernel);
   }
 
@@ -203,7 +205,7 @@ export class GPU extends LegacyGPU {
   [dispose]() {
     this.#destroyed = true;
     for (const pipeline of this.pipelines.splice(0)) pipeline.destroy();
-    for (const kernel of this.kernels.splice(0)) kernel.destroy();
+    for (const kernel of this.kernels) kernel.destroy();
     this.session.close();
   }
 

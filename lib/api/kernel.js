@@ -6,6 +6,7 @@ import { parse } from '../frontend/index.js';
 import { Build } from './build.js';
 import { Call } from './call.js';
 import { fitCanvas, pixelsOf } from './pictures.js';
+import { inspect } from './platform.js';
 import { ownOutputError } from './results.js';
 import { DEFAULTS, SETTINGS, SETTING_NAMES, checkSetting } from './settings.js';
 import { checkLength, checkSize, product } from './shape.js';
@@ -25,7 +26,7 @@ const ENTRIES_TRIED = 8;
 
 export class Kernel {
   /** @type {Settings} */
-  settings = { ...DEFAULTS };
+  settings = { ...DEFAULTS, functions: [] };
   /** @type {Record<string, unknown>} gpu.js's settings that have no effect here */
   ignored = {};
   /** @type {import('./texture.js').Texture[]} what a mutable pipeline returns from every call */
@@ -120,7 +121,7 @@ export class Kernel {
     this.#build.release();
     this.#build = null;
     this.#calls = new BoundedCache(CALLS_KEPT);
-    this.lastCall = this.lastPrepared = null;
+    this.lastPrepared = null;
   }
 
   /** Captures the functions and constants, unless that has been done. */
@@ -259,9 +260,12 @@ export class Kernel {
     this.dropEntries();
     this.#dropBuild();
     for (const texture of this.handles.splice(0)) texture.delete();
-    const { kernels } = this.gpu;
-    const position = kernels.lastIndexOf(this);
-    if (position >= 0) kernels.splice(position, 1);
+    this.session.kernels.remove(this);
+  }
+
+  [inspect]() {
+    const { output, pipeline, immutable } = this.settings;
+    return { output, pipeline, immutable, source: this.source, lastRun: this.lastRun };
   }
 }
 

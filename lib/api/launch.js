@@ -12,7 +12,9 @@ import { shapeOf } from './shape.js';
  * @param {CompiledKernel['buffers'] | CompiledKernel['params']} sources
  */
 function argumentPlaces(sources) {
-  return sources.flatMap((source, at) => (source.from === 'argument' ? [{ at, index: source.index }] : []));
+  return sources.flatMap((source, at) =>
+    source.from === 'argument' ? [{ at, index: source.index }] : [],
+  );
 }
 
 export class Launch {

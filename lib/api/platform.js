@@ -37,6 +37,9 @@ export function setPlatform(parts) {
   Object.assign(platform, parts);
 }
 
+/** The method by which Node.js's console prints an object. */
+export const inspect = Symbol.for('nodejs.util.inspect.custom');
+
 /** `Symbol.dispose`, or the stand-in that compilers use where the language lacks it. */
 export const dispose = /** @type {typeof Symbol.dispose} */ (
   Symbol.dispose ?? Symbol.for('Symbol.dispose')

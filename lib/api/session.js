@@ -2,6 +2,7 @@
 
 import { createError } from '../errors.js';
 import { platform } from './platform.js';
+import { Roster } from './roster.js';
 import { LARGE_BYTES, Pool, Shelf } from './storage.js';
 import { describe, oneOf } from './words.js';
 
@@ -47,6 +48,8 @@ export class Session {
   #inFlight = new Set();
   /** @type {import('../engine.js').ProfileEvent[] | null} calls on js, while a profile runs */
   events = null;
+  /** @type {Roster<import('./kernel.js').Kernel>} */
+  kernels = new Roster();
   /** Why there is no context. */
   whyJs = '';
 
@@ -202,6 +205,7 @@ export function isRefusal(error) {
 
 /** @param {unknown} device */
 function checkDevice(device) {
+  if (typeof device === 'object' && device && 'id' in device) return String(device.id);
   if (device === undefined || typeof device === 'string' || device instanceof RegExp) return device;
   throw createError(
     'ERR_SETTING',

@@ -1,7 +1,7 @@
 import { legacyTextureType } from '../compat/legacy.js';
 import { createError } from '../errors.js';
 import { allocate } from './elements.js';
-import { dispose, platform } from './platform.js';
+import { dispose, inspect, platform } from './platform.js';
 import { checkRows, present } from './shape.js';
 
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
@@ -16,6 +16,9 @@ export class Texture {
    * @param {import('./kernel.js').Kernel | null} kernel the one that made it
    */
   constructor(storage, shape, kernel) {
+    if (shape === undefined) {
+      throw createError('ERR_ARGUMENT', 'Textures come from gpu.upload and from pipeline kernels');
+    }
     this.storage = storage;
     this.shape = shape;
     this.kernel = kernel;
@@ -64,11 +67,16 @@ export class Texture {
     storage.release();
   }
 
+  /** Its size and type. The data is left out, as reading it may be slow. */
+  toJSON() {
+    return { output: this.output, type: this.type };
+  }
+
   [dispose]() {
     this.delete();
   }
 
-  [Symbol.for('nodejs.util.inspect.custom')]() {
+  [inspect]() {
     const { kind, levels } = this.shape;
     return `Texture <${this.storage ? kind.element : 'deleted'} ${levels.join(' x ')}>`;
   }

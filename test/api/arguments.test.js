@@ -217,6 +217,19 @@ inEveryMode('getters that interfere with a call', async (t, gpu) => {
   t.strictSame(plain(kernel(Float32Array.of(1, 2), reentering)), [11, 22]);
 });
 
+t.test('a parameter may have a default', async (t) => {
+  const kernel = new GPU().createKernel('function (a, k = 2) { return a * k; }', { output: [1] });
+  t.strictSame(
+    coldAndWarm(t, () => [kernel(3), kernel(3, undefined), kernel(3, 5)]),
+    [[6], [6], [15]],
+  );
+});
+
+t.test('a constant that is never read may be anything', async (t) => {
+  const settings = { output: [1], constants: { x: 'a label', options: {} } };
+  t.equal(new GPU().createKernel(copy, settings)([7])[0], 7);
+});
+
 t.test('input checks its size and type', async (t) => {
   t.throws(() => input([1, 2, 3], [2, 2]), {
     code: 'ERR_INPUT_SIZE',

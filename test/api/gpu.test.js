@@ -1,3 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
+import v8 from 'node:v8';
+import vm from 'node:vm';
+
 import t from 'tap';
 
 import { intercept } from '../../lib/api/intercept.js';
@@ -118,6 +122,20 @@ inEveryMode('destroy waits for the end of the turn; dispose does not', async (t,
   t.ok(other.kernels.length === 1 && other.kernels[0] === second.kernel);
   other[Symbol.dispose]();
   t.throws(() => second([1]), { code: 'ERR_DESTROYED' });
+});
+
+t.test('kernels that are dropped are collected, and the rest are still destroyed', async (t) => {
+  v8.setFlagsFromString('--expose-gc');
+  const gpu = new GPU();
+  const kept = gpu.createKernel(addOne, { output: [1] });
+  for (let i = 0; i < 1000; i++) gpu.createKernel(copy, { output: [1] })([i]);
+  t.equal(gpu.kernels.length, 1001);
+  await setImmediate();
+  vm.runInNewContext('gc')();
+  t.ok(gpu.kernels.length < 100 && gpu.kernels[0] === kept.kernel);
+  await gpu.destroy();
+  t.equal(gpu.kernels.length, 0);
+  t.throws(() => kept([1]), { code: 'ERR_DESTROYED' });
 });
 
 t.test('an interceptor gets calls in place of a warm kernel', async (t) => {
