@@ -52,6 +52,8 @@
  * @property {Device | null} device the pinned one
  * @property {(words: Uint32Array, options: KernelOptions) => EngineKernel} createKernel Takes the
  *   encoded IR. Programs and their code are cached in the process.
+ * @property {(script: import('./plan/script.js').Script) => import('./plan/script.js').Player}
+ *   [createPlan] Without it, a plan's launches are replayed one by one.
  * @property {(byteLength: number) => Resident} createBuffer Reads as zeros, and takes no memory
  *   until it is written.
  * @property {(data: NumberArray) => Resident} upload

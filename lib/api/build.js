@@ -18,6 +18,13 @@ import { counted } from './words.js';
 /** @type {WeakMap<CompiledKernel, Uint32Array>} */
 const encoded = new WeakMap();
 
+/** @param {CompiledKernel} compiled for the engine */
+export function wordsOf(compiled) {
+  const words = encoded.get(compiled) ?? encode(compiled.program);
+  encoded.set(compiled, words);
+  return words;
+}
+
 export class Build {
   /** @type {Map<string, Texture>} copies of the constants that are arrays */
   arrays = new Map();
@@ -27,6 +34,7 @@ export class Build {
   #sites = new Map();
   /** @type {Map<CompiledKernel, import('../engine.js').EngineKernel>} */
   #engineKernels = new Map();
+  #holders = 1;
 
   /**
    * @param {import('../frontend/index.js').ParsedFunction} parsed
@@ -114,6 +122,14 @@ export class Build {
 
   /** @param {unknown[]} given */
   read(given) {
+    return readArguments(this.checkCount(given), this.slots);
+  }
+
+  /**
+   * @param {unknown[]} given
+   * @returns {unknown[]} without those that ask for their defaults
+   */
+  checkCount(given) {
     let args = given;
     // As in JavaScript, undefined asks for a parameter's default.
     while (
@@ -123,9 +139,7 @@ export class Build {
     ) {
       args = args.slice(0, -1);
     }
-    if (args.length >= this.required && args.length <= this.slots.length) {
-      return readArguments(args, this.slots);
-    }
+    if (args.length >= this.required && args.length <= this.slots.length) return args;
     const { parameters } = this.parsed;
     const missing = this.slots[args.length];
     throw createError(
@@ -176,15 +190,21 @@ export class Build {
     if (!kernel) {
       const context = this.session.context();
       if (!context) throw createError('ERR_NO_BACKEND', this.session.whyJs);
-      const words = encoded.get(compiled) ?? encode(compiled.program);
-      encoded.set(compiled, words);
-      kernel = context.createKernel(words, { name: this.name, wait: this.signature.checkBounds });
+      const options = { name: this.name, wait: this.signature.checkBounds };
+      kernel = context.createKernel(wordsOf(compiled), options);
       this.#engineKernels.set(compiled, kernel);
     }
     return kernel;
   }
 
+  /** Keeps it until one more `release`. */
+  hold() {
+    this.#holders++;
+    return this;
+  }
+
   release() {
+    if (--this.#holders > 0) return;
     for (const texture of this.arrays.values()) texture.delete();
     for (const kernel of this.#engineKernels.values()) kernel.release();
   }

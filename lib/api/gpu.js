@@ -4,6 +4,7 @@ import { kernelClassFor } from '../compat/kernel-classes.js';
 import { LegacyGPU, adoptSettings, plainMode, upgradeSettings } from '../compat/legacy.js';
 import { createError } from '../errors.js';
 import { Profile } from '../placement/profile.js';
+import { createPipeline } from '../plan/pipeline.js';
 import { toCallable } from './callable.js';
 import { ARRAY_TYPES, allocate, isBuffer, isNumberArray } from './elements.js';
 import { describeFunction, subKernelsOf } from './functions.js';
@@ -26,7 +27,7 @@ export class GPU extends LegacyGPU {
   /** @type {{ destroy(): unknown }[]} */
   pipelines = [];
   /** @type {Record<string, unknown>} */
-  #defaults = {};
+  defaults = {};
   #destroyed = false;
 
   /** Every device that kernels can run on. Starts the drivers. */
@@ -49,8 +50,8 @@ export class GPU extends LegacyGPU {
     this.session = new Session({ mode, device, cpuThreads, memoryLimit });
     this.Kernel = kernelClassFor(mode);
     this.functions = /** @type {unknown[]} */ (checkSetting('functions', settings.functions ?? []));
-    for (const name of INHERITED) this.#defaults[name] = checkSetting(name, settings[name]);
-    this.#defaults.asyncMode = this.mode === 'async' || this.mode === 'webgpu';
+    for (const name of INHERITED) this.defaults[name] = checkSetting(name, settings[name]);
+    this.defaults.asyncMode = this.mode === 'async' || this.mode === 'webgpu';
   }
 
   /**
@@ -59,7 +60,7 @@ export class GPU extends LegacyGPU {
    * @returns {Callable}
    */
   createKernel(source, options) {
-    this.#checkAlive();
+    this.checkAlive();
     const given = upgradeSettings(this, checkSettingsObject(options, 'A kernel'));
     if (typeof source === 'object' && source !== null) {
       const stored = kernelFromJSON(source);
@@ -69,8 +70,8 @@ export class GPU extends LegacyGPU {
       const message = `A kernel's source must be a function or its text, not ${describe(source)}`;
       throw createError('ERR_ARGUMENT', message);
     }
-    const settings = { ...this.#defaults, ...given };
-    settings.asyncMode ||= this.#defaults.asyncMode;
+    const settings = { ...this.defaults, ...given };
+    settings.asyncMode ||= this.defaults.asyncMode;
     settings.functions ??= this.functions;
     const kernel = new this.Kernel(source, settings, this);
     adoptSettings(kernel, this, given);
@@ -91,6 +92,16 @@ export class GPU extends LegacyGPU {
   /** @param {unknown[]} parts the kernels, then the function that calls them */
   combineKernels(...parts) {
     return combineKernels(parts);
+  }
+
+  /**
+   * Records the kernel calls that `source` makes, to be run as one plan.
+   * @param {unknown} source
+   * @param {unknown} [options]
+   */
+  createPipeline(source, options) {
+    this.checkAlive();
+    return createPipeline(this, source, checkSettingsObject(options, 'A pipeline'));
   }
 
   /**
@@ -116,9 +127,9 @@ export class GPU extends LegacyGPU {
    * @param {import('./input.js').Size} [size] of flat data
    */
   upload(data, size) {
-    this.#checkAlive();
+    this.checkAlive();
     const isFlat = isNumberArray(data) || isBuffer(data);
-    const double = this.#defaults.precision === 'double' || this.session.cpuMode;
+    const double = this.defaults.precision === 'double' || this.session.cpuMode;
     const { form, data: flat } = readValue(
       size !== undefined && isFlat ? new Input(data, size) : data,
       {
@@ -143,7 +154,7 @@ export class GPU extends LegacyGPU {
    * @param {number} length
    */
   alloc(Type, length) {
-    this.#checkAlive();
+    this.checkAlive();
     const Known = Object.values(ARRAY_TYPES).find(({ name }) => name === Type?.name);
     if (!Known) {
       const message = `alloc takes a typed array's class, such as Float32Array, not ${describe(Type)}`;
@@ -209,7 +220,7 @@ export class GPU extends LegacyGPU {
     this.session.close();
   }
 
-  #checkAlive() {
+  checkAlive() {
     if (this.#destroyed && !this.session.cpuMode) {
       throw createError('ERR_DESTROYED', 'This GPU has been destroyed');
     }

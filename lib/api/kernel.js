@@ -273,7 +273,7 @@ export class Kernel {
  * @param {Settings} settings
  * @returns {Grid}
  */
-function checkGrid({ output: given, threads: givenThreads, graphical, subKernels }) {
+export function checkGrid({ output: given, threads: givenThreads, graphical, subKernels }) {
   if (given === null) {
     throw createError(
       'ERR_OUTPUT',
@@ -309,7 +309,7 @@ function isSame(a, b) {
  * Spreads each bit over the whole word.
  * @param {number} word
  */
-function scramble(word) {
+export function scramble(word) {
   word = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
   word = Math.imul(word ^ (word >>> 13), 0xc2b2ae35);
   return word ^ (word >>> 16);

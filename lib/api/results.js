@@ -190,7 +190,7 @@ const isBytes = (element) => element === 'uint8' || element === 'uint8clamped';
  * @param {number} length
  * @param {string} what
  */
-function checkTarget(shape, element, length, what) {
+export function checkTarget(shape, element, length, what) {
   if (element !== shape.kind.element) {
     throw createError(
       'ERR_ARGUMENT',

@@ -151,7 +151,7 @@ function readList(list, slot, wrapper) {
  * @param {number[]} levels
  * @param {Slot} slot
  */
-function declaredShape(element, levels, { label, declared }) {
+export function declaredShape(element, levels, { label, declared }) {
   const [innermost, ...outer] = levels;
   const match = declared ? /^Array(?:([123])D)?\(([234])\)$/.exec(declared) : null;
   if (match) {

@@ -1,0 +1,132 @@
+// Makes one recording function serve alone, inside a plan and inside a pipeline.
+
+import { GPU } from '../api/gpu.js';
+import { Texture } from '../api/texture.js';
+import { describe } from '../api/words.js';
+import { createError } from '../errors.js';
+import { PlanCache } from '../plan/cache.js';
+import { Handle, Scalar } from '../plan/handle.js';
+import { Recorder } from '../plan/recorder.js';
+import { Trace } from '../plan/trace.js';
+import { isPlainObject } from '../plan/tree.js';
+
+/**
+ * @template Options
+ * @typedef {object} Definition
+ * @property {string} name
+ * @property {string[]} arrays names of its array arguments. One that ends in '?' may be left out.
+ * @property {string[]} [options] names of the options that it takes, all of them plain data
+ * @property {(given: Record<string, unknown>) => string[] | null} [keys] of its results, where it
+ *   gives an object of several. `given` has the arrays by name.
+ * @property {(plan: Recorder, arrays: Record<string, Handle>, options: Options) =>
+ *   Handle | Record<string, Handle>} record
+ */
+
+const PLANS_KEPT = 64;
+
+/** @type {WeakMap<GPU, PlanCache>} */
+const caches = new WeakMap();
+
+/**
+ * The op is called as `op(where, ...arrays, options)`. On a Recorder it gives handles. On a GPU it
+ * runs at once, and gives what a kernel would, or Textures if its first array is one.
+ * @template Options
+ * @param {Definition<Options>} definition
+ * @returns {(where: GPU | Recorder, ...args: unknown[]) => unknown}
+ */
+export function defineOp(definition) {
+  const { name } = definition;
+  return (where, ...args) => {
+    const options = isPlainObject(args.at(-1)) ? checkOptions(definition, args.pop()) : {};
+    const given = nameArrays(definition, args);
+    const names = Object.keys(given);
+    const values = Object.values(given);
+
+    /** @type {(recorder: Recorder, arrays: unknown[]) => Handle | Record<string, Handle>} */
+    const record = (recorder, arrays) => {
+      const handles = arrays.map((array, i) => [
+        names[i],
+        handleOf(recorder, array, name, names[i]),
+      ]);
+      const typed = /** @type {Options} */ (options);
+      return recorder.label(name, () =>
+        definition.record(recorder, Object.fromEntries(handles), typed),
+      );
+    };
+    if (where instanceof Recorder) return record(where, values);
+    if (!(where instanceof GPU)) {
+      throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
+    }
+    if (Trace.current) return trace(Trace.current, record, values, definition.keys?.(given));
+
+    if (!caches.has(where)) caches.set(where, new PlanCache(where, PLANS_KEPT));
+    const { plan, inputs } = /** @type {PlanCache} */ (caches.get(where)).find({
+      key: `${name} ${names} ${JSON.stringify(options, exactly)}`,
+      args: values,
+      labelOf: (i) => `${name}'s "${names[i]}"`,
+      results: values[0] instanceof Texture ? 'textures' : 'rows',
+      record,
+    });
+    return where.defaults.asyncMode ? plan.runAsync(...inputs) : plan.run(...inputs);
+  };
+}
+
+/** @type {(key: string, value: unknown) => unknown} JSON has no NaN or infinities */
+const exactly = (_, value) =>
+  typeof value === 'number' && !isFinite(value) ? [`${value}`] : value;
+
+/**
+ * @param {{ name: string, options?: string[] }} definition
+ * @param {unknown} given
+ */
+function checkOptions({ name, options: known = [] }, given) {
+  const unknown = Object.keys(Object(given)).find((key) => !known.includes(key));
+  if (unknown === undefined) return structuredClone(given);
+  const takes = known.length > 0 ? `It takes ${known.join(', ')}` : 'It takes none';
+  throw createError('ERR_SETTING', `${name} has no option "${unknown}". ${takes}.`);
+}
+
+/**
+ * @param {{ name: string, arrays: string[] }} definition
+ * @param {unknown[]} args
+ */
+function nameArrays({ name, arrays }, args) {
+  /** @type {Record<string, unknown>} */
+  const given = {};
+  arrays.forEach((declared, i) => {
+    if (args[i] != null) given[declared.replace('?', '')] = args[i];
+    else if (!declared.endsWith('?'))
+      throw createError('ERR_ARGUMENT', `${name} needs "${declared}"`);
+  });
+  if (args.slice(arrays.length).every((extra) => extra === undefined)) return given;
+  throw createError('ERR_ARGUMENT', `${name} takes ${arrays.join(', ')} and an object of options`);
+}
+
+/**
+ * @param {Recorder} recorder
+ * @param {unknown} value
+ * @param {string} op
+ * @param {string} name
+ */
+function handleOf(recorder, value, op, name) {
+  if (typeof value !== 'object' || value instanceof Scalar) {
+    throw createError('ERR_ARGUMENT', `${op}'s "${name}" must be an array`);
+  }
+  return value instanceof Handle ? recorder.check(value) : recorder.constant(value);
+}
+
+/**
+ * @param {Trace} current
+ * @param {(recorder: Recorder, arrays: unknown[]) => Handle | Record<string, Handle>} record
+ * @param {unknown[]} values
+ * @param {string[] | null | undefined} keys
+ */
+function trace(current, record, values, keys) {
+  /** @type {import('../plan/trace.js').Action} */
+  const action = (recorder, arrays) => {
+    const result = record(recorder, arrays);
+    return result instanceof Handle ? [result] : (keys ?? []).map((key) => result[key]);
+  };
+  const tokens = current.note(action, values, keys?.length ?? 1);
+  return keys ? Object.fromEntries(keys.map((key, k) => [key, tokens[k]])) : tokens[0];
+}

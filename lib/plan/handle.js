@@ -1,0 +1,131 @@
+// What stands for arrays and numbers while a plan is recorded.
+
+import { ARRAY_TYPES } from '../api/elements.js';
+import { product, shapeOf } from '../api/shape.js';
+import { createError } from '../errors.js';
+
+/** @typedef {import('../frontend/index.js').ElementType} ElementType */
+/** @typedef {import('../api/shape.js').Shape} Shape */
+
+/**
+ * Memory that handles are views of.
+ * @typedef {object} Region
+ * @property {'temporary' | 'input' | 'output' | 'constant' | 'state'} role
+ * @property {number} byteLength
+ * @property {Block} block where it was made
+ * @property {import('../engine.js').Binding} [data] a constant's, or a state's first values
+ * @property {{ region: Region, byteOffset: number }} [movedTo] in place of a copy to there
+ */
+
+/**
+ * The whole plan, or the body of one `repeat`.
+ * @typedef {{ owner: object, open: boolean, steps: import('./recorder.js').Step[] }} Block
+ */
+
+/** An array in a plan. Its views cost nothing. */
+export class Handle {
+  /**
+   * @param {Region} region
+   * @param {number} byteOffset
+   * @param {Shape} shape
+   */
+  constructor(region, byteOffset, shape) {
+    this.region = region;
+    this.byteOffset = byteOffset;
+    this.shape = shape;
+  }
+
+  /** Cells along each axis, x first. With no axes, kernels take it as a number. */
+  get size() {
+    return [...this.shape.size];
+  }
+
+  /** Elements in all. */
+  get length() {
+    return this.shape.length;
+  }
+
+  get type() {
+    return this.shape.kind.element;
+  }
+
+  /**
+   * Consecutive elements from `offset` on, as an array of `size`.
+   * @param {number} offset
+   * @param {number[]} size up to three axes, x first
+   */
+  view(offset, size) {
+    const shape = shapeOf(this.type, checkAxes(size));
+    if (!Number.isInteger(offset) || offset < 0 || offset + shape.length > this.length) {
+      const message = `${shape.length} elements from ${offset} do not lie within ${this.length}`;
+      throw createError('ERR_SIZE', message);
+    }
+    return new Handle(this.region, this.byteOffset + offset * shape.Type.BYTES_PER_ELEMENT, shape);
+  }
+
+  /**
+   * A range of the last, slowest axis: elements of a list, or rows of a matrix.
+   * @param {number} start
+   * @param {number} [end]
+   */
+  slice(start, end = this.shape.levels.at(-1) ?? 1) {
+    const inner = this.shape.levels.slice(0, -1);
+    return this.view(start * product(inner), [...inner, end - start]);
+  }
+
+  /** @param {number[]} size */
+  reshape(size) {
+    if (product(checkAxes(size)) === this.length) return this.view(0, size);
+    const message = `${this.length} elements cannot be reshaped to ${size.join(' x ')}`;
+    throw createError('ERR_SIZE', message);
+  }
+
+  /** All of it, along one axis. */
+  flat() {
+    return this.view(0, [this.length]);
+  }
+
+  /**
+   * The same bits, read as another type of the same width.
+   * @param {ElementType} type
+   */
+  as(type) {
+    const { size, kind, Type } = this.shape;
+    if (ARRAY_TYPES[type]?.BYTES_PER_ELEMENT !== Type.BYTES_PER_ELEMENT) {
+      throw createError('ERR_ARGUMENT', `The bits of ${this.type} cannot be read as ${type}`);
+    }
+    return new Handle(this.region, this.byteOffset, shapeOf(type, size, kind.vector));
+  }
+}
+
+/** A number that is known only when the plan runs: one of its inputs, or a `repeat`'s index. */
+export class Scalar {
+  /**
+   * @param {import('../frontend/index.js').ScalarKind} kind
+   * @param {number} register where a run keeps it
+   * @param {Block} block
+   */
+  constructor(kind, register, block) {
+    this.kind = kind;
+    this.register = register;
+    this.block = block;
+  }
+}
+
+/** @param {number[]} size */
+export function checkAxes(size) {
+  const isSize = Array.isArray(size) && size.length <= 3;
+  if (isSize && size.every((extent) => Number.isInteger(extent) && extent >= 0)) return size;
+  throw createError('ERR_SIZE', `A size is up to three whole numbers, not ${String(size)}`);
+}
+
+/**
+ * Where a handle's bytes have ended up.
+ * @param {Handle} handle
+ */
+export function spanOf({ region, byteOffset, shape }) {
+  for (; region.movedTo; region = region.movedTo.region) byteOffset += region.movedTo.byteOffset;
+  return { region, start: byteOffset, end: byteOffset + shape.byteLength };
+}
+
+/** @typedef {ReturnType<typeof spanOf>} Span */

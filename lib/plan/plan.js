@@ -1,0 +1,304 @@
+// A plan: launches that are recorded once, optimised as a whole and run many times.
+
+import { allocate } from '../api/elements.js';
+import { intercept } from '../api/intercept.js';
+import { dispose } from '../api/platform.js';
+import { isRefusal } from '../api/session.js';
+import { checkRows, present } from '../api/shape.js';
+import { Shelf } from '../api/storage.js';
+import { Texture, resultArray } from '../api/texture.js';
+import { counted, describe } from '../api/words.js';
+import { createError } from '../errors.js';
+import { EnginePlayer } from './engine-player.js';
+import { Scalar } from './handle.js';
+import { readInputs } from './inputs.js';
+import { JsPlayer } from './js-player.js';
+import { Recorder } from './recorder.js';
+import { routineOfKernel } from './routine.js';
+import { writeScript } from './script.js';
+import { isTiny } from './size.js';
+import { mapTree } from './tree.js';
+import { tidy } from './tidy.js';
+
+/** @typedef {import('../engine.js').Binding} Binding */
+/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('./handle.js').Handle} Handle */
+/** @typedef {import('./script.js').Player} Player */
+
+/**
+ * What a run gives for each handle that the recording returned: a flat typed array, rows as a
+ * kernel returns them, or a Texture. With the last two, a handle with no axes gives a number.
+ * @typedef {'flat' | 'rows' | 'textures'} ResultStyle
+ */
+
+export class Plan {
+  /** Why the engine did not take it, if it runs on js for that reason. @type {string | null} */
+  fallbackReason = null;
+
+  #recorder;
+  /** @type {Handle[]} */
+  #outputs = [];
+  #returned;
+  #style;
+  /** @type {{ player: Player, script: import('./script.js').Script, onJs: boolean } | null} */
+  #current = null;
+  #hasRun = false;
+  #inFlight = 0;
+
+  /**
+   * @param {import('../api/gpu.js').GPU} gpu
+   * @param {(recorder: Recorder) => unknown} record Runs once. The GPU's own kernels may be called
+   *   on handles in it. It returns nothing, a handle, or an array or object of handles.
+   * @param {{ results?: ResultStyle }} [options]
+   */
+  constructor(gpu, record, { results = 'flat' } = {}) {
+    gpu.checkAlive();
+    this.gpu = gpu;
+    this.#style = results;
+    const recorder = (this.#recorder = new Recorder(gpu));
+    try {
+      const returned = intercept(recordCall.bind(null, recorder), () => record(recorder));
+      this.#returned = mapTree(returned, (handle) => {
+        const output = recorder.output(/** @type {Handle} */ (handle));
+        if (results === 'rows') checkRows(output.shape);
+        return this.#outputs.push(output) - 1;
+      });
+      recorder.root.open = false;
+      tidy(recorder.root);
+      this.#start();
+    } catch (error) {
+      this.#releaseRecording();
+      throw error;
+    }
+  }
+
+  /** Where the latest run went, as a kernel's `lastRun` says it. */
+  get lastRun() {
+    return this.#hasRun && this.#current ? this.#current.player.lastRun() : null;
+  }
+
+  /** What is left after optimising. */
+  get summary() {
+    return this.#alive().player.summary();
+  }
+
+  /**
+   * @param {unknown[]} inputs an array or a number for each that was declared
+   * @returns {unknown} shaped as the recording's result
+   */
+  run(...inputs) {
+    this.#checkIdle();
+    const { player, bindings, registers, outputs } = this.#open(inputs);
+    try {
+      player.run(bindings, registers);
+    } catch (error) {
+      this.#recover(error, player, outputs);
+      return this.run(...inputs);
+    }
+    return this.#finish(outputs);
+  }
+
+  /**
+   * Runs off this thread, after earlier runs, on the inputs as they are now.
+   * @param {unknown[]} inputs
+   * @returns {Promise<unknown>}
+   */
+  async runAsync(...inputs) {
+    const { player, bindings, registers, outputs } = this.#open(inputs);
+    const running = player.runAsync(bindings, registers);
+    this.gpu.session.track(running);
+    this.#inFlight++;
+    try {
+      await running;
+    } catch (error) {
+      discard(outputs);
+      throw error;
+    } finally {
+      this.#inFlight--;
+    }
+    return this.#finish(outputs);
+  }
+
+  /**
+   * Runs once, waiting for each step, and tells where the time went. Fused steps share a row.
+   * @param {unknown[]} inputs
+   */
+  profile(...inputs) {
+    return /** @type {import('../placement/profile.js').Profile} */ (
+      this.gpu.profile(() => this.run(...inputs))
+    );
+  }
+
+  /**
+   * A flat copy of a state, or of a view of one.
+   * @param {Handle} state
+   */
+  read(state) {
+    const data = this.#dataOf(state);
+    const { Type, length } = state.shape;
+    const copy = allocate(Type, length);
+    if (ArrayBuffer.isView(data)) copy.set(data);
+    else data.read(copy);
+    return copy;
+  }
+
+  /**
+   * Replaces the values of a state, or of a view of one.
+   * @param {Handle} state
+   * @param {ArrayLike<number>} values
+   */
+  write(state, values) {
+    const data = this.#dataOf(state);
+    if (values?.length !== state.length) {
+      const message = `This state takes ${counted(state.length, 'value')}, not ${values?.length}`;
+      throw createError('ERR_SIZE', message);
+    }
+    const typed = allocate(state.shape.Type, state.length);
+    typed.set(values);
+    if (ArrayBuffer.isView(data)) data.set(typed);
+    else data.write(typed);
+  }
+
+  /** Runs in flight still finish. */
+  destroy() {
+    if (this.#current === null) return;
+    this.#current.player.release();
+    this.#current = null;
+    this.#releaseRecording();
+  }
+
+  [dispose]() {
+    this.destroy();
+  }
+
+  #start() {
+    const { session } = this.gpu;
+    if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
+    const script = writeScript(this.#recorder, this.#outputs, 'native');
+    if (session.placement === 'automatic' && isTiny(script)) {
+      return this.#useJs('With so little work, js is done before a native run would be.');
+    }
+    const context = session.context();
+    if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
+    try {
+      const player = context.createPlan?.(script) ?? new EnginePlayer(script, context);
+      this.#current = { player, script, onJs: false };
+    } catch (error) {
+      this.#fallBack(error);
+    }
+  }
+
+  /** @param {string} reason */
+  #useJs(reason) {
+    const script = writeScript(this.#recorder, this.#outputs, 'js');
+    this.#current = { player: new JsPlayer(script, this.gpu.session, reason), script, onJs: true };
+  }
+
+  /** @param {unknown} error thrown again, unless js may take over */
+  #fallBack(error) {
+    if (this.gpu.session.placement !== 'automatic' || !isRefusal(error)) throw error;
+    this.#current?.player.release();
+    this.fallbackReason = error.message;
+    this.#useJs(`It ran on js, as nothing faster can run it. ${error.message}`);
+  }
+
+  /**
+   * @param {unknown} error
+   * @param {Player} player
+   * @param {(NumberArray | Texture)[]} outputs
+   */
+  #recover(error, player, outputs) {
+    discard(outputs);
+    // States would be lost on the way to js.
+    if (player instanceof JsPlayer || this.#recorder.states.length > 0) throw error;
+    this.#fallBack(error);
+  }
+
+  /** @param {unknown[]} inputs */
+  #open(inputs) {
+    const { player, script, onJs } = this.#alive();
+    const registers = new Float64Array(script.registers);
+    const bindings = readInputs(this.#recorder, inputs, registers);
+    for (const { register, next } of script.seeds) registers[register] = next();
+    const { session } = this.gpu;
+    const outputs = this.#outputs.map(({ shape }) => {
+      if (this.#style !== 'textures' || shape.size.length === 0) {
+        return onJs ? allocate(shape.Type, shape.length) : resultArray(shape);
+      }
+      const shelf = onJs ? new Shelf(session.pool, shape, null) : session.shelf(shape);
+      return new Texture(shelf.take(), shape, null);
+    });
+    for (const output of outputs) {
+      bindings.push(
+        output instanceof Texture ? /** @type {Binding} */ (output.storage?.data) : output,
+      );
+    }
+    return { player, bindings, registers, outputs };
+  }
+
+  /** @param {(NumberArray | Texture)[]} outputs */
+  #finish(outputs) {
+    this.#hasRun = true;
+    return mapTree(this.#returned, (index) => {
+      const [output, { shape }] = [outputs[Number(index)], this.#outputs[Number(index)]];
+      if (this.#style === 'flat' || output instanceof Texture) return output;
+      const rows = present(output, shape);
+      return shape.levels.length === 0 ? rows[0] : rows;
+    });
+  }
+
+  /**
+   * @param {Handle} state
+   * @returns {Binding}
+   */
+  #dataOf(state) {
+    this.#checkIdle();
+    const { states, inputs } = this.#recorder;
+    const index = states.findIndex(({ region }) => region === state?.region);
+    if (index < 0) {
+      throw createError('ERR_ARGUMENT', `This plan has no such state as ${describe(state)}`);
+    }
+    const bound =
+      inputs.filter((input) => !(input instanceof Scalar)).length + this.#outputs.length;
+    const data = this.#alive().player.state(bound + index);
+    const { Type, length, byteLength } = state.shape;
+    if (!ArrayBuffer.isView(data)) return data.view(state.byteOffset, byteLength);
+    return new Type(data.buffer, data.byteOffset + state.byteOffset, length);
+  }
+
+  #alive() {
+    this.gpu.checkAlive();
+    if (this.#current) return this.#current;
+    throw createError('ERR_DESTROYED', 'This plan has been destroyed');
+  }
+
+  #checkIdle() {
+    if (this.#inFlight === 0) return;
+    throw createError('ERR_PIPELINE', 'This plan is still running: await its runs first');
+  }
+
+  #releaseRecording() {
+    const { routines, captured } = this.#recorder;
+    for (const { build } of routines.splice(0)) build.release();
+    for (const data of captured.splice(0)) if (!ArrayBuffer.isView(data)) data.release();
+  }
+}
+
+/**
+ * @param {Recorder} recorder
+ * @param {import('../api/kernel.js').Kernel} kernel
+ * @param {unknown[]} args
+ * @param {unknown} target
+ */
+function recordCall(recorder, kernel, args, target) {
+  const routine = routineOfKernel(kernel, recorder.gpu);
+  const [result, ...mapped] = recorder.call(routine, args, [target]);
+  const { keys } = routine.build;
+  if (keys === null) return result;
+  return { result, ...Object.fromEntries(keys.map((key, k) => [key, mapped[k]])) };
+}
+
+/** @param {(NumberArray | Texture)[]} outputs */
+function discard(outputs) {
+  for (const output of outputs) if (output instanceof Texture) output.delete();
+}

@@ -1,0 +1,356 @@
+// Records a plan's steps. Nothing runs and no memory is taken meanwhile.
+
+import { Launch } from '../api/launch.js';
+import { checkTarget } from '../api/results.js';
+import { shapeOf } from '../api/shape.js';
+import { copyOf } from '../api/texture.js';
+import { arrayForm, declaredShape, readValue } from '../api/values.js';
+import { describe } from '../api/words.js';
+import { createError } from '../errors.js';
+import { SMALL_LIMIT } from '../frontend/index.js';
+import { Handle, Scalar, checkAxes } from './handle.js';
+import { routineOfSource } from './routine.js';
+
+/** @typedef {import('../frontend/index.js').ElementType} ElementType */
+/** @typedef {import('../api/shape.js').Shape} Shape */
+/** @typedef {import('../api/values.js').Form} Form */
+/** @typedef {import('./handle.js').Block} Block */
+/** @typedef {import('./handle.js').Region} Region */
+/** @typedef {import('./routine.js').Routine} Routine */
+
+/**
+ * @typedef {object} LaunchStep
+ * @property {'launch' | 'copy'} kind
+ * @property {string} label
+ * @property {Routine} routine
+ * @property {Form[]} forms
+ * @property {(Handle | Scalar | number)[]} args
+ * @property {Handle[]} outputs
+ * @typedef {{ kind: 'repeat', count: number | Scalar, index: Scalar, block: Block }} RepeatStep
+ * @typedef {LaunchStep | RepeatStep} Step
+ */
+
+/**
+ * A kernel's settings (`output`, `threads`, `constants`, `functions`, `outputType`, `precision`...)
+ * and `name` for profiles. With `into`, `output` and `outputType` are that handle's unless given.
+ * @typedef {Record<string, unknown> & { name?: string, into?: Handle }} LaunchSettings
+ */
+
+/** @typedef {import('../../types/index.js').IKernelFunctionThis} Thread */
+
+/** @this {Thread} @param {number[]} from */
+function copy(from) {
+  return from[this.thread.x];
+}
+
+function zeros() {
+  return 0;
+}
+
+export class Recorder {
+  /** @type {(Handle | Scalar)[]} in the order in which a run takes them */
+  inputs = [];
+  /** @type {Handle[]} */
+  states = [];
+  /** @type {Routine[]} */
+  routines = [];
+  /** @type {import('../engine.js').Binding[]} copies of constants and of states' first values */
+  captured = [];
+  /** @type {Set<Scalar>} those that say how often to repeat */
+  counts = new Set();
+  registers = 0;
+  /** @type {Block} */
+  root = { owner: this, open: true, steps: [] };
+
+  #block = this.root;
+  /** @type {string | null} */
+  #label = null;
+
+  /** @param {import('../api/gpu.js').GPU} gpu */
+  constructor(gpu) {
+    this.gpu = gpu;
+  }
+
+  /**
+   * Declares the next input of a run: an array.
+   * @param {number[]} size x first
+   * @param {ElementType} [type]
+   */
+  input(size, type = 'float32') {
+    return this.inputOf(shapeOf(type, checkAxes(size)));
+  }
+
+  /** @param {Shape} shape */
+  inputOf(shape) {
+    const handle = this.#create('input', shape, this.root);
+    this.inputs.push(handle);
+    return handle;
+  }
+
+  /**
+   * Declares the next input of a run: a number.
+   * @param {import('../frontend/index.js').ScalarKind} [kind] 'small' is whole and below 2^24
+   */
+  scalar(kind = 'float') {
+    const scalar = new Scalar(kind, this.registers++, this.root);
+    this.inputs.push(scalar);
+    return scalar;
+  }
+
+  /**
+   * A copy of some data, which stays on the device that uses it.
+   * @param {unknown} value anything that a kernel takes as an array
+   * @param {number[]} [size]
+   */
+  constant(value, size) {
+    const handle = this.#capture('constant', value);
+    return size ? handle.reshape(size) : handle;
+  }
+
+  /**
+   * An array that keeps its values from one run to the next. Write it with `into`.
+   * @param {unknown} initial anything that a kernel takes as an array
+   * @param {number[]} [size]
+   */
+  state(initial, size) {
+    const handle = this.#capture('state', initial);
+    this.states.push(handle);
+    return size ? handle.reshape(size) : handle;
+  }
+
+  /**
+   * An array to write into, in parts or whole. Zeros that nothing reads are never written.
+   * @param {number[]} size
+   * @param {ElementType} [type]
+   */
+  zeros(size, type = 'float32') {
+    const handle = this.#create('temporary', shapeOf(type, checkAxes(size)));
+    this.#clear(handle);
+    return handle;
+  }
+
+  /**
+   * Records a launch of a kernel function. Arguments are handles, scalars or plain values.
+   * @param {Function | string} source
+   * @param {LaunchSettings} settings
+   * @param {unknown[]} args
+   */
+  launch(source, settings, ...args) {
+    const into = { result: settings.into };
+    return this.launchMap({}, source, { ...settings, into }, ...args).result;
+  }
+
+  /**
+   * The same with several outputs, as `createKernelMap` has them.
+   * @template {string} Key
+   * @param {Record<Key, Function>} map
+   * @param {Function | string} source
+   * @param {Record<string, unknown> & { name?: string, into?: { [key: string]: Handle | undefined } }} settings
+   * @param {unknown[]} args
+   */
+  launchMap(map, source, { name, into = {}, ...settings }, ...args) {
+    const keys = ['result', ...Object.keys(map)];
+    const targets = keys.map((key) => into[key]);
+    const [first] = targets;
+    if (first instanceof Handle) {
+      settings.output ??= first.shape.size.length > 0 ? first.shape.size : [1];
+      settings.outputType ??= first.type;
+    }
+    const routine = routineOfSource(source, { ...settings, map: keys.length > 1 && map }, this.gpu);
+    const outputs = this.call(routine, args, targets, name);
+    const entries = keys.map((key, k) => [key, outputs[k]]);
+    return /** @type {Record<Key | 'result', Handle>} */ (Object.fromEntries(entries));
+  }
+
+  /**
+   * Costs nothing where `from` can be computed in `to`'s place. Converts between types.
+   * @param {Handle} to
+   * @param {Handle} from of the same length
+   */
+  copy(to, from) {
+    if (this.check(to).length !== this.check(from).length) {
+      throw createError('ERR_SIZE', `${from.length} elements cannot be copied into ${to.length}`);
+    }
+    if (to.length === 0) return to;
+    const precision = from.type === 'float64' ? 'double' : undefined;
+    this.launch(copy, { into: to.flat(), precision }, from.flat());
+    if (to.type === from.type) this.#block.steps[this.#block.steps.length - 1].kind = 'copy';
+    return to;
+  }
+
+  /**
+   * The parts' elements one after another, along one axis.
+   * @param {Handle[]} parts
+   */
+  concat(parts) {
+    const length = parts.reduce((sum, part) => sum + this.check(part).length, 0);
+    const whole = this.#create('temporary', shapeOf(parts[0]?.type ?? 'float32', [length]));
+    let offset = 0;
+    for (const part of parts) {
+      this.copy(whole.view(offset, [part.length]), part);
+      offset += part.length;
+    }
+    return whole;
+  }
+
+  /**
+   * Records `body` once, to be run `count` times. Handles that it makes last for one turn.
+   * @param {number | Scalar} count at most 2^24 - 1
+   * @param {(index: Scalar) => void} body
+   */
+  repeat(count, body) {
+    if (count instanceof Scalar) this.counts.add(this.check(count));
+    else checkCount(count);
+    const outer = this.#block;
+    const block = (this.#block = { owner: this, open: true, steps: [] });
+    const index = new Scalar('small', this.registers++, block);
+    try {
+      body(index);
+    } finally {
+      block.open = false;
+      this.#block = outer;
+    }
+    if (count !== 0) outer.steps.push({ kind: 'repeat', count, index, block });
+  }
+
+  /**
+   * Gives the steps that `body` records one name in profiles. The outermost label stands.
+   * @template Result
+   * @param {string} label
+   * @param {() => Result} body
+   */
+  label(label, body) {
+    const outer = this.#label;
+    this.#label ??= String(label);
+    try {
+      return body();
+    } finally {
+      this.#label = outer;
+    }
+  }
+
+  /**
+   * Records a launch of a routine, and takes over the hold on it.
+   * @param {Routine} routine
+   * @param {unknown[]} given
+   * @param {unknown[]} targets for each output, a handle or undefined
+   * @param {string} [name]
+   */
+  call(routine, given, targets, name = routine.build.name) {
+    const { build, grid } = routine;
+    this.routines.push(routine);
+    const args = build.checkCount(given).map((value, i) => this.#argument(value, build.slots[i]));
+    const forms = args.map(({ form }) => form);
+    const target = this.gpu.session.placement === 'js' ? 'js' : 'native';
+    const { outputShapes } = new Launch(build, forms, grid, target);
+    const outputs = outputShapes.map((shape, k) => {
+      if (targets[k] !== undefined) return this.#target(targets[k], shape);
+      const fresh = this.#create('temporary', shape);
+      if (grid.scatter) this.#clear(fresh);
+      return fresh;
+    });
+    const label = this.#label ?? name;
+    const values = args.map(({ value }) => value);
+    this.#block.steps.push({ kind: 'launch', label, routine, forms, args: values, outputs });
+    return outputs;
+  }
+
+  /**
+   * A copy of a handle that a run gives to its caller.
+   * @param {Handle} handle
+   */
+  output(handle) {
+    return this.copy(this.#create('output', this.check(handle).shape), handle);
+  }
+
+  /**
+   * @template {Handle | Scalar} Value
+   * @param {Value} value
+   */
+  check(value) {
+    if (!(value instanceof Handle || value instanceof Scalar)) {
+      throw createError('ERR_ARGUMENT', `A plan needs a handle here, not ${describe(value)}`);
+    }
+    const { owner, open } = value instanceof Handle ? value.region.block : value.block;
+    if (owner === this && open) return value;
+    const why = owner === this ? 'a repeat or a recording that has ended' : 'another plan';
+    throw createError('ERR_PIPELINE', `This handle belongs to ${why}`);
+  }
+
+  /**
+   * @param {Region['role']} role
+   * @param {Shape} shape
+   */
+  #create(role, shape, block = this.#block) {
+    return new Handle({ role, byteLength: shape.byteLength, block }, 0, shape);
+  }
+
+  /** @param {Handle} handle */
+  #clear(handle) {
+    if (handle.length > 0) this.launch(zeros, { into: handle.flat() });
+  }
+
+  /**
+   * @param {'constant' | 'state'} role
+   * @param {unknown} value
+   * @param {import('../api/values.js').Slot} [slot]
+   */
+  #capture(
+    role,
+    value,
+    slot = { label: `A plan's ${role}`, declared: undefined, floats: 'float32' },
+  ) {
+    const { form, data } = readValue(value, slot);
+    if (form.shape === null || typeof data === 'number') {
+      throw createError('ERR_ARGUMENT', `${slot.label} must be an array, not ${describe(value)}`);
+    }
+    const handle = this.#create(role, form.shape, this.root);
+    handle.region.data = ArrayBuffer.isView(data) ? copyOf(data, form.shape) : data.clone();
+    this.captured.push(handle.region.data);
+    return handle;
+  }
+
+  /**
+   * @param {unknown} value
+   * @param {import('../api/values.js').Slot} slot
+   * @returns {{ form: Form, value: Handle | Scalar | number }}
+   */
+  #argument(value, slot) {
+    if (typeof value === 'number' || typeof value === 'boolean') {
+      const { form, data } = readValue(value, slot);
+      return { form, value: Number(data) };
+    }
+    if (value instanceof Scalar) {
+      const { kind } = this.check(value);
+      const truncated = slot.declared === 'Integer' && kind === 'float' ? 'int32' : kind;
+      return { form: { key: truncated, shape: null, kind: truncated }, value };
+    }
+    const handle =
+      value instanceof Handle ? this.check(value) : this.#capture('constant', value, slot);
+    const { shape, type } = handle;
+    const isPlain = slot.declared !== undefined && shape.kind.vector === 1 && shape.size.length > 0;
+    const declared = isPlain ? declaredShape(type, shape.levels, slot) : shape;
+    return { form: arrayForm(declared, 'texture'), value: handle };
+  }
+
+  /**
+   * @param {unknown} target
+   * @param {Shape} shape of the kernel's output
+   */
+  #target(target, shape) {
+    const handle = this.check(/** @type {Handle} */ (target));
+    const { role } = handle.region;
+    if (role === 'input' || role === 'constant') {
+      throw createError('ERR_PIPELINE', `A plan's ${role} cannot be written. Use state or zeros.`);
+    }
+    checkTarget(shape, handle.type, handle.length, 'a handle');
+    return handle;
+  }
+}
+
+/** @param {unknown} count */
+export function checkCount(count) {
+  if (Number.isInteger(count) && Number(count) >= 0 && Number(count) < SMALL_LIMIT) return;
+  const message = `repeat takes a whole number below ${SMALL_LIMIT}, not ${describe(count)}`;
+  throw createError('ERR_SIZE', message);
+}
