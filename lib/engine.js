@@ -20,8 +20,8 @@
 
 /**
  * @template {NumberArray} T
- * @typedef {{ new (length: number): T, new (buffer: ArrayBuffer): T, BYTES_PER_ELEMENT: number }}
- *   ArrayType
+ * @typedef {{ new (length: number): T, new (buffer: ArrayBuffer, byteOffset?: number, length?: number): T,
+ *   BYTES_PER_ELEMENT: number }} ArrayType
  */
 
 /**
@@ -69,6 +69,8 @@
  * @typedef {object} KernelOptions
  * @property {string} name for profiles and messages
  * @property {boolean} [wait] launches wait for the device, so that a fault is thrown by its call
+ * @property {import('./frontend/index.js').CompiledKernel} [compiled] what was encoded, which an
+ *   engine written in JavaScript needs in place of the words
  */
 
 /**
@@ -94,6 +96,8 @@
  * @property {number} byteLength
  * @property {(target: NumberArray) => void} read Fills `target`, which is no longer than this.
  * @property {(target: NumberArray) => Promise<void>} [readAsync] where `read` cannot wait
+ * @property {<T extends NumberArray>(Type: ArrayType<T>) => T} [borrow] The bytes themselves, for
+ *   js to read, where the engine keeps them in an ordinary array.
  * @property {(source: NumberArray) => void} write Replaces the first `source.byteLength` bytes.
  * @property {() => void} clear
  * @property {() => Resident} clone Copies nothing until one of the two is written.

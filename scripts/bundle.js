@@ -7,6 +7,7 @@ import path from 'node:path';
 
 import * as esbuild from 'esbuild';
 
+import { bundleForBrowsers } from './lib/browser.js';
 import { precompile } from './lib/precompile.js';
 import { inRoot, root, runAsScript } from './lib/project.js';
 
@@ -82,6 +83,7 @@ export async function bundle() {
     fs.writeFileSync(file.path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
     if (isLibrary) fs.writeFileSync(inRoot(OUT, `${name}.js`), esEntry(name, exports));
   }
+  await bundleForBrowsers();
 }
 
 await runAsScript(import.meta.url, bundle);

@@ -5,6 +5,7 @@ import { SMALL_LIMIT, compile } from '../frontend/index.js';
 import { encode } from '../ir/index.js';
 import { Site } from '../placement/site.js';
 import { collectFunctions } from './functions.js';
+import { platform } from './platform.js';
 import { typesInOrder } from './settings.js';
 import { Texture, storageOf } from './texture.js';
 import { readArguments, readValue } from './values.js';
@@ -30,7 +31,7 @@ export class Build {
   arrays = new Map();
   /** @type {Map<string, unknown>} why constants were left out, in case the kernel reads one */
   #unusable = new Map();
-  /** @type {Map<CompiledKernel, Site>} */
+  /** @type {Map<CompiledKernel, import('./platform.js').Placer>} */
   #sites = new Map();
   /** @type {Map<CompiledKernel, import('../engine.js').EngineKernel>} */
   #engineKernels = new Map();
@@ -178,7 +179,8 @@ export class Build {
     let site = this.#sites.get(compiled);
     if (!site) {
       // Credit holds only for the arguments that earned it, so to a site the work is steady.
-      site = new Site(compiled.work, { reproducible: this.signature.reproducible, steady: true });
+      const options = { reproducible: this.signature.reproducible, steady: true };
+      site = platform.createSite?.(compiled.work, options) ?? new Site(compiled.work, options);
       this.#sites.set(compiled, site);
     }
     return site;
@@ -190,7 +192,7 @@ export class Build {
     if (!kernel) {
       const context = this.session.context();
       if (!context) throw createError('ERR_NO_BACKEND', this.session.whyJs);
-      const options = { name: this.name, wait: this.signature.checkBounds };
+      const options = { name: this.name, wait: this.signature.checkBounds, compiled };
       kernel = context.createKernel(wordsOf(compiled), options);
       this.#engineKernels.set(compiled, kernel);
     }

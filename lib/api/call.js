@@ -117,6 +117,7 @@ export class Call {
       return this.#runJs(values, target);
     }
     if (onJs || !async) site.end();
+    else site.follow?.(/** @type {Promise<unknown>} */ (result));
     // A site serves every size, so its credit goes to the size that earned it.
     credit.grant(session.events ? 0 : site.credit, values);
     return result;
@@ -139,7 +140,8 @@ export class Call {
     const { ranOn, bytesCopied } = this;
     if (ranOn) {
       const run = ranOn.lastRun();
-      return { ...run, bytesCopied: run.bytesCopied + bytesCopied };
+      const reason = this.site?.explain?.(run.reason) ?? run.reason;
+      return { ...run, reason, bytesCopied: run.bytesCopied + bytesCopied };
     }
     const reason = this.site?.reason() ?? `It ran on js: ${this.kernel.session.whyJs}.`;
     return { backend: 'js', device: JS_DEVICE_NAME, reason, bytesCopied };
@@ -201,6 +203,7 @@ export class Call {
     const { inputShapes, fixedBuffers } = this.js;
     const [data, shape] = [buffers[i], inputShapes[i]];
     if (data === null || shape === null || ArrayBuffer.isView(data)) return data;
+    if (data.borrow) return data.borrow(shape.Type);
     const copy = copyOf(data, shape);
     this.bytesCopied += copy.byteLength;
     if (fixedBuffers[i]) fixedBuffers[i] = copy;
@@ -263,8 +266,10 @@ export class Call {
     // Textures change hands at once, so that later calls see this one's work in order.
     const resident = !ArrayBuffer.isView(outputs[0].data);
     const textures = resident ? results.finish(outputs, target) : undefined;
-    kernel.session.track(launched);
-    await launched;
+    // A frame's stand-in is a Promise, where drawing it has to wait.
+    const done = Promise.all([launched, textures]);
+    kernel.session.track(done);
+    await done;
     this.ranOn = engineKernel;
     kernel.lastCall = this;
     return resident ? textures : results.finish(outputs, target);

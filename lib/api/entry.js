@@ -5,6 +5,7 @@
 
 import { BoundedCache } from '../frontend/cache.js';
 import { faultError, scalarKind } from '../frontend/index.js';
+import { canCreateFunctions, createFunction } from '../js/evaluate.js';
 import { canGuard, guardFor, isFlattened, isTyped } from './guards.js';
 import { Input } from './input.js';
 import { isWhole32 } from './nested.js';
@@ -40,7 +41,7 @@ export function passOnInto(...args) {
 
 /** @param {Call} call */
 export function canEnter({ forms, results }) {
-  return results.style !== 'sameArrays' && forms.every(canGuard);
+  return results.style !== 'sameArrays' && forms.every(canGuard) && canCreateFunctions();
 }
 
 /**
@@ -70,7 +71,7 @@ export function entryFor(call, into) {
   const text = printEntry(call, into);
   const key =
     text + JSON.stringify([forms.map((form) => form.key), shapes.map((s) => s.key), keys]);
-  return cache.get(key, () => new Function(...Object.keys(parts), text)(...Object.values(parts)));
+  return cache.get(key, () => createFunction(...Object.keys(parts), text)(...Object.values(parts)));
 }
 
 /**

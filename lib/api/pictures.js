@@ -100,10 +100,9 @@ export function fitCanvas({ graphical, canvas, output }) {
  */
 export function draw(canvas, frame) {
   const [width, height] = frame.shape.size;
-  if (platform.draw?.(canvas, frame)) return;
   const context = /** @type {CanvasRenderingContext2D | undefined} */ (canvas.getContext?.('2d'));
-  if (!context?.putImageData) return;
-  withCopy(frame, (flat) => {
+  if (!context?.putImageData) return undefined;
+  return withCopy(frame, (flat) => {
     const image = context.createImageData(width, height);
     image.data.set(flipPixels(flat, width, height));
     context.putImageData(image, 0, 0);

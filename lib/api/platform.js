@@ -21,8 +21,17 @@
  * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
  * @property {() => Promise<boolean>} [hasWebGPUAdapter]
  * @property {() => Canvas} [createCanvas] for a `GPU` that is given none
- * @property {(canvas: Canvas, frame: import('./texture.js').Texture) => boolean} [draw] Shows a
- *   graphical kernel's result. Where it gives false, the canvas's 2D context is used.
+ * @property {(canvas: Canvas, frame: import('./texture.js').Texture) => void | Promise<void>} [draw]
+ *   Shows a graphical kernel's result, in place of `draw` in pictures.js.
+ * @property {(work: import('../frontend/index.js').Work, options: { reproducible?: boolean }) =>
+ *   Placer} [createSite] where a launch costs far more than a native one
+ */
+
+/**
+ * Decides between js and the engine, as lib/placement/site.js does. `follow` is given each async
+ * call that went to the engine, and `explain` may add to the engine's reason for a run.
+ * @typedef {Pick<import('../placement/site.js').Site, 'credit' | 'begin' | 'end' | 'stayOnJs' | 'reason'>
+ *   & { follow?(call: Promise<unknown>): void, explain?(reason: string): string }} Placer
  */
 
 /** @type {Platform} */

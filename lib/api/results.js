@@ -4,6 +4,7 @@ import { createError } from '../errors.js';
 import { allocate, elementOf, isDetached, isNumberArray, widenHalves } from './elements.js';
 import { detachedError } from './input.js';
 import { draw, fitCanvas } from './pictures.js';
+import { platform } from './platform.js';
 import { checkRows, present } from './shape.js';
 import { Shelf } from './storage.js';
 import { Texture, copyOf, replaceStorage, resultArray, storageOf } from './texture.js';
@@ -95,8 +96,7 @@ export class Results {
     const { canvas, pipeline, immutable } = this.kernel.settings;
     if (pipeline) return immutable ? frame.clone() : frame;
     fitCanvas(this.kernel.settings);
-    if (canvas) draw(canvas, frame);
-    return undefined;
+    return canvas ? (platform.draw ?? draw)(canvas, frame) : undefined;
   }
 
   /**

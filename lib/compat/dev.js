@@ -7,6 +7,7 @@ import { JS_DEVICE_NAME } from '../api/session.js';
 import { present, product, shapeOf } from '../api/shape.js';
 import { Texture, copyOf, storageOf } from '../api/texture.js';
 import { createError } from '../errors.js';
+import { createFunction } from '../js/evaluate.js';
 import { checkIdentifier } from './utils.js';
 
 /** @typedef {import('../api/build.js').Build} Build */
@@ -127,7 +128,7 @@ export class DevKernel extends Kernel {
         `var ${checkIdentifier(added.name)} = arguments[0](${asExpression(added.parsed)}, ${i - functions.length});`,
     );
     const body = `${declarations.join('\n')}\nreturn ${asExpression(parsed)};`;
-    return new Function(body).call(self, wrap);
+    return createFunction(body).call(self, wrap);
   }
 }
 

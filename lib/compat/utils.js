@@ -7,6 +7,7 @@ import { Texture } from '../api/texture.js';
 import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
+import { createFunction } from '../js/evaluate.js';
 import { legacyType } from './legacy.js';
 
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
@@ -44,7 +45,7 @@ function partsOf(given) {
 export function alias(name, source) {
   const { parameters, body } = partsOf(source);
   const text = `function ${checkIdentifier(name)}(${parameters}) {${body}}`;
-  if (typeof source === 'string') return new Function(`return ${text}`)();
+  if (typeof source === 'string') return createFunction(`return ${text}`)();
   // Wrapping, unlike evaluating the text, keeps the function's closure.
   /** @type {(this: unknown, ...args: unknown[]) => unknown} */
   const renamed = function (...args) {

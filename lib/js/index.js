@@ -1,6 +1,7 @@
 // The `js` backend: one JavaScript function that computes the whole output.
 
 import { BoundedCache } from '../frontend/cache.js';
+import { createFunction } from './evaluate.js';
 import { printProgram } from './print.js';
 
 /**
@@ -44,6 +45,6 @@ export function jsKernel(compiled, known = {}) {
   let variants = built.get(compiled);
   if (!variants) built.set(compiled, (variants = new BoundedCache(VARIANTS_KEPT)));
   return variants.get(`${known.size};${known.params};${known.lengths}`, () =>
-    new Function(`return ${jsSource(compiled, known)}`)(),
+    createFunction(`return ${jsSource(compiled, known)}`)(),
   );
 }

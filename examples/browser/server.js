@@ -1,0 +1,40 @@
+// Serves some folders of the project, to this machine only.
+import fs from 'node:fs/promises';
+import http from 'node:http';
+import path from 'node:path';
+
+import { inRoot } from '../../scripts/lib/project.js';
+
+const TYPES = {
+  '.css': 'text/css',
+  '.html': 'text/html; charset=utf-8',
+  '.js': 'text/javascript',
+  '.png': 'image/png',
+};
+
+/**
+ * @param {string[]} folders from the project's root
+ * @returns {Promise<{ origin: string, close: () => void }>}
+ */
+export async function serve(folders) {
+  const server = http.createServer(async (request, response) => {
+    try {
+      const { pathname } = new URL(request.url, 'http://127.0.0.1');
+      const file = inRoot(pathname.replace(/\/$/, '/index.html'));
+      if (!folders.some((folder) => file.startsWith(inRoot(folder) + path.sep))) throw new Error();
+      const body = await fs.readFile(file);
+      response.writeHead(200, { 'content-type': TYPES[path.extname(file)] ?? 'text/plain' });
+      response.end(body);
+    } catch {
+      response.writeHead(404).end();
+    }
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  return {
+    origin: `http://127.0.0.1:${server.address().port}`,
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}

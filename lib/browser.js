@@ -1,0 +1,15 @@
+// The entry point for browsers and Web Workers.
+
+import * as api from './api/index.js';
+import { setPlatform } from './api/platform.js';
+import { webPlatform } from './web/index.js';
+
+setPlatform(webPlatform);
+
+// Programs look at the names of these classes, and minifying loses them.
+for (const [name, value] of Object.entries(api)) {
+  if (typeof value === 'function') Object.defineProperty(value, 'name', { value: name });
+}
+
+export * from './api/index.js';
+export default api;

@@ -1,0 +1,43 @@
+// The conformance suite on both backends, from both builds. CASE=pattern runs only the cases whose
+// names match, and SUITE=pattern only some of the four suites.
+
+import t from 'tap';
+
+import { cases } from '../conformance/suite.js';
+import { startBrowser } from './support.js';
+
+const wanted = cases.filter(({ name }) => name.search(process.env.CASE ?? '') >= 0);
+
+/** What a pinned backend must say of a case that is beyond it. */
+function refusalOf(mode, { settings = {} }) {
+  if (settings.precision === 'double') return /double precision/;
+  return mode === 'webgl2' && settings.threads ? /cannot run this\.store/ : undefined;
+}
+
+async function runInPage({ mode, name }) {
+  const { cases, runCase } = await import('/test/conformance/suite.js');
+  const testCase = cases.find((each) => each.name === name);
+  return runCase(globalThis.library, { mode }, testCase).catch(({ code, message }) => ({ code, message }));
+}
+
+const open = await startBrowser(t);
+
+for (const build of open ? ['module', 'script'] : []) {
+  for (const mode of ['webgl2', 'webgpu']) {
+    const title = `${mode} from the ${build}`;
+    if (title.search(process.env.SUITE ?? '') < 0) continue;
+    await t.test(title, { timeout: 300_000 }, async (t) => {
+      const page = await open(t, `test/browser/pages/${build}.html`);
+      for (const { name, ...testCase } of wanted) {
+        const outcome = await page.evaluate(runInPage, { mode, name });
+        const message = refusalOf(mode, testCase);
+        if (!message) {
+          t.same(outcome, [], name);
+          continue;
+        }
+        t.match(outcome, { code: 'ERR_UNSUPPORTED', message }, `${name}: refused when pinned`);
+        t.same(await page.evaluate(runInPage, { name }), [], `${name}: right with no mode`);
+      }
+    });
+  }
+}

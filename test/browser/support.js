@@ -1,0 +1,52 @@
+// Real headless Chromium, with WebGL2 and WebGPU on its software renderer, and pages on loopback.
+
+import { chromium } from 'playwright-core';
+
+import { serve } from '../../examples/browser/server.js';
+import { findProgram } from '../../scripts/lib/system.js';
+
+const FLAGS = [
+  '--disable-quic',
+  '--enable-unsafe-swiftshader',
+  '--enable-unsafe-webgpu',
+  '--js-flags=--expose-gc',
+  '--use-angle=swiftshader',
+  '--use-webgpu-adapter=swiftshader',
+];
+const FOLDERS = ['build/browser', 'dist/browser', 'examples', 'test/browser', 'test/conformance'];
+
+/**
+ * Starts the browser for a tap file, and gives `open(path)`. Where there is none, it records a skip,
+ * or a failure if every backend is required, and gives null.
+ */
+export async function startBrowser(t) {
+  const executablePath = process.env.CHROMIUM ?? findProgram('chromium');
+  if (!executablePath) {
+    const why = 'chromium is not on PATH, and CHROMIUM names no other';
+    const isRequired = process.env.BREAKEVEN_REQUIRE_BACKENDS === '1' && process.platform === 'linux';
+    if (isRequired) t.fail(why);
+    else t.pass('browser', { skip: why });
+    return null;
+  }
+  t.setTimeout(300_000);
+  const server = await serve(FOLDERS);
+  t.teardown(server.close);
+  const browser = await chromium.launch({ executablePath, args: FLAGS });
+  t.teardown(() => browser.close());
+
+  /** Opens a page for one test, which fails on any uncaught error or any complaint of the GPU's. */
+  return async function open(t, path = 'test/browser/pages/module.html', prepare = undefined) {
+    const page = await browser.newPage();
+    page.setDefaultTimeout(120_000);
+    t.teardown(() => page.close());
+    page.on('pageerror', (error) => t.error(error));
+    page.on('console', (message) => {
+      if (/GL_INVALID|INVALID_(OPERATION|VALUE|ENUM)|While (validating|encoding)/.test(message.text())) {
+        t.fail(message.text());
+      }
+    });
+    if (prepare) await page.addInitScript(prepare);
+    await page.goto(`${server.origin}/${path}`);
+    return page;
+  };
+}
