@@ -49,12 +49,6 @@ typedef struct {
   int32_t length;  // in elements
 } bk_view;
 
-typedef union {
-  int32_t i32;
-  float f32;
-  double f64;
-} bk_scalar;
-
 // The operands of a `fail` that some thread reached; all zeros when none did.
 typedef struct {
   int32_t code;

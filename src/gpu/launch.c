@@ -128,7 +128,7 @@ static void fill_words(run *r) {
   }
   for (uint32_t p = 0; p < ir->param_count; p++) {
     size_t count = ir->param_types[p] == BK_F64 ? 2 : 1;
-    memcpy(next, &r->launch->params[p], count * sizeof *next);
+    memcpy(next, bk_gpu_param(&r->code->kernel, r->launch->params, p), count * sizeof *next);
     next += count;
   }
 }

@@ -24,7 +24,8 @@ static double leaf_magnitude(const estimate *e, const bk_instr *instr) {
   int64_t imm = instr->imm.i;
   switch (instr->op) {
     case BK_OP_CONST: return fabs((double)imm);
-    case BK_OP_PARAM: return fabs((double)e->launch->params[imm].i32);
+    case BK_OP_PARAM:
+      return fabs((double)bk_gpu_param(e->kernel, e->launch->params, (uint32_t)imm)->i32);
     case BK_OP_MEMBER: return e->kernel->group[imm];
     case BK_OP_GROUP: return (double)e->launch->size[imm] / e->kernel->span[imm];
     case BK_OP_LENGTH:

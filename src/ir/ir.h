@@ -75,6 +75,13 @@ typedef union {
   double f;  // `const` of type f32 (already rounded) or f64
 } bk_immediate;
 
+// The value of a parameter.
+typedef union {
+  int32_t i32;
+  float f32;
+  double f64;
+} bk_scalar;
+
 typedef struct {
   uint8_t op;    // bk_op
   uint8_t type;  // bk_type

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "opt/contract.h"
+#include "opt/gpu_lift.h"
 #include "opt/gpu_tile.h"
 #include "opt/simplify.h"
 
@@ -103,7 +104,9 @@ static void prepare(bk_arena *arena, void *context) {
     bk_range index = program->nodes[node->operands[0]].range;
     kernel->in_bounds[at] = bk_in_bounds(program, (uint32_t)node->imm.i, index, 1);
   }
-  kernel->ir = bk_program_export(program);
+  bk_program last = *program;
+  if (!j->plain) bk_gpu_lift_constants(&last, kernel);
+  kernel->ir = bk_program_export(&last);
 }
 
 bool bk_gpu_prepare(const bk_ir *ir, const bk_facts *facts, const bk_gpu_limits *limits, bool plain,

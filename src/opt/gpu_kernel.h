@@ -12,6 +12,8 @@ typedef struct {
   int32_t registers;  // how many values a thread may keep for its tile of outputs
 } bk_gpu_limits;
 
+enum { BK_GPU_MAX_LIFTED = 48 };
+
 typedef struct {
   bk_ir *ir;
   bool *in_bounds;   // by instruction: an access that needs no check
@@ -22,7 +24,15 @@ typedef struct {
   bool cooperative;
   // How often all of a thread's loops together can come to their end; may be infinite.
   double most_turns;
+  uint32_t lifted_count;  // constants that have become the program's last parameters
+  bk_scalar lifted[BK_GPU_MAX_LIFTED];
 } bk_gpu_kernel;
+
+static inline const bk_scalar *bk_gpu_param(const bk_gpu_kernel *kernel, const bk_scalar *given,
+                                            uint32_t index) {
+  uint32_t given_count = kernel->ir->param_count - kernel->lifted_count;
+  return index < given_count ? &given[index] : &kernel->lifted[index - given_count];
+}
 
 // With `plain` the program stays as it is. Release the kernel with bk_gpu_kernel_free either way.
 bool bk_gpu_prepare(const bk_ir *ir, const bk_facts *facts, const bk_gpu_limits *limits, bool plain,

@@ -243,6 +243,22 @@ static void the_largest_local_arrays_work(bk_device *device) {
                       300));
 }
 
+static void kernels_that_differ_in_data_share_a_shader(bk_device *device) {
+  char *first = NULL;
+  for (int serial = 5; serial < 7; serial++) {
+    bk_text text = {0};
+    bk_text_format(
+        &text,
+        "output f32; %%x = thread 0; %%k = const %d; %%i = xor %%x %%k; %%f = to_float %%i\n"
+        "%%c = const.f32 %d.5; %%v = mul %%f %%c; store 0 %%x %%v",
+        serial, serial);
+    CHECK_EQUAL(outcome_of(device, finished_case(&text, 9), NULL), TEST_AGREES);
+    if (!first) first = test_need(strdup(test_shim_source()));
+  }
+  CHECK(!strcmp(first, test_shim_source()));
+  free(first);
+}
+
 static void random_programs_agree(bk_device *device) {
   CHECK_EQUAL(test_random_programs(device, test_is_gl(device) ? 25 : 5), 0);
 }
@@ -259,6 +275,7 @@ int main(void) {
   RUN_ON_GPUS(loops_cut_short_are_reported, TEST_AS_IT_IS);
   RUN_ON_GPUS(deep_nesting_is_right_or_refused, TEST_AS_IT_IS);
   RUN_ON_GPUS(the_largest_local_arrays_work, TEST_AS_IT_IS);
+  RUN_ON_GPUS(kernels_that_differ_in_data_share_a_shader, TEST_AS_IT_IS);
   RUN_ON_GPUS(random_programs_agree, both);
   return test_summary();
 }
