@@ -4,12 +4,14 @@
 #   make ir_test                just that one; ARGS=... is passed to it
 #   make VARIANT=tsan ...       asan, tsan, plain (-O2) or arm64 (cross-compiled, under qemu-user)
 #   make build/plain/ir_test    build without running (give the same VARIANT)
+#   make VARIANT=fuzz           a short run of libFuzzer; ARGS=-max_total_time=600 for a long one
 #   make programs               build them all without running
 VARIANT ?= asan
 SRC := ../../src
 OUT := build/$(VARIANT)
 # The programs that a variant runs unless one is named. Drivers run under neither TSan nor qemu.
 SUITE := %
+KIND := test
 # Older sanitizers crash at random on kernels that spread addresses over 32 bits.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
@@ -29,16 +31,26 @@ else ifeq ($(VARIANT),arm64)
   AR := aarch64-linux-gnu-ar
   QEMU ?= $(shell command -v qemu-aarch64 || command -v qemu-aarch64-static)
   RUNNER = $(QEMU) -L /usr/aarch64-linux-gnu
+else ifeq ($(VARIANT),fuzz)
+  VARIANT_FLAGS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+  CC := clang
+  RUNNER = $(FIXED_ADDRESSES)
+  KIND := fuzz
+  LEFT_OUT := $(SRC)/runtime/%
+  LINK_FLAGS := -fsanitize=fuzzer
+  ARGS ?= -seed=1 -runs=1500 -verbosity=0
+  FUZZER_ARGS := -max_len=16384 -len_control=0 -timeout=60 -print_funcs=0 -artifact_prefix=build/
+  ON_SUCCESS := && echo "1 passed, 0 failed"
 else
-  $(error VARIANT must be asan, tsan, plain or arm64)
+  $(error VARIANT must be asan, tsan, plain, arm64 or fuzz)
 endif
 
 FLAGS := -std=c11 -g -pthread -ffp-contract=off -Wall -Wextra -Werror $(VARIANT_FLAGS) $(CFLAGS)
 INCLUDES := -D_GNU_SOURCE -I$(SRC) -I.
 
-CORE := $(shell find $(SRC) -name build -prune -o -name '*.c' -print)
+CORE := $(filter-out $(LEFT_OUT),$(shell find $(SRC) -name build -prune -o -name '*.c' -print))
 OBJECTS := $(CORE:$(SRC)/%.c=$(OUT)/src/%.o) $(patsubst %.c,$(OUT)/%.o,$(wildcard support/*.c))
-TESTS := $(basename $(wildcard *_test.c))
+TESTS := $(basename $(wildcard *_$(KIND).c))
 PROGRAMS := $(TESTS:%=$(OUT)/%)
 CHOSEN := $(filter $(SUITE),$(TESTS))
 
@@ -51,10 +63,10 @@ clean:
 	rm -rf build
 
 $(TESTS): %: $(OUT)/%
-	@$(RUNNER) $< $(ARGS)
+	@$(RUNNER) $< $(FUZZER_ARGS) $(ARGS) $(ON_SUCCESS)
 
 $(PROGRAMS): %: %.o $(OUT)/libcore.a
-	@$(CC) $(FLAGS) $^ -ldl -lm -o $@
+	@$(CC) $(FLAGS) $(LINK_FLAGS) $^ -ldl -lm -o $@
 
 $(OUT)/libcore.a: $(OBJECTS)
 	@rm -f $@

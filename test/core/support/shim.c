@@ -37,7 +37,7 @@ static intptr_t intercept(entry *called, intptr_t *x);
   static intptr_t name##_stand_in(PARAMETERS) {                                  \
     return intercept(&name##_entry, (intptr_t[]){a, b, c, d, e, f, g, h, i, j}); \
   }                                                                              \
-  static entry name##_entry = {#name, result, arguments, name##_stand_in, NULL, 0};
+  static entry name##_entry = {#name, result, arguments, .stand_in = name##_stand_in};
 #define DEFINE_CL(...) CL_AS(DEFINE, __VA_ARGS__)
 #define DEFINE_GL(result, name, ...) DEFINE(name, #result, 0)
 #define LIST_CL(result, name, ...) &cl##name##_entry,
