@@ -1,14 +1,19 @@
 /**
- * Remembers a limited number of results, and forgets the one that was used longest ago.
+ * Remembers a limited amount of results, and forgets the one that was used longest ago.
  * @template Value
  */
 export class BoundedCache {
-  /** @type {Map<string, Value>} */
+  /** @type {Map<string, { value: Value, weight: number }>} */
   #entries = new Map();
+  #weight = 0;
 
-  /** @param {number} capacity */
-  constructor(capacity) {
+  /**
+   * @param {number} capacity
+   * @param {(value: Value) => number} [weigh] how much of the capacity a value takes
+   */
+  constructor(capacity, weigh = () => 1) {
     this.capacity = capacity;
+    this.weigh = weigh;
   }
 
   /**
@@ -18,15 +23,23 @@ export class BoundedCache {
    */
   get(key, make) {
     const known = this.#entries.get(key);
-    // Keeping the order costs more than the look-up, and matters only once room runs short.
-    if (known !== undefined && this.#entries.size < this.capacity) return known;
-    const value = known ?? make();
-    this.#entries.delete(key);
-    this.#entries.set(key, value);
-    if (this.#entries.size > this.capacity) {
-      const [oldest] = this.#entries.keys();
-      this.#entries.delete(oldest);
+    if (known) {
+      // Keeping the order costs more than the look-up, and matters only once room runs short.
+      if (this.#weight > this.capacity / 2) {
+        this.#entries.delete(key);
+        this.#entries.set(key, known);
+      }
+      return known.value;
     }
+    const value = make();
+    const weight = this.weigh(value);
+    this.#weight += weight;
+    for (const [oldest, entry] of this.#entries) {
+      if (this.#weight <= this.capacity) break;
+      this.#entries.delete(oldest);
+      this.#weight -= entry.weight;
+    }
+    this.#entries.set(key, { value, weight });
     return value;
   }
 }

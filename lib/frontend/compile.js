@@ -16,7 +16,7 @@ import { estimateWork } from './work.js';
 const LONGEST_SEARCH = { js: 4, native: 16 };
 
 /** @type {BoundedCache<CompiledKernel>} */
-const cache = new BoundedCache(1024);
+const cache = new BoundedCache(1 << 17, ({ program }) => program.code.length + 100);
 
 /**
  * Compiles a kernel. Cached: an equal signature gives the same object.

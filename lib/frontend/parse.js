@@ -14,7 +14,7 @@ const WRAPPINGS = [
 ];
 
 /** @type {BoundedCache<ParsedFunction>} */
-const cache = new BoundedCache(1024);
+const cache = new BoundedCache(1 << 19, ({ source }) => source.length + 200);
 let nextId = 0;
 
 /**

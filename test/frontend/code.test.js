@@ -2,6 +2,7 @@
 
 import t from 'tap';
 
+import { BoundedCache } from '../../lib/frontend/cache.js';
 import { parse, parseAll, scalarKind } from '../../lib/frontend/index.js';
 import { pack, templates, unpack } from '../../lib/frontend/prelude/index.js';
 import { jsKernel, jsSource } from '../../lib/js/index.js';
@@ -151,4 +152,11 @@ t.test('the prelude survives being packed into the bundle', async (t) => {
   build('(a) => Math.log(a[0]) + Math.pow(a[0], a[1]) + (a[0] % a[1])');
   t.ok(templates.size >= 3);
   for (const template of templates.values()) t.strictSame(unpack(pack(template)), template);
+});
+
+t.test('a cache keeps to its capacity, and forgets what was used longest ago', async (t) => {
+  const cache = new BoundedCache(6, (text) => text.length);
+  const made = [];
+  for (const key of ['aa', 'bb', 'cc', 'aa', 'ddd', 'aa', 'cc']) cache.get(key, () => (made.push(key), key));
+  t.same(made, ['aa', 'bb', 'cc', 'ddd', 'cc']);
 });

@@ -78,6 +78,12 @@ t.test('atomicAdd needs an integer output', async (t) => {
   t.match(error.message, /outputType to 'int32'/);
 });
 
+t.test('a kernel with threads that only returns is a mistake', async (t) => {
+  t.match(errorOf(() => build('(a) => a[0]', { scatter: true })).message, /this\.store/);
+  const guarded = 'function (a) { if (a[0]) return 0; this.store(0, 1); }';
+  t.same(build(guarded, { scatter: true }).outputs, [{ element: 'float32', vector: 1 }]);
+});
+
 t.test('a long line is cut around the caret', async (t) => {
   const { message } = errorOf(() => build(`() => ${'1 + '.repeat(200)}oops${' + 1'.repeat(200)}`));
   const [, line, caret] = message.split('\n');

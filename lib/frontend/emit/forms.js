@@ -187,7 +187,7 @@ function intForm(e, node) {
     case 'index':
       return e.form(a, 'index');
     case 'row':
-      return row(e, a, b);
+      return row(e, args);
     case 'clz32':
       return e.isJs ? e.op('Math.clz32', toInt32(e, a)) : e.call(op, 'i32', toInt32(e, a));
     case 'bits':
@@ -200,18 +200,17 @@ function intForm(e, node) {
 }
 
 /**
- * An index that will be multiplied. One that data gives could be anything, and must not wrap round
- * into the array.
+ * An index that will be multiplied by a stride. One that data or the caller gives could be
+ * anything, and must not wrap round into the array.
  * @param {Emitter} e
- * @param {Node} index
- * @param {Node} count
+ * @param {Node[]} operands
  */
-function row(e, index, count) {
+function row(e, [index, stride, reach]) {
   const value = e.form(index, 'index');
   const { wild, fromData } = index.facts;
-  const isTame = magnitude(index.facts) <= 2 ** 16 || (!fromData && !index.isConstant);
-  if (isTame && !wild) return value;
-  const limit = e.op('add', e.int(count), e.int(count));
+  const isGiven = fromData || index.isConstant || (index instanceof Parameter && index.kind.endsWith('int32'));
+  if (!wild && (!isGiven || magnitude(index.facts) <= 2 ** 16)) return value;
+  const limit = e.op('quot', e.int(reach), e.int(stride));
   return e.op('max', e.op('min', value, limit), e.op('neg', limit));
 }
 

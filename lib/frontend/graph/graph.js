@@ -157,7 +157,7 @@ export class Graph {
    */
   offset(a, b, c) {
     if (isConstant(a, 0)) return c;
-    const product = isConstant(b, 1) ? a : this.op('imul', a, b);
+    const product = isConstant(b, 1) ? a : isConstant(a, 1) ? b : this.op('imul', a, b);
     return isConstant(c, 0) ? product : this.op('iadd', product, c);
   }
 }

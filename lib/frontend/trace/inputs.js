@@ -1,5 +1,6 @@
 // Reading the arrays that a launch binds: arguments, constants and tables.
 
+import { INT_MAX } from '../graph/facts.js';
 import { isConstant } from '../graph/graph.js';
 import { Access } from '../graph/node.js';
 import { View } from './values.js';
@@ -83,9 +84,9 @@ export function readView(t, view) {
       indices.length === rank &&
       indices.every((index, axis) => index === t.along('thread', axis));
 
-    const cell = flatIndex(t, array, indices);
+    const first = flatIndex(t, array, indices);
     return Array.from({ length: vector }, (_, component) => {
-      const index = graph.offset(cell, graph.constant(vector), graph.constant(component));
+      const index = graph.offset(first, graph.constant(1), graph.constant(component));
       if (component === 0 && t.signature.checkBounds) {
         const length = () => graph.append(new Access('length', array, []));
         t.state.branch(chosen, () => t.checkBounds('read', array.label, index, length));
@@ -97,26 +98,26 @@ export function readView(t, view) {
 }
 
 /**
+ * The position of a cell's first element.
  * @param {Tracer} t
  * @param {InputArray} array
  * @param {Node[]} indices x first
  */
-function flatIndex(t, array, [x, y, z]) {
+function flatIndex(t, array, indices) {
   const { graph } = t;
   const zero = graph.constant(0);
-  /** @param {number} axis */
-  const size = (axis) => extent(t, array, axis);
-  /**
-   * An index that will be multiplied, kept from wrapping back into the data.
-   * @param {Node} index
-   * @param {Node} count
-   */
-  const row = (index, count) => (isConstant(index, 0) ? index : graph.op('row', index, count));
-
-  if (!x) return zero;
-  const isVector = (array.kind.vector ?? 1) > 1;
-  const column = isVector ? row(x, graph.constant(2 ** 27)) : graph.op('index', x);
-  if (!y) return column;
-  const line = row(y, graph.offset(size(1), size(2), zero));
-  return graph.offset(z ? graph.offset(row(z, size(2)), size(1), line) : line, size(0), column);
+  const factors = [graph.constant(array.kind.vector ?? 1), extent(t, array, 0), extent(t, array, 1)];
+  let stride = graph.constant(1);
+  const bounded = indices.map((index, axis) => {
+    stride = graph.offset(stride, factors[axis], zero);
+    if (isConstant(stride, 1) || isConstant(index, 0)) return graph.op('index', index);
+    // Each axis has its own reach, so that several wild indices cannot add up to a tame one.
+    const reach = graph.constant(INT_MAX >> (indices.length - 1 - axis));
+    return graph.op('row', index, stride, reach);
+  });
+  const cell = bounded.reduceRight(
+    (outer, index, axis) => graph.offset(outer, factors[axis + 1] ?? zero, index),
+    zero,
+  );
+  return graph.offset(cell, factors[0], zero);
 }

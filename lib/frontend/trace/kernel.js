@@ -21,7 +21,7 @@ import { Closure, Conflict, Tuple } from './values.js';
 export function traceKernel(t, parsed) {
   const { graph, signature } = t;
   const { graphical, scatter, outputType = 'float32' } = signature;
-  const finish = graphical || scatter ? () => undefined : returned.bind(null, t);
+  const finish = graphical ? () => undefined : returned.bind(null, t);
   const result = traceFunction(t, parsed, finish);
   checkSharing(t);
 
@@ -73,6 +73,12 @@ export function traceFunction(t, parsed, finish) {
  */
 function returned(t, value, site) {
   if (value === undefined) return value;
+  if (t.signature.scatter) {
+    // `return 0` is a harmless guard in a kernel that goes on to store.
+    if (/\b(store|atomicAdd)\b/.test(t.frame.closure.parsed.source) || t.functions.size) return undefined;
+    const advice = 'Write with this.store(index, value), or leave out the setting threads.';
+    throw t.error('TYPE', site, 'A kernel that has threads returns nothing', advice);
+  }
   if (value instanceof Node && value.bool) {
     const advice = `Return a number: ${t.text(site)} ? 1 : 0.`;
     throw t.error('TYPE', site, 'A kernel cannot return a boolean', advice);
