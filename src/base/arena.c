@@ -6,17 +6,27 @@
 
 #include "base/alloc.h"
 
-enum { BLOCK_BYTES = 64 * 1024, FIRST_CAPACITY = 32 };
+// So that AddressSanitizer sees each allocation's end.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+enum { GAP = 16 };
+#else
+enum { GAP = 0 };
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+#endif
 
-typedef struct block {
-  struct block *previous;
+enum { BLOCK_BYTES = 120 * 1024, FIRST_CAPACITY = 32 };
+
+typedef struct bk_arena_block {
+  struct bk_arena_block *next;
+  size_t size;
   alignas(max_align_t) unsigned char bytes[];
 } block;
 
 struct bk_arena {
-  block *blocks;
-  unsigned char *next;
-  size_t left;
+  block *in_use, *spare, *lasting;
+  size_t used;  // of the first block in use
   bk_error *error;
   jmp_buf escape;
 };
@@ -27,14 +37,27 @@ static bool attempt(bk_arena *arena, void (*work)(bk_arena *, void *), void *con
   return true;
 }
 
+static void move_first(block **from, block **to) {
+  block *moved = *from;
+  *from = moved->next;
+  moved->next = *to;
+  *to = moved;
+}
+
+static void free_blocks(block *blocks) {
+  while (blocks) {
+    block *next = blocks->next;
+    bk_free(blocks);
+    blocks = next;
+  }
+}
+
 bool bk_arena_run(void (*work)(bk_arena *arena, void *context), void *context, bk_error *error) {
   bk_arena arena = {.error = error};
   bool finished = attempt(&arena, work, context);
-  while (arena.blocks) {
-    block *previous = arena.blocks->previous;
-    bk_free(arena.blocks);
-    arena.blocks = previous;
-  }
+  free_blocks(arena.in_use);
+  free_blocks(arena.spare);
+  free_blocks(arena.lasting);
   return finished;
 }
 
@@ -48,25 +71,33 @@ void bk_arena_out_of_memory(bk_arena *arena) {
   longjmp(arena->escape, 1);
 }
 
-static unsigned char *add_block(bk_arena *arena, size_t bytes) {
-  block *added = bk_realloc(NULL, 1, sizeof(block) + bytes);
+static void add_block(bk_arena *arena, block **list, size_t size) {
+  block *added = bk_realloc(NULL, 1, sizeof(block) + size);
   if (!added) bk_arena_out_of_memory(arena);
-  added->previous = arena->blocks;
-  arena->blocks = added;
-  return added->bytes;
+  added->next = *list;
+  added->size = size;
+  *list = added;
+}
+
+static void start_block(bk_arena *arena, size_t bytes) {
+  block **fitting = &arena->spare;
+  while (*fitting && (*fitting)->size < bytes) fitting = &(*fitting)->next;
+  if (*fitting) {
+    move_first(fitting, &arena->in_use);
+  } else {
+    add_block(arena, &arena->in_use, bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES);
+  }
+  ASAN_POISON_MEMORY_REGION(arena->in_use->bytes, arena->in_use->size);
+  arena->used = 0;
 }
 
 static void *take(bk_arena *arena, size_t count, size_t size) {
   if (size && count > SIZE_MAX / 2 / size) bk_arena_out_of_memory(arena);
-  size_t bytes = (count * size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-  if (bytes > BLOCK_BYTES / 4) return add_block(arena, bytes);
-  if (!arena->next || bytes > arena->left) {
-    arena->next = add_block(arena, BLOCK_BYTES);
-    arena->left = BLOCK_BYTES;
-  }
-  void *taken = arena->next;
-  arena->next += bytes;
-  arena->left -= bytes;
+  size_t bytes = (count * size + GAP + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+  if (!arena->in_use || bytes > arena->in_use->size - arena->used) start_block(arena, bytes);
+  void *taken = arena->in_use->bytes + arena->used;
+  arena->used += bytes;
+  ASAN_UNPOISON_MEMORY_REGION(taken, count * size);
   return taken;
 }
 
@@ -79,4 +110,21 @@ void *bk_arena_grow(bk_arena *arena, void *items, uint32_t count, uint32_t *capa
   *capacity = count ? 2 * count : FIRST_CAPACITY;
   void *grown = take(arena, *capacity, size);
   return count ? memcpy(grown, items, count * size) : grown;
+}
+
+bk_arena_mark bk_arena_here(const bk_arena *arena) {
+  return (bk_arena_mark){arena->in_use, arena->used};
+}
+
+void bk_arena_rewind(bk_arena *arena, bk_arena_mark mark) {
+  while (arena->in_use != mark.block) {
+    ASAN_POISON_MEMORY_REGION(arena->in_use->bytes, arena->in_use->size);
+    move_first(&arena->in_use, &arena->spare);
+  }
+  arena->used = mark.used;
+}
+
+void *bk_arena_alloc_lasting(bk_arena *arena, size_t bytes) {
+  add_block(arena, &arena->lasting, bytes);
+  return memset(arena->lasting->bytes, 0, bytes);
 }

@@ -22,6 +22,16 @@ void *bk_arena_alloc(bk_arena *arena, size_t count, size_t size);  // zeroed
 // stays readable.
 void *bk_arena_grow(bk_arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t size);
 
+// Rewinding to a mark takes back what was allocated since, which spares touching fresh pages.
+typedef struct {
+  struct bk_arena_block *block;
+  size_t used;
+} bk_arena_mark;
+
+bk_arena_mark bk_arena_here(const bk_arena *arena);
+void bk_arena_rewind(bk_arena *arena, bk_arena_mark mark);
+void *bk_arena_alloc_lasting(bk_arena *arena, size_t bytes);  // zeroed, and never taken back
+
 #define BK_NEW(arena, type, count) ((type *)bk_arena_alloc(arena, count, sizeof(type)))
 
 #define BK_LIST(type)  \

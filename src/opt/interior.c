@@ -104,7 +104,7 @@ const bk_program *bk_interior(const bk_program *program) {
   for (int round = 0; round < ROUNDS; round++) {
     for (bk_value at = 0; at < s.program->count; at++) settle_node(&s, &s.program->nodes[at]);
     if (!memcmp(s.box, s.program->threads, sizeof s.box)) break;
-    s.program = bk_simplified_within(s.program, s.box);
+    s.program = bk_tidied(bk_within(s.program, s.box));
   }
   return s.program;
 }

@@ -40,6 +40,13 @@ bk_ir *bk_program_export(const bk_program *program) {
   return ir;
 }
 
+const bk_program *bk_within(const bk_program *program, const bk_range box[3]) {
+  bk_program *narrowed = BK_NEW(program->arena, bk_program, 1);
+  *narrowed = *program;
+  for (int axis = 0; axis < 3; axis++) narrowed->threads[axis] = box[axis];
+  return narrowed;
+}
+
 void bk_program_link(bk_program *program) {
   bk_node *nodes = program->nodes;
   bk_value open = BK_NONE;
@@ -110,7 +117,13 @@ uint32_t *bk_use_counts(const bk_program *program) {
 
 double bk_likely_turns(const bk_program *program, bk_value loop) {
   enum { GUESS = 32, BELIEVABLE = 1 << 12 };
-  bk_range turns = program->nodes[bk_operand(program, loop, 0)].range;
+  const bk_node *count = &program->nodes[bk_operand(program, loop, 0)];
+  bk_range turns = count->range;
+  int32_t step = 0;
+  if (turns.low != turns.high && turns.high > BELIEVABLE && count->op == BK_OP_QUOT_U &&
+      bk_is_int(program, count->operands[1], &step) && step > 0) {
+    return (double)GUESS / step;
+  }
   if (turns.low == turns.high && turns.high <= BELIEVABLE) return turns.high;
   if (turns.low == turns.high && !bk_has_exit(program, loop)) return turns.high;
   return turns.high <= BELIEVABLE ? (double)(bk_max(turns.low, 0) + turns.high) / 2 : GUESS;

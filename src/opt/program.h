@@ -56,6 +56,9 @@ bk_program *bk_program_import(bk_arena *arena, const bk_ir *ir, const bk_facts *
 // A copy on the heap: make it the last thing done in the arena.
 bk_ir *bk_program_export(const bk_program *program);
 
+// The same program for only the threads in `box`, which simplifying it again will make use of.
+const bk_program *bk_within(const bk_program *program, const bk_range box[3]);
+
 // Fills in `parent`, `middle` and `end`.
 void bk_program_link(bk_program *program);
 

@@ -1,7 +1,5 @@
 #include "opt/simplify.h"
 
-#include <string.h>
-
 #include "opt/linear.h"
 #include "opt/promote.h"
 #include "opt/rewrite.h"
@@ -9,13 +7,13 @@
 enum {
   MAX_FLATTENED_BRANCH = 24,  // instructions, both sides together
   MAX_UNROLLED_TURNS = 16,
-  MAX_UNROLLED_SIZE = 700,  // instructions that one nest of loops may become
-  TOO_LARGE = 4 * MAX_UNROLLED_SIZE,
-  MAX_GROWTH = 8192,  // instructions that unrolling may add to a kernel
+  MAX_UNROLLED_SIZE = 480,  // instructions that one nest of loops may become
+  MAX_GROWTH = 24000,       // instructions that unrolling may copy in one kernel
 };
 
 typedef struct {
   int64_t growth_left;
+  const bool *folds;  // for the program being read, once needed
 } simplifier;
 
 static bool is_small_and_pure(const bk_program *program, bk_value opener) {
@@ -54,25 +52,52 @@ static bool simplify_if(bk_rewriter *rewriter, bk_value at) {
   return true;
 }
 
-// The loop's size once it and the loops inside it are unrolled, or TOO_LARGE.
-static int64_t unrolled_size(const bk_program *program, bk_value loop, bool *indexes_locals) {
-  const bk_node *block = &program->nodes[loop];
-  int64_t turns = program->nodes[block->operands[0]].range.high;
-  if (turns > MAX_UNROLLED_TURNS) return TOO_LARGE;
-  int64_t size = 0;
-  for (bk_value at = block->middle; at < block->end && size < TOO_LARGE; at++) {
+// Which values would be constants with every short loop unrolled. Counters are taken to be.
+static const bool *find_foldable(const bk_program *program) {
+  bool *folds = BK_NEW(program->arena, bool, program->count);
+  for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
-    if (node->op == BK_OP_EXIT) return TOO_LARGE;
-    if (node->op == BK_OP_LOAD || node->op == BK_OP_STORE) {
-      *indexes_locals |= program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
+    if (node->op == BK_OP_TURN) {
+      folds[at] = node->range.high < MAX_UNROLLED_TURNS;
+    } else if (node->op == BK_OP_CARRIED) {
+      folds[at] = node->type == BK_I32 &&
+                  folds[bk_operand(program, node->operands[0], 1 + (uint32_t)node->imm.i)];
+    } else if (bk_ops[node->op].kind < BK_KIND_MEMORY) {
+      folds[at] = node->count || node->op == BK_OP_CONST;
+      for (uint32_t i = 0; i < node->count; i++) folds[at] &= folds[node->operands[i]];
     }
-    if (node->op == BK_OP_LOOP) {
-      size += unrolled_size(program, at, indexes_locals);
-      at = node->end;
-    }
-    size++;
   }
-  return bk_min(size * bk_max(turns, 1), TOO_LARGE);
+  return folds;
+}
+
+typedef struct {
+  int64_t copied, remaining;  // instructions, before and after folding
+  bool indexes_locals;
+} unrolled_size;
+
+// For the loop and all inside it. More than MAX_GROWTH are copied if it cannot be unrolled.
+static unrolled_size measure(const bk_program *program, const bool *folds, bk_value loop) {
+  const unrolled_size too_large = {MAX_GROWTH + 1, 0, false};
+  const bk_node *block = &program->nodes[loop];
+  int64_t turns = bk_max(program->nodes[block->operands[0]].range.high, 1);
+  if (turns > MAX_UNROLLED_TURNS) return too_large;
+  unrolled_size size = {0};
+  for (bk_value at = block->middle; at < block->end; at++) {
+    const bk_node *node = &program->nodes[at];
+    if (node->op == BK_OP_EXIT || size.copied > MAX_GROWTH) return too_large;
+    size.copied++;
+    size.remaining += !folds[at] && bk_ops[node->op].kind != BK_KIND_CONTROL &&
+                      !(node->op == BK_OP_SELECT && folds[node->operands[0]]);
+    if (node->op == BK_OP_LOAD || node->op == BK_OP_STORE) {
+      size.indexes_locals |= program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
+    }
+    if (node->op != BK_OP_LOOP) continue;
+    unrolled_size inner = measure(program, folds, at);
+    size = (unrolled_size){size.copied + inner.copied, size.remaining + inner.remaining,
+                           size.indexes_locals || inner.indexes_locals};
+    at = node->end;
+  }
+  return (unrolled_size){size.copied * turns, size.remaining * turns, size.indexes_locals};
 }
 
 static bool should_unroll(bk_rewriter *rewriter, bk_value loop, bk_range turns) {
@@ -80,12 +105,13 @@ static bool should_unroll(bk_rewriter *rewriter, bk_value loop, bk_range turns) 
   if (turns.low != turns.high) return false;
   if (turns.low == 1) return !bk_has_exit(rewriter->source, loop);
   simplifier *state = rewriter->context;
-  bool indexes_locals = false;
-  int64_t size = unrolled_size(rewriter->source, loop, &indexes_locals);
+  if (!state->growth_left) return false;
+  if (!state->folds) state->folds = find_foldable(rewriter->source);
+  unrolled_size size = measure(rewriter->source, state->folds, loop);
   // Constant indices let a local array live in registers, which is worth more code.
-  if (size >= (indexes_locals ? TOO_LARGE : MAX_UNROLLED_SIZE) || size > state->growth_left)
-    return false;
-  state->growth_left -= size;
+  int64_t most = size.indexes_locals ? 4 * MAX_UNROLLED_SIZE : MAX_UNROLLED_SIZE;
+  if (size.remaining > most || size.copied > state->growth_left) return false;
+  state->growth_left -= size.copied;
   return true;
 }
 
@@ -150,23 +176,23 @@ static bool has_control_flow(const bk_program *program) {
   return false;
 }
 
+static bk_program *run_round(const bk_program *program, simplifier *state) {
+  state->folds = NULL;
+  return bk_rewrite(program, simplify_control, state);
+}
+
+bk_program *bk_tidied(const bk_program *program) { return run_round(program, &(simplifier){0}); }
+
 bk_program *bk_simplified(const bk_program *program) {
-  // The first round only learns the loops' counts and sizes. Unrolling in the second may fix the
-  // counts of inner loops, or shrink branches, for the third.
-  simplifier state = {0};
-  bk_program *result = bk_rewrite(program, simplify_control, &state);
-  state.growth_left = MAX_GROWTH;
+  // Tidying learns the loops' counts and sizes. Unrolling may then fix the counts of inner loops,
+  // or shrink branches, for one more round.
+  bk_program *result = bk_tidied(program);
+  simplifier state = {.growth_left = MAX_GROWTH};
   for (int round = 0; round < 2 && has_control_flow(result); round++) {
     int64_t before = state.growth_left;
-    result = bk_rewrite(result, simplify_control, &state);
+    result = run_round(result, &state);
     if (state.growth_left == before) break;
   }
   const bk_program *promoted = bk_promote_locals(result);
-  return promoted ? bk_rewrite(promoted, simplify_control, &state) : result;
-}
-
-bk_program *bk_simplified_within(const bk_program *program, const bk_range box[3]) {
-  bk_program narrowed = *program;
-  memcpy(narrowed.threads, box, sizeof narrowed.threads);
-  return bk_simplified(&narrowed);
+  return promoted ? run_round(promoted, &state) : result;
 }

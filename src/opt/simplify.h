@@ -8,7 +8,7 @@
 
 bk_program *bk_simplified(const bk_program *program);
 
-// The same for only the threads in `box`.
-bk_program *bk_simplified_within(const bk_program *program, const bk_range box[3]);
+// The same without unrolling.
+bk_program *bk_tidied(const bk_program *program);
 
 #endif

@@ -46,7 +46,7 @@ const bk_program *bk_unflattened(const bk_program *program) {
     folded.threads[line.spare].high =
         (int32_t)(bk_extent(program->threads[line.axis]) / line.width) - 1;
     folded.threads[line.axis].high = line.width - 1;
-    program = bk_simplified(bk_rewrite(&folded, renumber, &line));
+    program = bk_tidied(bk_rewrite(&folded, renumber, &line));
   }
   return program;
 }

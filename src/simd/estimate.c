@@ -15,7 +15,8 @@ static const double SCATTER_CYCLES = 24;
 typedef struct {
   const bk_program *program;
   const bk_axes *axes;
-  const bk_stride *strides;
+  const bk_stride *strides;   // between lanes
+  const bk_stride *along[3];  // and along each axis, once needed
   const bk_record_field *records;
   const bk_staged_loads *staged;
   bk_axes lane_axes;
@@ -71,6 +72,23 @@ static double access_cycles(const profiler *p, bk_value at) {
   return (distance > 1 || stride.step < 0 ? 1.5 + 0.5 * (double)distance : 0.5) + 3 * stride.mostly;
 }
 
+// Lanes that lie far apart touch a cache line each, which copies along a dense axis then share.
+static void add_cache_lines(profiler *p, bk_block_cost *block, bk_value at, double share) {
+  enum { LINE_ELEMENTS = 16 };
+  const bk_node *node = &p->program->nodes[at];
+  bk_value index = node->operands[0];
+  int32_t step = p->strides[index].step;
+  if (step == BK_IRREGULAR || abs(step) < LINE_ELEMENTS || is_staged(p, at) || p->block_of[at])
+    return;
+  bk_axes axes = p->axes[at] & BK_ALL_AXES;
+  for (int axis = 0; axis < 3; axis++) {
+    if (!p->along[axis])
+      p->along[axis] = bk_strides(p->program, bk_find_leaf(p->program, BK_OP_THREAD, axis));
+    if (p->along[axis][index].step == 1) axes &= ~(1 << axis);
+  }
+  block->memory[axes] += share * p->profile.target->lanes * (node->op == BK_OP_LOAD ? 3 : 6);
+}
+
 // Index arithmetic ends up in general registers and in addresses.
 static bool is_scalar(const profiler *p, bk_value at) {
   if (bk_is_float(p->program->nodes[at].type)) return false;
@@ -85,6 +103,7 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
   price cost = {0, 0};
   if (kind == BK_KIND_MEMORY || (kind == BK_KIND_EFFECT && node->op != BK_OP_FAIL)) {
     block->memory[axes] += share * access_cycles(p, at);
+    add_cache_lines(p, block, at, share);
     if (node->op == BK_OP_STORE) p->profile.stores += share * block->runs;
     cost.latency = 7;
   } else if (kind != BK_KIND_LEAF && kind < BK_KIND_MEMORY) {
@@ -188,6 +207,7 @@ bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *tar
   profiler p = {program,
                 bk_dependence(program, 0),
                 strides,
+                {NULL},
                 bk_find_records(program, strides),
                 staged,
                 (bk_axes)(across_threads ? 1 << lane_axis : BK_ON_LANE),

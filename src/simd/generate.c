@@ -28,6 +28,7 @@ typedef struct {
 
 static uint32_t add_routine(generator *g, const bk_program *program, const bk_tile *tile) {
   const bk_target *target = g->rules.target;
+  bk_arena_mark mark = bk_arena_here(g->arena);
   bk_vectorised vectorised = bk_vectorise(program, tile);
   vectorised.program = bk_expanded(vectorised.program, target);
   bk_lowered lowered = bk_lower(vectorised, target, &g->out->layout);
@@ -41,10 +42,11 @@ static uint32_t add_routine(generator *g, const bk_program *program, const bk_ti
   g->out->can_fault |= vectorised.fault_buffer != BK_NONE;
 
   uint32_t start = (g->code.count / BK_FRAME_ALIGNMENT + 1) * BK_FRAME_ALIGNMENT;
-  uint8_t *joined = BK_NEW(g->arena, uint8_t, start + bytes.count);
+  uint8_t *joined = bk_arena_alloc_lasting(g->arena, start + bytes.count);
   if (g->code.count) memcpy(joined, g->code.items, g->code.count);
   memcpy(joined + start, bytes.items, bytes.count);
   g->code = (bk_bytes){joined, start + bytes.count, start + bytes.count};
+  bk_arena_rewind(g->arena, mark);
   return start + machine.pool.count;
 }
 
@@ -101,8 +103,10 @@ static void add_borders(generator *g, const bk_program *whole, const bk_range in
       // With loops, the border of a small launch can be most of its work.
       bk_tiling_rules rules = g->rules;
       rules.max_size = g->out->regions[0].cycles > 1000 ? MAX_TILE_SIZE : MAX_BORDER_TILE_SIZE;
-      bk_tiling tiling = bk_choose_tiling(bk_simplified_within(whole, box), &rules);
+      bk_arena_mark mark = bk_arena_here(g->arena);
+      bk_tiling tiling = bk_choose_tiling(bk_tidied(bk_within(whole, box)), &rules);
       add_region(g, &tiling);
+      bk_arena_rewind(g->arena, mark);
     }
     box[axis] = interior[axis];
   }
@@ -126,8 +130,8 @@ static bool is_open_ended(const bk_program *program) {
   return false;
 }
 
-static bool is_worth_borders(const bk_program *program, const bk_target *target) {
-  double cycles = bk_plain_tiling(program, target).cycles / target->lanes;
+static bool is_worth_borders(const bk_program *program, double cycles_per_thread) {
+  double cycles = cycles_per_thread;
   for (int axis = 0; axis < 3; axis++) {
     if (program->facts->size[axis] == BK_UNKNOWN) return false;
     cycles *= (double)program->facts->size[axis];
@@ -135,19 +139,39 @@ static bool is_worth_borders(const bk_program *program, const bk_target *target)
   return cycles >= MIN_CYCLES_FOR_BORDERS;
 }
 
+static double thread_count(const bk_program *program) {
+  const bk_range *box = program->threads;
+  return (double)bk_extent(box[0]) * (double)bk_extent(box[1]) * (double)bk_extent(box[2]);
+}
+
+static void add_optimised_regions(generator *g, const bk_program *rolled) {
+  const bk_target *target = g->rules.target;
+  const bk_program *whole = bk_simplified(rolled);
+  double cycles = bk_plain_tiling(whole, target).cycles;
+  const bk_program *interior =
+      is_worth_borders(whole, cycles / target->lanes) ? bk_interior(whole) : whole;
+  bk_tiling tiling = bk_choose_tiling(interior, &g->rules);
+  add_region(g, &tiling);
+  if (interior == whole) return;
+  // Unrolled, a thin border would take longer to generate than all the rest.
+  double border_share = 1 - thread_count(interior) / thread_count(whole);
+  double extra_cycles = border_share * (bk_plain_tiling(rolled, target).cycles - cycles);
+  add_borders(g, extra_cycles < 0.02 * cycles && border_share < 0.05 ? rolled : whole,
+              interior->threads);
+}
+
 bk_bytes bk_generate(bk_arena *arena, const bk_compile_request *request, const bk_target *target,
                      bk_generated *generated) {
   *generated = (bk_generated){.layout = bk_lay_out_frame(request->ir, target->lanes)};
   const bk_program *program = bk_program_import(arena, request->ir, request->facts);
-  program =
-      request->plain ? bk_rewrite(program, NULL, NULL) : bk_unflattened(bk_simplified(program));
+  program = request->plain ? bk_rewrite(program, NULL, NULL) : bk_unflattened(bk_tidied(program));
   generator g = {arena, {target, may_repeat_threads(program), MAX_TILE_SIZE}, generated, {0}};
   generated->is_open_ended = is_open_ended(program);
-  bool has_borders = !request->plain && is_worth_borders(program, target);
-  const bk_program *interior = has_borders ? bk_interior(program) : program;
-  bk_tiling tiling =
-      request->plain ? bk_plain_tiling(program, target) : bk_choose_tiling(interior, &g.rules);
-  add_region(&g, &tiling);
-  add_borders(&g, program, interior->threads);
+  if (request->plain) {
+    bk_tiling tiling = bk_plain_tiling(program, target);
+    add_region(&g, &tiling);
+  } else {
+    add_optimised_regions(&g, program);
+  }
   return g.code;
 }

@@ -43,7 +43,7 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
     tile->ragged |= span > s->extents[axis];
     // Each further row is one more stream for the prefetcher; any copy is more code.
     tiles *= (double)bk_ceil_div(s->extents[axis], span) *
-             (1 + (axis ? 0.015 : 0.008) * tile->sides[axis]);
+             (1 + (axis == bk_max(tile->lane_axis, 0) ? 0.008 : 0.015) * tile->sides[axis]);
   }
   tile->overlaps = s->rules->may_repeat && !tile->ragged;
   if (tile->ragged && tile->sides[0] * tile->sides[1] * tile->sides[2] > 1 && !s->rules->may_repeat)
@@ -57,6 +57,7 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
 static void consider_tiles(search *s, const bk_program *program, int lane_axis, int across,
                            int down) {
   const bk_target *target = s->rules->target;
+  bk_arena_mark mark = bk_arena_here(program->arena);
   bk_tiling candidate = {
       program, {target->lanes, lane_axis, {1, 1, 1}, false, false}, {0}, down, 0};
   if (lane_axis != BK_NO_AXIS && is_known(program, down) && is_known(program, across) &&
@@ -72,6 +73,7 @@ static void consider_tiles(search *s, const bk_program *program, int lane_axis, 
       consider(s, &profile, candidate);
     }
   }
+  bk_arena_rewind(program->arena, mark);
 }
 
 static void consider_pairs(search *s, const bk_program *program, bool across_threads) {

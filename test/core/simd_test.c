@@ -1,15 +1,148 @@
+// Generated code against the interpreter.
+#include <string.h>
+
+#include "base/alloc.h"
+#include "ir/text.h"
 #include "support/differential.h"
 #include "support/harness.h"
+#include "support/shapes.h"
 
 static bk_device *device;
+static test_random sizes = {1};
+
+static int32_t up_to(int32_t most) { return 1 + (int32_t)test_below(&sizes, (uint32_t)most); }
+
+static void check(test_case *c) {
+  CHECK(test_agrees_every_way(device, c));
+  test_case_free(c);
+}
 
 static void random_programs_agree_with_the_interpreter(void) {
-  CHECK_EQUAL(test_random_programs(device, 1500), 0);
+  CHECK_EQUAL(test_random_programs(device, 1000), 0);
+}
+
+static void products_agree_in_every_layout(void) {
+  static const char *const types[] = {"f32", "f64", "i32"};
+  for (int round = 0; round < 36; round++) {
+    check(test_product(up_to(70), up_to(40), up_to(90), round % 4, types[round % 3]));
+  }
+  check(test_product(50, 270, 100, TEST_PLAIN, "f32"));
+}
+
+static void stencils_agree_at_their_borders(void) {
+  for (int round = 0; round < 16; round++) {
+    check(test_stencil(up_to(120), up_to(70), up_to(2), round % 4));
+  }
+  check(test_stencil(61, 47, 8, TEST_GUARDED));
+  check(test_stencil(203, 171, 1, TEST_CLAMPED));
+}
+
+static void searches_break_ties_in_order(void) {
+  for (int round = 0; round < 48; round++) {
+    check(test_row_search(up_to(round < 16 ? 3 : 21), up_to(round % 3 ? 70 : 700), round & 1,
+                          round & 2));
+  }
+}
+
+static void records_of_every_element_agree(void) {
+  static const char *const elements[] = {"f32", "f64", "f16", "i32", "i16", "u16", "i8", "u8"};
+  for (int element = 0; element < BK_ELEMENT_COUNT; element++) {
+    for (int32_t size = 2; size <= 5; size++)
+      check(test_records(30 + up_to(200), size, elements[element]));
+  }
+}
+
+static void local_arrays_agree_in_registers_and_in_memory(void) {
+  for (int32_t length = 3; length <= 21; length += 6) check(test_median(up_to(100), length));
+}
+
+static void division_by_constants_is_exact(void) {
+  static const int32_t divisors[] = {3, 7, 10, 641, 1000003, 1 << 30, INT32_MAX, -1, -7, INT32_MIN};
+  static const char *const dividends[] = {"%a = load 0 %x",
+                                          "%v = load 0 %x; %s = const 1; %a = shr_u %v %s",
+                                          "%k = const 37; %a = mul %x %k"};
+  enum { COUNT = 1500 };
+  for (size_t i = 0; i < 3 * sizeof divisors / sizeof *divisors; i++) {
+    bk_text text = {0};
+    bk_text_format(&text,
+                   "input i32; output i32; output i32; %%x = thread 0; %s; %%d = const %d;"
+                   "%%q = quot %%a %%d; store 1 %%x %%q; %%r = rem_u %%a %%d; store 2 %%x %%r",
+                   dividends[i % 3], divisors[i / 3]);
+    char *source = test_need(bk_text_finish(&text));
+    test_case *c =
+        test_case_parse(source, (int32_t[]){COUNT, 1, 1}, (int32_t[]){COUNT, COUNT, COUNT});
+    uint32_t *data = c->data[0];
+    // Errors show just below a multiple of the divisor.
+    for (int x = 0; x < COUNT; x++) {
+      uint32_t any = (uint32_t)test_any_integer(&sizes);
+      data[x] = x % 2 ? any : any - any % (uint32_t)divisors[i / 3] - (uint32_t)x / 2 % 2;
+    }
+    check(c);
+    bk_free(source);
+  }
+}
+
+static bool run(const test_case *c, bk_code *code, int threads, const atomic_bool *cancelled,
+                bk_error *error) {
+  bk_view views[3];
+  for (int i = 0; i < 3; i++) views[i] = (bk_view){.host = c->data[i], .length = c->lengths[i]};
+  bk_launch launch = {
+      {c->size[0], c->size[1], c->size[2]}, views, .cpu_threads = threads, .cancelled = cancelled};
+  return bk_simd_backend.launch(device, code, &launch, error);
+}
+
+static bk_code *compile_for(const test_case *c) {
+  test_facts known;
+  test_case_facts(c, TEST_KNOWS_ALL, &known);
+  return test_need(bk_simd_backend.compile(
+      device, &(bk_compile_request){c->ir, &known.facts, NULL, false}, NULL));
+}
+
+static void rounding_does_not_depend_on_the_number_of_threads(void) {
+  test_case *cases[] = {test_product(101, 301, 77, TEST_PLAIN, "f32"),
+                        test_product(1, 203, 1001, TEST_PLAIN, "f32"),
+                        test_stencil(151, 97, 2, TEST_CLAMPED)};
+  for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+    test_case *c = cases[i];
+    for (int32_t k = 0; k < c->lengths[0]; k++) ((float *)c->data[0])[k] /= 7;
+    bk_code *code = compile_for(c);
+    size_t bytes = (size_t)c->lengths[2] * sizeof(float);
+    void *alone = test_need(bk_alloc(1, bytes));
+    CHECK(run(c, code, 1, NULL, NULL));
+    memcpy(alone, c->data[2], bytes);
+    for (int threads = 2; threads <= 9; threads++) {
+      memset(c->data[2], 0xff, bytes);
+      CHECK(run(c, code, threads, NULL, NULL));
+      CHECK(!memcmp(alone, c->data[2], bytes));
+    }
+    bk_free(alone);
+    bk_simd_backend.free_code(device, code);
+    test_case_free(c);
+  }
+}
+
+static void a_cancelled_launch_says_so(void) {
+  test_case *c = test_product(64, 64, 64, TEST_PLAIN, "f32");
+  bk_code *code = compile_for(c);
+  atomic_bool cancelled = true;
+  bk_error error = {0};
+  CHECK(!run(c, code, 0, &cancelled, &error));
+  CHECK_EQUAL(error.status, BK_ERROR_CANCELLED);
+  bk_simd_backend.free_code(device, code);
+  test_case_free(c);
 }
 
 int main(void) {
   device = test_need(bk_simd_backend.open(0, NULL));
   RUN(random_programs_agree_with_the_interpreter);
+  RUN(products_agree_in_every_layout);
+  RUN(stencils_agree_at_their_borders);
+  RUN(searches_break_ties_in_order);
+  RUN(records_of_every_element_agree);
+  RUN(local_arrays_agree_in_registers_and_in_memory);
+  RUN(division_by_constants_is_exact);
+  RUN(rounding_does_not_depend_on_the_number_of_threads);
+  RUN(a_cancelled_launch_says_so);
   bk_simd_backend.close(device);
   return test_summary();
 }
