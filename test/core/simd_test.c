@@ -10,7 +10,7 @@
 static bk_device *device;
 static test_random sizes = {1};
 
-static int32_t up_to(int32_t most) { return 1 + (int32_t)test_below(&sizes, (uint32_t)most); }
+static int32_t up_to(int32_t most) { return test_between(&sizes, 1, most); }
 
 static void check(test_case *c) {
   CHECK(test_agrees_every_way(device, c));
