@@ -17,6 +17,7 @@ typedef struct bk_realm bk_realm;
 typedef struct bk_context bk_context;
 typedef struct bk_kernel bk_kernel;
 typedef struct bk_buffer bk_buffer;
+typedef struct bk_plan bk_plan;
 typedef struct bk_shared bk_shared;
 struct bk_backend;
 
@@ -171,6 +172,59 @@ typedef void (*bk_completion)(void *user, const bk_report *report, const bk_fail
 // Memory that it writes must stay valid until `done`, which is called if and only if this succeeds.
 bool bk_kernel_submit(bk_kernel *kernel, const bk_call *call, bk_completion done, void *user,
                       bk_failure *failure);
+
+// ---- Plans ----
+
+typedef enum {
+  BK_PLAN_TEMPORARY,  // holds anything at all until it is written
+  BK_PLAN_INPUT,
+  BK_PLAN_OUTPUT,  // likewise; it overlaps nothing, and the plan writes all of it
+  BK_PLAN_CONSTANT,
+  BK_PLAN_STATE,
+  BK_PLAN_ROLES,
+} bk_plan_role;
+
+typedef enum { BK_STEP_LAUNCH, BK_STEP_REPEAT, BK_STEP_END, BK_STEP_KINDS } bk_step_kind;
+
+enum { BK_PLAN_MAX_REGISTERS = 1 << 20 };
+
+// The script is the counts of buffers, steps and registers; then each buffer's role and size, with
+// inputs and outputs first; then each step's kind and its fields:
+//   launch  its kernel; what to add to its fault codes; three sizes; a buffer, an offset and a size
+//           for each binding; a number for each parameter
+//   repeat  the register that counts its turns from 0; the number of turns
+// A number is 1 + a register, or 0; whether that is a seed, which changes when read; and a value.
+typedef struct {
+  const double *script;
+  size_t script_length;
+  const bk_kernel_desc *kernels;
+  size_t kernel_count;
+  const bk_range *kept;  // buffers for the constants and states in order, which the plan holds
+  size_t kept_count;
+} bk_plan_desc;
+
+typedef struct {
+  const bk_range *bindings;  // the inputs and outputs
+  size_t binding_count;
+  const double *registers;
+  size_t register_count;
+} bk_plan_call;
+
+typedef struct {
+  uint32_t launches;
+  uint64_t temporary_bytes;
+} bk_plan_summary;
+
+bk_plan *bk_plan_create(bk_context *context, const bk_plan_desc *desc, bk_error *error);
+// Queued runs still finish.
+void bk_plan_release(bk_plan *plan);
+bk_plan_summary bk_plan_summarise(const bk_plan *plan);
+
+// As for kernels. A failure's `fault` is 0 unless it comes from a kernel that waits.
+bool bk_plan_run(bk_plan *plan, const bk_plan_call *call, bk_report *report, bk_failure *failure);
+// Until `done`, its outputs and states must not be read or written.
+bool bk_plan_submit(bk_plan *plan, const bk_plan_call *call, bk_completion done, void *user,
+                    bk_failure *failure);
 
 // ---- Profiles ----
 

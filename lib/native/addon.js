@@ -35,8 +35,19 @@ import { createError, warnOnce } from '../errors.js';
  *   number} createKernel
  * @property {(...bindings: unknown[]) => void} launch The rest is in the mailbox.
  * @property {(...bindings: unknown[]) => Promise<void>} launchAsync Likewise.
- * @property {(kernel: number) => Report} lastReport
+ * @property {(owner: object, context: number, script: Float64Array, kernels: PlanKernel[],
+ *   ranges: Float64Array, kept: unknown[]) => number} createPlan
+ * @property {(...run: PlanRun) => void} runPlan
+ * @property {(...run: PlanRun) => Promise<void>} runPlanAsync
+ * @property {(plan: number) => { launches: number, temporaryBytes: number }} summarisePlan
+ * @property {(kernelOrPlan: number) => Report} lastReport
  * @property {(status?: number) => void} prepareExit
+ */
+
+/**
+ * @typedef {{ words: Uint32Array, name: string, wait: boolean }} PlanKernel
+ * @typedef {[owner: object, plan: number, ranges: Float64Array, bindings: unknown[],
+ *   registers: Float64Array]} PlanRun
  */
 
 /**

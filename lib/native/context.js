@@ -1,6 +1,7 @@
 import { createError } from '../errors.js';
 import { NativeBuffer } from './buffer.js';
 import { NativeKernel } from './kernel.js';
+import { NativePlan } from './plan.js';
 
 /** @typedef {import('../engine.js').Context} Context */
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
@@ -45,6 +46,11 @@ export class NativeContext {
    */
   createKernel(words, options) {
     return new NativeKernel(this, words, options);
+  }
+
+  /** @param {import('../plan/script.js').Script} script */
+  createPlan(script) {
+    return new NativePlan(this, script);
   }
 
   /** @param {number} byteLength */

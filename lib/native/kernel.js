@@ -1,6 +1,6 @@
 import { mailbox } from './addon.js';
 import { NativeBuffer } from './buffer.js';
-import { explain } from './reasons.js';
+import { runOf } from './reasons.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../engine.js').EngineKernel} EngineKernel */
@@ -46,10 +46,7 @@ export class NativeKernel {
   }
 
   lastRun() {
-    const report = this.#finalReport ?? this.#addon.lastReport(this.#handle);
-    const { backend, name } = this.#devices.at(report.device);
-    const reason = explain(report, this.#devices);
-    return { backend, device: name, reason, bytesCopied: report.bytesCopied };
+    return runOf(this.#finalReport ?? this.#addon.lastReport(this.#handle), this.#devices);
   }
 
   release() {

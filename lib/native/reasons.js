@@ -18,7 +18,17 @@ const REASONS = /** @type {const} */ ([
  * @param {import('./addon.js').Report} report
  * @param {import('./devices.js').Devices} devices
  */
-export function explain({ device, rival, cpuThreads, reason, seconds, rivalSeconds }, devices) {
+export function runOf(report, devices) {
+  const { backend, name } = devices.at(report.device);
+  const reason = explain(report, devices);
+  return { backend, device: name, reason, bytesCopied: report.bytesCopied };
+}
+
+/**
+ * @param {import('./addon.js').Report} report
+ * @param {import('./devices.js').Devices} devices
+ */
+function explain({ device, rival, cpuThreads, reason, seconds, rivalSeconds }, devices) {
   /** @param {number} number */
   const nameOf = (number) => {
     const { backend, name, type } = devices.at(number);

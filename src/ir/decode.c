@@ -1,5 +1,6 @@
 #include "ir/decode.h"
 
+#include "base/alloc.h"
 #include "ir/validate.h"
 
 enum { HEADER_WORDS = 5, BUFFER_WORDS = 3, INSTRUCTION_WORDS = 3, FLAG_REPRODUCIBLE = 1 };
@@ -95,4 +96,31 @@ bk_ir *bk_ir_decode(const uint32_t *words, size_t count, bk_error *error) {
   if (read_program(&in, ir) && bk_ir_validate(ir, BK_IR_PUBLIC, error)) return ir;
   bk_ir_free(ir);
   return NULL;
+}
+
+uint32_t *bk_ir_encode(const bk_ir *ir, size_t *count) {
+  *count = HEADER_WORDS + (size_t)BUFFER_WORDS * ir->buffer_count + ir->param_count +
+           (size_t)INSTRUCTION_WORDS * ir->count + ir->operand_count;
+  uint32_t *words = bk_alloc(*count, sizeof *words);
+  if (!words) return NULL;
+  uint32_t *next = words;
+  *next++ = BK_IR_MAGIC;
+  *next++ = ir->reproducible;
+  *next++ = ir->buffer_count;
+  *next++ = ir->param_count;
+  *next++ = ir->count;
+  for (uint32_t i = 0; i < ir->buffer_count; i++) {
+    *next++ = ir->buffers[i].element;
+    *next++ = ir->buffers[i].space;
+    *next++ = (uint32_t)ir->buffers[i].length;
+  }
+  for (uint32_t i = 0; i < ir->param_count; i++) *next++ = ir->param_types[i];
+  for (bk_value value = 0; value < ir->count; value++) {
+    const bk_instr *instr = &ir->instrs[value];
+    *next++ = instr->op | (uint32_t)instr->type << 8 | (uint32_t)instr->count << 16;
+    *next++ = (uint32_t)instr->imm.i;
+    *next++ = (uint32_t)((uint64_t)instr->imm.i >> 32);
+    for (uint32_t i = 0; i < instr->count; i++) *next++ = bk_operands(ir, value)[i];
+  }
+  return words;
 }

@@ -29,6 +29,7 @@ Napi::Value Open(const Napi::CallbackInfo &info) {
   ExportContexts(*addon, exports);
   ExportBuffers(*addon, exports);
   ExportKernels(*addon, exports);
+  ExportPlans(*addon, exports);
   return exports;
 }
 

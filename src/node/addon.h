@@ -95,6 +95,7 @@ void GuardExit(bool knows_status, int status);
 void ExportContexts(Addon &addon, Napi::Object exports);
 void ExportBuffers(Addon &addon, Napi::Object exports);
 void ExportKernels(Addon &addon, Napi::Object exports);
+void ExportPlans(Addon &addon, Napi::Object exports);
 
 }  // namespace breakeven
 

@@ -45,7 +45,7 @@ void Completions::Resolve(Pending *pending) {
     pending->deferred.Reject(addon_.ErrorFrom(pending->failure).Value());
     return;
   }
-  Slot *kernel = addon_.handles.Find(pending->kernel, Kind::kKernel);
+  Slot *kernel = addon_.handles.Find(pending->kernel);
   if (kernel != nullptr) kernel->report = pending->report;
   pending->deferred.Resolve(addon_.env.Undefined());
 }

@@ -16,6 +16,7 @@ constexpr size_t kSlotsPerSweep = 2 * kAddsPerSweep;
 void ReleaseObject(Kind kind, void *object) {
   if (kind == Kind::kContext) bk_context_release(static_cast<bk_context *>(object));
   if (kind == Kind::kKernel) bk_kernel_release(static_cast<bk_kernel *>(object));
+  if (kind == Kind::kPlan) bk_plan_release(static_cast<bk_plan *>(object));
   if (kind == Kind::kBuffer) bk_buffer_release(static_cast<bk_buffer *>(object));
 }
 
@@ -69,7 +70,8 @@ void Handles::Release(double handle) {
   if (released == nullptr) return;
   if (released->kind == Kind::kContext) {
     for (Slot &slot : slots_) {
-      if (slot.kind == Kind::kBuffer && slot.context == handle) Free(&slot);
+      const bool holds_memory = slot.kind == Kind::kBuffer || slot.kind == Kind::kPlan;
+      if (holds_memory && slot.context == handle) Free(&slot);
     }
   }
   Free(released);

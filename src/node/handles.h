@@ -15,7 +15,7 @@ extern "C" {
 
 namespace breakeven {
 
-enum class Kind : uint8_t { kFree, kContext, kKernel, kBuffer };
+enum class Kind : uint8_t { kFree, kContext, kKernel, kBuffer, kPlan };
 
 struct Slot {
   Kind kind = Kind::kFree;
@@ -23,7 +23,7 @@ struct Slot {
   void *object = nullptr;
   napi_ref owner = nullptr;
   double context = 0;  // the handle of the context that it was made in
-  bk_report report{};  // a kernel's latest
+  bk_report report{};  // a kernel's or a plan's latest
 };
 
 class Handles {
@@ -33,15 +33,15 @@ class Handles {
   // Releases the object if it throws.
   double Add(Kind kind, void *object, napi_value owner, double context);
   // Null for a stale handle. Valid until the next Add.
+  Slot *Find(double handle);
   Slot *Find(double handle, Kind kind);
-  // A context takes its buffers with it.
+  // A context takes its buffers and plans with it.
   void Release(double handle);
   // Releases what has been collected, among the next `count` slots.
   void Sweep(size_t count);
   void ReleaseAll();
 
  private:
-  Slot *Find(double handle);
   void Free(Slot *slot);
 
   napi_env env_;

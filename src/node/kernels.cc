@@ -87,7 +87,10 @@ Napi::Value LaunchAsync(Addon &addon, const Napi::CallbackInfo &info) {
 }
 
 Napi::Value LastReport(Addon &addon, const Napi::CallbackInfo &info) {
-  const bk_report report = addon.Require(NumberOf(info[0]), Kind::kKernel).report;
+  const double handle = NumberOf(info[0]);
+  const Kind kind =
+      addon.handles.Find(handle, Kind::kPlan) != nullptr ? Kind::kPlan : Kind::kKernel;
+  const bk_report report = addon.Require(handle, kind).report;
   Napi::Object result = Napi::Object::New(addon.env);
   result.Set("device", report.device);
   result.Set("rival", report.rival);

@@ -10,7 +10,7 @@ static bk_buffer *wrap(bk_context *context, bk_storage *storage, bk_error *error
     bk_fail_memory(error);
     return NULL;
   }
-  *buffer = (bk_buffer){bk_context_retain(context), storage};
+  *buffer = (bk_buffer){bk_context_retain(context), storage, 1};
   return buffer;
 }
 
@@ -34,10 +34,12 @@ void bk_buffer_release(bk_buffer *buffer) {
   if (!buffer) return;
   bk_realm *realm = buffer->context->realm;
   bk_realm_lock(realm);
-  bk_storage_drop(buffer->storage);
-  bk_context_drop(buffer->context);
+  if (--buffer->references == 0) {
+    bk_storage_drop(buffer->storage);
+    bk_context_drop(buffer->context);
+    bk_free(buffer);
+  }
   bk_realm_unlock(realm);
-  bk_free(buffer);
 }
 
 bool bk_buffer_read(bk_range from, void *to, bk_failure *failure) {

@@ -58,11 +58,11 @@ double bk_estimate_moves(const bk_task *task, const bk_processor *processor, con
   return seconds;
 }
 
-bool bk_demand_fits(const bk_demand *demand, const bk_task *task, const bk_processor *gpu) {
-  const bk_kernel *kernel = task->kernel;
+bool bk_demand_fits(const bk_demand *demand, double turns, const bk_context *context,
+                    const bk_processor *gpu) {
   const bk_device_info *info = &gpu->info;
   if (gpu->failed) return false;
-  if (info->loop_limit && kernel->work.turns >= (double)info->loop_limit) return false;
+  if (info->loop_limit && turns >= (double)info->loop_limit) return false;
   return demand->largest <= (double)info->max_buffer &&
-         demand->footprint <= (double)bk_heap_limit(kernel->context, gpu);
+         demand->footprint <= (double)bk_heap_limit(context, gpu);
 }

@@ -29,7 +29,8 @@ bk_estimate bk_estimate_launch(const bk_demand *demand, const bk_costs *costs);
 double bk_estimate_moves(const bk_task *task, const bk_processor *processor, const bk_costs *costs,
                          double caution);
 
-// Whether the device can take the task at all.
-bool bk_demand_fits(const bk_demand *demand, const bk_task *task, const bk_processor *gpu);
+// Whether the device can take such a launch at all, whose threads make at most `turns` turns.
+bool bk_demand_fits(const bk_demand *demand, double turns, const bk_context *context,
+                    const bk_processor *gpu);
 
 #endif

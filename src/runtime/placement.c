@@ -149,7 +149,8 @@ static void evaluate_gpus(decision *d) {
     const bk_processor *gpu = processor_of(d->system, route);
     bool refused = d->kernel->placement.refused >> (route - BK_ROUTE_FIRST_GPU) & 1;
     d->options[route] = (option){.seconds = INFINITY, .hoped = INFINITY};
-    if (refused || !bk_demand_fits(&d->demand, d->task, gpu)) continue;
+    if (refused || !bk_demand_fits(&d->demand, d->kernel->work.turns, d->kernel->context, gpu))
+      continue;
     d->options[route] = evaluate(d, route, &gpu->costs);
     d->options[route].usable = false;
     d->reason = BK_REASON_FASTEST;

@@ -21,7 +21,13 @@ typedef struct bk_storage {
 struct bk_buffer {
   bk_context *context;
   bk_storage *storage;
+  int references;  // its maker's, and those of plans
 };
+
+static inline bk_buffer *bk_buffer_retain(bk_buffer *buffer) {
+  buffer->references++;
+  return buffer;
+}
 
 bk_storage *bk_storage_create(bk_context *context, size_t bytes, bk_error *error);
 static inline bk_storage *bk_storage_retain(bk_storage *storage) {

@@ -156,26 +156,9 @@ bk_ir *test_parse(const char *text) {
 }
 
 uint32_t *test_encode(const bk_ir *ir, size_t *count) {
-  *count = 5 + 3 * ((size_t)ir->buffer_count + ir->count) + ir->param_count + ir->operand_count;
-  uint32_t *words = test_need(calloc(*count, sizeof *words)), *next = words;
-  *next++ = BK_IR_MAGIC;
-  *next++ = ir->reproducible;
-  *next++ = ir->buffer_count;
-  *next++ = ir->param_count;
-  *next++ = ir->count;
-  for (uint32_t i = 0; i < ir->buffer_count; i++) {
-    *next++ = ir->buffers[i].element;
-    *next++ = ir->buffers[i].space;
-    *next++ = (uint32_t)ir->buffers[i].length;
-  }
-  for (uint32_t i = 0; i < ir->param_count; i++) *next++ = ir->param_types[i];
-  for (bk_value value = 0; value < ir->count; value++) {
-    const bk_instr *instr = &ir->instrs[value];
-    *next++ = instr->op | (uint32_t)instr->type << 8 | (uint32_t)instr->count << 16;
-    *next++ = (uint32_t)instr->imm.i;
-    *next++ = (uint32_t)((uint64_t)instr->imm.i >> 32);
-    for (uint32_t i = 0; i < instr->count; i++) *next++ = bk_operands(ir, value)[i];
-  }
+  uint32_t *own = test_need(bk_ir_encode(ir, count));
+  uint32_t *words = memcpy(test_need(calloc(*count, sizeof *words)), own, *count * sizeof *own);
+  bk_free(own);
   return words;
 }
 

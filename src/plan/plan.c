@@ -1,0 +1,179 @@
+// The public operations on plans.
+#include "plan/plan.h"
+
+#include "base/alloc.h"
+
+static void drop(bk_plan *plan) {
+  if (--plan->references > 0) return;
+  for (uint32_t at = 0; at < plan->step_count; at++) bk_step_free(&plan->steps[at]);
+  for (uint32_t i = 0; i < plan->buffer_count; i++) {
+    const bk_plan_buffer *buffer = &plan->buffers[i];
+    bool is_kept = buffer->role == BK_PLAN_CONSTANT || buffer->role == BK_PLAN_STATE;
+    bk_buffer_release(is_kept ? buffer->range.buffer : buffer->own);
+  }
+  bk_free(plan->steps);
+  bk_free(plan->buffers);
+  bk_free(plan->registers);
+  bk_context_drop(plan->context);
+  bk_free(plan);
+}
+
+bk_plan *bk_plan_create(bk_context *context, const bk_plan_desc *desc, bk_error *error) {
+  bk_plan *plan = bk_alloc(1, sizeof *plan);
+  if (!plan) {
+    bk_fail_memory(error);
+    return NULL;
+  }
+  bk_realm *realm = context->realm;
+  bk_realm_lock(realm);
+  plan->context = bk_context_retain(context);
+  plan->references = 1;
+  bool made = bk_plan_read(plan, desc, error) && bk_plan_choose_facts(plan, error) &&
+              (realm->system->plain || bk_plan_group(plan, error)) &&
+              bk_plan_find_lifetimes(plan, error) && bk_placer_start(plan, error);
+  if (!made) drop(plan);
+  bk_realm_unlock(realm);
+  return made ? plan : NULL;
+}
+
+void bk_plan_release(bk_plan *plan) {
+  if (!plan) return;
+  bk_realm *realm = plan->context->realm;
+  bk_realm_lock(realm);
+  drop(plan);
+  bk_realm_unlock(realm);
+}
+
+bk_plan_summary bk_plan_summarise(const bk_plan *plan) {
+  bk_plan_summary summary = {.temporary_bytes = plan->temporary_bytes};
+  for (uint32_t at = 0; at < plan->step_count; at++) {
+    summary.launches += plan->steps[at].kind == BK_STEP_LAUNCH;
+  }
+  return summary;
+}
+
+static bool check_call(const bk_plan *plan, const bk_plan_call *call, bk_error *error) {
+  if (call->binding_count != plan->binding_count || call->register_count != plan->register_count) {
+    return bk_fail(error, BK_ERROR_INVALID, "the plan takes %u buffers and %u registers",
+                   plan->binding_count, plan->register_count);
+  }
+  for (uint32_t i = 0; i < plan->binding_count; i++) {
+    bk_range range = call->bindings[i];
+    if (range.bytes != plan->buffers[i].bytes) {
+      return bk_fail(error, BK_ERROR_INVALID, "the plan's buffer %u has %zu bytes, not %zu", i,
+                     plan->buffers[i].bytes, range.bytes);
+    }
+    if (range.buffer && range.buffer->context->realm != plan->context->realm) {
+      return bk_fail(error, BK_ERROR_INVALID, "buffer %u belongs to another thread", i);
+    }
+    if (range.buffer && !bk_range_check(range, error)) return false;
+  }
+  return true;
+}
+
+static void load_call(bk_plan *plan, const bk_range *bindings, const double *registers) {
+  for (uint32_t i = 0; i < plan->binding_count; i++) plan->buffers[i].range = bindings[i];
+  for (uint32_t i = 0; i < plan->register_count; i++) plan->registers[i] = registers[i];
+}
+
+bool bk_plan_run(bk_plan *plan, const bk_plan_call *call, bk_report *report, bk_failure *failure) {
+  bk_realm *realm = plan->context->realm;
+  bk_realm_lock(realm);
+  while (plan->queued) pthread_cond_wait(&realm->completed, &realm->lock);
+  bool ran = check_call(plan, call, &failure->error);
+  if (ran) load_call(plan, call->bindings, call->registers);
+  ran = ran && bk_plan_play(plan, NULL, report, failure);
+  bk_realm_unlock(realm);
+  return ran;
+}
+
+typedef struct {
+  bk_job job;
+  bk_plan *plan;
+  bk_completion done;
+  void *user;
+  double *registers;
+  bk_range bindings[];  // whose buffers it holds; the registers follow
+} queued_run;
+
+static void let_go(queued_run *queued) {
+  for (uint32_t i = 0; i < queued->plan->binding_count; i++) {
+    bk_buffer_release(queued->bindings[i].buffer);
+  }
+  drop(queued->plan);
+}
+
+static void run_queued(bk_job *job) {
+  queued_run *queued = BK_CONTAINER(job, queued_run, job);
+  bk_plan *plan = queued->plan;
+  bk_realm *realm = plan->context->realm;
+  bk_report report = {0};
+  bk_failure failure = {0};
+  bk_realm_lock(realm);
+  load_call(plan, queued->bindings, queued->registers);
+  bool ran = bk_plan_play(plan, &bk_context_queue(plan->context)->cancelled, &report, &failure);
+  plan->queued--;
+  pthread_cond_broadcast(&realm->completed);
+  let_go(queued);
+  bk_realm_unlock(realm);
+  queued->done(queued->user, &report, ran ? NULL : &failure);
+  bk_free(queued);
+}
+
+static bool take_snapshot(bk_context *context, bk_range input, bk_range *copy,
+                          bk_failure *failure) {
+  *copy = (bk_range){.offset = input.buffer ? input.offset : 0, .bytes = input.bytes};
+  if (input.buffer) return (copy->buffer = bk_buffer_clone(input.buffer, &failure->error)) != NULL;
+  copy->buffer = bk_buffer_create(context, input.bytes, &failure->error);
+  if (!copy->buffer || !input.bytes) return copy->buffer != NULL;
+  bk_meter meter = {context, "", 0};
+  bk_processor *host = bk_host(context->realm->system);
+  bk_block *block = bk_block_take(context, host, input.bytes, &meter, &failure->error);
+  if (!block) return false;
+  bk_storage_keep_only(copy->buffer->storage, block);
+  return bk_transfer(bk_place_in(block, 0), bk_place_at(input.host, input.offset), input.bytes,
+                     &meter, &failure->error);
+}
+
+static bool enqueue(queued_run *queued, const bk_plan_call *call, bk_failure *failure) {
+  bk_plan *plan = queued->plan;
+  if (!check_call(plan, call, &failure->error)) return false;
+  for (uint32_t i = 0; i < plan->register_count; i++) queued->registers[i] = call->registers[i];
+  size_t output_bytes = 0;
+  for (uint32_t i = 0; i < plan->binding_count; i++) {
+    bk_range range = call->bindings[i];
+    if (plan->buffers[i].role == BK_PLAN_INPUT) {
+      if (!take_snapshot(plan->context, range, &queued->bindings[i], failure)) return false;
+      continue;
+    }
+    queued->bindings[i] = range;
+    if (range.buffer) output_bytes += bk_buffer_retain(range.buffer)->storage->bytes;
+  }
+  // The queue's thread cannot sweep dropped handles.
+  bk_realm_reclaim(plan->context->realm, output_bytes + plan->temporary_bytes, false);
+  if (!bk_worker_submit(bk_context_queue(plan->context), &queued->job, &failure->error)) {
+    return false;
+  }
+  plan->queued++;  // in time, since the job starts by taking the lock
+  return true;
+}
+
+bool bk_plan_submit(bk_plan *plan, const bk_plan_call *call, bk_completion done, void *user,
+                    bk_failure *failure) {
+  queued_run *queued = bk_alloc(1, sizeof *queued + plan->binding_count * sizeof(bk_range) +
+                                       plan->register_count * sizeof(double));
+  if (!queued) return bk_fail_memory(&failure->error);
+  queued->job.run = run_queued;
+  queued->plan = plan;
+  queued->done = done;
+  queued->user = user;
+  queued->registers = (double *)(queued->bindings + plan->binding_count);
+  bk_realm *realm = plan->context->realm;
+  bk_realm_lock(realm);
+  plan->references++;
+  bool accepted = enqueue(queued, call, failure);
+  if (!accepted) let_go(queued);
+  bk_realm_unlock(realm);
+  if (!accepted) bk_free(queued);
+  return accepted;
+}

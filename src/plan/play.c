@@ -1,0 +1,218 @@
+// One run of a plan.
+#include <math.h>
+
+#include "plan/plan.h"
+
+static const uint32_t SEED_STEP = 0x9e3779b9;
+
+typedef struct {
+  bk_plan *plan;
+  const atomic_bool *cancelled;
+  bk_failure *failure;
+  bk_meter meter;
+  uint32_t gpus_used;  // a bit for each processor
+  bk_range ranges[BK_MAX_BUFFERS];
+  bk_operand operands[BK_MAX_BUFFERS];
+  double values[BK_MAX_PARAMS];
+  bk_scalar params[BK_MAX_PARAMS];
+} player;
+
+static double read_number(bk_plan *plan, bk_number number) {
+  if (number.source < 0) return number.value;
+  double value = plan->registers[number.source];
+  if (number.is_seed && fabs(value) <= UINT32_MAX) {
+    plan->registers[number.source] = (int32_t)((uint32_t)(int64_t)value + SEED_STEP);
+  }
+  return value;
+}
+
+static void empty(bk_buffer *buffer) {
+  bk_storage_keep_only(buffer->storage, NULL);
+  bk_doubt_clear(&buffer->storage->doubt);
+}
+
+// The caller's array would cross to a GPU for every launch, so a buffer takes its place.
+static bool stand_in(player *p, bk_plan_buffer *buffer) {
+  if (!buffer->own)
+    buffer->own = bk_buffer_create(p->plan->context, buffer->bytes, &p->failure->error);
+  if (!buffer->own) return false;
+  void *array = (char *)buffer->range.host + buffer->range.offset;
+  bk_range range = {.buffer = buffer->own, .bytes = buffer->bytes};
+  if (buffer->is_filled && !bk_buffer_write(range, array, p->failure)) return false;
+  if (buffer->is_filled && !p->plan->context->home->is_host) p->meter.bytes_copied += buffer->bytes;
+  buffer->array = array;
+  buffer->range = range;
+  return true;
+}
+
+// Every byte that a plan reads it has written before, so new memory need not be zeroed.
+static bool provide(player *p, const bk_plan_buffer *buffer, bk_processor *processor) {
+  bk_storage *storage = buffer->own->storage;
+  if (storage->copies || !buffer->bytes) return true;
+  bk_block *block =
+      bk_block_take(storage->context, processor, buffer->capacity, &p->meter, &p->failure->error);
+  if (block) bk_storage_keep_only(storage, block);
+  return block != NULL;
+}
+
+static bool gather(player *p, const bk_step *step, bk_processor *processor) {
+  for (uint32_t i = 0; i < bk_step_window_count(step); i++) {
+    bk_window window = step->windows[i];
+    bk_plan_buffer *buffer = &p->plan->buffers[window.buffer];
+    bool would_travel = !processor->is_host && !buffer->range.buffer && buffer->is_reused;
+    if (would_travel && buffer->bytes && !stand_in(p, buffer)) return false;
+    if (bk_step_writes(step, i)) {
+      buffer->is_filled = true;
+      bool is_own = buffer->own && buffer->range.buffer == buffer->own;
+      if (is_own && !provide(p, buffer, processor)) return false;
+    }
+    p->ranges[i] = buffer->range;
+    p->ranges[i].offset += window.offset;
+    p->ranges[i].bytes = window.bytes;
+  }
+  return true;
+}
+
+static bk_variant *code_for(player *p, bk_step *step, bk_processor *processor) {
+  bk_variant **code = bk_placer_code(&step->placement, step->placement.route);
+  if (*code) return *code;
+  bk_program *program = step->kernel->program;
+  *code = bk_variant_find(program, processor, step->facts);
+  if (*code) return *code;
+  bk_context *context = p->plan->context;
+  double start = bk_context_now(context);
+  bk_realm_unlock(context->realm);
+  *code = bk_variant_compile(program, processor, step->facts, &p->failure->error);
+  bk_realm_lock(context->realm);
+  bk_meter meter = {context, step->kernel->name, 0};
+  if (*code) bk_profile_add(&meter, BK_EVENT_COMPILE, processor, start, 0, -1);
+  return *code;
+}
+
+static bool attempt(player *p, bk_step *step, bool *delivered) {
+  bk_plan *plan = p->plan;
+  bk_processor *processor = bk_placer_processor(plan, step->placement.route);
+  bk_variant *code = code_for(p, step, processor);
+  if (!code || !gather(p, step, processor)) return false;
+  const bk_program *program = step->kernel->program;
+  bk_call call = {{step->size[0], step->size[1], step->size[2]},
+                  p->ranges,
+                  program->binding_count,
+                  p->values,
+                  program->ir->param_count};
+  bk_task task = {.operands = p->operands, .params = p->params};
+  if (!bk_task_bind(&task, step->kernel, &call, &p->failure->error)) return false;
+  // On a GPU that flag would also mean waiting for each launch.
+  if (processor->is_host) task.cancelled = p->cancelled;
+  if (!processor->is_host) p->gpus_used |= 1U << processor->id;
+  task.timed = bk_placer_wants_timing(plan, &step->placement);
+  int threads = step->placement.route == BK_ROUTE_ONE_THREAD ? 1 : plan->context->cpu_threads;
+  bool ran = bk_task_await(&task, p->failure) && bk_task_run_on(&task, code, threads, p->failure);
+  if (ran) bk_placer_learn(plan, &step->placement, &task);
+  *delivered = task.delivered;
+  p->meter.bytes_copied += task.meter.bytes_copied;
+  bk_task_unbind(&task, ran ? NULL : p->failure);
+  return ran;
+}
+
+static bool launch(player *p, bk_step *step) {
+  for (uint32_t i = 0; i < step->kernel->program->ir->param_count; i++) {
+    p->values[i] = read_number(p->plan, step->params[i]);
+  }
+  bool delivered = false;
+  if (attempt(p, step, &delivered)) return true;
+  bk_failure *failure = p->failure;
+  if (!delivered && bk_placer_fall_back(p->plan, &step->placement, &failure->error) &&
+      attempt(p, step, &delivered)) {
+    return true;
+  }
+  // Only a launch that waits is sure that the fault is its own.
+  bool is_own = failure->error.status == BK_ERROR_KERNEL && step->kernel->wait;
+  failure->fault = is_own && failure->fault > 0 ? failure->fault + step->fault_base : 0;
+  return false;
+}
+
+// The position of the step to go on from.
+static uint32_t turn(bk_plan *plan, uint32_t at) {
+  bk_step *step = &plan->steps[at];
+  if (step->kind == BK_STEP_REPEAT) {
+    plan->registers[step->turn] = 0;
+    return read_number(plan, step->count) >= 1 ? at : step->partner;
+  }
+  const bk_step *repeat = &plan->steps[step->partner];
+  bk_placer_review(plan);
+  return ++plan->registers[repeat->turn] < read_number(plan, repeat->count) ? step->partner : at;
+}
+
+static bool play_steps(player *p) {
+  bk_plan *plan = p->plan;
+  for (uint32_t at = 0; at < plan->step_count; at++) {
+    if (p->cancelled && *p->cancelled) {
+      return bk_fail(&p->failure->error, BK_ERROR_CANCELLED, "the plan was cancelled");
+    }
+    if (!plan->steps[at].kernel) {
+      at = turn(plan, at);
+    } else if (!launch(p, &plan->steps[at])) {
+      return false;
+    }
+    for (uint32_t dying = plan->steps[at].first_dying; dying != BK_NO_BUFFER;
+         dying = plan->buffers[dying].next_dying) {
+      empty(plan->buffers[dying].own);
+    }
+  }
+  return true;
+}
+
+// A queue's thread waits here without the lock, and learns of every fault before it reports.
+static bool finish(player *p) {
+  bk_realm *realm = p->plan->context->realm;
+  bool finished = true;
+  for (int id = 0; id < BK_MAX_PROCESSORS && finished; id++) {
+    if (!(p->gpus_used >> id & 1)) continue;
+    bk_realm_unlock(realm);
+    finished = bk_processor_finish(&realm->system->processors[id], &p->failure->error);
+    bk_realm_lock(realm);
+  }
+  for (uint32_t i = 0; i < p->plan->buffer_count && finished && p->gpus_used; i++) {
+    const bk_plan_buffer *buffer = &p->plan->buffers[i];
+    if (!buffer->range.buffer || buffer->role == BK_PLAN_INPUT) continue;
+    finished = bk_doubt_check(&realm->faults, &buffer->range.buffer->storage->doubt, p->failure);
+  }
+  return finished;
+}
+
+static bool deliver(player *p) {
+  for (uint32_t i = 0; i < p->plan->binding_count; i++) {
+    const bk_plan_buffer *buffer = &p->plan->buffers[i];
+    if (!buffer->array || buffer->role != BK_PLAN_OUTPUT) continue;
+    bk_place array = bk_place_at(buffer->array, 0);
+    if (!bk_storage_read(buffer->own->storage, 0, array, buffer->bytes, &p->meter, p->failure)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool bk_plan_play(bk_plan *plan, const atomic_bool *cancelled, bk_report *report,
+                  bk_failure *failure) {
+  player p;  // not zeroed, since most of it is room for the largest launch
+  p.plan = plan;
+  p.cancelled = cancelled;
+  p.failure = failure;
+  p.meter = (bk_meter){plan->context, "", 0};
+  p.gpus_used = 0;
+  for (uint32_t i = 0; i < plan->binding_count; i++) {
+    bk_plan_buffer *buffer = &plan->buffers[i];
+    buffer->is_filled = buffer->role == BK_PLAN_INPUT;
+    if (buffer->is_filled && buffer->range.buffer) buffer->range.buffer->storage->uses++;
+  }
+  bk_placer_review(plan);
+  bool played = play_steps(&p) && (!cancelled || finish(&p)) && deliver(&p);
+  for (uint32_t i = 0; i < (played ? plan->binding_count : plan->buffer_count); i++) {
+    if (plan->buffers[i].own) empty(plan->buffers[i].own);
+    plan->buffers[i].array = NULL;
+  }
+  *report = plan->placer.report;
+  report->bytes_copied = p.meter.bytes_copied;
+  return played;
+}
