@@ -260,10 +260,10 @@ bool bk_plan_group(bk_plan *plan, bk_error *error) {
   uint32_t count = plan->step_count;
   grouper g = {
       .plan = plan,
-      .habits = bk_alloc(count + 1, sizeof *g.habits),
-      .groups = bk_alloc(count + 1, sizeof *g.groups),
-      .is_unread = bk_alloc(plan->buffer_count + 1, sizeof *g.is_unread),
-      .merged = bk_alloc(count + 1, sizeof *g.merged),
+      .habits = bk_alloc(count, sizeof *g.habits),
+      .groups = bk_alloc(count, sizeof *g.groups),
+      .is_unread = bk_alloc(plan->buffer_count, sizeof *g.is_unread),
+      .merged = bk_alloc(count, sizeof *g.merged),
   };
   bool has_room = g.habits && g.groups && g.is_unread && g.merged;
   bool grouped = has_room ? group_steps(&g, error) : bk_fail_memory(error);

@@ -96,7 +96,7 @@ static double travel(const journey *j, uint32_t from, uint32_t to, int depth) {
 
 double bk_itinerary_seconds(const bk_stops *stops, const uint8_t *chosen) {
   const bk_plan *plan = stops->plan;
-  journey j = {stops, chosen, bk_alloc(plan->buffer_count + 1, 1)};
+  journey j = {stops, chosen, bk_alloc(plan->buffer_count, 1)};
   if (!j.holders) return -1;
   double seconds = 0;
   // The first run leaves the states where a series would.
@@ -191,8 +191,8 @@ static double keep_cheapest(const bk_stops *stops, uint8_t *chosen, uint8_t *riv
 }
 
 double bk_itinerary_find(const bk_stops *stops, uint8_t *chosen) {
-  crossing *crossings = bk_alloc(stops->plan->step_count + 1, sizeof *crossings);
-  uint8_t *rival = bk_alloc(stops->plan->step_count + 1, 1);
+  crossing *crossings = bk_alloc(stops->plan->step_count, sizeof *crossings);
+  uint8_t *rival = bk_alloc(stops->plan->step_count, 1);
   double seconds = -1;
   if (crossings && rival) {
     describe_crossings(stops, crossings);

@@ -92,9 +92,9 @@ static bool create_temporaries(bk_plan *plan, bk_error *error) {
 }
 
 bool bk_plan_find_lifetimes(bk_plan *plan, bk_error *error) {
-  uint32_t *enclosing = bk_alloc(plan->step_count + 1, sizeof *enclosing);
-  slot *slots = bk_alloc(plan->buffer_count + 1, sizeof *slots);
-  uint32_t *slot_of = bk_alloc(plan->buffer_count + 1, sizeof *slot_of);  // counted from 1
+  uint32_t *enclosing = bk_alloc(plan->step_count, sizeof *enclosing);
+  slot *slots = bk_alloc(plan->buffer_count, sizeof *slots);
+  uint32_t *slot_of = bk_alloc(plan->buffer_count, sizeof *slot_of);  // counted from 1
   bool has_room = enclosing && slots && slot_of;
   if (has_room) {
     pair_repeats(plan, enclosing);

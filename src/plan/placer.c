@@ -321,8 +321,8 @@ static void review_devices(bk_plan *plan) {
     plan->placer.report.reason = BK_REASON_NO_GPU;
     return;
   }
-  bk_stops stops = {.plan = plan, .seconds = bk_alloc(plan->step_count + 1, sizeof *stops.seconds)};
-  uint8_t *chosen = bk_alloc(plan->step_count + 1, 1);
+  bk_stops stops = {.plan = plan, .seconds = bk_alloc(plan->step_count, sizeof *stops.seconds)};
+  uint8_t *chosen = bk_alloc(plan->step_count, 1);
   if (stops.seconds && chosen) compare_devices(plan, &stops, chosen);
   bk_free(stops.seconds);
   bk_free(chosen);

@@ -18,6 +18,16 @@ static void drop(bk_plan *plan) {
   bk_free(plan);
 }
 
+// The host compiles in a millisecond, so its first run is as fast as any. A GPU's code waits for
+// the first run, which may be on another thread.
+static bool compile_for_host(bk_plan *plan, bk_error *error) {
+  bk_processor *home = plan->context->home;
+  for (uint32_t at = 0; at < plan->step_count && home->is_host; at++) {
+    if (plan->steps[at].kernel && !bk_step_code(&plan->steps[at], home, error)) return false;
+  }
+  return true;
+}
+
 bk_plan *bk_plan_create(bk_context *context, const bk_plan_desc *desc, bk_error *error) {
   bk_plan *plan = bk_alloc(1, sizeof *plan);
   if (!plan) {
@@ -30,7 +40,8 @@ bk_plan *bk_plan_create(bk_context *context, const bk_plan_desc *desc, bk_error 
   plan->references = 1;
   bool made = bk_plan_read(plan, desc, error) && bk_plan_choose_facts(plan, error) &&
               (realm->system->plain || bk_plan_group(plan, error)) &&
-              bk_plan_find_lifetimes(plan, error) && bk_placer_start(plan, error);
+              bk_plan_find_lifetimes(plan, error) && bk_placer_start(plan, error) &&
+              compile_for_host(plan, error);
   if (!made) drop(plan);
   bk_realm_unlock(realm);
   return made ? plan : NULL;

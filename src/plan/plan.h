@@ -95,6 +95,8 @@ bool bk_step_init(bk_step *step, bk_context *context, bk_program *program, const
 // Fills in the sizes and lengths among its facts, and leaves its parameters unknown.
 void bk_step_note_shapes(bk_step *step);
 void bk_step_free(bk_step *step);
+// Its code for its route's processor, compiled now if need be, which lets go of the lock.
+bk_variant *bk_step_code(bk_step *step, bk_processor *processor, bk_error *error);
 
 // After a failure of any of these, the plan can only be dropped.
 bool bk_plan_read(bk_plan *plan, const bk_plan_desc *desc, bk_error *error);

@@ -73,26 +73,10 @@ static bool gather(player *p, const bk_step *step, bk_processor *processor) {
   return true;
 }
 
-static bk_variant *code_for(player *p, bk_step *step, bk_processor *processor) {
-  bk_variant **code = bk_placer_code(&step->placement, step->placement.route);
-  if (*code) return *code;
-  bk_program *program = step->kernel->program;
-  *code = bk_variant_find(program, processor, step->facts);
-  if (*code) return *code;
-  bk_context *context = p->plan->context;
-  double start = bk_context_now(context);
-  bk_realm_unlock(context->realm);
-  *code = bk_variant_compile(program, processor, step->facts, &p->failure->error);
-  bk_realm_lock(context->realm);
-  bk_meter meter = {context, step->kernel->name, 0};
-  if (*code) bk_profile_add(&meter, BK_EVENT_COMPILE, processor, start, 0, -1);
-  return *code;
-}
-
 static bool attempt(player *p, bk_step *step, bool *delivered) {
   bk_plan *plan = p->plan;
   bk_processor *processor = bk_placer_processor(plan, step->placement.route);
-  bk_variant *code = code_for(p, step, processor);
+  bk_variant *code = bk_step_code(step, processor, &p->failure->error);
   if (!code || !gather(p, step, processor)) return false;
   const bk_program *program = step->kernel->program;
   bk_call call = {{step->size[0], step->size[1], step->size[2]},

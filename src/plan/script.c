@@ -121,9 +121,9 @@ bool bk_plan_read(bk_plan *plan, const bk_plan_desc *desc, bk_error *error) {
   size_t step_count = take_below(&in, most);
   plan->register_count = (uint32_t)take_below(&in, BK_PLAN_MAX_REGISTERS + 1.0);
   if (!in.is_sound) return unsound(error);
-  plan->buffers = bk_alloc(buffer_count + 1, sizeof *plan->buffers);
-  plan->steps = bk_alloc(step_count + 1, sizeof *plan->steps);
-  plan->registers = bk_alloc(plan->register_count + 1, sizeof *plan->registers);
+  plan->buffers = bk_alloc(buffer_count, sizeof *plan->buffers);
+  plan->steps = bk_alloc(step_count, sizeof *plan->steps);
+  plan->registers = bk_alloc(plan->register_count, sizeof *plan->registers);
   if (!plan->buffers || !plan->steps || !plan->registers) return bk_fail_memory(error);
   plan->buffer_count = (uint32_t)buffer_count;
   plan->step_count = (uint32_t)step_count;

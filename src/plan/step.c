@@ -11,8 +11,8 @@ bool bk_step_init(bk_step *step, bk_context *context, bk_program *program, const
                   bk_error *error) {
   *step = (bk_step){.kernel = bk_kernel_from_program(context, program, name, error)};
   if (!step->kernel) return false;
-  step->windows = bk_alloc(program->binding_count + 1, sizeof *step->windows);
-  step->params = bk_alloc(program->ir->param_count + 1, sizeof *step->params);
+  step->windows = bk_alloc(program->binding_count, sizeof *step->windows);
+  step->params = bk_alloc(program->ir->param_count, sizeof *step->params);
   step->facts = bk_alloc(program->fact_count, sizeof *step->facts);
   return (step->windows && step->params && step->facts) || bk_fail_memory(error);
 }
@@ -34,6 +34,22 @@ void bk_step_free(bk_step *step) {
   bk_free(step->params);
   bk_free(step->facts);
   *step = (bk_step){0};
+}
+
+bk_variant *bk_step_code(bk_step *step, bk_processor *processor, bk_error *error) {
+  bk_variant **code = bk_placer_code(&step->placement, step->placement.route);
+  if (*code) return *code;
+  bk_program *program = step->kernel->program;
+  *code = bk_variant_find(program, processor, step->facts);
+  if (*code) return *code;
+  bk_context *context = step->kernel->context;
+  double start = bk_context_now(context);
+  bk_realm_unlock(context->realm);
+  *code = bk_variant_compile(program, processor, step->facts, error);
+  bk_realm_lock(context->realm);
+  bk_meter meter = {context, step->kernel->name, 0};
+  if (*code) bk_profile_add(&meter, BK_EVENT_COMPILE, processor, start, 0, -1);
+  return *code;
 }
 
 static bool are_alike(const bk_step *a, const bk_step *b) {
@@ -70,8 +86,8 @@ static void choose_for_family(bk_plan *plan, const uint32_t *family, uint32_t co
 }
 
 bool bk_plan_choose_facts(bk_plan *plan, bk_error *error) {
-  uint32_t *family = bk_alloc(plan->step_count + 1, sizeof *family);
-  bool *is_done = bk_alloc(plan->step_count + 1, sizeof *is_done);
+  uint32_t *family = bk_alloc(plan->step_count, sizeof *family);
+  bool *is_done = bk_alloc(plan->step_count, sizeof *is_done);
   bool has_room = family && is_done;
   for (uint32_t first = 0; has_room && first < plan->step_count; first++) {
     if (is_done[first] || !plan->steps[first].kernel) continue;
