@@ -20,7 +20,7 @@ export async function serve(folders) {
   const server = http.createServer(async (request, response) => {
     try {
       const { pathname } = new URL(request.url, 'http://127.0.0.1');
-      const file = inRoot(pathname.replace(/\/$/, '/index.html'));
+      const file = inRoot(`.${pathname.replace(/\/$/, '/index.html')}`);
       if (!folders.some((folder) => file.startsWith(inRoot(folder) + path.sep))) throw new Error();
       const body = await fs.readFile(file);
       response.writeHead(200, { 'content-type': TYPES[path.extname(file)] ?? 'text/plain' });

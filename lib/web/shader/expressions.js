@@ -38,7 +38,7 @@ const ON_INTEGERS = {
 };
 
 /** @type {Patterns} */
-const ON_BOOLEANS = { and: '$0 && $1', or: '$0 || $1', xor: '$0 != $1', not: '!$0' };
+const ON_BOOLEANS = { and: 'both($0, $1)', or: 'either($0, $1)', xor: '$0 != $1', not: '!$0' };
 
 /**
  * Neither language has `precise`, so compilers may regroup floats, and assume that there is no NaN,
@@ -51,18 +51,18 @@ const ON_FLOATS = {
   mul: 'opaque($0 * $1)',
   neg: 'from_bits(bits($0) ^ 0x80000000u)',
   abs: 'abs($0)',
-  min: 'select(min($0, $1), from_bits(0x7fc00000u), is_nan($0) || is_nan($1))',
-  max: 'select(max($0, $1), from_bits(0x7fc00000u), is_nan($0) || is_nan($1))',
+  min: 'select(min($0, $1), from_bits(0x7fc00000u), either(is_nan($0), is_nan($1)))',
+  max: 'select(max($0, $1), from_bits(0x7fc00000u), either(is_nan($0), is_nan($1)))',
   div: 'opaque(divide($0, $1))',
   sqrt: 'opaque(square_root($0))',
   floor: 'signed_as(floor($0), $0)',
   ceil: 'signed_as(ceil($0), $0)',
   trunc: 'signed_as(trunc($0), $0)',
   nearest: 'signed_as(round($0), $0)',
-  eq: '$0 == $1 && !is_nan($0)',
-  ne: '$0 != $1 || is_nan($0)',
-  lt: '$0 < $1 && !is_nan($0)',
-  le: '$0 <= $1 && !is_nan($0)',
+  eq: '$0 == $1',
+  ne: '$0 != $1',
+  lt: '$0 < $1',
+  le: '$0 <= $1',
   to_int: 'to_int($0)',
   bits: 'bits($0)',
 };
@@ -85,9 +85,12 @@ function patternOf(code, { op, type, args }) {
   if (type === 'f64' || from === 'f64') return WITH_DOUBLES[`${op} ${from}`];
   if (from !== 'f32') return (from === 'bool' ? ON_BOOLEANS : ON_INTEGERS)[op];
   if (type !== 'bool') return ON_FLOATS[op];
-  const second = code[args[1]];
-  if (second.op === 'const' && !Number.isNaN(second.imm)) return ON_FLOATS[op];
-  return `${ON_FLOATS[op]} ${op === 'ne' ? '|| ' : '&& !'}is_nan($1)`;
+  /** @type {(test: string, value: number, i: number) => string} */
+  const allowForNaN = (test, value, i) => {
+    if (code[value].op === 'const' && !Number.isNaN(code[value].imm)) return test;
+    return op === 'ne' ? `either(${test}, is_nan($${i}))` : `both(${test}, !is_nan($${i}))`;
+  };
+  return args.reduce(allowForNaN, String(ON_FLOATS[op]));
 }
 
 /**

@@ -26,6 +26,8 @@ const WGSL_NAMES = `#define u32 uint
 #define f32 float
 #define pair uvec2
 #define round roundEven
+#define both(a, b) ((a) && (b))
+#define either(a, b) ((a) || (b))
 #define bits floatBitsToUint
 #define from_bits uintBitsToFloat
 #define select(otherwise, value, test) ((test) ? (value) : (otherwise))`;

@@ -39,15 +39,17 @@ fn mul_high(a: u32, b: u32) -> u32 {
   return (a >> 16u) * (b >> 16u) + (across >> 16u) + (back >> 16u);
 }
 
+fn is_too_large(q: u32, left: u32, digit: u32, m: u32) -> bool {
+  return both(left <= 0xffffu, q * (m & 0xffffu) > ((left << 16u) | digit));
+}
+
 // One step of long division in base 2^16 by an m whose top bit is set. The first guess at the
 // quotient's digit is at most 2 too large.
 fn bring_down(r: u32, digit: u32, m: u32) -> u32 {
   let top: u32 = m >> 16u;
-  let bottom: u32 = m & 0xffffu;
   var q: u32 = min(r / top, 0xffffu);
-  var left: u32 = r - q * top;
-  if (left <= 0xffffu && q * bottom > ((left << 16u) | digit)) { q--; left += top; }
-  if (left <= 0xffffu && q * bottom > ((left << 16u) | digit)) { q--; }
+  q -= u32(is_too_large(q, r - q * top, digit, m));
+  q -= u32(is_too_large(q, r - q * top, digit, m));
   return ((r << 16u) | digit) - q * m;
 }
 
@@ -72,29 +74,30 @@ fn refine_quotient(a: u32, b: u32, q: u32) -> f32 {
   let ea: u32 = (a >> 23u) & 255u;
   let eb: u32 = (b >> 23u) & 255u;
   let eq: u32 = (q >> 23u) & 255u;
-  if (ea == 0u || eb == 0u || eq == 255u) { return from_bits(q); }
   let mb: u32 = (b & 0x7fffffu) | 0x800000u;
   let scaled: u32 = ((a & 0x7fffffu) | 0x800000u) << ((ea + 150u - eb - eq) & 31u);
   let steps: f32 = opaque(f32(i32(scaled - ((q & 0x7fffffu) | 0x800000u) * mb)) / f32(mb));
-  return from_bits(q) + steps * from_bits((q & 0xff800000u) - 0x0b800000u);
+  let refined: f32 = from_bits(q) + steps * from_bits((q & 0xff800000u) - 0x0b800000u);
+  return select(refined, from_bits(q), either(min(ea, eb) == 0u, eq == 255u));
 }
 
 // GPUs multiply by the reciprocal, which is inexact, and 0 for a huge divisor.
 fn divide(a: f32, b: f32) -> f32 {
   let scale: f32 = select(1.0, from_bits(0x2f800000u), abs(b) > 1e30);
   let q: f32 = opaque(opaque(a * scale) / opaque(b * scale));
-  if ((bits(q) & 0x7fffffffu) >= 0x49800000u) { return refine_quotient(bits(a), bits(b), bits(q)); }
   let whole: f32 = round(q);
-  return select(q, whole, opaque(whole * b) == a && whole != 0.0);
+  var best: f32 = select(q, whole, both(opaque(whole * b) == a, whole != 0.0));
+  if ((bits(q) & 0x7fffffffu) >= 0x49800000u) { best = refine_quotient(bits(a), bits(b), bits(q)); }
+  return best;
 }
 
 // An exact root has at most 12 significant bits, so rounding an estimate to 13 finds it.
 fn square_root(x: f32) -> f32 {
-  if (x < 0.0 || is_nan(x)) { return from_bits(0x7fc00000u); }
-  if (x == 0.0 || bits(x) == 0x7f800000u) { return x; }
   let estimate: f32 = sqrt(x);
   let rounded: f32 = from_bits((bits(estimate) + 0x400u) & 0xfffff800u);
-  return select(estimate, rounded, opaque(rounded * rounded) == x);
+  let root: f32 = select(estimate, rounded, opaque(rounded * rounded) == x);
+  let kept: f32 = select(root, x, either(x == 0.0, bits(x) == 0x7f800000u));
+  return select(kept, from_bits(0x7fc00000u), either(x < 0.0, is_nan(x)));
 }
 
 // The built-in conversions may flush small halves, and round either way.

@@ -16,7 +16,10 @@ import { CELLS, GRID, elementBytes, printWord, vectorCount } from './layout.js';
 export const GROUP_SIZE = 64;
 export const FAULT_BINDING = 1;
 
+// && and || would be compiled as branches, and thousands of those take a compiler minutes.
 const NAMES = `alias pair = vec2<u32>;
+fn both(a: bool, b: bool) -> bool { return a & b; }
+fn either(a: bool, b: bool) -> bool { return a | b; }
 fn bits(x: f32) -> u32 { return bitcast<u32>(x); }
 fn from_bits(x: u32) -> f32 { return bitcast<f32>(x); }`;
 
