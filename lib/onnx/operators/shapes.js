@@ -1,0 +1,177 @@
+// Operators that rearrange values. Most only make another view of the same data.
+
+import { product } from '../../api/shape.js';
+import { BORDERS, concat, gather, pad, reshape } from '../../ops/strided/movement.js';
+import {
+  broadcast,
+  countOf,
+  formatDims,
+  permute,
+  range,
+  slice,
+  viewOf,
+} from '../../ops/strided/view.js';
+import { constantOf, readTensor } from '../constants.js';
+import { invalid, unsupported } from '../errors.js';
+import { axesIn, axisIn } from '../node.js';
+
+/** @typedef {import('./index.js').Operator} Operator */
+
+/** @param {number} value */
+const scalar = (value) => viewOf(Float32Array.of(value), 'float32', [], true);
+
+/** @type {(value: number, low: number, high: number) => number} */
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** @type {Operator} */
+export const Identity = (node) => node.input(0);
+
+/** @type {Operator} */
+export function Dropout(node) {
+  const { type, view } = node.operand(0);
+  const isTraining = node.optional(2) && node.numbers(2)[0] !== 0;
+  if (isTraining && (!node.optional(1) || node.numbers(1)[0] !== 0)) {
+    throw unsupported('Training mode');
+  }
+  const hasBooleans = node.opset >= 10;
+  node.types = [type, hasBooleans ? 'bool' : 'float32'];
+  const kept = hasBooleans ? viewOf(Uint8Array.of(1), 'uint8', [], true) : scalar(1);
+  return [view, broadcast(kept, view.dims)];
+}
+
+/** @type {Operator} */
+export function ConstantOfShape(node) {
+  const dims = node.numbers(0);
+  countOf(dims);
+  const tensor = node.attribute('value')?.tensor;
+  const { type, view } = tensor ? constantOf(readTensor(tensor)) : { view: scalar(0) };
+  node.types = [type ?? 'float32'];
+  return broadcast(reshape(view, []), dims);
+}
+
+/** @type {Operator} */
+export function Shape(node) {
+  const { dims } = node.input(0);
+  const part = dims.slice(node.int('start', 0), node.int('end', dims.length));
+  node.types = ['int64'];
+  return viewOf(Int32Array.from(part), 'int32', [part.length], true);
+}
+
+/** @type {Operator} */
+export function Reshape(node) {
+  const view = node.input(0);
+  const keepsZeros = node.int('allowzero', 0);
+  const dims = node
+    .requiredInts('shape', 1)
+    .map((dim, axis) => (dim === 0 && !keepsZeros ? view.dims[axis] : dim));
+  const open = dims.indexOf(-1);
+  if (open < 0) return reshape(view, dims);
+  const length = product(view.dims) / countOf(dims.with(open, 1));
+  if (Number.isInteger(length)) return reshape(view, dims.with(open, length));
+  throw invalid(`The shape ${formatDims(view.dims)} cannot become ${formatDims(dims)}`);
+}
+
+/** @type {Operator} */
+export function Flatten(node) {
+  const view = node.input(0);
+  const given = node.int('axis', 1);
+  const axis = given === view.dims.length ? given : axisIn(given, view.dims.length);
+  return reshape(view, [product(view.dims.slice(0, axis)), product(view.dims.slice(axis))]);
+}
+
+/** @type {Operator} */
+export function Squeeze(node) {
+  const view = node.input(0);
+  const all = range(view.dims.length);
+  const given = node.ints('axes', 1);
+  const axes = given?.length ? axesIn(given, all.length) : all.filter((i) => view.dims[i] === 1);
+  const dims = view.dims.filter((_, axis) => !axes.includes(axis));
+  return reshape(view, dims);
+}
+
+/** @type {Operator} */
+export function Unsqueeze(node) {
+  const view = node.input(0);
+  const given = node.requiredInts('axes', 1);
+  const rank = view.dims.length + given.length;
+  const added = axesIn(given, rank);
+  let next = 0;
+  const axes = range(rank).map((axis) => (added.includes(axis) ? -1 : next++));
+  return permute(view, axes);
+}
+
+/** @type {Operator} */
+export function Transpose(node) {
+  const view = node.input(0);
+  const rank = view.dims.length;
+  const axes = axesIn(node.ints('perm') ?? range(rank).reverse(), rank);
+  if (axes.length === rank) return permute(view, axes);
+  throw invalid(`"perm" must name all ${rank} axes`);
+}
+
+/** @type {Operator} */
+export function Slice(node) {
+  let view = node.input(0);
+  const [starts, ends] = [node.requiredInts('starts', 1), node.requiredInts('ends', 2)];
+  const axes = axesIn(node.ints('axes', 3) ?? range(starts.length), view.dims.length);
+  const steps = node.ints('steps', 4) ?? axes.map(() => 1);
+  if ([starts, ends, steps].some((list) => list.length !== axes.length) || steps.includes(0)) {
+    throw invalid('Each axis needs a start, an end, and a step other than 0');
+  }
+  for (const [i, axis] of axes.entries()) {
+    const length = view.dims[axis];
+    const [start, end] = [starts[i], ends[i]].map((at) => (at < 0 ? at + length : at));
+    const back = steps[i] < 0 ? 1 : 0;
+    const first = clamp(start, 0, length - back);
+    const count = Math.ceil((clamp(end, -back, length - back) - first) / steps[i]);
+    view = slice(view, axis, first, Math.max(count, 0), steps[i]);
+  }
+  return view;
+}
+
+/** @type {Operator} */
+export function Concat(node) {
+  const { type, view } = node.operand(0);
+  const operands = range(node.inputCount).map((i) => node.operand(i));
+  if (operands.some((other) => other.type !== type)) throw invalid('The inputs differ in type');
+  const views = operands.map((operand) => operand.view);
+  return concat(views, axisIn(node.int('axis', 1), view.dims.length));
+}
+
+/** @type {Operator} */
+export function Gather(node) {
+  const [view, indices] = [node.input(0), node.input(1)];
+  const axis = axisIn(node.int('axis', 0), view.dims.length);
+  if (indices.data.type !== 'int32') throw invalid('The indices must be int32 or int64');
+  node.requireIndices(indices, view.dims[axis]);
+  return gather(view, indices, axis);
+}
+
+/** @type {Operator} */
+export function Pad(node) {
+  const view = node.input(0);
+  const all = range(view.dims.length);
+  const pads = node.requiredInts('pads', 1);
+  const axes = axesIn(node.ints('axes', 3) ?? all, all.length);
+  if (pads.length !== 2 * axes.length) throw invalid(`"pads" must have ${2 * axes.length} values`);
+  const [before, after] = [0, axes.length].map((side) =>
+    all.map((axis) => (axes.includes(axis) ? pads[side + axes.indexOf(axis)] : 0)),
+  );
+  const border = node.string('mode', 'constant');
+  if (border === 'constant') {
+    const fill = reshape(node.optional(2) ?? scalar(node.float('value', 0)), []);
+    return pad(view, before, after, { fill });
+  }
+  if (!Object.hasOwn(BORDERS, border)) throw invalid('"mode" is not one that ONNX defines');
+  // Borders repeat what is left once the negative pads have been taken away.
+  const [front, back] = [before, after].map((side) => side.map((count) => Math.max(count, 0)));
+  const kept = all.reduce((part, axis) => {
+    const start = front[axis] - before[axis];
+    const count = view.dims[axis] - start - (back[axis] - after[axis]);
+    if (count < 1 && view.dims[axis] + before[axis] + after[axis] !== 0) {
+      throw invalid(`There is nothing to pad axis ${axis} with`);
+    }
+    return slice(part, axis, start, Math.max(count, 0));
+  }, view);
+  return pad(kept, front, back, { border });
+}

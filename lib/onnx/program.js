@@ -1,0 +1,135 @@
+// A model made into a plan, for one set of input shapes.
+
+import { launchOf, resolve } from '../ops/strided/record.js';
+import { same } from '../ops/strided/view.js';
+import { Plan } from '../plan/plan.js';
+import { quote, unsupported } from './errors.js';
+import { asArgument } from './folder.js';
+import { Lowering, checkIndices, nameOf } from './lower.js';
+import { widen } from './tensor.js';
+
+/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../ops/strided/view.js').Data} Data */
+/** @typedef {import('./feeds.js').Feed} Feed */
+/** @typedef {import('./messages.js').NodeProto} NodeProto */
+
+/**
+ * All that the outputs need, each after its arguments. How constants are made is left out.
+ * @param {Lowering} lowering
+ */
+function schedule({ outputs }) {
+  /** @type {Map<Data, null>} */
+  const needed = new Map();
+  for (const { view } of outputs) resolve(view.data, needed, () => null, (data) => data.isConstant);
+  return [...needed.keys()];
+}
+
+export class Program {
+  /** @type {{ name: string, operators: string[] }[]} a plan's steps are named by their index here */
+  layers = [];
+
+  /** @type {Map<Data, import('./weights.js').Entry>} */
+  #held = new Map();
+  /** @type {Map<NodeProto | undefined, number>} */
+  #layerNumbers = new Map();
+  #weights;
+  #inputs;
+  #assumed;
+  #indexed;
+  #outputs;
+
+  /**
+   * @param {import('./model.js').Model} model
+   * @param {import('./lower.js').Feed[]} feeds
+   * @param {import('./weights.js').Weights} weights
+   */
+  constructor(model, feeds, weights) {
+    const lowering = new Lowering(model, feeds);
+    const needed = schedule(lowering);
+    this.#weights = weights;
+    this.#inputs = lowering.inputs.map((data, i) => {
+      return { name: feeds[i].name, dims: feeds[i].dims, data, isRead: needed.includes(data) };
+    });
+    this.#assumed = lowering.assumed;
+    this.#indexed = lowering.indexed;
+    this.#outputs = lowering.outputs.map(({ type, view }) => ({ type, dims: view.dims }));
+    try {
+      // Folding runs kernels, which would be recorded if it were left until the plan is.
+      const constants = needed.filter((data) => data.isConstant && data.length > 0);
+      const textures = new Map(constants.map((data) => [data, weights.texture(data, this.#held)]));
+      this.plan = new Plan(weights.gpu, (plan) => this.#record(plan, lowering, needed, textures));
+    } catch (error) {
+      weights.release(this.#held);
+      throw error;
+    }
+  }
+
+  /**
+   * @param {import('../plan/recorder.js').Recorder} plan
+   * @param {Lowering} lowering
+   * @param {Data[]} needed
+   * @param {Map<Data, import('../api/texture.js').Texture>} textures
+   */
+  #record(plan, { inputs, outputs, layers }, needed, textures) {
+    const handles = new Map(inputs.map((data) => [data, plan.input([data.length], data.type)]));
+    for (const [data, texture] of textures) handles.set(data, plan.constant(texture));
+    for (const data of needed.filter((each) => !handles.has(each))) {
+      const launch = launchOf(data);
+      if (!launch) {
+        handles.set(data, plan.zeros([0], data.type));
+        continue;
+      }
+      const settings = { ...launch.settings, name: String(this.#layerOf(layers.get(data) ?? [])) };
+      const args = launch.args.map((arg) => handles.get(arg));
+      handles.set(data, plan.launch(launch.source, settings, ...args).flat());
+    }
+    return outputs.map(({ view }) => handles.get(view.data));
+  }
+
+  /**
+   * A layer is all the kernels of one node, and the nodes that were fused into them.
+   * @param {NodeProto[]} nodes whose work a kernel does
+   */
+  #layerOf(nodes) {
+    const number = this.#layerNumbers.get(nodes[0]) ?? this.layers.length;
+    this.#layerNumbers.set(nodes[0], number);
+    if (number === this.layers.length || nodes.length > this.layers[number].operators.length) {
+      const operators = nodes.map(({ operator = '' }) => operator);
+      this.layers[number] = { name: nodes[0] ? nameOf(nodes[0]) : '(output)', operators };
+    }
+    return number;
+  }
+
+  /** @param {Feed[]} feeds */
+  suits(feeds) {
+    const own = this.#inputs;
+    if (feeds.length !== own.length) return false;
+    return feeds.every(({ name, dims, array }, i) => {
+      if (name !== own[i].name || !same(dims, own[i].dims)) return false;
+      return this.#assumed.get(i)?.every((value, k) => Object.is(value, array[k])) ?? true;
+    });
+  }
+
+  /**
+   * What to run the plan on.
+   * @param {Feed[]} feeds
+   */
+  argumentsFor(feeds) {
+    const wide = feeds.find(({ isExact }, i) => !isExact && this.#inputs[i].isRead);
+    if (wide) throw unsupported(`The input ${quote(wide.name)} has an int64 beyond 32 bits, which`);
+    for (const { feed, length } of this.#indexed) checkIndices(feeds[feed].array, length);
+    return feeds.map(({ array }, i) => asArgument(array, this.#inputs[i].data.type));
+  }
+
+  /** @param {Feed[]} feeds */
+  async run(feeds) {
+    const running = this.plan.runAsync(...this.argumentsFor(feeds));
+    const arrays = /** @type {NumberArray[]} */ (await running);
+    return this.#outputs.map(({ type, dims }, i) => widen(type, arrays[i], dims));
+  }
+
+  destroy() {
+    this.plan.destroy();
+    this.#weights.release(this.#held);
+  }
+}

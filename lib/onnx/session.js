@@ -1,0 +1,161 @@
+// A loaded model, with the calls that onnxruntime's users know.
+
+import { GPU } from '../api/gpu.js';
+import { dispose } from '../api/platform.js';
+import { createError } from '../errors.js';
+import { countOf } from '../ops/strided/view.js';
+import { readFeeds, readFetches } from './feeds.js';
+import { NeedsValues } from './lower.js';
+import { LayerProfile } from './profile.js';
+import { Program } from './program.js';
+import { loadModel } from './source.js';
+import { TYPES, Tensor } from './tensor.js';
+import { Weights } from './weights.js';
+
+/** @typedef {import('./feeds.js').Feed} Feed */
+/** @typedef {import('./model.js').Model} Model */
+
+/** Each has buffers of its own for the activations. */
+const PROGRAMS_KEPT = 8;
+
+/** @param {import('./model.js').Port[]} ports */
+const metadataOf = (ports) => ports.map((port) => ({ ...port, shape: [...(port.shape ?? [])] }));
+
+export class InferenceSession {
+  /** @type {Model | null} null once released */
+  #model;
+  #gpu;
+  #weights;
+  /** @type {Program[]} the most recently used last */
+  #programs = [];
+  /** @type {Feed[] | null} */
+  #lastFeeds = null;
+  /** @type {Set<Promise<unknown>>} */
+  #running = new Set();
+
+  /**
+   * @param {unknown} source a path, a file URL or bytes
+   * @param {unknown} [options] a GPU's
+   */
+  static async create(source, options) {
+    const session = new InferenceSession(await loadModel(source), new GPU(options));
+    try {
+      session.#prepare();
+    } catch (error) {
+      session[dispose]();
+      throw error;
+    }
+    return session;
+  }
+
+  /**
+   * @param {Model} model
+   * @param {GPU} gpu
+   */
+  constructor(model, gpu) {
+    if (!(gpu instanceof GPU)) {
+      throw createError('ERR_ARGUMENT', 'Make a session with await InferenceSession.create(...)');
+    }
+    this.#model = model;
+    this.#gpu = gpu;
+    this.#weights = new Weights(gpu);
+    this.inputNames = model.inputs.map(({ name }) => name);
+    this.outputNames = model.outputs.map(({ name }) => name);
+    this.inputMetadata = metadataOf(model.inputs);
+    this.outputMetadata = metadataOf(model.outputs);
+  }
+
+  /**
+   * Runs off this thread, on the inputs as they are now.
+   * @param {unknown} tensors by name
+   * @param {unknown} [fetches] the names of the outputs to give; all by default
+   * @returns {Promise<Record<string, Tensor>>}
+   */
+  async run(tensors, fetches) {
+    const model = this.#alive();
+    const feeds = readFeeds(model, tensors);
+    const names = readFetches(model, fetches);
+    const running = this.#programFor(feeds).run(feeds);
+    this.#lastFeeds = feeds;
+    this.#running.add(running);
+    const outputs = await running.finally(() => this.#running.delete(running));
+    const all = model.outputs.map(({ name }) => name);
+    return Object.fromEntries(names.map((name) => [name, outputs[all.indexOf(name)]]));
+  }
+
+  /**
+   * Runs once, waiting for each layer, and tells where the time went.
+   * @param {unknown} [tensors] by default the last run's, or else zeros
+   */
+  async profile(tensors) {
+    while (this.#running.size > 0) await Promise.allSettled(this.#running);
+    const model = this.#alive();
+    const feeds =
+      (tensors === undefined && this.#lastFeeds) || readFeeds(model, tensors ?? zerosFor(model));
+    const program = this.#programFor(feeds);
+    const inputs = program.argumentsFor(feeds);
+    // The first run compiles, and moves the weights.
+    if (!program.plan.lastRun) program.plan.run(...inputs);
+    return new LayerProfile(program.plan.profile(...inputs), program.layers);
+  }
+
+  /** Bytes of buffer memory, as `gpu.memory()` gives them. */
+  memory() {
+    return this.#gpu.memory();
+  }
+
+  /** Frees everything, once the runs in flight are over. */
+  async release() {
+    this.#model = null;
+    await Promise.allSettled(this.#running);
+    this[dispose]();
+  }
+
+  [dispose]() {
+    this.#model = this.#lastFeeds = null;
+    for (const program of this.#programs.splice(0)) program.destroy();
+    this.#gpu[dispose]();
+  }
+
+  /** Makes the plan now, if the model leaves nothing for a run to decide. */
+  #prepare() {
+    const model = this.#alive();
+    const isFixed = model.inputs.every(({ shape }) => shape?.every(Number.isInteger));
+    if (!isFixed) return;
+    const feeds = model.inputs.map(({ name, type, shape = [] }) => {
+      return { name, type, dims: shape.map(Number) };
+    });
+    try {
+      this.#programs.push(new Program(model, feeds, this.#weights));
+    } catch (error) {
+      if (!(error instanceof NeedsValues)) throw error;
+    }
+  }
+
+  /** @param {Feed[]} feeds */
+  #programFor(feeds) {
+    const programs = this.#programs;
+    const at = programs.findLastIndex((program) => program.suits(feeds));
+    const program = at < 0 ? new Program(this.#alive(), feeds, this.#weights) : programs.splice(at, 1)[0];
+    programs.push(program);
+    if (programs.length > PROGRAMS_KEPT) programs.shift()?.destroy();
+    return program;
+  }
+
+  #alive() {
+    if (this.#model) return this.#model;
+    throw createError('ERR_DESTROYED', 'This session has been released');
+  }
+}
+
+/**
+ * Inputs of the declared shapes, with 1 for each length that is left open.
+ * @param {Model} model
+ */
+function zerosFor({ inputs }) {
+  const entries = inputs.map(({ name, type, shape = [] }) => {
+    const dims = shape.map((length) => (typeof length === 'string' ? 1 : length));
+    return [name, new Tensor(type, new TYPES[type].Array(countOf(dims)), dims)];
+  });
+  return Object.fromEntries(entries);
+}

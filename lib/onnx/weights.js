@@ -1,0 +1,64 @@
+// A session's constants: folded, laid out and uploaded once, however many plans use them.
+
+import { resolve } from '../ops/strided/record.js';
+import { clamped } from './constants.js';
+import { unsupported } from './errors.js';
+import { asArgument, fold } from './folder.js';
+
+/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../ops/strided/view.js').Data} Data */
+/** @typedef {{ key: string, id: number, users: number, texture?: import('../api/texture.js').Texture }} Entry */
+
+/** Operators make short constants afresh for each plan, so those are told apart by their values. */
+const SHORT = 8;
+
+export class Weights {
+  /** @type {Map<string, Entry>} by how they are made */
+  #entries = new Map();
+  /** @type {WeakMap<Data, number>} */
+  #givenIds = new WeakMap();
+  #nextId = 0;
+
+  /** @param {import('../api/gpu.js').GPU} gpu */
+  constructor(gpu) {
+    this.gpu = gpu;
+  }
+
+  /**
+   * @param {Data} root a constant
+   * @param {Map<Data, Entry>} held what one plan uses, to give to `release` when that is done
+   */
+  texture(root, held) {
+    const entry = resolve(root, held, (data, launch, args) => {
+      if (clamped.has(data)) throw unsupported('Computing with an int64 beyond 32 bits');
+      const recipe = launch ? [launch.source, launch.settings, args.map(({ id }) => id)] : [];
+      const key = JSON.stringify([data.type, this.#identify(data), ...recipe]);
+      const found = this.#entries.get(key) ?? { key, id: this.#nextId++, users: 0 };
+      this.#entries.set(key, found);
+      found.users++;
+      return found;
+    });
+    if (entry.texture) return entry.texture;
+    const array = fold(root, ({ given }) => /** @type {NumberArray} */ (given));
+    return (entry.texture = this.gpu.upload(asArgument(array, root.type)));
+  }
+
+  /** @param {Data} data */
+  #identify(data) {
+    const array = /** @type {NumberArray | undefined} */ (data.given);
+    if (!array) return null;
+    if (array.length <= SHORT) return new Uint8Array(array.slice().buffer).join();
+    if (!this.#givenIds.has(data)) this.#givenIds.set(data, this.#nextId++);
+    return this.#givenIds.get(data);
+  }
+
+  /** @param {Map<Data, Entry>} held */
+  release(held) {
+    for (const entry of held.values()) {
+      if (--entry.users > 0) continue;
+      entry.texture?.delete();
+      this.#entries.delete(entry.key);
+    }
+    held.clear();
+  }
+}

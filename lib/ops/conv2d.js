@@ -1,0 +1,49 @@
+import { createError } from '../errors.js';
+import { defineOp } from './define.js';
+import { convolve } from './strided/convolution.js';
+import { IMAGE_OPTIONS, imagesOf, recordImages, windowOf } from './strided/images.js';
+import { floatTypeOf, viewOfHandle } from './strided/record.js';
+
+/**
+ * @typedef {import('./strided/images.js').ImageOptions &
+ *   { groups?: number, weightsShape?: number[] }} Conv2dOptions
+ */
+
+/**
+ * Arrays have three axes at most, so each filter's planes follow the last filter's.
+ * @param {import('../plan/handle.js').Handle} weights
+ * @param {number} depth planes in a filter
+ */
+function ownShape({ shape }, depth) {
+  const [width, height, planes = 1] = shape.levels;
+  if (height !== undefined && Number.isInteger(planes / depth)) {
+    return [planes / depth, depth, height, width];
+  }
+  throw createError(
+    'ERR_SIZE',
+    `The weights must be a stack of planes, ${depth} for each filter. Give flat data a \`weightsShape\`.`,
+  );
+}
+
+/** Slides filters over images, as neural networks do: the filters are not flipped. */
+export const conv2d = defineOp({
+  name: 'conv2d',
+  arrays: ['image', 'weights', 'bias?'],
+  options: [...IMAGE_OPTIONS, 'groups', 'weightsShape'],
+  record(plan, { image, weights, bias }, /** @type {Conv2dOptions} */ options) {
+    const { groups = 1, weightsShape } = options;
+    const images = imagesOf(image, options);
+    const channels = images.dims[1];
+    if (!Number.isInteger(groups) || groups < 1 || channels % groups !== 0) {
+      throw createError('ERR_SIZE', `${channels} channels cannot be split into ${groups} groups`);
+    }
+    const dims = weightsShape ?? ownShape(weights, channels / groups);
+    const filters = viewOfHandle(weights, dims, 'The array of weights');
+    const results = convolve(images, filters, bias && viewOfHandle(bias, [bias.length], 'The bias'), {
+      ...windowOf(images, dims.slice(2), options),
+      groups,
+      type: floatTypeOf([image, weights]),
+    });
+    return recordImages(plan, results, image, options);
+  },
+});

@@ -1,0 +1,35 @@
+import { createError } from '../errors.js';
+import { defineOp } from './define.js';
+import { multiply } from './strided/product.js';
+import { floatTypeOf, recordView, viewOfHandle } from './strided/record.js';
+import { permute, range } from './strided/view.js';
+
+/** @typedef {{ transposeA?: boolean, transposeB?: boolean }} MatmulOptions */
+
+/**
+ * @param {import('../plan/handle.js').Handle} handle
+ * @param {string} name
+ * @param {boolean} [isTransposed]
+ */
+function matricesOf(handle, name, isTransposed) {
+  const dims = handle.shape.levels.toReversed();
+  if (dims.length < 1 || dims.length > 3) {
+    const message = `matmul's "${name}" must be a vector, a matrix or a stack of matrices`;
+    throw createError('ERR_SIZE', message);
+  }
+  const view = viewOfHandle(handle, dims, name);
+  if (!isTransposed || dims.length === 1) return view;
+  return permute(view, [...range(dims.length - 2), dims.length - 1, dims.length - 2]);
+}
+
+/** The product of two matrices, or of each pair in two stacks, by NumPy's rules. */
+export const matmul = defineOp({
+  name: 'matmul',
+  arrays: ['a', 'b'],
+  options: ['transposeA', 'transposeB'],
+  record(plan, { a, b }, /** @type {MatmulOptions} */ { transposeA, transposeB }) {
+    const factors = [matricesOf(a, 'a', transposeA), matricesOf(b, 'b', transposeB)];
+    const result = multiply(factors[0], factors[1], floatTypeOf([a, b]));
+    return recordView(plan, result, result.dims.toReversed());
+  },
+});

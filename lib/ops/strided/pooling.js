@@ -1,0 +1,95 @@
+// The largest or the mean of each window, channel by channel.
+
+import { createError } from '../../errors.js';
+import { nest, resultOf, sum, times } from './formula.js';
+import { dense, formatDims, orderOf, range } from './view.js';
+import { Sliding } from './window.js';
+
+/** @typedef {import('./view.js').View} View */
+/** @typedef {import('./window.js').Window} Window */
+/** @typedef {import('./formula.js').Cell} Cell */
+
+/**
+ * @param {View} input
+ * @param {Window} window
+ */
+function slide(input, window) {
+  if (input.dims.length >= 3) return new Sliding(input, window, input.dims[1]);
+  const message = `Pooling needs [batch, channels, ...space], not ${formatDims(input.dims)}`;
+  throw createError('ERR_SIZE', message);
+}
+
+/**
+ * @param {View} input
+ * @param {Sliding} sliding
+ * @param {string} name
+ * @param {(cell: Cell) => string} print
+ */
+function pooled(input, { dims, corners }, name, print, type = input.data.type) {
+  const apart = range(dims.length).slice(2);
+  const stages = [{ operands: [corners], print }];
+  return resultOf({ name, dims, order: orderOf(input), apart, stages }, type);
+}
+
+/**
+ * @param {View} input [batch, channels, ...space]
+ * @param {Window} window
+ */
+export function maxPool(input, window) {
+  const sliding = slide(input, window);
+  return pooled(input, sliding, 'maxPool', (cell) => {
+    const walk = nest(sliding.loops, ([shift]) => {
+      const next = `${sliding.inside(cell)} ? ${cell.read(sliding.corners, shift)} : -Infinity`;
+      return `value = Math.max(value, ${next});`;
+    });
+    return `value = -Infinity; ${walk}`;
+  });
+}
+
+/**
+ * @param {View} input
+ * @param {Window} window
+ * @param {boolean} countsPadding
+ * @param {import('./view.js').ElementType} [type]
+ */
+export function averagePool(input, window, countsPadding, type) {
+  const sliding = slide(input, window);
+  /** @param {Cell} cell */
+  function print(cell) {
+    const walk = nest(
+      sliding.loops,
+      ([shift]) =>
+        `value += ${sliding.inside(cell)} ? ${cell.read(sliding.corners, shift)} : 0; ` +
+        `count += ${sliding.inside(cell, countsPadding)} ? 1 : 0;`,
+    );
+    return `let count = 0; ${walk} value /= count;`;
+  }
+  return pooled(input, sliding, 'averagePool', print, type);
+}
+
+/**
+ * The flat index of the first largest value in each window.
+ * @param {View} input
+ * @param {Window} window
+ * @param {number[]} order of the axes that the index counts along, slowest first
+ */
+export function maxPoolIndices(input, window, order) {
+  const sliding = slide(input, window);
+  const { strides } = dense(input.data, input.dims, order);
+  const loops = sliding.loops.map((loop, i) => ({ ...loop, counter: `k${i}` }));
+  /** @param {Cell} cell */
+  function print(cell) {
+    const index = strides.map((stride, axis) =>
+      times(axis < 2 ? cell.coordinate(axis) : sliding.position(cell, axis - 2), stride),
+    );
+    const walk = nest(
+      loops,
+      ([shift]) =>
+        `const next = ${cell.read(sliding.corners, shift)}; ` +
+        `if (${sliding.inside(cell)} && (value < 0 || next > best)) ` +
+        `{ best = next; value = ${sum(index)}; }`,
+    );
+    return `let best = 0; value = -1; ${walk}`;
+  }
+  return pooled(input, sliding, 'maxPoolIndices', print, 'int32');
+}

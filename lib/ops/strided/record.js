@@ -1,0 +1,98 @@
+// Turns formulas into the steps of a plan.
+
+import { createError } from '../../errors.js';
+import { compact } from './elementwise.js';
+import { print } from './formula.js';
+import { formatDims, viewOf } from './view.js';
+
+/** @typedef {import('../../plan/handle.js').Handle} Handle */
+/** @typedef {import('../../plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('./view.js').Data} Data */
+/** @typedef {import('./view.js').View} View */
+
+/**
+ * @typedef {object} Launch
+ * @property {string} source
+ * @property {{ output: number[], outputType: Data['type'], precision?: 'double' }} settings
+ * @property {Data[]} args
+ */
+
+/** @type {WeakMap<Data, Launch>} */
+const launches = new WeakMap();
+
+/**
+ * The kernel that makes some data, or null if it is given or empty.
+ * @param {Data} data
+ * @returns {Launch | null}
+ */
+export function launchOf(data) {
+  if (!data.formula || data.length === 0) return null;
+  let launch = launches.get(data);
+  if (launch) return launch;
+  const { source, output, args } = print(data.formula);
+  const precision = [data, ...args].some(({ type }) => type === 'float64') ? 'double' : undefined;
+  launch = { source, settings: { output, outputType: data.type, precision }, args };
+  launches.set(data, launch);
+  return launch;
+}
+
+/**
+ * Works out something for `root` from the same for its arguments, each once. It does not recurse,
+ * as a graph can be far deeper than the stack.
+ * @template Result
+ * @param {Data} root
+ * @param {Pick<Map<Data, Result>, 'get' | 'has'> & { set(data: Data, result: Result): unknown }} known
+ * @param {(data: Data, launch: Launch | null, args: Result[]) => Result} visit
+ * @param {(data: Data) => boolean} [isLeaf] whose arguments are left alone
+ */
+export function resolve(root, known, visit, isLeaf = () => false) {
+  /** @param {Data} data */
+  const resultOf = (data) => /** @type {Result} */ (known.get(data));
+  for (const stack = [root]; stack.length > 0; ) {
+    const data = stack[stack.length - 1];
+    const launch = isLeaf(data) ? null : launchOf(data);
+    const waiting = known.has(data) ? undefined : launch?.args.find((arg) => !known.has(arg));
+    if (waiting) {
+      stack.push(waiting);
+      continue;
+    }
+    if (!known.has(data)) known.set(data, visit(data, launch, launch?.args.map(resultOf) ?? []));
+    stack.pop();
+  }
+  return resultOf(root);
+}
+
+/**
+ * @param {Handle} handle
+ * @param {number[]} dims outermost first
+ * @param {string} label
+ */
+export function viewOfHandle(handle, dims, label) {
+  const view = Array.isArray(dims) ? viewOf(handle, handle.type, dims) : null;
+  if (view?.data.length === handle.length) return view;
+  const shape = Array.isArray(dims) ? formatDims(dims) : dims;
+  throw createError('ERR_SIZE', `${label} has ${handle.length} elements, and the shape ${shape}`);
+}
+
+/**
+ * Records all that a view needs, where the data that it starts from are handles.
+ * @param {Recorder} plan
+ * @param {View} view
+ * @param {number[]} size of the handle to give, x first
+ */
+export function recordView(plan, view, size) {
+  /** @type {Map<Data, Handle>} */
+  const handles = new Map();
+  const handle = resolve(compact(view).data, handles, (data, launch, args) => {
+    if (launch) return plan.launch(launch.source, launch.settings, ...args).flat();
+    return data.given ? /** @type {Handle} */ (data.given).flat() : plan.zeros([0], data.type);
+  });
+  return handle.reshape(size);
+}
+
+/**
+ * The type of sums of products of these.
+ * @param {Handle[]} handles
+ */
+export const floatTypeOf = (handles) =>
+  handles.some(({ type }) => type === 'float64') ? 'float64' : 'float32';

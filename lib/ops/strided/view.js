@@ -1,0 +1,178 @@
+// Arrays of any rank as strides over flat data, so that transposing, slicing and broadcasting move
+// nothing, and a layout such as channels-last is only a choice of strides.
+
+import { product } from '../../api/shape.js';
+import { createError } from '../../errors.js';
+
+/** @typedef {import('../../frontend/index.js').ElementType} ElementType */
+
+/**
+ * Flat elements: given from outside, or the result of a formula that has not run yet.
+ * @typedef {object} Data
+ * @property {ElementType} type
+ * @property {number} length
+ * @property {boolean} isConstant whether it is the same in every run
+ * @property {unknown} [given]
+ * @property {import('./formula.js').Formula} [formula]
+ */
+
+/** @typedef {{ data: Data, dims: number[], strides: number[], offset: number }} View */
+
+const MAX_ELEMENTS = 2 ** 31 - 1;
+
+/** @param {number} count */
+export const range = (count) => Array.from({ length: count }, (_, i) => i);
+
+/** @param {readonly (number | string)[]} dims */
+export const formatDims = (dims) => `[${dims.join(', ')}]`;
+
+/** @type {(a: readonly number[], b: readonly number[]) => boolean} */
+export const same = (a, b) => a.length === b.length && a.every((value, i) => value === b[i]);
+
+/** @param {number[]} dims */
+export function countOf(dims) {
+  if (!dims.every((dim) => Number.isInteger(dim) && dim >= 0)) {
+    throw createError('ERR_SIZE', `${formatDims(dims)} is not a shape`);
+  }
+  if (product(dims.filter(Boolean)) <= MAX_ELEMENTS) return product(dims);
+  const message = `A shape of ${formatDims(dims)} is past the limit of ${MAX_ELEMENTS} elements`;
+  throw createError('ERR_LIMIT', message);
+}
+
+/**
+ * A view of all of `data`, without gaps.
+ * @param {Data} data
+ * @param {number[]} dims
+ * @param {number[]} [order] the axes as they lie in memory, slowest first
+ * @returns {View}
+ */
+export function dense(data, dims, order = range(dims.length)) {
+  const strides = dims.map(() => 0);
+  let stride = 1;
+  for (const axis of order.toReversed()) {
+    strides[axis] = stride;
+    stride *= dims[axis];
+  }
+  return { data, dims, strides, offset: 0 };
+}
+
+/**
+ * @param {unknown} given what a kernel takes as an array
+ * @param {ElementType} type
+ * @param {number[]} dims
+ * @param {boolean} [isConstant]
+ */
+export function viewOf(given, type, dims, isConstant = false) {
+  return dense({ type, length: countOf(dims), isConstant, given }, dims);
+}
+
+/**
+ * The axes as they lie in memory, slowest first.
+ * @param {View} view
+ */
+export function orderOf({ dims, strides }) {
+  const moving = range(dims.length).filter((axis) => dims[axis] > 1 && strides[axis] !== 0);
+  const sorted = moving.toSorted((a, b) => Math.abs(strides[b]) - Math.abs(strides[a]));
+  return dims.map((_, axis) => sorted[moving.indexOf(axis)] ?? axis);
+}
+
+/**
+ * Whether a view's elements follow each other in memory.
+ * @param {View} view
+ * @param {number[]} [order]
+ */
+export function isContiguous({ data, dims, strides }, order) {
+  const wanted = dense(data, dims, order).strides;
+  return dims.every((dim, axis) => dim <= 1 || strides[axis] === wanted[axis]);
+}
+
+/**
+ * Whether a view is all of its data, in this order.
+ * @param {View} view
+ * @param {number[]} [order]
+ */
+export function isWhole(view, order) {
+  return view.data.length === product(view.dims) && isContiguous(view, order);
+}
+
+/**
+ * @param {View} view
+ * @param {number[]} axes of `view`, in their new order; -1 adds an axis of length 1
+ * @returns {View}
+ */
+export function permute(view, axes) {
+  const dims = axes.map((axis) => view.dims[axis] ?? 1);
+  return { ...view, dims, strides: axes.map((axis) => view.strides[axis] ?? 0) };
+}
+
+/**
+ * @param {View} view
+ * @param {number} axis
+ * @param {number} start
+ * @param {number} count
+ * @param {number} [step]
+ * @returns {View}
+ */
+export function slice({ data, dims, strides, offset }, axis, start, count, step = 1) {
+  return {
+    data,
+    dims: dims.with(axis, count),
+    strides: strides.with(axis, count > 1 ? strides[axis] * step : strides[axis]),
+    offset: offset + start * strides[axis],
+  };
+}
+
+/**
+ * The shape that all of `shapes` stretch to, by NumPy's rule.
+ * @param {number[][]} shapes
+ */
+export function commonDims(shapes) {
+  const rank = Math.max(...shapes.map((dims) => dims.length));
+  return range(rank).map((axis) => {
+    const lengths = new Set(shapes.map((dims) => dims[axis + dims.length - rank] ?? 1));
+    lengths.delete(1);
+    if (lengths.size <= 1) return [...lengths][0] ?? 1;
+    const message = `The shapes ${shapes.map(formatDims).join(' and ')} do not broadcast together`;
+    throw createError('ERR_SIZE', message);
+  });
+}
+
+/**
+ * @param {View} view
+ * @param {number[]} dims
+ * @returns {View}
+ */
+export function broadcast(view, dims) {
+  if (!same(commonDims([view.dims, dims]), dims)) {
+    const message = `The shape ${formatDims(view.dims)} does not broadcast to ${formatDims(dims)}`;
+    throw createError('ERR_SIZE', message);
+  }
+  const added = dims.length - view.dims.length;
+  const strides = dims.map((dim, axis) =>
+    view.dims[axis - added] === dim ? view.strides[axis - added] : 0,
+  );
+  return { ...view, dims, strides };
+}
+
+/**
+ * Puts a view's axes at `axis` and on, among `rank` axes.
+ * @param {View} view
+ * @param {number} axis
+ * @param {number} rank
+ */
+export function placeAt(view, axis, rank) {
+  const axes = range(rank).map((i) => i - axis);
+  return permute(view, axes);
+}
+
+/**
+ * The same cells, no longer moving along some axes: a formula then does that part of the indexing.
+ * @param {View} view
+ * @param {number[]} axes
+ * @param {number[]} dims the formula's
+ * @returns {View}
+ */
+export function pinned(view, axes, dims) {
+  const strides = view.strides.map((stride, axis) => (axes.includes(axis) ? 0 : stride));
+  return { ...view, dims, strides };
+}

@@ -1,0 +1,58 @@
+// ONNX's own cases, from Debian's libonnx-testdata.
+import fs from 'node:fs';
+import path from 'node:path';
+
+import t from 'tap';
+
+import { readTensor } from '../../lib/onnx/constants.js';
+import { InferenceSession } from '../../lib/onnx/index.js';
+import { decodeModel, decodeTensor } from '../../lib/onnx/messages.js';
+import { OPERATORS } from '../../lib/onnx/operators/index.js';
+import { BACKENDS, canTest } from '../conformance/backends.js';
+import { mismatch } from './support.js';
+
+const DATA = '/usr/share/libonnx-testdata/data';
+
+/** What docs/onnx.md names as a limit, and the message that each must get. */
+const LIMITS = [
+  [/_training_mode$|^test_training_dropout(?!_zero)/, /Training mode is not supported/],
+  [/BFLOAT16|STRING/, /has the type (bfloat16|string)/],
+  [/^test_identity_(opt|sequence)/, /is not a tensor/],
+];
+
+/** A driver takes a while over each kernel, so unless told otherwise it gets one case in so many. */
+const EVERY = process.env.BREAKEVEN_ONNX_ALL ? {} : { opencl: 16, gl: 4 };
+
+function findCases() {
+  const isKnown = ({ operator }) => OPERATORS.has(operator) || operator === 'Constant';
+  return ['node', 'pytorch-converted', 'pytorch-operator', 'simple']
+    .flatMap((group) => fs.readdirSync(path.join(DATA, group)).map((name) => path.join(DATA, group, name)))
+    .filter((folder) => decodeModel(fs.readFileSync(`${folder}/model.onnx`)).graph.nodes.every(isKnown));
+}
+
+async function check(folder, mode) {
+  const session = await InferenceSession.create(`${folder}/model.onnx`, { mode });
+  try {
+    const read = (file) => readTensor(decodeTensor(fs.readFileSync(`${folder}/test_data_set_0/${file}.pb`)));
+    const feeds = session.inputNames.map((name, i) => [name, read(`input_${i}`)]);
+    const outputs = await session.run(Object.fromEntries(feeds));
+    return session.outputNames.map((name, i) => mismatch(outputs[name], read(`output_${i}`))).find(Boolean);
+  } finally {
+    await session.release();
+  }
+}
+
+const isMissing = !fs.existsSync(DATA) && process.env.BREAKEVEN_REQUIRE_BACKENDS !== '1';
+
+t.test('conformance', { skip: isMissing && 'libonnx-testdata is not installed' }, async (t) => {
+  const cases = findCases();
+  t.ok(cases.length >= 300, `${cases.length} cases use only the supported operators`);
+  for (const mode of BACKENDS.filter((backend) => canTest(t, backend))) {
+    for (const folder of cases.filter((_, i) => i % (EVERY[mode] ?? 1) === 0)) {
+      const name = path.basename(folder);
+      const [, message] = LIMITS.find(([pattern]) => pattern.test(name)) ?? [];
+      if (message) await t.rejects(check(folder, mode), { code: 'ERR_UNSUPPORTED', message }, name);
+      else t.equal(await check(folder, mode).catch(String), undefined, `${name} [${mode}]`);
+    }
+  }
+});
