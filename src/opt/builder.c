@@ -47,7 +47,7 @@ static bk_value append(bk_builder *builder, uint32_t depth, bk_node node) {
     bk_arena_give_up(program->arena, BK_ERROR_LIMIT, "the kernel is too large to optimise");
   }
   bk_value *operands = BK_NEW(program->arena, bk_value, node.count);
-  if (node.count) memcpy(operands, node.operands, node.count * sizeof *operands);
+  for (uint32_t i = 0; node.operands && i < node.count; i++) operands[i] = node.operands[i];
   node.operands = operands;
   program->nodes = bk_arena_grow(program->arena, program->nodes, program->count, &builder->capacity,
                                  sizeof node);

@@ -27,9 +27,11 @@ static int leader(const jammer *j, bk_axes axes, int copy) {
   return j->leaders[axes & BK_ALL_AXES][copy];
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `copy` is being declared
 #define FOR_LEADERS(j, axes, copy)               \
   for (int copy = 0; copy < (j)->copies; copy++) \
     if (leader(j, axes, copy) == copy)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static spread new_spread(const jammer *j, bk_axes axes) {
   return (spread){axes, BK_NEW(j->source->arena, bk_value, j->copies)};

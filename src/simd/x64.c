@@ -10,7 +10,7 @@ enum {
 
 int x64_general(int number) { return general_registers[number]; }
 
-static unsigned high_bit(int number) { return number != X64_NONE && number >= 8; }
+static unsigned high_bit(int number) { return number >= 8; }
 
 static void put_operand(bk_assembler *as, int reg, x64_operand rm, int trailing_bytes) {
   unsigned field = (reg & 7U) << 3;

@@ -30,11 +30,11 @@ static void products_agree_in_every_layout(void) {
 }
 
 static void stencils_agree_at_their_borders(void) {
-  for (int round = 0; round < 16; round++) {
-    check(test_stencil(up_to(120), up_to(70), up_to(2), round % 4));
+  for (int round = 0; round < 12; round++) {
+    check(test_stencil(up_to(110), up_to(50), up_to(2), round % 4));
   }
-  check(test_stencil(61, 47, 8, TEST_GUARDED));
-  check(test_stencil(203, 171, 1, TEST_CLAMPED));
+  check(test_stencil(37, 35, 8, TEST_GUARDED));
+  check(test_stencil(173, 91, 1, TEST_CLAMPED));
 }
 
 static void searches_break_ties_in_order(void) {

@@ -37,9 +37,8 @@ test_case *test_product(int32_t width, int32_t height, int32_t depth, test_layou
 static void add_neighbour(bk_text *text, char axis, test_border border) {
   static const char *const forms[] = {
       [TEST_CLAMPED] = "%low@ = max %near@ %0; %last@ = sub %size@ %1; %at@ = min %low@ %last@;",
-      [TEST_GUARDED] =
-          "%at@ = add %near@ %0; %from@ = le %0 %at@; %to@ = lt %at@ %size@;"
-          "%in@ = and %from@ %to@;",
+      [TEST_GUARDED] = ("%at@ = add %near@ %0; %from@ = le %0 %at@; %to@ = lt %at@ %size@;"
+                        "%in@ = and %from@ %to@;"),
       [TEST_WRAPPED] = "%up@ = add %near@ %size@; %at@ = rem %up@ %size@;",
       [TEST_UNGUARDED] = "%at@ = add %near@ %0;"};
   bk_text_format(text, "%%off%c = sub %%turn%c %%r; %%near%c = add %%%c %%off%c;", axis, axis, axis,
