@@ -4,6 +4,7 @@
 
 #include "opt/linear.h"
 #include "simd/access.h"
+#include "simd/frame.h"
 
 // An index that is `base` in the first lane and grows by `stride` in each next one.
 typedef struct {

@@ -1,5 +1,4 @@
 #include "simd/accessing.h"
-#include "simd/frame.h"
 
 static void put(const bk_accessor *a, bk_op op, uint32_t target, bk_value index, bk_value value) {
   bk_emit_exactly(a->builder, op, BK_VOID, target, (bk_value[]){index, value}, 2);
