@@ -158,14 +158,13 @@ export class Build {
    */
   compile(forms, { threads, scatter }, target) {
     const signature = {
-      ...this.signature,
       args: forms.map((form) => (form.shape === null ? form.kind : form.shape.kind)),
       dimensions: threads.length,
       manyThreads: threads.some((count) => count > SMALL_LIMIT),
       scatter,
     };
     try {
-      return compile(this.parsed, signature, target);
+      return compile(this.parsed, Object.assign(signature, this.signature), target);
     } catch (error) {
       const missing = /^The constant (.*) is not defined/.exec(
         /** @type {Error} */ (error).message,

@@ -14,6 +14,7 @@ import { Session, listDevices } from './session.js';
 import { checkSetting, checkSettingsObject } from './settings.js';
 import { checkLength, checkSize, product, shapeOf } from './shape.js';
 import { Texture } from './texture.js';
+import { thisTurn } from './turn.js';
 import { readValue } from './values.js';
 import { describe } from './words.js';
 
@@ -28,7 +29,6 @@ export class GPU extends LegacyGPU {
   pipelines = [];
   /** @type {Record<string, unknown>} */
   defaults = {};
-  #destroyed = false;
 
   /** Every device that kernels can run on. Starts the drivers. */
   static devices() {
@@ -36,7 +36,7 @@ export class GPU extends LegacyGPU {
   }
 
   get kernels() {
-    return this.session.kernels.all();
+    return this.session.destroyed ? [] : this.session.kernels.all();
   }
 
   /** @param {unknown} [options] */
@@ -70,7 +70,7 @@ export class GPU extends LegacyGPU {
       const message = `A kernel's source must be a function or its text, not ${describe(source)}`;
       throw createError('ERR_ARGUMENT', message);
     }
-    const settings = { ...this.defaults, ...given };
+    const settings = Object.assign({}, this.defaults, given);
     settings.asyncMode ||= this.defaults.asyncMode;
     settings.functions ??= this.functions;
     const kernel = new this.Kernel(source, settings, this);
@@ -205,8 +205,16 @@ export class GPU extends LegacyGPU {
   }
 
   /** Frees everything, once this turn of the event loop and the async calls in flight are over. */
-  async destroy() {
-    await new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+  destroy() {
+    const { session } = this;
+    for (const kernel of this.kernels) kernel.dropEntries();
+    const { over } = (session.lastTurn ??= thisTurn());
+    // A loop may destroy thousands in one turn, so those with nothing to free are not held till then.
+    if (!session.holdsContext && this.pipelines.length === 0) return over;
+    return over.then(() => this.#free());
+  }
+
+  async #free() {
     await Promise.allSettled([...this.pipelines].map((pipeline) => pipeline.destroy()));
     await this.session.idle();
     this[dispose]();
@@ -214,14 +222,13 @@ export class GPU extends LegacyGPU {
 
   /** Frees everything at once. */
   [dispose]() {
-    this.#destroyed = true;
     for (const pipeline of this.pipelines.splice(0)) pipeline.destroy();
-    for (const kernel of this.kernels) kernel.destroy();
+    for (const kernel of this.session.kernels.all()) kernel.destroy();
     this.session.close();
   }
 
   checkAlive() {
-    if (this.#destroyed && !this.session.cpuMode) {
+    if (this.session.destroyed && !this.session.cpuMode) {
       throw createError('ERR_DESTROYED', 'This GPU has been destroyed');
     }
   }

@@ -26,7 +26,7 @@ const ENTRIES_TRIED = 8;
 
 export class Kernel {
   /** @type {Settings} */
-  settings = { ...DEFAULTS, functions: [] };
+  settings = Object.create(DEFAULTS);
   /** @type {Record<string, unknown>} gpu.js's settings that have no effect here */
   ignored = {};
   /** @type {import('./texture.js').Texture[]} what a mutable pipeline returns from every call */
@@ -67,6 +67,7 @@ export class Kernel {
    * @param {import('./gpu.js').GPU} gpu
    */
   constructor(source, settings, gpu) {
+    this.settings.functions = [];
     this.original = source;
     this.source = String(source);
     this.gpu = gpu;
@@ -127,7 +128,7 @@ export class Kernel {
   /** Captures the functions and constants, unless that has been done. */
   currentBuild() {
     // gpu.js's cpu kernels hold nothing to destroy, and programs go on calling them.
-    if (this.#destroyed && !this.session.cpuMode) {
+    if ((this.#destroyed || this.session.destroyed) && !this.session.cpuMode) {
       throw createError('ERR_DESTROYED', 'This kernel has been destroyed');
     }
     return (this.#build ??= new Build(parse(this.source), this.settings, this.session));
@@ -208,7 +209,8 @@ export class Kernel {
     const data = values.map((value) => value.data);
     const bytesCopied = values.reduce((sum, value) => sum + value.bytesCopied, 0);
     const result = call.run(data, target, bytesCopied, async);
-    if (!async && call.warm(target !== undefined)) this.#link(call);
+    // An entry would not notice that the GPU had been destroyed.
+    if (!async && !this.session.lastTurn && call.warm(target !== undefined)) this.#link(call);
     return result;
   }
 

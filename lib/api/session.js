@@ -50,6 +50,9 @@ export class Session {
   events = null;
   /** @type {Roster<import('./kernel.js').Kernel>} */
   kernels = new Roster();
+  /** @type {import('./turn.js').Turn | null} the one in which its GPU was told to be destroyed */
+  lastTurn = null;
+  #closed = false;
   /** Why there is no context. */
   whyJs = '';
 
@@ -116,6 +119,14 @@ export class Session {
     this.#context = null;
     this.whyJs = why;
     return 'js';
+  }
+
+  get destroyed() {
+    return this.#closed || this.lastTurn?.isOver === true;
+  }
+
+  get holdsContext() {
+    return Boolean(this.#context);
   }
 
   /** The engine's context, made on first use. Null where everything must run on js. */
@@ -187,6 +198,7 @@ export class Session {
   }
 
   close() {
+    this.#closed = true;
     this.pool.close();
     this.#context?.destroy();
     this.#keepToJs('its GPU has been destroyed');
