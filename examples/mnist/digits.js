@@ -27,7 +27,7 @@ function readIdx(folder, name, axes) {
 
 /** Averages each square of four pixels, to a value from 0 to 1. */
 function halve(image) {
-  const pixels = new Float32Array(PIXELS);
+  const pixels = new Array(PIXELS).fill(0);
   for (let y = 0; y < SIDE; y++) {
     for (let x = 0; x < SIDE; x++) pixels[(y >> 1) * HALF + (x >> 1)] += image[y * SIDE + x] / 1020;
   }

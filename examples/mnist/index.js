@@ -48,7 +48,7 @@ function main() {
   const { folder, digits, epochs, plain } = readOptions();
   const samples = readDigits(folder, 'train', digits).map(({ pixels, label }) => ({
     input: pixels,
-    output: Float32Array.from({ length: 10 }, (_, digit) => Number(digit === label)),
+    output: Array.from({ length: 10 }, (_, digit) => Number(digit === label)),
   }));
   const unseen = readDigits(folder, 't10k');
 
