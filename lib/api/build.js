@@ -177,8 +177,7 @@ export class Build {
   site(compiled) {
     let site = this.#sites.get(compiled);
     if (!site) {
-      // Credit holds only for the arguments that earned it, so to a site the work is steady.
-      const options = { reproducible: this.signature.reproducible, steady: true };
+      const options = { reproducible: this.signature.reproducible };
       site = platform.createSite?.(compiled.work, options) ?? new Site(compiled.work, options);
       this.#sites.set(compiled, site);
     }

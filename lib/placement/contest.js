@@ -12,8 +12,6 @@ const LAST_TRIAL_AFTER = 2 ** 27;
 /** What a rival may spend in a trial, beyond twice the holder's time. */
 const WARM_UP_MS = 2;
 const SWITCH_BELOW = 0.9;
-/** A timed call takes the general way in. Untimed, one on js takes a way that is this much shorter. */
-const SHORTCUT_MS = 1.5e-4;
 
 export class Contest {
   /** Whether the call that `next` placed is part of a trial. */
@@ -38,38 +36,40 @@ export class Contest {
   /** Whether the next call is to run on js. A trial times the holder, and then the rival. */
   next() {
     const step = this.#calls++ - this.#trialAt;
-    if (step === 0) {
+    if (step < 0) return this.#onJs;
+    if (!this.isTiming) {
       this.#trialLength = Math.min(this.#trialAt * TRIAL_SHARE, LONGEST_TRIAL);
       this.#allowanceMs = WARM_UP_MS;
       this.#js = this.#native = Infinity;
     }
-    this.isTiming = step >= 0 && step < 2 * this.#trialLength && this.#allowanceMs > 0;
-    if (this.isTiming) {
-      this.#timingJs = step < this.#trialLength ? this.#onJs : !this.#onJs;
-      return this.#timingJs;
-    }
-    if (step > 0) this.#judge();
-    return this.#onJs;
+    this.isTiming = step < 2 * this.#trialLength && this.#allowanceMs > 0;
+    if (!this.isTiming) return this.#judge();
+    this.#timingJs = step < this.#trialLength ? this.#onJs : !this.#onJs;
+    return this.#timingJs;
   }
 
   /**
-   * Calls before the next trial, which are counted as made.
+   * Calls that may run on js without asking, which are counted as made.
    * @param {number} most
    */
   takeCredit(most) {
-    const credit = Math.min(this.#trialAt - this.#calls, most);
+    const credit = this.isTiming ? most : Math.min(this.#trialAt - this.#calls, most);
     this.#calls += credit;
     return credit;
   }
 
   /**
-   * @param {number} ms
+   * @param {number} ms at least what one call takes, on the side that `next` last chose
    * @param {number} operations
    */
   record(ms, operations) {
-    this.#allowanceMs += this.#timingJs === this.#onJs ? 2 * ms : -ms;
-    if (this.#timingJs) this.#js = Math.min(this.#js, (ms - SHORTCUT_MS) / operations);
+    if (this.#timingJs) this.#js = Math.min(this.#js, ms / operations);
     else this.#native = Math.min(this.#native, ms / operations);
+  }
+
+  /** @param {number} ms what that side has just used */
+  charge(ms) {
+    this.#allowanceMs += this.#timingJs === this.#onJs ? 2 * ms : -ms;
   }
 
   /**
@@ -79,18 +79,19 @@ export class Contest {
   describe(operations) {
     if (this.isTiming) return `It ran on js in a trial, after ${this.#trialAt} calls.`;
     if (!this.#hasTimes()) return undefined;
-    const [js, native] = [this.#js, this.#native].map((ms) => formatTime(Math.max(ms, 0) * operations));
+    const [js, native] = [this.#js, this.#native].map((ms) => formatTime(ms * operations));
     return `It was timed at ${js} on js, against ${native} for a native launch.`;
   }
 
   /** Async launches are never timed, and a browser's clock may be too coarse to tell. */
   #hasTimes() {
-    return this.#native > 0 && this.#js + this.#native < Infinity;
+    return this.#js > 0 && this.#native > 0 && this.#js + this.#native < Infinity;
   }
 
   #judge() {
     const [holder, rival] = this.#onJs ? [this.#js, this.#native] : [this.#native, this.#js];
     if (this.#hasTimes() && rival < SWITCH_BELOW * holder) this.#onJs = !this.#onJs;
     this.#trialAt = this.#trialAt < LAST_TRIAL_AFTER ? this.#trialAt * TRIAL_SPACING : Infinity;
+    return this.#onJs;
   }
 }

@@ -15,86 +15,91 @@ const SURELY_NATIVE = 50_000;
 const START_MS = 2;
 const COLD_JS_MS_PER_OPERATION = 1e-5;
 
-/** Loops that data ends could run this long, which is too long to risk on js. */
+/** Loops that data ends could run this long, which is too long to risk on js untimed. */
 const RISKY_TURNS = 1e8;
 const FEW_CELLS = 16;
 /** Where js has won such a kernel, one call in so many is checked against this time. */
 const RISKY_CREDIT = 64;
 const RISKY_MS = 0.1;
 
+/** A call on credit takes a much shorter way in than one that asks, so a trial times those too. */
+const TRIAL_CREDIT = 7;
 const LONG_CREDIT = 2 ** 27;
 const ENDLESS_CREDIT = 2 ** 30 - 1;
 
 export class Site {
-  /** How many more calls of the latest size may run on js without asking. */
+  /** How many more calls with the latest one's sizes and loop bounds may run on js unasked. */
   credit = 0;
 
   #work;
   #reproducible;
-  /** Whether equal sizes and shapes mean equal work. */
-  #steady;
+  #now;
   /** @type {string | null} */
   #refusal = null;
   /** @type {boolean | null} where a reproducible kernel has to stay */
   #boundToJs = null;
-  #operations = 0;
   #startUnpaidMs = START_MS;
   /** @type {Contest[]} for each doubling of the work */
   #contests = [];
+
+  // About the latest call.
+  /** @type {ArrayLike<number> | null} */
+  #size = null;
+  /** @type {number[]} */
+  #params = [];
+  #operations = 0;
+  #risky = false;
   /** @type {Contest | null} */
   #contest = null;
-  /** @type {'start' | 'trial' | 'check' | null} why the current call is being timed */
+  /** @type {'start' | 'trial' | 'check' | null} why it was timed */
   #timing = null;
-  #startedAt = 0;
+  #timedFrom = 0;
 
   /**
    * @param {Work} work
-   * @param {object} [options]
-   * @param {boolean} [options.reproducible]
-   * @param {boolean} [options.steady] false if a call's number arguments can change its work
+   * @param {{ reproducible?: boolean, now?: () => number }} [options] `now` is a clock in ms
    */
-  constructor(work, { reproducible = false, steady = work.fixed } = {}) {
+  constructor(work, { reproducible = false, now = () => performance.now() } = {}) {
     this.#work = work;
     this.#reproducible = reproducible;
-    this.#steady = steady;
+    this.#now = now;
   }
 
   /**
    * Whether to run this call on js.
-   * @param {ArrayLike<number>} size
-   * @param {(import('../engine.js').Binding | null)[]} bindings null for an output yet to be made
+   * @param {ArrayLike<number>} size one unchanging object for all the calls that share credit
+   * @param {(import('../engine.js').Binding | null)[]} bindings only resident ones matter
    * @param {ArrayLike<number>} params
    */
   begin(size, bindings, params) {
+    const resident = hasResident(bindings);
+    if (!this.#isAsBefore(size, params)) this.#estimate(size, params);
+    else if (this.#timing === 'trial' && this.credit > 0 && !resident) this.#timeCredit();
     this.#timing = null;
     this.#contest = null;
     this.credit = 0;
-    if (this.#refusal !== null) return this.#grant(ENDLESS_CREDIT);
-    const cells = size[0] * size[1] * size[2];
-    const operations = (this.#operations = cells * this.#work.cost(size, params));
-    const risky = cells > FEW_CELLS && cells * this.#work.turns(size, params) > RISKY_TURNS;
 
-    if (this.#reproducible) {
-      this.#boundToJs ??= operations < LIKELY_JS && !risky;
-      return this.#boundToJs && this.#grant(ENDLESS_CREDIT);
+    const operations = this.#operations;
+    if (this.#reproducible) this.#boundToJs ??= operations < LIKELY_JS && !this.#risky;
+    if (this.#refusal !== null || this.#boundToJs) return this.#grantEndless();
+    if (this.#reproducible || resident) return false;
+    if (!this.#risky) {
+      if (operations < SURELY_JS) return this.#grantEndless();
+      if (operations >= LIKELY_JS && this.#isTooEarly()) return this.#time('start', true);
     }
-    if (hasResident(bindings)) return false;
-    if (risky) return operations < SURELY_NATIVE && this.#compete(operations, true);
-    if (operations < SURELY_JS) return this.#grant(this.#steady ? ENDLESS_CREDIT : 0);
-    if (operations >= LIKELY_JS && this.#startUnpaidMs > 0) {
-      if (operations * COLD_JS_MS_PER_OPERATION < START_MS) return this.#time('start', true);
-      this.#startUnpaidMs = 0;
-    }
-    return operations < SURELY_NATIVE && this.#compete(operations, false);
+    return operations < SURELY_NATIVE && this.#compete();
   }
 
   /** After a call that ran to its end. */
   end() {
     if (this.#timing === null) return;
-    const ms = performance.now() - this.#startedAt;
-    if (this.#timing === 'start') this.#startUnpaidMs -= ms;
-    if (this.#timing === 'trial') this.#contest?.record(ms, this.#operations);
-    if (this.#timing === 'check' && ms > RISKY_MS) {
+    const ms = this.#lap();
+    if (this.#timing === 'start') {
+      this.#startUnpaidMs -= ms;
+    } else if (this.#timing === 'trial') {
+      this.#contest?.record(ms, this.#operations);
+      this.#contest?.charge(ms * (1 + this.credit));
+    } else if (ms > RISKY_MS) {
       this.#contests = [];
       this.credit = 0;
     }
@@ -108,11 +113,9 @@ export class Site {
 
   /** Why the latest call ran on js. */
   reason() {
-    if (this.#refusal !== null) return `It ran on js, as nothing faster can run it. ${this.#refusal}`;
+    if (this.#refusal !== null) return `It ran on js, as nothing faster can. ${this.#refusal}`;
     const work = `about ${formatCount(this.#operations)} operations`;
-    if (this.#reproducible) {
-      return `It is reproducible, so it stays on js, where its first call ran; this one had ${work}.`;
-    }
+    if (this.#reproducible) return `With ${work} it stays on js, since it is reproducible.`;
     if (this.#timing === 'start') {
       return `With ${work} a call, it has yet to earn the ${formatTime(START_MS)} that compiling takes.`;
     }
@@ -121,22 +124,55 @@ export class Site {
   }
 
   /**
-   * @param {number} operations
-   * @param {boolean} risky
+   * @param {ArrayLike<number>} size
+   * @param {ArrayLike<number>} params
    */
-  #compete(operations, risky) {
-    const band = 2 * Math.clz32(operations) + Number(risky);
-    this.#contest = this.#contests[band] ??= new Contest(operations < LIKELY_JS && !risky);
-    const onJs = this.#contest.next();
-    if (this.#contest.isTiming) return this.#time('trial', onJs);
-    if (!onJs) return false;
-    if (this.#steady) this.credit = this.#contest.takeCredit(risky ? RISKY_CREDIT : LONG_CREDIT);
-    return !risky || this.#time('check', true);
+  #isAsBefore(size, params) {
+    if (size !== this.#size) return false;
+    for (let i = 0; i < params.length && !this.#work.fixed; i++) {
+      if (params[i] !== this.#params[i]) return false;
+    }
+    return true;
   }
 
-  /** @param {number} credit */
-  #grant(credit) {
-    this.credit = credit;
+  /**
+   * @param {ArrayLike<number>} size
+   * @param {ArrayLike<number>} params
+   */
+  #estimate(size, params) {
+    this.#size = size;
+    for (let i = 0; i < params.length; i++) this.#params[i] = params[i];
+    const cells = size[0] * size[1] * size[2];
+    this.#operations = cells * this.#work.cost(size, params);
+    this.#risky = cells > FEW_CELLS && cells * this.#work.turns(size, params) > RISKY_TURNS;
+  }
+
+  #isTooEarly() {
+    if (this.#operations * COLD_JS_MS_PER_OPERATION >= START_MS) this.#startUnpaidMs = 0;
+    return this.#startUnpaidMs > 0;
+  }
+
+  #compete() {
+    const risky = this.#risky;
+    const band = 2 * Math.clz32(this.#operations) + Number(risky);
+    const contest = (this.#contests[band] ??= new Contest(this.#operations < LIKELY_JS && !risky));
+    const onJs = contest.next();
+    this.#contest = contest;
+    if (contest.isTiming) {
+      if (onJs) this.credit = contest.takeCredit(TRIAL_CREDIT);
+      return this.#time('trial', onJs);
+    }
+    if (onJs) this.credit = contest.takeCredit(risky ? RISKY_CREDIT : LONG_CREDIT);
+    return onJs && risky ? this.#time('check', true) : onJs;
+  }
+
+  /** The caller's own time between those calls is included, so this is an upper bound. */
+  #timeCredit() {
+    this.#contest?.record(this.#lap() / this.credit, this.#operations);
+  }
+
+  #grantEndless() {
+    this.credit = ENDLESS_CREDIT;
     return true;
   }
 
@@ -146,8 +182,14 @@ export class Site {
    */
   #time(purpose, onJs) {
     this.#timing = purpose;
-    this.#startedAt = performance.now();
+    this.#lap();
     return onJs;
+  }
+
+  #lap() {
+    const from = this.#timedFrom;
+    this.#timedFrom = this.#now();
+    return this.#timedFrom - from;
   }
 }
 

@@ -5,10 +5,11 @@
 #include "runtime/demand.h"
 #include "runtime/kernel.h"
 
-static const double SWITCH_BELOW = 0.85;        // of the current route's time
-static const double TRIAL_BELOW = 2;            // likewise
-static const double TRIAL_SPACING = 10;         // times a trial's length, between trials at first
-static const double ONE_THREAD_SECONDS = 2e-4;  // longer work is always shared out
+static const double SWITCH_BELOW = 0.85;         // of the current route's time
+static const double TRIAL_BELOW = 2;             // likewise
+static const double TRIAL_SPACING = 10;          // times a trial's length, between trials at first
+static const double ALL_THREADS_SECONDS = 1e-6;  // shorter work is never shared out
+static const double ONE_THREAD_SECONDS = 2e-4;   // longer work is always shared out
 static const double ALWAYS_TIME_SECONDS = 2e-5;
 static const double REPEAT_BELOW_SECONDS = 1e-5;
 static const float READ_WEIGHT = 0.25F;
@@ -97,7 +98,7 @@ static void evaluate_host(decision *d) {
   option *all = &d->options[BK_ROUTE_ALL_THREADS];
   *one = evaluate(d, BK_ROUTE_ONE_THREAD, &costs->one_thread);
   *all = evaluate(d, BK_ROUTE_ALL_THREADS, &costs->all_threads);
-  all->usable = d->kernel->context->cpu_threads != 1;
+  all->usable = d->kernel->context->cpu_threads != 1 && one->seconds > ALL_THREADS_SECONDS;
   one->usable = !all->usable || one->seconds < ONE_THREAD_SECONDS;
   d->count = BK_ROUTE_FIRST_GPU;
 }

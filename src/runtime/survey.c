@@ -158,9 +158,8 @@ const bk_costs *bk_survey_costs(const bk_system *system, const bk_processor *gpu
 void bk_survey_count_host_time(bk_system *system, double seconds) {
   bk_survey *survey = &system->survey;
   if (survey->host_claimed) return;
-  if ((survey->host_nanoseconds += nanoseconds(seconds)) < nanoseconds(HOST_MEASUREMENT_PRICE)) {
-    return;
-  }
+  survey->host_nanoseconds += nanoseconds(seconds);
+  if (survey->host_nanoseconds < nanoseconds(HOST_MEASUREMENT_PRICE)) return;
   // A driver that is starting would spoil the figures.
   if (!bk_worker_is_idle(&system->background)) return;
   if (atomic_exchange(&survey->host_claimed, true)) return;
@@ -178,7 +177,8 @@ void bk_survey_count_host_time(bk_system *system, double seconds) {
 
 void bk_survey_count_forgone(bk_system *system, double seconds) {
   bk_survey *survey = &system->survey;
-  if ((survey->forgone_nanoseconds += nanoseconds(seconds)) < survey->search_price) return;
+  survey->forgone_nanoseconds += nanoseconds(seconds);
+  if (survey->forgone_nanoseconds < survey->search_price) return;
   bk_search_state expected = BK_SEARCH_NOT_STARTED;
   if (atomic_compare_exchange_strong(&survey->state, &expected, BK_SEARCH_RUNNING) &&
       !bk_worker_submit(&system->background, &survey->search, NULL)) {

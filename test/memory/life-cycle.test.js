@@ -124,15 +124,44 @@ onEach(['gpu', ...NATIVE], 'a getter cannot pull memory from under a call', (t, 
 
   const [argument, target] = [fresh(), fresh()];
   const detached = { code: 'ERR_ARGUMENT', message: /detached/ };
-  t.throws(() => sum(argument, trap(() => argument.length && detach(argument))), detached);
-  t.throws(() => sum.into(target, fresh(), trap(() => target.length && detach(target))), detached);
+  t.throws(
+    () =>
+      sum(
+        argument,
+        trap(() => argument.length && detach(argument)),
+      ),
+    detached,
+  );
+  t.throws(
+    () =>
+      sum.into(
+        target,
+        fresh(),
+        trap(() => target.length && detach(target)),
+      ),
+    detached,
+  );
 
   const texture = gpu.upload(fresh());
-  t.throws(() => sum(texture, trap(() => texture.delete())), { code: 'ERR_DELETED' });
+  t.throws(
+    () =>
+      sum(
+        texture,
+        trap(() => texture.delete()),
+      ),
+    { code: 'ERR_DELETED' },
+  );
 
   const resizable = new ArrayBuffer(2 ** 18, { maxByteLength: 2 ** 18 });
   const shrinking = new Float32Array(resizable).fill(2);
-  t.throws(() => sum(shrinking, trap(() => resizable.resize(8))), detached);
+  t.throws(
+    () =>
+      sum(
+        shrinking,
+        trap(() => resizable.resize(8)),
+      ),
+    detached,
+  );
   t.equal(sum(fresh(), [1]).at(-1), 3);
 });
 

@@ -63,18 +63,22 @@ onEach(NATIVE, 'bytesCopied counts what moves', (t, mode) => {
   t.equal(chained.lastRun.bytesCopied, 0);
 });
 
-onEach(['simd', 'opencl'], "gpu.alloc's memory is used in place, and outlives its GPU", async (t, mode) => {
-  const gpu = new GPU({ mode });
-  const [from, to] = [gpu.alloc(Float32Array, LENGTH + 3), gpu.alloc(Float32Array, LENGTH)];
-  t.ok(to.every((value) => value === 0));
-  from.set(ramp, 3);
-  const add = offset(gpu);
-  add.into(to, from.subarray(3), 2);
-  const { unifiedMemory } = GPU.devices().find(({ name }) => name === add.lastRun.device);
-  t.equal(add.lastRun.bytesCopied, unifiedMemory ? 0 : 2 * MB);
-  await gpu.destroy();
-  t.ok(isRampPlus(to, 2));
-});
+onEach(
+  ['simd', 'opencl'],
+  "gpu.alloc's memory is used in place, and outlives its GPU",
+  async (t, mode) => {
+    const gpu = new GPU({ mode });
+    const [from, to] = [gpu.alloc(Float32Array, LENGTH + 3), gpu.alloc(Float32Array, LENGTH)];
+    t.ok(to.every((value) => value === 0));
+    from.set(ramp, 3);
+    const add = offset(gpu);
+    add.into(to, from.subarray(3), 2);
+    const { unifiedMemory } = GPU.devices().find(({ name }) => name === add.lastRun.device);
+    t.equal(add.lastRun.bytesCopied, unifiedMemory ? 0 : 2 * MB);
+    await gpu.destroy();
+    t.ok(isRampPlus(to, 2));
+  },
+);
 
 onEach(NATIVE, 'a large result is an ordinary array, which can be transferred', (t, mode) => {
   const result = offset(new GPU({ mode }))(ramp, 5);
