@@ -61,10 +61,8 @@ static void consider(const bk_gl_api *gl, void *display, bk_error *why) {
   bk_gl_driver.close(&device->gpu);
 }
 
-static void discover(const bk_gl_api *gl, bk_error *why) {
-  bk_fail(why, BK_ERROR_UNAVAILABLE, "libEGL is installed, but no EGL driver offers a device");
-  const char *extensions =
-      gl->eglGetPlatformDisplayEXT ? gl->eglQueryString(NULL, EGL_EXTENSIONS) : NULL;
+static void consider_platforms(const bk_gl_api *gl, bk_error *why) {
+  const char *extensions = gl->eglQueryString(NULL, EGL_EXTENSIONS);
   void *devices[MAX_DEVICES];
   int32_t count = 0;
   if (!gl->eglQueryDevicesEXT || !bk_gl_has_extension(extensions, "EGL_EXT_platform_device") ||
@@ -77,6 +75,11 @@ static void discover(const bk_gl_api *gl, bk_error *why) {
   if (!known.count && bk_gl_has_extension(extensions, "EGL_MESA_platform_surfaceless")) {
     consider(gl, gl->eglGetPlatformDisplayEXT(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL), why);
   }
+}
+
+static void discover(const bk_gl_api *gl, bk_error *why) {
+  bk_fail(why, BK_ERROR_UNAVAILABLE, "libEGL is installed, but no EGL driver offers a device");
+  if (gl->eglGetPlatformDisplayEXT) consider_platforms(gl, why);
   // The drivers of some boards' vendors have only this.
   if (!known.count) consider(gl, gl->eglGetDisplay(NULL), why);
 }

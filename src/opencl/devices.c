@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "gpu/library.h"
 #include "opencl/opencl.h"
+#include "opencl/signals.h"
 
 enum {
   MAX_PLATFORMS = 16,
@@ -158,9 +159,22 @@ static bool describe(const census *c, size_t index, bk_cl_device *device, bk_err
   return bk_cl_check(i.failure, "describing a device", error);
 }
 
-static size_t list(bk_device_info *devices, size_t capacity, bk_error *why) {
-  if (!bk_library_enter(why)) return 0;
+static bool begin_discovery(bk_signals *signals, bk_error *error) {
+  if (!bk_library_enter(error)) return false;
   pthread_mutex_lock(&discovery);
+  bk_signals_save(signals);
+  return true;
+}
+
+static void end_discovery(const bk_signals *signals) {
+  bk_signals_restore(signals);
+  pthread_mutex_unlock(&discovery);
+  bk_library_leave();
+}
+
+static size_t list(bk_device_info *devices, size_t capacity, bk_error *why) {
+  bk_signals signals;
+  if (!begin_discovery(&signals, why)) return 0;
   census c = {0};
   take_census(&c, why);
   size_t count = 0;
@@ -168,8 +182,7 @@ static size_t list(bk_device_info *devices, size_t capacity, bk_error *why) {
     if (!describe(&c, count, &device, why)) break;
     devices[count] = device.gpu.device.info;
   }
-  pthread_mutex_unlock(&discovery);
-  bk_library_leave();
+  end_discovery(&signals);
   return count;
 }
 
@@ -193,12 +206,11 @@ static bool find_and_connect(size_t index, bk_cl_device *device, bk_error *error
 }
 
 static bk_device *open_device(size_t index, bk_error *error) {
-  if (!bk_library_enter(error)) return NULL;
-  pthread_mutex_lock(&discovery);
+  bk_signals signals;
+  if (!begin_discovery(&signals, error)) return NULL;
   bk_cl_device *device = bk_alloc(1, sizeof *device);
   bool opened = device ? find_and_connect(index, device, error) : bk_fail_memory(error);
-  pthread_mutex_unlock(&discovery);
-  bk_library_leave();
+  end_discovery(&signals);
   if (opened) return &device->gpu.device;
   bk_free(device);
   return NULL;

@@ -1,6 +1,7 @@
 // Builds and dispatches OpenCL kernels.
 #include "base/alloc.h"
 #include "opencl/opencl.h"
+#include "opencl/signals.h"
 
 typedef struct {
   cl_object program, kernel;
@@ -48,7 +49,11 @@ void *bk_cl_build(bk_gpu *gpu, bk_gpu_build *build, bk_error *error) {
     bk_fail_memory(error);
     return NULL;
   }
-  if (create((bk_cl_device *)gpu, build, b, error)) return b;
+  bk_signals signals;
+  bk_signals_save(&signals);
+  bool created = create((bk_cl_device *)gpu, build, b, error);
+  bk_signals_restore(&signals);
+  if (created) return b;
   bk_cl_free_program(gpu, b);
   return NULL;
 }

@@ -1,5 +1,6 @@
 // Both GPU backends behind bk_backend: memory, transfers, the queue, launches and the cache.
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -251,6 +252,15 @@ static void any_thread_may_use_a_device(bk_device *device) {
   for (size_t i = 0; i < TEST_COUNT(threads); i++) pthread_join(threads[i], NULL);
 }
 
+static void drivers_leave_no_signal_handlers(void) {
+  static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+  for (size_t i = 0; i < TEST_COUNT(signals); i++) {
+    struct sigaction action;
+    CHECK(!sigaction(signals[i], NULL, &action) &&
+          (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN));
+  }
+}
+
 int main(void) {
   RUN_ON_GPUS(devices_are_described, TEST_AS_IT_IS | TEST_AS_DISCRETE);
   RUN_ON_GPUS(transfers_of_any_size_and_offset_are_exact, TEST_AS_ANY);
@@ -261,5 +271,6 @@ int main(void) {
   RUN_ON_GPUS(binaries_are_reused_and_bad_ones_rebuilt, TEST_AS_IT_IS);
   RUN_ON_GPUS(a_refused_shader_gives_the_log, TEST_AS_IT_IS);
   RUN_ON_GPUS(any_thread_may_use_a_device, TEST_AS_IT_IS);
+  RUN(drivers_leave_no_signal_handlers);
   return test_summary();
 }
