@@ -157,6 +157,7 @@ t.test('the prelude survives being packed into the bundle', async (t) => {
 t.test('a cache keeps to its capacity, and forgets what was used longest ago', async (t) => {
   const cache = new BoundedCache(6, (text) => text.length);
   const made = [];
-  for (const key of ['aa', 'bb', 'cc', 'aa', 'ddd', 'aa', 'cc']) cache.get(key, () => (made.push(key), key));
+  for (const key of ['aa', 'bb', 'cc', 'aa', 'ddd', 'aa', 'cc'])
+    cache.get(key, () => (made.push(key), key));
   t.same(made, ['aa', 'bb', 'cc', 'ddd', 'cc']);
 });

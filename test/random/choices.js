@@ -51,7 +51,9 @@ export const PLAIN_HELPERS = {
   at2(rows, y, x) {
     const { length } = rows[0];
     const flat = Math.trunc(y) * length + Math.trunc(x);
-    return flat >= 0 && flat < length * rows.length ? rows[Math.floor(flat / length)][flat % length] : 0;
+    return flat >= 0 && flat < length * rows.length
+      ? rows[Math.floor(flat / length)][flat % length]
+      : 0;
   },
   put(array, x, value) {
     if (inside(array, Math.trunc(x))) array[Math.trunc(x) + 0] = value;

@@ -19,7 +19,7 @@ export const FAMILIES = {
   programs: {
     generate: randomProgram,
     choices: fc
-      .tuple(exactly(120), fc.array(list(200), { minLength: 1, maxLength: 5 }))
+      .tuple(exactly(200), fc.array(list(200), { minLength: 1, maxLength: 5 }))
       .map(([launch, statements]) => [launch, ...statements]),
   },
   shapes: { generate: randomShape, choices: fc.tuple(exactly(48)) },
@@ -29,8 +29,12 @@ export const FAMILIES = {
 function check(generate, lists, gpus) {
   const { kernel, output, args, settings } = generate(lists, KERNEL);
   const source = `return ${generate(lists, PLAIN).kernel}`;
-  const plain = new Function(...Object.keys(PLAIN_HELPERS), source)(...Object.values(PLAIN_HELPERS));
-  const expected = TYPED_ARRAYS[settings.outputType].from(runPlain({ plain, output, settings }, args));
+  const plain = new Function(...Object.keys(PLAIN_HELPERS), source)(
+    ...Object.values(PLAIN_HELPERS),
+  );
+  const expected = TYPED_ARRAYS[settings.outputType].from(
+    runPlain({ plain, output, settings }, args),
+  );
 
   for (const [mode, gpu] of gpus) {
     // GLES has no doubles, and these kernels are exact without them.
@@ -39,14 +43,20 @@ function check(generate, lists, gpus) {
     let problem;
     try {
       const actual = flatten(run(...args));
-      const wrong = expected.findIndex((value, i) => value !== actual[i] && !Object.is(value, actual[i]));
-      if (wrong >= 0) problem = `element ${wrong} is ${actual[wrong]} instead of ${expected[wrong]}`;
+      const wrong = expected.findIndex(
+        (value, i) => value !== actual[i] && !Object.is(value, actual[i]),
+      );
+      if (wrong >= 0)
+        problem = `element ${wrong} is ${actual[wrong]} instead of ${expected[wrong]}`;
     } catch (error) {
       problem = error.stack;
     }
     run.destroy();
     if (problem) {
-      const launch = inspect({ output, settings, args }, { depth: 3, breakLength: 200, maxArrayLength: 24, compact: true });
+      const launch = inspect(
+        { output, settings, args },
+        { depth: 3, breakLength: 200, maxArrayLength: 24, compact: true },
+      );
       throw new Error(`On ${mode}, ${problem}\n${kernel}\n${launch}`);
     }
   }
@@ -71,7 +81,12 @@ export async function findDisagreement({ family, modes, count, seed, shrink = tr
       throw error;
     }
   });
-  const { numRuns } = fc.check(property, { seed, numRuns: count, unbiased: true, endOnFailure: !shrink });
+  const { numRuns } = fc.check(property, {
+    seed,
+    numRuns: count,
+    unbiased: true,
+    endOnFailure: !shrink,
+  });
   await Promise.all(gpus.map(([, gpu]) => gpu.destroy()));
   return failure && `Kernel ${numRuns} of ${family} with seed ${seed}:\n${failure}`;
 }

@@ -5,7 +5,24 @@
 
 const WIDEST = 49;
 const FLOAT_DIGITS = 23;
-const EDGES = [0, 1, 2, 3, -1, 7, 31, 32, 255, -128, 65535, 2 ** 24 + 1, 2 ** 31 - 1, -(2 ** 31), 2 ** 32 - 1, 1664525];
+const EDGES = [
+  0,
+  1,
+  2,
+  3,
+  -1,
+  7,
+  31,
+  32,
+  255,
+  -128,
+  65535,
+  2 ** 24 + 1,
+  2 ** 31 - 1,
+  -(2 ** 31),
+  2 ** 32 - 1,
+  1664525,
+];
 const DIVISORS = [2, 3, 7, 16, -5, 1000, 65536, 1000003, 2 ** 31 - 1, 2 ** 32 - 5, 2 ** 32];
 const ROUNDINGS = ['floor', 'ceil', 'trunc'];
 
@@ -55,7 +72,12 @@ export class Expressions {
     const divisor = () => (c.oneIn(2) ? next() : literal(c.pick(DIVISORS)));
     const sum = () => {
       const [a, b] = [next(WIDEST - 1), next(WIDEST - 1)];
-      return both(a, b, `(${a.text} ${c.pick(['+', '-'])} ${b.text})`, Math.max(a.bits, b.bits) + 1);
+      return both(
+        a,
+        b,
+        `(${a.text} ${c.pick(['+', '-'])} ${b.text})`,
+        Math.max(a.bits, b.bits) + 1,
+      );
     };
     return c.run(
       leaf,
@@ -66,7 +88,8 @@ export class Expressions {
         const b = next(WIDEST - a.bits);
         return both(a, b, `(${a.text} * ${b.text})`, a.bits + b.bits);
       },
-      () => whole(`(${next().text} ${c.pick(['&', '|', '^', '<<', '>>', '>>>'])} ${next().text})`, 32),
+      () =>
+        whole(`(${next().text} ${c.pick(['&', '|', '^', '<<', '>>', '>>>'])} ${next().text})`, 32),
       () => {
         const [a, b] = [next(), divisor()];
         return whole(`(${a.text} % ${b.text})`, b.odd ? a.bits : Math.min(a.bits, b.bits), true);
@@ -77,11 +100,19 @@ export class Expressions {
       },
       () => {
         const [a, b] = [next(), next()];
-        return both(a, b, `Math.${c.pick(['min', 'max'])}(${a.text}, ${b.text})`, Math.max(a.bits, b.bits));
+        return both(
+          a,
+          b,
+          `Math.${c.pick(['min', 'max'])}(${a.text}, ${b.text})`,
+          Math.max(a.bits, b.bits),
+        );
       },
       () => {
         const a = next();
-        return { ...a, text: `${c.pick(['Math.abs', 'Math.sign', '-'])}(${a.text})`.replace(/^-.*/, '($&)') };
+        return {
+          ...a,
+          text: `${c.pick(['Math.abs', 'Math.sign', '-'])}(${a.text})`.replace(/^-.*/, '($&)'),
+        };
       },
       () => {
         const [test, a, b] = [this.bool(depth - 1), next(), next()];
@@ -135,7 +166,11 @@ export class Expressions {
     if (value.fraction > fraction) {
       const scale = 2 ** fraction;
       const rounding = this.c.pick(['floor', 'round']);
-      value = float(`(Math.${rounding}(${value.text} * ${scale}) / ${scale})`, value.bits + 1, fraction);
+      value = float(
+        `(Math.${rounding}(${value.text} * ${scale}) / ${scale})`,
+        value.bits + 1,
+        fraction,
+      );
     }
     if (value.bits <= bits) return value;
     const most = this.c.pick([2 ** bits, 2 ** bits - 3, 5]);
@@ -150,7 +185,11 @@ export class Expressions {
     const next = (...limits) => this.float(depth - 1, ...limits);
     const pair = (write, carry) => {
       const [a, b] = [next(), next()];
-      return float(write(a.text, b.text), Math.max(a.bits, b.bits) + carry, Math.max(a.fraction, b.fraction));
+      return float(
+        write(a.text, b.text),
+        Math.max(a.bits, b.bits) + carry,
+        Math.max(a.fraction, b.fraction),
+      );
     };
     return c.run(
       leaf,
@@ -167,12 +206,20 @@ export class Expressions {
       () => this.#load('float', depth),
       () => {
         const a = this.whole(depth - 1, 10);
-        const forms = [`(${a.text} * 0.5)`, `(${a.text} / 2)`, `Math.sqrt(${a.text} ** 2)`, `((${a.text} * 7) / 7)`];
+        const forms = [
+          `(${a.text} * 0.5)`,
+          `(${a.text} / 2)`,
+          `Math.sqrt(${a.text} ** 2)`,
+          `((${a.text} * 7) / 7)`,
+        ];
         return float(c.pick(forms), a.bits, 1);
       },
       () => {
         const a = next();
-        return { ...a, text: c.pick([`(-${a.text})`, `Math.abs(${a.text})`, `Math.sign(${a.text})`]) };
+        return {
+          ...a,
+          text: c.pick([`(-${a.text})`, `Math.abs(${a.text})`, `Math.sign(${a.text})`]),
+        };
       },
     );
   }
@@ -183,13 +230,22 @@ export class Expressions {
     const operator = () => c.pick(['<', '<=', '>', '>=', '===', '!==']);
     const compareWholes = (bits) => () =>
       `(${this.whole(depth - 1, bits).text} ${operator()} ${this.whole(depth - 1, bits).text})`;
-    const options = [leaf, compareWholes(), compareWholes(3), () => `(x % ${c.between(2, 5)} ${operator()} 1)`];
+    const options = [
+      leaf,
+      compareWholes(),
+      compareWholes(3),
+      () => `(x % ${c.between(2, 5)} ${operator()} 1)`,
+    ];
     if (depth <= 0) return c.run(...options);
     return c.run(
       ...options,
       () => `(${this.float(depth - 1).text} ${operator()} ${this.float(depth - 1).text})`,
       () => `(${this.bool(depth - 1)} ${c.pick(['&&', '||', '!=='])} ${this.bool(depth - 1)})`,
-      () => `!${c.run(() => this.bool(depth - 1), () => this.whole(depth - 1).text)}`,
+      () =>
+        `!${c.run(
+          () => this.bool(depth - 1),
+          () => this.whole(depth - 1).text,
+        )}`,
     );
   }
 }

@@ -61,9 +61,14 @@ function makeArguments(c) {
 /** Every variable reaches the result, which keeps them all live. */
 function result(s, asFloats) {
   const texts = (kind) => s.named(kind).filter(({ writable }) => writable);
-  const elements = texts('array').flatMap(({ text, holds }) => [0, 2].map((i) => ({ holds, text: `${text}[${i}]` })));
-  const held = (kind) => [...texts(kind), ...elements.filter(({ holds }) => holds === kind)].map(({ text }) => text);
-  const hash = [...held('whole'), ...held('bool')].reduce((mixed, text) => `Math.imul(${mixed}, 31) ^ ${text}`);
+  const elements = texts('array').flatMap(({ text, holds }) =>
+    [0, 2].map((i) => ({ holds, text: `${text}[${i}]` })),
+  );
+  const held = (kind) =>
+    [...texts(kind), ...elements.filter(({ holds }) => holds === kind)].map(({ text }) => text);
+  const hash = [...held('whole'), ...held('bool')].reduce(
+    (mixed, text) => `Math.imul(${mixed}, 31) ^ ${text}`,
+  );
   const floats = held('float').slice(2).join(' + ') || 'u';
   if (asFloats) return `return [(${hash}) >> 8, u, sum + tally, ${floats}];`;
   return `return [${hash}, u * 4, total, (sum + ${floats}) * 4];`;
@@ -84,7 +89,7 @@ export function randomProgram([launch, ...statements], dialect) {
   s.c = c;
   s.names = [...GIVEN, ...VARIABLES.map((variable) => ({ ...variable, writable: true }))];
   s.returning = () => result(s, asFloats);
-  const lines = range(c.oneIn(6) ? 20 : 0, () => s.declaration());
+  const lines = range(c.oneIn(8) ? 20 : c.below(3), (i) => s.declaration(i < 3 ? 1 : 0));
   for (const list of statements) {
     s.c = new Choices(list);
     lines.push(s.c.oneIn(10) ? s.helper() : s.statement(3));

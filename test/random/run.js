@@ -25,7 +25,13 @@ for (let done = 0, seed = Number(values.seed); done < total; seed++) {
   const size = Math.min(BATCH, total - done);
   for (const [family, share] of Object.entries(SHARES)) {
     const count = Math.max(Math.round(size * share), 1);
-    const report = await findDisagreement({ family, modes, count, seed, shrink: !values['no-shrink'] });
+    const report = await findDisagreement({
+      family,
+      modes,
+      count,
+      seed,
+      shrink: !values['no-shrink'],
+    });
     if (report) {
       console.log(report);
       process.exit(1);

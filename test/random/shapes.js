@@ -6,16 +6,30 @@ import { Choices } from './choices.js';
 import { view } from './programs.js';
 
 /** Mostly small, now and then large enough for tiles and threads, and often no multiple of anything. */
-const size = (c, large) => c.run(() => c.between(1, 12), () => c.pick([8, 16, 32, 64]), () => c.between(13, 45), () => c.between(46, large));
-const elements = (c) => c.pick([Float32Array, Float32Array, Float32Array, Int32Array, Uint8Array, Int16Array]);
-const line = (c, length) => view(c, wholes(Math.max(length - c.pick([0, 0, 0, 3]), 1), c.below(99), -9, 9, elements(c)));
+const size = (c, large) =>
+  c.run(
+    () => c.between(1, 12),
+    () => c.pick([8, 16, 32, 64]),
+    () => c.between(13, 45),
+    () => c.between(46, large),
+  );
+const elements = (c) =>
+  c.pick([Float32Array, Float32Array, Float32Array, Int32Array, Uint8Array, Int16Array]);
+const line = (c, length) =>
+  view(c, wholes(Math.max(length - c.pick([0, 0, 0, 3]), 1), c.below(99), -9, 9, elements(c)));
 const table = (c, height, width) => rows(height, width, c.below(99), 0, 9, elements(c));
 
 /** A count as a literal, a constant or the argument `n`. */
 const spelt = (c, n) => c.pick([n, 'this.constants.n', 'n']);
 
 function tail(c, { read }) {
-  return c.pick(['s', `Math.max(s + ${read('a', 'x')}, 0)`, 's * 0.5 - y', '[s, x]', 's > 20 ? s : -x']);
+  return c.pick([
+    's',
+    `Math.max(s + ${read('a', 'x')}, 0)`,
+    's * 0.5 - y',
+    '[s, x]',
+    's > 20 ? s : -x',
+  ]);
 }
 
 /** A loop body that folds `term` into `s`. */
@@ -42,7 +56,9 @@ function stencil(c, { read }) {
     `if (u < 0 || v < 0 || u > w - 1 || v >= h) continue; s = Math.max(s, ${read('a', 'v', 'u')});`,
     `s += ${read('a', '(v + h * 2) % h', '(u + w * 2) % w')};`,
   ]);
-  const border = c.oneIn(4) ? `if (x === 0 || y < 1 || x >= w - 1) return ${read('a', 'y', 'x')};` : '';
+  const border = c.oneIn(4)
+    ? `if (x === 0 || y < 1 || x >= w - 1) return ${read('a', 'y', 'x')};`
+    : '';
   const body = `const h = a.length, w = a[0].length; ${border}
     for (let j = -${reach}; j <= ${reach}; j++) for (let i = -${reach}; i <= ${reach}; i++) {
       const u = x * ${stride} + i, v = y * ${stride} + j; ${tap}
@@ -66,7 +82,9 @@ function product(c, dialect) {
 
 function reduction(c, dialect) {
   const { read } = dialect;
-  const [width, n] = c.oneIn(2) ? [c.between(1, 9), c.between(1, 3000)] : [size(c, 200), size(c, 200)];
+  const [width, n] = c.oneIn(2)
+    ? [c.between(1, 9), c.between(1, 3000)]
+    : [size(c, 200), size(c, 200)];
   const term = c.pick([
     `${read('a', 'x * n + i')} * ${read('b', 'i')}`,
     read('a', 'i * this.output.x + x'),
@@ -74,7 +92,11 @@ function reduction(c, dialect) {
     `${read('a', 'x + i')} * ${read('b', 'n - 1 - i')}`,
   ]);
   const count = spelt(c, n);
-  const head = c.pick([`i = 0; i < ${count}; i++`, `i = ${count} - 1; i >= 0; i--`, `i = x; i < ${count}; i += 3`]);
+  const head = c.pick([
+    `i = 0; i < ${count}; i++`,
+    `i = ${count} - 1; i >= 0; i--`,
+    `i = x; i < ${count}; i += 3`,
+  ]);
   const body = `for (let ${head}) ${fold(c, term)} return ${tail(c, dialect)};`;
   return { body, n, args: [line(c, width * n), line(c, n)], output: [width] };
 }
@@ -83,7 +105,17 @@ function records(c, dialect) {
   const { read } = dialect;
   const [width, n] = [c.oneIn(8) ? c.between(5000, 40_000) : size(c, 300), c.between(1, 5)];
   const field = () =>
-    read('a', c.pick([`${spelt(c, n)} * x + ${c.below(n + 1)}`, 'this.output.x - 1 - x', 'x >> 1', 'Math.floor(x / n)', 'x % n', `${read('b', 'x')} + 9`]));
+    read(
+      'a',
+      c.pick([
+        `${spelt(c, n)} * x + ${c.below(n + 1)}`,
+        'this.output.x - 1 - x',
+        'x >> 1',
+        'Math.floor(x / n)',
+        'x % n',
+        `${read('b', 'x')} + 9`,
+      ]),
+    );
   const body = `s = ${field()} * ${field()} - ${field()}; return ${tail(c, dialect)};`;
   return { body, n, args: [line(c, width * n), line(c, width)], output: [width] };
 }
@@ -107,7 +139,17 @@ function scatter(c, { read }) {
 
 export function randomShape([list], dialect) {
   const c = new Choices(list);
-  const family = c.pick([records, reduction, stencil, product, transpose, scatter, reduction, stencil, product]);
+  const family = c.pick([
+    records,
+    reduction,
+    stencil,
+    product,
+    transpose,
+    scatter,
+    reduction,
+    stencil,
+    product,
+  ]);
   const { body, n, args, output, settings } = family(c, dialect);
   const outputType = c.pick(['float32', 'float32', 'float32', 'int32', 'uint8']);
   return {

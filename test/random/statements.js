@@ -25,23 +25,25 @@ export class Statements extends Expressions {
     return this.named(kind).filter(({ writable }) => writable);
   }
 
-  declaration() {
+  declaration(depth = 2) {
     const { c } = this;
     const text = this.fresh('v');
-    const variable = (name, value) => this.#add({ text, writable: true, ...name }, `let ${text} = ${value};`);
+    const variable = (name, value) =>
+      this.#add({ text, writable: true, ...name }, `let ${text} = ${value};`);
     return c.run(
-      () => variable({ kind: 'whole', bits: 32 }, this.whole(2, 32).text),
-      () => variable({ kind: 'float', bits: 8, fraction: 2 }, this.float(2, 8, 2).text),
-      () => variable({ kind: 'bool' }, this.bool(2)),
+      () => variable({ kind: 'whole', bits: 32 }, this.whole(depth, 32).text),
+      () => variable({ kind: 'float', bits: 8, fraction: 2 }, this.float(depth, 8, 2).text),
+      () => variable({ kind: 'bool' }, this.bool(depth)),
       () => {
-        const { bits, odd, text: value } = this.whole(2);
+        const { bits, odd, text: value } = this.whole(depth);
         return this.#add({ kind: 'whole', text, bits, odd }, `const ${text} = ${value};`);
       },
       () => {
         const holds = c.pick(['whole', 'float']);
         const length = c.pick([3, 3, 6, 20]);
         const item = () => (holds === 'whole' ? this.whole(0, 32) : this.float(0, 8, 2)).text;
-        const Type = holds === 'whole' ? c.pick(['Int32Array', 'Uint8Array', 'Int16Array']) : 'Float32Array';
+        const Type =
+          holds === 'whole' ? c.pick(['Int32Array', 'Uint8Array', 'Int16Array']) : 'Float32Array';
         const make = c.run(
           () => () => `[${Array.from({ length }, item).join(', ')}]`,
           () => () => `new ${Type}(${length}).fill(${item()})`,
@@ -65,9 +67,13 @@ export class Statements extends Expressions {
     if (kind === 'whole') return `${text} ${c.pick(['=', '=', '^='])} ${this.whole(3, 32).text};`;
     if (kind === 'float') return `${text} = ${this.float(3, 8, 2).text};`;
     if (kind === 'bool') return `${text} ${c.pick(['=', '||=', '&&='])} ${this.bool(2)};`;
-    const other = c.pick(this.#writable('array').filter(({ shape }) => shape === target.shape)).text;
+    const other = c.pick(
+      this.#writable('array').filter(({ shape }) => shape === target.shape),
+    ).text;
     const value = () => (target.holds === 'whole' ? this.whole(2, 32) : this.float(2, 8, 2)).text;
-    const write = () => this.dialect.write(text, this.index(1), value());
+    // A constant index past the end would be refused, as an attempt to grow the array.
+    const index = () => (c.oneIn(3) ? c.below(3) : `${this.index(1)} + (x & 0)`);
+    const write = () => this.dialect.write(text, index(), value());
     return c.run(
       write,
       write,
@@ -87,14 +93,16 @@ export class Statements extends Expressions {
   statement(depth) {
     const { c } = this;
     const simple = [() => this.#assignment(), () => this.#assignment(), () => this.declaration()];
-    const jump = () => `if (${this.bool(1)}) ${c.oneIn(3) ? `{ ${this.#assignment()} ${this.#jump()} }` : this.#jump()}`;
+    const jump = () =>
+      `if (${this.bool(1)}) ${c.oneIn(3) ? `{ ${this.#assignment()} ${this.#jump()} }` : this.#jump()}`;
     if (depth <= 0) return c.run(...simple, jump);
     const loop = () => (this.#turns * 6 > MOST_NESTED_TURNS ? jump() : this.#loop(depth - 1));
     return c.run(
       ...simple,
       jump,
       () => `if (${this.bool(2)}) ${this.block(depth - 1)}`,
-      () => `if (${this.bool(2)}) ${this.block(depth - 1)} else ${c.oneIn(4) ? this.#jump() : this.block(depth - 1)}`,
+      () =>
+        `if (${this.bool(2)}) ${this.block(depth - 1)} else ${c.oneIn(4) ? this.#jump() : this.block(depth - 1)}`,
       loop,
       loop,
       () => this.#switch(depth - 1),
@@ -122,7 +130,9 @@ export class Statements extends Expressions {
     if (c.oneIn(2)) heads.splice(c.below(4), 0, 'default:');
     const subject = this.whole(1, 2).text;
     const cases = this.#inside({ isLoop: false }, () =>
-      heads.map((head) => `${head} ${this.block(depth, c.below(3))} ${c.pick(['break;', '', 'break;'])}`),
+      heads.map(
+        (head) => `${head} ${this.block(depth, c.below(3))} ${c.pick(['break;', '', 'break;'])}`,
+      ),
     );
     return `switch (${subject}) {\n${cases.join('\n')}\n}`;
   }
@@ -169,6 +179,9 @@ export class Statements extends Expressions {
     const body = this.block(1);
     this.#turns /= 6;
     [this.names, this.returning] = [names, returning];
-    return this.#add({ kind: 'function', text }, `function ${text}(${k}, ${f}) {\n${body}\nreturn ${k};\n}`);
+    return this.#add(
+      { kind: 'function', text },
+      `function ${text}(${k}, ${f}) {\n${body}\nreturn ${k};\n}`,
+    );
   }
 }

@@ -208,7 +208,8 @@ function intForm(e, node) {
 function row(e, [index, stride, reach]) {
   const value = e.form(index, 'index');
   const { wild, fromData } = index.facts;
-  const isGiven = fromData || index.isConstant || (index instanceof Parameter && index.kind.endsWith('int32'));
+  const isGiven =
+    fromData || index.isConstant || (index instanceof Parameter && index.kind.endsWith('int32'));
   if (!wild && (!isGiven || magnitude(index.facts) <= 2 ** 16)) return value;
   const limit = e.op('quot', e.int(reach), e.int(stride));
   return e.op('max', e.op('min', value, limit), e.op('neg', limit));

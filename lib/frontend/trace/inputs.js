@@ -106,7 +106,11 @@ export function readView(t, view) {
 function flatIndex(t, array, indices) {
   const { graph } = t;
   const zero = graph.constant(0);
-  const factors = [graph.constant(array.kind.vector ?? 1), extent(t, array, 0), extent(t, array, 1)];
+  const factors = [
+    graph.constant(array.kind.vector ?? 1),
+    extent(t, array, 0),
+    extent(t, array, 1),
+  ];
   let stride = graph.constant(1);
   const bounded = indices.map((index, axis) => {
     stride = graph.offset(stride, factors[axis], zero);

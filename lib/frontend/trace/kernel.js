@@ -75,7 +75,8 @@ function returned(t, value, site) {
   if (value === undefined) return value;
   if (t.signature.scatter) {
     // `return 0` is a harmless guard in a kernel that goes on to store.
-    if (/\b(store|atomicAdd)\b/.test(t.frame.closure.parsed.source) || t.functions.size) return undefined;
+    if (/\b(store|atomicAdd)\b/.test(t.frame.closure.parsed.source) || t.functions.size)
+      return undefined;
     const advice = 'Write with this.store(index, value), or leave out the setting threads.';
     throw t.error('TYPE', site, 'A kernel that has threads returns nothing', advice);
   }
