@@ -13,6 +13,16 @@ static bk_stride either(bk_stride a, bk_stride b) {
   return (bk_stride){a.step ? a.step : b.step, true};
 }
 
+// A thread id's block, or its place in that, where no vector of ids can straddle two blocks.
+static bool is_in_whole_blocks(const bk_program *program, const bk_node *node) {
+  enum { VECTOR = 8 };
+  int32_t block = 0;
+  if (node->op != BK_OP_QUOT_U && node->op != BK_OP_REM_U) return false;
+  const bk_node *id = &program->nodes[node->operands[0]];
+  return id->op == BK_OP_THREAD && bk_is_int(program, node->operands[1], &block) &&
+         (block | id->range.low | bk_extent(id->range)) % VECTOR == 0;
+}
+
 static bk_stride of_arithmetic(const bk_program *program, const bk_stride *strides,
                                const bk_node *node) {
   // Shorter periods break too many vectors for a guess of regularity to pay.
@@ -24,6 +34,7 @@ static bk_stride of_arithmetic(const bk_program *program, const bk_stride *strid
   if (node->type != BK_I32 || a.step == BK_IRREGULAR || b.step == BK_IRREGULAR) return irregular;
   bk_range second = program->nodes[last].range;
   bool long_period = !b.step && second.high >= LONG_PERIOD;
+  if (is_in_whole_blocks(program, node)) return node->op == BK_OP_REM_U ? a : still;
   switch (node->op) {
     case BK_OP_ADD: return scaled_sum(a, 1, b);
     case BK_OP_SUB: return scaled_sum(a, -1, b);
