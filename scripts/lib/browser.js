@@ -27,15 +27,9 @@ const browserEntry = {
   },
 };
 
-/** acorn is compiled in, and its licence asks for this. */
-function notice() {
-  const licence = fs.readFileSync(inRoot('node_modules/acorn/LICENSE'), 'utf8');
-  return `/*! breakeven: MIT License. It includes acorn:\n\n${licence}*/\n`;
-}
-
 export async function bundleForBrowsers() {
   const modules = Object.entries(MODULES).filter(([, file]) => fs.existsSync(inRoot(file)));
-  const options = { ...COMMON, plugins: [browserEntry] };
+  const options = { ...COMMON, alias: { acorn: './lib/web/parser/index.js' }, plugins: [browserEntry] };
   fs.rmSync(inRoot(OUT), { recursive: true, force: true });
   await Promise.all([
     esbuild.build({
@@ -51,7 +45,4 @@ export async function bundleForBrowsers() {
       banner: { js: "'use strict';" },
     }),
   ]);
-  for (const file of ['index.js', 'breakeven.min.js']) {
-    fs.appendFileSync(inRoot(OUT, file), notice());
-  }
 }
