@@ -20,6 +20,7 @@ import { isPlainObject } from '../plan/tree.js';
  *   gives an object of several. `given` has the arrays by name.
  * @property {(plan: Recorder, arrays: Record<string, Handle>, options: Options) =>
  *   Handle | Record<string, Handle>} record
+ * @property {(results: Record<string, unknown>) => unknown} [finish] changes what it gives alone
  */
 
 const PLANS_KEPT = 64;
@@ -37,6 +38,9 @@ const caches = new WeakMap();
 export function defineOp(definition) {
   const { name } = definition;
   return (where, ...args) => {
+    if (!(where instanceof GPU || where instanceof Recorder)) {
+      throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
+    }
     const options = isPlainObject(args.at(-1)) ? checkOptions(definition, args.pop()) : {};
     const given = nameArrays(definition, args);
     const names = Object.keys(given);
@@ -54,9 +58,6 @@ export function defineOp(definition) {
       );
     };
     if (where instanceof Recorder) return record(where, values);
-    if (!(where instanceof GPU)) {
-      throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
-    }
     if (Trace.current) return trace(Trace.current, record, values, definition.keys?.(given));
 
     if (!caches.has(where)) caches.set(where, new PlanCache(where, PLANS_KEPT));
@@ -67,7 +68,10 @@ export function defineOp(definition) {
       results: values[0] instanceof Texture ? 'textures' : 'rows',
       record,
     });
-    return where.defaults.asyncMode ? plan.runAsync(...inputs) : plan.run(...inputs);
+    /** @param {unknown} results */
+    const finish = (results) => definition.finish?.(Object(results)) ?? results;
+    if (where.defaults.asyncMode) return plan.runAsync(...inputs).then(finish);
+    return finish(plan.run(...inputs));
   };
 }
 

@@ -3,6 +3,11 @@
 import '../index.js';
 
 export { Plan } from '../plan/plan.js';
+export { histogram } from './histogram.js';
+export { raggedMatvec, sparseMatvec } from './matvec.js';
+export { argmax, argmin, max, min, sum } from './reduce.js';
+export { compact, prefixSum } from './scan.js';
+export { sort } from './sort.js';
 export { transpose } from './transpose.js';
 export { conv2d } from './conv2d.js';
 export { matmul } from './matmul.js';

@@ -1,6 +1,6 @@
 import { createError } from '../errors.js';
 import { defineOp } from './define.js';
-import { keepingType } from './settings.js';
+import { storing } from './settings.js';
 
 /** @typedef {import('../plan/recorder.js').Thread} Thread */
 
@@ -24,7 +24,7 @@ export const transpose = defineOp({
     const size = [height, width, ...rest];
     if (data.length === 0) return data.reshape(size);
     const [depth = 1] = rest;
-    const settings = { output: [height, width, depth], ...keepingType(data) };
+    const settings = { output: [height, width, depth], ...storing(data.type) };
     return plan.launch(transposed, settings, data.reshape([width, height, depth])).reshape(size);
   },
 });

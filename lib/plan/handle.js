@@ -12,6 +12,7 @@ import { createError } from '../errors.js';
  * @typedef {object} Region
  * @property {'temporary' | 'input' | 'output' | 'constant' | 'state'} role
  * @property {number} byteLength
+ * @property {number} alignment the widest element that it is read as
  * @property {Block} block where it was made
  * @property {import('../engine.js').Binding} [data] a constant's, or a state's first values
  * @property {{ region: Region, byteOffset: number }} [movedTo] in place of a copy to there
@@ -86,15 +87,19 @@ export class Handle {
   }
 
   /**
-   * The same bits, read as another type of the same width.
+   * The same bits, read as another type. One of another width gives a flat array.
    * @param {ElementType} type
    */
   as(type) {
-    const { size, kind, Type } = this.shape;
-    if (ARRAY_TYPES[type]?.BYTES_PER_ELEMENT !== Type.BYTES_PER_ELEMENT) {
-      throw createError('ERR_ARGUMENT', `The bits of ${this.type} cannot be read as ${type}`);
+    const { size, kind, Type, byteLength } = this.shape;
+    const width = Object.hasOwn(ARRAY_TYPES, type) ? ARRAY_TYPES[type].BYTES_PER_ELEMENT : NaN;
+    if (byteLength % width !== 0 || this.byteOffset % width !== 0) {
+      throw createError('ERR_ARGUMENT', `These bits of ${this.type} cannot be read as ${type}`);
     }
-    return new Handle(this.region, this.byteOffset, shapeOf(type, size, kind.vector));
+    const isAsWide = width === Type.BYTES_PER_ELEMENT;
+    const shape = isAsWide ? shapeOf(type, size, kind.vector) : shapeOf(type, [byteLength / width]);
+    this.region.alignment = Math.max(this.region.alignment, width);
+    return new Handle(this.region, this.byteOffset, shape);
   }
 }
 

@@ -143,6 +143,15 @@ export class Plan {
   }
 
   /**
+   * A copy of a state, or of a view of one, that stays on its device.
+   * @param {Handle} state
+   */
+  snapshot(state) {
+    const data = this.#dataOf(state);
+    return new Texture(this.gpu.session.store(data, state.shape), state.shape, null);
+  }
+
+  /**
    * Replaces the values of a state, or of a view of one.
    * @param {Handle} state
    * @param {ArrayLike<number>} values

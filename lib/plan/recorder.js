@@ -282,7 +282,8 @@ export class Recorder {
    * @param {Shape} shape
    */
   #create(role, shape, block = this.#block) {
-    return new Handle({ role, byteLength: shape.byteLength, block }, 0, shape);
+    const alignment = shape.Type.BYTES_PER_ELEMENT;
+    return new Handle({ role, byteLength: shape.byteLength, alignment, block }, 0, shape);
   }
 
   /** @param {Handle} handle */

@@ -122,8 +122,10 @@ function removeCopies(block) {
     const { region } = from;
     const isWhole = from.end - from.start === region.byteLength;
     if (region.role !== 'temporary' || region.block !== block || !isWhole) return;
+    if (to.start % region.alignment !== 0) return;
     if (region === to.region || !canShare(steps, at, usersOf(region), usersOf(to.region))) return;
     region.movedTo = { region: to.region, byteOffset: to.start };
+    to.region.alignment = Math.max(to.region.alignment, region.alignment);
     removed.add(at);
     note(to.region, usersOf(region));
   });

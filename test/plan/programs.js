@@ -106,7 +106,8 @@ export const programs = fc.record({
 export const numbers = (length, seed) =>
   Float32Array.from({ length }, (_, i) => ((i + seed) * 37) % 101);
 
-const sizeFor = (length, rank) => (rank === 2 && length % 3 === 0 ? [length / 3, 3] : [length, 1].slice(0, rank));
+const sizeFor = (length, rank) =>
+  rank === 2 && length % 3 === 0 ? [length / 3, 3] : [length, 1].slice(0, rank);
 
 /**
  * `machine` is a Recorder, or acts like one. `arrays` ends with the most recent, and the first two

@@ -1,0 +1,116 @@
+// Matrix-vector products whose rows differ in length.
+
+import { createError } from '../errors.js';
+import { defineOp } from './define.js';
+import { checkLength, checkWhole, floatTypeOf, isFloat, storing } from './settings.js';
+
+/** @typedef {import('../plan/handle.js').Handle} Handle */
+/** @typedef {import('../plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('../plan/recorder.js').Thread} Thread */
+
+/**
+ * @this {Thread} @param {number[]} values @param {number[]} columns @param {number[]} rowStarts
+ * @param {number[]} vector
+ */
+function sparseRows(values, columns, rowStarts, vector) {
+  const first = rowStarts[this.thread.x];
+  const count = rowStarts[this.thread.x + 1] - first;
+  let total = 0;
+  for (let k = 0; k < count; k++) total += values[first + k] * vector[columns[first + k]];
+  return total;
+}
+
+export const sparseMatvec = defineOp({
+  name: 'sparseMatvec',
+  arrays: ['values', 'columns', 'rowStarts', 'vector'],
+  record(plan, { values, columns, rowStarts, vector }) {
+    checkLength(columns, values.length, 'sparseMatvec\'s "columns"');
+    if (rowStarts.length === 0) {
+      throw createError(
+        'ERR_SIZE',
+        'sparseMatvec\'s "rowStarts" needs one more entry than there are rows',
+      );
+    }
+    const type = floatTypeOf(values, vector);
+    const rows = rowStarts.length - 1;
+    if (rows === 0) return plan.zeros([0], type);
+    /** @param {Handle} indices */
+    const whole = (indices) =>
+      isFloat(indices) ? plan.copy(plan.zeros([indices.length], 'int32'), indices) : indices.flat();
+    const settings = { ...storing(type), output: [rows] };
+    return plan.launch(
+      sparseRows,
+      settings,
+      values.flat(),
+      whole(columns),
+      whole(rowStarts),
+      vector.flat(),
+    );
+  },
+});
+
+/**
+ * A dense matrix that multiplies `columns` elements of a vector from `from` on.
+ * @typedef {{ rows: number, columns: number, from: number }} Block
+ */
+
+/**
+ * @this {Thread} @param {number[]} matrices @param {number[]} vector @param {number[]} starts
+ * @param {number[]} froms
+ */
+function raggedRows(matrices, vector, starts, froms) {
+  const first = starts[this.thread.x];
+  const count = starts[this.thread.x + 1] - first;
+  const from = froms[this.thread.x];
+  let total = 0;
+  for (let k = 0; k < count; k++) total += matrices[first + k] * vector[from + k];
+  return total;
+}
+
+/**
+ * Multiplies all blocks in one launch.
+ * @param {Recorder} plan
+ * @param {Handle} matrices row by row, one after another
+ * @param {Handle} vector
+ * @param {Block[]} blocks
+ */
+export function multiplyBlocks(plan, matrices, vector, blocks) {
+  const rowCount = blocks.reduce((sum, { rows }) => sum + rows, 0);
+  const type = floatTypeOf(matrices, vector);
+  if (rowCount === 0) return plan.zeros([0], type);
+  const starts = new Int32Array(rowCount + 1);
+  const froms = new Int32Array(rowCount);
+  let row = 0;
+  for (const { rows, columns, from } of blocks) {
+    for (const end = row + rows; row < end; row++) {
+      starts[row + 1] = starts[row] + columns;
+      froms[row] = from;
+    }
+  }
+  const settings = { ...storing(type), output: [rowCount] };
+  return plan.launch(raggedRows, settings, matrices.flat(), vector.flat(), starts, froms);
+}
+
+export const raggedMatvec = defineOp({
+  name: 'raggedMatvec',
+  arrays: ['matrices', 'vectors'],
+  options: ['shapes'],
+  record(plan, { matrices, vectors }, /** @type {{ shapes?: number[][] }} */ { shapes }) {
+    if (!Array.isArray(shapes)) {
+      throw createError(
+        'ERR_SETTING',
+        'raggedMatvec needs shapes: [rows, columns] for each matrix',
+      );
+    }
+    let [from, elements] = [0, 0];
+    const blocks = shapes.map((shape, i) => {
+      const [rows, columns] = [0, 1].map((k) => checkWhole(shape?.[k], `shapes[${i}][${k}]`, 0));
+      elements += rows * columns;
+      from += columns;
+      return { rows, columns, from: from - columns };
+    });
+    checkLength(matrices, elements, 'raggedMatvec\'s "matrices"');
+    checkLength(vectors, from, 'raggedMatvec\'s "vectors"');
+    return multiplyBlocks(plan, matrices, vectors, blocks);
+  },
+});
