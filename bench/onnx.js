@@ -11,7 +11,13 @@ import { measure } from '../lib/cli/timing.js';
 import { runAsScript } from '../scripts/lib/project.js';
 import { isInstalled } from './lib/peers.js';
 import { machine } from './lib/report.js';
-import { NETWORKS, buildNetwork, expectedLogits, noiseImage, relativeError } from './networks/index.js';
+import {
+  NETWORKS,
+  buildNetwork,
+  expectedLogits,
+  noiseImage,
+  relativeError,
+} from './networks/index.js';
 
 const USAGE = `Times five networks on one image, beside onnxruntime-node where it is installed.
 
@@ -47,7 +53,10 @@ async function time(library, options, { name, bytes, budgetMs, layers }) {
   const createMs = performance.now() - start;
   const { type, data, dims } = noiseImage();
   const feeds = { [session.inputNames[0]]: new library.Tensor(type, data, dims) };
-  const { ms, firstMs, result } = await measure(() => session.run(feeds), { budgetMs, awaited: true });
+  const { ms, firstMs, result } = await measure(() => session.run(feeds), {
+    budgetMs,
+    awaited: true,
+  });
   if (layers) console.log(`${name}\n\n${await session.profile()}\n`);
   await session.release();
   const error = relativeError(result[session.outputNames[0]].data, expectedLogits(name));
@@ -63,19 +72,26 @@ function table(rows) {
     formatTime(loadMs),
     error <= TOLERANCE ? error.toExponential(0) : 'WRONG RESULT',
   ]);
-  return formatTable(['network', 'breakeven', PEER, 'of its time', 'load and first run', 'error'], cells);
+  return formatTable(
+    ['network', 'breakeven', PEER, 'of its time', 'load and first run', 'error'],
+    cells,
+  );
 }
 
 async function main(args) {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   if (values.help) return console.log(USAGE);
-  const isChosen = (name) => positionals.some((part) => name.toLowerCase().includes(part.toLowerCase()));
+  const isChosen = (name) =>
+    positionals.some((part) => name.toLowerCase().includes(part.toLowerCase()));
   const names = Object.keys(NETWORKS).filter((name) => positionals.length === 0 || isChosen(name));
   if (names.length === 0) throw new Error(`The networks are ${Object.keys(NETWORKS).join(', ')}.`);
   const budgetMs = positiveNumber('time', values.time);
   const cpuThreads = values.threads && positiveNumber('threads', values.threads);
   const options = { mode: values.mode === 'default' ? undefined : values.mode, cpuThreads };
-  const peerOptions = { intraOpNumThreads: cpuThreads ?? os.availableParallelism(), logSeverityLevel: 3 };
+  const peerOptions = {
+    intraOpNumThreads: cpuThreads ?? os.availableParallelism(),
+    logSeverityLevel: 3,
+  };
   const peer = loadPeer();
 
   const progress = new Progress(names.length);
@@ -83,7 +99,10 @@ async function main(args) {
   for (const name of names) {
     if (!values.json && !values.layers) progress.step(name);
     const job = { name, bytes: buildNetwork(name), budgetMs };
-    const ours = await time({ InferenceSession, Tensor }, options, { ...job, layers: values.layers });
+    const ours = await time({ InferenceSession, Tensor }, options, {
+      ...job,
+      layers: values.layers,
+    });
     rows.push({ name, ...ours, peer: peer && (await time(peer, peerOptions, job)) });
     if (values.json) console.log(JSON.stringify(rows.at(-1)));
   }

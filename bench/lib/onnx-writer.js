@@ -18,7 +18,7 @@ export function message(fields) {
 /** The reverse, one level deep, of a message that holds no floats. */
 export function fieldsOf(bytes) {
   const fields = [];
-  for (const reader = protobuf.Reader.create(bytes); reader.pos < reader.len; ) {
+  for (const reader = protobuf.Reader.create(bytes); reader.pos < reader.len;) {
     const tag = reader.uint32();
     fields.push([tag >>> 3, (tag & 7) === 0 ? Number(reader.int64()) : reader.bytes()]);
   }
@@ -31,7 +31,10 @@ const each = (number, values) => values.map((value) => [number, value]);
 export function tensor({ type, data, dims, external = {} }, name) {
   const raw = data && new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   const entries = Object.entries(external).map(([key, value]) =>
-    message([[1, key], [2, String(value)]]),
+    message([
+      [1, key],
+      [2, String(value)],
+    ]),
   );
   const fields = [...each(1, dims), [2, TYPES[type].code], [8, name], [9, raw]];
   return message([...fields, ...each(13, entries), [14, data ? undefined : 1]]);
@@ -61,8 +64,14 @@ export function node(operator, inputs, outputs, { name, domain, ...attributes } 
 
 function port([name, { type = 'float32', dims }]) {
   const lengths = dims?.map((dim) => message([[typeof dim === 'string' ? 2 : 1, dim]]));
-  const tensorType = message([[1, TYPES[type].code], [2, lengths && message(each(1, lengths))]]);
-  return message([[1, name], [2, message([[1, tensorType]])]]);
+  const tensorType = message([
+    [1, TYPES[type].code],
+    [2, lengths && message(each(1, lengths))],
+  ]);
+  return message([
+    [1, name],
+    [2, message([[1, tensorType]])],
+  ]);
 }
 
 /** Ports are `{ name: { type, dims } }`, and constants `{ name: tensor }`. */
@@ -75,5 +84,9 @@ export function model({ inputs, outputs = { y: {} }, constants = {}, nodes, opse
     ...each(11, Object.entries(inputs).map(port)),
     ...each(12, Object.entries(outputs).map(port)),
   ]);
-  return message([[1, 9], [7, graph], [8, message([[2, opset]])]]);
+  return message([
+    [1, 9],
+    [7, graph],
+    [8, message([[2, opset]])],
+  ]);
 }

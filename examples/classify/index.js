@@ -35,7 +35,7 @@ const USUAL_SIDE = 224;
 /** The shape for one image, with the usual lengths where the model leaves them open. */
 function inputDims({ inputMetadata }) {
   const [{ shape, type } = { shape: [] }] = inputMetadata;
-  const dims = shape.map((dim, i) => (typeof dim === 'number' ? dim : [1, 3][i] ?? USUAL_SIDE));
+  const dims = shape.map((dim, i) => (typeof dim === 'number' ? dim : ([1, 3][i] ?? USUAL_SIDE)));
   const isImage = dims.length === 4 && dims[0] === 1 && [1, 3].includes(dims[1]);
   if (inputMetadata.length === 1 && type === 'float32' && isImage) return dims;
   throw new Error('The model must take one float32 image, as [1, 1 or 3, height, width].');

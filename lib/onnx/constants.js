@@ -51,7 +51,10 @@ export function constantOf({ type, data, dims }) {
 
 /** @param {NodeProto} node a Constant */
 export function readConstant({ attributes, outputs }) {
-  const [{ name, tensor, float = 0, int = 0, floats, ints }] = [...attributes, { floats: [], ints: [] }];
+  const [{ name, tensor, float = 0, int = 0, floats, ints }] = [
+    ...attributes,
+    { floats: [], ints: [] },
+  ];
   if (tensor) return readTensor(tensor);
   if (name === 'value_float') return new Tensor('float32', [float], []);
   if (name === 'value_floats') return new Tensor('float32', floats);
@@ -63,4 +66,3 @@ export function readConstant({ attributes, outputs }) {
   const message = `The constant ${quote(outputs[0])} is given as ${quote(name)}, which is not supported`;
   throw createError('ERR_UNSUPPORTED', message);
 }
-

@@ -45,8 +45,8 @@ function readFeed({ name, type: wanted, shape }, tensor) {
  */
 export function readFeeds({ inputs, optionalInputs }, given) {
   if (typeof given !== 'object' || given === null || isList(given) || given instanceof Tensor) {
-      const message = `Give a Tensor for each input by name (${namesOf(inputs)}), not ${describe(given)}`;
-      throw createError('ERR_ARGUMENT', message);
+    const message = `Give a Tensor for each input by name (${namesOf(inputs)}), not ${describe(given)}`;
+    throw createError('ERR_ARGUMENT', message);
   }
   const tensors = new Map(Object.entries(given));
   const ports = [...inputs, ...optionalInputs.filter(({ name }) => tensors.has(name))];
@@ -76,5 +76,8 @@ export function readFetches({ outputs }, fetches) {
   const stranger = fetches.findIndex((name) => !all.includes(name));
   if (stranger < 0) return /** @type {string[]} */ ([...fetches]);
   const name = quote(String(fetches[stranger]));
-  throw createError('ERR_ARGUMENT', `The model has no output ${name}. Its outputs are ${namesOf(outputs)}.`);
+  throw createError(
+    'ERR_ARGUMENT',
+    `The model has no output ${name}. Its outputs are ${namesOf(outputs)}.`,
+  );
 }

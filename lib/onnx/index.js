@@ -13,7 +13,9 @@ files.read = (file) => fs.readFile(file);
 
 // A model is often a stranger's, and must not be able to read whatever this process can.
 files.beside = async (model, location) => {
-  const folder = await fs.realpath(path.dirname(model instanceof URL ? fileURLToPath(model) : model));
+  const folder = await fs.realpath(
+    path.dirname(model instanceof URL ? fileURLToPath(model) : model),
+  );
   const file = await fs.realpath(path.resolve(folder, location)).catch(() => '');
   if (file.startsWith(path.join(folder, path.sep)) && (await fs.stat(file)).isFile()) {
     return fs.readFile(file);

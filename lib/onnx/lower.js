@@ -35,7 +35,10 @@ export const nameOf = ({ name, outputs }) => name || outputs[0];
 export function checkIndices(indices, length) {
   for (let i = 0; i < indices.length; i++) {
     if (indices[i] >= -length && indices[i] < length) continue;
-    throw createError('ERR_OUT_OF_BOUNDS', `The index ${indices[i]} is outside an axis of ${length}`);
+    throw createError(
+      'ERR_OUT_OF_BOUNDS',
+      `The index ${indices[i]} is outside an axis of ${length}`,
+    );
   }
 }
 

@@ -135,7 +135,10 @@ const node = message({
 const dimension = message({ 1: ['length', int], 2: ['symbol', string] });
 const shape = message({ 1: ['dims', dimension, REPEATED] });
 const tensorType = message({ 1: ['dataType', int], 2: ['shape', shape] });
-const valueInfo = message({ 1: ['name', string], 2: ['type', message({ 1: ['tensor', tensorType] })] });
+const valueInfo = message({
+  1: ['name', string],
+  2: ['type', message({ 1: ['tensor', tensorType] })],
+});
 
 const graph = message({
   1: ['nodes', node, REPEATED],

@@ -97,7 +97,9 @@ function sortNodes(nodes, given, outputs) {
     const node = makers.get(name);
     if (!node && !given.has(name)) throw malformed(`nothing makes ${quote(name)}`);
     const waiting = (node?.inputs ?? []).filter((input) => {
-      return input && !given.has(input) && !sorted.has(/** @type {NodeProto} */ (makers.get(input)));
+      return (
+        input && !given.has(input) && !sorted.has(/** @type {NodeProto} */ (makers.get(input)))
+      );
     });
     if (waiting.length === 0) {
       if (node) sorted.add(node);

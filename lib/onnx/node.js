@@ -67,7 +67,8 @@ export class Node {
   numbers(i) {
     const view = this.input(i);
     const count = countOf(view.dims);
-    if (count > MAX_NUMBERS) throw invalid(`Input ${i} should be a short list, not ${count} values`);
+    if (count > MAX_NUMBERS)
+      throw invalid(`Input ${i} should be a short list, not ${count} values`);
     return Array.from(this.#lowering.evaluate(view));
   }
 
@@ -125,7 +126,9 @@ export class Node {
    */
   map(views, expression) {
     for (const [i, view] of views.entries()) {
-      const isShared = this.#operands.some((other) => other?.view.data === view.data && !other.isSole);
+      const isShared = this.#operands.some(
+        (other) => other?.view.data === view.data && !other.isSole,
+      );
       const fused = isShared ? null : mapAfter(views, expression, i);
       if (!fused) continue;
       this.host ??= view;

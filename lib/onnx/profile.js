@@ -29,7 +29,9 @@ export class LayerProfile {
     const rows = new Map();
     const events = profile.events.map((event) => {
       // A plan names the steps that it fuses '3 + 4'.
-      const parts = [...new Set(event.name.split(' + '))].flatMap((part) => layers[parseInt(part)] ?? []);
+      const parts = [...new Set(event.name.split(' + '))].flatMap(
+        (part) => layers[parseInt(part)] ?? [],
+      );
       const [first = REST] = parts;
       const { kind, backend, device, ms, bytes } = event;
       const row = rows.get(first) ?? { ...first, backend, device, ms: 0, bytes: 0, bytesCopied: 0 };

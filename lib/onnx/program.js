@@ -20,7 +20,13 @@ import { widen } from './tensor.js';
 function schedule({ outputs }) {
   /** @type {Map<Data, null>} */
   const needed = new Map();
-  for (const { view } of outputs) resolve(view.data, needed, () => null, (data) => data.isConstant);
+  for (const { view } of outputs)
+    resolve(
+      view.data,
+      needed,
+      () => null,
+      (data) => data.isConstant,
+    );
   return [...needed.keys()];
 }
 

@@ -136,7 +136,8 @@ export class InferenceSession {
   #programFor(feeds) {
     const programs = this.#programs;
     const at = programs.findLastIndex((program) => program.suits(feeds));
-    const program = at < 0 ? new Program(this.#alive(), feeds, this.#weights) : programs.splice(at, 1)[0];
+    const program =
+      at < 0 ? new Program(this.#alive(), feeds, this.#weights) : programs.splice(at, 1)[0];
     programs.push(program);
     if (programs.length > PROGRAMS_KEPT) programs.shift()?.destroy();
     return program;

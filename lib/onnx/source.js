@@ -19,7 +19,9 @@ export const files = {};
 /** @param {ModelProto} model */
 function externalTensors({ graph }) {
   const { initializers = [], nodes = [] } = graph ?? {};
-  const inNodes = nodes.flatMap(({ attributes }) => attributes.flatMap(({ tensor }) => tensor ?? []));
+  const inNodes = nodes.flatMap(({ attributes }) =>
+    attributes.flatMap(({ tensor }) => tensor ?? []),
+  );
   return [...initializers, ...inNodes].filter(({ externalData }) => externalData.length > 0);
 }
 
@@ -42,7 +44,9 @@ async function readExternalData(tensors, path) {
     const start = Number(fields.get('offset') ?? 0);
     const end = fields.has('length') ? start + Number(fields.get('length')) : bytes.length;
     if (!(start >= 0 && start <= end && end <= bytes.length)) {
-      throw malformed(`${quote(tensor.name)} lies outside ${quote(location)}, which may be truncated`);
+      throw malformed(
+        `${quote(tensor.name)} lies outside ${quote(location)}, which may be truncated`,
+      );
     }
     tensor.rawData = bytes.subarray(start, end);
   }
@@ -59,7 +63,10 @@ export async function loadModel(source) {
   }
   if (!bytes) {
     const wanted = files.read ? 'a path or bytes' : 'bytes';
-    throw createError('ERR_ARGUMENT', `A model must be given as ${wanted}, not ${describe(source)}`);
+    throw createError(
+      'ERR_ARGUMENT',
+      `A model must be given as ${wanted}, not ${describe(source)}`,
+    );
   }
   const proto = decodeModel(bytes);
   const external = externalTensors(proto);

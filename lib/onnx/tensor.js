@@ -26,7 +26,13 @@ export const TYPES = /** @type {const} */ ({
 const TYPE_NAMES = /** @type {TensorType[]} */ (Object.keys(TYPES));
 
 /** @type {Record<number, string>} */
-const OTHER_TYPES = { 8: 'string', 13: 'uint64', 14: 'complex64', 15: 'complex128', 16: 'bfloat16' };
+const OTHER_TYPES = {
+  8: 'string',
+  13: 'uint64',
+  14: 'complex64',
+  15: 'complex128',
+  16: 'bfloat16',
+};
 
 /**
  * @param {number | undefined} code
@@ -54,11 +60,17 @@ export function checkTensor({ type: given, data, dims }, label) {
   const type = checkType(given, label);
   if (!holds(data, type)) {
     const wanted = `a ${TYPES[type].Array.name}`;
-    throw createError('ERR_ARGUMENT', `${label} is ${type}, and needs ${wanted}, not ${describe(data)}`);
+    throw createError(
+      'ERR_ARGUMENT',
+      `${label} is ${type}, and needs ${wanted}, not ${describe(data)}`,
+    );
   }
   if (!Array.isArray(dims) || !dims.every((dim) => Number.isSafeInteger(dim) && dim >= 0)) {
     const found = Array.isArray(dims) ? formatDims(dims) : describe(dims);
-    throw createError('ERR_ARGUMENT', `${label} needs a list of whole numbers as dims, not ${found}`);
+    throw createError(
+      'ERR_ARGUMENT',
+      `${label} needs a list of whole numbers as dims, not ${found}`,
+    );
   }
   if (product(dims) === data.length) return { type, data, dims: [...dims] };
   throw createError(
@@ -138,7 +150,9 @@ export function narrow(data) {
     return { array: /** @type {import('../engine.js').NumberArray} */ (data), isExact: true };
   }
   const wide = Float64Array.from(/** @type {BigInt64Array} */ (data), Number);
-  const array = Int32Array.from(wide, (value) => Math.min(Math.max(value, -(2 ** 31)), 2 ** 31 - 1));
+  const array = Int32Array.from(wide, (value) =>
+    Math.min(Math.max(value, -(2 ** 31)), 2 ** 31 - 1),
+  );
   return { array, isExact: array.every((value, i) => value === wide[i]) };
 }
 

@@ -39,11 +39,16 @@ export const conv2d = defineOp({
     }
     const dims = weightsShape ?? ownShape(weights, channels / groups);
     const filters = viewOfHandle(weights, dims, 'The array of weights');
-    const results = convolve(images, filters, bias && viewOfHandle(bias, [bias.length], 'The bias'), {
-      ...windowOf(images, dims.slice(2), options),
-      groups,
-      type: floatTypeOf([image, weights]),
-    });
+    const results = convolve(
+      images,
+      filters,
+      bias && viewOfHandle(bias, [bias.length], 'The bias'),
+      {
+        ...windowOf(images, dims.slice(2), options),
+        groups,
+        type: floatTypeOf([image, weights]),
+      },
+    );
     return recordImages(plan, results, image, options);
   },
 });

@@ -26,17 +26,24 @@ const EVERY = process.env.BREAKEVEN_ONNX_ALL ? {} : { opencl: 16, gl: 4 };
 function findCases() {
   const isKnown = ({ operator }) => OPERATORS.has(operator) || operator === 'Constant';
   return ['node', 'pytorch-converted', 'pytorch-operator', 'simple']
-    .flatMap((group) => fs.readdirSync(path.join(DATA, group)).map((name) => path.join(DATA, group, name)))
-    .filter((folder) => decodeModel(fs.readFileSync(`${folder}/model.onnx`)).graph.nodes.every(isKnown));
+    .flatMap((group) =>
+      fs.readdirSync(path.join(DATA, group)).map((name) => path.join(DATA, group, name)),
+    )
+    .filter((folder) =>
+      decodeModel(fs.readFileSync(`${folder}/model.onnx`)).graph.nodes.every(isKnown),
+    );
 }
 
 async function check(folder, mode) {
   const session = await InferenceSession.create(`${folder}/model.onnx`, { mode });
   try {
-    const read = (file) => readTensor(decodeTensor(fs.readFileSync(`${folder}/test_data_set_0/${file}.pb`)));
+    const read = (file) =>
+      readTensor(decodeTensor(fs.readFileSync(`${folder}/test_data_set_0/${file}.pb`)));
     const feeds = session.inputNames.map((name, i) => [name, read(`input_${i}`)]);
     const outputs = await session.run(Object.fromEntries(feeds));
-    return session.outputNames.map((name, i) => mismatch(outputs[name], read(`output_${i}`))).find(Boolean);
+    return session.outputNames
+      .map((name, i) => mismatch(outputs[name], read(`output_${i}`)))
+      .find(Boolean);
   } finally {
     await session.release();
   }

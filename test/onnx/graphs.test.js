@@ -62,7 +62,11 @@ const CASES = [
   [
     'a mean with its axes as an input',
     rows,
-    { opset: 18, constants: { axes: ints([-1]) }, nodes: [node('ReduceMean', 'x axes', 'y', { keepdims: 0 })] },
+    {
+      opset: 18,
+      constants: { axes: ints([-1]) },
+      nodes: [node('ReduceMean', 'x axes', 'y', { keepdims: 0 })],
+    },
     floats([2, 5]),
   ],
   [
@@ -74,13 +78,20 @@ const CASES = [
   [
     'an average of dilated windows',
     floats([1, 2, 3, 4, 5], [1, 1, 5]),
-    { opset: 19, nodes: [node('AveragePool', 'x', 'y', { kernel_shape: [2], dilations: [3], pads: [1, 0] })] },
+    {
+      opset: 19,
+      nodes: [node('AveragePool', 'x', 'y', { kernel_shape: [2], dilations: [3], pads: [1, 0] })],
+    },
     floats([3, 2.5, 3.5], [1, 1, 3]),
   ],
   [
     'a last window that would start in the padding',
     floats([1, 2, 3, 4], [1, 1, 4]),
-    { nodes: [node('MaxPool', 'x', 'y', { kernel_shape: [2], strides: [2], pads: [0, 1], ceil_mode: 1 })] },
+    {
+      nodes: [
+        node('MaxPool', 'x', 'y', { kernel_shape: [2], strides: [2], pads: [0, 1], ceil_mode: 1 }),
+      ],
+    },
     floats([2, 4], [1, 1, 2]),
   ],
   [
@@ -127,7 +138,12 @@ const CASES = [
     floats([...Array(300).fill(1), ...Array(300).fill(2)], [2, 300]),
   ],
   ['an input that is the output', rows, { nodes: [node('Identity', 'x', 'y')] }, rows],
-  ['an empty batch', floats([], [0, 3]), { nodes: [node('Softmax', 'x', 'y')] }, floats([], [0, 3])],
+  [
+    'an empty batch',
+    floats([], [0, 3]),
+    { nodes: [node('Softmax', 'x', 'y')] },
+    floats([], [0, 3]),
+  ],
 ];
 
 /** A residual block with batch normalisation. Every value in `exposed` is an output too. */
@@ -139,7 +155,13 @@ function block(exposed) {
     node('Add', 'x n', 's'),
     node('HardSwish', 's', 'y'),
   ];
-  return model({ inputs: { x: { dims: ['batch', 8, 5, 5] } }, outputs, constants: WEIGHTS, nodes, opset: 14 });
+  return model({
+    inputs: { x: { dims: ['batch', 8, 5, 5] } },
+    outputs,
+    constants: WEIGHTS,
+    nodes,
+    opset: 14,
+  });
 }
 
 const WEIGHTS = { w: random([8, 8, 3, 3]), variance: random([8], 0.5) };

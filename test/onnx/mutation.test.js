@@ -15,9 +15,19 @@ const RUNS = Number(process.env.BREAKEVEN_MUTATIONS ?? 1000);
 const MODELS = {
   layers: model({
     inputs: { x: { dims: ['n', 2, 6, 6] } },
-    constants: { w: random([2, 1, 2, 2]), v: random([2], 0.5), m: random([2, 2]), top: floats([6], []) },
+    constants: {
+      w: random([2, 1, 2, 2]),
+      v: random([2], 0.5),
+      m: random([2, 2]),
+      top: floats([6], []),
+    },
     nodes: [
-      node('Conv', 'x w v', 'a', { group: 2, pads: [1, 0, 1, 1], strides: [1, 1], dilations: [2, 1] }),
+      node('Conv', 'x w v', 'a', {
+        group: 2,
+        pads: [1, 0, 1, 1],
+        strides: [1, 1],
+        dilations: [2, 1],
+      }),
       node('BatchNormalization', 'a v v v v', 'b', { epsilon: 0.01 }),
       node('Clip', 'b - top', 'c'),
       node('MaxPool', 'c', 'd', { kernel_shape: [2, 2], strides: [2, 2], ceil_mode: 1 }),
@@ -28,8 +38,8 @@ const MODELS = {
       node('Gemm', 'h m v', 'i', { transB: 1, alpha: 0.5 }),
       node('MatMul', 'i m', 'j'),
       node('ReduceMean', 'j', 'k', { axes: [0] }),
-      ...['Relu', 'LeakyRelu', 'Sigmoid', 'Tanh', 'HardSigmoid', 'HardSwish', 'Dropout'].map((name, i) =>
-        node(name, 'klopqrs'[i], 'lopqrst'[i]),
+      ...['Relu', 'LeakyRelu', 'Sigmoid', 'Tanh', 'HardSigmoid', 'HardSwish', 'Dropout'].map(
+        (name, i) => node(name, 'klopqrs'[i], 'lopqrst'[i]),
       ),
       node('Softmax', 't', 'y', { axis: 1 }),
     ],
@@ -65,7 +75,11 @@ async function attempt(bytes) {
     return 'ran';
   } catch (error) {
     // A kernel that does not compile would be this package's fault, and not the file's.
-    if (!(error.code in ERROR_CLASSES) || /KERNEL|INTERNAL|SETTING|OUTPUT|PIPELINE/.test(error.code)) throw error;
+    if (
+      !(error.code in ERROR_CLASSES) ||
+      /KERNEL|INTERNAL|SETTING|OUTPUT|PIPELINE/.test(error.code)
+    )
+      throw error;
     return error.code;
   } finally {
     await session?.release();
@@ -80,13 +94,17 @@ for (const [name, original] of Object.entries(MODELS)) {
     t.equal(await attempt(original), 'ran');
     const place = fc.noBias(fc.nat(original.length - 1));
     const outcomes = new Set();
-    const property = fc.asyncProperty(fc.array(fc.tuple(place, byte), { minLength: 1, maxLength: 2 }), async (changes) => {
-      const bytes = Uint8Array.from(original);
-      for (const [at, value] of changes) bytes[at] = value;
-      outcomes.add(await attempt(bytes));
-    });
+    const property = fc.asyncProperty(
+      fc.array(fc.tuple(place, byte), { minLength: 1, maxLength: 2 }),
+      async (changes) => {
+        const bytes = Uint8Array.from(original);
+        for (const [at, value] of changes) bytes[at] = value;
+        outcomes.add(await attempt(bytes));
+      },
+    );
     await fc.assert(property, { seed: 1, numRuns: RUNS });
-    for (const outcome of ['ran', 'ERR_FORMAT', 'ERR_SIZE', 'ERR_UNSUPPORTED']) t.ok(outcomes.has(outcome), outcome);
+    for (const outcome of ['ran', 'ERR_FORMAT', 'ERR_SIZE', 'ERR_UNSUPPORTED'])
+      t.ok(outcomes.has(outcome), outcome);
   });
 }
 
@@ -94,7 +112,11 @@ t.test('a file cut anywhere is refused', async (t) => {
   const mnist = fs.readFileSync(new URL('fixtures/mnist-7.onnx', import.meta.url));
   const outcomes = new Set();
   for (const whole of [mnist, ...Object.values(MODELS)]) {
-    for (let length = whole.length - 1; length >= 0; length -= length > 1000 && length < whole.length - 100 ? 97 : 1) {
+    for (
+      let length = whole.length - 1;
+      length >= 0;
+      length -= length > 1000 && length < whole.length - 100 ? 97 : 1
+    ) {
       outcomes.add(await attempt(whole.subarray(0, length)));
     }
   }

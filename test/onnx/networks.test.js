@@ -4,7 +4,13 @@ import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 
 import t from 'tap';
 
-import { NETWORKS, buildNetwork, expectedLogits, noiseImage, relativeError } from '../../bench/networks/index.js';
+import {
+  NETWORKS,
+  buildNetwork,
+  expectedLogits,
+  noiseImage,
+  relativeError,
+} from '../../bench/networks/index.js';
 import { BACKENDS, canTest } from '../conformance/backends.js';
 import { floats, open } from './support.js';
 
@@ -23,9 +29,17 @@ for (const mode of [undefined, ...BACKENDS]) {
   t.test(`MNIST [${mode ?? 'default'}]`, async (t) => {
     if (mode && !canTest(t, mode)) return;
     const session = await open(t, new URL('fixtures/mnist-7.onnx', import.meta.url), { mode });
-    const pixels = Float32Array.from(gunzipSync(read('fixtures/mnist-digits.gz')), (byte) => byte / 255);
+    const pixels = Float32Array.from(
+      gunzipSync(read('fixtures/mnist-digits.gz')),
+      (byte) => byte / 255,
+    );
     for (const [i, logits] of expected.mnist.entries()) {
-      await check(t, session, floats(pixels.subarray(784 * i, 784 * (i + 1)), [1, 1, 28, 28]), logits);
+      await check(
+        t,
+        session,
+        floats(pixels.subarray(784 * i, 784 * (i + 1)), [1, 1, 28, 28]),
+        logits,
+      );
     }
   });
 }
@@ -42,13 +56,23 @@ for (const mode of LARGE_MODES) {
     const planes = [104, 117, 123].flatMap((mean, plane) =>
       Array.from({ length: area }, (_, i) => rgb[3 * i + 2 - plane] - mean),
     );
-    await check(t, await open(t, bytes, { mode }), floats(planes, [1, 3, 227, 227]), expected.squeezenet);
+    await check(
+      t,
+      await open(t, bytes, { mode }),
+      floats(planes, [1, 3, 227, 227]),
+      expected.squeezenet,
+    );
   });
 
   for (const name of Object.keys(NETWORKS)) {
     t.test(`${name} [${mode}]`, async (t) => {
       if (!canTest(t, mode)) return;
-      await check(t, await open(t, buildNetwork(name), { mode }), noiseImage(), expectedLogits(name));
+      await check(
+        t,
+        await open(t, buildNetwork(name), { mode }),
+        noiseImage(),
+        expectedLogits(name),
+      );
     });
   }
 }

@@ -46,7 +46,10 @@ t.test('runs overlap, each with its own batch size and on its inputs as they wer
     return outputs;
   });
   const lasts = (await Promise.all(running)).map(({ y }) => [y.dims[0], y.data.at(-1)]);
-  t.strictSame(lasts, sizes.map((size) => [size, 100 * size]));
+  t.strictSame(
+    lasts,
+    sizes.map((size) => [size, 100 * size]),
+  );
 });
 
 t.test('an input that decides a shape may change', async (t) => {
@@ -79,7 +82,9 @@ t.test('weights are held once, and activations share their buffers', async (t) =
   const weightBytes = 4 * side * side;
   const nodes = Array.from({ length: layers }, (_, i) => node('MatMul', `v${i} w`, `v${i + 1}`));
   const graph = { inputs: { v0: { dims: ['n', side] } }, outputs: { [`v${layers}`]: {} }, nodes };
-  const session = await open(t, model({ ...graph, constants: { w: random([side, side]) } }), { mode: 'simd' });
+  const session = await open(t, model({ ...graph, constants: { w: random([side, side]) } }), {
+    mode: 'simd',
+  });
   for (let n = 1; n <= 20; n++) await session.run({ v0: random([n, side]) });
   const before = session.memory().live;
   t.ok(before >= weightBytes && before < 2 * weightBytes, `${before} bytes`);
@@ -142,18 +147,38 @@ t.test('indices are checked', async (t) => {
 
 t.test('wrong models', async (t) => {
   const graph = (nodes, more) => model({ inputs: { x: { dims: [2] } }, nodes, ...more });
-  const strangers = [node('LSTM', 'x', 'a'), node('Erf', 'a', 'b'), node('Relu', 'b', 'y', { domain: 'com.example' })];
+  const strangers = [
+    node('LSTM', 'x', 'a'),
+    node('Erf', 'a', 'b'),
+    node('Relu', 'b', 'y', { domain: 'com.example' }),
+  ];
   for (const [source, code, message] of [
     [graph(strangers), 'ERR_UNSUPPORTED', /"Erf", "LSTM", "com.example.Relu"/],
     [graph([node('Relu', 'x', 'y')], { opset: 22 }), 'ERR_UNSUPPORTED', /opset 22/],
     [graph([node('Relu', 'z', 'y')]), 'ERR_FORMAT', /nothing makes "z"/],
     [graph([node('Relu', 'z', 'y'), node('Relu', 'y', 'z')]), 'ERR_FORMAT', /depends on itself/],
-    [graph([node('Add', 'x k', 'y', { name: 'sum' })], { constants: { k: random([3]) } }), 'ERR_SIZE', /^Add "sum": .*\[2] and \[3]/],
-    [graph([node('Cast', 'k', 'y', { to: 1 })], { constants: { k: ints([2 ** 40]) } }), 'ERR_UNSUPPORTED', /beyond 32 bits/],
-    [graph([node('ConstantOfShape', 'k', 'y')], { constants: { k: ints([1e6, 1e6]) } }), 'ERR_LIMIT', /past the limit/],
+    [
+      graph([node('Add', 'x k', 'y', { name: 'sum' })], { constants: { k: random([3]) } }),
+      'ERR_SIZE',
+      /^Add "sum": .*\[2] and \[3]/,
+    ],
+    [
+      graph([node('Cast', 'k', 'y', { to: 1 })], { constants: { k: ints([2 ** 40]) } }),
+      'ERR_UNSUPPORTED',
+      /beyond 32 bits/,
+    ],
+    [
+      graph([node('ConstantOfShape', 'k', 'y')], { constants: { k: ints([1e6, 1e6]) } }),
+      'ERR_LIMIT',
+      /past the limit/,
+    ],
     [MNIST.subarray(0, 9000), 'ERR_FORMAT', /truncated/],
     [new Uint8Array(0), 'ERR_FORMAT', /empty/],
-    [Buffer.from('version https://git-lfs.github.com/spec/v1\n'), 'ERR_FORMAT', /not in the ONNX format/],
+    [
+      Buffer.from('version https://git-lfs.github.com/spec/v1\n'),
+      'ERR_FORMAT',
+      /not in the ONNX format/,
+    ],
     [7, 'ERR_ARGUMENT', /a path or bytes/],
     ['no-such-model.onnx', 'ENOENT', /no-such-model/],
   ]) {
@@ -164,7 +189,8 @@ t.test('wrong models', async (t) => {
 t.test('weights in a file of their own', async (t) => {
   const folder = t.testdir({ models: {} });
   const bytes = Buffer.from(Float32Array.of(0, 2, 3).buffer);
-  for (const file of ['outside.bin', 'models/weights.bin']) fs.writeFileSync(path.join(folder, file), bytes);
+  for (const file of ['outside.bin', 'models/weights.bin'])
+    fs.writeFileSync(path.join(folder, file), bytes);
   fs.symlinkSync('../outside.bin', path.join(folder, 'models/link.bin'));
   const file = path.join(folder, 'models/model.onnx');
   const save = (location, offset = 4) => {
@@ -177,6 +203,8 @@ t.test('weights in a file of their own', async (t) => {
   await t.rejects(InferenceSession.create(fs.readFileSync(file)), { message: /by its path/ });
   await t.rejects(InferenceSession.create(save('weights.bin', 8)), { message: /truncated/ });
   for (const location of ['../outside.bin', 'link.bin', path.join(folder, 'outside.bin'), 'none']) {
-    await t.rejects(InferenceSession.create(save(location)), { message: /not a file in its folder/ });
+    await t.rejects(InferenceSession.create(save(location)), {
+      message: /not a file in its folder/,
+    });
   }
 });

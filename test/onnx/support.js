@@ -10,10 +10,19 @@ export const ints = (values, dims) => new Tensor('int64', values, dims);
 let seed = 0;
 
 export function random(dims, low = -1) {
-  return floats(noise(dims.reduce((a, b) => a * b, 1), ++seed, low, 1), dims);
+  return floats(
+    noise(
+      dims.reduce((a, b) => a * b, 1),
+      ++seed,
+      low,
+      1,
+    ),
+    dims,
+  );
 }
 
-const numbersOf = ({ type, data }) => Array.from(type === 'float16' ? widenHalves(data) : data, Number);
+const numbersOf = ({ type, data }) =>
+  Array.from(type === 'float16' ? widenHalves(data) : data, Number);
 
 /** The first way in which two tensors differ by more than rounding, if any. */
 export function mismatch(actual, expected) {
@@ -21,7 +30,8 @@ export function mismatch(actual, expected) {
   if (`${actual.dims}` !== `${expected.dims}`) return `[${actual.dims}], not [${expected.dims}]`;
   const [got, wanted] = [actual, expected].map(numbersOf);
   const at = wanted.findIndex(
-    (value, i) => !Object.is(got[i], value) && !(Math.abs(got[i] - value) <= 1e-5 + 1e-4 * Math.abs(value)),
+    (value, i) =>
+      !Object.is(got[i], value) && !(Math.abs(got[i] - value) <= 1e-5 + 1e-4 * Math.abs(value)),
   );
   return at < 0 ? undefined : `element ${at} is ${got[at]}, not ${wanted[at]}`;
 }

@@ -6,7 +6,15 @@ import { map, reduce } from '../../ops/strided/elementwise.js';
 import { literal, resultOf, times } from '../../ops/strided/formula.js';
 import { averagePool, maxPool, maxPoolIndices } from '../../ops/strided/pooling.js';
 import { multiply } from '../../ops/strided/product.js';
-import { broadcast, formatDims, orderOf, permute, placeAt, range, same } from '../../ops/strided/view.js';
+import {
+  broadcast,
+  formatDims,
+  orderOf,
+  permute,
+  placeAt,
+  range,
+  same,
+} from '../../ops/strided/view.js';
 import { samePadding } from '../../ops/strided/window.js';
 import { invalid, unsupported } from '../errors.js';
 import { axesIn, axisIn } from '../node.js';
@@ -38,7 +46,8 @@ function windowOf(node, size) {
     const sides = mode === 'SAME_UPPER' ? { before, after } : { before: after, after: before };
     return { ...window, ...sides, ceil: false };
   }
-  if (mode !== 'NOTSET' && mode !== 'VALID') throw invalid('"auto_pad" is not one that ONNX defines');
+  if (mode !== 'NOTSET' && mode !== 'VALID')
+    throw invalid('"auto_pad" is not one that ONNX defines');
   const pads = (mode === 'NOTSET' && node.ints('pads')) || [...space, ...space].fill(0);
   return { ...window, before: pads.slice(0, space.length), after: pads.slice(space.length) };
 }

@@ -3,7 +3,7 @@
 
 import { product } from '../../api/shape.js';
 import { createError } from '../../errors.js';
-import { map, mapAfter } from './elementwise.js';
+import { compact, map, mapAfter } from './elementwise.js';
 import { nest, resultOf, times } from './formula.js';
 import { inPanels, pad } from './movement.js';
 import { formatDims, permute, pinned, placeAt, range, same } from './view.js';
@@ -12,12 +12,10 @@ import { Sliding, channelsLast, windowCounts } from './window.js';
 /** @typedef {import('./view.js').View} View */
 /** @typedef {import('./window.js').Window} Window */
 
-/** From this many filters for each input channel, a padded copy costs less than tests at the borders. */
-const MIN_FILTERS_TO_PAD = Number(process.env.PADMIN ?? 8);
-/** Too few to fill a vector, which is then better filled from a row of one channel. */
-const FEW_FILTERS = 8;
+/** Enough to fill a vector. With fewer, it is better filled from a row of one channel. */
+const MANY_FILTERS = 8;
 /** Shorter rows leave much of their last tile of threads unused, so they are joined end to end. */
-const LONG_ROW = Number(process.env.LONGROW ?? 48);
+const LONG_ROW = 48;
 
 /**
  * @param {View} input
@@ -42,27 +40,58 @@ function checkShapes({ dims }, weights, bias, groups) {
 }
 
 /**
- * @param {View} input [batch, channels, ...space]
+ * Where many filters read each value, one copy saves them all the tests at the borders, and makes
+ * each row of a window one run of memory.
+ * @param {View} input
+ * @param {Window} window
+ */
+function prepared(input, window) {
+  const order = channelsLast(input.dims.length);
+  const padded = pad(input, [0, 0, ...window.before], [0, 0, ...window.after], { order });
+  const isReady = product(window.size) === 1 || padded.strides[1] === 1 || padded.dims[1] === 1;
+  const none = window.size.map(() => 0);
+  return {
+    input: isReady ? padded : compact(padded, order),
+    window: { ...window, before: none, after: none },
+  };
+}
+
+/**
+ * How the results lie in memory, and how threads share them out.
+ * @param {Sliding} sliding
+ * @param {boolean} isDepthwise
+ */
+function layoutOf({ dims, corners, open, window }, isDepthwise) {
+  const axes = range(dims.length);
+  if (dims[1] < MANY_FILTERS || (isDepthwise && corners.strides[1] !== 1)) {
+    return { order: axes, apart: axes };
+  }
+  const order = channelsLast(dims.length);
+  const [across, ...others] = order.slice(0, -1).reverse();
+  const isPointwise = product([...window.size, ...window.stride]) === 1;
+  const joinsRows = open.length === 0 && !isDepthwise && (isPointwise || dims[across] < LONG_ROW);
+  return { order, threads: joinsRows ? [[1], [across, ...others]] : [[1], [across], others] };
+}
+
+/**
+ * @param {View} images [batch, channels, ...space]
  * @param {View} weights [filters, channels / groups, ...window]
  * @param {View | undefined} bias [filters]
  * @param {Omit<Window, 'size'> & { groups: number, type?: import('./view.js').ElementType }} options
  * @returns {View} [batch, filters, ...space]
  */
-export function convolve(input, weights, bias, options) {
-  const { groups, before, after, type = input.data.type } = options;
-  checkShapes(input, weights, bias, groups);
+export function convolve(images, weights, bias, options) {
+  const { groups, type = images.data.type } = options;
+  checkShapes(images, weights, bias, groups);
   const [filters, depth, ...size] = weights.dims;
-  const rank = input.dims.length;
-  const order = channelsLast(rank);
-  const window = { ...options, size };
-  windowCounts(input.dims.slice(2), window);
-  if (filters / groups >= MIN_FILTERS_TO_PAD) {
-    input = pad(input, [0, 0, ...before], [0, 0, ...after]);
-    window.before = window.after = size.map(() => 0);
-  }
+  const rank = images.dims.length;
+  const given = { input: images, window: { ...options, size } };
+  windowCounts(images.dims.slice(2), given.window);
+  const { input, window } =
+    filters / groups >= MANY_FILTERS ? prepared(images, given.window) : given;
   const sliding = new Sliding(input, window, filters);
-  const { dims, corners, counts, open } = sliding;
-  const panels = inPanels(permute(weights, order));
+  const { dims, corners, open } = sliding;
+  const panels = inPanels(permute(weights, channelsLast(rank)));
   const isDepthwise = depth === 1 && groups === filters;
   const operands = [isDepthwise ? corners : pinned(corners, [1], dims), panels.operand(dims)];
   const loops = [...sliding.loops, { count: depth, steps: [input.strides[1]] }].map((loop, i) => {
@@ -80,14 +109,8 @@ export function convolve(input, weights, bias, options) {
     });
   }
 
-  const pixels = [0, ...range(rank).slice(2)].reverse();
-  const isPointwise = product(size) === 1 && same(counts, input.dims.slice(2));
-  const joinsRows = open.length === 0 && !isDepthwise && (isPointwise || dims[rank - 1] < LONG_ROW);
-  const threads = joinsRows ? [[1], pixels] : [[1], pixels.slice(0, 1), pixels.slice(1)];
-  const isPlanar = filters < FEW_FILTERS || (isDepthwise && input.strides[1] !== 1);
-  const layout = isPlanar ? { order: range(rank), apart: range(rank) } : { order, threads };
-  const formula = { name: 'conv', dims, ...layout, stages: [{ operands, print }] };
-  const result = resultOf(formula, type);
+  const stages = [{ operands, print }];
+  const result = resultOf({ name: 'conv', dims, ...layoutOf(sliding, isDepthwise), stages }, type);
   if (!bias) return result;
   const terms = [result, placeAt(bias, 1, rank)];
   /** @type {import('./elementwise.js').Expression} */

@@ -174,7 +174,9 @@ export function nest(loops, body) {
       steps: kept[run[0]].steps,
     }))
     .reverse();
-  const heads = joined.map(({ counter: i, count }) => `for (let ${i} = 0; ${i} < ${count}; ${i}++)`);
+  const heads = joined.map(
+    ({ counter: i, count }) => `for (let ${i} = 0; ${i} < ${count}; ${i}++)`,
+  );
   const shifts = (loops[0]?.steps ?? [0]).map((_, k) =>
     sum(joined.map(({ counter, steps }) => times(counter, steps[k]))),
   );

@@ -170,6 +170,9 @@ export function inPanels(weights) {
     operand: (dims) => ({ ...panels, dims, strides: dims.map(() => 0) }),
     /** @param {string} column */
     start: (column) =>
-      sum([times(`(${column} >> ${Math.log2(PANEL)})`, panels.strides[0]), `(${column} & ${PANEL - 1})`]),
+      sum([
+        times(`(${column} >> ${Math.log2(PANEL)})`, panels.strides[0]),
+        `(${column} & ${PANEL - 1})`,
+      ]),
   };
 }

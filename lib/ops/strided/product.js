@@ -21,7 +21,9 @@ export function multiply(a, b, type = a.data.type) {
   const left = isRow ? permute(a, [-1, 0]) : a;
   const result = multiplyMatrices(left, isColumn ? permute(b, [0, -1]) : b, type);
   const rank = result.dims.length;
-  const kept = range(rank).filter((axis) => !(isRow && axis === rank - 2) && !(isColumn && axis === rank - 1));
+  const kept = range(rank).filter(
+    (axis) => !(isRow && axis === rank - 2) && !(isColumn && axis === rank - 1),
+  );
   return permute(result, kept);
 }
 

@@ -48,7 +48,7 @@ export function launchOf(data) {
 export function resolve(root, known, visit, isLeaf = () => false) {
   /** @param {Data} data */
   const resultOf = (data) => /** @type {Result} */ (known.get(data));
-  for (const stack = [root]; stack.length > 0; ) {
+  for (const stack = [root]; stack.length > 0;) {
     const data = stack[stack.length - 1];
     const launch = isLeaf(data) ? null : launchOf(data);
     const waiting = known.has(data) ? undefined : launch?.args.find((arg) => !known.has(arg));

@@ -49,7 +49,10 @@ export function windowCounts(space, window) {
     const isValid = (value) => Number.isInteger(value) && value >= low && value < 2 ** 31;
     if (list.length === space.length && list.every(isValid)) continue;
     const wanted = `${space.length} whole numbers of at least ${low}`;
-    throw createError('ERR_SIZE', `The window's ${name} must be ${wanted}, not ${formatDims(list)}`);
+    throw createError(
+      'ERR_SIZE',
+      `The window's ${name} must be ${wanted}, not ${formatDims(list)}`,
+    );
   }
   return space.map((length, i) => {
     const room = before[i] + length + after[i] - reach(window, i);
