@@ -3,7 +3,10 @@ import { createError } from '../errors.js';
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
 /** @typedef {import('../engine.js').Resident} Resident */
 
-/** @implements {Resident} */
+/**
+ * It passes itself to the addon as the receiver, since a call that allocates may also sweep.
+ * @implements {Resident}
+ */
 export class NativeBuffer {
   handle = 0;
 
@@ -23,17 +26,17 @@ export class NativeBuffer {
   /** @param {NumberArray} target */
   read(target) {
     this.#checkRange(0, target.byteLength);
-    this.addon.read(this.handle, this.byteOffset, target);
+    this.addon.read.call(this, this.handle, this.byteOffset, target);
   }
 
   /** @param {NumberArray} source */
   write(source) {
     this.#checkRange(0, source.byteLength);
-    this.addon.write(this.handle, this.byteOffset, source);
+    this.addon.write.call(this, this.handle, this.byteOffset, source);
   }
 
   clear() {
-    this.addon.clear(this.handle, this.byteOffset, this.byteLength);
+    this.addon.clear.call(this, this.handle, this.byteOffset, this.byteLength);
   }
 
   clone() {

@@ -13,6 +13,8 @@ const SURELY_NATIVE = 50_000;
 
 /** About what loading the engine and compiling take. Until js has used as much, neither pays. */
 const START_MS = 2;
+/** The same for a kernel made again from one source, whose code the engine still has. */
+const RESTART_MS = 0.3;
 const COLD_JS_MS_PER_OPERATION = 1e-5;
 
 /** Loops that data ends could run this long, which is too long to risk on js untimed. */
@@ -27,6 +29,9 @@ const TRIAL_CREDIT = 7;
 const LONG_CREDIT = 2 ** 27;
 const ENDLESS_CREDIT = 2 ** 30 - 1;
 
+/** @type {WeakMap<Work, number>} ms used on js before starting, by all the sites of one source */
+const spentOnSource = new WeakMap();
+
 export class Site {
   /** How many more calls with the latest one's sizes and loop bounds may run on js unasked. */
   credit = 0;
@@ -38,7 +43,7 @@ export class Site {
   #refusal = null;
   /** @type {boolean | null} where a reproducible kernel has to stay */
   #boundToJs = null;
-  #startUnpaidMs = START_MS;
+  #startUnpaidMs;
   /** @type {Contest[]} for each doubling of the work */
   #contests = [];
 
@@ -63,6 +68,7 @@ export class Site {
     this.#work = work;
     this.#reproducible = reproducible;
     this.#now = now;
+    this.#startUnpaidMs = Math.max(START_MS - (spentOnSource.get(work) ?? 0), RESTART_MS);
   }
 
   /**
@@ -96,6 +102,7 @@ export class Site {
     const ms = this.#lap();
     if (this.#timing === 'start') {
       this.#startUnpaidMs -= ms;
+      spentOnSource.set(this.#work, (spentOnSource.get(this.#work) ?? 0) + ms);
     } else if (this.#timing === 'trial') {
       this.#contest?.record(ms, this.#operations);
       this.#contest?.charge(ms * (1 + this.credit));
@@ -148,8 +155,9 @@ export class Site {
   }
 
   #isTooEarly() {
-    if (this.#operations * COLD_JS_MS_PER_OPERATION >= START_MS) this.#startUnpaidMs = 0;
-    return this.#startUnpaidMs > 0;
+    const isPaid = this.#operations * COLD_JS_MS_PER_OPERATION >= this.#startUnpaidMs;
+    if (isPaid) this.#startUnpaidMs = 0;
+    return !isPaid;
   }
 
   #compete() {

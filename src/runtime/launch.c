@@ -52,6 +52,7 @@ static bool stage_resident(run *r, bk_operand *operand) {
   bk_storage *storage = operand->storage;
   bk_meter *meter = &r->task->meter;
   if (operand->inherits && !inherit(r, operand)) return false;
+  if (!operand->bytes) return true;
   if (bk_operand_replaces_all(operand) && !operand->overlaps) {
     operand->block = bk_storage_on(storage, r->processor);
     if (operand->block) bk_block_touch(operand->block);
@@ -100,10 +101,8 @@ static bool stage_array(run *r, bk_operand *operand) {
 static bool stage_all(run *r, bool resident) {
   for (uint32_t i = 0; i < r->task->operand_count; i++) {
     bk_operand *operand = &r->task->operands[i];
-    if ((operand->storage != NULL) != resident) continue;
-    if (!operand->bytes && operand->inherits && !inherit(r, operand)) return false;
-    if (!operand->bytes) continue;
-    if (!(resident ? stage_resident(r, operand) : stage_array(r, operand))) return false;
+    if (resident && operand->storage && !stage_resident(r, operand)) return false;
+    if (!resident && !operand->storage && operand->bytes && !stage_array(r, operand)) return false;
   }
   return true;
 }

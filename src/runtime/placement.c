@@ -51,7 +51,7 @@ static bk_processor *processor_of(bk_system *system, int route) {
 
 static bk_band *band_of(bk_placement *placement, double operations) {
   int band = 0;
-  for (double top = 1 << 12; band < BK_BANDS - 1 && operations >= top; top *= 16) band++;
+  while (band < BK_BANDS - 1 && operations >= (double)(1 << (12 + 4 * band))) band++;
   return &placement->bands[band];
 }
 

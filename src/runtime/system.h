@@ -59,7 +59,7 @@ struct bk_system {
 static inline bk_processor *bk_host(bk_system *system) { return &system->processors[0]; }
 
 // Loads the driver if need be. Gives how many devices it has.
-size_t bk_driver_list(bk_system *system, size_t driver, bk_error *why);
+size_t bk_driver_list(bk_system *system, size_t position, bk_error *why);
 // NULL when there is no such device or it cannot be opened.
 bk_processor *bk_processor_open(bk_system *system, int id, bk_error *error);
 

@@ -4,7 +4,7 @@
 #include "runtime/system.h"
 #include "support/world.h"
 
-enum { LARGE = 1 << 20, HEAVY = 2000, LIGHT = 0 };
+enum { LARGE = 1 << 20, SMALL = 1 << 12, HEAVY = 2000, LIGHT = 0 };
 
 static float input[LARGE];
 static float output[LARGE];
@@ -55,7 +55,7 @@ static void make_integrated(void) {
 
 static void a_little_work_loads_no_driver(void) {
   begin(NULL);
-  CHECK_EQUAL(spin_often(1000, 1024, LIGHT) + spin_often(3, LARGE, 100), 0);
+  CHECK_EQUAL(spin_often(1000, SMALL, LIGHT) + spin_often(3, LARGE, 100), 0);
   CHECK_EQUAL(world.report.reason, BK_REASON_NOT_WORTH_IT);
   CHECK_EQUAL(gpu->lists, 0);
   end();
@@ -93,7 +93,7 @@ static void a_slow_bus_takes_only_heavy_work(void) {
   spin_often(20, LARGE, HEAVY);
   CHECK_EQUAL(spin_often(500, LARGE, HEAVY), 500);
   CHECK_EQUAL(spin_often(500, LARGE, 20), 0);
-  CHECK_EQUAL(spin_often(5000, 1024, LIGHT), 0);
+  CHECK_EQUAL(spin_often(5000, SMALL, LIGHT), 0);
   CHECK_EQUAL(spin_often(500, 4, 100000), 0);  // too few threads for a GPU
   end();
 }
@@ -167,7 +167,7 @@ static void the_host_shares_out_only_what_pays_for_waking(void) {
     begin(NULL);
     spin_often(2000, 1 << 15, LIGHT);
     CHECK_EQUAL(world.report.cpu_threads, slow);
-    spin_often(2000, 64, LIGHT);
+    spin_often(2000, 4, LIGHT);
     CHECK_EQUAL(world.report.cpu_threads, 1);
     sim.devices[SIM_HOST].single_threaded = 0;
     spin_often(5, LARGE, 100);

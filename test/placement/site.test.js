@@ -47,7 +47,7 @@ t.test('heavy work never starts on js', async (t) => {
 
 t.test('middling work goes native once it has paid for compiling', async (t) => {
   const sides = simulate({}, { js: 0.25, native: 0.01 }).repeat(100, 100_000);
-  t.equal(sides.indexOf('native'), 8);
+  t.equal(sides.indexOf('native'), 4, 'the next call is expected to pay the rest');
   t.equal(changes(sides), 1);
 });
 
