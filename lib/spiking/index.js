@@ -1,0 +1,5 @@
+// The `breakeven/spiking` entry point.
+
+import '../index.js';
+
+export { Simulator } from './simulator.js';
