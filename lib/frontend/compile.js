@@ -79,7 +79,7 @@ function build(parsed, signature, target) {
   buffers.forEach((buffer, position) => (buffer.position = position));
   checkLimit('buffers', buffers.length);
   checkLimit('params', e.params.length);
-  const code = new Flattener(e).run(graph.root, () => faults.push({ kind: 'loops' }));
+  const code = new Flattener(e, faults.push({ kind: 'loops' })).run(graph.root);
 
   const isSingle = !scatter && outputs.length === 1;
   return {

@@ -18,7 +18,7 @@ export function faultError({ faults }, { code, detail }) {
     return createError(
       'ERR_LOOP_LIMIT',
       `A cell's loops ran for more than ${LOOP_BUDGET} turns. If that is meant, bound the loop ` +
-        'by an argument or a constant, or set loopMaxIterations.',
+        'by an argument or a constant below 2^30, or set loopMaxIterations.',
     );
   }
   const access = fault.kind === 'read' ? 'read' : 'wrote';

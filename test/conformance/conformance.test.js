@@ -4,6 +4,7 @@ import t from 'tap';
 
 import * as library from '../../lib/index.js';
 import { BACKENDS, canTest } from './backends.js';
+import { flatten } from './reference.js';
 import { cases, runCase } from './suite.js';
 
 const wanted = new RegExp(process.env.CASE ?? '');
@@ -15,9 +16,20 @@ function isBeyondDevice(mode, { settings, longLoops }, error) {
   return settings?.precision === 'double' && error.code === 'ERR_UNSUPPORTED';
 }
 
+function seededDraws(mode) {
+  const settings = { output: [9, 2], randomSeed: 7 };
+  const draw = new library.GPU({ mode }).createKernel(
+    () => [Math.random(), Math.random()],
+    settings,
+  );
+  return flatten([draw(), draw()]);
+}
+
 for (const mode of BACKENDS) {
   await t.test(mode, async (t) => {
     if (!canTest(t, mode)) return;
+    t.same(seededDraws(mode), seededDraws('js'), 'a seed gives the same numbers as on js');
+    t.equal(new Set(seededDraws(mode)).size, 72, 'which differ by cell, draw and call');
     for (const testCase of cases.filter(({ name }) => wanted.test(name))) {
       try {
         t.same(await runCase(library, { mode }, testCase), [], testCase.name);

@@ -24,6 +24,8 @@ const MISTAKES = [
   ['return §[1, 2, 3, 4, 5];', 'TYPE', /cannot hold 5 values/],
   ['let v = 1; if (a[0]) v = [1, 2]; return §v[0];', 'TYPE', /different kinds/],
   ['let v = [1]; while (a[§v[0]]) v = [1, 2];', 'TYPE', /different kinds/],
+  ['const by = (k) => () => k, f = a[0] ? by(1) : by(2); return §f();', 'TYPE', /different kinds/],
+  ['let f; if (a[0]) { const k = a[1]; f = () => k; } return §f();', 'TYPE', /different kinds/],
   ['return §new Float32Array(a[0])[0];', 'TYPE', /length must be fixed/],
   ['return §Math.pow(2);', 'TYPE', /needs 2 arguments, but has 1/],
   ['return §a.size;', 'TYPE', /a has no member size/],

@@ -3,7 +3,8 @@
 
 import { If, LocalAccess, Loop } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
-import { emitEffect, emitForm, loopCount } from './forms.js';
+import { emitEffect, emitForm } from './forms.js';
+import { keptExits, loopCount } from './loops.js';
 
 /** @typedef {import('../../ir/index.js').Type} Type */
 /** @typedef {import('../graph/node.js').Block} Block */
@@ -49,6 +50,7 @@ export class Op {
  * @typedef {object} Control
  * @property {Op} head the condition, or the count
  * @property {Op} turn
+ * @property {Op} [endless] see `loopCount`
  * @property {Op[]} exits the condition of each, for a loop
  * @property {Yield[]} yields
  */
@@ -347,7 +349,9 @@ export class Emitter {
     this.#later(node, () => {
       if (node.block?.owner) this.control(node.block.owner);
       if (node instanceof If) return void head.args.push(this.form(node.args[0], 'bool'));
-      head.args.push(loopCount(this, node));
+      const { count, endless } = loopCount(this, node);
+      head.args.push(count);
+      control.endless = endless;
       control.exits = keptExits(node).map((exit) => this.form(exit.args[0], 'bool'));
     });
     return control;
@@ -382,9 +386,4 @@ export class Emitter {
     const leaving = keptExits(node.loop).map((exit) => exit.gives(node));
     return (forms[form] ??= this.yield(node.loop, [...node.args, ...leaving], form));
   }
-}
-
-/** @param {Loop} loop */
-export function keptExits({ exits, bound }) {
-  return bound?.replacesExit ? exits.filter((exit) => exit !== bound.exit) : exits;
 }

@@ -2,13 +2,13 @@
 
 import { Exit, If, Loop } from '../graph/node.js';
 import { LOOP_BUDGET, checkLimit } from '../limits.js';
-import { keptExits } from './emitter.js';
+import { Op } from './emitter.js';
+import { keptExits } from './loops.js';
 
 /** @typedef {import('../../ir/index.js').Instruction} Instruction */
 /** @typedef {import('../../ir/index.js').Type} Type */
 /** @typedef {import('../graph/node.js').Block} Block */
 /** @typedef {import('./emitter.js').Control} Control */
-/** @typedef {import('./emitter.js').Op} Op */
 
 /** @param {Op} op */
 export function positionOf(op) {
@@ -25,9 +25,13 @@ export class Flattener {
   /** Where the turns that are left were last computed. */
   #left = -1;
 
-  /** @param {import('./emitter.js').Emitter} emitter */
-  constructor(emitter) {
+  /**
+   * @param {import('./emitter.js').Emitter} emitter
+   * @param {number} loopFault the code for a loop that has run out of turns
+   */
+  constructor(emitter, loopFault) {
     this.e = emitter;
+    this.loopFault = loopFault;
     for (const node of emitter.controls.keys()) {
       /** @type {import('../graph/node.js').Node | undefined} */
       let spender = node instanceof Loop && node.budgeted ? node : undefined;
@@ -37,21 +41,21 @@ export class Flattener {
     }
   }
 
-  /**
-   * @param {Block} root
-   * @param {() => number} loopFault gives the code for a budget that has run out
-   */
-  run(root, loopFault) {
+  /** @param {Block} root */
+  run(root) {
     this.e.header.forEach((op) => this.#place(op));
     if (this.#spenders.size) this.#left = this.#int(LOOP_BUDGET);
     this.#block(root);
-    if (this.#spenders.size) {
-      this.#add('if', 'void', [this.#isSpent()]);
-      this.#add('fail', 'void', [this.#int(0)], loopFault());
-      this.#add('else', 'void', []);
-      this.#add('end_if', 'void', []);
-    }
+    if (this.#spenders.size) this.#failIf(this.#isSpent());
     return this.code;
+  }
+
+  /** @param {number} condition */
+  #failIf(condition) {
+    this.#add('if', 'void', [condition]);
+    this.#add('fail', 'void', [this.#int(0)], this.loopFault);
+    this.#add('else', 'void', []);
+    this.#add('end_if', 'void', []);
   }
 
   /**
@@ -170,6 +174,20 @@ export class Flattener {
       }
     }
 
+    // An exit clears `endless`; without any, it is a fault at once.
+    let { endless } = control;
+    if (endless && exits.length) {
+      const cleared = new Op('const', 'bool', [], 0);
+      this.#place(cleared);
+      const [carried, result] = ['carried', 'result'].map((op) => new Op(op, 'bool', [], 0));
+      control.yields.push({
+        sources: [endless, carried, ...exits.map(() => cleared)],
+        carried,
+        result,
+      });
+      endless = result;
+    }
+
     const owner = this.#add('loop', 'void', [count, ...this.#yields(control, 0, spends)]);
     control.turn.position = this.#add('turn', 'i32', [owner]);
     this.#receive('carried', owner, control, spends);
@@ -187,5 +205,6 @@ export class Flattener {
     if (paysByTurn) this.#left = this.#add('sub', 'i32', [this.#left, this.#int(1)]);
     this.#add('end_loop', 'void', this.#yields(control, 1, spends));
     this.#receive('result', owner, control, spends);
+    if (endless) this.#failIf(positionOf(endless));
   }
 }

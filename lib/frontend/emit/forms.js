@@ -1,7 +1,7 @@
 // How each operation gives each form of its result.
 
 import { dividesWholes, isCounter } from '../graph/analyse.js';
-import { INT_MAX, INT_MIN, isInt32, isUint32, is32Bit, magnitude } from '../graph/facts.js';
+import { INT_MAX, INT_MIN, isInt32, is32Bit, magnitude } from '../graph/facts.js';
 import { Access, Carried, LocalAccess, Parameter, Phi, Result } from '../graph/node.js';
 import { SMALL_LIMIT } from '../kinds.js';
 import { compare, isNear, isNegative } from './compare.js';
@@ -28,8 +28,6 @@ const BITWISE = {
   mulHigh: 'mul_high_u',
   mulMod: 'mul_mod_u',
 };
-/** The greatest float32 that is an `i32`. */
-const LARGEST_COUNT = 2 ** 31 - 128;
 
 /**
  * @param {Emitter} e
@@ -77,7 +75,7 @@ export const wrap = (e, value) =>
  */
 function wrapFloat(e, node) {
   const value = e.float(node);
-  if (magnitude(node.facts) >= LARGEST_COUNT || e.isJs) return wrap(e, value);
+  if (magnitude(node.facts) >= 2 ** 30 || e.isJs) return wrap(e, value);
   const truncated = e.make('to_int', 'i32', [value]);
   return node.facts.wild ? e.select(e.test('eq', value, value), truncated, 0) : truncated;
 }
@@ -313,31 +311,4 @@ export function emitEffect(e, node, local) {
   if (local && node instanceof LocalAccess) storeLocal(e, node, local);
   else if (node.op === 'fail') e.make('fail', 'void', [e.int(node.args[0])], node.imm);
   else storeOutput(e, node);
-}
-
-/**
- * The most turns that a loop may begin, before the budget has its say.
- * @param {Emitter} e
- * @param {import('../graph/node.js').Loop} loop
- */
-export function loopCount(e, { bound, cap }) {
-  if (!bound) return e.constant('i32', Math.min(Math.ceil(cap), INT_MAX));
-  const count = saturated(e, bound);
-  return cap < Infinity ? e.op('min', count, Math.ceil(cap)) : count;
-}
-
-/**
- * @param {Emitter} e
- * @param {import('../graph/node.js').Bound} bound
- */
-function saturated(e, { count, counter }) {
-  const { wild, fromData } = count.facts;
-  // A counter that starts from a product runs in 32-bit arithmetic, and so does its distance.
-  const startsFromProduct = !wild && !fromData && !is32Bit(counter.args[0].facts);
-  if (isInt32(count.facts) || startsFromProduct) return e.int(count);
-  if (isUint32(count.facts))
-    return e.select(e.test('le', e.constant('i32', 0), e.int(count)), e.int(count), INT_MAX);
-  const value = e.float(count);
-  const clamped = e.make('to_int', 'i32', [e.op('min', value, LARGEST_COUNT)]);
-  return wild || value.type === 'f64' ? clamped : e.select(isNear(e, value), e.int(count), clamped);
 }

@@ -13,7 +13,7 @@ import { Access, If, LocalAccess, Loop, Parameter, Result, resolve } from './nod
 const { INT_MAX, INT_MIN, TRANSFER, UINT_MAX, anyFloat, exactly, union, wholeRange } = facts;
 
 /** Array sizes and turns are taken to be below this, so that a sum of two stays within 32 bits. */
-const LARGEST_SIZE = 2 ** 30 - 1;
+export const LARGEST_SIZE = 2 ** 30 - 1;
 /** A loop that is sure to end within this many turns needs no budget. */
 const SHORT_LOOP = 2 ** 16;
 const PASSES_BEFORE_WIDENING = 2;
@@ -169,9 +169,10 @@ class Analysis {
     const runsInFull =
       loop.style === 'internal' ||
       (loop.style === 'for' && loop.bound && isFixed(loop.bound.count, DRIFT_DEPTH));
-    loop.cap = cap === undefined || runsInFull ? Infinity : Math.min(cap, INT_MAX);
+    loop.cap = cap === undefined || runsInFull ? Infinity : Math.min(Math.floor(cap), INT_MAX);
     loop.budgeted = cap === undefined && !(count && (!count.fromData || count.hi <= SHORT_LOOP));
-    const allowed = loop.budgeted ? LOOP_BUDGET + 1 : Math.min(loop.cap, LARGEST_SIZE);
+    const countable = !count || facts.isInt32(count) ? INT_MAX : LARGEST_SIZE + 1;
+    const allowed = loop.budgeted ? LOOP_BUDGET + 1 : Math.min(loop.cap, countable);
     loop.most = Math.max(Math.min(count?.hi ?? Infinity, allowed), 1);
   }
 

@@ -105,7 +105,7 @@ function build(name, types, resultType, find, options) {
   const e = new Emitter(options);
   const result = e.form(value, resultType === 'i32' ? 'int' : 'float');
   e.run(graph.root);
-  const code = new Flattener(e).run(graph.root, () => 0);
+  const code = new Flattener(e, 0).run(graph.root);
   for (const instruction of code) {
     const source = instruction.op === 'param' ? e.params[instruction.imm].source : undefined;
     if (source?.from === 'argument') instruction.imm = source.index;

@@ -47,7 +47,8 @@ export function blank(t, value) {
     const zeros = value.indices.map(() => graph.constant(0));
     return new View(value.arrays, graph.constant(-1), zeros);
   }
-  return value;
+  // What a closure has captured exists only on its own path.
+  return value instanceof Closure && value.scope ? new Conflict() : value;
 }
 
 /**
@@ -71,7 +72,9 @@ export function merge(t, a, b, join, inLoop = false) {
     return new Pointer(a.pool, join(a.base, b.base, a.pool), a.length, a.element);
   }
   if (a instanceof Builtin && b instanceof Builtin && a.path === b.path) return a;
-  if (a instanceof Closure && b instanceof Closure && a.node === b.node) return a;
+  if (a instanceof Closure && b instanceof Closure && a.node === b.node && a.scope === b.scope) {
+    return a;
+  }
   if (a === undefined) return undefined;
   if (!inLoop && isRow(a) && b instanceof Node) return mergeRowWithNumber(t, a, b, join);
   if (!inLoop && isRow(b) && a instanceof Node) {

@@ -131,6 +131,5 @@ export class Builtin {
 
 /** Values of different kinds that met. It is an error only if it is used. */
 export class Conflict {
-  reason =
-    'This holds different kinds of value, or arrays of different lengths, on different paths';
+  isConflict = true;
 }

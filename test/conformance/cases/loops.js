@@ -172,6 +172,13 @@ export default [
     longLoops: true,
     throws: extra ? ['ERR_LOOP_LIMIT', /loop/] : undefined,
   })),
+  ...['', 'if (sum < 0) break;'].map((exit) => ({
+    name: `a bound too far to count to is a fault, ${exit ? 'with' : 'without'} an exit`,
+    kernel: `(n) => { let sum = 0; for (let i = 0; i < n; i++) { sum ^= i; ${exit} } return sum; }`,
+    output: [1],
+    args: [Infinity],
+    throws: ['ERR_LOOP_LIMIT', /loop/],
+  })),
   {
     name: 'a bound known at launch needs no budget',
     kernel(n) {
