@@ -4,6 +4,9 @@
 /** A side's first call compiles or moves data, so it is judged on the next two. */
 const SAMPLES_TO_JUDGE = 3;
 const FIRST_PATIENCE = 64;
+const MOST_PATIENCE = 256;
+/** js blocks the page, so it gets no trial where it is expected to take so many times as long. */
+const HOPELESS = 16;
 const SWITCH_BELOW = 0.9;
 /** Timing the GPU means waiting for it, so only one call in so many is timed. */
 const GPU_SAMPLE_EVERY = 32;
@@ -63,10 +66,11 @@ export class Race {
     this.#spentMs += (earlier + 1) * this.leader.ms;
     if (this.hasStarted && !this.isInTrial) {
       const rival = this.#rival;
-      if (rival.ms < SWITCH_BELOW * this.leader.ms) {
+      const isHopeless = rival === this.js && rival.ms > HOPELESS * this.leader.ms;
+ if (rival.ms < SWITCH_BELOW * this.leader.ms) {
         this.#handTo(rival);
-      } else if (this.#spentMs > this.#patience * rival.ms) {
-        this.#patience *= 2;
+      } else if (!isHopeless && this.#spentMs > this.#patience * rival.ms) {
+        this.#patience = Math.min(2 * this.#patience, MOST_PATIENCE);
         this.#handTo(rival);
       }
     }

@@ -63,7 +63,9 @@ export async function launchOnGpu(device, job) {
   const formatOf = ({ contents }) => device.formatFor(contents.byteLength);
   const packFormat = device.formatFor(packed.reduce((sum, input) => sum + formatOf(input).bytes, 0));
   const faultFormat = device.formatFor(8);
-  const written = [...outputs.map(formatOf), packFormat, faultFormat];
+  const written = outputs.map(formatOf);
+  if (packed.length > 0) written.push(packFormat);
+  if (kernel.canFault) written.push(faultFormat);
   for (const { block, copies } of job.evictions(device, written)) {
     const words = createWords(copies.byteLength);
     await device.downloadAsync(block, words);

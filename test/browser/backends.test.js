@@ -1,0 +1,233 @@
+// What the conformance suite does not reach: textures, memory, plans and lost devices. Each test's
+// function runs in the page.
+
+import t from 'tap';
+
+import { startBrowser } from './support.js';
+
+const open = await startBrowser(t);
+
+/** Keeps hold of every context and device, so that a test can lose them. */
+function watchDevices() {
+  globalThis.losers = [];
+  const { getContext } = OffscreenCanvas.prototype;
+  OffscreenCanvas.prototype.getContext = function (...args) {
+    const context = getContext.apply(this, args);
+    const extension = context?.getExtension?.('WEBGL_lose_context');
+    if (extension) globalThis.losers.push(() => extension.loseContext());
+    return context;
+  };
+  const { requestDevice } = GPUAdapter.prototype;
+  GPUAdapter.prototype.requestDevice = async function (...args) {
+    const device = await requestDevice.apply(this, args);
+    globalThis.losers.push(() => (device.destroy(), device.lost));
+    return device;
+  };
+}
+
+function onBoth(title, action, expected, prepare) {
+  for (const mode of open ? ['webgl2', 'webgpu'] : []) {
+    t.test(`${title} [${mode}]`, async (t) => {
+      const page = await open(t, undefined, prepare);
+      t.strictSame(await page.evaluate(action, mode), expected);
+    });
+  }
+}
+
+onBoth(
+  'a chain of textures copies nothing, and clones keep their values',
+  async (mode) => {
+    const gpu = new GPU({ mode });
+    const settings = { output: [3, 2], pipeline: true };
+    const add = function (a, n) {
+      return a[this.thread.y][this.thread.x] + n;
+    };
+    const fresh = gpu.createKernel(add, { ...settings, immutable: true });
+    const reused = gpu.createKernel(add, settings);
+    let texture = gpu.upload(Float32Array.of(1, 2, 3, 4, 5, 6), [3, 2]);
+    for (let i = 0; i < 5; i++) texture = await fresh(texture, 10);
+    const { backend, bytesCopied } = fresh.lastRun;
+    const kept = (await reused(texture, 100)).clone();
+    const latest = await reused(texture, 200);
+    await reused.into(texture, texture, 1);
+    const firstOf = async (each) => (await each.toArray())[1][0];
+    const values = await Promise.all([kept, latest, texture].map(firstOf));
+    latest.clear();
+    const waits = latest.toArray() instanceof Promise;
+    kept.delete();
+    const deleted = await (async () => fresh(kept, 1))().catch(({ code }) => code);
+    const cleared = await firstOf(latest);
+    return [backend === mode, waits === (mode === 'webgpu'), bytesCopied, values, cleared, deleted];
+  },
+  [true, true, 0, [154, 254, 55], 0, 'ERR_DELETED'],
+);
+
+onBoth(
+  'every element type and cell size is written, read and kept resident',
+  async (mode) => {
+    const gpu = new GPU({ mode });
+    const wrong = [];
+    const cases = [
+      ['uint8', 1],
+      ['int8', 3],
+      ['int16', 1],
+      ['uint16', 3],
+      ['float16', 2],
+      ['float32', 2],
+      ['int32', 3],
+      ['float64', 1],
+      ['float64', 3],
+    ];
+    for (const [outputType, vector] of cases) {
+      const parts = Array.from({ length: vector }, (_, i) => `(x * ${vector} + ${i}) % 101`);
+      const cell = vector > 1 ? `[${parts}]` : parts[0];
+      const source = `function () { const { x } = this.thread; return ${cell}; }`;
+      const texture = await gpu.createKernel(source, { output: [77], outputType, pipeline: true })();
+      const last = `function (a) { return a[this.thread.x]${vector > 1 ? `[${vector - 1}]` : ''}; }`;
+      const lasts = await gpu.createKernel(last, { output: [77] })(texture);
+      const all = [...(await texture.toArray())].flatMap((item) => (vector > 1 ? [...item] : item));
+      const isRight =
+        all.length === 77 * vector &&
+        all.every((value, i) => value === i % 101) &&
+        lasts.every((value, x) => value === (x * vector + vector - 1) % 101);
+      if (!isRight) wrong.push([outputType, vector]);
+    }
+    return wrong;
+  },
+  [],
+  // Firefox reads integer textures only as RGBA.
+  () => {
+    const { getParameter } = WebGL2RenderingContext.prototype;
+    WebGL2RenderingContext.prototype.getParameter = function (name) {
+      const isAsked = name === this.IMPLEMENTATION_COLOR_READ_FORMAT;
+      return isAsked ? this.RGBA_INTEGER : getParameter.call(this, name);
+    };
+  },
+);
+
+onBoth(
+  'more arrays than WebGPU binds, in shared, unaligned and overlapping memory',
+  async (mode) => {
+    const names = Array.from({ length: 14 }, (_, i) => `a${i}`);
+    const sum = names.map((name, i) => `${name}[this.thread.x] * ${i + 1}`).join(' + ');
+    const kernel = new GPU({ mode }).createKernel(`function (${names}) { return ${sum}; }`, {
+      output: [3],
+      outputType: 'int16',
+    });
+    const resizable = new Int16Array(new ArrayBuffer(8, { maxByteLength: 16 }), 0, 4).fill(1);
+    const memory = Int16Array.of(9, 1, 2, 3, 9, 9);
+    const rest = names.slice(2).map((_, i) => [Uint8Array, Float32Array][i % 2].of(1, 1, i));
+    await kernel.into(memory.subarray(2, 5), memory.subarray(1, 4), resizable, ...rest);
+    return [...memory];
+  },
+  [9, 1, 105, 106, 709, 9],
+);
+
+onBoth(
+  'textures past memoryLimit move to the host and back',
+  async (mode) => {
+    const limit = 1 << 18;
+    const gpu = new GPU({ mode, memoryLimit: limit });
+    const settings = { output: [1 << 14], pipeline: true, immutable: true };
+    const fill = gpu.createKernel(function (n) {
+      return this.thread.x + n;
+    }, settings);
+    const copy = gpu.createKernel(function (a) {
+      return a[this.thread.x];
+    }, settings);
+    const textures = await Promise.all(Array.from({ length: 16 }, (_, n) => fill(n + 1)));
+    let right = 0;
+    for (const [n, texture] of textures.entries()) {
+      const values = await (await copy(texture)).toArray();
+      right += values.every((value, x) => value === x + n + 1);
+    }
+    const huge = gpu.createKernel(() => 1, { output: [limit] });
+    const refusal = await (async () => huge())().catch(({ code }) => code);
+    const { peak } = gpu.memory();
+    await gpu.destroy();
+    const gone = await (async () => textures[0].toArray())().catch(({ code }) => code);
+    return [right, peak, refusal, gone];
+  },
+  [16, 1 << 18, 'ERR_OUT_OF_MEMORY', 'ERR_DELETED'],
+);
+
+onBoth(
+  'deleted textures are reused, and dropped ones are found',
+  async (mode) => {
+    const gpu = new GPU({ mode });
+    const bytes = 1 << 20;
+    const kernel = gpu.createKernel(() => 1, { output: [bytes / 4], pipeline: true, immutable: true });
+    for (let i = 0; i < 10; i++) (await kernel()).delete();
+    const { peak } = gpu.memory();
+    for (let i = 0; i < 10; i++) await kernel();
+    for (let i = 0; i < 100 && gpu.memory().live > bytes; i++) {
+      await globalThis.gc({ type: 'major', execution: 'async' });
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    }
+    return [peak / bytes, gpu.memory().live <= bytes];
+  },
+  [1, true],
+);
+
+onBoth(
+  'async calls take a snapshot, and a launch is split when it is long',
+  async (mode) => {
+    const gpu = new GPU({ mode });
+    // The estimate of its work takes no account of the early exit.
+    const kernel = gpu.createKernel(
+      function (a, n) {
+        let i = 0;
+        for (; i < n; i++) if (i >= a[0]) break;
+        return this.thread.x + i;
+      },
+      { output: [20_011], asyncMode: true },
+    );
+    const data = Float32Array.of(0);
+    const calls = [1, 2, 3].map((value) => kernel(data.fill(value), 1e7));
+    const results = await Promise.all(calls);
+    return results.map((values, i) => values.every((value, x) => value === x + i + 1));
+  },
+  [true, true, true],
+);
+
+onBoth(
+  'a pipeline runs its steps on resident data',
+  async (mode) => {
+    const gpu = new GPU({ mode });
+    const step = gpu.createKernel(
+      function (a, n) {
+        return a[(this.thread.x + 1) % 4] * n;
+      },
+      { output: [4] },
+    );
+    const pipeline = gpu.createPipeline((a) => ({ once: step(a, 2), twice: step(step(a, 3), 5) }));
+    const profile = await gpu.profile(() => Promise.all([pipeline([1, 2, 3, 4]), pipeline([0, 1, 0, 0])]));
+    const counts = {};
+    for (const { kind, backend } of profile.events) if (backend === mode) counts[kind] = (counts[kind] ?? 0) + 1;
+    const values = profile.result.flatMap(({ once, twice }) => [[...once], [...twice]]);
+    return [values, counts.kernel, counts.upload, counts.download];
+  },
+  [[[4, 6, 8, 2], [45, 60, 15, 30], [2, 0, 0, 0], [0, 0, 0, 15]], 6, 2, 4],
+);
+
+onBoth(
+  'after a lost device, kernels carry on and only its own data is gone',
+  async (mode) => {
+    const gpu = new GPU({ mode });
+    const twice = gpu.createKernel(
+      function (a) {
+        return 2 * a[this.thread.x];
+      },
+      { output: [2], pipeline: true, immutable: true },
+    );
+    const uploaded = gpu.upload([1, 2]);
+    const computed = await twice(uploaded);
+    await Promise.all(globalThis.losers.map((lose) => lose()));
+    const attempts = [() => computed.toArray(), () => twice(computed)];
+    const errors = attempts.map((attempt) => (async () => attempt())().catch(({ message }) => message));
+    const areClear = (await Promise.all(errors)).map((message) => /data was lost/.test(message));
+    return [areClear, [...(await (await twice(uploaded)).toArray())]];
+  },
+  [[true, true], [2, 4]],
+  watchDevices,
+);
