@@ -39,7 +39,12 @@ async function compare(text, side, isCurrent) {
     const { ms, where } = await measure().catch(({ message }) => ({ where: message }));
     if (!isCurrent()) return;
     if (name === 'plain loop') plainMs = ms;
-    addRow(name, ms ? `${figure(ms)} ms` : '', ms && plainMs ? `${figure(plainMs / ms)} ×` : '', where);
+    addRow(
+      name,
+      ms ? `${figure(ms)} ms` : '',
+      ms && plainMs ? `${figure(plainMs / ms)} ×` : '',
+      where,
+    );
   }
 }
 

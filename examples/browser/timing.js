@@ -42,7 +42,11 @@ export async function timePlainLoop(source, size) {
 export async function timeBackend(source, size, mode) {
   const gpu = new GPU({ mode });
   try {
-    const kernel = gpu.createKernel(source, { output: [size, size], graphical: true, pipeline: true });
+    const kernel = gpu.createKernel(source, {
+      output: [size, size],
+      graphical: true,
+      pipeline: true,
+    });
     const pixels = new Uint8ClampedArray(4 * size * size);
     const ms = await time(() => kernel.into(pixels));
     const { backend, device, reason } = kernel.lastRun;

@@ -69,7 +69,8 @@ export class Contents {
   block(backend) {
     for (const block of this.copies.blocks) {
       const { device } = block.memory;
-      if ((backend ?? device.info.backend) === device.info.backend && !device.isLost()) return block;
+      if ((backend ?? device.info.backend) === device.info.backend && !device.isLost())
+        return block;
     }
     return undefined;
   }

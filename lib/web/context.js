@@ -19,6 +19,8 @@ import { enqueue } from './queue.js';
 /** No browser tells how much memory its GPU has. */
 const DEFAULT_LIMIT = 512 << 20;
 
+export const createArray = /** @type {Context['alloc']} */ (/** @type {unknown} */ (allocate));
+
 /** @param {ContextOptions} options */
 function pinnedDevice({ backend, device }) {
   if (backend === undefined && device === undefined) return null;
@@ -94,9 +96,7 @@ export class WebContext {
    * A browser shares no memory with its GPU.
    * @type {Context['alloc']}
    */
-  alloc(Type, length) {
-    return /** @type {InstanceType<typeof Type>} */ (allocate(Type, length));
-  }
+  alloc = createArray;
 
   memory() {
     const figures = { live: 0, pooled: 0, peak: 0, limit: this.limit };

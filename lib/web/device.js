@@ -35,7 +35,8 @@ const OPERATIONS_PER_SLICE = 4e9;
  * How many pieces of work may go to a device in one submission.
  * @param {number} operations in each piece
  */
-export const sliceLength = (operations) => Math.ceil(OPERATIONS_PER_SLICE / Math.max(operations, 1));
+export const sliceLength = (operations) =>
+  Math.ceil(OPERATIONS_PER_SLICE / Math.max(operations, 1));
 
 /**
  * Browsers do not say what kind a device is, so its name has to.

@@ -1,8 +1,7 @@
 // The platform that a browser or a Web Worker offers. lib/engine.js describes its engine.
 
-import { allocate } from '../api/elements.js';
 import { createCanvas, draw, readPicture } from './canvas.js';
-import { WebContext } from './context.js';
+import { WebContext, createArray } from './context.js';
 import { hasGpu, listDevices } from './drivers.js';
 import { WebSite } from './site.js';
 
@@ -10,7 +9,7 @@ import { WebSite } from './site.js';
 const engine = {
   devices: (backend) => listDevices(backend).map((device) => ({ ...device })),
   createContext: (options) => new WebContext(options),
-  createResult: (Type, length) => /** @type {InstanceType<typeof Type>} */ (allocate(Type, length)),
+  createResult: createArray,
 };
 
 const hasCanvas = 'OffscreenCanvas' in globalThis || 'document' in globalThis;

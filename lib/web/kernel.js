@@ -236,7 +236,8 @@ export class WebKernel {
    */
   #excuse(error) {
     const { code, message } = /** @type {import('../errors.js').CodedError} */ (error);
-    if (this.context.device || (code !== 'ERR_DEVICE' && code !== 'ERR_OUT_OF_MEMORY')) return error;
+    if (this.context.device || (code !== 'ERR_DEVICE' && code !== 'ERR_OUT_OF_MEMORY'))
+      return error;
     warnOnce(`web ${code}`, `carrying on with js. ${message}`);
     return createError('ERR_UNSUPPORTED', message, { cause: error });
   }

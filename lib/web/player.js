@@ -76,7 +76,9 @@ class WebPlayer extends EnginePlayer {
    * @param {WebContext} context
    */
   constructor(script, context) {
-    const programs = new Map(launchesOf(script.steps).map((s) => [wordsOf(s.compiled), s.compiled]));
+    const programs = new Map(
+      launchesOf(script.steps).map((s) => [wordsOf(s.compiled), s.compiled]),
+    );
     /** @type {Pick<Context, 'createBuffer' | 'createKernel' | 'upload'>} */
     const stage = {
       upload: (data) => context.upload(data),

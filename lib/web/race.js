@@ -67,7 +67,7 @@ export class Race {
     if (this.hasStarted && !this.isInTrial) {
       const rival = this.#rival;
       const isHopeless = rival === this.js && rival.ms > HOPELESS * this.leader.ms;
- if (rival.ms < SWITCH_BELOW * this.leader.ms) {
+      if (rival.ms < SWITCH_BELOW * this.leader.ms) {
         this.#handTo(rival);
       } else if (!isHopeless && this.#spentMs > this.#patience * rival.ms) {
         this.#patience = Math.min(2 * this.#patience, MOST_PATIENCE);

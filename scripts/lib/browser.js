@@ -29,7 +29,11 @@ const browserEntry = {
 
 export async function bundleForBrowsers() {
   const modules = Object.entries(MODULES).filter(([, file]) => fs.existsSync(inRoot(file)));
-  const options = { ...COMMON, alias: { acorn: './lib/web/parser/index.js' }, plugins: [browserEntry] };
+  const options = {
+    ...COMMON,
+    alias: { acorn: './lib/web/parser/index.js' },
+    plugins: [browserEntry],
+  };
   fs.rmSync(inRoot(OUT), { recursive: true, force: true });
   await Promise.all([
     esbuild.build({

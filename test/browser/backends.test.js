@@ -82,7 +82,11 @@ onBoth(
       const parts = Array.from({ length: vector }, (_, i) => `(x * ${vector} + ${i}) % 101`);
       const cell = vector > 1 ? `[${parts}]` : parts[0];
       const source = `function () { const { x } = this.thread; return ${cell}; }`;
-      const texture = await gpu.createKernel(source, { output: [77], outputType, pipeline: true })();
+      const texture = await gpu.createKernel(source, {
+        output: [77],
+        outputType,
+        pipeline: true,
+      })();
       const last = `function (a) { return a[this.thread.x]${vector > 1 ? `[${vector - 1}]` : ''}; }`;
       const lasts = await gpu.createKernel(last, { output: [77] })(texture);
       const all = [...(await texture.toArray())].flatMap((item) => (vector > 1 ? [...item] : item));
@@ -156,7 +160,11 @@ onBoth(
   async (mode) => {
     const gpu = new GPU({ mode });
     const bytes = 1 << 20;
-    const kernel = gpu.createKernel(() => 1, { output: [bytes / 4], pipeline: true, immutable: true });
+    const kernel = gpu.createKernel(() => 1, {
+      output: [bytes / 4],
+      pipeline: true,
+      immutable: true,
+    });
     for (let i = 0; i < 10; i++) (await kernel()).delete();
     const { peak } = gpu.memory();
     for (let i = 0; i < 10; i++) await kernel();
@@ -201,13 +209,26 @@ onBoth(
       { output: [4] },
     );
     const pipeline = gpu.createPipeline((a) => ({ once: step(a, 2), twice: step(step(a, 3), 5) }));
-    const profile = await gpu.profile(() => Promise.all([pipeline([1, 2, 3, 4]), pipeline([0, 1, 0, 0])]));
+    const profile = await gpu.profile(() =>
+      Promise.all([pipeline([1, 2, 3, 4]), pipeline([0, 1, 0, 0])]),
+    );
     const counts = {};
-    for (const { kind, backend } of profile.events) if (backend === mode) counts[kind] = (counts[kind] ?? 0) + 1;
+    for (const { kind, backend } of profile.events)
+      if (backend === mode) counts[kind] = (counts[kind] ?? 0) + 1;
     const values = profile.result.flatMap(({ once, twice }) => [[...once], [...twice]]);
     return [values, counts.kernel, counts.upload, counts.download];
   },
-  [[[4, 6, 8, 2], [45, 60, 15, 30], [2, 0, 0, 0], [0, 0, 0, 15]], 6, 2, 4],
+  [
+    [
+      [4, 6, 8, 2],
+      [45, 60, 15, 30],
+      [2, 0, 0, 0],
+      [0, 0, 0, 15],
+    ],
+    6,
+    2,
+    4,
+  ],
 );
 
 onBoth(
@@ -224,10 +245,15 @@ onBoth(
     const computed = await twice(uploaded);
     await Promise.all(globalThis.losers.map((lose) => lose()));
     const attempts = [() => computed.toArray(), () => twice(computed)];
-    const errors = attempts.map((attempt) => (async () => attempt())().catch(({ message }) => message));
+    const errors = attempts.map((attempt) =>
+      (async () => attempt())().catch(({ message }) => message),
+    );
     const areClear = (await Promise.all(errors)).map((message) => /data was lost/.test(message));
     return [areClear, [...(await (await twice(uploaded)).toArray())]];
   },
-  [[true, true], [2, 4]],
+  [
+    [true, true],
+    [2, 4],
+  ],
   watchDevices,
 );

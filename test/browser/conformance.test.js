@@ -17,7 +17,10 @@ function refusalOf(mode, { settings = {} }) {
 async function runInPage({ mode, name }) {
   const { cases, runCase } = await import('/test/conformance/suite.js');
   const testCase = cases.find((each) => each.name === name);
-  return runCase(globalThis.library, { mode }, testCase).catch(({ code, message }) => ({ code, message }));
+  return runCase(globalThis.library, { mode }, testCase).catch(({ code, message }) => ({
+    code,
+    message,
+  }));
 }
 
 const open = await startBrowser(t);

@@ -43,7 +43,9 @@ test("the script tag's global is the class and the namespace", async (t) => {
     return [
       texture instanceof GPU.Texture && texture.constructor.name,
       texture.toArray().map(([value]) => value),
-      standalone([[25], [36]]).toArray().map(([value]) => value),
+      standalone([[25], [36]])
+        .toArray()
+        .map(([value]) => value),
     ];
   });
   t.strictSame(outcome, ['Texture', [2, 3], [5, 6]]);
@@ -60,11 +62,16 @@ for (const mode of ['js', 'webgl2', 'webgpu']) {
         context.drawImage(source, 0, 0);
         return [...context.getImageData(0, 0, width, height).data];
       };
-      const bytes = Array.from({ length: width * height * 4 }, (_, i) => (i % 4 === 3 ? 255 : 4 * i));
+      const bytes = Array.from({ length: width * height * 4 }, (_, i) =>
+        i % 4 === 3 ? 255 : 4 * i,
+      );
       const canvas = newCanvas();
       const data = new ImageData(Uint8ClampedArray.from(bytes), width);
       const stream = canvas.captureStream();
-      const video = Object.assign(document.createElement('video'), { muted: true, srcObject: stream });
+      const video = Object.assign(document.createElement('video'), {
+        muted: true,
+        srcObject: stream,
+      });
       const repaint = setInterval(() => canvas.getContext('2d').putImageData(data, 0, 0), 20);
       await video.play();
       clearInterval(repaint);
@@ -77,7 +84,9 @@ for (const mode of ['js', 'webgl2', 'webgpu']) {
         this.color(green, red, this.thread.y === 2 ? blue : 0);
       }
       const swapped = (pixels) =>
-        pixels.map((value, i) => [pixels[i + 1], pixels[i - 1], i < 4 * width ? value : 0, 255][i % 4]);
+        pixels.map(
+          (value, i) => [pixels[i + 1], pixels[i - 1], i < 4 * width ? value : 0, 255][i % 4],
+        );
       const settings = { output: [width, height], graphical: true };
       const kernel = new GPU({ mode }).createKernel(swap, settings);
       const [expected, drawn] = [{}, {}];
@@ -87,7 +96,10 @@ for (const mode of ['js', 'webgl2', 'webgpu']) {
         expected[name] = swapped(picture === video ? pixelsOf(video) : bytes);
         drawn[name] = pixelsOf(kernel.canvas);
       }
-      [expected.getPixels, drawn.getPixels] = [expected.HTMLVideoElement, [...(await kernel.getPixels())]];
+      [expected.getPixels, drawn.getPixels] = [
+        expected.HTMLVideoElement,
+        [...(await kernel.getPixels())],
+      ];
 
       const own = document.createElement('canvas');
       const context = own.getContext('webgl2', { preserveDrawingBuffer: true });
@@ -121,7 +133,11 @@ test('where eval is forbidden, js says what it needs and the GPU backends work',
     while (!globalThis.outcomes) await new Promise((resolve) => setTimeout(resolve, 20));
     return globalThis.outcomes;
   });
-  t.match(outcomes, [{ code: 'ERR_NO_BACKEND', message: /Policy.*'unsafe-eval'.*'webgl2'/ }, 30, 30]);
+  t.match(outcomes, [
+    { code: 'ERR_NO_BACKEND', message: /Policy.*'unsafe-eval'.*'webgl2'/ },
+    30,
+    30,
+  ]);
 });
 
 test('brain.js, bundled with gpu.js aliased, trains XOR', async (t) => {
@@ -149,12 +165,17 @@ test('the example draws, times each backend and shows errors', async (t) => {
   await page.waitForSelector('#times[aria-busy=false]');
   const rows = await page.locator('#times tbody tr').allInnerTexts();
   const names = ['plain loop', 'js', 'webgl2', 'webgpu', 'automatic'];
-  t.match(rows, names.map((name) => new RegExp(`^${name}\\s+[\\d.]+ ms`)));
+  t.match(
+    rows,
+    names.map((name) => new RegExp(`^${name}\\s+[\\d.]+ ms`)),
+  );
 
   await page.fill('#source', 'function () { this.color(1, 0, 0); }');
   await page.click('#run');
   await page.waitForSelector('#times[aria-busy=false]');
-  const corner = () => [...document.querySelector('canvas').getContext('2d').getImageData(0, 0, 1, 1).data];
+  const corner = () => [
+    ...document.querySelector('canvas').getContext('2d').getImageData(0, 0, 1, 1).data,
+  ];
   t.strictSame(await page.evaluate(corner), [255, 0, 0, 255]);
 
   await page.fill('#source', 'function () { this.color(red, 0, 0); }');

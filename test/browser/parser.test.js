@@ -68,11 +68,34 @@ t.test('a slip in the grammar is found where acorn finds it', async (t) => {
       return [error.name, error.pos];
     }
   };
-  const slips = ['a +;', 'f(a b)', 'if (a { }', 'let 1', 'a = { b c }', '1 = a', 'x = "a', '{ a', 'a.', 'a @ b'];
-  for (const source of slips) t.strictSame(errorOf(parse, source), errorOf(withAcorn, source), source);
+  const slips = [
+    'a +;',
+    'f(a b)',
+    'if (a { }',
+    'let 1',
+    'a = { b c }',
+    '1 = a',
+    'x = "a',
+    '{ a',
+    'a.',
+    'a @ b',
+  ];
+  for (const source of slips)
+    t.strictSame(errorOf(parse, source), errorOf(withAcorn, source), source);
 });
 
 t.test('what the grammar allows and JavaScript does not is refused too', async (t) => {
-  const sources = ['let a; let a', 'break', 'const a', '-a ** b', '({ a = 1 })', '1++', '/(/', '3in []', '/* a'];
-  for (const source of sources) t.throws(() => parse(source), { name: 'SyntaxError', pos: Number }, source);
+  const sources = [
+    'let a; let a',
+    'break',
+    'const a',
+    '-a ** b',
+    '({ a = 1 })',
+    '1++',
+    '/(/',
+    '3in []',
+    '/* a',
+  ];
+  for (const source of sources)
+    t.throws(() => parse(source), { name: 'SyntaxError', pos: Number }, source);
 });

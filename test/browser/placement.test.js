@@ -40,7 +40,12 @@ function defineKernels() {
     const kernel = gpu.createKernel(source, { output: [100], ...settings });
     const result = await kernel([3]);
     const { backend, reason } = kernel.lastRun;
-    return { backend, reason, last: (result.toArray?.() ?? result)[99], why: kernel.fallbackReason };
+    return {
+      backend,
+      reason,
+      last: (result.toArray?.() ?? result)[99],
+      why: kernel.fallbackReason,
+    };
   };
 }
 
@@ -118,11 +123,18 @@ inPage(
     const { heavy, outcome } = globalThis;
     return [
       await outcome(new GPU({ mode: 'async' }), heavy),
-      await outcome(new GPU({ mode: 'webgpu' }), heavy).catch(({ code, message }) => [code, message]),
+      await outcome(new GPU({ mode: 'webgpu' }), heavy).catch(({ code, message }) => [
+        code,
+        message,
+      ]),
       await GPU.isWebGPUAvailable(),
     ];
   },
-  [{ backend: 'webgl2', last: 102, reason: /no WebGPU/ }, ['ERR_NO_BACKEND', /no WebGPU adapter/], false],
+  [
+    { backend: 'webgl2', last: 102, reason: /no WebGPU/ },
+    ['ERR_NO_BACKEND', /no WebGPU adapter/],
+    false,
+  ],
   'navigator.gpu.requestAdapter = async () => null',
 );
 

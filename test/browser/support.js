@@ -23,7 +23,8 @@ export async function startBrowser(t) {
   const executablePath = process.env.CHROMIUM ?? findProgram('chromium');
   if (!executablePath) {
     const why = 'chromium is not on PATH, and CHROMIUM names no other';
-    const isRequired = process.env.BREAKEVEN_REQUIRE_BACKENDS === '1' && process.platform === 'linux';
+    const isRequired =
+      process.env.BREAKEVEN_REQUIRE_BACKENDS === '1' && process.platform === 'linux';
     if (isRequired) t.fail(why);
     else t.pass('browser', { skip: why });
     return null;
@@ -41,7 +42,9 @@ export async function startBrowser(t) {
     t.teardown(() => page.close());
     page.on('pageerror', (error) => t.error(error));
     page.on('console', (message) => {
-      if (/GL_INVALID|INVALID_(OPERATION|VALUE|ENUM)|While (validating|encoding)/.test(message.text())) {
+      if (
+        /GL_INVALID|INVALID_(OPERATION|VALUE|ENUM)|While (validating|encoding)/.test(message.text())
+      ) {
         t.fail(message.text());
       }
     });

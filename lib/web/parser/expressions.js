@@ -111,7 +111,7 @@ export class Operators extends Tokens {
     const { start } = this.token;
     let node = this.primary();
     if (node.type === 'ArrowFunctionExpression' && node.start === start) return node;
-    for (let isOptional = false; ; ) {
+    for (let isOptional = false; ;) {
       const optional = this.eat('?.');
       isOptional ||= optional;
       if (takesCalls && this.eat('(')) {
@@ -136,7 +136,7 @@ export class Operators extends Tokens {
     const { kind, text, start } = this.token;
     /** @type {(value: unknown, more?: object) => Node} */
     const literal = (value, more) =>
- this.node('Literal', start, { value, raw: this.next(), ...more });
+      this.node('Literal', start, { value, raw: this.next(), ...more });
     if (kind === 'string') return literal(cook(text.slice(1, -1)));
     if (this.is('true', 'false', 'null')) return literal(JSON.parse(text));
     if (kind === 'number') {
@@ -174,7 +174,7 @@ export class Operators extends Tokens {
   #template() {
     const { start } = this.token;
     const [quasis, expressions] = /** @type {Node[][]} */ ([[], []]);
-    for (let tail = false; !tail; ) {
+    for (let tail = false; !tail;) {
       const from = this.token.start + 1;
       const [part, raw, closer] = this.match(TEMPLATE_PART, from) ?? [];
       if (!part) throw this.error('Unterminated template');

@@ -38,7 +38,9 @@ export class Functions extends Operators {
   }
 
   get isAtFunction() {
-    const { text, startsLine } = this.is('async') ? this.peek() : { ...this.token, startsLine: false };
+    const { text, startsLine } = this.is('async')
+      ? this.peek()
+      : { ...this.token, startsLine: false };
     return text === 'function' && !startsLine;
   }
 

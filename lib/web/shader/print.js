@@ -119,4 +119,5 @@ class Printer {
  * @param {number} opener
  * @param {number[]} values
  */
-const assign = (opener, values) => values.map((value, i) => `r${opener}_${i} = v${value}; `).join('');
+const assign = (opener, values) =>
+  values.map((value, i) => `r${opener}_${i} = v${value}; `).join('');

@@ -171,7 +171,8 @@ export class GlDevice {
       read: (pixels) => (pixels ? gl.readPixels(...area, pixels) : gl.readPixels(...area, 0)),
       /** @param {Uint32Array} pixels */
       unpack(pixels) {
-        if (stride === lanes) return pixels === words || words.set(pixels.subarray(0, words.length));
+        if (stride === lanes)
+          return pixels === words || words.set(pixels.subarray(0, words.length));
         for (let i = 0; i < words.length; i++) {
           words[i] = pixels[4 * Math.floor(i / lanes) + (i % lanes)];
         }

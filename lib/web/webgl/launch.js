@@ -67,7 +67,10 @@ export function launchOnGl(device, job) {
   const draws = planDraws(device, job);
   const first = draws[0].format;
   const faultFormats = canFault
-    ? [device.formatFor((8 * first.bytes) / 4 / first.lanes, 2), device.formatFor(16 * first.rows, 4)]
+    ? [
+        device.formatFor((8 * first.bytes) / 4 / first.lanes, 2),
+        device.formatFor(16 * first.rows, 4),
+      ]
     : [];
   const written = draws.flatMap(({ outputs, format }) => outputs.map(() => format));
   for (const { block, copies } of job.evictions(device, [...written, ...faultFormats])) {
@@ -79,7 +82,9 @@ export function launchOnGl(device, job) {
   const inputs = job.inputs.map(({ contents }) => job.bring(contents, device));
   inputs.forEach(({ format }, n) => (job.words[bufferWord(n, ROW_SHIFT)] = format.rowShift));
   const inputLanes = inputs.map(({ format }) => format.lanes);
-  const [faults, found] = faultFormats.map((format) => job.scratch(context.memoryOn(device), format));
+  const [faults, found] = faultFormats.map((format) =>
+    job.scratch(context.memoryOn(device), format),
+  );
   draws.forEach(({ outputs, format }, i) => {
     const targets = outputs.map(({ contents }) =>
       contents.produce(contents.context.memoryOn(device), format),

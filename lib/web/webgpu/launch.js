@@ -61,7 +61,9 @@ export async function launchOnGpu(device, job) {
 
   /** @param {{ contents: Contents }} operand */
   const formatOf = ({ contents }) => device.formatFor(contents.byteLength);
-  const packFormat = device.formatFor(packed.reduce((sum, input) => sum + formatOf(input).bytes, 0));
+  const packFormat = device.formatFor(
+    packed.reduce((sum, input) => sum + formatOf(input).bytes, 0),
+  );
   const faultFormat = device.formatFor(8);
   const written = outputs.map(formatOf);
   if (packed.length > 0) written.push(packFormat);
