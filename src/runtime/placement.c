@@ -370,4 +370,6 @@ void bk_placement_learn(const bk_task *task, const bk_choice *choice) {
   }
 }
 
-void bk_placement_note_read(bk_kernel *producer) { producer->placement.read_share += READ_WEIGHT; }
+void bk_placement_note_read(bk_kernel *producer, float share) {
+  producer->placement.read_share += READ_WEIGHT * share;
+}

@@ -61,6 +61,7 @@ void bk_placement_choose(const bk_task *task, bk_choice *choice);
 void bk_placement_fall_back(const bk_task *task, bk_choice *choice, const bk_error *cause);
 // After the task ran as chosen.
 void bk_placement_learn(const bk_task *task, const bk_choice *choice);
-void bk_placement_note_read(bk_kernel *producer);
+// The host has read that `share` of one of its resident results.
+void bk_placement_note_read(bk_kernel *producer, float share);
 
 #endif

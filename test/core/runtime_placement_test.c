@@ -4,7 +4,7 @@
 #include "runtime/system.h"
 #include "support/world.h"
 
-enum { LARGE = 1 << 20, SMALL = 1 << 12, HEAVY = 2000, LIGHT = 0 };
+enum { LARGE = 1 << 20, MIDDLING = 1 << 15, SMALL = 1 << 12, HEAVY = 2000, LIGHT = 0 };
 
 static float input[LARGE];
 static float output[LARGE];
@@ -218,13 +218,16 @@ static void a_chain_runs_partly_on_each_and_light_steps_follow_their_data(void) 
 }
 
 // The share of the later steps that ran on the GPU.
-static double iterate_lightly(bool reads_each_step) {
+static double iterate_lightly(size_t read_each_step) {
+  // Slow memory stands in for a large texture, which would be slow to copy under a sanitizer.
+  sim.devices[SIM_HOST].costs.byte = 4e-9;
+  gpu->costs.upload_byte = gpu->costs.download_byte = 4e-9;
   begin(NULL);
-  bk_range state = world_buffer(context, LARGE, input);
+  bk_range state = world_buffer(context, MIDDLING, input);
   int count = 0;
   for (int step = 0; step < 6000; step++) {
     count += spin_between(kernel, state, state, LIGHT) && step >= 4000;
-    if (reads_each_step) CHECK(bk_buffer_read(state, output, &world.failure));
+    CHECK(bk_buffer_read(world_part(state, 0, read_each_step), output, &world.failure));
     world_settle();
   }
   bk_buffer_release(state.buffer);
@@ -233,8 +236,8 @@ static double iterate_lightly(bool reads_each_step) {
 }
 
 static void a_texture_moves_when_that_pays_over_the_calls_to_come(void) {
-  CHECK(iterate_lightly(false) == 1);
-  CHECK(iterate_lightly(true) == 0);
+  CHECK(iterate_lightly(1) == 1);
+  CHECK(iterate_lightly(MIDDLING) == 0);
 }
 
 static void the_faster_of_two_gpus_is_chosen(void) {
