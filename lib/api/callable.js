@@ -8,7 +8,8 @@ import { Kernel } from './kernel.js';
 import { dispose } from './platform.js';
 import { SETTING_NAMES } from './settings.js';
 
-/** @typedef {((...args: unknown[]) => unknown) & { kernel: Kernel }} Callable */
+/** @typedef {(...args: unknown[]) => unknown} Run */
+/** @typedef {Run & { kernel: Kernel, into: Run }} Callable */
 /** @typedef {(kernel: Kernel, ...args: never[]) => unknown} Method */
 
 /**

@@ -13,6 +13,7 @@ import { programOf } from './program.js';
 
 const { folder, remove } = createAliasedProject();
 t.teardown(remove);
+fs.copyFileSync(inRoot('test/onnx/fixtures/mnist-7.onnx'), path.join(folder, 'mnist-7.onnx'));
 
 const read = (page) => fs.readFileSync(inRoot(page), 'utf8');
 
