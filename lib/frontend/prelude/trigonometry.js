@@ -1,5 +1,8 @@
 import { horner } from './formats.js';
 
+/** Twelve bits of it, which multiply exactly. */
+const SHORT_PI = 3217 / 1024;
+
 /**
  * @param {number} length
  * @param {(i: number) => string} at
@@ -15,6 +18,7 @@ export function trigonometry({ single, digits, series }) {
   const nearLimit = single ? 1600 : 1.6e6;
   /** Words of 1 / (2 pi) that matter to one float. */
   const window = single ? 3 : 6;
+  const fractions = single ? 'fractions[0]' : 'fractions[0] + fractions[1] + fractions[2]';
   const column = (/** @type {number} */ j) =>
     `(Math.imul(low, w[${j}]) >>> 0) + $mulHigh(low, w[${j + 1}])` +
     (single ? '' : ` + (Math.imul(high, w[${j + 1}]) >>> 0) + $mulHigh(high, w[${j + 2}])`);
@@ -42,8 +46,10 @@ export function trigonometry({ single, digits, series }) {
       const [whole, ...fractions] = phase(Math.abs(x));
       const turns = (whole + offset) | 0;
       const rest = (turns << bits) >> bits;
-      const units = rest + ${single ? 'fractions[0]' : 'fractions[0] + fractions[1] + fractions[2]'};
-      return [Math.abs(x) < Infinity ? units * (Math.PI * 2 ** -31) : NaN, (turns - rest) | 0];
+      const high = upperHalf(rest + ${fractions});
+      const low = (rest & -256) - high + (rest & 255) + ${fractions};
+      const r = high * ${SHORT_PI} + (high * ${Math.PI - SHORT_PI} + low * Math.PI);
+      return [Math.abs(x) < Infinity ? r * 2 ** -31 : NaN, (turns - rest) | 0];
     }`,
 
     // sin(r) for |r| up to pi/2, negated if the top bit of word is set. Rounding must not pass 1.
