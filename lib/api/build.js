@@ -1,6 +1,7 @@
 // What a kernel's first call fixes: its functions, its constants and the code made from them.
 
 import { createError } from '../errors.js';
+import { BoundedCache } from '../frontend/cache.js';
 import { SMALL_LIMIT, compile } from '../frontend/index.js';
 import { encode } from '../ir/index.js';
 import { Site } from '../placement/site.js';
@@ -26,11 +27,21 @@ export function wordsOf(compiled) {
   return words;
 }
 
+/** @param {Signature['args'][number]} kind */
+function kindKey(kind) {
+  if (typeof kind === 'string') return kind;
+  return `${kind.element} ${kind.rank} ${kind.vector} ${kind.normalized}`;
+}
+
 export class Build {
+  /** For how many sets of sizes and kinds it has been prepared. */
+  callsMade = 0;
   /** @type {Map<string, Texture>} copies of the constants that are arrays */
   arrays = new Map();
   /** @type {Map<string, unknown>} why constants were left out, in case the kernel reads one */
   #unusable = new Map();
+  /** @type {BoundedCache<CompiledKernel>} */
+  #compiled = new BoundedCache(64);
   /** @type {Map<CompiledKernel, import('./platform.js').Placer>} */
   #sites = new Map();
   /** @type {Map<CompiledKernel, import('../engine.js').EngineKernel>} */
@@ -157,14 +168,23 @@ export class Build {
    * @param {'js' | 'native'} target
    */
   compile(forms, { threads, scatter }, target) {
-    const signature = {
-      args: forms.map((form) => (form.shape === null ? form.kind : form.shape.kind)),
-      dimensions: threads.length,
-      manyThreads: threads.some((count) => count > SMALL_LIMIT),
-      scatter,
-    };
+    const args = forms.map((form) => (form.shape === null ? form.kind : form.shape.kind));
+    const manyThreads = threads.some((count) => count > SMALL_LIMIT);
+    // The front end's own key spells out every function and constant, which is slow for each size.
+    const key = `${target} ${threads.length} ${manyThreads} ${scatter} ${args.map(kindKey)}`;
+    return this.#compiled.get(key, () => {
+      const signature = { args, dimensions: threads.length, manyThreads, scatter };
+      return this.#compile(Object.assign(signature, this.signature), target);
+    });
+  }
+
+  /**
+   * @param {Signature} signature
+   * @param {'js' | 'native'} target
+   */
+  #compile(signature, target) {
     try {
-      return compile(this.parsed, Object.assign(signature, this.signature), target);
+      return compile(this.parsed, signature, target);
     } catch (error) {
       const missing = /^The constant (.*) is not defined/.exec(
         /** @type {Error} */ (error).message,

@@ -7,7 +7,6 @@ import { canEnter, entryFor, passOn, passOnInto } from './entry.js';
 import { Launch } from './launch.js';
 import { Results } from './results.js';
 import { JS_DEVICE_NAME, isRefusal } from './session.js';
-import { product } from './shape.js';
 import { copyOf } from './texture.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
@@ -20,6 +19,9 @@ import { copyOf } from './texture.js';
 const HOT_RUNS = 4;
 /** So it does at once for this many threads. */
 const MANY_THREADS = 1 << 16;
+/** A kernel with more sizes than this is better served by one function that they all keep warm. */
+const FEW_SIZES = 16;
+const HOT_RUNS_AMONG_MANY = 2000;
 
 export class Call {
   runs = 0;
@@ -60,6 +62,8 @@ export class Call {
     this.grid = grid;
     const [x, y = 1, z = 1] = grid.threads;
     this.size = [x, y, z];
+    const firstRuns = x * y * z < MANY_THREADS ? HOT_RUNS : 1;
+    this.hotRuns = ++build.callsMade <= FEW_SIZES ? firstRuns : HOT_RUNS_AMONG_MANY;
     const { outputShapes } = placement === 'pinned' ? this.native : this.js;
     this.results = new Results(kernel, outputShapes, grid.scatter, build.keys);
     this.site = placement === 'automatic' ? build.site(this.js.compiled) : null;
@@ -129,7 +133,7 @@ export class Call {
    * @returns {boolean} whether there is one
    */
   warm(into) {
-    if (this.runs < HOT_RUNS || !canEnter(this)) return false;
+    if (this.runs < Math.max(this.hotRuns, HOT_RUNS) || !canEnter(this)) return false;
     if (into && this.enterInto === passOnInto) this.enterInto = entryFor(this, true);
     if (!into && this.enter === passOn) this.enter = entryFor(this, false);
     return true;
@@ -184,7 +188,7 @@ export class Call {
   #jsKernel() {
     const { js, size } = this;
     if (this.baked) return this.baked;
-    if (this.runs < HOT_RUNS && product(size) < MANY_THREADS) {
+    if (this.runs < this.hotRuns) {
       return (this.#general ??= jsKernel(js.compiled));
     }
     // Entries made so far have no way to js.

@@ -10,7 +10,7 @@ import { canGuard, guardFor, isFlattened, isTyped } from './guards.js';
 import { Input } from './input.js';
 import { isWhole32 } from './nested.js';
 import { nest } from './shape.js';
-import { Texture } from './texture.js';
+import { Texture, resultArray } from './texture.js';
 
 /** @typedef {import('./call.js').Call} Call */
 /** @typedef {(...args: unknown[]) => unknown} Entry `enterInto` takes the target first */
@@ -59,6 +59,7 @@ export function entryFor(call, into) {
     faultError,
     isWhole32,
     nest,
+    resultArray,
     scalarKind,
     forms,
     shapes,

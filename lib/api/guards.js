@@ -1,10 +1,12 @@
 // The text of the checks by which a generated entry recognises its arguments. Each leaves the
 // flat data of argument `a0` in `d0`, or breaks out of the block labelled `guards`.
 
+import { VIEWED_ROW } from './nested.js';
+
 /** @typedef {import('./values.js').ArrayForm} ArrayForm */
 /** @typedef {import('./values.js').Form} Form */
 
-/** Plain arrays are flattened into memory that the entry keeps, so they must be small. */
+/** Plain arrays up to this size are flattened into memory that the entry keeps. */
 const SCRATCH_BYTES = 64 << 10;
 
 /** Rows of this length are copied by the built-in, which costs more to call than a short loop. */
@@ -24,7 +26,8 @@ export const isFlattened = (form) =>
 export function canGuard(form) {
   if (form.shape === null) return true;
   if (form.given === 'picture' || form.shape.length === 0) return false;
-  return !isFlattened(form) || form.shape.byteLength <= SCRATCH_BYTES;
+  // Long typed rows may need no copy at all.
+  return form.given !== 'rows' || form.levels[0] < VIEWED_ROW;
 }
 
 /**
@@ -60,9 +63,11 @@ export function guardFor(form, i, slot) {
     checks.push(unless(isTyped(`list${i}`, Type.name, length)), `const ${data} = list${i};`);
     return { setup: [], checks };
   }
-  const copy = copyChecks(form, `list${i}`, data, form.levels.length - 1);
-  checks.push('{', 'let at = 0;', ...copy, '}');
-  return { setup: [`const ${data} = new ${Type.name}(${length});`], checks };
+  const [lengthCheck, ...loops] = copyChecks(form, `list${i}`, data, form.levels.length - 1);
+  const isKept = byteLength <= SCRATCH_BYTES;
+  const declaration = `const ${data} = resultArray(forms[${i}].shape);`;
+  checks.push(lengthCheck, isKept ? '' : declaration, '{', 'let at = 0;', ...loops, '}');
+  return { setup: isKept ? [declaration] : [], checks };
 }
 
 /** @type {(value: string, type: string, length: number) => string} */

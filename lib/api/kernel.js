@@ -21,7 +21,7 @@ import { checkLength, checkSize, product } from './shape.js';
  * @property {boolean} scatter
  */
 
-const CALLS_KEPT = 32;
+const CALLS_KEPT = 256;
 const ENTRIES_TRIED = 8;
 
 export class Kernel {

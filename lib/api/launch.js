@@ -12,9 +12,12 @@ import { shapeOf } from './shape.js';
  * @param {CompiledKernel['buffers'] | CompiledKernel['params']} sources
  */
 function argumentPlaces(sources) {
-  return sources.flatMap((source, at) =>
-    source.from === 'argument' ? [{ at, index: source.index }] : [],
-  );
+  const places = [];
+  for (let at = 0; at < sources.length; at++) {
+    const source = sources[at];
+    if (source.from === 'argument') places.push({ at, index: source.index });
+  }
+  return places;
 }
 
 export class Launch {

@@ -1,9 +1,11 @@
 // Turns plain and nested arrays into one flat typed array, or says exactly what is wrong with them.
 
 import { createError } from '../errors.js';
-import { ARRAY_TYPES, allocate, elementOf, isDetached, isList, isNumberArray } from './elements.js';
+import { SMALL_LIMIT } from '../frontend/index.js';
+import { ARRAY_TYPES, elementOf, isDetached, isList, isNumberArray } from './elements.js';
 import { detachedError } from './input.js';
 import { checkLength, product } from './shape.js';
+import { resultArray } from './texture.js';
 import { counted, describe } from './words.js';
 
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
@@ -23,7 +25,7 @@ import { counted, describe } from './words.js';
 const MOST_LEVELS = 4;
 
 /** Below this, copying a row is quicker than asking where it lies. */
-const LONG_ROW = 256;
+export const VIEWED_ROW = 256;
 
 /**
  * @param {unknown[]} value
@@ -39,24 +41,27 @@ export function flatten(value, label, floats) {
   const common = elementOf(rows[0]);
   if (common && rows.every((row) => elementOf(row) === common)) {
     const typed = /** @type {NumberArray[]} */ (rows);
-    const shared = levels[0] >= LONG_ROW ? asOneView(typed, common, levels[0]) : null;
-    const data = shared ?? joinRows(typed, allocate(ARRAY_TYPES[common], length), label);
+    const shared = levels[0] >= VIEWED_ROW ? asOneView(typed, common, levels[0]) : null;
+    const data = shared ?? joinRows(typed, roomFor(common, length), label);
     return { data, element: common, levels, typedRows: true, copied: !shared };
   }
 
   /** @type {ElementType} */
   let element = floats;
-  let data = allocate(ARRAY_TYPES[element], length);
+  let data = roomFor(element, length);
   if (!copyNumbers(rows, data, levels, label)) {
     const whole = wholeTypeOf(rows);
     if (whole) {
       element = whole;
-      data = allocate(ARRAY_TYPES[element], length);
+      data = roomFor(element, length);
       copyNumbers(rows, data, levels, label);
     }
   }
   return { data, element, levels, typedRows: false, copied: true };
 }
+
+/** @type {(element: ElementType, length: number) => NumberArray} */
+const roomFor = (element, length) => resultArray({ Type: ARRAY_TYPES[element], length });
 
 /**
  * @param {unknown} value
@@ -86,18 +91,23 @@ function rowsOf(value, levels, label) {
   let lists = [value];
   for (let level = levels.length - 1; level > 0; level--) {
     const inner = [];
+    const width = levels[level - 1];
     for (const list of lists) {
       for (let i = 0; i < levels[level]; i++) {
         const item = list[i];
+        if (Array.isArray(item) && item.length === width) {
+          inner.push(item);
+          continue;
+        }
         if (isNumberArray(item) && isDetached(item)) throw detachedError(`${label} has a row that`);
-        if (!isList(item) || item.length !== levels[level - 1]) {
+        if (!isList(item) || item.length !== width) {
           const found = isList(item)
             ? `has ${counted(item.length, 'item')}`
             : `is ${describe(item)}`;
           throw createError(
             'ERR_ARGUMENT',
             `${label} is ragged: ${pathTo(inner.length, levels.slice(level))} ${found}, ` +
-              `where the first row has ${counted(levels[level - 1], 'item')}`,
+              `where the first row has ${counted(width, 'item')}`,
           );
         }
         inner.push(item);
@@ -170,7 +180,7 @@ function copyNumbers(rows, data, levels, label) {
       const item = row[x];
       if (typeof item === 'number') {
         data[at] = item;
-        if (data[at] !== item && isWhole32(item)) exact = false;
+        if (Math.abs(item) > SMALL_LIMIT && data[at] !== item && isWhole32(item)) exact = false;
       } else if (typeof item === 'boolean') {
         data[at] = Number(item);
       } else {

@@ -8,6 +8,9 @@ import { checkRows, present } from './shape.js';
 /** @typedef {import('./shape.js').Shape} Shape */
 /** @typedef {import('./storage.js').Storage} Storage */
 
+/** From this length on, the engine has a cheaper way to allocate. */
+const ENGINE_LENGTH = 8192;
+
 /** A handle on data that stays where kernels can use it. Clones share it until one is written. */
 export class Texture {
   /**
@@ -113,11 +116,12 @@ export function replaceStorage(texture, storage) {
 
 /**
  * A typed array for a launch or a read to fill. Until then it holds anything at all.
- * @param {Shape} shape
+ * @param {Pick<Shape, 'Type' | 'length'>} shape
  * @returns {NumberArray}
  */
 export function resultArray({ Type, length }) {
-  return platform.loadEngine()?.createResult(Type, length) ?? allocate(Type, length);
+  const engine = length < ENGINE_LENGTH ? null : platform.loadEngine();
+  return engine?.createResult(Type, length) ?? allocate(Type, length);
 }
 
 /**

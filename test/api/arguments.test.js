@@ -217,6 +217,14 @@ inEveryMode('getters that interfere with a call', async (t, gpu) => {
   t.strictSame(plain(kernel(Float32Array.of(1, 2), reentering)), [11, 22]);
 });
 
+t.test('large plain arrays are checked and flattened too', async (t) => {
+  const rows = range(200, (y) => range(200, (x) => x - y));
+  const kernel = new GPU().createKernel(copy2d, { output: [200, 200] });
+  t.equal(coldAndWarm(t, () => kernel(rows)[199]).join(), rows[199].join());
+  rows[150][7] = null;
+  t.throws(() => kernel(rows), { message: /null at \[150]\[7]/ });
+});
+
 t.test('a parameter may have a default', async (t) => {
   const kernel = new GPU().createKernel('function (a, k = 2) { return a * k; }', { output: [1] });
   t.strictSame(
