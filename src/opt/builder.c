@@ -125,7 +125,8 @@ bk_value bk_emit_exactly(bk_builder *builder, bk_op op, bk_type type, int64_t im
     return bk_int(builder, node.range.low);
   if (!bk_is_pure(&builder->program, &node)) return append(builder, innermost(builder), node);
   if (op == BK_OP_LOAD && builder->keep_loads_apart) {
-    return append(builder, depth_for(builder, &node), node);
+    return append(builder, builder->pins_loads ? innermost(builder) : depth_for(builder, &node),
+                  node);
   }
   if (2 * builder->program.count >= builder->table_size) grow_table(builder);
   bk_value *slot = slot_for(builder, &node);

@@ -22,7 +22,8 @@ typedef struct {
   bk_program program;
   // A load kept in a register across a wide tile costs more than loading it again.
   bool keep_loads_apart;
-  bool verbatim;  // folds nothing
+  bool pins_loads;  // does not lift them out of loops
+  bool verbatim;    // folds nothing
 
   uint32_t capacity;
   BK_LIST(bk_place) places;

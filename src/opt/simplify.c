@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-  int64_t growth_left;
+  int64_t max_size, growth_left;
   const bool *folds;  // for the program being read, once needed
 } simplifier;
 
@@ -109,7 +109,7 @@ static bool should_unroll(bk_rewriter *rewriter, bk_value loop, bk_range turns) 
   if (!state->folds) state->folds = find_foldable(rewriter->source);
   unrolled_size size = measure(rewriter->source, state->folds, loop);
   // Constant indices let a local array live in registers, which is worth more code.
-  int64_t most = size.indexes_locals ? 4 * MAX_UNROLLED_SIZE : MAX_UNROLLED_SIZE;
+  int64_t most = size.indexes_locals ? 4 * MAX_UNROLLED_SIZE : state->max_size;
   if (size.remaining > most || size.copied > state->growth_left) return false;
   state->growth_left -= size.copied;
   return true;
@@ -184,10 +184,14 @@ static bk_program *run_round(const bk_program *program, simplifier *state) {
 bk_program *bk_tidied(const bk_program *program) { return run_round(program, &(simplifier){0}); }
 
 bk_program *bk_simplified(const bk_program *program) {
+  return bk_unrolled(program, MAX_UNROLLED_SIZE);
+}
+
+bk_program *bk_unrolled(const bk_program *program, int max_size) {
   // Tidying learns the loops' counts and sizes. Unrolling may then fix the counts of inner loops,
   // or shrink branches, for one more round.
   bk_program *result = bk_tidied(program);
-  simplifier state = {.growth_left = MAX_GROWTH};
+  simplifier state = {.max_size = max_size, .growth_left = MAX_GROWTH};
   for (int round = 0; round < 2 && has_control_flow(result); round++) {
     int64_t before = state.growth_left;
     result = run_round(result, &state);

@@ -8,6 +8,9 @@
 
 bk_program *bk_simplified(const bk_program *program);
 
+// The same, with a limit on the instructions that one nest of loops may become.
+bk_program *bk_unrolled(const bk_program *program, int max_size);
+
 // The same without unrolling.
 bk_program *bk_tidied(const bk_program *program);
 

@@ -19,6 +19,14 @@ static bool renumber(bk_rewriter *rewriter, bk_value at) {
   return true;
 }
 
+// Narrow blocks of whole vectors tile well as they are. Their number would become the slowest axis,
+// and if another is longer, its data would be read all over again for each.
+static bool is_better_flat(const bk_program *program, const bk_node *id, int32_t width) {
+  enum { VECTOR = 8, NARROW = 32 };
+  return id->imm.i == 0 && width <= NARROW && width % VECTOR == 0 &&
+         bk_extent(program->threads[1]) > 2 * bk_extent(id->range);
+}
+
 static bool find_fold_line(const bk_program *program, fold_line *line) {
   for (line->spare = 0; bk_extent(program->threads[line->spare]) > 1; line->spare++) {
     if (line->spare == 2) return false;
@@ -31,6 +39,7 @@ static bool find_fold_line(const bk_program *program, fold_line *line) {
     const bk_node *id = &program->nodes[node->operands[0]];
     if (id->op != BK_OP_THREAD || !bk_is_int(program, node->operands[1], &width)) continue;
     if (width <= line->width || bk_extent(id->range) % width) continue;
+    if (is_better_flat(program, id, width)) continue;
     line->axis = (int)id->imm.i;
     line->width = width;
   }

@@ -246,7 +246,8 @@ static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *
   if (block == profile->blocks.items) latency *= fmin(1, 5 * issue / WINDOW);
   double busiest = fmax(fmax(arithmetic, memory), fmax(issue, latency));
   // No unit is ever kept perfectly full, and a wider tile waits longer for its slowest thread.
-  return (busiest + 0.2 * (issue + latency) + spilled) * (diverges ? 1 + 0.05 * parting : 1);
+  return (busiest + 0.2 * (issue + latency) + spilled * (1 + 0.05 * busiest)) *
+         (diverges ? 1 + 0.05 * parting : 1);
 }
 
 double bk_tile_cycles(const bk_cost_profile *profile, const bk_tile *tile) {

@@ -13,6 +13,7 @@
 
 enum {
   MAX_TILE_SIZE = 1600,
+  MAX_SIZE_FOR_ANY_TILE = MAX_TILE_SIZE / 12,
   MAX_BORDER_TILE_SIZE = 100,
   MIN_CYCLES_FOR_BORDERS = 30000,  // below which more regions cost more than they save
   // What one column of tiles reads between fills should stay in the last cache for the next.
@@ -151,6 +152,13 @@ static void add_optimised_regions(generator *g, const bk_program *rolled) {
   const bk_program *interior =
       is_worth_borders(whole, cycles / target->lanes) ? bk_interior(whole) : whole;
   bk_tiling tiling = bk_choose_tiling(interior, &g->rules);
+  // Unrolling may have left no room for a large tile, which is worth more.
+  if (interior->count > MAX_SIZE_FOR_ANY_TILE && interior->count > rolled->count) {
+    const bk_program *compact =
+        bk_unrolled(bk_within(rolled, interior->threads), MAX_SIZE_FOR_ANY_TILE / 2);
+    bk_tiling other = bk_choose_tiling(compact, &g->rules);
+    if (other.cost < tiling.cost) tiling = other;
+  }
   add_region(g, &tiling);
   if (interior == whole) return;
   // Unrolled, a thin border would take longer to generate than all the rest.

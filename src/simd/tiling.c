@@ -17,7 +17,7 @@ typedef struct {
   const bk_tiling_rules *rules;
   int64_t extents[3];
   bk_tiling best;
-  double best_cycles;  // for the whole box
+
 } search;
 
 static bool is_known(const bk_program *program, int axis) {
@@ -49,9 +49,8 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
   if (tile->ragged && tile->sides[0] * tile->sides[1] * tile->sides[2] > 1 && !s->rules->may_repeat)
     return;
   candidate.cycles = bk_tile_cycles(profile, tile);
-  if (s->best.program && tiles * candidate.cycles >= s->best_cycles) return;
-  s->best = candidate;
-  s->best_cycles = tiles * candidate.cycles;
+  candidate.cost = tiles * candidate.cycles;
+  if (!s->best.program || candidate.cost < s->best.cost) s->best = candidate;
 }
 
 static void consider_tiles(search *s, const bk_program *program, int lane_axis, int across,
@@ -59,7 +58,7 @@ static void consider_tiles(search *s, const bk_program *program, int lane_axis, 
   const bk_target *target = s->rules->target;
   bk_arena_mark mark = bk_arena_here(program->arena);
   bk_tiling candidate = {
-      program, {target->lanes, lane_axis, {1, 1, 1}, false, false}, {0}, down, 0};
+      program, {target->lanes, lane_axis, {1, 1, 1}, false, false}, .down = down};
   if (lane_axis != BK_NO_AXIS && is_known(program, down) && is_known(program, across) &&
       s->extents[down] >= MIN_STAGED_ROWS && s->extents[across] >= target->lanes &&
       s->rules->may_repeat) {
@@ -106,7 +105,7 @@ bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rul
 }
 
 bk_tiling bk_plain_tiling(const bk_program *program, const bk_target *target) {
-  bk_tiling tiling = {program, {target->lanes, 0, {1, 1, 1}, true, false}, {0}, 1, 0};
+  bk_tiling tiling = {program, {target->lanes, 0, {1, 1, 1}, true, false}, .down = 1};
   bk_cost_profile profile = bk_profile_costs(program, target, 0, &tiling.staged);
   tiling.cycles = bk_tile_cycles(&profile, &tiling.tile);
   return tiling;

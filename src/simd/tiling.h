@@ -13,6 +13,7 @@ typedef struct {
   bk_staged_loads staged;
   int down;       // the axis along which staged data is reused
   double cycles;  // for each tile
+  double cost;    // of the whole box, for comparing tilings
 } bk_tiling;
 
 typedef struct {

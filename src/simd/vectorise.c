@@ -14,6 +14,7 @@ typedef struct {
   const bk_stride *strides;
   uint32_t fault_buffer;
   const bk_record_field *records;
+  const bool *pinned;
   bk_value *waiting_fields;  // for each copy
 } vectoriser;
 
@@ -84,6 +85,7 @@ static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
   }
   if (v->source->decls->buffers[buffer].space == BK_SPACE_LOCAL) return access_local(v, copy);
   if (node->op == BK_OP_LOAD) {
+    jam->builder->pins_loads = v->pinned[copy->at];
     return bk_vector_load(&v->accessor, buffer, operands[0], v->strides[node->operands[0]]);
   }
   if (node->op == BK_OP_STORE) store_field(v, copy);
@@ -140,6 +142,25 @@ static void place_threads(const vectoriser *v, bk_jam *jam, int axis, bk_value f
   }
 }
 
+// Many cheap loads lifted out of the loop over tiles would only be spilled and loaded again. That
+// is worth it only for those that take other work out with them.
+static const bool *find_pinned_loads(const bk_program *program, const bk_stride *strides) {
+  enum { FEW = 8 };
+  const bk_axes *axes = bk_dependence(program, 0);
+  bool *pinned = BK_NEW(program->arena, bool, program->count);
+  int loads = 0;
+  for (bk_value at = 0; at < program->count; at++) {
+    const bk_node *node = &program->nodes[at];
+    for (uint32_t i = 0; !(axes[at] & 1) && i < node->count; i++) pinned[node->operands[i]] = false;
+    if (node->op != BK_OP_LOAD || axes[at] & 1 || bk_loop_of(program, at) != BK_NONE) continue;
+    bk_value index = node->operands[0];
+    pinned[at] = !strides[index].step && !strides[index].mostly &&
+                 bk_in_bounds(program, bk_buffer_of(node), program->nodes[index].range, 1);
+    loads += pinned[at];
+  }
+  return loads > FEW ? pinned : BK_NEW(program->arena, bool, program->count);
+}
+
 static void widen_local_arrays(bk_builder *builder, const bk_tile *tile) {
   bk_ir *decls = BK_NEW(builder->program.arena, bk_ir, 1);
   *decls = *builder->program.decls;
@@ -160,6 +181,7 @@ bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile) {
   vectoriser v = {program, tile, bk_accessor_for(builder, tile->lanes, across_threads),
                   bk_strides(program, moving), .fault_buffer = BK_NONE};
   v.records = bk_find_records(program, v.strides);
+  v.pinned = find_pinned_loads(program, v.strides);
   size_t copies = (size_t)tile->sides[0] * (size_t)tile->sides[1] * (size_t)tile->sides[2];
   v.waiting_fields = BK_NEW(program->arena, bk_value, copies * BK_MAX_SHUFFLED_STRIDE);
   bk_jam jam = {.builder = builder,
