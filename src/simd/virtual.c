@@ -86,6 +86,7 @@ void bk_schedule(bk_virtual_code *code) {
   lay_out_pool(code, live);
   const bk_virtual_instr *instrs = code->instrs.items;
   uint32_t count = code->instrs.count;
+  if (!count) return;
   scheduler s = {code, BK_NEW(code->arena, const bk_virtual_instr *, code->vregs.count), {0}};
   uint8_t *chain = BK_NEW(code->arena, uint8_t, code->vregs.count);
   code->instrs.items = BK_NEW(code->arena, bk_virtual_instr, count);

@@ -82,6 +82,10 @@ static void division_by_constants_is_exact(void) {
   }
 }
 
+static void a_program_that_does_nothing_runs(void) {
+  check(test_case_parse("update f32; %x = thread 0", (int32_t[]){1, 1, 1}, (int32_t[]){4}));
+}
+
 static bool run(const test_case *c, bk_code *code, int threads, const atomic_bool *cancelled,
                 bk_error *error) {
   bk_view views[3];
@@ -142,6 +146,7 @@ int main(void) {
   RUN(local_arrays_agree_in_registers_and_in_memory);
   RUN(division_by_constants_is_exact);
   RUN(rounding_does_not_depend_on_the_number_of_threads);
+  RUN(a_program_that_does_nothing_runs);
   RUN(a_cancelled_launch_says_so);
   bk_simd_backend.close(device);
   return test_summary();
