@@ -1,5 +1,6 @@
 import { createError } from '../errors.js';
-import { Contents, copyWords, derive } from './contents.js';
+import { Contents, copyWords } from './contents.js';
+import { slice, splice } from './parts.js';
 import { enqueue } from './queue.js';
 
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
@@ -35,9 +36,7 @@ export class WebBuffer {
   snapshot() {
     const { contents, byteOffset, byteLength } = this;
     if (byteLength === contents.byteLength) return contents.hold();
-    return derive([contents], byteLength, (part, [whole]) =>
-      part.set(whole.subarray(byteOffset, byteOffset + byteLength)),
-    );
+    return slice(contents, byteOffset, byteLength);
   }
 
   /** @param {Contents} part replaces the first bytes, and its hold passes to the buffer */
@@ -46,10 +45,7 @@ export class WebBuffer {
     if (part.byteLength === old.byteLength) {
       this.slot.contents = part;
     } else {
-      this.slot.contents = derive([old, part], old.byteLength, (whole, [before, patch]) => {
-        whole.set(before);
-        whole.set(patch.subarray(0, part.byteLength), byteOffset);
-      });
+      this.slot.contents = splice(old, byteOffset, part);
       part.release();
     }
     old.release();

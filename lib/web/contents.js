@@ -2,7 +2,6 @@
 // queued launches share it without copying, and no launch can overwrite what it reads.
 
 import { createError } from '../errors.js';
-import { enqueue } from './queue.js';
 
 /** @typedef {import('./memory.js').Block} Block */
 /** @typedef {import('./memory.js').Memory} Memory */
@@ -92,6 +91,25 @@ export class Contents {
   produce(memory, format) {
     this.#wasProduced = true;
     return memory.take(format, this);
+  }
+
+  /**
+   * A block that holds what `before` does, to be changed. If nobody else holds `before`, it is that
+   * very block, so a simulation's state is updated in place.
+   * @param {Contents} before of the same size
+   * @param {import('./webgpu/device.js').GpuDevice} device
+   */
+  continueFrom(before, device) {
+    if (before.failure) throw before.failure;
+    const memory = this.context.memoryOn(device);
+    const old = before.block('webgpu');
+    this.#wasProduced = true;
+    if (old?.memory === memory && before.holders === 1) return memory.reassign(old, this);
+    const block = memory.take(device.formatFor(this.byteLength), this);
+    if (old) device.copy(old, 0, block, 0, old.format.bytes);
+    else if (before.isZeros) device.clear(block);
+    else device.upload(block, before.words());
+    return block;
   }
 
   /**
@@ -190,37 +208,4 @@ export function awaitError() {
 function deliver(words, target) {
   if (words.buffer === target.buffer) return undefined;
   return void bytesOf(target).set(bytesOf(words).subarray(0, target.byteLength));
-}
-
-/**
- * New contents, made on the host from others: at once if they can be read, else in their turn.
- * @param {Contents[]} sources
- * @param {number} byteLength
- * @param {(target: Uint8Array, sources: Uint8Array[]) => void} fill
- */
-export function derive(sources, byteLength, fill) {
-  const derived = new Contents(sources[0].context, byteLength);
-  const finish = () => {
-    const words = createWords(byteLength);
-    const given = sources.map((source) => bytesOf(source.words()));
-    fill(bytesOf(words), given);
-    derived.copies.host = words;
-  };
-  if (!sources.some((source) => source.mustAwait)) {
-    finish();
-    return derived;
-  }
-  derived.isPending = true;
-  for (const source of sources) source.hold();
-  enqueue(async () => {
-    try {
-      for (const source of sources) await source.wordsAsync();
-      finish();
-    } catch (error) {
-      derived.failure = error;
-    }
-    derived.isPending = false;
-    for (const source of sources) source.release();
-  });
-  return derived;
 }

@@ -56,10 +56,20 @@ export class Memory {
     const block = spare < 0 ? this.#create(format) : this.#unpool(spare);
     this.live += format.bytes;
     this.peak = Math.max(this.peak, this.live);
+    return this.reassign(block, owner);
+  }
+
+  /**
+   * @param {Block} block
+   * @param {{ copies: Copies }} owner
+   */
+  reassign(block, owner) {
+    dropped.unregister(block);
+    dropped.register(owner, block, block);
+    block.copies?.blocks.delete(block);
     block.copies = owner.copies;
     block.copies.blocks.add(block);
-    this.#used.add(block);
-    dropped.register(owner, block, block);
+    this.touch(block);
     return block;
   }
 

@@ -257,3 +257,49 @@ onBoth(
   ],
   watchDevices,
 );
+
+onBoth(
+  'a plan keeps state, and writes through views of any alignment',
+  async (mode) => {
+    const { Plan } = await import('/dist/browser/ops.js');
+    const add = function (a, n) {
+      return a[this.thread.x] + n;
+    };
+    const states = [];
+    const plan = new Plan(new GPU({ mode }), (recorder) => {
+      for (const [outputType, Type] of Object.entries({ float32: Float32Array, int8: Int8Array })) {
+        const state = recorder.state(Type.of(1, 2, 3, 4, 5));
+        states.push(state);
+        recorder.repeat(3, (turn) => {
+          recorder.launch(add, { output: [2], outputType, into: state.view(1, [2]) }, state.view(2, [2]), turn);
+        });
+      }
+    });
+    await plan.runAsync();
+    const first = states.map((state) => [...plan.read(state)]);
+    plan.write(states[0].view(3, [1]), [40]);
+    await plan.runAsync();
+    return [...first, [...plan.read(states[0].view(1, [4]))]];
+  },
+  [[1, 7, 6, 4, 5], [1, 7, 6, 4, 5], [43, 42, 40, 5]],
+);
+
+if (open) {
+  t.test("the minified ops give js's answers on webgpu", async (t) => {
+    const page = await open(t);
+    const [onJs, onGpu] = await page.evaluate(async () => {
+      const ops = await import('/dist/browser/ops.js');
+      const data = Float32Array.from({ length: 3000 }, (_, i) => ((i * 7919) % 23) - 11);
+      const matrix = globalThis.library.input(data, [50, 60]);
+      const run = async (gpu) => [
+        await ops.sum(gpu, data),
+        [...(await ops.prefixSum(gpu, data))],
+        [...(await ops.sort(gpu, data))],
+        [...(await ops.matmul(gpu, matrix, await ops.transpose(gpu, matrix)))[59]],
+      ];
+      return [await run(new GPU({ mode: 'js' })), await run(new GPU({ mode: 'webgpu' }))];
+    });
+    t.strictSame(onJs[2], onJs[2].toSorted((a, b) => a - b));
+    t.strictSame(onGpu, onJs);
+  });
+}

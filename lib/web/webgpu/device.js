@@ -99,11 +99,28 @@ export class GpuDevice {
   /**
    * @param {Block} block
    * @param {Uint32Array} words
-   * @param {number} [byteOffset]
    */
-  upload(block, words, byteOffset = 0) {
+  upload(block, words) {
     const data = /** @type {Uint32Array<ArrayBuffer>} */ (words);
-    this.device.queue.writeBuffer(bufferOf(block), byteOffset, data);
+    this.device.queue.writeBuffer(bufferOf(block), 0, data);
+  }
+
+  /**
+   * @param {Block} source
+   * @param {number} from
+   * @param {Block} target
+   * @param {number} to
+   * @param {number} bytes
+   */
+  copy(source, from, target, to, bytes) {
+    this.submit((commands) =>
+      commands.copyBufferToBuffer(bufferOf(source), from, bufferOf(target), to, bytes),
+    );
+  }
+
+  /** @param {Block} block */
+  clear(block) {
+    this.submit((commands) => commands.clearBuffer(bufferOf(block)));
   }
 
   download() {
@@ -117,7 +134,7 @@ export class GpuDevice {
   async downloadAsync(block, words) {
     const size = words.byteLength;
     const staging = this.#takeStaging(size);
-    this.submit((commands) => commands.copyBufferToBuffer(bufferOf(block), 0, staging, 0, size));
+    this.copy(block, 0, { handle: staging }, 0, size);
     await staging.mapAsync(GPUMapMode.READ, 0, size).catch((error) => {
       this.#whyLost ??= error.message;
     });

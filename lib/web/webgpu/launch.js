@@ -84,8 +84,10 @@ export async function launchOnGpu(device, job) {
   }
   for (const output of outputs) {
     const { n, contents, before } = output;
-    const block = contents.produce(contents.context.memoryOn(device), formatOf(output));
-    if (before) startFrom(device, job, before, block);
+    if (before?.copies.host && !before.block('webgpu')) job.bytesCopied += before.byteLength;
+    const block = before
+      ? contents.continueFrom(before, device)
+      : contents.produce(contents.context.memoryOn(device), formatOf(output));
     bound.set(bindings[n], block);
   }
   const fault = faults ? job.scratch(memory, faultFormat) : null;
@@ -106,18 +108,6 @@ export async function launchOnGpu(device, job) {
 
 /**
  * @param {GpuDevice} device
- * @param {Block} source
- * @param {Block} target
- * @param {number} offset in the target
- */
-function copy(device, source, target, offset) {
-  device.submit((commands) =>
-    commands.copyBufferToBuffer(bufferOf(source), 0, bufferOf(target), offset, source.format.bytes),
-  );
-}
-
-/**
- * @param {GpuDevice} device
  * @param {Job} job
  * @param {Job['inputs']} inputs
  * @param {Block} target
@@ -126,26 +116,11 @@ function pack(device, job, inputs, target) {
   let offset = 0;
   for (const { n, contents } of inputs) {
     const source = contents.residentOn(device);
-    copy(device, source, target, offset);
+    device.copy(source, 0, target, offset, source.format.bytes);
     job.words[bufferWord(n, START)] += offset / elementBytes(job.kernel.program.buffers[n]);
     offset += source.format.bytes;
   }
   return target;
-}
-
-/**
- * @param {GpuDevice} device
- * @param {Job} job
- * @param {Contents} before
- * @param {Block} block
- */
-function startFrom(device, job, before, block) {
-  if (before.failure) throw before.failure;
-  const resident = before.block('webgpu');
-  if (resident) return copy(device, resident, block, 0);
-  if (before.isZeros) return device.submit((commands) => commands.clearBuffer(bufferOf(block)));
-  job.bytesCopied += before.byteLength;
-  device.upload(block, before.words());
 }
 
 /**
