@@ -2,8 +2,8 @@
 
 export const SAMPLES = {
   'Julia set': `function () {
-  let x = 3 * this.thread.x / this.output.x - 1.5;
-  let y = 3 * this.thread.y / this.output.y - 1.5;
+  let x = 3.2 * this.thread.x / this.output.x - 1.6;
+  let y = 3.2 * this.thread.y / this.output.y - 1.6;
   let turns = 0;
   for (; turns < 200 && x * x + y * y < 4; turns++) {
     const next = x * x - y * y - 0.8;

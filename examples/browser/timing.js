@@ -7,7 +7,7 @@ const TIMED_MS = 300;
 
 /** The time of a frame in ms. The first frames compile, and let automatic placement settle. */
 async function time(frame) {
-  const warmUntil = performance.now() + 3 * TIMED_MS;
+  const warmUntil = performance.now() + 10 * TIMED_MS;
   for (let i = 0; i < WARM_UP_FRAMES && performance.now() < warmUntil; i++) await frame();
   const start = performance.now();
   let frames = 0;

@@ -8,6 +8,8 @@ const MOST_PATIENCE = 256;
 /** js blocks the page, so it gets no trial where it is expected to take so many times as long. */
 const HOPELESS = 16;
 const SWITCH_BELOW = 0.9;
+/** A guess may be this far out, so a side that is guessed to be so close is measured. */
+const GUESS_WITHIN = 4;
 /** Timing the GPU means waiting for it, so only one call in so many is timed. */
 const GPU_SAMPLE_EVERY = 32;
 
@@ -67,7 +69,7 @@ export class Race {
     if (this.hasStarted && !this.isInTrial) {
       const rival = this.#rival;
       const isHopeless = rival === this.js && rival.ms > HOPELESS * this.leader.ms;
-      if (rival.ms < SWITCH_BELOW * this.leader.ms) {
+      if (rival.ms < (rival.isMeasured ? SWITCH_BELOW : GUESS_WITHIN) * this.leader.ms) {
         this.#handTo(rival);
       } else if (!isHopeless && this.#spentMs > this.#patience * rival.ms) {
         this.#patience = Math.min(2 * this.#patience, MOST_PATIENCE);

@@ -29,6 +29,12 @@ t.test('times decide, whatever was guessed, and trials are rare', async (t) => {
   t.equal(share(race, 100_000, 500, 5), 1, 'unless it would freeze the page');
 });
 
+t.test('js is measured at once where it is guessed to be close', async (t) => {
+  const race = new Race(10, 1);
+  race.start();
+  t.equal(share(race, 30, 2, 5), 3 / 30);
+});
+
 const open = await startBrowser(t);
 
 /** Gives the page kernels whose estimate is huge, though they leave their loop at once. */
