@@ -100,6 +100,54 @@ export default [
     bytes[this.thread.x & 1] = v;
     return [bytes[0], clamped[0], words[0], new Uint32Array(40).fill(v)[this.thread.x] >>> 8];
   }),
+  on('vectors that are declared empty, or with var inside a loop', function (a) {
+    let last;
+    var sum = [0, 0];
+    for (var i = 0; i <= a[this.thread.x]; i++) {
+      var step = [i, 1];
+      step[1] += a[i];
+      [sum[0], sum[1]] = [sum[1] + step[0], sum[0] + step[1]];
+      if (i === 9) return [-1, sum[0], sum[1]];
+      last = step;
+    }
+    return [last[1], sum[0], sum[1]];
+  }),
+  on('a square of weights, and matrices carried round a loop', function (a) {
+    const weights = [
+      [1, 4, 6, 4, 1],
+      [4, 16, 24, 16, 4],
+      [6, 24, 36, 24, 6.5],
+    ];
+    const times = (p, q) => [
+      [p[0][0] * q[0][0] + p[0][1] * q[1][0], p[0][0] * q[0][1] + p[0][1] * q[1][1]],
+      [p[1][0] * q[0][0] + p[1][1] * q[1][0], p[1][0] * q[0][1] + p[1][1] * q[1][1]],
+    ];
+    let power = [
+      [1, 0],
+      [0, 1],
+    ];
+    let sum = 0;
+    for (let j = 0; j < a[this.thread.x]; j++) {
+      power = times(power, [
+        [1, 1],
+        [1, 0],
+      ]);
+      for (const weight of weights[j % 3]) sum += weight * a[j];
+    }
+    power[1][this.thread.x & 1] += 1000;
+    return [sum, power[0][1], ...power[1]];
+  }),
+  on('a stack in place of recursion', function (a) {
+    const stack = new Int32Array(32);
+    let [top, leaves] = [0, 0];
+    stack[top++] = a[this.thread.x];
+    while (top) {
+      const n = stack[--top];
+      if (n < 2) leaves++;
+      else ((stack[top++] = n - 1), (stack[top++] = n - 2));
+    }
+    return leaves;
+  }),
   on('objects', function (a) {
     const point = (x, y) => ({ x, y });
     let best = point(0, -1);
