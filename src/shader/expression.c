@@ -89,7 +89,9 @@ static void print_constant(const bk_printer *p, const bk_instr *instr) {
     float value = (float)instr->imm.f;
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
-    bk_text_format(p->out, p->imprecise ? "OPAQUE(FROM_BITS(0x%xu))" : "FROM_BITS(0x%xu)", bits);
+    // Even under `precise`, a compiler may fold a product or quotient with zero wrongly.
+    bool opaque = p->imprecise || (p->glsl && value == 0);
+    bk_text_format(p->out, opaque ? "OPAQUE(FROM_BITS(0x%xu))" : "FROM_BITS(0x%xu)", bits);
   }
 }
 

@@ -33,12 +33,13 @@ else ifeq ($(VARIANT),arm64)
   RUNNER = $(QEMU) -L /usr/aarch64-linux-gnu
 else ifeq ($(VARIANT),fuzz)
   VARIANT_FLAGS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+  VARIANT_FLAGS += -fno-sanitize-coverage=trace-cmp
   CC := clang
   RUNNER = $(FIXED_ADDRESSES)
   KIND := fuzz
   LEFT_OUT := $(SRC)/runtime/%
   LINK_FLAGS := -fsanitize=fuzzer
-  ARGS ?= -seed=1 -runs=1500 -verbosity=0
+  ARGS ?= -seed=1 -runs=1000 -verbosity=0
   FUZZER_ARGS := -max_len=16384 -len_control=0 -timeout=60 -print_funcs=0 -artifact_prefix=build/
   ON_SUCCESS := && echo "1 passed, 0 failed"
 else

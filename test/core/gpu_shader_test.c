@@ -77,7 +77,8 @@ static void floats_are_not_regrouped(bk_device *device) {
       "%least = min %a %b; store 5 %x %least\n"
       "%sum = add %a %b; %lost = sub %sum %a; %error = sub %b %lost; store 6 %x %error\n"
       "%whole = to_int %a; store 7 %x %whole\n"
-      "%same = eq %a %a; %kept = select %same %nan %b; store 8 %x %kept",
+      "%same = eq %a %a; %kept = select %same %nan %b; store 8 %x %kept\n"
+      "output f32; %huge = div %a %zero; store 9 %x %huge",
       CELLS);
   use_edge_values(c);
   check_case(device, c);

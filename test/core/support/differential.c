@@ -77,7 +77,8 @@ static bk_launch launch_of(const windows *w, int cpu_threads) {
 static bool run_on_host(windows *w, bk_code *code, int cpu_threads) {
   test_random random = {w->c->seed};
   test_guarded blocks[MAX_WINDOWS] = {0};
-  for (uint32_t i = 0; i < w->count; i++) {
+  uint32_t count = w->count;
+  for (uint32_t i = 0; i < count; i++) {
     blocks[i] = test_guarded_alloc(w->bytes[i], test_chance(&random, 70));
     memcpy(blocks[i].data, w->contents[i], w->bytes[i]);
     w->views[i].offset = element_size(w, i) * (size_t)test_between(&random, 0, 3);
@@ -85,7 +86,7 @@ static bool run_on_host(windows *w, bk_code *code, int cpu_threads) {
   }
   bk_launch launch = launch_of(w, cpu_threads);
   bool ran = w->device->backend->launch(w->device, code, &launch, w->error);
-  for (uint32_t i = 0; i < w->count; i++) {
+  for (uint32_t i = 0; i < count; i++) {
     memcpy(w->contents[i], blocks[i].data, w->bytes[i]);
     w->strayed |= !test_guarded_free(&blocks[i]);
   }

@@ -168,7 +168,7 @@ static double access_memory(const machine *m, const bk_instr *instr, const doubl
   const bk_view *view = &m->views[instr->imm.i];
   if (x[0] < 0 || x[0] >= view->length) return 0;
   bk_element element = m->ir->buffers[instr->imm.i].element;
-  void *data = (char *)view->host + view->offset;
+  void *data = (char *)test_need(view->host) + view->offset;
   size_t index = (size_t)x[0];
   if (instr->op == BK_OP_LOAD) return test_element_read(element, data, index);
   bool adds = instr->op == BK_OP_ATOMIC_ADD;
