@@ -9,7 +9,7 @@ import * as esbuild from 'esbuild';
 
 import { bundleForBrowsers } from './lib/browser.js';
 import { precompile } from './lib/precompile.js';
-import { inRoot, root, runAsScript } from './lib/project.js';
+import { inRoot, readJson, root, runAsScript } from './lib/project.js';
 
 const ENTRIES = {
   index: 'lib/index.js',
@@ -30,7 +30,7 @@ const PLAIN_EXPORTS = 'module.exports = { ...module.exports };\n';
  * Its own remedy, keepNames, would also add calls to the source of kernels.
  */
 function restoreClassNames(code) {
-  const renamed = [...code.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name);
+  const renamed = [...code.matchAll(/\b(\w+)=\s*class _\1\b/g)].map(([, name]) => name);
   return code.replace(/\b_(\w+)/g, (word, name) => (renamed.includes(name) ? name : word));
 }
 
@@ -39,6 +39,9 @@ async function toCommonJs(text) {
   const { code } = await esbuild.transform(text, {
     ...NODE,
     format: 'cjs',
+    // Parsing is most of what loading costs. Names stay, for stack traces and kernels' source.
+    minifyWhitespace: true,
+    lineLimit: 100,
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMetaUrl' },
     banner: text.includes('import.meta.url')
@@ -64,7 +67,7 @@ export async function bundle() {
     absWorkingDir: root,
     entryPoints: Object.fromEntries(entries),
     bundle: true,
-    packages: 'external',
+    external: Object.keys(readJson('package.json').dependencies),
     plugins: [precompile],
     splitting: true,
     format: 'esm',
@@ -75,6 +78,8 @@ export async function bundle() {
   });
   fs.rmSync(inRoot(OUT), { recursive: true, force: true });
   fs.mkdirSync(inRoot(OUT), { recursive: true });
+  // acorn is compiled in, as it loads faster that way.
+  fs.copyFileSync(inRoot('node_modules/acorn/LICENSE'), inRoot(OUT, 'LICENSE-acorn'));
   for (const file of outputFiles) {
     const name = path.basename(file.path, '.cjs');
     const { exports } = metafile.outputs[`${OUT}/${name}.cjs`];

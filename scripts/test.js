@@ -9,7 +9,13 @@ import { lint } from './lint.js';
 import { capture, forEachInParallel, JOBS } from './lib/parallel.js';
 import { inRoot, listFiles, npmTool, root, run, runAsScript } from './lib/project.js';
 import { bundle, installDependencies } from './lib/setup.js';
-import { adviseOnMissing, canCrossTest, findProgram, installSystemPackages } from './lib/system.js';
+import {
+  adviseOnMissing,
+  canCrossTest,
+  findProgram,
+  hasFuzzerRuntime,
+  installSystemPackages,
+} from './lib/system.js';
 import { Tally } from './lib/tally.js';
 
 const TAP_LOG = inRoot('build/tests.tap');
@@ -26,6 +32,7 @@ function provide(purpose) {
 
 async function testCore(tally) {
   const variants = ['asan', 'tsan'];
+  if (process.platform === 'linux' && hasFuzzerRuntime()) variants.push('fuzz');
   if (canCrossTest && findProgram('aarch64-linux-gnu-gcc') && findProgram('qemu-aarch64')) {
     variants.push('arm64');
   }

@@ -8,6 +8,8 @@ export const root = fileURLToPath(new URL('../../', import.meta.url));
 
 export const inRoot = (...parts) => path.resolve(root, ...parts);
 
+export const readJson = (file) => JSON.parse(fs.readFileSync(inRoot(file), 'utf8'));
+
 /** The path of a program that a development dependency supplies. */
 export const npmTool = (name) => inRoot('node_modules/.bin', name);
 

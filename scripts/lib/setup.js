@@ -2,10 +2,8 @@
 import fs from 'node:fs';
 
 import { compile } from '../compile.js';
-import { inRoot, run } from './project.js';
+import { inRoot, readJson, run } from './project.js';
 import { adviseOnMissing } from './system.js';
-
-const readJson = (file) => JSON.parse(fs.readFileSync(inRoot(file), 'utf8'));
 
 function dependenciesAreCurrent() {
   const { packages } = readJson('package-lock.json');

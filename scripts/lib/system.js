@@ -23,9 +23,11 @@ function hasLibraries(...names) {
   return names.every((name) => known.includes(name));
 }
 
-function hasFuzzerRuntime() {
+export function hasFuzzerRuntime() {
   const folder = spawnSync('clang', ['-print-runtime-dir'], { encoding: 'utf8' }).stdout?.trim();
-  return fs.existsSync(folder) && fs.readdirSync(folder).some((file) => file.includes('fuzzer'));
+  return (
+    fs.existsSync(folder ?? '') && fs.readdirSync(folder).some((file) => file.includes('fuzzer'))
+  );
 }
 
 /** `apt` names Debian's packages. A need with no `macOS` remedy is not one there. */
@@ -58,7 +60,7 @@ const NEEDS = [
   {
     what: 'Clang with libFuzzer, and LLVM’s disassembler',
     purposes: ['test'],
-    isMet: () => hasPrograms('clang', 'llvm-mc') && hasFuzzerRuntime(),
+    isMet: () => hasPrograms('llvm-mc') && hasFuzzerRuntime(),
     apt: ['clang', 'libclang-rt-dev', 'llvm'],
   },
   {
