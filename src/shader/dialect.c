@@ -88,7 +88,8 @@ static void print_glsl_macros(const bk_printer *p) {
     define(p, "WORD(i)", BK_SHADER_WORDS "[(i) / 4][(i) % 4]");
   }
   // Without `precise`, only a detour through integers stops a compiler from regrouping floats.
-  bk_text_format(p->out, "#define OPAQUE(x) FROM_BITS(BITS(x) ^ WORD(%d))\n", BK_WORD_ZERO);
+  // It adds, because two exclusive ors in a row would cancel.
+  bk_text_format(p->out, "#define OPAQUE(x) FROM_BITS(BITS(x) + WORD(%d))\n", BK_WORD_ZERO);
 }
 
 void bk_print_macros(const bk_printer *p) {
