@@ -15,6 +15,7 @@ const require = createRequire(import.meta.url);
 const gpu = new GPU();
 
 function checkValue(value, expected) {
+  if (value === expected) return; // console.log prints a string without its quotes
   const squeeze = (text) => text.replace(/\\s+/g, '');
   const printed = inspect(value, { depth: 4, breakLength: Infinity });
   assert.ok(squeeze(printed) === squeeze(expected), \`\${printed} is not \${expected}\`);
