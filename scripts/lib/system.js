@@ -58,15 +58,21 @@ const NEEDS = [
     apt: ['g++-aarch64-linux-gnu', 'qemu-user'],
   },
   {
-    what: 'Clang with libFuzzer, and LLVM’s disassembler',
+    what: 'Clang with libFuzzer',
     purposes: ['test'],
-    isMet: () => hasPrograms('llvm-mc') && hasFuzzerRuntime(),
-    apt: ['clang', 'libclang-rt-dev', 'llvm'],
+    isMet: hasFuzzerRuntime,
+    apt: ['clang', 'libclang-rt-dev'],
+  },
+  {
+    what: 'disassemblers for x64 and arm64',
+    purposes: ['test'],
+    isMet: () => hasPrograms('x86_64-linux-gnu-objdump', 'aarch64-linux-gnu-objdump'),
+    apt: ['binutils-x86-64-linux-gnu', 'binutils-aarch64-linux-gnu'],
   },
   {
     what: 'Chromium',
     purposes: ['test'],
-    isMet: () => hasPrograms('chromium'),
+    isMet: () => process.env.CHROMIUM || hasPrograms('chromium'),
     apt: ['chromium'],
   },
   {
