@@ -35,11 +35,12 @@ static const helper helpers[] = {
      "}\n",
      NULL},
 
+    // Mesa's umulExtended goes wrong when a factor is a constant power of two.
     {"mul_high(",
      "uint mul_high(uint a, uint b) {\n"
-     "  uint high, low;\n"
-     "  umulExtended(a, b, high, low);\n"
-     "  return high;\n"
+     "  uint a0 = a & 0xffffu, a1 = a >> 16, b0 = b & 0xffffu, b1 = b >> 16;\n"
+     "  uint middle = a1 * b0 + (a0 * b0 >> 16);\n"
+     "  return a1 * b1 + (middle >> 16) + ((a0 * b1 + (middle & 0xffffu)) >> 16);\n"
      "}\n",
      "uint mul_high(uint a, uint b) { return mul_hi(a, b); }\n"},
 

@@ -57,6 +57,23 @@ static test_case *integer_operations(void) {
 
 static void integer_edges_are_exact(bk_device *device) { check_case(device, integer_operations()); }
 
+static void constant_operands_change_nothing(bk_device *device) {
+  static const int32_t constants[] = {0, 1, 16, 65536, -1, INT32_MIN};
+  static const char *const ops[] = {"mul_high_u", "quot", "rem", "quot_u", "rem_u", "shr"};
+  bk_text text = {0};
+  bk_text_add(
+      &text, "input i32; output i32; %x = thread 0; %a = load 0 %x; %h = const 0; %m = const 31\n");
+  for (size_t i = 0; i < TEST_COUNT(constants) * TEST_COUNT(ops); i++) {
+    bk_text_format(&text,
+                   "%%k = const %d; %%r = %s %%a %%k; %%h = mul %%h %%m; %%h = add %%h %%r\n",
+                   constants[i / TEST_COUNT(ops)], ops[i % TEST_COUNT(ops)]);
+  }
+  bk_text_add(&text, "store 1 %x %h");
+  test_case *c = finished_case(&text, CELLS);
+  use_edge_values(c);
+  check_case(device, c);
+}
+
 static void a_wrong_opcode_is_noticed(bk_device *device) {
   test_case *c = integer_operations();
   test_shim.from = "UINT(max(";
@@ -267,6 +284,7 @@ static void random_programs_agree(bk_device *device) {
 int main(void) {
   const unsigned both = TEST_AS_IT_IS | TEST_AS_MINIMAL;
   RUN_ON_GPUS(integer_edges_are_exact, TEST_AS_IT_IS);
+  RUN_ON_GPUS(constant_operands_change_nothing, TEST_AS_IT_IS);
   RUN_ON_GPUS(a_wrong_opcode_is_noticed, TEST_AS_IT_IS);
   RUN_ON_GPUS(floats_are_not_regrouped, both);
   RUN_ON_GPUS(whole_quotients_and_roots_are_exact, both);
