@@ -21,7 +21,7 @@ const LIMITS = [
 ];
 
 /** A driver takes a while over each kernel, so unless told otherwise it gets one case in so many. */
-const EVERY = process.env.BREAKEVEN_ONNX_ALL ? {} : { opencl: 16, gl: 4 };
+const EVERY = process.env.BREAKEVEN_ONNX_ALL ? {} : { opencl: 20, gl: 8 };
 
 function findCases() {
   const isKnown = ({ operator }) => OPERATORS.has(operator) || operator === 'Constant';

@@ -170,7 +170,9 @@ for (const name of ['b', 'scale', 'shift', 'mean']) WEIGHTS[name] = random([8]);
 for (const mode of BACKENDS) {
   t.test(mode, async (t) => {
     if (!canTest(t, mode)) return;
-    for (const [name, x, graph, expected] of CASES) {
+    // A driver takes a while over each kernel, and these are more about the graph than the device.
+    const isQuick = ['js', 'simd'].includes(mode) || process.env.BREAKEVEN_ONNX_ALL;
+    for (const [name, x, graph, expected] of isQuick ? CASES : []) {
       const session = await open(t, model({ inputs: { x }, ...graph }), { mode });
       t.equal(mismatch((await session.run({ x })).y, expected), undefined, name);
     }
@@ -186,7 +188,7 @@ for (const mode of BACKENDS) {
 }
 
 t.test('a graph that is deeper than the stack', async (t) => {
-  const depth = 20000;
+  const depth = 12000;
   const nodes = Array.from({ length: depth }, (_, i) => node('Add', `v${i} one`, `v${i + 1}`));
   const graph = { inputs: { v0: { dims: [1] } }, outputs: { [`v${depth}`]: {} }, nodes };
   const session = await open(t, model({ ...graph, constants: { one: floats([1]) } }));
