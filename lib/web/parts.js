@@ -74,7 +74,9 @@ function assembleOnGpu(made, base, { source, from, to, bytes }) {
   const device = currentGpu();
   if (!device || (from | to | bytes) % 4 !== 0) return false;
   const memory = made.context.memoryOn(device);
-  const [format, sourceFormat] = [made, source].map(({ byteLength }) => device.formatFor(byteLength));
+  const [format, sourceFormat] = [made, source].map(({ byteLength }) =>
+    device.formatFor(byteLength),
+  );
   if (memory.live + format.bytes + sourceFormat.bytes > memory.limit) return false;
   const origin = source.residentOn(device);
   const block = base ? made.continueFrom(base, device) : made.produce(memory, format);

@@ -271,7 +271,12 @@ onBoth(
         const state = recorder.state(Type.of(1, 2, 3, 4, 5));
         states.push(state);
         recorder.repeat(3, (turn) => {
-          recorder.launch(add, { output: [2], outputType, into: state.view(1, [2]) }, state.view(2, [2]), turn);
+          recorder.launch(
+            add,
+            { output: [2], outputType, into: state.view(1, [2]) },
+            state.view(2, [2]),
+            turn,
+          );
         });
       }
     });
@@ -281,7 +286,11 @@ onBoth(
     await plan.runAsync();
     return [...first, [...plan.read(states[0].view(1, [4]))]];
   },
-  [[1, 7, 6, 4, 5], [1, 7, 6, 4, 5], [43, 42, 40, 5]],
+  [
+    [1, 7, 6, 4, 5],
+    [1, 7, 6, 4, 5],
+    [43, 42, 40, 5],
+  ],
 );
 
 if (open) {
@@ -299,7 +308,10 @@ if (open) {
       ];
       return [await run(new GPU({ mode: 'js' })), await run(new GPU({ mode: 'webgpu' }))];
     });
-    t.strictSame(onJs[2], onJs[2].toSorted((a, b) => a - b));
+    t.strictSame(
+      onJs[2],
+      onJs[2].toSorted((a, b) => a - b),
+    );
     t.strictSame(onGpu, onJs);
   });
 }

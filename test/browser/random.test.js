@@ -16,17 +16,25 @@ async function checkInPage({ family, lists }) {
   const { randomProgram, randomShape } = await import(`/test/random/${family}.js`);
   const generate = randomProgram ?? randomShape;
   const { kernel, output, args, settings } = generate(lists, KERNEL);
-  const build = new Function(...Object.keys(PLAIN_HELPERS), `return ${generate(lists, PLAIN).kernel}`);
+  const build = new Function(
+    ...Object.keys(PLAIN_HELPERS),
+    `return ${generate(lists, PLAIN).kernel}`,
+  );
   const plain = build(...Object.values(PLAIN_HELPERS));
-  const expected = TYPED_ARRAYS[settings.outputType].from(runPlain({ plain, output, settings }, args));
+  const expected = TYPED_ARRAYS[settings.outputType].from(
+    runPlain({ plain, output, settings }, args),
+  );
   for (const mode of settings.threads ? ['webgpu'] : ['webgl2', 'webgpu']) {
     const gpu = new GPU({ mode });
     // These kernels are exact without doubles.
     const run = gpu.createKernel(kernel, { ...settings, precision: undefined, output });
     const actual = flatten(await run(...args));
     await gpu.destroy();
-    const at = expected.findIndex((value, i) => value !== actual[i] && !Object.is(value, actual[i]));
-    if (at >= 0) return `On ${mode}, element ${at} is ${actual[at]}, not ${expected[at]}\n${kernel}`;
+    const at = expected.findIndex(
+      (value, i) => value !== actual[i] && !Object.is(value, actual[i]),
+    );
+    if (at >= 0)
+      return `On ${mode}, element ${at} is ${actual[at]}, not ${expected[at]}\n${kernel}`;
   }
   return null;
 }

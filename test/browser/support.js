@@ -13,7 +13,14 @@ const FLAGS = [
   '--use-angle=swiftshader',
   '--use-webgpu-adapter=swiftshader',
 ];
-const FOLDERS = ['build/browser', 'dist/browser', 'examples', 'test/browser', 'test/conformance', 'test/random'];
+const FOLDERS = [
+  'build/browser',
+  'dist/browser',
+  'examples',
+  'test/browser',
+  'test/conformance',
+  'test/random',
+];
 
 /**
  * Starts the browser for a tap file, and gives `open(path)`. Where there is none, it records a skip,
