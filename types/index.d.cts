@@ -473,6 +473,7 @@ export type PipelineResult = KernelOutput | KernelOutput[] | { [key: string]: Ke
 export interface IPipelineRunShortcut {
   (...args: KernelVariable[]): Promise<PipelineResult>;
   readonly backend: string | null;
+  readonly lastRun: LastRun | null;
   readonly executorKind: string;
   readonly fallbackReason: string | null;
   readonly plan: object | null;

@@ -18,10 +18,10 @@ const INFINITIES = { float16: 0x7c00, float32: 0x7f800000, float64: 0x7ff00000 }
 
 /**
  * One byte of a key whose bits have been changed so that they sort as unsigned. NaN comes last.
- * @this {Thread} @param {number[]} keys @param {number} i @param {number} byte
+ * @this {Thread | void} @param {number[]} keys @param {number} i @param {number} byte
  */
 function digitOf(keys, i, byte) {
-  const { words, signBit, infinity, isSigned, flip } = this.constants;
+  const { words, signBit, infinity, isSigned, flip } = /** @type {Thread} */ (this).constants;
   const top = keys[i * words + words - 1];
   const isTop = words === 1 || byte >= 4;
   let word = isTop ? top : keys[i * words];

@@ -36,7 +36,7 @@ import { routineOfSource } from './routine.js';
  * @typedef {Record<string, unknown> & { name?: string, into?: Handle }} LaunchSettings
  */
 
-/** @typedef {import('../../types/index.js').IKernelFunctionThis} Thread */
+/** @typedef {import('../../types/index.js').IKernelFunctionThis<Record<string, number>>} Thread */
 
 /** @this {Thread} @param {number[]} from */
 function copy(from) {
@@ -202,7 +202,9 @@ export class Recorder {
     if (count instanceof Scalar) this.counts.add(this.check(count));
     else checkCount(count);
     const outer = this.#block;
-    const block = (this.#block = { owner: this, open: true, steps: [] });
+    /** @type {Block} */
+    const block = { owner: this, open: true, steps: [] };
+    this.#block = block;
     const index = new Scalar('small', this.registers++, block);
     try {
       body(index);

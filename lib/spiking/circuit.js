@@ -23,7 +23,18 @@ import { MOST_VALUES, refuse } from './fields.js';
 /** @typedef {(Signal & { weight: number })[]} Sum */
 
 /** The first four hold their values when a step starts. The others take turns, in this order. */
-const KINDS = /** @type {const} */ (['filters', 'constants', 'fed', 'noise', 'sums', 'dense', 'convolution', 'lif', 'lif-rate', 'rectified-linear']);
+const KINDS = /** @type {const} */ ([
+  'filters',
+  'constants',
+  'fed',
+  'noise',
+  'sums',
+  'dense',
+  'convolution',
+  'lif',
+  'lif-rate',
+  'rectified-linear',
+]);
 
 /** Populations are padded to blocks of this many neurons. */
 export const BLOCK = 32;
@@ -66,7 +77,8 @@ export class Circuit {
     /** @type {Map<Connection, { output: Sum[], feed: (input: Sum[]) => void }>} */
     const filters = new Map();
     for (const connection of connections) {
-      if (connection.filter) filters.set(connection, this.#addFilter(connection.filter, connection.rows));
+      if (connection.filter)
+        filters.set(connection, this.#addFilter(connection.filter, connection.rows));
     }
 
     for (const wave of wavesOf(incoming)) {
@@ -181,7 +193,9 @@ export class Circuit {
       /** @param {Sum[]} input */
       feed(input) {
         firsts.forEach((first, k) =>
-          input.forEach((sum, i) => (stage.rows[first + i] = [...combine(a[k], i), ...scaled(sum, b[k])])),
+          input.forEach(
+            (sum, i) => (stage.rows[first + i] = [...combine(a[k], i), ...scaled(sum, b[k])]),
+          ),
         );
       },
     };
@@ -255,7 +269,8 @@ function wavesOf(incoming) {
   const waves = [];
   let ready = [...waiting.keys()].filter((unit) => waiting.get(unit) === 0);
   while (ready.length > 0) {
-    for (const unit of ready) if (unit.kind === 'node') for (const next of freedBy(unit)) ready.push(next);
+    for (const unit of ready)
+      if (unit.kind === 'node') for (const next of freedBy(unit)) ready.push(next);
     const populations = ready.filter((unit) => unit.kind === 'population');
     waves.push({ nodes: ready.filter((unit) => unit.kind === 'node'), populations });
     ready = populations.flatMap(freedBy);
@@ -273,7 +288,7 @@ function wavesOf(incoming) {
  */
 function connectionInLoop(incoming, stuck) {
   const seen = new Set();
-  for (let [unit] = stuck.keys(); ; ) {
+  for (let [unit] = stuck.keys(); ;) {
     const back = incoming.get(unit)?.find(({ filter, from }) => !filter && stuck.has(from));
     const connection = /** @type {Connection} */ (back);
     if (seen.has(connection)) return connection;

@@ -46,7 +46,9 @@ export class Fields {
   expected(key, wanted) {
     const value = this.object[key];
     const problem =
-      value === undefined ? `is missing: it must be ${wanted}` : `must be ${wanted}, not ${describe(value)}`;
+      value === undefined
+        ? `is missing: it must be ${wanted}`
+        : `must be ${wanted}, not ${describe(value)}`;
     refuse(this.pathOf(key), problem);
   }
 
@@ -73,7 +75,10 @@ export class Fields {
       isFinite(above) && `above ${above}`,
       isFinite(most) && `at most ${most}`,
     ].filter(Boolean);
-    return this.expected(key, `a number${bounds.length > 0 ? ` that is ${bounds.join(' and ')}` : ''}`);
+    return this.expected(
+      key,
+      `a number${bounds.length > 0 ? ` that is ${bounds.join(' and ')}` : ''}`,
+    );
   }
 
   /**
@@ -149,7 +154,8 @@ export class Fields {
     const given = this.object[key];
     const path = this.pathOf(key);
     if (given == null) this.expected(key, 'a float array');
-    const floats = typeof given === 'string' ? decode(given, path) : Float32Array.from(this.numbers(key));
+    const floats =
+      typeof given === 'string' ? decode(given, path) : Float32Array.from(this.numbers(key));
     if (length !== null && floats.length !== length) {
       refuse(path, `must have ${length} values, not ${floats.length}`);
     }
@@ -170,7 +176,8 @@ function decode(text, path) {
   } catch {
     refuse(path, 'is not valid base64');
   }
-  if (binary.length % 4 !== 0) refuse(path, `has ${binary.length} bytes, which are not whole floats`);
+  if (binary.length % 4 !== 0)
+    refuse(path, `has ${binary.length} bytes, which are not whole floats`);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   return new Float32Array(bytes.buffer);

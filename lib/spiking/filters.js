@@ -25,7 +25,9 @@ export function lowpass(tau, dt) {
  * @returns {Filter}
  */
 export function readFilter(fields, dt) {
-  const [numerator, denominator] = ['num', 'den'].map((key) => withoutLeadingZeros(fields.numbers(key)));
+  const [numerator, denominator] = ['num', 'den'].map((key) =>
+    withoutLeadingZeros(fields.numbers(key)),
+  );
   const order = denominator.length - 1;
   if (order < 0 || order > HIGHEST_ORDER) {
     fields.expected('den', `1 to ${HIGHEST_ORDER + 1} coefficients that are not all 0`);
@@ -46,7 +48,11 @@ export function readFilter(fields, dt) {
     i === 0 ? [...den.slice(1).map((value) => -value), 1] : den.map((_, j) => Number(j === i - 1)),
   );
   if (isAnalog) rows = heldForAStep(rows, dt / unit);
-  const filter = { a: rows.map((row) => row.slice(0, -1)), b: rows.map((row) => row[order]), output };
+  const filter = {
+    a: rows.map((row) => row.slice(0, -1)),
+    b: rows.map((row) => row[order]),
+    output,
+  };
   if (![...rows.flat(), ...output, direct].every((value) => isFinite(Math.fround(value)))) {
     refuse(fields.path, 'has coefficients too extreme to compute with');
   }
@@ -108,7 +114,9 @@ function exponential(matrix) {
   /** @type {Matrix} */
   let result = matrix.map((row) => row.map(() => 0));
   for (let term = SERIES_TERMS; term > 0; term--) {
-    result = multiply(small, result).map((row, i) => row.map((value, j) => value / term + Number(i === j)));
+    result = multiply(small, result).map((row, i) =>
+      row.map((value, j) => value / term + Number(i === j)),
+    );
   }
   for (let i = 0; i < squarings; i++) result = multiply(result, result);
   return result;

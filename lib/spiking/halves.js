@@ -15,6 +15,8 @@ export function toHalves(values) {
     }
     const exponent = Math.max(Math.floor(Math.log2(size)), -14);
     // A mantissa that rounds up to 2048 carries into the exponent.
-    return (value < 0 ? 0x8000 : 0) + (exponent + 14) * 1024 + Math.round(size * 2 ** (10 - exponent));
+    return (
+      (value < 0 ? 0x8000 : 0) + (exponent + 14) * 1024 + Math.round(size * 2 ** (10 - exponent))
+    );
   });
 }

@@ -22,7 +22,8 @@ const NEURON_TYPES = /** @type {const} */ (['lif', 'lif-rate', 'rectified-linear
 /** @param {unknown} json */
 export function readModel(json) {
   const top = new Fields(json, '');
-  if (top.text('format') !== FORMAT) top.expected('format', `"${FORMAT}", the one that this version reads`);
+  if (top.text('format') !== FORMAT)
+    top.expected('format', `"${FORMAT}", the one that this version reads`);
   const dt = top.number('dt', { least: 1e-12 });
   const populations = top.list('populations').map(readPopulation);
   const nodes = top.list('nodes').map(readNode);
@@ -44,7 +45,8 @@ function byKey(items, key) {
   const map = new Map();
   for (const item of items) {
     const twin = map.get(item[key]);
-    if (twin) refuse(`${item.path}.${key}`, `is ${JSON.stringify(item[key])}, as is that of ${twin.path}`);
+    if (twin)
+      refuse(`${item.path}.${key}`, `is ${JSON.stringify(item[key])}, as is that of ${twin.path}`);
     map.set(item[key], item);
   }
   return map;
@@ -132,7 +134,8 @@ function unitOf(fields, key, units) {
  */
 function filterOf(fields, dt) {
   if (fields.either(['tau', 'filter']) === 'filter') return readFilter(fields.child('filter'), dt);
-  if (fields.object.tau === undefined) fields.expected('tau', 'a time constant, or null for no filter');
+  if (fields.object.tau === undefined)
+    fields.expected('tau', 'a time constant, or null for no filter');
   return fields.has('tau') ? lowpass(fields.number('tau', { least: 0 }), dt) : null;
 }
 
@@ -143,12 +146,15 @@ function filterOf(fields, dt) {
  */
 function readConnection(fields, units, dt) {
   const [from, to] = [unitOf(fields, 'from', units), unitOf(fields, 'to', units)];
-  if (to.inputs === 0) refuse(fields.pathOf('to'), `names ${to.path}, which is an input and takes none`);
+  if (to.inputs === 0)
+    refuse(fields.pathOf('to'), `names ${to.path}, which is an input and takes none`);
   const cols = fields.whole('cols', { most: from.outputs });
   const rows = fields.whole('rows', { most: to.inputs });
   const transform = fields.either(['weights', 'gain', 'convolution']);
-  if (!transform) fields.expected('weights', 'a float array, unless there is a gain or a convolution');
-  if (transform === 'gain' && rows !== cols) fields.expected('rows', `${cols}, as cols is, beside a gain`);
+  if (!transform)
+    fields.expected('weights', 'a float array, unless there is a gain or a convolution');
+  if (transform === 'gain' && rows !== cols)
+    fields.expected('rows', `${cols}, as cols is, beside a gain`);
   return {
     path: fields.path,
     from,
@@ -180,13 +186,16 @@ function readConvolution(connection, rows, cols) {
   if (channels % groups !== 0 || filters % groups !== 0) {
     fields.expected('groups', 'a divisor of the channels and of the filters');
   }
-  if (channels * product(image) !== cols) fields.expected('input_shape', `${cols} values, as cols is`);
+  if (channels * product(image) !== cols)
+    fields.expected('input_shape', `${cols} values, as cols is`);
   const padded = image.map((extent, axis) => extent + padding[axis] + padding[axis + 2]);
   if (channels * product(padded) > MOST_VALUES) fields.expected('padding', 'smaller');
   if (padded.some((extent, axis) => extent < window[axis])) {
     fields.expected('kernel_size', 'no larger than the padded input');
   }
-  const result = padded.map((extent, axis) => Math.floor((extent - window[axis]) / stride[axis]) + 1);
+  const result = padded.map(
+    (extent, axis) => Math.floor((extent - window[axis]) / stride[axis]) + 1,
+  );
   if (filters * product(result) !== rows) {
     connection.expected('rows', `${filters * product(result)}, which its convolution gives`);
   }
@@ -210,6 +219,7 @@ function readConvolution(connection, rows, cols) {
 function readProbe(fields, units, dt) {
   const from = unitOf(fields, 'from', units);
   const { outputs } = from;
-  if (fields.whole('dimensions') !== outputs) fields.expected('dimensions', `${outputs}, as its source has`);
+  if (fields.whole('dimensions') !== outputs)
+    fields.expected('dimensions', `${outputs}, as its source has`);
   return { path: fields.path, label: fields.text('label'), from, filter: filterOf(fields, dt) };
 }

@@ -69,7 +69,9 @@ function recordSums({ plan }, { rows, kind }, signals) {
   rows.forEach((sum, row) => (starts[row + 1] = starts[row] + sum.length));
   const values = Float32Array.from(terms, ({ weight }) => weight);
   const columns = Int32Array.from(terms, positionOf);
-  return /** @type {Handle} */ (plan.label(kind, () => sparseMatvec(plan, values, columns, starts, signals)));
+  return /** @type {Handle} */ (
+    plan.label(kind, () => sparseMatvec(plan, values, columns, starts, signals))
+  );
 }
 
 /**
@@ -83,7 +85,9 @@ function recordDense({ plan, weights }, { products }, signals) {
     columns: cols,
     from: positionOf(input),
   }));
-  const matrices = new Float32Array(blocks.reduce((sum, { rows, columns }) => sum + rows * columns, 0));
+  const matrices = new Float32Array(
+    blocks.reduce((sum, { rows, columns }) => sum + rows * columns, 0),
+  );
   let at = 0;
   for (const { connection } of products) {
     matrices.set(connection.weights ?? [], at);
@@ -101,7 +105,9 @@ function recordConvolutions({ plan, weights }, { products }, signals) {
   const results = products.map(({ connection, input }) => {
     const convolution = /** @type {import('./model.js').Convolution} */ (connection.convolution);
     const image = signals.view(positionOf(input), [connection.cols]);
-    return /** @type {Handle} */ (conv2d(plan, image, weights(convolution.weights), convolution.options));
+    return /** @type {Handle} */ (
+      conv2d(plan, image, weights(convolution.weights), convolution.options)
+    );
   });
   return plan.concat(results);
 }
@@ -142,7 +148,11 @@ export function recordNetwork(plan, circuit, { dt, halves }) {
   const weights = (values) =>
     plan.constant(halves ? input(toHalves(values), [values.length], 'float16') : values);
   const wiring = { plan, dt, weights };
-  const [firstStep, firstRow, steps] = [plan.scalar('int32'), plan.scalar('small'), plan.scalar('small')];
+  const [firstStep, firstRow, steps] = [
+    plan.scalar('int32'),
+    plan.scalar('small'),
+    plan.scalar('small'),
+  ];
   const signals = plan.state(firstSignals(circuit));
 
   const probed = circuit.probes.flatMap(({ first, length }) =>
@@ -159,7 +169,10 @@ export function recordNetwork(plan, circuit, { dt, halves }) {
 
   plan.repeat(steps, (turn) => {
     for (const stage of circuit.stages) {
-      const [earlier, own] = [signals.view(0, [stage.start]), signals.view(stage.start, [stage.length])];
+      const [earlier, own] = [
+        signals.view(0, [stage.start]),
+        signals.view(stage.start, [stage.length]),
+      ];
       if (stage.kind === 'fed') plan.launch(feed, { into: own }, fedPage, firstRow, turn);
       if (stage.kind === 'noise') recordNoise(wiring, circuit, own, [firstStep, turn]);
       if (stage.kind === 'sums') plan.copy(own, recordSums(wiring, stage, earlier));
@@ -174,7 +187,11 @@ export function recordNetwork(plan, circuit, { dt, halves }) {
       plan.launch(probes, settings, signals, Int32Array.from(probed), firstRow, turn);
     }
     const filters = circuit.stages.find(({ kind }) => kind === 'filters');
-    if (filters) plan.copy(signals.view(filters.start, [filters.length]), recordSums(wiring, filters, signals));
+    if (filters)
+      plan.copy(
+        signals.view(filters.start, [filters.length]),
+        recordSums(wiring, filters, signals),
+      );
   });
   return { pageRows, fedPage, probePage, counts };
 }

@@ -47,7 +47,13 @@ function spikes(value) {
 function lif(input, traits, voltages, rests, counts) {
   const { x, y } = this.thread;
   const { dt, usesSeries } = this.constants;
-  const [tauRc, tauRef, spike, floor, leak] = [traits[0][y], traits[1][y], traits[2][y], traits[3][y], traits[4][y]];
+  const [tauRc, tauRef, spike, floor, leak] = [
+    traits[0][y],
+    traits[1][y],
+    traits[2][y],
+    traits[3][y],
+    traits[4][y],
+  ];
   const current = input[y][x];
   const rest = rests[y][x] - dt;
   const t = Math.min(Math.max(dt - rest, 0), dt) * leak;
@@ -104,7 +110,8 @@ function layOutEncoders(blocks) {
   const firsts = blocks.map(({ population: { encoders, outputs }, first }, block) => {
     const count = counts[block];
     for (let x = 0; encoders && x < Math.min(BLOCK, outputs - first); x++) {
-      for (let d = 0; d < count; d++) table[(row + d) * BLOCK + x] = encoders[(first + x) * count + d];
+      for (let d = 0; d < count; d++)
+        table[(row + d) * BLOCK + x] = encoders[(first + x) * count + d];
     }
     row += count;
     return row - count;
@@ -147,7 +154,9 @@ export function recordNeurons({ plan, dt, weights }, stage, { earlier, own }) {
     ({ minVoltage }) => minVoltage,
     ({ tauRc }) => 1 / tauRc,
   ];
-  const traits = plan.constant(columns.map((of) => Float32Array.from(blocks, (block) => of(block.population))));
+  const traits = plan.constant(
+    columns.map((of) => Float32Array.from(blocks, (block) => of(block.population))),
+  );
   const result = own.reshape(output);
   if (stage.kind !== 'lif') {
     const source = stage.kind === 'lif-rate' ? lifRate : rectifiedLinear;
@@ -156,7 +165,8 @@ export function recordNeurons({ plan, dt, weights }, stage, { earlier, own }) {
   }
 
   const usesSeries = stage.populations.every(
-    ({ population }) => dt / population.tauRc <= SERIES_LIMIT && population.voltage.every((v) => v <= 1),
+    ({ population }) =>
+      dt / population.tauRc <= SERIES_LIMIT && population.voltage.every((v) => v <= 1),
   );
   const none = new Float32Array(stage.length);
   const states = [perNeuron('voltage'), none, none].map((values) => plan.state(values, output));

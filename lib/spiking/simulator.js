@@ -44,9 +44,16 @@ export class Simulator {
    * @param {unknown} [options] those of a GPU, `weights` and `inputs`
    */
   constructor(json, options) {
-    const { weights = 'float32', inputs, ...settings } = checkSettingsObject(options, 'A Simulator');
+    const {
+      weights = 'float32',
+      inputs,
+      ...settings
+    } = checkSettingsObject(options, 'A Simulator');
     if (!PRECISIONS.includes(String(weights))) {
-      throw createError('ERR_SETTING', `weights must be ${oneOf(PRECISIONS)}, not ${describe(weights)}`);
+      throw createError(
+        'ERR_SETTING',
+        `weights must be ${oneOf(PRECISIONS)}, not ${describe(weights)}`,
+      );
     }
     const model = readModel(json);
     this.dt = model.dt;
@@ -88,7 +95,12 @@ export class Simulator {
   probe(label) {
     const { probes } = this.#circuit;
     const index = probes.findIndex((probe) => probe.label === label);
-    if (index < 0) throw unknownError('probe', label, probes.map((probe) => probe.label));
+    if (index < 0)
+      throw unknownError(
+        'probe',
+        label,
+        probes.map((probe) => probe.label),
+      );
     const { length } = probes[index];
     const column = probes.slice(0, index).reduce((sum, probe) => sum + probe.length, 0);
     const { probePage, pageRows } = this.#network;
@@ -97,7 +109,9 @@ export class Simulator {
     for (let first = 0; first < this.steps; first += pageRows) {
       const rows = Math.min(pageRows, this.steps - first);
       const full = this.#pages[first / pageRows];
-      const page = full ? copyOf(storageOf(full).data, full.shape) : this.#plan.read(probePage.slice(0, rows));
+      const page = full
+        ? copyOf(storageOf(full).data, full.shape)
+        : this.#plan.read(probePage.slice(0, rows));
       for (let row = 0; row < rows; row++) {
         const start = row * width + column;
         result.set(page.subarray(start, start + length), (first + row) * length);
@@ -142,13 +156,20 @@ export class Simulator {
    */
   async #run(total, { onProgress, signal }) {
     if (!Number.isSafeInteger(total) || total < 0) {
-      throw createError('ERR_ARGUMENT', `run takes a whole number of steps, not ${describe(total)}`);
+      throw createError(
+        'ERR_ARGUMENT',
+        `run takes a whole number of steps, not ${describe(total)}`,
+      );
     }
     if (onProgress !== undefined && typeof onProgress !== 'function') {
-      throw createError('ERR_SETTING', `onProgress must be a function, not ${describe(onProgress)}`);
+      throw createError(
+        'ERR_SETTING',
+        `onProgress must be a function, not ${describe(onProgress)}`,
+      );
     }
+    this.gpu.checkAlive();
     const { pageRows } = this.#network;
-    for (let done = 0; done < total; ) {
+    for (let done = 0; done < total;) {
       signal?.throwIfAborted();
       const row = this.steps % pageRows;
       const count = Math.min(total - done, pageRows - row, this.#batch);
@@ -161,7 +182,8 @@ export class Simulator {
       done += count;
       await onProgress?.({ done, total });
       // On js, nothing else has had a turn meanwhile.
-      if (done < total && this.lastRun?.backend === 'js') await new Promise((resolve) => setTimeout(resolve));
+      if (done < total && this.lastRun?.backend === 'js')
+        await new Promise((resolve) => setTimeout(resolve));
     }
   }
 
@@ -174,7 +196,10 @@ export class Simulator {
     for (const counters of counts.values()) {
       const banked = this.#banked.get(counters);
       const recent = this.#plan.read(counters);
-      this.#banked.set(counters, Float64Array.from(recent, (count, i) => count + (banked?.[i] ?? 0)));
+      this.#banked.set(
+        counters,
+        Float64Array.from(recent, (count, i) => count + (banked?.[i] ?? 0)),
+      );
       this.#plan.write(counters, recent.fill(0));
     }
     this.#stepsAtBanking = this.steps;
@@ -212,7 +237,8 @@ export class Simulator {
     }
     const value = given?.((step + 1) * this.dt);
     const list = isList(value) ? Array.from(value) : [value];
-    if (list.length === outputs && list.every(Number.isFinite)) return /** @type {number[]} */ (list);
+    if (list.length === outputs && list.every(Number.isFinite))
+      return /** @type {number[]} */ (list);
     const message = `inputs[${JSON.stringify(id)}] must give ${outputs} finite numbers, not ${list}`;
     throw createError('ERR_ARGUMENT', message);
   }

@@ -1,0 +1,150 @@
+import t from 'tap';
+
+import { GPU } from '../../lib/index.js';
+import { Plan } from '../../lib/ops/index.js';
+import { addOne, inEveryMode, plain, range } from '../api/support.js';
+
+t.setTimeout(300_000);
+
+function scale(a, factor) {
+  return a[this.thread.x] * factor;
+}
+
+inEveryMode('a pipeline is recorded once, and reads its arguments at the call', async (t, gpu) => {
+  const kernel = gpu.createKernel(scale, { output: [2] });
+  const captured = [1, 1];
+  let recordings = 0;
+  function source(values, factor) {
+    recordings++;
+    for (let i = 0; i < this.constants.turns; i++) values = kernel(values, factor);
+    return { values, others: [kernel(captured, 3)] };
+  }
+  const pipeline = gpu.createPipeline(source, { constants: { turns: 2 } });
+  const data = Float32Array.of(1, 2);
+  const first = pipeline(data, 2);
+  data[0] = captured[0] = 8;
+  const second = pipeline(gpu.upload([8, 4, 0]), 0.5);
+  const others = [Float32Array.of(3, 3)];
+  t.strictSame(await first, { values: Float32Array.of(4, 8), others });
+  t.strictSame(await second, { values: Float32Array.of(2, 1), others });
+  t.strictSame([recordings, kernel.built], [1, false]);
+
+  const last = pipeline.setConstants({ turns: 1 })(data, 2);
+  kernel.destroy();
+  await pipeline.destroy();
+  t.strictSame(plain((await last).values), [16, 4]);
+  await t.rejects(pipeline(data, 2), { code: 'ERR_DESTROYED' });
+});
+
+t.test('what a pipeline cannot record', async (t) => {
+  const gpu = new GPU();
+  const kernel = gpu.createKernel(addOne, { output: [1] });
+  const foreign = new GPU().createKernel(addOne, { output: [1] });
+  const mapped = gpu.createKernelMap({ addOne }, addOne, { output: [1] });
+  const graphical = gpu.createKernel(addOne, { output: [1, 1], graphical: true });
+  const { random } = Math;
+  for (const [source, message] of [
+    [(a) => kernel(a)[0], /cannot be read/],
+    [(a) => kernel(a + 1), /arithmetic/],
+    [(a) => kernel(a, Math.random()), /Math.random/],
+    [(a) => foreign(a), /same GPU/],
+    [(a) => mapped(a), /maps/],
+    [(a) => graphical(a), /Graphical/],
+    [() => 1, /must return a handle/],
+    [async (a) => [kernel(a)], /synchronous/],
+  ]) {
+    await t.rejects(gpu.createPipeline(source)([1]), { code: 'ERR_PIPELINE', message });
+  }
+  t.equal(Math.random, random);
+  t.throws(() => new GPU({ mode: 'dev' }).createPipeline(kernel), { code: 'ERR_PIPELINE' });
+});
+
+inEveryMode('faults and random numbers are each launch’s own', async (t, gpu) => {
+  const checked = gpu.createKernel(scale, { output: [3], checkBounds: true });
+  const pipeline = gpu.createPipeline((a) => checked(a, 2));
+  await t.rejects(pipeline([1, 2]), {
+    code: 'ERR_OUT_OF_BOUNDS',
+    message: /index 2 of argument "a"/,
+  });
+
+  const draw = 'function (turn) { this.store(turn, Math.random()); }';
+  const plan = new Plan(gpu, (recorder) => {
+    const into = recorder.zeros([4]);
+    recorder.repeat(4, (turn) => recorder.launch(draw, { into, threads: [1] }, turn));
+    return into;
+  });
+  t.equal(new Set([...plan.run(), ...plan.run()]).size, 8);
+});
+
+function optimisedPlans(t, gpu) {
+  const summaryOf = (record) => {
+    const { launches, temporaryBytes } = new Plan(gpu, record).summary;
+    return [launches, temporaryBytes];
+  };
+  const next = gpu.createKernel(addOne, { output: [64] });
+  const shifted = gpu.createKernel('function (a) { return a[this.thread.x + 1]; }', {
+    output: [64],
+  });
+  const product = gpu.createKernel(
+    'function (a) { let s = 0; for (let i = 0; i < 32; i++) s += a[i] * a[this.thread.y]; return s; }',
+    { output: [8, 8] },
+  );
+  const chain = (kernel) => (recorder) =>
+    range(5).reduce((last) => kernel(last), recorder.input([64]));
+  t.strictSame(summaryOf(chain(next)), [1, 0], 'a chain is fused');
+  t.strictSame(
+    summaryOf((p) => next(product(p.input([64])).flat())),
+    [1, 0],
+    'so is a tail',
+  );
+  t.strictSame(summaryOf(chain(shifted)), [5, 2 * 256], 'two buffers take turns');
+  t.strictSame(
+    summaryOf((p) => range(6, () => shifted(p.input([64])))),
+    [1, 0],
+    'launches are grouped',
+  );
+  const joined = (recorder) => {
+    const data = recorder.input([64]);
+    product(data);
+    return recorder.concat([shifted(data), product(data)]);
+  };
+  t.strictSame(summaryOf(joined), [2, 0], 'no copy and no dead launch is left');
+}
+
+inEveryMode('plans are optimised', optimisedPlans, ['simd', 'gl']);
+
+inEveryMode(
+  'a plan checks its inputs and guards its states',
+  async (t, gpu) => {
+    let state;
+    const plan = new Plan(gpu, (recorder) => {
+      state = recorder.state([1, 2]);
+      const fixed = recorder.input([2]);
+      recorder.label('named', () =>
+        recorder.launch(scale, { into: state }, state, recorder.scalar('small')),
+      );
+      t.throws(() => recorder.copy(fixed, state), { message: /input cannot be written/ });
+      let inner;
+      recorder.repeat(2, () => (inner = recorder.zeros([1])));
+      t.throws(() => recorder.concat([inner]), { message: /repeat/ });
+    });
+    t.throws(() => plan.run([1], 2), { code: 'ERR_SIZE' });
+    t.throws(() => plan.run([1, 2], 0.5), { code: 'ERR_ARGUMENT', message: /whole number/ });
+    const running = plan.runAsync([1, 2], 3);
+    t.throws(() => plan.read(state), { code: 'ERR_PIPELINE' });
+    await running;
+    const before = plan.snapshot(state);
+    plan.write(state.slice(1), [5]);
+    t.ok(
+      plan
+        .profile([1, 2], 2)
+        .rows()
+        .some(({ name, bytes }) => name === 'named' && bytes === 16),
+    );
+    t.strictSame(plain([before, plan.read(state)]), [
+      [3, 6],
+      [6, 10],
+    ]);
+  },
+  ['js', 'simd', 'gl'],
+);

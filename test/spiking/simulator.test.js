@@ -1,0 +1,151 @@
+import t from 'tap';
+
+import { copiesOf } from '../../bench/lib/copies.js';
+import { floatsOf, loadModel, rmse } from '../../examples/lib/model.js';
+import { Simulator } from '../../lib/spiking/index.js';
+import { BACKENDS, canTest } from '../conformance/backends.js';
+import { features, modelOf, probedNode } from './support.js';
+
+t.setTimeout(300_000);
+
+function open(t, model, options) {
+  const sim = new Simulator(model, options);
+  t.teardown(() => sim.destroy());
+  return sim;
+}
+
+function onEach(name, body, modes = BACKENDS) {
+  for (const mode of modes) {
+    t.test(
+      `${name} [${mode}]`,
+      { timeout: 120_000 },
+      async (t) => canTest(t, mode) && body(t, mode),
+    );
+  }
+}
+
+function checkProbes(t, sim, model, limitOf) {
+  for (const { label, expected } of model.probes) {
+    const [actual, stored] = [sim.probe(label), floatsOf(expected)];
+    t.equal(actual.length, stored.length);
+    const error = rmse(actual, stored);
+    t.ok(error <= limitOf(label), `${label} is ${error} from Nengo`);
+  }
+}
+
+onEach('the circular convolution matches Nengo', async (t, mode) => {
+  const model = loadModel();
+  const sim = open(t, model, { mode });
+  await sim.run(model.steps);
+  // A spike that rounding moves by a step is amplified downstream.
+  checkProbes(t, sim, model, (label) => (label === 'C' ? 2e-3 : 2e-4));
+  t.equal(sim.lastRun.backend, mode);
+});
+
+onEach('each kind of neuron, connection, filter and input matches Nengo', async (t, mode) => {
+  const model = features();
+  const sim = open(t, model, { mode });
+  await Promise.all([sim.run(7), sim.run(0), sim.run(model.steps - 7)]);
+  checkProbes(t, sim, model, () => 1e-4);
+  const spikes = sim.probe('spikes');
+  const counted = Uint32Array.from(
+    { length: 9 },
+    (_, n) => spikes.filter((v, i) => v && i % 9 === n).length,
+  );
+  t.strictSame(sim.spikeCounts('p3'), counted);
+});
+
+onEach('neurons fire when the exact solution does', async (t, mode) => {
+  const bias = Array.from({ length: 70 }, (_, i) => -1.3 + i * i * 0.04);
+  const zeros = bias.map(() => 0);
+  const neurons = {
+    tau_rc: 0.02,
+    tau_ref: 0.002,
+    min_voltage: 0,
+    bias,
+    voltage: zeros,
+    encoders: zeros,
+  };
+  const sim = open(
+    t,
+    modelOf({ populations: [{ id: 'p', size: 70, dimensions: 1, ...neurons }] }),
+    { mode },
+  );
+  await sim.run(500);
+  const rise = (current) => 0.02 * Math.log(current / (current - 1));
+  const expected = bias.map((j) => (j > 1 ? Math.floor((0.5 + 0.002) / (rise(j) + 0.002)) : 0));
+  t.strictSame([...sim.spikeCounts('p')], expected);
+});
+
+onEach('noise is normal, white, and fixed by its seed', async (t, mode) => {
+  const sample = async (seed, options, batches) => {
+    const sim = open(t, probedNode({ dimensions: 40, noise: { seed, mean: 1, std: 2 } }), options);
+    for (const steps of batches) await sim.run(steps);
+    return sim.probe('x').map((value) => (value - 1) / 2);
+  };
+  const noise = await sample(7, { mode }, [100, 400]);
+  const mean = (of) => noise.reduce((sum, value, i) => sum + of(value, i), 0) / noise.length;
+  t.ok(Math.abs(mean((v) => v)) < 0.03 && Math.abs(mean((v) => v * v) - 1) < 0.04);
+  t.ok(Math.abs(mean((v) => v ** 4) - 3) < 0.25);
+  for (const lag of [1, 40]) t.ok(Math.abs(mean((v, i) => v * noise.at(i - lag))) < 0.03);
+  t.ok(rmse(noise, await sample(7, { mode: 'js' }, [500])) < 1e-4);
+  t.ok(rmse(noise, await sample(8, { mode: 'js' }, [500])) > 1);
+});
+
+onEach(
+  'probes and inputs go on across pages',
+  async (t, mode) => {
+    const steps = 9000;
+    const looped = open(t, probedNode({ dimensions: 1, values: [1, 2, 3], hold: 2, loop: true }), {
+      mode,
+    });
+    const fed = open(t, probedNode({ dimensions: 2, value: [0, 0] }), {
+      mode,
+      inputs: { x: (time) => [Math.round(time * 1000), 1] },
+    });
+    await Promise.all([looped.run(steps), fed.run(4096), fed.run(steps - 4096)]);
+    t.ok(looped.probe('x').every((value, i) => value === ((i >> 1) % 3) + 1));
+    t.ok(fed.probe('x').every((value, i) => value === (i % 2 ? 1 : i / 2 + 1)));
+    t.strictSame([looped.probe('x').length, fed.probe('x').length], [steps, 2 * steps]);
+  },
+  ['js', 'simd', 'gl'],
+);
+
+t.test('float16 weights cost a little accuracy', async (t) => {
+  const model = loadModel();
+  const sim = open(t, model, { weights: 'float16' });
+  await sim.run(model.steps);
+  checkProbes(t, sim, model, () => 1e-2);
+  t.ok(rmse(sim.probe('A'), floatsOf(model.probes[0].expected)) > 1e-4);
+});
+
+t.test('launches do not grow with the number of populations', async (t) => {
+  const model = loadModel();
+  t.equal(open(t, copiesOf(model, 3)).launchesPerStep, open(t, model).launchesPerStep);
+});
+
+t.test('a run reports its progress, and can be aborted', async (t) => {
+  const sim = open(t, probedNode({ dimensions: 1, value: [4] }));
+  const controller = new AbortController();
+  const onProgress = ({ done, total }) => {
+    t.strictSame([sim.probe('x').length, total], [done, 1e6]);
+    controller.abort();
+  };
+  await t.rejects(sim.run(1e6, { onProgress, signal: controller.signal }), { name: 'AbortError' });
+  const before = sim.steps;
+  await sim.run(2);
+  t.strictSame(sim.probe('x'), new Float32Array(before + 2).fill(4));
+});
+
+t.test('wrong calls', async (t) => {
+  const model = probedNode({ dimensions: 2, value: [1, 2] });
+  const sim = open(t, model, { inputs: { x: () => 1 } });
+  t.throws(() => sim.probe('y'), { code: 'ERR_ARGUMENT', message: /no probe "y". It has x/ });
+  t.throws(() => sim.spikeCounts('x'), { message: /no spiking population "x"/ });
+  await t.rejects(sim.run(1.5), { message: /whole number of steps/ });
+  await t.rejects(sim.run(1), { message: /inputs\["x"] must give 2 finite numbers/ });
+  t.throws(() => new Simulator(model, { weights: 'int8' }), { code: 'ERR_SETTING' });
+  t.throws(() => new Simulator(model, { inputs: { z: () => 0 } }), { message: /no node "z"/ });
+  await sim.destroy();
+  await t.rejects(sim.run(1), { code: 'ERR_DESTROYED' });
+});

@@ -1,0 +1,22 @@
+import { loadModel } from '../../examples/lib/model.js';
+
+export const features = () => loadModel(new URL('fixtures/features.json', import.meta.url));
+
+export const modelOf = (parts) => ({
+  ...{
+    format: 'spiking-model-1',
+    dt: 0.001,
+    populations: [],
+    nodes: [],
+    connections: [],
+    probes: [],
+  },
+  ...parts,
+});
+
+/** One node, with a probe of the same name. */
+export const probedNode = (node) =>
+  modelOf({
+    nodes: [{ id: 'x', ...node }],
+    probes: [{ label: 'x', from: 'x', dimensions: node.dimensions, tau: null }],
+  });

@@ -1,0 +1,4 @@
+import * as ops from './ops.cjs';
+
+export * from './ops.cjs';
+export default ops;

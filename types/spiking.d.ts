@@ -1,0 +1,4 @@
+import * as spiking from './spiking.cjs';
+
+export * from './spiking.cjs';
+export default spiking;
