@@ -53,6 +53,8 @@ void bk_system_destroy(bk_system *system);
 bool bk_system_uses_drivers(const bk_system *system);
 // Starts no more background work. True if another thread may still be inside a driver.
 bool bk_system_prepare_exit(bk_system *system);
+// The same, but waits for such threads to leave. No driver can be used afterwards.
+void bk_system_shut_drivers(bk_system *system);
 
 // NULL past the last backend.
 const char *bk_backend_name(const bk_system *system, size_t backend);

@@ -41,7 +41,7 @@ import { createError, warnOnce } from '../errors.js';
  * @property {(...run: PlanRun) => Promise<void>} runPlanAsync
  * @property {(plan: number) => { launches: number, temporaryBytes: number }} summarisePlan
  * @property {(kernelOrPlan: number) => Report} lastReport
- * @property {(status?: number) => void} prepareExit
+ * @property {() => void} prepareExit
  */
 
 /**
@@ -137,8 +137,8 @@ function open(file) {
     staleError,
     warn: (/** @type {string} */ message) => warnOnce(message, message),
   });
-  process.once('exit', (status) => {
-    addon.prepareExit(require('node:worker_threads').isMainThread ? status : undefined);
+  process.once('exit', () => {
+    if (require('node:worker_threads').isMainThread) addon.prepareExit();
   });
   return addon;
 }

@@ -15,8 +15,8 @@ constexpr size_t kBytesPerPoll = 1024;
 // V8 answers a rise of more than half its heap limit with a full collection, there and then.
 constexpr int64_t kForcingBytes = int64_t{1} << 40;
 
-Napi::Value PrepareExit(Addon &addon, const Napi::CallbackInfo &info) {
-  GuardExit(info[0].IsNumber(), info[0].IsNumber() ? info[0].As<Napi::Number>().Int32Value() : 0);
+Napi::Value PrepareExit(Addon &addon, const Napi::CallbackInfo & /*info*/) {
+  PrepareProcessExit();
   return addon.env.Undefined();
 }
 
@@ -59,7 +59,6 @@ Addon::Addon(Napi::Env environment, const Napi::Object &options)
 }
 
 Addon::~Addon() {
-  GuardExit(false, 0);
   bk_realm_cancel(realm);
   completions.reset();
   handles.ReleaseAll();

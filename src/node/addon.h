@@ -89,8 +89,8 @@ inline size_t SizeOf(double value) {
 
 // The process's one system, made by the first environment to ask.
 bk_system *SharedSystem(const bk_system_desc &desc, bk_error *error);
-// Lets the process end without waiting for a driver, and without one crashing as it does.
-void GuardExit(bool knows_status, int status);
+// For the main thread, when the process is about to exit.
+void PrepareProcessExit();
 
 void ExportContexts(Addon &addon, Napi::Object exports);
 void ExportBuffers(Addon &addon, Napi::Object exports);

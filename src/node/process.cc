@@ -1,4 +1,9 @@
 // What all environments of the process share: the system, and the way out.
+//
+// exit() destroys the drivers' static objects, under any thread that is still using them. Waiting
+// for that thread could take a second, so where the C library tells a handler the exit status, the
+// process ends in that handler instead.
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -13,13 +18,29 @@ namespace {
 
 std::atomic<bk_system *> shared_system{nullptr};
 
-// exit() goes on to destroy the drivers' static objects, under any thread that is still using
-// them. Waiting for that thread could take a second, so the process ends here instead.
-void LeaveIfDriverIsBusy(int status, void * /*unused*/) {
+#ifdef __GLIBC__
+void LeaveIfDriverIsBusy(int status, void *reset_terminal) {
   if (!bk_system_prepare_exit(shared_system)) return;
   std::fflush(nullptr);
+  if (reset_terminal != nullptr) reinterpret_cast<int (*)()>(reset_terminal)();
   _exit(status);
 }
+
+// Handlers run last to first, and a driver adds its own all the while that it starts. A thread's
+// destructors are the very first thing that exit() runs, so this is the moment to get in front.
+struct ExitGuard {
+  ExitGuard() = default;
+  ExitGuard(const ExitGuard &) = delete;
+  ExitGuard &operator=(const ExitGuard &) = delete;
+
+  ~ExitGuard() {
+    if (!bk_system_uses_drivers(shared_system)) return;
+    // This stands in for Node's own handler. Looking it up also waits for the loader's lock, so
+    // that no library is in the middle of its constructors.
+    on_exit(LeaveIfDriverIsBusy, dlsym(RTLD_DEFAULT, "uv_tty_reset_mode"));
+  }
+};
+#endif
 
 }  // namespace
 
@@ -27,18 +48,16 @@ bk_system *SharedSystem(const bk_system_desc &desc, bk_error *error) {
   static std::mutex creating;
   const std::lock_guard<std::mutex> lock(creating);
   if (shared_system == nullptr) shared_system = bk_system_create(&desc, error);
+  if (shared_system == nullptr) return nullptr;
+#ifdef __GLIBC__
+  thread_local const ExitGuard guard;
+#endif
   return shared_system;
 }
 
-// Handlers run last to first, so this is called as late as can be, after the drivers' own are in.
-void GuardExit([[maybe_unused]] bool knows_status, [[maybe_unused]] int status) {
-  if (!bk_system_uses_drivers(shared_system)) return;
-#ifdef __GLIBC__
-  on_exit(LeaveIfDriverIsBusy, nullptr);
-#else
-  static std::atomic<int> known_status{-1};
-  if (knows_status) known_status = status & 0xff;
-  if (known_status >= 0) std::atexit([] { LeaveIfDriverIsBusy(known_status, nullptr); });
+void PrepareProcessExit() {
+#ifndef __GLIBC__
+  bk_system_shut_drivers(shared_system);
 #endif
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "gpu/library.h"
 #include "runtime/program.h"
 
 enum { MAX_RELEASED_BYTES = 32 << 20 };
@@ -79,6 +80,10 @@ bool bk_system_prepare_exit(bk_system *system) {
     if (!busy) pthread_mutex_unlock(&processor->lock);
   }
   return busy;
+}
+
+void bk_system_shut_drivers(bk_system *system) {
+  if (bk_system_prepare_exit(system)) bk_library_shut();
 }
 
 const char *bk_backend_name(const bk_system *system, size_t backend) {
