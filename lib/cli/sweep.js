@@ -18,7 +18,9 @@ const LONGEST_CALL_MS = 1500;
 /** Chaotic kernels take other branches in float32 here and there. */
 const MOST_STRAY_CELLS = 0.02;
 /** The lead changes hands only by more than noise. */
-const MARGIN = 1.1;
+const MARGIN = 1.2;
+/** Contenders take turns, so that a slow spell of the machine's does not fall on one alone. */
+const ROUNDS = 3;
 
 /**
  * @param {Curve[]} curves whose points are at the same sizes, though some may end early
@@ -64,6 +66,26 @@ function nextWouldBeTooSlow(points) {
 }
 
 /**
+ * Times a contender at one size. `again` times it once more, and the point keeps the best.
+ *
+ * @param {GPU} gpu
+ * @param {string} source
+ * @param {ReturnType<import('./kernel-file.js').Subject['at']>} problem
+ * @param {number} budgetMs
+ */
+async function timePoint(gpu, source, { args, settings }, budgetMs) {
+  const kernel = gpu.createKernel(source, { ...settings, pipeline: false });
+  const cells = Object.values(settings.output).reduce((a, b) => a * b);
+  const point = { cells, ms: Infinity, backend: '' };
+  async function again() {
+    const { ms, result } = await measure(() => kernel(...args), { budgetMs });
+    if (ms < point.ms) Object.assign(point, { ms, backend: kernel.kernel.lastRun?.backend });
+    return result;
+  }
+  return { point, again, values: flatten(await again()) };
+}
+
+/**
  * The first contender is the reference: its errors are the kernel's own, and are thrown.
  *
  * @param {import('./kernel-file.js').Subject} subject
@@ -76,30 +98,31 @@ export async function sweep({ name, source, at }, contenders, { sizes, budgetMs,
   const curves = contenders.map(({ label }) => ({ label, points: [] }));
   const isRepeatable = !/\brandom\b/.test(source);
   for (const size of sizes) {
-    const { args, settings } = at(size);
+    const problem = at(size);
+    const gpus = [];
+    const quickOnes = [];
     let expected;
     for (const [i, curve] of curves.entries()) {
       onStep(`${name}, size ${size}, ${curve.label}`);
       if (curve.stopped || nextWouldBeTooSlow(curve.points)) continue;
-      const gpu = new GPU(contenders[i].options);
       try {
-        const kernel = gpu.createKernel(source, { ...settings, pipeline: false });
-        const { ms, result } = await measure(() => kernel(...args), { budgetMs });
-        const values = flatten(result);
+        const gpu = new GPU(contenders[i].options);
+        gpus.push(gpu);
+        const { point, again, values } = await timePoint(gpu, source, problem, budgetMs / ROUNDS);
         expected ??= values;
         if (isRepeatable && shareWrong(values, expected) > MOST_STRAY_CELLS) {
           curve.stopped = `its results at size ${size} differ from the first device's`;
           continue;
         }
-        const cells = Object.values(settings.output).reduce((a, b) => a * b);
-        curve.points.push({ cells, ms, backend: kernel.kernel.lastRun?.backend ?? '' });
+        curve.points.push(point);
+        if (point.ms < budgetMs) quickOnes.push(again);
       } catch (error) {
         if (i === 0 && curve.points.length === 0) throw error;
         curve.stopped = /** @type {Error} */ (error).message;
-      } finally {
-        await gpu.destroy();
       }
     }
+    for (let round = 1; round < ROUNDS; round++) for (const again of quickOnes) await again();
+    await Promise.all(gpus.map((gpu) => gpu.destroy()));
   }
   const crossovers = findCrossovers(curves.filter(({ label }) => label !== AUTOMATIC));
   return { name, curves, crossovers };
