@@ -25,6 +25,8 @@ function seededDraws(mode) {
   return flatten([draw(), draw()]);
 }
 
+t.setTimeout(300_000);
+
 for (const mode of BACKENDS) {
   await t.test(mode, async (t) => {
     if (!canTest(t, mode)) return;

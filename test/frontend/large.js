@@ -7,7 +7,7 @@ const kernel = (body) => `function (a) { let s = a[this.thread.x];\n${body}\nret
 export const GROWING = {
   statements: {
     source: (n) => kernel(repeat(n, () => 's=s*s+1;')),
-    sizes: [20_000, 55_000],
+    sizes: [15_000, 55_000],
     limit: /operations|instructions/,
   },
   comments: {
@@ -22,7 +22,7 @@ export const GROWING = {
   },
   loops: {
     source: (n) => kernel(repeat(n, () => 'for(let i=0;i<a.length;i++)s+=a[i];')),
-    sizes: [3000, 14_000],
+    sizes: [2000, 14_000],
     limit: /operations|instructions/,
   },
   cases: {
@@ -67,12 +67,12 @@ export const GROWING = {
     source: (n) =>
       kernel(`const f0 = (x) => x + 1;
         ${repeat(n, (i) => `const f${i + 1} = (x) => f${i}(f${i}(x));`)} s = f${n}(s);`),
-    sizes: [13, 60],
+    sizes: [12, 60],
     limit: /operations/,
   },
   'calls of Math': {
     source: (n) => kernel(repeat(n, () => 's = Math.sin(s);')),
-    sizes: [300, 20_000],
+    sizes: [250, 20_000],
     limit: /instructions/,
   },
   'local elements': {

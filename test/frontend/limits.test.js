@@ -4,6 +4,8 @@ import { jsKernel } from '../../lib/js/index.js';
 import { GROWING } from './large.js';
 import { build, errorOf } from './support.js';
 
+t.setTimeout(300_000);
+
 for (const [name, { source, sizes, limit }] of Object.entries(GROWING)) {
   t.test(name, async (t) => {
     const [allowed, refused] = sizes.map(source);

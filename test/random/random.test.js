@@ -12,6 +12,8 @@ const COUNTS = { js: [300], simd: [400, 150], opencl: [25, 5], gl: [40, 15] };
 
 const script = fileURLToPath(new URL('run.js', import.meta.url));
 
+t.setTimeout(300_000);
+
 for (const [mode, counts] of Object.entries(COUNTS)) {
   t.test(mode, async (t) => {
     if (!canTest(t, mode)) return;

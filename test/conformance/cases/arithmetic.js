@@ -109,6 +109,13 @@ export default [
     EDGES.slice(0, 6),
     '[(a % b) + 1, +(a % b === 0), +(a % b < 1), Math.floor(a / b) + 1]',
   ),
+  pairs(
+    'division by a constant zero',
+    FLOATS,
+    [1],
+    '[a / 0, a / -0, Math.floor(b / 0)]',
+    'float32',
+  ),
   {
     name: 'a square never wraps as a result or in a test',
     kernel() {
