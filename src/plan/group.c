@@ -48,7 +48,7 @@ static bool study(grouper *g, uint32_t at, bk_error *error) {
   const bk_program *program = step->kernel->program;
   for (uint32_t other = at; other-- > 0 && at - other < LOOK_BACK;) {
     const bk_step *twin = &g->plan->steps[other];
-    if (!may_be_rebuilt(twin) || twin->kernel->program != program) continue;
+    if (!twin->kernel || twin->kernel->program != program || !may_be_rebuilt(twin)) continue;
     if (memcmp(twin->facts, step->facts, program->fact_count * sizeof *step->facts) != 0) continue;
     g->habits[at] = g->habits[other];
     return true;

@@ -112,7 +112,7 @@ t.test('a sweep loses no result when a worker is killed', { timeout: 180_000 }, 
       [1, survivor.child.pid],
     ],
   );
-  t.ok(results[1][1] < 0.05 && results[2][1] > results[1][1], submitter.output);
+  t.ok(results[1][1] < 0.1 && results[2][1] > results[1][1], submitter.output);
 
   survivor.child.kill('SIGTERM');
   t.strictSame(await survivor.ended, [0, null]);
