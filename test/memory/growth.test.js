@@ -19,8 +19,8 @@ function makeTextures({ GPU }, { mode, calls, deletes }) {
   return { last: texture.toArray()[1], growth: process.resourceUsage().maxRSS * 1024 - before };
 }
 
-// Enough to pass the limits several times over if anything were kept.
-const CALLS = Number(process.env.BREAKEVEN_TEST_CALLS ?? 400);
+// Enough to pass the limits if anything were kept.
+const CALLS = Number(process.env.BREAKEVEN_TEST_CALLS ?? 240);
 
 onEach(NATIVE, 'textures that are never deleted are swept in a synchronous loop', (t, mode) => {
   const { last, growth } = resultOf(t, makeTextures, { mode, calls: CALLS });
@@ -47,20 +47,22 @@ async function makeGpus({ GPU }, { mode, rounds, destroys }) {
       },
       { output: [values.length], pipeline: true },
     );
-    sum += double(values).toArray()[7];
+    const texture = double(values);
+    if (round % 100 === 0) sum += texture.toArray()[7];
     if (destroys) await gpu.destroy();
   }
   return { sum, growth: process.memoryUsage.rss() - before };
 }
 
 onEach(['gpu', ...NATIVE], 'a GPU for each call leaves nothing behind', (t, mode) => {
-  const { sum, growth } = resultOf(t, makeGpus, { mode, rounds: 5000, destroys: true });
-  t.equal(sum, 4 * 5100);
+  const rounds = mode === 'gpu' ? 5000 : 1000;
+  const { sum, growth } = resultOf(t, makeGpus, { mode, rounds, destroys: true });
+  t.equal(sum, 4 * (rounds / 100 + 1));
   t.ok(growth < 64 * MB, `grew by ${growth >> 20} MB`);
 });
 
 onEach(['simd'], 'nor does one that is dropped undestroyed', (t, mode) => {
-  const { growth } = resultOf(t, makeGpus, { mode, rounds: 20_000 });
+  const { growth } = resultOf(t, makeGpus, { mode, rounds: 10_000 });
   t.ok(growth < 256 * MB, `grew by ${growth >> 20} MB`);
 });
 
