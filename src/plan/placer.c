@@ -236,7 +236,8 @@ static bool is_being_compiled(const bk_plan *plan, uint32_t at, int route) {
   for (uint32_t other = at; other-- > 0;) {
     const bk_step *step = &plan->steps[other];
     const bk_variant *code = step->placement.code[route];
-    if (!code || step->kernel->program != plan->steps[at].kernel->program) continue;
+    if (!code || !step->kernel || step->kernel->program != plan->steps[at].kernel->program)
+      continue;
     if (code->state == BK_VARIANT_COMPILING) return true;
   }
   return false;

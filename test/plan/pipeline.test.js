@@ -148,3 +148,21 @@ inEveryMode(
   },
   ['js', 'simd', 'gl'],
 );
+
+inEveryMode(
+  'long pipelines, and results that a kernel ignores',
+  async (t, gpu) => {
+    const next = gpu.createKernel(addOne, { output: [600] });
+    const rotate = gpu.createKernel(
+      'function (a, by, ignored) { return a[(this.thread.x + by) % 600]; }',
+      { output: [600] },
+    );
+    const pipeline = gpu.createPipeline((values) => {
+      for (let by = 0; by < 200; by++) values = next(rotate(values, by, next(values)));
+      return values;
+    });
+    const expected = range(600, (x) => ((x + (199 * 200) / 2) % 600) + 200);
+    t.strictSame(plain(await pipeline(range(600))), expected);
+  },
+  ['js', 'simd', 'gl'],
+);
