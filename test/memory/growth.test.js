@@ -35,7 +35,8 @@ onEach(NATIVE, 'deleted textures are reused', (t, mode) => {
 });
 
 async function makeGpus({ GPU }, { mode, rounds, destroys }) {
-  const values = new Float32Array(2 ** 13).fill(2);
+  // Large enough to go native at once: on js, the garbage of its arrays would hide the figure.
+  const values = new Float32Array(2 ** 15).fill(2);
   let sum = 0;
   let before;
   for (let round = -100; round < rounds; round++) {
