@@ -9,7 +9,7 @@
 
 enum {
   MAX_SOURCE = 2000,   // instructions in a program that is considered
-  MAX_JAMMED = 16000,  // and after copying it for each of a thread's cells
+  MAX_JAMMED = 10000,  // and after copying it for each of a thread's cells
   MIN_TURNS = 16,
   MIN_THREADS = 32,
   MAX_THREADS = 256,
@@ -69,9 +69,12 @@ static void analyse(planner *p) {
   }
 }
 
-// Cells can share a thread unless each needs arrays of its own, or loops for its own time.
-static int32_t most_cells(const planner *p) {
+// Cells can share a thread unless each needs arrays of its own, or loops for its own time. All of
+// the program is copied for each, which only repays the driver's compile time if the loop
+// dominates.
+static int32_t most_cells(const planner *p, bk_value loop) {
   const bk_program *program = p->program;
+  if (p->weight[loop] * (program->nodes[loop].end - loop) < 3.0 * program->count) return 1;
   if (bk_ir_bound_buffers(program->decls) < program->decls->buffer_count) return 1;
   int64_t most = MAX_JAMMED / program->count;
   for (bk_value at = 0; at < program->count; at++) {
@@ -229,13 +232,14 @@ static void try_groups(planner *p) {
 static void try_loops(planner *p) {
   enum { MAX_LOOPS = 8 };
   const bk_program *program = p->program;
-  p->max_cells = most_cells(p);
+
   int tried = 0;
   for (bk_value loop = 0; loop < program->count && tried < MAX_LOOPS; loop++) {
     if (program->nodes[loop].op != BK_OP_LOOP || !can_stage_in(p, loop)) continue;
     tried++;
     find_staged(p, loop);
     if (!p->trial.staged_count) continue;
+    p->max_cells = most_cells(p, loop);
     count_costs(p);
     try_groups(p);
   }
