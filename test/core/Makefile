@@ -21,12 +21,12 @@ ifeq ($(VARIANT),asan)
 else ifeq ($(VARIANT),tsan)
   VARIANT_FLAGS := -O1 -fsanitize=thread
   RUNNER = $(FIXED_ADDRESSES)
-  SUITE := runtime% simd% pool% thread%
+  SUITE := runtime% pool% thread%
 else ifeq ($(VARIANT),plain)
   VARIANT_FLAGS := -O2
 else ifeq ($(VARIANT),arm64)
   VARIANT_FLAGS := -O2
-  SUITE := simd% encoder% pool%
+  SUITE := simd% encoder% pool% thread_simd%
   CC := aarch64-linux-gnu-gcc
   AR := aarch64-linux-gnu-ar
   QEMU ?= $(shell command -v qemu-aarch64 || command -v qemu-aarch64-static)
