@@ -71,7 +71,11 @@ export interface LayerProfile {
 export class InferenceSession {
   private constructor();
   static create(
-    pathOrBytes: string | URL | ArrayBufferLike | ArrayBufferView,
+    pathOrBytes:
+      | string
+      | { readonly href: string; readonly protocol: string }
+      | ArrayBufferLike
+      | ArrayBufferView,
     gpuOptions?: IGPUSettings,
   ): Promise<InferenceSession>;
   readonly inputNames: readonly string[];
