@@ -34,15 +34,19 @@ function findCases() {
     );
 }
 
+const read = (folder, file) =>
+  readTensor(decodeTensor(fs.readFileSync(`${folder}/test_data_set_0/${file}.pb`)));
+
+const hasDoubles = (folder) =>
+  ['input_0', 'output_0'].some((file) => read(folder, file).data instanceof Float64Array);
+
 async function check(folder, mode) {
   const session = await InferenceSession.create(`${folder}/model.onnx`, { mode });
   try {
-    const read = (file) =>
-      readTensor(decodeTensor(fs.readFileSync(`${folder}/test_data_set_0/${file}.pb`)));
-    const feeds = session.inputNames.map((name, i) => [name, read(`input_${i}`)]);
+    const feeds = session.inputNames.map((name, i) => [name, read(folder, `input_${i}`)]);
     const outputs = await session.run(Object.fromEntries(feeds));
     return session.outputNames
-      .map((name, i) => mismatch(outputs[name], read(`output_${i}`)))
+      .map((name, i) => mismatch(outputs[name], read(folder, `output_${i}`)))
       .find(Boolean);
   } finally {
     await session.release();
@@ -58,8 +62,15 @@ t.test('conformance', { skip: isMissing && 'libonnx-testdata is not installed' }
     for (const folder of cases.filter((_, i) => i % (EVERY[mode] ?? 1) === 0)) {
       const name = path.basename(folder);
       const [, message] = LIMITS.find(([pattern]) => pattern.test(name)) ?? [];
-      if (message) await t.rejects(check(folder, mode), { code: 'ERR_UNSUPPORTED', message }, name);
-      else t.equal(await check(folder, mode).catch(String), undefined, `${name} [${mode}]`);
+      if (message) {
+        await t.rejects(check(folder, mode), { code: 'ERR_UNSUPPORTED', message }, name);
+        continue;
+      }
+      const problem = await check(folder, mode).catch(String);
+      // GL can move float64 values, but not compute with them.
+      if (problem && mode === 'gl' && hasDoubles(folder))
+        t.match(problem, /double precision/, name);
+      else t.equal(problem, undefined, `${name} [${mode}]`);
     }
   }
 });
