@@ -18,8 +18,8 @@ import { isFloat, storing } from './settings.js';
  */
 
 const FAN_IN = 16;
-/** About how many threads share a block of rows. */
-const SPAN = 64;
+/** About how many threads share a block of rows: a cache line's worth, so reads stay in order. */
+const SPAN = 16;
 const [ADD, LEAST, GREATEST] = [0, 1, 2];
 
 /** @type {Record<string, number[]>} what is no less, and no greater, than any value */
