@@ -21,7 +21,10 @@ export default [
     languageOptions: { globals: globals.nodeBuiltin },
   },
   { files: ['**/*.cjs'], languageOptions: { globals: globals.node } },
-  { files: ['lib/web/**', '{examples,test}/browser/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['lib/web/**', '{examples,test}/browser/**'],
+    languageOptions: { globals: globals.browser },
+  },
   {
     // Kernels under test use the whole language, including its unfashionable parts.
     files: ['test/**'],

@@ -99,7 +99,7 @@ bk_memory *bk_gpu_alloc(bk_device *device, size_t bytes, bk_error *error) {
 
 bk_memory *bk_gpu_alloc_shared(bk_device *device, size_t bytes, void **host, bk_error *error) {
   call c = {allocate, .bytes = bytes, .flag = true};
-  if (!make(device, &c, error)) return NULL;
+  if (!make(device, &c, error) || !c.result) return NULL;
   *host = ((bk_gpu_memory *)c.result)->host;
   return c.result;
 }

@@ -60,8 +60,11 @@ static bk_value append(bk_builder *builder, uint32_t depth, bk_node node) {
 }
 
 static bool same(const bk_node *a, const bk_node *b) {
-  return a->op == b->op && a->type == b->type && a->imm.i == b->imm.i &&
-         (!a->count || !memcmp(a->operands, b->operands, a->count * sizeof *a->operands));
+  if (a->op != b->op || a->type != b->type || a->imm.i != b->imm.i) return false;
+  for (uint32_t i = 0; i < b->count; i++) {
+    if (a->operands[i] != b->operands[i]) return false;
+  }
+  return true;
 }
 
 static bk_value *slot_for(const bk_builder *builder, const bk_node *node) {
