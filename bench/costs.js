@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 
-import { GPU } from 'breakeven';
+import { GPU, input } from 'breakeven';
 
 import { formatCount, formatRatio, formatTime } from '../lib/cli/format.js';
 import { measure, median } from '../lib/cli/timing.js';
@@ -41,17 +41,27 @@ async function* start() {
   }
 }
 
+/** A kernel's first call beyond its second, in this process, which has compiled others before. */
+function compileInWarmProcess({ kernel: source, settings, data, shapes = [] }) {
+  const args = data().map((value, i) => (shapes[i] ? input(value, shapes[i]) : value));
+  const kernel = new GPU({ mode: 'simd' }).createKernel(source, { ...settings, pipeline: true });
+  const [first, second] = [0, 1].map(() => {
+    const start = performance.now();
+    kernel(...args);
+    return performance.now() - start;
+  });
+  return first - second;
+}
+
 function* compile() {
-  const times = selectWorkloads(['core', 'wide']).map(
+  const chosen = selectWorkloads(['core', 'wide']);
+  const warm = chosen.map(compileInWarmProcess);
+  yield atMost('source to machine code, median workload', median(warm), 5);
+  const cold = chosen.map(
     ({ name }) =>
       runCheckedJob({ name, options: { mode: 'simd' }, transfer: 'into', budgetMs: 10 }).compileMs,
   );
-  yield atMost('source to machine code, median workload', median(times), 5);
-  yield {
-    what: 'source to machine code, slowest',
-    measured: formatTime(Math.max(...times)),
-    goal: '',
-  };
+  yield atMost('the same in a new process, where V8 is cold too', median(cold), 5);
 }
 
 function* fresh() {
