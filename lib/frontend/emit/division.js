@@ -88,7 +88,9 @@ export function remainder(e, node, form) {
     const isZero = e.op('and', e.test('eq', e.float(a), 0), e.test('eq', e.int(a), 0));
     value = e.select(isZero, e.float(a), value);
   }
-  if (!isInteger) return e.call('checkedRemainder', e.floatType, e.float(a), e.float(b), value);
+  if (!isInteger) {
+    return e.call('checkedRemainder', e.floatType, e.float(a), e.float(b), e.int(b), value);
+  }
   return mayBeZero(b.facts) ? e.select(e.test('ne', e.int(b), 0), value, NaN) : value;
 }
 

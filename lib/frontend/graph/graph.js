@@ -41,6 +41,12 @@ for (const name of TRANSCENDENTAL) MEANING[`Math.${name}`] = MATH[name];
 
 const BOOLEAN_RESULT = new Set(['lt', 'le', 'eq', 'truthy', 'not', 'both', 'either']);
 
+const ROUNDINGS = new Set(['floor', 'ceil', 'trunc', 'round']);
+
+/** @type {(op: string, operands: number[]) => boolean} */
+const givesWhole = (op, operands) =>
+  ROUNDINGS.has(op) || (op === 'mod' && operands.every(Number.isSafeInteger));
+
 /**
  * @param {Node} node
  * @param {number} value
@@ -99,7 +105,10 @@ export class Graph {
   op(op, ...args) {
     const meaning = MEANING[op];
     if (meaning && args.every((arg) => arg.isConstant)) {
-      return this.constant(meaning(...args.map((arg) => arg.imm)));
+      const values = args.map((arg) => arg.imm);
+      const result = meaning(...values);
+      // As a constant, an infinite or NaN result would no longer count as whole.
+      if (Number.isSafeInteger(result) || !givesWhole(op, values)) return this.constant(result);
     }
     return this.append(new Node(op, args, 0, BOOLEAN_RESULT.has(op)));
   }

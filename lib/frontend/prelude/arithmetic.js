@@ -103,7 +103,7 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
   // Together they give the high word, as long as the float is within 2^31 of the truth.
   wideRemainder: `(a, aLow, b, bLow) => {
     if (Math.abs(a) < 2 ** 30 && Math.abs(b) < 2 ** 30) return (aLow % bLow) | 0;
-    if (!(Math.abs(a) < 2 ** 62 && Math.abs(b) < 2 ** 32)) {
+    if (!(Math.abs(a) < 2 ** 62 && fitsWord(b, bLow))) {
       return Math.abs(a) < Math.abs(b) ? aLow : (a % b) | 0;
     }
     const flips = isNegative(a, aLow);
@@ -117,10 +117,13 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
   }`,
 
   // The float form of that remainder, unless it is not a 32-bit number.
-  checkedRemainder: `(a, b, fromLowWord) => {
-    if (Math.abs(a) < 2 ** 62 && Math.abs(b) < 2 ** 32 && b !== 0) return fromLowWord;
+  checkedRemainder: `(a, b, bLow, fromLowWord) => {
+    if (Math.abs(a) < 2 ** 62 && fitsWord(b, bLow) && b !== 0) return fromLowWord;
     return a % b;
   }`,
+
+  // The float alone cannot tell: the largest 32-bit values round to 2^32.
+  fitsWord: '(value, low) => Math.abs(value) - ((value < 0 ? -low : low) >>> 0) < 2 ** 31',
 
   isNegative: '(value, low) => (Math.abs(value) < 2 ** 30 ? low < 0 : value < 0)',
 

@@ -214,6 +214,32 @@ export default [
     settings: { outputType },
   })),
   {
+    name: 'a constant division by zero leaves whole values exact',
+    kernel(values) {
+      const value = values[this.thread.x];
+      const zero = 0;
+      return [
+        value % Math.floor(-1 / zero),
+        Math.min(value, Math.ceil(1 / zero)),
+        value === 7 ? 5 % zero : value,
+        Math.round(zero / zero) + value,
+      ];
+    },
+    output: [EDGES.length],
+    args: [EDGES],
+    settings: { outputType: 'int32' },
+  },
+  ...['int32', 'float32'].map((outputType) => ({
+    name: `a wide remainder by a divisor that rounds to 2^32, as ${outputType}`,
+    kernel(big) {
+      const wide = 2 * big + this.thread.x;
+      return [wide % 4294967291, -wide % 4294967290, wide % (2 * big - 1), wide % (3 - 2 * big)];
+    },
+    output: [8],
+    args: [2 ** 31 - 1],
+    settings: { outputType },
+  })),
+  {
     name: 'double precision',
     kernel(a, tiny) {
       const value = a[this.thread.x];
