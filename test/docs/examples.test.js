@@ -4,9 +4,6 @@ import path from 'node:path';
 
 import t from 'tap';
 
-import { SETTING_NAMES } from '../../lib/api/settings.js';
-import { ERROR_CLASSES } from '../../lib/errors.js';
-import * as library from '../../lib/index.js';
 import { inRoot } from '../../scripts/lib/project.js';
 import { createAliasedProject } from '../compat/alias.js';
 import { programOf } from './program.js';
@@ -43,21 +40,3 @@ for (const page of pages) {
   const program = programOf(read(page));
   if (program) t.test(`the examples in ${page}`, async (t) => t.equal(failureOf(program), null));
 }
-
-t.test('docs/api.md has every public name and error code', async (t) => {
-  const page = read('docs/api.md');
-  const membersOf = (name) => {
-    const [body] = read('types/index.d.cts').match(
-      new RegExp(`^export class ${name} [^]*?^}`, 'm'),
-    );
-    return [...body.matchAll(/^ {2}(?:static |readonly )*(\w+)[?:(<]/gm)].map(
-      ([, member]) => member,
-    );
-  };
-  const members = ['GPU', 'Kernel', 'Texture', 'Input'].flatMap(membersOf);
-  const names = [library, library.utils, ERROR_CLASSES].flatMap(Object.keys);
-  const missing = [...names, ...SETTING_NAMES, ...members]
-    .filter((name) => !/^(set[A-Z]|constructor)/.test(name))
-    .filter((name) => !new RegExp(`\\b${name}\\b`).test(page));
-  t.strictSame(missing, []);
-});

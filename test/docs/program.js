@@ -23,11 +23,14 @@ function checkValue(value, expected) {
 const checkThrows = (action, code) => assert.rejects(action, { code });
 `;
 
+export const examplesOf = (markdown) =>
+  [...markdown.matchAll(/^ *```(?:js|javascript)\n([^]*?)^ *```$/gm)].map(([, source]) => source);
+
 /** @returns {string | null} null for a page with nothing to run */
 export function programOf(markdown) {
-  const blocks = [...markdown.matchAll(/^ *```(?:js|javascript)\n([^]*?)^ *```$/gm)];
+  const blocks = examplesOf(markdown);
   if (blocks.length === 0) return null;
-  const nested = blocks.map(([, source]) => `{\n${rewrite(source)}`).join('');
+  const nested = blocks.map((source) => `{\n${rewrite(source)}`).join('');
   return PRELUDE + nested + '}'.repeat(blocks.length);
 }
 
