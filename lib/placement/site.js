@@ -1,6 +1,7 @@
 // Decides between js and the engine for the calls of one compiled kernel, without crossing into
 // the engine. Where the engine then runs a call is its own affair. docs/placement.md has the rules.
 
+import { ENDLESS_CREDIT, RISKY_TURNS } from './bounds.js';
 import { Contest } from './contest.js';
 import { formatCount, formatTime } from './format.js';
 
@@ -17,17 +18,15 @@ const START_MS = 2;
 const RESTART_MS = 0.3;
 const COLD_JS_MS_PER_OPERATION = 1e-5;
 
-/** Loops that data ends could run this long, which is too long to risk on js untimed. */
-const RISKY_TURNS = 1e8;
+/** So few cells gain nothing from native code, however long their loops could run. */
 const FEW_CELLS = 16;
-/** Where js has won such a kernel, one call in so many is checked against this time. */
+/** Where js has won a risky kernel, one call in so many is checked against this time. */
 const RISKY_CREDIT = 64;
 const RISKY_MS = 0.1;
 
 /** A call on credit takes a much shorter way in than one that asks, so a trial times those too. */
 const TRIAL_CREDIT = 7;
 const LONG_CREDIT = 2 ** 27;
-const ENDLESS_CREDIT = 2 ** 30 - 1;
 
 /** @type {WeakMap<Work, number>} ms used on js before starting, by all the sites of one source */
 const spentOnSource = new WeakMap();

@@ -1,6 +1,8 @@
 // Decides between js and the GPU for the calls of one compiled kernel. It stands in for
-// lib/placement/site.js, whose scale is a native launch: a browser's takes a hundred times as long.
+// lib/placement/site.js, which weighs microseconds over thousands of calls with a fine clock. Here a
+// launch takes a hundred times as long, the clock is coarse, and one wrong call can freeze the page.
 
+import { ENDLESS_CREDIT, RISKY_TURNS } from '../placement/bounds.js';
 import { formatCount, formatTime } from '../placement/format.js';
 import { WebBuffer } from './buffer.js';
 import { currentGl, currentGpu } from './drivers.js';
@@ -23,9 +25,6 @@ const OPENING = 40;
 /** Calls on js are timed about so often, in ms and in calls. */
 const SAMPLE_MS = 5;
 const SAMPLE_CALLS = 256;
-/** Loops that data ends could run so long, so such a kernel is timed however small it looks. */
-const RISKY_TURNS = 1e8;
-const ENDLESS_CREDIT = 2 ** 30 - 1;
 
 /** @implements {Placer} */
 export class WebSite {
