@@ -54,7 +54,7 @@ static bk_value append(bk_builder *builder, uint32_t depth, bk_node node) {
   bk_value value = program->count++;
   program->nodes[value] = node;
   bk_scope *scope = &builder->scopes.items[depth];
-  BK_PUSH(program->arena, builder->places, (bk_place){BK_NONE, depth, scope->serial});
+  BK_PUSH(program->arena, builder->places, (bk_node_place){BK_NONE, depth, scope->serial});
   link_after(builder, scope, value, value);
   return value;
 }
@@ -90,7 +90,7 @@ static void grow_table(bk_builder *builder) {
 }
 
 static bool is_visible(const bk_builder *builder, bk_value value) {
-  const bk_place *place = &builder->places.items[value];
+  const bk_node_place *place = &builder->places.items[value];
   return place->depth < builder->scopes.count &&
          builder->scopes.items[place->depth].serial == place->serial;
 }
@@ -123,7 +123,7 @@ bk_value bk_emit_exactly(bk_builder *builder, bk_op op, bk_type type, int64_t im
                          const bk_value *operands, uint32_t count) {
   bk_node node = {.op = op, .type = type, .count = count, .operands = operands, .imm.i = imm};
   node.varying = is_varying(builder, &node);
-  node.range = type == BK_I32 ? bk_range_of(&builder->program, &node) : BK_ANY_INT;
+  node.range = type == BK_I32 ? bk_interval_of(&builder->program, &node) : BK_ANY_INT;
   if (op != BK_OP_CONST && node.range.low == node.range.high)
     return bk_int(builder, node.range.low);
   if (!bk_is_pure(&builder->program, &node)) return append(builder, innermost(builder), node);
@@ -210,7 +210,7 @@ uint32_t bk_declare(bk_builder *builder, bk_element element, bk_space space, int
   return decls->buffer_count++;
 }
 
-bk_value bk_assume(bk_builder *builder, bk_value value, bk_range range) {
+bk_value bk_assume(bk_builder *builder, bk_value value, bk_interval range) {
   bk_node *node = &builder->program.nodes[value];
   if (range.low <= node->range.low && range.high >= node->range.high) return value;
   if (range.low > node->range.low) node->range.low = range.low;
@@ -276,10 +276,10 @@ bk_value bk_close_if(bk_builder *builder, const bk_value *yields, uint32_t count
   bk_scope closed = close_block(builder, BK_OP_END_IF, yields, count);
   bk_value first = builder->program.count;
   for (uint32_t slot = 0; slot < count; slot++) {
-    bk_node like = *bk_built(builder, bk_operand(&builder->program, closed.middle, slot));
+    bk_node like = *bk_built(builder, bk_operand_of(&builder->program, closed.middle, slot));
     const bk_node *other = bk_built(builder, yields[slot]);
     like.varying |= other->varying;
-    like.range = bk_range_union(like.range, other->range);
+    like.range = bk_interval_union(like.range, other->range);
     project(builder, BK_OP_RESULT, closed.opener, slot, like);
   }
   return first;
@@ -288,7 +288,7 @@ bk_value bk_close_if(bk_builder *builder, const bk_value *yields, uint32_t count
 bk_value bk_open_loop(bk_builder *builder, bk_value turns, const bk_value *inits,
                       const bool *varying, uint32_t count) {
   bk_value loop = open_block(builder, BK_OP_LOOP, turns, inits, count);
-  bk_range range = {0, (int32_t)bk_max(bk_built(builder, turns)->range.high, 1) - 1};
+  bk_interval range = {0, (int32_t)bk_max(bk_built(builder, turns)->range.high, 1) - 1};
   bk_value turn = project(builder, BK_OP_TURN, loop, 0, (bk_node){.type = BK_I32, .range = range});
   for (uint32_t slot = 0; slot < count; slot++) {
     bk_node like = {.type = bk_built(builder, inits[slot])->type,

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
   bk_value next;  // in program order
   uint32_t depth, serial;
-} bk_place;
+} bk_node_place;
 
 typedef struct {
   // Nodes in order of creation. Pointers to them go stale for writing when more are added.
@@ -26,7 +26,7 @@ typedef struct {
   bool verbatim;    // folds nothing
 
   uint32_t capacity;
-  BK_LIST(bk_place) places;
+  BK_LIST(bk_node_place) places;
   BK_LIST(bk_scope) scopes;
   uint32_t serials;
   bk_value *table;
@@ -61,7 +61,7 @@ void bk_store(bk_builder *builder, uint32_t buffer, bk_value index, bk_value val
 uint32_t bk_declare(bk_builder *builder, bk_element element, bk_space space, int32_t length);
 
 // Narrows a value's range by what the caller knows. Gives the value, or its constant.
-bk_value bk_assume(bk_builder *builder, bk_value value, bk_range range);
+bk_value bk_assume(bk_builder *builder, bk_value value, bk_interval range);
 
 // Results are numbered consecutively: closing gives the first.
 void bk_open_if(bk_builder *builder, bk_value condition);

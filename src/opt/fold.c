@@ -21,8 +21,8 @@ static bool is_out_of_order(const bk_builder *builder, bk_value a, bk_value b) {
 }
 
 static bk_value fold_division(bk_builder *builder, bk_op op, bk_value a, bk_value b) {
-  bk_range dividend = bk_built(builder, a)->range;
-  bk_range divisor = bk_built(builder, b)->range;
+  bk_interval dividend = bk_built(builder, a)->range;
+  bk_interval divisor = bk_built(builder, b)->range;
   bool is_quotient = op == BK_OP_QUOT || op == BK_OP_QUOT_U;
   bool is_constant = divisor.low == divisor.high;
   if (is_constant && divisor.low == 0) return bk_int(builder, 0);
@@ -59,8 +59,8 @@ static bk_value fold_logic(bk_builder *builder, const bk_node *node, bk_value a,
 }
 
 static bk_value fold_integer(bk_builder *builder, const bk_node *node, bk_value a, bk_value b) {
-  bk_range first = bk_built(builder, a)->range;
-  bk_range second = bk_built(builder, b)->range;
+  bk_interval first = bk_built(builder, a)->range;
+  bk_interval second = bk_built(builder, b)->range;
   switch (node->op) {
     case BK_OP_ADD:
     case BK_OP_SUB:
@@ -88,8 +88,8 @@ static bk_value fold_integer(bk_builder *builder, const bk_node *node, bk_value 
 }
 
 static bk_value fold_mul_mod(bk_builder *builder, const bk_value *operands) {
-  bk_range a = bk_built(builder, operands[0])->range;
-  bk_range b = bk_built(builder, operands[1])->range;
+  bk_interval a = bk_built(builder, operands[0])->range;
+  bk_interval b = bk_built(builder, operands[1])->range;
   if (a.low < 0 || b.low < 0 || (int64_t)a.high * b.high > UINT32_MAX) return BK_NONE;
   bk_value product = bk_binary(builder, BK_OP_MUL, operands[0], operands[1]);
   return bk_binary(builder, BK_OP_REM_U, product, operands[2]);
@@ -134,8 +134,8 @@ static bk_value fold_compare(bk_builder *builder, bk_op op, bk_value a, bk_value
     return b == BK_NONE ? BK_NONE : bk_binary(builder, op, a, b);
   }
   if (a == b) return bk_bool(builder, op == BK_OP_EQ || op == BK_OP_LE);
-  bk_range first = bk_built(builder, a)->range;
-  bk_range second = bk_built(builder, b)->range;
+  bk_interval first = bk_built(builder, a)->range;
+  bk_interval second = bk_built(builder, b)->range;
   if (op == BK_OP_LT_U) {
     return first.low >= 0 && second.low >= 0 ? bk_binary(builder, BK_OP_LT, a, b) : BK_NONE;
   }
@@ -193,7 +193,7 @@ static bk_value fold_conversion(bk_builder *builder, const bk_node *node, bk_val
 }
 
 static bk_value fold_load(bk_builder *builder, const bk_node *node) {
-  bk_range index = bk_built(builder, node->operands[0])->range;
+  bk_interval index = bk_built(builder, node->operands[0])->range;
   int64_t length = bk_known_length(&builder->program, (uint32_t)node->imm.i);
   bool outside = index.high < 0 || !length || (length != BK_UNKNOWN && index.low >= length);
   return outside ? bk_zero(builder, node->type) : BK_NONE;

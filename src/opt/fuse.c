@@ -20,7 +20,7 @@ static int32_t cell_elements(const bk_program *program, uint32_t buffer) {
 // Which element of the thread's own cell a load or a store reaches.
 static int32_t own_element(const bk_program *program, bk_value access) {
   int32_t elements = cell_elements(program, bk_buffer_of(&program->nodes[access]));
-  bk_linear index = bk_linear_of(program, bk_operand(program, access, 0));
+  bk_linear index = bk_linear_of(program, bk_operand_of(program, access, 0));
   const int64_t *size = program->facts->size;
   const int64_t strides[3] = {elements, elements * size[0], elements * size[0] * size[1]};
   if (index.count != (size[0] > 1) + (size[1] > 1) + (size[2] > 1)) return NOT_OWN_CELL;

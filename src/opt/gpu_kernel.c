@@ -101,7 +101,7 @@ static void prepare(bk_arena *arena, void *context) {
   for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
     if (node->op != BK_OP_LOAD && node->op != BK_OP_STORE && node->op != BK_OP_ATOMIC_ADD) continue;
-    bk_range index = program->nodes[node->operands[0]].range;
+    bk_interval index = program->nodes[node->operands[0]].range;
     kernel->in_bounds[at] = bk_in_bounds(program, (uint32_t)node->imm.i, index, 1);
   }
   bk_program last = *program;

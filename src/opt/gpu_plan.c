@@ -92,7 +92,7 @@ static int32_t most_cells(const planner *p, bk_value loop) {
 // Barriers go inside, so all of a group must take the same turns of it and of the loops around it.
 static bool can_stage_in(const planner *p, bk_value loop) {
   const bk_node *nodes = p->program->nodes;
-  bk_range turns = nodes[nodes[loop].operands[0]].range;
+  bk_interval turns = nodes[nodes[loop].operands[0]].range;
   // A loop of unknown length within another may well be too short to repay its barriers.
   if ((nodes[loop].parent == BK_NONE ? turns.high : turns.low) < MIN_TURNS) return false;
   for (bk_value at = loop; at != BK_NONE; at = nodes[at].parent) {
@@ -115,7 +115,7 @@ static void find_staged(planner *p, bk_value loop) {
     if (program->nodes[at].op != BK_OP_LOAD || !p->closed[at] || bk_loop_of(program, at) != loop)
       continue;
     bk_axes varying = p->axes[at] & tile_axes(p);
-    bk_value index = bk_operand(program, at, 0);
+    bk_value index = bk_operand_of(program, at, 0);
     bk_gpu_staged staged = {at, -1, true};
     if (varying) {
       staged.axis = varying >> p->across & 1 ? p->across : p->down;
@@ -162,7 +162,7 @@ static double for_all_cells(const bk_gpu_tiling *tiling, const double *by_axes) 
 // Sets the longest chunk that fits, and gives a thread's fetches for one; 0 if none fits.
 static int32_t fit_chunk(planner *p) {
   bk_gpu_tiling *trial = &p->trial;
-  int32_t turns = p->program->nodes[bk_operand(p->program, trial->loop, 0)].range.high;
+  int32_t turns = p->program->nodes[bk_operand_of(p->program, trial->loop, 0)].range.high;
   int64_t most_fetches = bk_max(p->limits->registers / 4 + 4, 2 * (int64_t)trial->staged_count);
   for (trial->chunk = MAX_CHUNK; trial->chunk > 0; trial->chunk /= 2) {
     int32_t fetches = 0, bytes = 0;

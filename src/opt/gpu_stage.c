@@ -38,7 +38,7 @@ static element element_of(const stager *s, const bk_gpu_staged *staged, int32_t 
   int32_t extent = bk_gpu_extent(s->tiling, staged->axis), chunk = s->tiling->chunk;
   int32_t near = staged->along_turns ? chunk : extent, far = extent * chunk / near;
   bk_value number = bk_leaf(s->builder, BK_OP_BOX, 0);
-  number = bk_assume(s->builder, number, (bk_range){0, threads - 1});
+  number = bk_assume(s->builder, number, (bk_interval){0, threads - 1});
   bk_value fast = with(s, BK_OP_ADD, with(s, BK_OP_REM_U, number, near), skipped % near);
   bk_value slow = with(s, BK_OP_ADD, with(s, BK_OP_QUOT_U, number, near), skipped / near);
   slow = with(s, BK_OP_REM_U, slow, far);

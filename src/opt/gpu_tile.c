@@ -12,7 +12,7 @@ typedef struct {
 } cells;
 
 static bk_value group_id(bk_builder *builder, const bk_gpu_tiling *tiling, int axis) {
-  bk_range range = {0, builder->program.threads[axis].high / bk_gpu_extent(tiling, axis)};
+  bk_interval range = {0, builder->program.threads[axis].high / bk_gpu_extent(tiling, axis)};
   return bk_assume(builder, bk_leaf(builder, BK_OP_GROUP, axis), range);
 }
 
@@ -74,7 +74,7 @@ const bk_program *bk_gpu_tile(const bk_program *program, const bk_gpu_tiling *ti
   bk_jam jam = {.builder = builder, .emit = emit, .context = &c};
   for (int axis = 2; axis >= 0; axis--) {
     bk_value member = bk_leaf(builder, BK_OP_MEMBER, axis);
-    member = bk_assume(builder, member, (bk_range){0, tiling->group[axis] - 1});
+    member = bk_assume(builder, member, (bk_interval){0, tiling->group[axis] - 1});
     bk_value before = bk_with_int(builder, BK_OP_MUL, c.number, tiling->group[axis]);
     c.number = bk_binary(builder, BK_OP_ADD, before, member);
     place_cells(&jam, tiling, axis, member);

@@ -12,8 +12,8 @@ enum { BORDER_SHARE = 4 };
 
 typedef struct {
   const bk_program *program;
-  bk_range box[3];
-  const bk_range *whole;
+  bk_interval box[3];
+  const bk_interval *whole;
 } search;
 
 // The axis whose id moves `form` furthest in one step, with that id's term taken out of it.
@@ -41,8 +41,8 @@ static void settle_between(search *s, bk_linear form, double most, double least)
   double false_from = (most - high) / factor;
   double first = ceil(fmax(true_from, false_from));
   double last = floor(fmin(true_from, false_from));
-  bk_range whole = s->whole[axis];
-  bk_range *side = &s->box[axis];
+  bk_interval whole = s->whole[axis];
+  bk_interval *side = &s->box[axis];
   double border = floor((double)bk_extent(whole) / BORDER_SHARE);
   if (first <= side->low || last >= side->high) return;
   if (first <= whole.low + border) {
@@ -86,7 +86,7 @@ static void settle_node(search *s, const bk_node *node) {
     settle(s, index, (double)length);
   } else if ((node->op == BK_OP_REM || node->op == BK_OP_REM_U || node->op == BK_OP_AND) &&
              bk_is_int(program, node->operands[1], &period) && period > 0) {
-    bk_range range = program->nodes[node->operands[0]].range;
+    bk_interval range = program->nodes[node->operands[0]].range;
     double length = (double)period + (node->op == BK_OP_AND);
     if ((double)bk_extent(range) > 2 * length) return;
     double start = floor(((double)range.low + range.high) / 2 / length) * length;

@@ -167,8 +167,8 @@ static spread *jam_if(jammer *j, bk_value at, spread mask) {
   bundle slots = new_bundle(j, count);
   for (uint32_t slot = 0; slot < count; slot++) {
     add_slot(j, &slots,
-             j->axes[at] | j->axes[bk_operand(source, node->middle, slot)] |
-                 j->axes[bk_operand(source, node->end, slot)]);
+             j->axes[at] | j->axes[bk_operand_of(source, node->middle, slot)] |
+                 j->axes[bk_operand_of(source, node->end, slot)]);
   }
   if (!(j->axes[at] & j->differing)) {
     bk_open_if(j->builder, condition.values[0]);

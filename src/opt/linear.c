@@ -64,7 +64,7 @@ bk_linear bk_linear_of(const bk_program *program, bk_value value) {
 void bk_linear_bounds(const bk_program *program, const bk_linear *form, double *low, double *high) {
   *low = *high = form->constant;
   for (int i = 0; i < form->count; i++) {
-    bk_range range = program->nodes[form->terms[i].value].range;
+    bk_interval range = program->nodes[form->terms[i].value].range;
     double factor = form->terms[i].factor;
     *low += fmin(factor * range.low, factor * range.high);
     *high += fmax(factor * range.low, factor * range.high);

@@ -12,7 +12,7 @@ bk_program *bk_program_import(bk_arena *arena, const bk_ir *ir, const bk_facts *
   *program->decls = *ir;
   for (int axis = 0; axis < 3; axis++) {
     int64_t size = program->facts->size[axis];
-    program->threads[axis] = (bk_range){0, (int32_t)(size == BK_UNKNOWN ? INT32_MAX : size) - 1};
+    program->threads[axis] = (bk_interval){0, (int32_t)(size == BK_UNKNOWN ? INT32_MAX : size) - 1};
   }
   for (bk_value at = 0; at < ir->count; at++) {
     const bk_instr *instr = &ir->instrs[at];
@@ -40,7 +40,7 @@ bk_ir *bk_program_export(const bk_program *program) {
   return ir;
 }
 
-const bk_program *bk_within(const bk_program *program, const bk_range box[3]) {
+const bk_program *bk_within(const bk_program *program, const bk_interval box[3]) {
   bk_program *narrowed = BK_NEW(program->arena, bk_program, 1);
   *narrowed = *program;
   for (int axis = 0; axis < 3; axis++) narrowed->threads[axis] = box[axis];
@@ -77,7 +77,7 @@ int64_t bk_known_length(const bk_program *program, uint32_t buffer) {
   return program->facts->lengths ? program->facts->lengths[buffer] : BK_UNKNOWN;
 }
 
-bool bk_in_bounds(const bk_program *program, uint32_t buffer, bk_range index, int32_t span) {
+bool bk_in_bounds(const bk_program *program, uint32_t buffer, bk_interval index, int32_t span) {
   return index.low >= 0 && (int64_t)index.high + span <= bk_known_length(program, buffer);
 }
 
@@ -110,15 +110,15 @@ bk_value bk_loop_of(const bk_program *program, bk_value value) {
 uint32_t *bk_use_counts(const bk_program *program) {
   uint32_t *uses = BK_NEW(program->arena, uint32_t, program->count);
   for (bk_value at = 0; at < program->count; at++) {
-    for (uint32_t i = 0; i < program->nodes[at].count; i++) uses[bk_operand(program, at, i)]++;
+    for (uint32_t i = 0; i < program->nodes[at].count; i++) uses[bk_operand_of(program, at, i)]++;
   }
   return uses;
 }
 
 double bk_likely_turns(const bk_program *program, bk_value loop) {
   enum { GUESS = 32, BELIEVABLE = 1 << 12 };
-  const bk_node *count = &program->nodes[bk_operand(program, loop, 0)];
-  bk_range turns = count->range;
+  const bk_node *count = &program->nodes[bk_operand_of(program, loop, 0)];
+  bk_interval turns = count->range;
   int32_t step = 0;
   if (turns.low != turns.high && turns.high > BELIEVABLE && count->op == BK_OP_QUOT_U &&
       bk_is_int(program, count->operands[1], &step) && step > 0) {

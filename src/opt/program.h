@@ -11,9 +11,9 @@
 // moved or run for masked lanes without making it false.
 typedef struct {
   int32_t low, high;
-} bk_range;
+} bk_interval;
 
-#define BK_ANY_INT ((bk_range){INT32_MIN, INT32_MAX})
+#define BK_ANY_INT ((bk_interval){INT32_MIN, INT32_MAX})
 
 typedef struct {
   uint8_t op;    // bk_op
@@ -23,10 +23,10 @@ typedef struct {
   uint32_t count;
   const bk_value *operands;
   bk_immediate imm;
-  bk_range range;   // of an i32
-  bk_value parent;  // the enclosing `if` or `loop`, or BK_NONE
-  bk_value middle;  // an `if`'s `else`; the first instruction after a loop's carried values
-  bk_value end;     // the `end_if` or `end_loop` of an `if` or `loop`
+  bk_interval range;  // of an i32
+  bk_value parent;    // the enclosing `if` or `loop`, or BK_NONE
+  bk_value middle;    // an `if`'s `else`; the first instruction after a loop's carried values
+  bk_value end;       // the `end_if` or `end_loop` of an `if` or `loop`
 } bk_node;
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
   uint32_t count;
   bk_ir *decls;  // buffers, parameters and flags; it holds no instructions
   const bk_facts *facts;
-  bk_range threads[3];  // the ids that this program is run for
+  bk_interval threads[3];  // the ids that this program is run for
 } bk_program;
 
 // The vectoriser's loads and stores keep these flags above the buffer's number. Its accesses are in
@@ -57,7 +57,7 @@ bk_program *bk_program_import(bk_arena *arena, const bk_ir *ir, const bk_facts *
 bk_ir *bk_program_export(const bk_program *program);
 
 // The same program for only the threads in `box`, which simplifying it again will make use of.
-const bk_program *bk_within(const bk_program *program, const bk_range box[3]);
+const bk_program *bk_within(const bk_program *program, const bk_interval box[3]);
 
 // Fills in `parent`, `middle` and `end`.
 void bk_program_link(bk_program *program);
@@ -65,7 +65,7 @@ void bk_program_link(bk_program *program);
 // The buffer's length, or BK_UNKNOWN.
 int64_t bk_known_length(const bk_program *program, uint32_t buffer);
 // Whether `index` plus anything up to `span` - 1 is certainly inside the buffer.
-bool bk_in_bounds(const bk_program *program, uint32_t buffer, bk_range index, int32_t span);
+bool bk_in_bounds(const bk_program *program, uint32_t buffer, bk_interval index, int32_t span);
 
 // Whether the instruction can be moved, shared and dropped freely.
 bool bk_is_pure(const bk_program *program, const bk_node *node);
@@ -81,7 +81,7 @@ double bk_likely_turns(const bk_program *program, bk_value loop);
 // How many operands name each value.
 uint32_t *bk_use_counts(const bk_program *program);
 
-static inline bk_value bk_operand(const bk_program *program, bk_value value, uint32_t index) {
+static inline bk_value bk_operand_of(const bk_program *program, bk_value value, uint32_t index) {
   return program->nodes[value].operands[index];
 }
 
@@ -95,6 +95,6 @@ static inline bool bk_is_int(const bk_program *program, bk_value value, int32_t 
 static inline int64_t bk_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t bk_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t bk_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-static inline int64_t bk_extent(bk_range range) { return (int64_t)range.high - range.low + 1; }
+static inline int64_t bk_extent(bk_interval range) { return (int64_t)range.high - range.low + 1; }
 
 #endif

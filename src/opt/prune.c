@@ -20,16 +20,16 @@ static void mark_slot(pruner *p, const bk_node *projection) {
   bk_value opener = projection->operands[0];
   const bk_node *block = &program->nodes[opener];
   uint32_t slot = (uint32_t)projection->imm.i;
-  mark(p, bk_operand(program, block->end, slot));
+  mark(p, bk_operand_of(program, block->end, slot));
   if (block->op == BK_OP_IF) {
-    mark(p, bk_operand(program, block->middle, slot));
+    mark(p, bk_operand_of(program, block->middle, slot));
     return;
   }
   mark(p, carried_at(opener, slot));
   mark(p, block->operands[1 + slot]);
   if (projection->op != BK_OP_RESULT) return;
   for (bk_value exit = p->next_exit[opener]; exit; exit = p->next_exit[exit]) {
-    mark(p, bk_operand(program, exit, 1 + slot));
+    mark(p, bk_operand_of(program, exit, 1 + slot));
   }
 }
 

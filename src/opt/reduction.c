@@ -102,7 +102,7 @@ static bool recognise(const bk_program *program, const splitter *s, bk_value loo
     bk_value carried = bk_carried(program, loop, slot);
     r->merge[slot] = accumulation(program, loop, carried, reached);
     if (r->merge[slot] != BK_OP_COUNT) continue;
-    if (!joins_search(program, s->uses, carried, bk_operand(program, block->end, slot), r)) {
+    if (!joins_search(program, s->uses, carried, bk_operand_of(program, block->end, slot), r)) {
       return false;
     }
     r->merge[slot] = BK_OP_SELECT;

@@ -61,7 +61,7 @@ static const bool *find_foldable(const bk_program *program) {
       folds[at] = node->range.high < MAX_UNROLLED_TURNS;
     } else if (node->op == BK_OP_CARRIED) {
       folds[at] = node->type == BK_I32 &&
-                  folds[bk_operand(program, node->operands[0], 1 + (uint32_t)node->imm.i)];
+                  folds[bk_operand_of(program, node->operands[0], 1 + (uint32_t)node->imm.i)];
     } else if (bk_ops[node->op].kind < BK_KIND_MEMORY) {
       folds[at] = node->count || node->op == BK_OP_CONST;
       for (uint32_t i = 0; i < node->count; i++) folds[at] &= folds[node->operands[i]];
@@ -100,7 +100,7 @@ static unrolled_size measure(const bk_program *program, const bool *folds, bk_va
   return (unrolled_size){size.copied * turns, size.remaining * turns, size.indexes_locals};
 }
 
-static bool should_unroll(bk_rewriter *rewriter, bk_value loop, bk_range turns) {
+static bool should_unroll(bk_rewriter *rewriter, bk_value loop, bk_interval turns) {
   if (turns.high <= 0) return true;
   if (turns.low != turns.high) return false;
   if (turns.low == 1) return !bk_has_exit(rewriter->source, loop);
@@ -121,7 +121,7 @@ static bk_value closed_form(bk_rewriter *rewriter, bk_value carried, bk_value in
   bk_builder *builder = rewriter->builder;
   const bk_node *node = &source->nodes[carried];
   bk_value loop = node->operands[0];
-  bk_value next = bk_operand(source, source->nodes[loop].end, (uint32_t)node->imm.i);
+  bk_value next = bk_operand_of(source, source->nodes[loop].end, (uint32_t)node->imm.i);
   if (next == carried) return init;
   if (node->type != BK_I32) return BK_NONE;
   bk_linear step = bk_linear_of(source, next);
@@ -141,7 +141,7 @@ static bool simplify_loop(bk_rewriter *rewriter, bk_value loop) {
   bk_builder *builder = rewriter->builder;
   const bk_value *operands = bk_rewritten_operands(rewriter, loop);
   const bk_value *values = operands + 1;
-  bk_range turns = bk_built(builder, operands[0])->range;
+  bk_interval turns = bk_built(builder, operands[0])->range;
   if (should_unroll(rewriter, loop, turns)) {
     for (int32_t turn = 0; turn < turns.high; turn++) {
       values = bk_rewrite_turn(rewriter, loop, bk_int(builder, turn), values);

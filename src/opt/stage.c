@@ -20,7 +20,7 @@ typedef struct {
 } nest;
 
 static int32_t most_turns(const bk_program *program, bk_value loop) {
-  return (int32_t)bk_max(program->nodes[bk_operand(program, loop, 0)].range.high, 1);
+  return (int32_t)bk_max(program->nodes[bk_operand_of(program, loop, 0)].range.high, 1);
 }
 
 static bk_value turn_of(const bk_program *program, bk_value loop) {
@@ -58,7 +58,7 @@ static bool is_scattered(const bk_program *program, bk_value load, bk_stride acr
   int64_t length = bk_known_length(program, buffer);
   int64_t size = (int64_t)bk_element_size(program->decls->buffers[buffer].element);
   if (length != BK_UNKNOWN && length * size <= RESIDENT_BYTES) return false;
-  bk_value index = bk_operand(program, load, 0);
+  bk_value index = bk_operand_of(program, load, 0);
   return llabs(bk_strides(program, turn_of(program, around.loops[0]))[index].step) > DENSE_STRIDE;
 }
 
@@ -75,7 +75,7 @@ bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int 
     nest around = nest_around(program, at);
     if (!around.depth || turns + around.turns > MAX_TURNS) continue;
     tried++;
-    if (!is_scattered(program, at, strides[bk_operand(program, at, 0)], around)) continue;
+    if (!is_scattered(program, at, strides[bk_operand_of(program, at, 0)], around)) continue;
     found.loads[found.count++] = at;
     turns += around.turns;
   }

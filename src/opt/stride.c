@@ -32,7 +32,7 @@ static bk_stride of_arithmetic(const bk_program *program, const bk_stride *strid
   bk_stride a = strides[node->operands[node->op == BK_OP_SELECT]];
   bk_stride b = strides[last];
   if (node->type != BK_I32 || a.step == BK_IRREGULAR || b.step == BK_IRREGULAR) return irregular;
-  bk_range second = program->nodes[last].range;
+  bk_interval second = program->nodes[last].range;
   bool long_period = !b.step && second.high >= LONG_PERIOD;
   if (is_in_whole_blocks(program, node)) return node->op == BK_OP_REM_U ? a : still;
   switch (node->op) {

@@ -45,7 +45,7 @@ static bool may_be_rebuilt(const bk_step *step) {
 
 static bool study(grouper *g, uint32_t at, bk_error *error) {
   const bk_step *step = &g->plan->steps[at];
-  const bk_program *program = step->kernel->program;
+  const bk_cached_program *program = step->kernel->program;
   for (uint32_t other = at; other-- > 0 && at - other < LOOK_BACK;) {
     const bk_step *twin = &g->plan->steps[other];
     if (!twin->kernel || twin->kernel->program != program || !may_be_rebuilt(twin)) continue;

@@ -101,7 +101,7 @@ static void join_names(const bk_group *group, char name[BK_NAME_SIZE]) {
 }
 
 // Through the cache of programs, so that equal groups share their code.
-static bk_program *load_fused(merger *m, bk_error *error) {
+static bk_cached_program *load_fused(merger *m, bk_error *error) {
   const bk_step *model = m->group->model;
   bk_facts facts = {{model->size[0], model->size[1], model->size[2]}, m->lengths, NULL};
   bk_fusion fusion = {m->members, m->group->count, m->wiring_count, &m->declarations, facts};
@@ -112,7 +112,7 @@ static bk_program *load_fused(merger *m, bk_error *error) {
   bk_ir_free(ir);
   if (!words) bk_fail_memory(error);
   bk_system *system = model->kernel->program->system;
-  bk_program *program = words ? bk_program_load(system, words, count, error) : NULL;
+  bk_cached_program *program = words ? bk_program_cache_load(system, words, count, error) : NULL;
   bk_free(words);
   return program;
 }
@@ -123,7 +123,7 @@ static bool merge(merger *m, bk_step *merged, bk_error *error) {
   for (uint32_t member = 0; member < m->group->count; member++) add_member(m, member);
   char name[BK_NAME_SIZE];
   join_names(m->group, name);
-  bk_program *program = load_fused(m, error);
+  bk_cached_program *program = load_fused(m, error);
   if (!program || !bk_step_init(merged, model->kernel->context, program, name, error)) return false;
   memcpy(merged->size, model->size, sizeof merged->size);
   memcpy(merged->windows, m->windows, m->declarations.buffer_count * sizeof *m->windows);

@@ -32,7 +32,7 @@ bk_processor *bk_placer_processor(const bk_plan *plan, int route) {
 
 bool bk_placer_weigh(const bk_plan *plan, uint32_t at, bk_error *error) {
   bk_step *step = &plan->steps[at];
-  const bk_program *program = step->kernel->program;
+  const bk_cached_program *program = step->kernel->program;
   uint32_t first_param = 3 + program->binding_count;
   double facts[BK_MAX_FACTS];
   for (uint32_t i = 0; i < first_param; i++) facts[i] = (double)step->facts[i];

@@ -34,7 +34,7 @@ typedef struct {
   int32_t fault_base;
   bk_window *windows;
   bk_number *params;
-  int64_t *facts;  // a row, as runtime/program.h has it
+  int64_t *facts;  // a row, as runtime/program_cache.h has it
   bk_step_placement placement;
 } bk_step;
 
@@ -90,7 +90,7 @@ static inline bk_facts bk_step_facts(const bk_step *step) {
 
 // Makes it a launch of `program`, whose reference it takes over even on failure, with room for its
 // windows, parameters and facts.
-bool bk_step_init(bk_step *step, bk_context *context, bk_program *program, const char *name,
+bool bk_step_init(bk_step *step, bk_context *context, bk_cached_program *program, const char *name,
                   bk_error *error);
 // Fills in the sizes and lengths among its facts, and leaves its parameters unknown.
 void bk_step_note_shapes(bk_step *step);

@@ -78,7 +78,7 @@ static bool attempt(player *p, bk_step *step, bool *delivered) {
   bk_processor *processor = bk_placer_processor(plan, step->placement.route);
   bk_variant *code = bk_step_code(step, processor, &p->failure->error);
   if (!code || !gather(p, step, processor)) return false;
-  const bk_program *program = step->kernel->program;
+  const bk_cached_program *program = step->kernel->program;
   bk_call call = {{step->size[0], step->size[1], step->size[2]},
                   p->ranges,
                   program->binding_count,

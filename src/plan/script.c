@@ -82,7 +82,8 @@ static bool read_launch(reader *in, bk_plan *plan, const bk_plan_desc *desc, bk_
   if (!in->is_sound) return unsound(error);
   const bk_kernel_desc *kernel = &desc->kernels[index];
   bk_system *system = plan->context->realm->system;
-  bk_program *program = bk_program_load(system, kernel->words, kernel->word_count, error);
+  bk_cached_program *program =
+      bk_program_cache_load(system, kernel->words, kernel->word_count, error);
   if (!program || !bk_step_init(step, plan->context, program, kernel->name, error)) return false;
   step->kernel->wait = kernel->wait;
   step->fault_base = (int32_t)take_below(in, MAX_FAULT_BASE);

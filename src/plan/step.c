@@ -7,7 +7,7 @@
 // A parameter with more values than this, among launches that are otherwise alike, stays unknown.
 enum { MAX_VALUES = 8 };
 
-bool bk_step_init(bk_step *step, bk_context *context, bk_program *program, const char *name,
+bool bk_step_init(bk_step *step, bk_context *context, bk_cached_program *program, const char *name,
                   bk_error *error) {
   *step = (bk_step){.kernel = bk_kernel_from_program(context, program, name, error)};
   if (!step->kernel) return false;
@@ -39,7 +39,7 @@ void bk_step_free(bk_step *step) {
 bk_variant *bk_step_code(bk_step *step, bk_processor *processor, bk_error *error) {
   bk_variant **code = bk_placer_code(&step->placement, step->placement.route);
   if (*code) return *code;
-  bk_program *program = step->kernel->program;
+  bk_cached_program *program = step->kernel->program;
   *code = bk_variant_find(program, processor, step->facts);
   if (*code) return *code;
   bk_context *context = step->kernel->context;
@@ -71,7 +71,7 @@ static bool is_steady(const bk_plan *plan, const uint32_t *family, uint32_t coun
 }
 
 static void choose_for_family(bk_plan *plan, const uint32_t *family, uint32_t count) {
-  const bk_program *program = plan->steps[family[0]].kernel->program;
+  const bk_cached_program *program = plan->steps[family[0]].kernel->program;
   for (uint32_t param = 0; param < program->ir->param_count; param++) {
     if (program->ir->param_types[param] != BK_I32 || !is_steady(plan, family, count, param)) {
       continue;

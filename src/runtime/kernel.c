@@ -5,11 +5,11 @@
 
 #include "base/alloc.h"
 
-bk_kernel *bk_kernel_from_program(bk_context *context, bk_program *program, const char *name,
+bk_kernel *bk_kernel_from_program(bk_context *context, bk_cached_program *program, const char *name,
                                   bk_error *error) {
   bk_kernel *kernel = bk_alloc(1, sizeof *kernel + program->fact_count * sizeof *kernel->facts);
   if (!kernel) {
-    bk_program_release(program);
+    bk_cached_program_release(program);
     bk_fail_memory(error);
     return NULL;
   }
@@ -25,7 +25,7 @@ bk_kernel *bk_kernel_from_program(bk_context *context, bk_program *program, cons
 
 bk_kernel *bk_kernel_create(bk_context *context, const bk_kernel_desc *desc, bk_error *error) {
   bk_system *system = context->realm->system;
-  bk_program *program = bk_program_load(system, desc->words, desc->word_count, error);
+  bk_cached_program *program = bk_program_cache_load(system, desc->words, desc->word_count, error);
   bk_kernel *kernel = program ? bk_kernel_from_program(context, program, desc->name, error) : NULL;
   if (kernel) kernel->wait = desc->wait;
   return kernel;
@@ -34,7 +34,7 @@ bk_kernel *bk_kernel_create(bk_context *context, const bk_kernel_desc *desc, bk_
 void bk_kernel_drop(bk_kernel *kernel) {
   if (!kernel || --kernel->references > 0) return;
   for (size_t i = 0; i <= BK_MAX_GPUS; i++) bk_variant_release(kernel->slots[i].variant);
-  bk_program_release(kernel->program);
+  bk_cached_program_release(kernel->program);
   bk_context_drop(kernel->context);
   bk_free(kernel);
 }

@@ -19,7 +19,7 @@ typedef struct {
 
 struct bk_kernel {
   bk_context *context;
-  bk_program *program;
+  bk_cached_program *program;
   int references;
   bool wait;
   char name[BK_NAME_SIZE];
@@ -32,7 +32,7 @@ struct bk_kernel {
 };
 
 // Takes over the reference to `program`, even on failure. Takes the lock itself.
-bk_kernel *bk_kernel_from_program(bk_context *context, bk_program *program, const char *name,
+bk_kernel *bk_kernel_from_program(bk_context *context, bk_cached_program *program, const char *name,
                                   bk_error *error);
 static inline bk_kernel *bk_kernel_retain(bk_kernel *kernel) {
   kernel->references++;

@@ -15,7 +15,7 @@ enum {
 // A launch of this many operations dwarfs a compilation on the host.
 static const double HEAVY_OPERATIONS = 2e9;
 
-static bool is_whole(const bk_program *program, uint32_t fact) {
+static bool is_whole(const bk_cached_program *program, uint32_t fact) {
   uint32_t first_param = 3 + program->binding_count;
   return fact < first_param || program->ir->param_types[fact - first_param] == BK_I32;
 }

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "gpu/library.h"
-#include "runtime/program.h"
+#include "runtime/program_cache.h"
 
 enum { MAX_RELEASED_BYTES = 32 << 20 };
 
@@ -57,7 +57,7 @@ bk_system *bk_system_create(const bk_system_desc *desc, bk_error *error) {
 void bk_system_destroy(bk_system *system) {
   if (!system) return;
   bk_worker_destroy(&system->background);
-  bk_programs_clear(system);
+  bk_program_cache_clear(system);
   for (size_t id = 0; id < system->driver_count * BK_DEVICES_PER_BACKEND; id++) {
     bk_processor *processor = &system->processors[id];
     if (processor->device) processor->backend->close(processor->device);
@@ -91,7 +91,7 @@ const char *bk_backend_name(const bk_system *system, size_t backend) {
 }
 
 size_t bk_driver_list(bk_system *system, size_t position, bk_error *why) {
-  bk_driver *driver = &system->drivers[position];
+  bk_driver_listing *driver = &system->drivers[position];
   pthread_mutex_lock(&driver->lock);
   if (!driver->listed) {
     bk_device_info found[BK_DEVICES_PER_BACKEND];

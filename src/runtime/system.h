@@ -33,10 +33,10 @@ typedef struct {
   bool listed;
   size_t count;
   bk_error why;
-} bk_driver;
+} bk_driver_listing;
 
 struct bk_system {
-  bk_driver drivers[BK_MAX_BACKENDS];
+  bk_driver_listing drivers[BK_MAX_BACKENDS];
   size_t driver_count;
   bk_processor processors[BK_MAX_PROCESSORS];  // the first is the host
   bool plain, built_in;

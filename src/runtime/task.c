@@ -38,7 +38,7 @@ static bool check_binding(bk_range range, const bk_kernel *kernel, size_t index,
 }
 
 static bool check_call(const bk_kernel *kernel, const bk_call *call, bk_error *error) {
-  const bk_program *program = kernel->program;
+  const bk_cached_program *program = kernel->program;
   if (call->binding_count != program->binding_count ||
       call->param_count != program->ir->param_count) {
     return bk_fail(

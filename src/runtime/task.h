@@ -4,7 +4,7 @@
 #ifndef BK_RUNTIME_TASK_H
 #define BK_RUNTIME_TASK_H
 
-#include "runtime/program.h"
+#include "runtime/program_cache.h"
 #include "runtime/shared.h"
 #include "runtime/storage.h"
 

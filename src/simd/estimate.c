@@ -125,7 +125,7 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
     block->latency = fmax(block->latency, p->ready[node->operands[i]]);
   }
   if (node->op == BK_OP_RESULT && p->program->nodes[node->operands[0]].op == BK_OP_IF) {
-    bk_value before = bk_operand(p->program, node->operands[0], 0);
+    bk_value before = bk_operand_of(p->program, node->operands[0], 0);
     if (p->block_of[before] == p->block_of[at]) p->ready[at] = p->ready[before];
   }
 }

@@ -31,7 +31,7 @@ static bk_value whole_double_to_unsigned(bk_builder *builder, bk_value value) {
 
 // Multiplies by a rounded-up reciprocal, with as few bits of it as the dividend's range needs.
 static bk_value quotient_by_constant(bk_builder *builder, bk_value dividend, uint32_t divisor) {
-  bk_range range = bk_built(builder, dividend)->range;
+  bk_interval range = bk_built(builder, dividend)->range;
   int bits = 0;
   while (1ULL << bits < divisor) bits++;
   if (1ULL << bits == divisor) return bk_with_int(builder, BK_OP_SHR_U, dividend, bits);
@@ -62,7 +62,7 @@ static bk_value unsigned_quotient(bk_builder *builder, bk_value a, bk_value b) {
   if (bk_is_int(&builder->program, b, &divisor) && divisor) {
     return quotient_by_constant(builder, a, (uint32_t)divisor);
   }
-  bk_range range = bk_built(builder, a)->range;
+  bk_interval range = bk_built(builder, a)->range;
   bk_type type = range.low >= 0 && range.high < EXACT_IN_F32 ? BK_F32 : BK_F64;
   bk_value ratio = bk_binary(builder, BK_OP_DIV, unsigned_to_float(builder, type, a),
                              unsigned_to_float(builder, type, b));
@@ -85,7 +85,7 @@ static bk_value signed_quotient(bk_builder *builder, bk_value a, bk_value b) {
 }
 
 static bk_value unless_zero(bk_builder *builder, bk_value divisor, bk_value value) {
-  bk_range range = bk_built(builder, divisor)->range;
+  bk_interval range = bk_built(builder, divisor)->range;
   if (range.low > 0 || range.high < 0) return value;
   return bk_select(builder, bk_with_int(builder, BK_OP_EQ, divisor, 0), bk_int(builder, 0), value);
 }

@@ -92,12 +92,12 @@ static void add_region(generator *g, const bk_tiling *tiling) {
   region->edge = add_routine(g, tiling->program, &single);
 }
 
-static void add_borders(generator *g, const bk_program *whole, const bk_range interior[3]) {
-  bk_range box[3];
+static void add_borders(generator *g, const bk_program *whole, const bk_interval interior[3]) {
+  bk_interval box[3];
   memcpy(box, whole->threads, sizeof box);
   for (int axis = 2; axis >= 0; axis--) {
-    bk_range all = box[axis];
-    bk_range sides[2] = {{all.low, interior[axis].low - 1}, {interior[axis].high + 1, all.high}};
+    bk_interval all = box[axis];
+    bk_interval sides[2] = {{all.low, interior[axis].low - 1}, {interior[axis].high + 1, all.high}};
     for (int side = 0; side < 2; side++) {
       box[axis] = sides[side];
       if (bk_extent(box[axis]) < 1) continue;
@@ -125,7 +125,7 @@ static bool may_repeat_threads(const bk_program *program) {
 static bool is_open_ended(const bk_program *program) {
   for (bk_value at = 0; at < program->count; at++) {
     if (program->nodes[at].op != BK_OP_LOOP) continue;
-    if (program->nodes[bk_operand(program, at, 0)].range.high > 4 * bk_likely_turns(program, at))
+    if (program->nodes[bk_operand_of(program, at, 0)].range.high > 4 * bk_likely_turns(program, at))
       return true;
   }
   return false;
@@ -141,7 +141,7 @@ static bool is_worth_borders(const bk_program *program, double cycles_per_thread
 }
 
 static double thread_count(const bk_program *program) {
-  const bk_range *box = program->threads;
+  const bk_interval *box = program->threads;
   return (double)bk_extent(box[0]) * (double)bk_extent(box[1]) * (double)bk_extent(box[2]);
 }
 

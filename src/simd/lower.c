@@ -79,7 +79,7 @@ static bk_vreg receive(bk_lowering *l, bk_value opener, bk_value at, bk_vreg fir
 
 // A loop's own forms hold its counter.
 static void open_loop(bk_lowering *l, bk_value at) {
-  bk_value turns = bk_operand(l->program, at, 0);
+  bk_value turns = bk_operand_of(l->program, at, 0);
   bk_test runs = {BK_IF_GT, l->forms[turns].scalar, l->zero};
   if (l->program->nodes[turns].range.low > 0) runs = (bk_test){BK_ALWAYS, 0, 0};
   l->forms[at].scalar = receive(l, at, at, pass_on(l, at, BK_L_LOOP, runs, l->zero));
@@ -91,7 +91,7 @@ static void open_loop(bk_lowering *l, bk_value at) {
 static void close_loop(bk_lowering *l, bk_value at) {
   bk_value loop = l->program->nodes[at].parent;
   bk_vreg next = bk_scalar_op(l, BK_S_ADD, l->forms[loop].scalar, bk_immediate_vreg(l->code, 1));
-  bk_test again = {BK_IF_LT, next, l->forms[bk_operand(l->program, loop, 0)].scalar};
+  bk_test again = {BK_IF_LT, next, l->forms[bk_operand_of(l->program, loop, 0)].scalar};
   receive(l, loop, at, pass_on(l, at, BK_L_END_LOOP, again, next));
 }
 

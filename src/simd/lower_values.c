@@ -236,7 +236,7 @@ static bk_vreg fused(bk_lowering *l, const bk_node *node, int half) {
     bk_value operand = node->operands[i];
     if (l->program->nodes[operand].op == BK_OP_NEG) {
       instr.detail ^= i == 2 ? BK_NEGATE_ADDEND : BK_NEGATE_PRODUCT;
-      operand = bk_operand(l->program, operand, 0);
+      operand = bk_operand_of(l->program, operand, 0);
     }
     instr.sources[i] = l->forms[operand].vector[half];
   }

@@ -33,7 +33,7 @@ static bk_value access_local(vectoriser *v, const bk_copy *copy) {
   int32_t length = v->source->decls->buffers[buffer].length;
   bk_value inside = bk_with_int(builder, BK_OP_LT_U, copy->operands[0], length);
   bk_value index = bk_select(builder, inside, copy->operands[0], bk_int(builder, 0));
-  index = bk_assume(builder, index, (bk_range){0, (int32_t)bk_max(length - 1, 0)});
+  index = bk_assume(builder, index, (bk_interval){0, (int32_t)bk_max(length - 1, 0)});
   index = bk_with_int(builder, BK_OP_ADD, index, copy->number * length);
   index = bk_with_int(builder, BK_OP_MUL, index, threads_in_vector(v->tile));
   index = bk_binary(builder, BK_OP_ADD, index, thread_in_vector(v));
@@ -98,7 +98,7 @@ static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
 // multiple of whatever power of two divides them all, which lets `x >> 4` be seen to be the same
 // in every lane.
 static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axis) {
-  bk_range ids = builder->program.threads[axis];
+  bk_interval ids = builder->program.threads[axis];
   int32_t span = bk_tile_span(tile, axis);
   bool is_known = builder->program.facts->size[axis] != BK_UNKNOWN;
   bool moves_back = tile->overlaps && span > 1 && (!is_known || bk_extent(ids) % span);
@@ -111,7 +111,7 @@ static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axi
 
   bk_value tiles = bk_leaf(builder, BK_OP_BOX, BK_BOX_TILES + axis);
   bk_value turn =
-      bk_open_loop(builder, bk_assume(builder, tiles, (bk_range){1, INT32_MAX}), NULL, NULL, 0);
+      bk_open_loop(builder, bk_assume(builder, tiles, (bk_interval){1, INT32_MAX}), NULL, NULL, 0);
   bk_value start = bk_leaf(builder, BK_OP_BOX, BK_BOX_START + axis);
   bk_value first = bk_binary(builder, BK_OP_ADD, bk_with_int(builder, BK_OP_QUOT_U, start, granule),
                              bk_with_int(builder, BK_OP_MUL, turn, span / granule));
@@ -121,7 +121,7 @@ static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axi
     first = bk_binary(builder, BK_OP_MIN, first,
                       bk_with_int(builder, BK_OP_SUB, limit, span / granule));
   }
-  first = bk_assume(builder, first, bk_range_between(ids.low / granule, last / granule));
+  first = bk_assume(builder, first, bk_interval_between(ids.low / granule, last / granule));
   return bk_with_int(builder, BK_OP_MUL, first, granule);
 }
 

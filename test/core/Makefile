@@ -50,6 +50,7 @@ FLAGS := -std=c11 -g -pthread -ffp-contract=off -Wall -Wextra -Werror $(VARIANT_
 INCLUDES := -D_GNU_SOURCE -I$(SRC) -I.
 
 CORE := $(filter-out $(LEFT_OUT),$(shell find $(SRC) -name build -prune -o -name '*.c' -print))
+HEADERS := $(filter-out $(SRC)/node/%,$(wildcard $(SRC)/*.h $(SRC)/*/*.h))
 OBJECTS := $(CORE:$(SRC)/%.c=$(OUT)/src/%.o) $(patsubst %.c,$(OUT)/%.o,$(wildcard support/*.c))
 TESTS := $(basename $(wildcard *_$(KIND).c))
 PROGRAMS := $(TESTS:%=$(OUT)/%)
@@ -69,7 +70,12 @@ $(TESTS): %: $(OUT)/%
 $(PROGRAMS): %: %.o $(OUT)/libcore.a
 	@$(CC) $(FLAGS) $(LINK_FLAGS) $^ -ldl -lm -o $@
 
-$(OUT)/libcore.a: $(OBJECTS)
+# No two headers may give one name different meanings, even if no file includes both.
+$(OUT)/headers.o: $(HEADERS)
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS) $(INCLUDES) $(addprefix -include ,$^) -x c -c /dev/null -o $@
+
+$(OUT)/libcore.a: $(OBJECTS) $(OUT)/headers.o
 	@rm -f $@
 	@$(AR) qcs $@ $^
 

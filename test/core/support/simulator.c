@@ -9,7 +9,7 @@
 
 #include "differential.h"
 #include "harness.h"
-#include "runtime/program.h"
+#include "runtime/program_cache.h"
 #include "runtime/work.h"
 
 simulation sim;

@@ -1,4 +1,4 @@
-#include "runtime/program.h"
+#include "runtime/program_cache.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ void bk_variant_release(bk_variant *variant) {
   bk_free(variant);
 }
 
-void bk_program_release(bk_program *program) {
+void bk_cached_program_release(bk_cached_program *program) {
   if (!program || --program->references > 0) return;
   for (bk_link *link = program->variants.next; link != &program->variants;) {
     bk_variant *variant = BK_CONTAINER(link, bk_variant, link);
@@ -30,8 +30,9 @@ void bk_program_release(bk_program *program) {
   bk_free(program);
 }
 
-bk_program *bk_program_adopt(bk_system *system, bk_ir *ir, bk_error *error) {
-  bk_program *program = bk_alloc(1, sizeof *program);
+// Takes over `ir`, even on failure.
+static bk_cached_program *adopt(bk_system *system, bk_ir *ir, bk_error *error) {
+  bk_cached_program *program = bk_alloc(1, sizeof *program);
   if (!program) {
     bk_ir_free(ir);
     bk_fail_memory(error);
@@ -46,17 +47,17 @@ bk_program *bk_program_adopt(bk_system *system, bk_ir *ir, bk_error *error) {
   bk_list_init(&program->variants);
   program->roles = bk_fact_roles(ir);
   if (program->roles) return program;
-  bk_program_release(program);
+  bk_cached_program_release(program);
   bk_fail_memory(error);
   return NULL;
 }
 
-static bk_program *find_program(bk_system *system, const uint32_t *words, size_t count,
-                                uint64_t hash) {
-  bk_program *found = NULL;
+static bk_cached_program *find_program(bk_system *system, const uint32_t *words, size_t count,
+                                       uint64_t hash) {
+  bk_cached_program *found = NULL;
   pthread_mutex_lock(&system->lock);
   for (bk_link *link = system->programs.next; link != &system->programs; link = link->next) {
-    bk_program *program = BK_CONTAINER(link, bk_program, link);
+    bk_cached_program *program = BK_CONTAINER(link, bk_cached_program, link);
     if (program->hash != hash || program->word_count != count) continue;
     if (memcmp(program->words, words, count * sizeof *words) != 0) continue;
     bk_list_move_to_front(&system->programs, link);
@@ -70,29 +71,29 @@ static bk_program *find_program(bk_system *system, const uint32_t *words, size_t
 
 static void trim_programs(bk_system *system, size_t count) {
   for (;;) {
-    bk_program *oldest = NULL;
+    bk_cached_program *oldest = NULL;
     pthread_mutex_lock(&system->lock);
     if (system->program_count > count || system->program_bytes > MAX_PROGRAM_BYTES) {
-      oldest = BK_CONTAINER(system->programs.previous, bk_program, link);
+      oldest = BK_CONTAINER(system->programs.previous, bk_cached_program, link);
       bk_list_remove(&oldest->link);
       system->program_count--;
       system->program_bytes -= oldest->word_count * sizeof *oldest->words;
     }
     pthread_mutex_unlock(&system->lock);
     if (!oldest) return;
-    bk_program_release(oldest);
+    bk_cached_program_release(oldest);
   }
 }
 
-void bk_programs_clear(bk_system *system) { trim_programs(system, 0); }
+void bk_program_cache_clear(bk_system *system) { trim_programs(system, 0); }
 
-bk_program *bk_program_load(bk_system *system, const uint32_t *words, size_t count,
-                            bk_error *error) {
+bk_cached_program *bk_program_cache_load(bk_system *system, const uint32_t *words, size_t count,
+                                         bk_error *error) {
   uint64_t hash = bk_hash(BK_HASH_SEED, words, count * sizeof *words);
-  bk_program *program = find_program(system, words, count, hash);
+  bk_cached_program *program = find_program(system, words, count, hash);
   if (program) return program;
   bk_ir *ir = bk_ir_decode(words, count, error);
-  program = ir ? bk_program_adopt(system, ir, error) : NULL;
+  program = ir ? adopt(system, ir, error) : NULL;
   if (!program) return NULL;
   program->words = bk_alloc(count, sizeof *words);
   if (!program->words) return program;  // usable, though not cached
@@ -109,7 +110,8 @@ bk_program *bk_program_load(bk_system *system, const uint32_t *words, size_t cou
   return program;
 }
 
-bk_variant *bk_variant_find(bk_program *program, bk_processor *processor, const int64_t *facts) {
+bk_variant *bk_variant_find(bk_cached_program *program, bk_processor *processor,
+                            const int64_t *facts) {
   bk_variant *found = NULL;
   pthread_mutex_lock(&program->system->lock);
   for (bk_link *link = program->variants.next; link != &program->variants; link = link->next) {
@@ -125,7 +127,7 @@ bk_variant *bk_variant_find(bk_program *program, bk_processor *processor, const 
   return found;
 }
 
-static void remember(bk_program *program, bk_variant *variant) {
+static void remember(bk_cached_program *program, bk_variant *variant) {
   bk_variant *oldest = NULL;
   variant->references++;
   pthread_mutex_lock(&program->system->lock);
@@ -140,7 +142,7 @@ static void remember(bk_program *program, bk_variant *variant) {
   bk_variant_release(oldest);
 }
 
-static bk_variant *create_variant(const bk_program *program, bk_processor *processor,
+static bk_variant *create_variant(const bk_cached_program *program, bk_processor *processor,
                                   const int64_t *facts) {
   size_t fact_bytes = program->fact_count * sizeof *facts;
   bk_variant *variant = bk_alloc(1, sizeof *variant + fact_bytes);
@@ -153,7 +155,7 @@ static bk_variant *create_variant(const bk_program *program, bk_processor *proce
 }
 
 // Only code that compiled is remembered, so that a passing failure is not served again.
-static bool compile(bk_program *program, bk_variant *variant) {
+static bool compile(bk_cached_program *program, bk_variant *variant) {
   const int64_t *row = variant->facts;
   bk_facts facts = {{row[0], row[1], row[2]}, row + 3, row + 3 + program->binding_count};
   bk_processor *processor = variant->processor;
@@ -169,8 +171,8 @@ static bool compile(bk_program *program, bk_variant *variant) {
   return true;
 }
 
-bk_variant *bk_variant_compile(bk_program *program, bk_processor *processor, const int64_t *facts,
-                               bk_error *error) {
+bk_variant *bk_variant_compile(bk_cached_program *program, bk_processor *processor,
+                               const int64_t *facts, bk_error *error) {
   bk_variant *variant = create_variant(program, processor, facts);
   if (!variant) {
     bk_fail_memory(error);
@@ -184,14 +186,15 @@ bk_variant *bk_variant_compile(bk_program *program, bk_processor *processor, con
 
 static void compile_in_background(bk_job *job) {
   bk_variant *variant = BK_CONTAINER(job, bk_variant, job);
-  bk_program *program = variant->program;
+  bk_cached_program *program = variant->program;
   bool still_wanted = variant->references > 1 && !program->system->background.cancelled;
   if (still_wanted) compile(program, variant);
   bk_variant_release(variant);
-  bk_program_release(program);
+  bk_cached_program_release(program);
 }
 
-bk_variant *bk_variant_request(bk_program *program, bk_processor *processor, const int64_t *facts) {
+bk_variant *bk_variant_request(bk_cached_program *program, bk_processor *processor,
+                               const int64_t *facts) {
   bk_variant *variant = create_variant(program, processor, facts);
   if (!variant) return NULL;
   variant->job.run = compile_in_background;

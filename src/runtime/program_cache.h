@@ -1,7 +1,7 @@
 // Programs, cached in the process, and the code compiled from them for particular facts.
 // Any thread may call these.
-#ifndef BK_RUNTIME_PROGRAM_H
-#define BK_RUNTIME_PROGRAM_H
+#ifndef BK_RUNTIME_PROGRAM_CACHE_H
+#define BK_RUNTIME_PROGRAM_CACHE_H
 
 #include "runtime/system.h"
 
@@ -20,7 +20,7 @@ typedef struct {
   uint64_t hash;
   bk_link variants;  // most recently used first
   size_t variant_count;
-} bk_program;
+} bk_cached_program;
 
 typedef enum { BK_VARIANT_COMPILING, BK_VARIANT_READY, BK_VARIANT_FAILED } bk_variant_state;
 
@@ -32,25 +32,25 @@ typedef struct {
   bk_code *code;
   bool can_fault;
   bk_error error;
-  bk_job job;           // these two serve a compilation
-  bk_program *program;  // in the background
+  bk_job job;                  // these two serve a compilation
+  bk_cached_program *program;  // in the background
   int64_t facts[];
 } bk_variant;
 
-// Each gives a reference, for bk_program_release.
-bk_program *bk_program_load(bk_system *system, const uint32_t *words, size_t count,
-                            bk_error *error);
-// For IR that the core made itself, which is not cached. Takes it over, even on failure.
-bk_program *bk_program_adopt(bk_system *system, bk_ir *ir, bk_error *error);
-void bk_program_release(bk_program *program);
-void bk_programs_clear(bk_system *system);
+// Gives a reference, for bk_cached_program_release.
+bk_cached_program *bk_program_cache_load(bk_system *system, const uint32_t *words, size_t count,
+                                         bk_error *error);
+void bk_cached_program_release(bk_cached_program *program);
+void bk_program_cache_clear(bk_system *system);
 
 // Each gives a reference, for bk_variant_release, to code for exactly these facts.
-bk_variant *bk_variant_find(bk_program *program, bk_processor *processor, const int64_t *facts);
-bk_variant *bk_variant_compile(bk_program *program, bk_processor *processor, const int64_t *facts,
-                               bk_error *error);
+bk_variant *bk_variant_find(bk_cached_program *program, bk_processor *processor,
+                            const int64_t *facts);
+bk_variant *bk_variant_compile(bk_cached_program *program, bk_processor *processor,
+                               const int64_t *facts, bk_error *error);
 // Returns at once; its `state` tells when the background thread is done. NULL when it cannot start.
-bk_variant *bk_variant_request(bk_program *program, bk_processor *processor, const int64_t *facts);
+bk_variant *bk_variant_request(bk_cached_program *program, bk_processor *processor,
+                               const int64_t *facts);
 void bk_variant_release(bk_variant *variant);
 
 #endif
