@@ -1,6 +1,7 @@
 // Plans for functions that take arrays of any shape: one for each set of shapes seen lately.
 
 import { readArguments } from '../api/values.js';
+import { slotOf } from './inputs.js';
 import { Plan } from './plan.js';
 
 /** @typedef {import('./handle.js').Handle | import('./handle.js').Scalar} Declared */
@@ -23,15 +24,15 @@ export class PlanCache {
    * @param {string} request.key tells apart everything but the arguments
    * @param {unknown[]} request.args
    * @param {(index: number) => string} request.labelOf names an argument in errors
+   * @param {Set<unknown>} [request.doubles] the arguments that a kernel reads as float64
    * @param {import('./plan.js').ResultStyle} request.results
    * @param {(recorder: import('./recorder.js').Recorder, inputs: Declared[]) => unknown} request.record
    * @returns {{ plan: Plan, inputs: unknown[] }} with the arguments flattened for it
    */
-  find({ key, args, labelOf, results, record }) {
+  find({ key, args, labelOf, doubles, results, record }) {
     const { defaults, session } = this.gpu;
     const isDouble = defaults.precision === 'double' || session.cpuMode;
-    const floats = /** @type {'float32' | 'float64'} */ (isDouble ? 'float64' : 'float32');
-    const slots = args.map((_, i) => ({ label: labelOf(i), declared: undefined, floats }));
+    const slots = args.map((_, i) => slotOf(labelOf(i), isDouble || doubles?.has(i)));
     const values = readArguments(args, slots);
     key += ` ${results} ${values.map(({ form }) => form.shape?.key ?? form.key).join(' ')}`;
 

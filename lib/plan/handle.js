@@ -1,7 +1,8 @@
 // What stands for arrays and numbers while a plan is recorded.
 
-import { ARRAY_TYPES } from '../api/elements.js';
+import { ARRAY_TYPES, ELEMENT_TYPES } from '../api/elements.js';
 import { product, shapeOf } from '../api/shape.js';
+import { describe, oneOf } from '../api/words.js';
 import { createError } from '../errors.js';
 
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
@@ -56,7 +57,7 @@ export class Handle {
    * @param {number[]} size up to three axes, x first
    */
   view(offset, size) {
-    const shape = shapeOf(this.type, checkAxes(size));
+    const shape = checkShape(this.type, size);
     if (!Number.isInteger(offset) || offset < 0 || offset + shape.length > this.length) {
       const message = `${shape.length} elements from ${offset} do not lie within ${this.length}`;
       throw createError('ERR_SIZE', message);
@@ -114,11 +115,32 @@ export class Scalar {
     this.kind = kind;
     this.register = register;
     this.block = block;
+    /** Whether it says how often to repeat, and whether a kernel takes it as an 'Integer'. */
+    this.isCount = this.isTruncated = false;
   }
 }
 
+/**
+ * @template {string} Choice
+ * @param {Choice} value
+ * @param {string[]} choices
+ * @param {string} name
+ */
+export function checkChoice(value, choices, name) {
+  if (choices.includes(value)) return value;
+  throw createError('ERR_SETTING', `${name} must be ${oneOf(choices)}, not ${describe(value)}`);
+}
+
+/**
+ * @param {ElementType} type
+ * @param {number[]} size
+ */
+export function checkShape(type, size) {
+  return shapeOf(checkChoice(type, ELEMENT_TYPES, 'The type'), checkAxes(size));
+}
+
 /** @param {number[]} size */
-export function checkAxes(size) {
+function checkAxes(size) {
   const isSize = Array.isArray(size) && size.length <= 3;
   if (isSize && size.every((extent) => Number.isInteger(extent) && extent >= 0)) return size;
   throw createError('ERR_SIZE', `A size is up to three whole numbers, not ${String(size)}`);

@@ -3,13 +3,13 @@
 import { readArguments } from '../api/values.js';
 import { counted, describe } from '../api/words.js';
 import { createError } from '../errors.js';
+import { SMALL_LIMIT } from '../frontend/index.js';
 import { Scalar } from './handle.js';
-import { checkCount } from './recorder.js';
 
 /** @typedef {import('../frontend/index.js').ScalarKind} ScalarKind */
 
 /** @type {Record<ScalarKind, { holds: ScalarKind[], text: string }>} */
-const KINDS = {
+export const KINDS = {
   boolean: { holds: ['boolean'], text: 'a boolean' },
   positive: { holds: ['positive'], text: 'a whole number from 1 to 2^24 - 1' },
   small: { holds: ['positive', 'small'], text: 'a whole number of less than 2^24' },
@@ -19,34 +19,44 @@ const KINDS = {
 };
 
 /**
- * @param {import('./recorder.js').Recorder} recorder
+ * @param {string} label names a value in errors
+ * @param {boolean} [isDouble] whether a plain array keeps all its digits
+ * @returns {import('../api/values.js').Slot}
+ */
+export function slotOf(label, isDouble) {
+  return { label, declared: undefined, floats: isDouble ? 'float64' : 'float32' };
+}
+
+/**
+ * @param {(import('./handle.js').Handle | Scalar)[]} inputs
  * @param {unknown[]} given
  * @param {Float64Array} registers takes the numbers
  * @returns {import('../engine.js').Binding[]} the arrays
  */
-export function readInputs({ inputs, counts }, given, registers) {
+export function readInputs(inputs, given, registers) {
   if (given.length !== inputs.length) {
     const message = `The plan takes ${counted(inputs.length, 'input')}, and was given ${given.length}`;
     throw createError('ERR_ARGUMENT', message);
   }
-  const slots = inputs.map((input, i) => {
-    const isDouble = !(input instanceof Scalar) && input.type === 'float64';
-    const floats = /** @type {'float32' | 'float64'} */ (isDouble ? 'float64' : 'float32');
-    return { label: `Input ${i + 1}`, declared: undefined, floats };
-  });
+  const slots = inputs.map((input, i) =>
+    slotOf(`Input ${i + 1}`, !(input instanceof Scalar) && input.type === 'float64'),
+  );
   /** @type {import('../engine.js').Binding[]} */
   const bindings = [];
   readArguments(given, slots).forEach(({ form, data }, i) => {
     const input = inputs[i];
     if (input instanceof Scalar) {
-      const { holds, text } = KINDS[input.kind];
-      if (form.shape !== null || !holds.includes(form.kind)) {
+      const { holds, text } = KINDS[input.isTruncated ? 'int32' : input.kind];
+      const fits = input.isTruncated
+        ? form.shape === null && Math.abs(Number(data)) < 2 ** 31
+        : form.shape === null && holds.includes(form.kind);
+      if (!fits) {
         throw createError(
           'ERR_ARGUMENT',
           `Input ${i + 1} must be ${text}, not ${describe(given[i])}`,
         );
       }
-      if (counts.has(input)) checkCount(data);
+      if (input.isCount) checkCount(data);
       registers[input.register] = Number(data);
     } else if (form.shape?.kind.element === input.type && form.shape.length === input.length) {
       bindings.push(/** @type {import('../engine.js').Binding} */ (data));
@@ -60,4 +70,11 @@ export function readInputs({ inputs, counts }, given, registers) {
     }
   });
   return bindings;
+}
+
+/** @param {unknown} count */
+export function checkCount(count) {
+  if (Number.isInteger(count) && Number(count) >= 0 && Number(count) < SMALL_LIMIT) return;
+  const message = `repeat takes a whole number below ${SMALL_LIMIT}, not ${describe(count)}`;
+  throw createError('ERR_SIZE', message);
 }

@@ -65,6 +65,7 @@ class Pipeline {
       key: '',
       args,
       labelOf: (i) => `The pipeline's argument ${i + 1}`,
+      doubles: trace.doubles,
       results: 'rows',
       record: (recorder, declared) => trace.record(recorder, declared),
     });

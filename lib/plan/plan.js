@@ -10,7 +10,7 @@ import { Texture, resultArray } from '../api/texture.js';
 import { counted, describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { EnginePlayer } from './engine-player.js';
-import { Scalar } from './handle.js';
+import { Scalar, checkChoice } from './handle.js';
 import { readInputs } from './inputs.js';
 import { JsPlayer } from './js-player.js';
 import { Recorder } from './recorder.js';
@@ -52,9 +52,12 @@ export class Plan {
    * @param {{ results?: ResultStyle }} [options]
    */
   constructor(gpu, record, { results = 'flat' } = {}) {
+    if (!gpu?.session || typeof record !== 'function') {
+      throw createError('ERR_ARGUMENT', 'A Plan takes a GPU, and a function that records it');
+    }
     gpu.checkAlive();
     this.gpu = gpu;
-    this.#style = results;
+    this.#style = checkChoice(results, ['flat', 'rows', 'textures'], 'results');
     const recorder = (this.#recorder = new Recorder(gpu));
     try {
       const returned = intercept(recordCall.bind(null, recorder), () => record(recorder));
@@ -63,12 +66,13 @@ export class Plan {
         if (results === 'rows') checkRows(output.shape);
         return this.#outputs.push(output) - 1;
       });
-      recorder.root.open = false;
       tidy(recorder.root);
       this.#start();
     } catch (error) {
       this.#releaseRecording();
       throw error;
+    } finally {
+      recorder.root.open = false;
     }
   }
 
@@ -227,7 +231,7 @@ export class Plan {
   #open(inputs) {
     const { player, script, onJs } = this.#alive();
     const registers = new Float64Array(script.registers);
-    const bindings = readInputs(this.#recorder, inputs, registers);
+    const bindings = readInputs(this.#recorder.inputs, inputs, registers);
     for (const { register, next } of script.seeds) registers[register] = next();
     const { session } = this.gpu;
     const outputs = this.#outputs.map(({ shape }) => {

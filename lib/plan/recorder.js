@@ -7,8 +7,8 @@ import { copyOf } from '../api/texture.js';
 import { arrayForm, declaredShape, readValue } from '../api/values.js';
 import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
-import { SMALL_LIMIT } from '../frontend/index.js';
-import { Handle, Scalar, checkAxes } from './handle.js';
+import { Handle, Scalar, checkChoice, checkShape } from './handle.js';
+import { KINDS, checkCount, slotOf } from './inputs.js';
 import { routineOfSource } from './routine.js';
 
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
@@ -56,8 +56,8 @@ export class Recorder {
   routines = [];
   /** @type {import('../engine.js').Binding[]} copies of constants and of states' first values */
   captured = [];
-  /** @type {Set<Scalar>} those that say how often to repeat */
-  counts = new Set();
+  /** @type {Record<string, unknown>} settings that launches take before the GPU's own */
+  defaults = {};
   registers = 0;
   /** @type {Block} */
   root = { owner: this, open: true, steps: [] };
@@ -77,7 +77,7 @@ export class Recorder {
    * @param {ElementType} [type]
    */
   input(size, type = 'float32') {
-    return this.inputOf(shapeOf(type, checkAxes(size)));
+    return this.inputOf(checkShape(type, size));
   }
 
   /** @param {Shape} shape */
@@ -92,7 +92,8 @@ export class Recorder {
    * @param {import('../frontend/index.js').ScalarKind} [kind] 'small' is whole and below 2^24
    */
   scalar(kind = 'float') {
-    const scalar = new Scalar(kind, this.registers++, this.root);
+    checkChoice(kind, Object.keys(KINDS), 'The kind');
+    const scalar = new Scalar(kind, this.registers++, this.#checkOpen(this.root));
     this.inputs.push(scalar);
     return scalar;
   }
@@ -124,7 +125,7 @@ export class Recorder {
    * @param {ElementType} [type]
    */
   zeros(size, type = 'float32') {
-    const handle = this.#create('temporary', shapeOf(type, checkAxes(size)));
+    const handle = this.#create('temporary', checkShape(type, size));
     this.#clear(handle);
     return handle;
   }
@@ -136,7 +137,7 @@ export class Recorder {
    * @param {unknown[]} args
    */
   launch(source, settings, ...args) {
-    const into = { result: settings.into };
+    const into = { result: settings?.into };
     return this.launchMap({}, source, { ...settings, into }, ...args).result;
   }
 
@@ -145,12 +146,17 @@ export class Recorder {
    * @template {string} Key
    * @param {Record<Key, Function>} map
    * @param {Function | string} source
-   * @param {Record<string, unknown> & { name?: string, into?: { [key: string]: Handle | undefined } }} settings
+   * @param {Record<string, unknown> & { name?: string, into?: { [key: string]: Handle | undefined } }} given
    * @param {unknown[]} args
    */
-  launchMap(map, source, { name, into = {}, ...settings }, ...args) {
+  launchMap(map, source, given, ...args) {
+    const { name, into = {}, ...settings } = { ...this.defaults, ...given };
     const keys = ['result', ...Object.keys(map)];
-    const targets = keys.map((key) => into[key]);
+    if (keys.lastIndexOf('result') > 0 || into instanceof Handle) {
+      const message = "launchMap keeps the key 'result' for its own, and takes into by key";
+      throw createError('ERR_SETTING', message);
+    }
+    const targets = keys.map((key) => (Object.hasOwn(into, key) ? into[key] : undefined));
     const [first] = targets;
     if (first instanceof Handle) {
       settings.output ??= first.shape.size.length > 0 ? first.shape.size : [1];
@@ -199,7 +205,7 @@ export class Recorder {
    * @param {(index: Scalar) => void} body
    */
   repeat(count, body) {
-    if (count instanceof Scalar) this.counts.add(this.check(count));
+    if (count instanceof Scalar) this.#checkOwner(count).isCount = true;
     else checkCount(count);
     const outer = this.#block;
     /** @type {Block} */
@@ -265,18 +271,28 @@ export class Recorder {
     return this.copy(this.#create('output', this.check(handle).shape), handle);
   }
 
+  /** @param {Handle} handle */
+  check(handle) {
+    if (handle instanceof Handle) return this.#checkOwner(handle);
+    throw createError('ERR_ARGUMENT', `A plan needs a handle here, not ${describe(handle)}`);
+  }
+
   /**
    * @template {Handle | Scalar} Value
    * @param {Value} value
    */
-  check(value) {
-    if (!(value instanceof Handle || value instanceof Scalar)) {
-      throw createError('ERR_ARGUMENT', `A plan needs a handle here, not ${describe(value)}`);
-    }
-    const { owner, open } = value instanceof Handle ? value.region.block : value.block;
-    if (owner === this && open) return value;
-    const why = owner === this ? 'a repeat or a recording that has ended' : 'another plan';
-    throw createError('ERR_PIPELINE', `This handle belongs to ${why}`);
+  #checkOwner(value) {
+    const block = value instanceof Handle ? value.region.block : value.block;
+    if (block.owner !== this)
+      throw createError('ERR_PIPELINE', 'This handle belongs to another plan');
+    this.#checkOpen(block);
+    return value;
+  }
+
+  /** @param {Block} block */
+  #checkOpen(block) {
+    if (block.open) return block;
+    throw createError('ERR_PIPELINE', 'This belongs to a repeat or a recording that has ended');
   }
 
   /**
@@ -284,6 +300,7 @@ export class Recorder {
    * @param {Shape} shape
    */
   #create(role, shape, block = this.#block) {
+    this.#checkOpen(block);
     const alignment = shape.Type.BYTES_PER_ELEMENT;
     return new Handle({ role, byteLength: shape.byteLength, alignment, block }, 0, shape);
   }
@@ -298,11 +315,7 @@ export class Recorder {
    * @param {unknown} value
    * @param {import('../api/values.js').Slot} [slot]
    */
-  #capture(
-    role,
-    value,
-    slot = { label: `A plan's ${role}`, declared: undefined, floats: 'float32' },
-  ) {
+  #capture(role, value, slot = slotOf(`A plan's ${role}`)) {
     const { form, data } = readValue(value, slot);
     if (form.shape === null || typeof data === 'number') {
       throw createError('ERR_ARGUMENT', `${slot.label} must be an array, not ${describe(value)}`);
@@ -324,9 +337,10 @@ export class Recorder {
       return { form, value: Number(data) };
     }
     if (value instanceof Scalar) {
-      const { kind } = this.check(value);
-      const truncated = slot.declared === 'Integer' && kind === 'float' ? 'int32' : kind;
-      return { form: { key: truncated, shape: null, kind: truncated }, value };
+      const truncates = this.#checkOwner(value).kind === 'float' && slot.declared === 'Integer';
+      value.isTruncated ||= truncates;
+      const kind = truncates ? 'int32' : value.kind;
+      return { form: { key: kind, shape: null, kind }, value };
     }
     const handle =
       value instanceof Handle ? this.check(value) : this.#capture('constant', value, slot);
@@ -349,11 +363,4 @@ export class Recorder {
     checkTarget(shape, handle.type, handle.length, 'a handle');
     return handle;
   }
-}
-
-/** @param {unknown} count */
-export function checkCount(count) {
-  if (Number.isInteger(count) && Number(count) >= 0 && Number(count) < SMALL_LIMIT) return;
-  const message = `repeat takes a whole number below ${SMALL_LIMIT}, not ${describe(count)}`;
-  throw createError('ERR_SIZE', message);
 }

@@ -36,41 +36,56 @@ function writesOf(step) {
 /** @type {(a: Span, b: Span) => boolean} */
 const overlap = (a, b) => a.region === b.region && a.start < b.end && b.start < a.end;
 
+/**
+ * How many of some ascending numbers are below a limit.
+ * @param {number[]} numbers
+ * @param {number} limit
+ */
+function countBelow(numbers, limit) {
+  let [low, high] = [0, numbers.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (numbers[middle] < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** The bytes whose values are still wanted, while walking backwards. */
 class LiveBytes {
-  /** @type {Map<Region, Span[]>} */
-  #spans = new Map();
+  /** @type {Map<Region, number[]>} where each live range starts and ends, in order */
+  #edges = new Map();
 
   /** @param {Region} region */
   #of(region) {
     const lasts = region.role === 'output' || region.role === 'state';
-    return this.#spans.get(region) ?? (lasts ? [{ region, start: 0, end: region.byteLength }] : []);
+    return this.#edges.get(region) ?? (lasts ? [0, region.byteLength] : []);
   }
 
   /** @param {Span} span */
-  has(span) {
-    return this.#of(span.region).some((live) => overlap(live, span));
+  has({ region, start, end }) {
+    const edges = this.#of(region);
+    const next = countBelow(edges, start + 1);
+    return next % 2 === 1 || edges[next] < end;
   }
 
-  /** @param {Span} span */
-  add(span) {
-    this.remove(span);
-    this.#of(span.region).push(span);
-  }
-
-  /** @param {Span} span */
-  remove({ region, start, end }) {
-    const pieces = this.#of(region).flatMap((live) => [
-      { region, start: live.start, end: Math.min(live.end, start) },
-      { region, start: Math.max(live.start, end), end: live.end },
-    ]);
-    const left = pieces.filter((piece) => piece.start < piece.end);
-    this.#spans.set(region, left);
+  /**
+   * @param {Span} span
+   * @param {boolean} isLive
+   */
+  mark({ region, start, end }, isLive) {
+    if (start === end) return;
+    const edges = this.#of(region);
+    const places = [countBelow(edges, start), countBelow(edges, end + 1)];
+    // An odd place lies in a live range.
+    const changes = [start, end].filter((_, i) => places[i] % 2 !== Number(isLive));
+    edges.splice(places[0], places[1] - places[0], ...changes);
+    this.#edges.set(region, edges);
   }
 
   clone() {
     const clone = new LiveBytes();
-    for (const [region, spans] of this.#spans) clone.#spans.set(region, [...spans]);
+    for (const [region, edges] of this.#edges) clone.#edges.set(region, [...edges]);
     return clone;
   }
 }
@@ -84,15 +99,15 @@ function removeDead(block, live) {
   const isWanted = (step) => {
     if (step.kind === 'repeat') {
       // A later turn may read what this one writes, and there may be no turn at all.
-      for (const span of readsOf(step)) if (span.region.block !== step.block) live.add(span);
+      for (const span of readsOf(step)) if (span.region.block !== step.block) live.mark(span, true);
       removeDead(step.block, live.clone());
       return step.block.steps.length > 0;
     }
     const writes = writesOf(step);
     const mayThrow = step.routine.build.signature.checkBounds;
     if (!mayThrow && !writes.some((span) => live.has(span))) return false;
-    for (const span of writes) live.remove(span);
-    for (const span of readsOf(step)) live.add(span);
+    for (const span of writes) live.mark(span, false);
+    for (const span of readsOf(step)) live.mark(span, true);
     return true;
   };
   block.steps = block.steps.toReversed().filter(isWanted).reverse();

@@ -2,6 +2,7 @@
 
 import { intercept } from '../api/intercept.js';
 import { Texture } from '../api/texture.js';
+import { readValue } from '../api/values.js';
 import { createError } from '../errors.js';
 import { routineOfKernel } from './routine.js';
 import { mapTree } from './tree.js';
@@ -43,6 +44,9 @@ const tokenOf = (value) => tokens.get(/** @type {object} */ (value));
 export class Trace {
   /** @type {Trace | null} the one whose function is running */
   static current = null;
+
+  /** @type {Set<unknown>} the numbers of the tokens that a kernel reads as float64 */
+  doubles = new Set();
 
   /** @type {{ action: Action, args: unknown[] }[]} */
   #calls = [];
@@ -89,9 +93,10 @@ export class Trace {
    * @param {Action} action
    * @param {unknown[]} args tokens, or values to freeze
    * @param {number} resultCount
+   * @param {import('../api/values.js').Slot[]} [slots] how a kernel reads its arguments
    */
-  note(action, args, resultCount) {
-    this.#calls.push({ action, args: args.map((value) => this.#freeze(value)) });
+  note(action, args, resultCount, slots) {
+    this.#calls.push({ action, args: args.map((value, i) => this.#freeze(value, slots?.[i])) });
     return Array.from({ length: resultCount }, () => this.#token());
   }
 
@@ -125,12 +130,31 @@ export class Trace {
     return token !== undefined;
   }
 
-  /** @param {unknown} value */
-  #freeze(value) {
+  /**
+   * @param {unknown} value
+   * @param {import('../api/values.js').Slot} [slot]
+   */
+  #freeze(value, slot) {
+    if (slot?.floats === 'float64') this.doubles.add(tokenOf(value)?.index);
     if (typeof value !== 'object' || value === null || this.#isOwnToken(value)) return value;
-    const copy = value instanceof Texture ? value.clone() : this.gpu.upload(value);
+    const copy = value instanceof Texture ? value.clone() : this.#upload(value, slot);
     this.#frozen.push(copy);
     return copy;
+  }
+
+  /**
+   * @param {object} array
+   * @param {import('../api/values.js').Slot} [slot]
+   */
+  #upload(array, slot) {
+    if (!slot) return this.gpu.upload(array);
+    const { form, data } = readValue(array, slot);
+    const { shape } = /** @type {import('../api/values.js').ArrayForm} */ (form);
+    const stored = this.gpu.session.store(
+      /** @type {import('../engine.js').Binding} */ (data),
+      shape,
+    );
+    return new Texture(stored, shape, null);
   }
 
   /** @param {unknown} returned */
@@ -157,7 +181,7 @@ export class Trace {
       routine.build.hold();
       return recorder.call(routine, values, []);
     };
-    return this.note(action, args, 1)[0];
+    return this.note(action, args, 1, routine.build.slots)[0];
   }
 
   /**

@@ -166,3 +166,80 @@ inEveryMode(
   },
   ['js', 'simd', 'gl'],
 );
+
+inEveryMode(
+  'a kernel reads its arguments in a pipeline as it does alone',
+  async (t, gpu) => {
+    const exact = { output: [1], precision: 'double', outputType: 'float64' };
+    const kernel = gpu.createKernel(scale, exact);
+    const pipeline = gpu.createPipeline((a) => [kernel(a, 1), kernel([0.3], 1)]);
+    t.strictSame(plain(await pipeline([0.1])), [[0.1], [0.3]]);
+
+    const whole = gpu.createKernel(scale, { output: [1], argumentTypes: { factor: 'Integer' } });
+    const truncating = gpu.createPipeline((factor) => whole([1], factor));
+    t.same(await truncating(-2.5), [-2]);
+    await t.rejects(truncating(1e10), { code: 'ERR_ARGUMENT', message: /32-bit/ });
+  },
+  ['js', 'simd'],
+);
+
+inEveryMode(
+  'keys and labels are only ever data',
+  async (t, gpu) => {
+    const odd = '"\'`); throw 1; */ ${1}\n//';
+    const map = { [odd]: kept, constructor: lost };
+    function kept(value) {
+      return value;
+    }
+    function lost(value) {
+      return value;
+    }
+    const plan = new Plan(gpu, (recorder) => {
+      const source = 'function () { kept(2); lost(3); return 1; }';
+      const made = recorder.launchMap(map, source, { output: [1], name: odd });
+      const last = recorder.label(odd, () => recorder.launch(addOne, { output: [1] }, made.result));
+      return { ...made, ['__proto__']: last };
+    });
+    const { result, events } = plan.profile();
+    t.strictSame(plain(Object.values(result)), [[1], [2], [3], [2]]);
+    t.strictSame(Object.keys(result), ['result', odd, 'constructor', '__proto__']);
+    t.ok(events.some(({ name }) => name.includes('throw 1')));
+  },
+  ['js', 'simd', 'opencl', 'gl'],
+);
+
+t.test('what a plan cannot record', async (t) => {
+  const gpu = new GPU();
+  const recording = (record, options) => () => new Plan(gpu, record, options);
+  let late;
+  const plan = new Plan(gpu, (recorder) => (late = recorder).input([1]));
+  for (const [call, code, message] of [
+    [() => new Plan(() => {}), 'ERR_ARGUMENT', /takes a GPU/],
+    [recording(), 'ERR_ARGUMENT', /a function/],
+    [recording(() => {}, { results: 'texture' }), 'ERR_SETTING', /results must be/],
+    [recording((p) => p.input([1], 'f32')), 'ERR_SETTING', /type must be/],
+    [recording((p) => p.scalar('int')), 'ERR_SETTING', /kind must be/],
+    [recording((p) => p.scalar()), 'ERR_ARGUMENT', /needs a handle/],
+    [recording((p) => p.launch(addOne)), 'ERR_OUTPUT', /no output/],
+    [recording((p) => p.launchMap({ result: scale }, addOne, {})), 'ERR_SETTING', /'result'/],
+    [() => late.input([1]), 'ERR_PIPELINE', /has ended/],
+    [() => late.scalar(), 'ERR_PIPELINE', /has ended/],
+  ]) {
+    t.throws(call, { code, message });
+  }
+  t.same(plan.run([7]), [7]);
+});
+
+inEveryMode('a plan that is destroyed finishes the runs in flight', async (t, gpu) => {
+  const plan = new Plan(gpu, (recorder) => {
+    const total = recorder.state(new Float32Array(5000));
+    return recorder.launch(addOne, { into: total }, total);
+  });
+  const runs = range(3, () => plan.runAsync());
+  plan.destroy();
+  t.strictSame(
+    (await Promise.all(runs)).map((totals) => totals.at(-1)),
+    [1, 2, 3],
+  );
+  await t.rejects(plan.runAsync(), { code: 'ERR_DESTROYED' });
+});
