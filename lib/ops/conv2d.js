@@ -1,8 +1,9 @@
 import { createError } from '../errors.js';
 import { defineOp } from './define.js';
+import { floatTypeOf } from './settings.js';
 import { convolve } from './strided/convolution.js';
 import { IMAGE_OPTIONS, imagesOf, recordImages, windowOf } from './strided/images.js';
-import { floatTypeOf, viewOfHandle } from './strided/record.js';
+import { viewOfHandle } from './strided/record.js';
 
 /**
  * @typedef {import('./strided/images.js').ImageOptions &
@@ -46,7 +47,7 @@ export const conv2d = defineOp({
       {
         ...windowOf(images, dims.slice(2), options),
         groups,
-        type: floatTypeOf([image, weights]),
+        type: floatTypeOf(image, weights, bias ?? weights),
       },
     );
     return recordImages(plan, results, image, options);

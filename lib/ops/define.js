@@ -1,6 +1,8 @@
 // Makes one recording function serve alone, inside a plan and inside a pipeline.
 
+import { isList } from '../api/elements.js';
 import { GPU } from '../api/gpu.js';
+import { isPicture } from '../api/pictures.js';
 import { Texture } from '../api/texture.js';
 import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
@@ -41,7 +43,9 @@ export function defineOp(definition) {
     if (!(where instanceof GPU || where instanceof Recorder)) {
       throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
     }
-    const options = isPlainObject(args.at(-1)) ? checkOptions(definition, args.pop()) : {};
+    const last = args.at(-1);
+    const hasOptions = isPlainObject(last) && !isPicture(last);
+    const options = hasOptions ? checkOptions(definition, args.pop()) : {};
     const given = nameArrays(definition, args);
     const names = Object.keys(given);
     const values = Object.values(given);
@@ -53,9 +57,16 @@ export function defineOp(definition) {
         handleOf(recorder, array, name, names[i]),
       ]);
       const typed = /** @type {Options} */ (options);
-      return recorder.label(name, () =>
-        definition.record(recorder, Object.fromEntries(handles), typed),
-      );
+      const { defaults } = recorder;
+      // These kernels count on reading 0 past the end.
+      recorder.defaults = { checkBounds: false };
+      try {
+        return recorder.label(name, () =>
+          definition.record(recorder, Object.fromEntries(handles), typed),
+        );
+      } finally {
+        recorder.defaults = defaults;
+      }
     };
     if (where instanceof Recorder) return record(where, values);
     if (Trace.current) return trace(Trace.current, record, values, definition.keys?.(given));
@@ -84,10 +95,27 @@ const exactly = (_, value) =>
  * @param {unknown} given
  */
 function checkOptions({ name, options: known = [] }, given) {
-  const unknown = Object.keys(Object(given)).find((key) => !known.includes(key));
-  if (unknown === undefined) return structuredClone(given);
-  const takes = known.length > 0 ? `It takes ${known.join(', ')}` : 'It takes none';
-  throw createError('ERR_SETTING', `${name} has no option "${unknown}". ${takes}.`);
+  const entries = Object.entries(Object(given)).map(([key, value]) => {
+    if (known.includes(key)) return [key, copyOption(value, `${name}'s "${key}"`)];
+    const takes = known.length > 0 ? `It takes ${known.join(', ')}` : 'It takes none';
+    throw createError('ERR_SETTING', `${name} has no option "${key}". ${takes}.`);
+  });
+  return Object.fromEntries(entries);
+}
+
+/**
+ * Options are the key of a cached plan, and a pipeline keeps them, so they must be plain data.
+ * @param {unknown} value
+ * @param {string} label
+ * @param {number} [depth] of the lists that it may be
+ * @returns {unknown}
+ */
+function copyOption(value, label, depth = 2) {
+  if (value == null || ['number', 'string', 'boolean'].includes(typeof value)) return value;
+  if (isList(value) && depth > 0) {
+    return Array.from(value, (item) => copyOption(item, label, depth - 1));
+  }
+  throw createError('ERR_SETTING', `${label} cannot be ${describe(value)}`);
 }
 
 /**

@@ -1,7 +1,8 @@
 import { createError } from '../errors.js';
 import { defineOp } from './define.js';
+import { floatTypeOf } from './settings.js';
 import { multiply } from './strided/product.js';
-import { floatTypeOf, recordView, viewOfHandle } from './strided/record.js';
+import { recordView, viewOfHandle } from './strided/record.js';
 import { permute, range } from './strided/view.js';
 
 /** @typedef {{ transposeA?: boolean, transposeB?: boolean }} MatmulOptions */
@@ -29,7 +30,7 @@ export const matmul = defineOp({
   options: ['transposeA', 'transposeB'],
   record(plan, { a, b }, /** @type {MatmulOptions} */ { transposeA, transposeB }) {
     const factors = [matricesOf(a, 'a', transposeA), matricesOf(b, 'b', transposeB)];
-    const result = multiply(factors[0], factors[1], floatTypeOf([a, b]));
+    const result = multiply(factors[0], factors[1], floatTypeOf(a, b));
     return recordView(plan, result, result.dims.toReversed());
   },
 });

@@ -1,9 +1,9 @@
 import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { defineOp } from './define.js';
+import { floatTypeOf } from './settings.js';
 import { IMAGE_OPTIONS, imagesOf, pairOf, recordImages, windowOf } from './strided/images.js';
 import { averagePool, maxPool } from './strided/pooling.js';
-import { floatTypeOf } from './strided/record.js';
 
 /**
  * @typedef {import('./strided/images.js').ImageOptions & { kind?: 'max' | 'average',
@@ -25,7 +25,7 @@ export const pool2d = defineOp({
     const results =
       kind === 'max'
         ? maxPool(images, window)
-        : averagePool(images, window, countPadding, floatTypeOf([image]));
+        : averagePool(images, window, countPadding, floatTypeOf(image));
     return recordImages(plan, results, image, options);
   },
 });

@@ -84,7 +84,7 @@ inEveryMode(
 );
 
 inEveryMode('prefix sums and compaction', (t, gpu, mode) => {
-  for (const length of some(mode, [1, 8, 64, 203])) {
+  for (const length of some(mode, [1, 16, 17, 64, 203])) {
     const data = digits(length);
     const totals = range(length, (i) => add(data.slice(0, i + 1)));
     t.strictSame(plain(ops.prefixSum(gpu, data)), totals);
@@ -96,6 +96,23 @@ inEveryMode('prefix sums and compaction', (t, gpu, mode) => {
   }
   t.strictSame(plain(ops.compact(gpu, [0, 4, 0, -1]).values), [4, -1]);
 });
+
+inEveryMode(
+  'prefix sums and compaction keep every bit',
+  (t, gpu) => {
+    for (const Type of [Int32Array, Uint32Array, Float64Array]) {
+      const data = scrambled(Type, 70).map((value, i) => (i % 3 && i % 16 < 9 ? value : 0));
+      let total = 0;
+      const totals = data.map((value) => (total += value));
+      t.strictSame(ops.prefixSum(gpu, data), totals, Type.name);
+      t.strictSame(ops.compact(gpu, data).values, data.filter(Boolean));
+    }
+    const { values } = ops.compact(gpu, gpu.upload([0, NaN, -0, -Infinity, 0, 0]));
+    t.strictSame(plain(values), [NaN, -Infinity, 0, 0, 0, 0]);
+    t.same(ops.compact(gpu, [1, 2], Float64Array.of(0, 1e-300)).values, [2]);
+  },
+  ['js', 'simd'],
+);
 
 inEveryMode('sorting is stable, and orders as a typed array does', (t, gpu, mode) => {
   const types = [Uint8Array, Int8Array, Int16Array, Uint16Array, Uint32Array, Int32Array];
@@ -145,6 +162,42 @@ inEveryMode('histograms', (t, gpu) => {
   t.strictSame(ops.histogram(gpu, data, { bins: 5, min: -10, max: 10 }), Int32Array.from(expected));
   const bytes = ops.histogram(gpu, Uint8Array.of(0, 255, 255));
   t.strictSame([bytes.length, bytes[0], bytes[255], add(bytes)], [256, 1, 2, 3]);
+});
+
+inEveryMode('a whole number is counted in its own bin', (t, gpu) => {
+  for (const Type of [Float32Array, Int32Array]) {
+    const counts = ops.histogram(gpu, Type.from(range(5001)), { bins: 5001 });
+    t.strictSame(new Set(counts), new Set([1]), Type.name);
+  }
+  const far = Uint32Array.from([1, 2, 101, 102, 301, 302], (value) => 4e9 + value);
+  t.same(ops.histogram(gpu, far, { bins: 3, min: 4e9 + 2, max: 4e9 + 301 }), [2, 1, 1]);
+  t.same(ops.histogram(gpu, [1e37, 2.9e38], { bins: 7, max: 3e38 }), [1, 0, 0, 0, 0, 0, 1]);
+});
+
+inEveryMode(
+  'the largest of a window of large integers',
+  (t, gpu) => {
+    const image = input(Int32Array.of(-(2 ** 30) - 1, -(2 ** 30) - 2, 2 ** 24 + 1, 3), [4, 1]);
+    const largest = ops.pool2d(gpu, image, { padding: [1, 0, 0, 0] });
+    t.strictSame(plain(largest), [[-(2 ** 30) - 1, 2 ** 24 + 1]]);
+    t.same(ops.pool2d(gpu, [Uint32Array.of(2 ** 32 - 1)], { padding: 1 })[0], [2 ** 32 - 1]);
+  },
+  ['js', 'simd', 'gl'],
+);
+
+t.test('ops work on a GPU that checks bounds, and on pictures', async (t) => {
+  const gpu = new GPU({ checkBounds: true });
+  t.equal(ops.sum(gpu, [3, 1, 2]), 6);
+  t.same(ops.sort(gpu, [3, 1, 2]), [1, 2, 3]);
+  const plan = new ops.Plan(gpu, (recorder) => {
+    const totals = ops.prefixSum(recorder, recorder.input([17]));
+    return recorder.launch('function (a) { return a[17]; }', { output: [1] }, totals);
+  });
+  t.throws(() => plan.run(range(17)), { message: /index 17 of argument "a"/ });
+  const pixel = { data: Uint8ClampedArray.of(255, 0, 0, 255), width: 1, height: 1 };
+  t.equal(ops.argmin(gpu, pixel), 1);
+  const biased = ops.conv2d(gpu, [[1]], [[1]], Float64Array.of(0.1));
+  t.strictSame(biased, [Float64Array.of(1.1)]);
 });
 
 inEveryMode('transposes and uneven products', (t, gpu) => {
@@ -213,6 +266,9 @@ t.test('empty arrays and wrong arguments', async (t) => {
     [() => ops.sum(gpu, 3), 'ERR_ARGUMENT', /"data" must be an array/],
     [() => ops.sum(gpu, [1], { axis: 1 }), 'ERR_SETTING', /axis must be one of 0, not 1/],
     [() => ops.sum(gpu, [1], { axes: 0 }), 'ERR_SETTING', /no option "axes"/],
+    [() => ops.sum(gpu, [1], { axis: 0n }), 'ERR_SETTING', /"axis" cannot be a BigInt/],
+    [() => ops.sum(gpu, [1], { axis: () => 0 }), 'ERR_SETTING', /cannot be a function/],
+    [() => ops.histogram(gpu, [1], { min: -3e38, max: 3e38 }), 'ERR_SETTING', /finite/],
     [() => ops.sort(gpu, [1, 2], [1]), 'ERR_SIZE', /"values" must have 2 elements/],
     [() => ops.histogram(gpu, [1], { min: 1, max: 1 }), 'ERR_SETTING', /min below max/],
     [() => ops.transpose(gpu, [1, 2]), 'ERR_SIZE', /matrix/],

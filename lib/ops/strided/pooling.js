@@ -1,13 +1,16 @@
 // The largest or the mean of each window, channel by channel.
 
 import { createError } from '../../errors.js';
-import { nest, resultOf, sum, times } from './formula.js';
+import { literal, nest, resultOf, sum, times } from './formula.js';
 import { dense, formatDims, orderOf, range } from './view.js';
 import { Sliding } from './window.js';
 
 /** @typedef {import('./view.js').View} View */
 /** @typedef {import('./window.js').Window} Window */
 /** @typedef {import('./formula.js').Cell} Cell */
+
+/** @type {Record<string, number>} Beside -Infinity, whole numbers would be rounded to floats. */
+const LEAST = { int32: -(2 ** 31), uint32: 0 };
 
 /**
  * @param {View} input
@@ -37,12 +40,13 @@ function pooled(input, { dims, corners }, name, print, type = input.data.type) {
  */
 export function maxPool(input, window) {
   const sliding = slide(input, window);
+  const least = literal(LEAST[input.data.type] ?? -Infinity);
   return pooled(input, sliding, 'maxPool', (cell) => {
     const walk = nest(sliding.loops, ([shift]) => {
-      const next = `${sliding.inside(cell)} ? ${cell.read(sliding.corners, shift)} : -Infinity`;
+      const next = `${sliding.inside(cell)} ? ${cell.read(sliding.corners, shift)} : ${least}`;
       return `value = Math.max(value, ${next});`;
     });
-    return `value = -Infinity; ${walk}`;
+    return `value = ${least}; ${walk}`;
   });
 }
 

@@ -89,10 +89,3 @@ export function recordView(plan, view, size) {
   });
   return handle.reshape(size);
 }
-
-/**
- * The type of sums of products of these.
- * @param {Handle[]} handles
- */
-export const floatTypeOf = (handles) =>
-  handles.some(({ type }) => type === 'float64') ? 'float64' : 'float32';
