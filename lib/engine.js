@@ -58,11 +58,18 @@
  *   until it is written.
  * @property {(data: NumberArray) => Resident} upload
  * @property {<T extends NumberArray>(Type: ArrayType<T>, length: number) => T} alloc `gpu.alloc`
+ * @property {<T extends object>(target: T) => Weak<T>} [weakRef] Unlike a `WeakRef`, it does not
+ *   keep its target alive until the synchronous code ends. It outlasts the context.
  * @property {() => MemoryFigures} memory
  * @property {() => void} startProfile
  * @property {() => ProfileEvent[]} stopProfile
  * @property {() => void} destroy Frees the pool and releases every buffer that this context made;
  *   using one then throws ERR_DELETED. Async launches in flight still finish.
+ */
+
+/**
+ * @template T
+ * @typedef {{ deref(): T | undefined }} Weak
  */
 
 /**
@@ -83,7 +90,7 @@
  * @property {(size: ArrayLike<number>, bindings: Binding[], params: ArrayLike<number>) =>
  *   Promise<void>} launchAsync Runs off this thread, in order, on a snapshot of what it reads.
  *   Typed arrays that it writes must be out of the user's reach until it settles. Resident buffers
- *   may be used, overwritten or released at once.
+ *   may be used, overwritten or released at once. Work that is refused outright throws.
  * @property {() => Run} lastRun Describes the latest launch that finished; built on demand.
  * @property {() => void} release
  */
@@ -100,7 +107,8 @@
  *   js to read, where the engine keeps them in an ordinary array.
  * @property {(source: NumberArray) => void} write Replaces the first `source.byteLength` bytes.
  * @property {() => void} clear
- * @property {() => Resident} clone Copies nothing until one of the two is written.
+ * @property {(context?: Context) => Resident} clone Copies nothing until one of the two is written.
+ *   The clone lasts as long as `context` does, which by default is the original's.
  * @property {(byteOffset: number, byteLength: number) => Resident} view A window on the same
  *   bytes, which lasts as long as they do. Releasing it does nothing.
  * @property {() => void} release Twice is harmless; any other use afterwards throws ERR_DELETED.

@@ -21,11 +21,13 @@ import { createError, warnOnce } from '../errors.js';
  *   createContext 0 stands for a default
  * @property {(handle: number) => void} release
  * @property {() => void} sweep
+ * @property {(owner: object) => number} watch A handle on nothing, for `ownerOf`.
+ * @property {(handle: number) => object | undefined} ownerOf
  * @property {(context: number) => import('../engine.js').MemoryFigures} memory
  * @property {(context: number) => void} startProfile
  * @property {(context: number) => RawEvent[]} stopProfile
  * @property {(owner: object, context: number, bytes: number) => number} createBuffer
- * @property {(owner: object, buffer: number) => number} cloneBuffer
+ * @property {(owner: object, buffer: number, context?: number) => number} cloneBuffer
  * @property {(buffer: number, offset: number, target: NumberArray) => void} read
  * @property {(buffer: number, offset: number, source: NumberArray) => void} write
  * @property {(buffer: number, offset: number, bytes: number) => void} clear

@@ -39,9 +39,11 @@ export class NativeBuffer {
     this.addon.clear.call(this, this.handle, this.byteOffset, this.byteLength);
   }
 
-  clone() {
+  /** @param {import('../engine.js').Context} [context] */
+  clone(context) {
+    const owner = /** @type {import('./context.js').NativeContext | undefined} */ (context);
     const clone = new NativeBuffer(this.addon, this.byteLength, this.byteOffset);
-    clone.handle = this.addon.cloneBuffer(clone, this.handle);
+    clone.handle = this.addon.cloneBuffer(clone, this.handle, owner?.handle);
     return clone;
   }
 

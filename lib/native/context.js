@@ -90,6 +90,16 @@ export class NativeContext {
     }
   }
 
+  /**
+   * @template {object} T
+   * @param {T} target
+   */
+  weakRef(target) {
+    const { addon } = this;
+    const handle = addon.watch(target);
+    return { deref: () => /** @type {T | undefined} */ (addon.ownerOf(handle)) };
+  }
+
   memory() {
     this.addon.sweep();
     return this.addon.memory(this.handle);

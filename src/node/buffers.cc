@@ -15,11 +15,11 @@ Napi::Value CreateBuffer(Addon &addon, const Napi::CallbackInfo &info) {
 
 Napi::Value CloneBuffer(Addon &addon, const Napi::CallbackInfo &info) {
   const Slot &source = addon.Require(NumberOf(info[1]), Kind::kBuffer);
+  const double context = info[2].IsUndefined() ? source.context : NumberOf(info[2]);
   bk_error error;
   bk_buffer *clone = bk_buffer_clone(static_cast<bk_buffer *>(source.object), &error);
   if (clone == nullptr) throw addon.ErrorFrom(error);
-  const double handle = addon.handles.Add(Kind::kBuffer, clone, info[0], source.context);
-  return Napi::Number::New(addon.env, handle);
+  return Napi::Number::New(addon.env, addon.handles.Add(Kind::kBuffer, clone, info[0], context));
 }
 
 // The first two arguments are a buffer and an offset in it.

@@ -31,16 +31,21 @@ void Completions::Finish(void *user, const bk_report *report, const bk_failure *
 }
 
 void Completions::Refuse(Pending *pending, const bk_failure &failure) {
-  pending->failed = true;
-  pending->failure = failure;
-  Resolve(pending);
+  // Only settling frees a deferred. Nobody has its promise.
+  Take(pending).front().deferred.Resolve(addon_.env.Undefined());
+  throw addon_.ErrorFrom(failure);
 }
 
-void Completions::Resolve(Pending *pending) {
+std::list<Completions::Pending> Completions::Take(Pending *pending) {
   std::list<Pending> ended;
   auto is_it = [pending](const Pending &other) { return &other == pending; };
   ended.splice(ended.end(), pending_, std::find_if(pending_.begin(), pending_.end(), is_it));
   if (pending_.empty()) napi_unref_threadsafe_function(addon_.env, wake_);
+  return ended;
+}
+
+void Completions::Resolve(Pending *pending) {
+  const std::list<Pending> ended = Take(pending);
   if (pending->failed) {
     pending->deferred.Reject(addon_.ErrorFrom(pending->failure).Value());
     return;

@@ -27,13 +27,15 @@ class Completions {
   ~Completions();
 
   // The result goes to the core as `user`, with Finish as the bk_completion. It keeps the event
-  // loop alive until then. If the core does not take the work, Refuse it.
+  // loop alive until then. If the core does not take the work, Refuse it, which throws: the caller
+  // must know at once that its outputs were not written.
   Pending *Begin(double kernel, const Napi::Object &kept);
-  void Refuse(Pending *pending, const bk_failure &failure);
+  [[noreturn]] void Refuse(Pending *pending, const bk_failure &failure);
   static void Finish(void *user, const bk_report *report, const bk_failure *failure);
 
  private:
   static void Deliver(napi_env env, napi_value function, void *context, void *data);
+  std::list<Pending> Take(Pending *pending);
   void Resolve(Pending *pending);
 
   Addon &addon_;

@@ -1,4 +1,4 @@
-// Devices, contexts and profiles.
+// Devices, contexts, handles and profiles.
 #include "node/addon.h"
 
 namespace breakeven {
@@ -61,6 +61,17 @@ Napi::Value Sweep(Addon &addon, const Napi::CallbackInfo & /*info*/) {
   return {};
 }
 
+Napi::Value Watch(Addon &addon, const Napi::CallbackInfo &info) {
+  return Napi::Number::New(addon.env, addon.handles.Add(Kind::kWatch, nullptr, info[0], 0));
+}
+
+Napi::Value OwnerOf(Addon &addon, const Napi::CallbackInfo &info) {
+  const Slot *slot = addon.handles.Find(NumberOf(info[0]));
+  napi_value owner = nullptr;
+  if (slot != nullptr) napi_get_reference_value(addon.env, slot->owner, &owner);
+  return {addon.env, owner};
+}
+
 Napi::Value Memory(Addon &addon, const Napi::CallbackInfo &info) {
   const bk_memory_figures figures = bk_context_memory(ContextOf(addon, info[0]));
   Napi::Object result = Napi::Object::New(addon.env);
@@ -103,6 +114,8 @@ void ExportContexts(Addon &addon, Napi::Object exports) {
   addon.Export<CreateContext>(exports, "createContext");
   addon.Export<Release>(exports, "release");
   addon.Export<Sweep>(exports, "sweep");
+  addon.Export<Watch>(exports, "watch");
+  addon.Export<OwnerOf>(exports, "ownerOf");
   addon.Export<Memory>(exports, "memory");
   addon.Export<StartProfile>(exports, "startProfile");
   addon.Export<StopProfile>(exports, "stopProfile");

@@ -15,7 +15,8 @@ extern "C" {
 
 namespace breakeven {
 
-enum class Kind : uint8_t { kFree, kContext, kKernel, kBuffer, kPlan };
+// A kWatch has an owner and no object.
+enum class Kind : uint8_t { kFree, kContext, kKernel, kBuffer, kPlan, kWatch };
 
 struct Slot {
   Kind kind = Kind::kFree;
