@@ -7,7 +7,7 @@ import { encode } from '../ir/index.js';
 import { Site } from '../placement/site.js';
 import { collectFunctions } from './functions.js';
 import { platform } from './platform.js';
-import { typesInOrder } from './settings.js';
+import { typeName, typesInOrder } from './settings.js';
 import { Texture, storageOf } from './texture.js';
 import { readArguments, readValue } from './values.js';
 import { counted } from './words.js';
@@ -100,7 +100,7 @@ export class Build {
       if (value === undefined || !mentions(name)) continue;
       const slot = {
         label: `Constant "${name}"`,
-        declared: constantTypes?.[name],
+        declared: typeName(constantTypes?.[name]),
         floats: this.floats,
       };
       let read;

@@ -2,10 +2,12 @@
 
 import { faultError } from '../frontend/index.js';
 import { jsKernel, jsSource } from '../js/index.js';
-import { Credit, ENDLESS, workArguments } from './credit.js';
+import { ENDLESS_CREDIT } from '../placement/bounds.js';
+import { Credit, workArguments } from './credit.js';
+import { overlap } from './elements.js';
 import { canEnter, entryFor, passOn, passOnInto } from './entry.js';
 import { Launch } from './launch.js';
-import { Results } from './results.js';
+import { Results, abandon } from './results.js';
 import { JS_DEVICE_NAME, isRefusal } from './session.js';
 import { copyOf } from './texture.js';
 
@@ -95,7 +97,7 @@ export class Call {
     this.bytesCopied = bytesCopied;
     if (session.placement === 'pinned') return this.#runNative(values, target, async);
     if (site === null) {
-      credit.grant(session.events ? 0 : ENDLESS, values);
+      credit.grant(session.events ? 0 : ENDLESS_CREDIT, values);
       return this.#runJs(values, target);
     }
     const onHost = values.every(isOnHost);
@@ -115,10 +117,12 @@ export class Call {
     try {
       result = onJs ? this.#runJs(values, target) : this.#runNative(values, target, async);
     } catch (error) {
-      if (onJs || !isRefusal(error)) throw error;
-      site.stayOnJs(error.message);
-      kernel.fallbackReason = error.message;
-      return this.#runJs(values, target);
+      const { code, message } = /** @type {import('../errors.js').CodedError} */ (error);
+      if (onJs || !(isRefusal(error) || code === 'ERR_LIMIT')) throw error;
+      // Native code reaches its limits first. One that holds on js too is thrown again here.
+      result = this.#runJs(values, target);
+      site.stayOnJs((kernel.fallbackReason = message));
+      return result;
     }
     if (onJs || !async) site.end();
     else site.follow?.(/** @type {Promise<unknown>} */ (result));
@@ -199,7 +203,7 @@ export class Call {
   }
 
   /**
-   * An input as a typed array. A constant is fetched only once.
+   * An input as a typed array. A constant is fetched only once, and left where entries look for it.
    * @param {(Binding | null)[]} buffers
    * @param {number} i
    */
@@ -207,11 +211,10 @@ export class Call {
     const { inputShapes, fixedBuffers } = this.js;
     const [data, shape] = [buffers[i], inputShapes[i]];
     if (data === null || shape === null || ArrayBuffer.isView(data)) return data;
-    if (data.borrow) return data.borrow(shape.Type);
-    const copy = copyOf(data, shape);
-    this.bytesCopied += copy.byteLength;
-    if (fixedBuffers[i]) fixedBuffers[i] = copy;
-    return copy;
+    const array = data.borrow?.(shape.Type) ?? copyOf(data, shape);
+    if (!data.borrow) this.bytesCopied += array.byteLength;
+    if (fixedBuffers[i]) fixedBuffers[i] = array;
+    return array;
   }
 
   /**
@@ -269,14 +272,15 @@ export class Call {
     const { kernel, results } = this;
     // Textures change hands at once, so that later calls see this one's work in order.
     const resident = !ArrayBuffer.isView(outputs[0].data);
-    const textures = resident ? results.finish(outputs, target) : undefined;
-    // A frame's stand-in is a Promise, where drawing it has to wait.
-    const done = Promise.all([launched, textures]);
+    const textures = resident && (async () => results.finish(outputs, target))();
+    // Drawing a frame may wait or fail too, and the launch's own error comes first.
+    const done = Promise.allSettled([launched, textures]);
     kernel.session.track(done);
     await done;
+    await launched;
     this.ranOn = engineKernel;
     kernel.lastCall = this;
-    return resident ? textures : results.finish(outputs, target);
+    return textures || results.finish(outputs, target);
   }
 
   /**
@@ -314,20 +318,4 @@ function isOnHost(data) {
 function bindOutputs({ firstOutput }, buffers, outputs) {
   for (let k = 0; k < outputs.length; k++) buffers[firstOutput + k] = outputs[k].data;
   return /** @type {Binding[]} */ (buffers);
-}
-
-/** @param {Output[]} outputs */
-function abandon(outputs) {
-  for (const output of outputs) output.abandon();
-}
-
-/**
- * Two SharedArrayBuffer objects may be the same memory, so all of them count as one.
- * @param {NumberArray} a
- * @param {NumberArray} b
- */
-function overlap(a, b) {
-  const bothShared = !(a.buffer instanceof ArrayBuffer || b.buffer instanceof ArrayBuffer);
-  if (a.buffer !== b.buffer && !bothShared) return false;
-  return a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength;
 }

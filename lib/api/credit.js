@@ -1,8 +1,8 @@
 // Placement's leave to run a number of calls on js without asking again.
 
-/** @typedef {import('./values.js').Data} Data */
+import { ENDLESS_CREDIT } from '../placement/bounds.js';
 
-export const ENDLESS = 2 ** 30 - 1;
+/** @typedef {import('./values.js').Data} Data */
 
 export class Credit {
   calls = 0;
@@ -40,7 +40,7 @@ export class Credit {
   grant(calls, values) {
     const { watched, ranges } = this;
     // Work grows one way with an argument, so between two tiny calls lie only tiny calls.
-    const widens = watched.length === 1 && Math.min(calls, this.calls) > ENDLESS / 2;
+    const widens = watched.length === 1 && Math.min(calls, this.calls) > ENDLESS_CREDIT / 2;
     for (let k = 0; k < watched.length; k++) {
       const value = Number(values[watched[k]]);
       ranges[2 * k] = widens ? Math.min(ranges[0], value) : value;

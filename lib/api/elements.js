@@ -91,3 +91,14 @@ export function widenHalves(halves) {
   }
   return floats;
 }
+
+/**
+ * Two SharedArrayBuffer objects may be the same memory, so all of them count as one.
+ * @param {NumberArray} a
+ * @param {NumberArray} b
+ */
+export function overlap(a, b) {
+  const bothShared = !(a.buffer instanceof ArrayBuffer || b.buffer instanceof ArrayBuffer);
+  if (a.buffer !== b.buffer && !bothShared) return false;
+  return a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength;
+}

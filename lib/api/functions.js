@@ -3,8 +3,8 @@
 import { parseInjected, parseNative } from '../compat/native-functions.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
-import { typesInOrder } from './settings.js';
-import { describe } from './words.js';
+import { typeName, typesInOrder } from './settings.js';
+import { describe, textOf } from './words.js';
 
 /** @typedef {import('../frontend/index.js').AddedFunction} AddedFunction */
 /** @typedef {import('../frontend/index.js').ParsedFunction} ParsedFunction */
@@ -33,9 +33,9 @@ export function describeFunction(entry) {
  * @param {ParsedFunction} [parsed]
  * @returns {AddedFunction}
  */
-function toAdded({ source, name, argumentTypes, returnType }, parsed = parse(source)) {
+function toAdded({ source, name, argumentTypes, returnType }, parsed = parse(textOf(source))) {
   const called = name || parsed.name || (typeof source === 'function' ? source.name : '');
-  if (!called) {
+  if (!called || typeof called !== 'string') {
     throw createError(
       'ERR_SETTING',
       "An added function needs a name: name it, or use addFunction(source, { name: '...' })",
@@ -44,7 +44,7 @@ function toAdded({ source, name, argumentTypes, returnType }, parsed = parse(sou
   return {
     name: called,
     parsed,
-    returnType,
+    returnType: typeName(returnType),
     argumentTypes: typesInOrder(argumentTypes, parsed.parameters),
   };
 }
@@ -70,7 +70,7 @@ export function collectFunctions(main, settings) {
     );
   }
   for (const described of settings.nativeFunctions.map(describeFunction)) {
-    const parsed = parseNative(described.source, mentions(described.name ?? ''));
+    const parsed = parseNative(described.source, mentions(textOf(described.name ?? '')));
     if (parsed) functions.push(toAdded(described, parsed));
   }
   return { functions, mapped, mentions };
@@ -81,7 +81,8 @@ export function collectFunctions(main, settings) {
  * @param {string} word
  */
 function hasWord(text, word) {
-  if (word === '') return true;
+  // A bundler spells such a name with escapes.
+  if (word === '' || (/[^\w$]/.test(word) && text.includes('\\'))) return true;
   for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
     if (!/[\w$]/.test(text.charAt(at - 1) + text.charAt(at + word.length))) return true;
   }
@@ -99,8 +100,6 @@ export function subKernelsOf(map) {
     throw createError('ERR_SETTING', message);
   }
   return Object.entries(map).map(([key, entry], index) => {
-    if (key === '__proto__')
-      throw createError('ERR_SETTING', `A kernel map cannot have the key ${key}`);
     const { source, name } = describeFunction(entry);
     if (Array.isArray(map))
       return { name: toAdded({ source, name }).name, source, property: index };

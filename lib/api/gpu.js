@@ -16,12 +16,15 @@ import { checkLength, checkSize, product, shapeOf } from './shape.js';
 import { Texture } from './texture.js';
 import { thisTurn } from './turn.js';
 import { readValue } from './values.js';
-import { describe } from './words.js';
+import { describe, textOf } from './words.js';
 
 /** @typedef {import('./callable.js').Callable} Callable */
 
 /** Kernel settings that a GPU may give a default for. */
 const INHERITED = /** @type {const} */ (['precision', 'checkBounds', 'reproducible']);
+
+/** @type {WeakMap<object, GPU>} by the context, which their kernels and textures keep alive */
+const awaitingDestruction = new WeakMap();
 
 /** Makes kernels, and owns the memory that they use. */
 export class GPU extends LegacyGPU {
@@ -39,13 +42,17 @@ export class GPU extends LegacyGPU {
     return this.session.destroyed ? [] : this.session.kernels.all();
   }
 
+  #allPipelines() {
+    return [...this.pipelines, ...this.session.pipelines.all()];
+  }
+
   /** @param {unknown} [options] */
   constructor(options) {
     const settings = checkSettingsObject(options, 'A GPU');
     super(settings);
     const { device, cpuThreads, memoryLimit } = settings;
     /** @type {string} */
-    this.mode = String(settings.mode || 'gpu');
+    this.mode = textOf(settings.mode || 'gpu');
     const mode = plainMode(this.mode);
     this.session = new Session({ mode, device, cpuThreads, memoryLimit });
     this.Kernel = kernelClassFor(mode);
@@ -209,20 +216,27 @@ export class GPU extends LegacyGPU {
     const { session } = this;
     for (const kernel of this.kernels) kernel.dropEntries();
     const { over } = (session.lastTurn ??= thisTurn());
-    // A loop may destroy thousands in one turn, so those with nothing to free are not held till then.
-    if (!session.holdsContext && this.pipelines.length === 0) return over;
-    return over.then(() => this.#free());
+    if (!session.holdsContext && this.#allPipelines().length === 0) return over;
+    // A loop may destroy thousands in one turn, so each waits only while its memory is in reach.
+    const owner = session.context() ?? this;
+    const reference = session.weakRef(owner);
+    awaitingDestruction.set(owner, this);
+    return over.then(() => {
+      const alive = reference.deref();
+      const gpu = alive && awaitingDestruction.get(alive);
+      return gpu && gpu.#free();
+    });
   }
 
   async #free() {
-    await Promise.allSettled([...this.pipelines].map((pipeline) => pipeline.destroy()));
+    await Promise.allSettled(this.#allPipelines().map((pipeline) => pipeline.destroy()));
     await this.session.idle();
     this[dispose]();
   }
 
   /** Frees everything at once. */
   [dispose]() {
-    for (const pipeline of this.pipelines.splice(0)) pipeline.destroy();
+    for (const pipeline of this.#allPipelines()) pipeline.destroy();
     for (const kernel of this.session.kernels.all()) kernel.destroy();
     this.session.close();
   }

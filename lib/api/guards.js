@@ -70,9 +70,12 @@ export function guardFor(form, i, slot) {
   return { setup: isKept ? [declaration] : [], checks };
 }
 
-/** @type {(value: string, type: string, length: number) => string} */
+/**
+ * A Proxy passes `instanceof`, but has no memory to lend.
+ * @type {(value: string, type: string, length: number) => string}
+ */
 export const isTyped = (value, type, length) =>
-  `${value} instanceof ${type} && ${value}.length === ${length}`;
+  `ArrayBuffer.isView(${value}) && ${value} instanceof ${type} && ${value}.length === ${length}`;
 
 /**
  * @param {string} value
@@ -83,7 +86,7 @@ function isInput(value, { inputSize, shape }) {
   return [
     `${value} instanceof Input`,
     `${value}.halves === ${shape.kind.element === 'float16'}`,
-    `${value}.size.length === ${size.length}`,
+    `Array.isArray(${value}.size) && ${value}.size.length === ${size.length}`,
     ...size.map((extent, axis) => `${value}.size[${axis}] === ${Number(extent)}`),
   ].join(' && ');
 }

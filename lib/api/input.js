@@ -8,7 +8,7 @@ import {
   isList,
   widenHalves,
 } from './elements.js';
-import { checkSize, nest, product } from './shape.js';
+import { checkRows, checkSize, nest, product } from './shape.js';
 import { describe, oneOf } from './words.js';
 
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
@@ -29,10 +29,9 @@ export class Input {
       throw createError('ERR_ARGUMENT', message);
     }
     this.value = isBuffer(value) ? viewOf(value, type ?? 'float32', "An input's buffer") : value;
-    this.size = checkSize(size, 'Input size', 0);
+    this.size = checkInput({ value: this.value, size }, 'Input');
     /** Whether `value` holds the bits of float16 numbers. */
     this.halves = type === 'float16';
-    checkInput(this, 'Input');
     if (type !== undefined && elementOf(this.value) !== (this.halves ? 'uint16' : type)) {
       throw createError(
         'ERR_ARGUMENT',
@@ -44,6 +43,7 @@ export class Input {
 
   /** The data as nested arrays. */
   toArray() {
+    checkRows({ rows: product(this.size.slice(1)) });
     const flat = this.halves ? widenHalves(this.value) : this.value;
     if (this.size.length === 1) return flat;
     return nest(Array.isArray(flat) ? Float32Array.from(flat) : flat, this.size);
@@ -61,15 +61,17 @@ export function input(value, size, type) {
 
 /**
  * An input's fields may be reassigned, so this runs at each call too.
- * @param {Input} given
+ * @param {{ value: number[] | NumberArray, size: Size }} given
  * @param {string} label
+ * @returns {number[]} its size
  */
-export function checkInput({ value, size }, label) {
+export function checkInput({ value, size: extents }, label) {
+  const size = checkSize(extents, `${label} size`, 0);
   if (!isList(value)) {
     throw createError('ERR_ARGUMENT', `${label} must hold a flat array, not ${describe(value)}`);
   }
   if (!Array.isArray(value) && isDetached(value)) throw detachedError(label);
-  if (value.length === product(size)) return;
+  if (value.length === product(size)) return size;
   const total = size.length > 1 ? ` = ${product(size)}` : '';
   throw createError(
     'ERR_INPUT_SIZE',

@@ -8,6 +8,7 @@ import { Call } from './call.js';
 import { fitCanvas, pixelsOf } from './pictures.js';
 import { inspect } from './platform.js';
 import { ownOutputError } from './results.js';
+import { seedOf } from './seed.js';
 import { DEFAULTS, SETTINGS, SETTING_NAMES, checkSetting } from './settings.js';
 import { checkLength, checkSize, product } from './shape.js';
 
@@ -23,6 +24,8 @@ import { checkLength, checkSize, product } from './shape.js';
 
 const CALLS_KEPT = 256;
 const ENTRIES_TRIED = 8;
+/** Were each miss to push an entry out, more kinds of call than that in turn would always miss. */
+const MISSES_PER_EVICTION = 31;
 
 export class Kernel {
   /** @type {Settings} */
@@ -58,6 +61,7 @@ export class Kernel {
   #calls = new BoundedCache(CALLS_KEPT);
   /** @type {{ grid: Grid, key: string } | null} */
   #layout = null;
+  #misses = 0;
   #seedsDrawn = 0;
   #destroyed = false;
 
@@ -218,8 +222,12 @@ export class Kernel {
   #link(call) {
     /** @type {Link[]} */
     const chain = [call];
-    for (let link = this.entry; link.next && chain.length < ENTRIES_TRIED; link = link.next) {
+    for (let link = this.entry; link.next; link = link.next) {
       if (link !== call) chain.push(link);
+    }
+    if (chain.length > ENTRIES_TRIED) {
+      if (++this.#misses % MISSES_PER_EVICTION > 0) return;
+      chain.pop();
     }
     chain.forEach((link, i) => (link.next = chain[i + 1] ?? this.#general));
     this.entry = call;
@@ -227,10 +235,7 @@ export class Kernel {
 
   /** 32 bits for one call's `Math.random`. */
   nextSeed() {
-    const { randomSeed } = this.settings;
-    if (randomSeed === null) return (Math.random() * 2 ** 32) | 0;
-    const [low, high] = new Int32Array(Float64Array.of(randomSeed).buffer);
-    return scramble(scramble(scramble(high) ^ low) + this.#seedsDrawn++);
+    return seedOf(this.settings.randomSeed, this.#seedsDrawn++);
   }
 
   /**
@@ -250,8 +255,10 @@ export class Kernel {
   getPixels(flip) {
     const read = () => {
       const [frame] = this.handles;
-      if (frame?.shape.kind.normalized) return pixelsOf(frame, flip);
-      const missing = this.settings.graphical ? 'has not been called yet' : 'is not graphical';
+      if (frame?.storage && frame.shape.kind.normalized) return pixelsOf(frame, flip);
+      const missing = this.settings.graphical
+        ? 'has not been called yet, or its call failed'
+        : 'is not graphical';
       throw createError('ERR_OUTPUT', `There are no pixels to get: the kernel ${missing}`);
     };
     return this.settings.asyncMode ? new Promise((resolve) => resolve(read())) : read();
@@ -305,14 +312,4 @@ function isSame(a, b) {
   if (!Array.isArray(a) || !Array.isArray(b))
     return a === b && (a === null || typeof a !== 'object');
   return a !== b && a.length === b.length && a.every((item, i) => item === b[i]);
-}
-
-/**
- * Spreads each bit over the whole word.
- * @param {number} word
- */
-export function scramble(word) {
-  word = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
-  word = Math.imul(word ^ (word >>> 13), 0xc2b2ae35);
-  return word ^ (word >>> 16);
 }

@@ -24,6 +24,9 @@ import { counted, describe } from './words.js';
 /** Three axes, and a vector in each cell. */
 const MOST_LEVELS = 4;
 
+/** They are listed in one array, and outgrowing the longest there can be ends the process. */
+const MOST_ROWS = 2 ** 26;
+
 /** Below this, copying a row is quicker than asking where it lies. */
 export const VIEWED_ROW = 256;
 
@@ -37,6 +40,10 @@ export function flatten(value, label, floats) {
   const levels = levelsOf(value, label);
   const length = product(levels);
   checkLength(length, label);
+  if (product(levels.slice(1)) > MOST_ROWS) {
+    const message = `${label} is past the limit of ${MOST_ROWS} rows. Pass it flat, with input().`;
+    throw createError('ERR_LIMIT', message);
+  }
   const rows = rowsOf(value, levels, label);
   const common = elementOf(rows[0]);
   if (common && rows.every((row) => elementOf(row) === common)) {
@@ -64,13 +71,15 @@ export function flatten(value, label, floats) {
 const roomFor = (element, length) => resultArray({ Type: ARRAY_TYPES[element], length });
 
 /**
+ * The lengths of the first array at each level, innermost first.
  * @param {unknown} value
  * @param {string} label
+ * @param {number} [most] which also ends an array that holds itself
  */
-function levelsOf(value, label) {
+export function levelsOf(value, label, most = MOST_LEVELS) {
   const levels = [];
   for (let list = value; isList(list); list = list[0]) {
-    if (levels.unshift(list.length) > MOST_LEVELS) throw tooDeepError(label);
+    if (levels.unshift(list.length) > most) throw tooDeepError(label);
   }
   return levels;
 }

@@ -1,7 +1,7 @@
 // Pictures in and out: images as arguments, and the frames of graphical kernels.
 
 import { createError } from '../errors.js';
-import { elementOf } from './elements.js';
+import { allocate, elementOf } from './elements.js';
 import { platform } from './platform.js';
 import { shapeOf } from './shape.js';
 import { withCopy } from './texture.js';
@@ -26,7 +26,10 @@ export function isPicture(value) {
 function readPicture(value) {
   if (!isPicture(value)) return null;
   const { data, width, height } = /** @type {Picture} */ (value);
-  const isRgba = elementOf(data)?.startsWith('uint8') && data.length === width * height * 4;
+  const isRgba =
+    elementOf(data)?.startsWith('uint8') &&
+    [width, height].every((extent) => Number.isInteger(extent) && extent >= 0) &&
+    data.length === width * height * 4;
   return isRgba ? { data, width, height } : (platform.readPicture?.(value) ?? null);
 }
 
@@ -36,12 +39,12 @@ function readPicture(value) {
  * @param {string} label
  */
 export function readPictures(value, label) {
-  const pictures = (Array.isArray(value) ? value : [value]).map(readPicture);
+  const pictures = Array.from(Array.isArray(value) ? value : [value], readPicture);
   if (!pictures[0]) return null;
   const { width, height } = pictures[0];
   const size = Array.isArray(value) ? [width, height, pictures.length] : [width, height];
   const shape = shapeOf('uint8', size, 4, true);
-  const data = new Uint8Array(shape.length);
+  const data = allocate(Uint8Array, shape.length);
   pictures.forEach((picture, z) => {
     if (picture?.width !== width || picture.height !== height) {
       throw createError(

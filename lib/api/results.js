@@ -1,7 +1,14 @@
 // Where a call writes, and what the caller gets back.
 
 import { createError } from '../errors.js';
-import { allocate, elementOf, isDetached, isNumberArray, widenHalves } from './elements.js';
+import {
+  allocate,
+  elementOf,
+  isDetached,
+  isNumberArray,
+  overlap,
+  widenHalves,
+} from './elements.js';
 import { detachedError } from './input.js';
 import { draw, fitCanvas } from './pictures.js';
 import { platform } from './platform.js';
@@ -72,7 +79,12 @@ export class Results {
   open(where, values, target) {
     if (target !== undefined) return [this.#openTarget(where, target)];
     const outputs = [];
-    for (let k = 0; k < this.shapes.length; k++) outputs.push(this.#openOutput(where, values, k));
+    try {
+      for (let k = 0; k < this.shapes.length; k++) outputs.push(this.#openOutput(where, values, k));
+    } catch (error) {
+      abandon(outputs);
+      throw error;
+    }
     return outputs;
   }
 
@@ -110,7 +122,7 @@ export class Results {
     const shape = this.shapes[k];
     if (style === 'arrays' || style === 'sameArrays') {
       checkRows(shape);
-      if (style === 'sameArrays' && where !== 'async') return new KeptOutput(this, k);
+      if (style === 'sameArrays' && where !== 'async') return new KeptOutput(this, values, k);
       return new ArrayOutput(this.#freshArray(where, shape), shape, null);
     }
     const handle = style === 'textures' ? undefined : kernel.handles[k];
@@ -168,6 +180,11 @@ export class Results {
       target,
     );
   }
+}
+
+/** @param {Output[]} outputs */
+export function abandon(outputs) {
+  for (const output of outputs) output.abandon();
 }
 
 /**
@@ -253,12 +270,15 @@ class ArrayOutput {
 class KeptOutput {
   /**
    * @param {Results} results
+   * @param {import('./values.js').Data[]} values
    * @param {number} k
    */
-  constructor({ kernel, shapes, scatter }, k) {
+  constructor({ kernel, shapes, scatter }, values, k) {
     const shape = shapes[k];
     let kept = kernel.keptArrays[k];
-    if (kept?.shape.key !== shape.key || kept.flat.length !== shape.length) {
+    // An argument may be a row of them, or another view.
+    const isRead = () => values.some((data) => isNumberArray(data) && overlap(data, kept.flat));
+    if (kept?.shape.key !== shape.key || kept.flat.length !== shape.length || isRead()) {
       const flat = allocate(shape.Type, shape.length);
       kept = kernel.keptArrays[k] = { shape, flat, nested: present(flat, shape) };
     }

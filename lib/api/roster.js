@@ -1,4 +1,4 @@
-/** Holding weakly pins an object until the turn ends, so the newest few are held outright. */
+/** Holding weakly has a cost that most lists never need to pay, so the newest are held outright. */
 const HELD = 64;
 
 /**
@@ -7,19 +7,26 @@ const HELD = 64;
  * @template {object} Member
  */
 export class Roster {
+  /** @typedef {import('../engine.js').Weak<Member>} Reference */
+
   /** @type {Member[]} */
   #newest = [];
-  /** @type {Set<WeakRef<Member>>} */
+  /** @type {Set<Reference>} */
   #older = new Set();
-  /** @type {WeakMap<Member, WeakRef<Member>> | undefined} */
+  /** @type {WeakMap<Member, Reference> | undefined} */
   #references;
   #pruneAt = HELD;
+
+  /** @param {import('./session.js').Session} session makes the weak references */
+  constructor(session) {
+    this.session = session;
+  }
 
   /** @param {Member} member */
   add(member) {
     if (this.#newest.push(member) <= HELD) return;
     const oldest = /** @type {Member} */ (this.#newest.shift());
-    const reference = new WeakRef(oldest);
+    const reference = this.session.weakRef(oldest);
     (this.#references ??= new WeakMap()).set(oldest, reference);
     if (this.#older.add(reference).size < this.#pruneAt) return;
     for (const each of this.#older) if (!each.deref()) this.#older.delete(each);

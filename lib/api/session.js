@@ -4,7 +4,7 @@ import { createError } from '../errors.js';
 import { platform } from './platform.js';
 import { Roster } from './roster.js';
 import { LARGE_BYTES, Pool, Shelf } from './storage.js';
-import { describe, oneOf } from './words.js';
+import { describe, oneOf, textOf } from './words.js';
 
 /** @typedef {import('../engine.js').Context} Context */
 /** @typedef {import('../engine.js').Device} Device */
@@ -49,7 +49,9 @@ export class Session {
   /** @type {import('../engine.js').ProfileEvent[] | null} calls on js, while a profile runs */
   events = null;
   /** @type {Roster<import('./kernel.js').Kernel>} */
-  kernels = new Roster();
+  kernels = new Roster(this);
+  /** @type {Roster<{ destroy(): unknown }>} */
+  pipelines = new Roster(this);
   /** @type {import('./turn.js').Turn | null} the one in which its GPU was told to be destroyed */
   lastTurn = null;
   #closed = false;
@@ -143,6 +145,16 @@ export class Session {
   }
 
   /**
+   * The engine's where there is one, since a `WeakRef` frees nothing within a synchronous loop.
+   * @template {object} T
+   * @param {T} target
+   * @returns {import('../engine.js').Weak<T>}
+   */
+  weakRef(target) {
+    return this.context()?.weakRef?.(target) ?? new WeakRef(target);
+  }
+
+  /**
    * A source of storage for data that the engine may work on.
    * @param {Shape} shape
    */
@@ -201,7 +213,7 @@ export class Session {
     this.#closed = true;
     this.pool.close();
     this.#context?.destroy();
-    this.#keepToJs('its GPU has been destroyed');
+    this.placement = this.#keepToJs('its GPU has been destroyed');
   }
 }
 
@@ -217,7 +229,7 @@ export function isRefusal(error) {
 
 /** @param {unknown} device */
 function checkDevice(device) {
-  if (typeof device === 'object' && device && 'id' in device) return String(device.id);
+  if (typeof device === 'object' && device && 'id' in device) return textOf(device.id);
   if (device === undefined || typeof device === 'string' || device instanceof RegExp) return device;
   throw createError(
     'ERR_SETTING',

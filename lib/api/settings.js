@@ -3,7 +3,7 @@
 import { createError } from '../errors.js';
 import { ELEMENT_TYPES } from './elements.js';
 import { sizeAsList } from './shape.js';
-import { describe, oneOf } from './words.js';
+import { describe, oneOf, textOf } from './words.js';
 
 /** @typedef {(string | undefined)[] | Record<string, string>} DeclaredTypes */
 /** @typedef {{ name: string, source: string | Function, property: string | number }} SubKernel */
@@ -47,7 +47,7 @@ const ofType = (type, wanted) => (value, name) =>
 
 /** @type {(choices: string[]) => Check} */
 const choice = (choices) => (value, name) =>
-  choices.includes(String(value)) ? value : refuse(name, oneOf(choices), value);
+  choices.includes(/** @type {string} */ (value)) ? value : refuse(name, oneOf(choices), value);
 
 const object = ofType('object', 'an object');
 
@@ -57,6 +57,20 @@ function list(value, name) {
   return Object.entries(/** @type {object} */ (object(value, name))).map(([key, source]) =>
     typeof source === 'object' ? source : { name: key, source },
   );
+}
+
+/** @type {Check} */
+function subKernelList(value, name) {
+  const subKernels = /** @type {SubKernel[]} */ (list(value, name));
+  for (const subKernel of subKernels) {
+    const missing = subKernel?.source == null ? 'source' : subKernel.property == null && 'property';
+    if (missing) throw createError('ERR_SETTING', `subKernel missing "${missing}" property`);
+    const { property } = subKernel;
+    if (!/string|number/.test(typeof property) || property === '__proto__') {
+      refuse("A kernel map's key", 'a number, or text other than __proto__', property);
+    }
+  }
+  return subKernels;
 }
 
 /** @type {Check} */
@@ -85,8 +99,8 @@ export const SETTINGS = {
   argumentTypes: { initial: null, check: object, compiled: true },
   functions: { initial: Object.freeze([]), check: list, compiled: true },
   nativeFunctions: { initial: Object.freeze([]), check: list, compiled: true },
-  injectedNative: { initial: null, check: String, compiled: true },
-  subKernels: { initial: null, check: list, compiled: true },
+  injectedNative: { initial: null, check: textOf, compiled: true },
+  subKernels: { initial: null, check: subKernelList, compiled: true },
   precision: { initial: null, check: choice(['single', 'double', 'unsigned']), compiled: true },
   outputType: { initial: 'float32', check: choice(ELEMENT_TYPES), compiled: true },
   loopMaxIterations: { initial: 0, check: turnCount, compiled: true },
@@ -123,13 +137,23 @@ export function checkSettingsObject(settings, owner) {
 }
 
 /**
+ * Declared types that are not understood are ignored, and so is what is not even text.
+ * @param {unknown} declared
+ */
+export const typeName = (declared) => (typeof declared === 'string' ? declared : undefined);
+
+/**
  * Declared types by position.
  * @param {DeclaredTypes | null | undefined} types
  * @param {string[]} parameters
  */
 export function typesInOrder(types, parameters) {
-  if (!types || Array.isArray(types)) return types ?? [];
+  if (!types) return [];
+  if (Array.isArray(types)) return types.map(typeName);
+  const keys = Object.keys(types);
+  const known = keys.filter((name) => parameters.includes(name)).length;
   // A minifier renames parameters but not keys, and the keys' order is then all that is left.
-  if (!Object.keys(types).every((name) => parameters.includes(name))) return Object.values(types);
-  return parameters.map((name) => (Object.hasOwn(types, name) ? types[name] : undefined));
+  const isRenamed = keys.length === parameters.length ? known < keys.length : known === 0;
+  if (isRenamed) return Object.values(types).map(typeName);
+  return parameters.map((name) => typeName(types[name]));
 }

@@ -49,7 +49,7 @@ export function shapeOf(element, size, vector = 1, normalized = false) {
   const key = `${element}${normalized ? '/255' : ''}x${vector}[${size}]`;
   return shapes.get(key, () => {
     const length = product(size) * vector;
-    checkLength(length, `An array of ${size.join(' x ')}`);
+    checkLength(Math.max(length, ...size), `An array of ${size.join(' x ')}`);
     const Type = ARRAY_TYPES[element];
     const levels = vector > 1 ? [vector, ...size] : [...size];
     return {
@@ -83,7 +83,8 @@ export function checkLength(length, what) {
  * @returns {unknown}
  */
 export function sizeAsList(size) {
-  if (isList(size)) return Array.from(size);
+  // Data that is passed for a size by mistake may be too long to copy.
+  if (isList(size)) return size.length > 3 ? size : Array.from(size);
   if (typeof size !== 'object' || size === null || !('x' in size)) return size;
   const { x, y, z } = /** @type {{ x: unknown, y?: unknown, z?: unknown }} */ (size);
   if (z !== undefined) return [x, y, z];
@@ -99,7 +100,7 @@ export function sizeAsList(size) {
 export function checkSize(size, name, least = 1) {
   const list = sizeAsList(size);
   if (!Array.isArray(list) || list.length < 1 || list.length > 3) {
-    const given = Array.isArray(list) ? `${list.length} sizes` : describe(list);
+    const given = isList(list) ? `${list.length} sizes` : describe(list);
     throw createError('ERR_SETTING', `${name} must be [x], [x, y] or [x, y, z], not ${given}`);
   }
   return list.map((extent, axis) => {
@@ -113,7 +114,7 @@ export function checkSize(size, name, least = 1) {
 
 /**
  * Refuses a shape that has too many rows to be given as nested arrays.
- * @param {Shape} shape
+ * @param {{ rows: number }} shape
  */
 export function checkRows({ rows }) {
   if (rows <= MOST_ROWS) return;

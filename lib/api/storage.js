@@ -48,7 +48,7 @@ export class Storage {
     } else if (ArrayBuffer.isView(source)) {
       data.write(source);
     } else {
-      this.data = source.clone();
+      this.data = source.clone(this.shelf.context ?? undefined);
       data.release();
     }
   }
@@ -113,8 +113,13 @@ export class Shelf {
   }
 }
 
+/** A registry's entries wait for the event loop, so a synchronous loop would add them without end. */
+const MOST_COUNTED = 1 << 16;
+let counted = 0;
+
 /** @type {FinalizationRegistry<{ tally: Pool['tally'], bytes: number }>} */
 const dropped = new FinalizationRegistry(({ tally, bytes }) => {
+  counted--;
   tally.live -= bytes;
 });
 
@@ -156,6 +161,8 @@ export class Pool {
 
   /** @param {Storage} storage */
   count(storage) {
+    if (counted === MOST_COUNTED) return;
+    counted++;
     const { tally } = this;
     const bytes = storage.data.byteLength;
     tally.live += bytes;
@@ -165,7 +172,8 @@ export class Pool {
 
   /** @param {Storage} storage */
   uncount(storage) {
+    if (!dropped.unregister(storage)) return;
+    counted--;
     this.tally.live -= storage.data.byteLength;
-    dropped.unregister(storage);
   }
 }

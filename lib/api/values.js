@@ -49,7 +49,9 @@ export function readValue(value, slot) {
     const { data } = storageOf(value, `${slot.label} is a texture that`);
     return { form: arrayForm(value.shape, 'texture'), data, bytesCopied: 0 };
   }
-  if (value instanceof Input) return readInput(value, slot);
+  if (value instanceof Input) {
+    return readList(value.value, slot, checkInput(value, `${slot.label}: Input`), value.halves);
+  }
   if (isNumberArray(value) || (Array.isArray(value) && !isPicture(value[0]))) {
     return readList(value, slot, null);
   }
@@ -113,25 +115,16 @@ function readScalar(value, { declared }) {
 }
 
 /**
- * @param {Input} given
- * @param {Slot} slot
- */
-function readInput(given, slot) {
-  checkInput(given, `${slot.label}: Input`);
-  return readList(given.value, slot, given);
-}
-
-/**
  * @param {unknown[] | NumberArray} list
  * @param {Slot} slot
- * @param {Input | null} wrapper
+ * @param {number[] | null} inputSize where it came in an `Input`
+ * @param {boolean} [halves] whether a Uint16Array holds the bits of float16 numbers
  * @returns {Value}
  */
-function readList(list, slot, wrapper) {
-  const inputSize = wrapper && Array.from(wrapper.size);
+function readList(list, slot, inputSize, halves) {
   if (Array.isArray(list)) {
     const { data, element, levels, typedRows, copied } = flatten(list, slot.label, slot.floats);
-    if (wrapper && levels.length > 1) {
+    if (inputSize && levels.length > 1) {
       throw createError('ERR_ARGUMENT', `${slot.label} is an input() whose array is not flat`);
     }
     const shape = declaredShape(element, inputSize ?? levels, slot);
@@ -139,7 +132,8 @@ function readList(list, slot, wrapper) {
     return { form, data, bytesCopied: copied ? data.byteLength : 0 };
   }
   if (isDetached(list)) throw detachedError(slot.label);
-  const element = wrapper?.halves ? 'float16' : /** @type {ElementType} */ (elementOf(list));
+  const given = /** @type {ElementType} */ (elementOf(list));
+  const element = halves && given === 'uint16' ? 'float16' : given;
   const shape = declaredShape(element, inputSize ?? [list.length], slot);
   return { form: arrayForm(shape, 'typed', [list.length], inputSize), data: list, bytesCopied: 0 };
 }

@@ -13,6 +13,18 @@ export function describe(value) {
   return `${/^[AEIO]/.test(name) ? 'an' : 'a'} ${name}`;
 }
 
+/**
+ * `String`, for values that may have no text.
+ * @param {unknown} value
+ */
+export function textOf(value) {
+  try {
+    return String(value);
+  } catch {
+    return describe(value);
+  }
+}
+
 /** @param {readonly string[]} choices */
 export function oneOf(choices) {
   return `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`;

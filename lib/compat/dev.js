@@ -172,8 +172,9 @@ class Cells {
 
 /** @param {import('../frontend/index.js').ParsedFunction} parsed */
 function asExpression({ source, node, offset }) {
-  const isMethod = node.type === 'FunctionExpression' && node.start > offset;
-  return `(${isMethod ? 'function ' : ''}${source.slice(node.start - offset)}\n)`;
+  const text = source.slice(node.start - offset, node.end - offset);
+  const isMethod = node.type === 'FunctionExpression' && text.startsWith('(');
+  return `(${isMethod ? 'function ' : ''}${text})`;
 }
 
 /**

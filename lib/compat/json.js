@@ -1,10 +1,13 @@
 // Kernels as JSON. People store this, so a change to it needs a new version and a way to read the old.
 
-import { ARRAY_TYPES, ELEMENT_TYPES } from '../api/elements.js';
+import { ARRAY_TYPES } from '../api/elements.js';
+import { collectFunctions } from '../api/functions.js';
 import { Input } from '../api/input.js';
-import { DEFAULTS, SETTING_NAMES } from '../api/settings.js';
+import { DEFAULTS, SETTING_NAMES, checkSetting } from '../api/settings.js';
 import { copyOf } from '../api/texture.js';
+import { textOf } from '../api/words.js';
 import { createError } from '../errors.js';
+import { parse } from '../frontend/index.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
@@ -13,20 +16,47 @@ import { createError } from '../errors.js';
 const FORMAT = 'breakeven-kernel';
 const VERSION = 1;
 
+/** More might not fit in a string. */
+const MOST_STORED = 20e6;
+
 /**
  * JSON has no NaN, infinities or negative zero, so those are text.
  * @param {number} value
  */
-function storeNumber(value) {
+export function storeNumber(value) {
   if (Object.is(value, -0)) return '-0';
   return Number.isFinite(value) ? value : String(value);
+}
+
+/**
+ * The elements of the constants that are arrays, by name, as JSON can hold them.
+ * @param {import('../api/build.js').Build} build
+ * @param {boolean} [asRead] gives a picture's bytes as a kernel reads them
+ */
+export function storeArrays(build, asRead) {
+  let total = 0;
+  for (const { shape } of build.arrays.values()) total += shape.length;
+  if (total > MOST_STORED) {
+    const message = `The constants are past the limit of ${MOST_STORED} elements for text. Pass them as arguments.`;
+    throw createError('ERR_LIMIT', message);
+  }
+  return [...build.arrays.keys()].map((name) => {
+    const { shape, data } = build.constant(name);
+    const scale = asRead && shape.kind.normalized ? 255 : 1;
+    const values = Array.from(copyOf(data, shape), (item) => storeNumber(item / scale));
+    return { name, shape, values };
+  });
 }
 
 /** @param {Kernel} kernel */
 export function kernelToJSON(kernel) {
   const settings = kernel.withBuild((build) => storeSettings(kernel.settings, build));
   const json = { format: FORMAT, version: VERSION, source: kernel.source, settings };
-  return JSON.parse(JSON.stringify(json));
+  try {
+    return JSON.parse(JSON.stringify(json));
+  } catch (cause) {
+    throw createError('ERR_SETTING', `A setting cannot be stored as JSON: ${cause}`, { cause });
+  }
 }
 
 /**
@@ -47,21 +77,24 @@ function storeSettings(settings, build) {
   stored.nativeFunctions = stored.injectedNative = undefined;
   stored.subKernels = settings.subKernels?.map((sub) => ({ ...sub, source: String(sub.source) }));
 
-  const constantTypes = { ...settings.constantTypes };
-  const constants = Object.entries(build.signature.constants ?? {}).map(([name, value]) => {
-    if (typeof value === 'boolean') return [name, value];
-    if (typeof value === 'number') return [name, storeNumber(value)];
-    const { shape, data } = build.constant(name);
+  const constantTypes = Object.entries(settings.constantTypes ?? {});
+  /** @type {[string, unknown][]} */
+  const constants = Object.entries(build.signature.constants ?? {}).map(([name, value]) => [
+    name,
+    typeof value === 'number' ? storeNumber(value) : value,
+  ]);
+  for (const { name, shape, values } of storeArrays(build, true)) {
     const { element, rank, vector, normalized } = shape.kind;
-    const flat = copyOf(data, shape);
-    const values = Array.from(flat, (item) => storeNumber(normalized ? item / 255 : item));
     const [width = 1, ...outer] = shape.size;
-    if (vector > 1)
-      constantTypes[name] = rank > 0 ? `Array${rank}D(${vector})` : `Array(${vector})`;
+    if (vector > 1) constantTypes.push([name, `Array${rank > 0 ? `${rank}D` : ''}(${vector})`]);
     const size = [width * vector, ...outer];
-    return [name, { type: normalized ? 'float32' : element, size, values }];
-  });
-  return { ...stored, constants: Object.fromEntries(constants), constantTypes };
+    constants.push([name, { type: normalized ? 'float32' : element, size, values }]);
+  }
+  return {
+    ...stored,
+    constants: Object.fromEntries(constants),
+    constantTypes: Object.fromEntries(constantTypes),
+  };
 }
 
 /**
@@ -78,41 +111,76 @@ export function kernelFromJSON(json) {
     throw createError('ERR_FORMAT', `This object is not a stored kernel: ${advice}`);
   }
   if (version !== VERSION) {
-    const message = `The stored kernel has version ${version}, and this release reads ${VERSION}`;
+    const message = `The stored kernel has version ${textOf(version)}, and this release reads ${VERSION}`;
     throw createError('ERR_FORMAT', message);
   }
   if (typeof source !== 'string') throw damaged('source');
-  if (typeof settings !== 'object' || settings === null) throw damaged('settings');
-  const stored = 'constants' in settings ? Object.entries(settings.constants ?? {}) : [];
-  const constants = stored.map(([name, value]) => [name, loadConstant(value, `constants.${name}`)]);
-  return { source, settings: { ...settings, constants: Object.fromEntries(constants) } };
-}
-
-/** @param {string} field */
-function damaged(field) {
-  return createError('ERR_FORMAT', `The stored kernel's ${field} is missing or damaged`);
+  load('source', () => parse(source));
+  if (typeof settings !== 'object' || !settings || Array.isArray(settings))
+    throw damaged('settings');
+  const stored = /** @type {import('../api/settings.js').Settings} */ ({ ...settings });
+  for (const name of SETTING_NAMES) {
+    const value = stored[name];
+    if (typeof DEFAULTS[name] === 'boolean' && typeof (value ?? false) !== 'boolean')
+      throw damaged(name);
+    load(name, () => checkSetting(name, value));
+  }
+  load('functions', () =>
+    collectFunctions(parse(source), {
+      ...DEFAULTS,
+      functions: stored.functions ?? [],
+      subKernels: stored.subKernels,
+    }),
+  );
+  const constants = Object.entries(stored.constants ?? {}).map(([name, value]) => [
+    name,
+    load(`constants.${name}`, () => loadConstant(value)),
+  ]);
+  return { source, settings: { ...stored, constants: Object.fromEntries(constants) } };
 }
 
 /**
- * @param {unknown} value
  * @param {string} field
+ * @param {unknown} [cause]
  */
-function loadNumber(value, field) {
+function damaged(field, cause) {
+  const message = `The stored kernel's ${field} is missing or damaged: store it again with toJSON()`;
+  return createError('ERR_FORMAT', message, cause ? { cause } : {});
+}
+
+/**
+ * @template Value
+ * @param {string} field
+ * @param {() => Value} read throws anything, or gives undefined, if the field is damaged
+ */
+function load(field, read) {
+  let value, cause;
+  try {
+    value = read();
+  } catch (error) {
+    cause = error;
+  }
+  if (value === undefined) throw damaged(field, cause);
+  return value;
+}
+
+/** @param {unknown} value */
+function loadNumber(value) {
   if (typeof value === 'number') return value;
-  if (typeof value === 'string' && /^(NaN|-?Infinity|-0)$/.test(value)) return Number(value);
-  throw damaged(field);
+  return typeof value === 'string' && /^(NaN|-?Infinity|-0)$/.test(value)
+    ? Number(value)
+    : undefined;
 }
 
-/**
- * @param {unknown} value
- * @param {string} field
- */
-function loadConstant(value, field) {
+/** @param {unknown} value */
+function loadConstant(value) {
   if (typeof value === 'boolean') return value;
-  if (typeof value !== 'object' || value === null) return loadNumber(value, field);
+  if (typeof value !== 'object') return loadNumber(value);
   const { type, size, values } = /** @type {StoredArray} */ (value);
-  if (!ELEMENT_TYPES.includes(type) || !Array.isArray(values)) throw damaged(field);
-  const flat = new ARRAY_TYPES[type](values.length);
-  flat.set(values.map((item) => loadNumber(item, field)));
-  return new Input(flat, size, type);
+  const numbers = values.map(loadNumber);
+  const flat = new ARRAY_TYPES[type](numbers.length);
+  flat.set(/** @type {number[]} */ (numbers));
+  const rounds = type === 'float32' || type === 'float64';
+  const fits = numbers.every((item, i) => (rounds ? item !== undefined : item === flat[i]));
+  return fits ? new Input(flat, size, type) : undefined;
 }

@@ -4,7 +4,7 @@
 import { Input } from '../api/input.js';
 import { platform } from '../api/platform.js';
 import { checkSetting, typesInOrder } from '../api/settings.js';
-import { oneOf } from '../api/words.js';
+import { oneOf, textOf } from '../api/words.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
 
@@ -177,7 +177,7 @@ export class LegacyGPU {
 
   /** @param {string} source */
   injectNative(source) {
-    this.injectedNative = String(source);
+    this.injectedNative = textOf(source);
     return this;
   }
 }
@@ -310,9 +310,10 @@ export const LEGACY_MEMBERS = {
     setNativeFunctions: (kernel, list) => append(kernel, 'nativeFunctions', list),
     addNativeFunction: (kernel, name, source, /** @type {object} */ settings) =>
       append(kernel, 'nativeFunctions', [{ ...settings, name, source }]),
-    addSubKernel(kernel, /** @type {Record<string, unknown>} */ subKernel) {
-      const missing = ['source', 'property', 'name'].find((field) => subKernel?.[field] == null);
-      if (missing) throw createError('ERR_SETTING', `subKernel missing "${missing}" property`);
+    addSubKernel(kernel, /** @type {{ name?: string }} */ subKernel) {
+      checkSetting('subKernels', [subKernel]);
+      if (subKernel.name == null)
+        throw createError('ERR_SETTING', 'subKernel missing "name" property');
       append(kernel, 'subKernels', [subKernel]);
     },
     run: (kernel, ...args) => kernel.call(args, undefined),

@@ -5,7 +5,7 @@ import { parse, parseAll } from '../frontend/index.js';
 
 const TYPE = '(?:void|bool|u?int|float|[biu]?vec[234]|mat[234])';
 const GLSL_HEADER = new RegExp(
-  `^\\s*(?:(?:high|medium|low)p )?${TYPE}\\s+(\\w+)\\s*\\(([^)]*)\\)`,
+  `^[ \\t]*(?:(?:high|medium|low)p )?${TYPE}\\s+(\\w+)\\s*\\(([^()]*)\\)`,
   'm',
 );
 

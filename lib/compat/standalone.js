@@ -4,14 +4,21 @@ import { Call } from '../api/call.js';
 import { widenHalves } from '../api/elements.js';
 import { flipPixels } from '../api/pictures.js';
 import { nest } from '../api/shape.js';
-import { copyOf } from '../api/texture.js';
 import { parse } from '../frontend/index.js';
 import { jsSource } from '../js/index.js';
+import { storeArrays, storeNumber } from './json.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
 /** @typedef {import('../api/values.js').Form} Form */
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
-/** @typedef {{ type: string, rank: number, vector: number }} Layout */
+/** @typedef {{ type: string, element: string, rank: number, vector: number }} Layout */
+/** @typedef {(number | string)[]} Values */
+
+/**
+ * The fields of an input, a texture, a picture, a buffer and an array.
+ * @typedef {{ value?: number[], size: number[], halves?: boolean, toArray?: () => unknown,
+ *   data?: NumberArray, width: number, height: number, slice?: unknown, length?: number }} Given
+ */
 
 /**
  * Everything about the kernel but its code. It is written out as JSON.
@@ -19,8 +26,8 @@ import { jsSource } from '../js/index.js';
  * @property {number[]} size
  * @property {number[]} output
  * @property {(Layout | 'Integer' | null)[]} args
- * @property {[string, Layout & { size: number[], values: string[] }][]} constants the arrays
- * @property {({ from: string, index?: number, name?: string, type?: string, values?: string[] })[]} buffers
+ * @property {[string, Layout & { size: number[], values: Values }][]} constants the arrays
+ * @property {({ from: string, index?: number, name?: string, type?: string, values?: Values })[]} buffers
  * @property {(import('../frontend/index.js').ParameterSource & { whole: boolean })[]} params
  * @property {{ type: string, length: number, levels: number[], halves: boolean }[]} outputs
  * @property {(string | number)[] | null} keys
@@ -40,7 +47,8 @@ export function standaloneSource(kernel, ...args) {
     const given = args.length === 0 && example ? example : build.read(args).map(({ form }) => form);
     const forms = given.map((form, i) => generalise(form, build.slots[i]));
     const call = new Call(kernel, build, forms, kernel.grid());
-    return [jsSource(call.js.compiled), JSON.stringify(describeCall(call))];
+    // Names are only ever in strings, and cannot end a page's script element either.
+    return [jsSource(call.js.compiled), JSON.stringify(describeCall(call)).replace(/</g, '\\x3c')];
   });
   return (
     'function (settings) {\n' +
@@ -72,10 +80,7 @@ function canBuildBare(kernel) {
  */
 function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
   /** @param {import('../api/shape.js').Shape} shape */
-  const layoutOf = ({ Type, kind }) => ({ type: Type.name, rank: kind.rank, vector: kind.vector });
-  /** @param {NumberArray} data as text, since JSON has no NaN */
-  const valuesOf = (data) =>
-    Array.from(data, (value) => (Object.is(value, -0) ? '-0' : `${value}`));
+  const layoutOf = ({ Type, kind }) => ({ type: Type.name, ...kind });
   return {
     size,
     output: grid.output,
@@ -83,16 +88,17 @@ function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
       if (shape) return layoutOf(shape);
       return build.slots[i].declared === 'Integer' ? 'Integer' : null;
     }),
-    constants: [...build.arrays.keys()].map((name) => {
-      const { shape, data } = build.constant(name);
-      return [
-        name,
-        { ...layoutOf(shape), size: shape.size, values: valuesOf(copyOf(data, shape)) },
-      ];
-    }),
+    constants: storeArrays(build).map(({ name, shape, values }) => [
+      name,
+      { ...layoutOf(shape), size: shape.size, values },
+    ]),
     buffers: compiled.buffers.map((source) =>
       source.from === 'table'
-        ? { from: 'table', type: source.data.constructor.name, values: valuesOf(source.data) }
+        ? {
+            from: 'table',
+            type: source.data.constructor.name,
+            values: Array.from(source.data, storeNumber),
+          }
         : source,
     ),
     params: compiled.params.map((source, i) => ({
@@ -124,25 +130,43 @@ function createStandalone({ canvas, constants = {} }, run, plan, toRows, widen, 
   /** @type {(type: unknown, values: unknown) => NumberArray} */
   const create = (type, values) => new (Reflect.get(globalThis, String(type)))(values);
 
+  /** @type {(message: string) => never} */
+  const refuse = (message) => {
+    throw Object.assign(new TypeError(message), { code: 'ERR_ARGUMENT' });
+  };
+
   /** @type {(value: unknown, layout: Layout) => { data: NumberArray, size: number[] }} */
-  function read(value, { type, rank, vector }) {
-    const wrapper = /** @type {{ toArray?: () => unknown, value?: number[], size: number[] }} */ (
-      value
-    );
-    if (wrapper.value) return { data: create(type, wrapper.value), size: wrapper.size };
+  function read(value, { type, element, rank, vector }) {
+    const given = /** @type {Given} */ (value ?? 0);
+    if ((element === 'float16') !== Boolean(given.halves)) refuse('Only input() holds float16');
+    if (given.data) {
+      const size = [given.width, given.height];
+      return { data: create(type, flip(given.data, size[0], size[1])), size };
+    }
+    const isBuffer = given.length === undefined && given.slice;
     /** @type {unknown[]} */
-    let items = [wrapper.toArray ? wrapper.toArray() : value];
+    let items = given.value ?? [
+      given.toArray?.() ?? (isBuffer ? create('Float32Array', given) : given),
+    ];
     /** @type {number[]} */
-    const size = [];
+    const size = given.value ? [...given.size] : [];
     while (typeof items[0] === 'object') {
       const lists = /** @type {ArrayLike<unknown>[]} */ (items);
-      size.unshift(lists[0].length);
-      if (lists.some((list) => list.length !== size[0])) throw new TypeError('An array is ragged');
+      size.unshift(lists[0]?.length);
+      if (!(size[0] >= 0) || size.length > 4 || lists.some((list) => list?.length !== size[0]))
+        break;
       items = lists.length === 1 ? Array.from(lists[0]) : lists.flatMap((list) => Array.from(list));
     }
+    if (size.length === 0 || !items.every(isNumber))
+      refuse('An array is missing, ragged or not of numbers');
     if (vector > 1 && size.length > rank) size.shift();
     else size[0] /= vector;
     return { data: create(type, items), size };
+  }
+
+  /** @param {unknown} value */
+  function isNumber(value) {
+    return typeof value === 'number' || typeof value === 'boolean';
   }
 
   // As in gpu.js, scalars and single vectors are fixed, and only arrays can be replaced.
@@ -162,11 +186,12 @@ function createStandalone({ canvas, constants = {} }, run, plan, toRows, widen, 
   /** @param {unknown[]} args */
   function kernel(...args) {
     if (args.length !== plan.args.length) {
-      throw new TypeError(`The kernel takes ${plan.args.length} arguments, not ${args.length}`);
+      refuse(`The kernel takes ${plan.args.length} arguments, not ${args.length}`);
     }
-    const given = plan.args.map((layout, i) =>
-      layout && layout !== 'Integer' ? read(args[i], layout) : undefined,
-    );
+    const given = plan.args.map((layout, i) => {
+      if (layout && layout !== 'Integer') return read(args[i], layout);
+      return isNumber(args[i]) ? undefined : refuse(`Argument ${i} must be a number`);
+    });
     /** @param {{ from: string, index?: number, name?: string }} origin */
     const arrayAt = ({ from, index = 0, name = '' }) =>
       from === 'constant' ? arrays.get(name) : given[index];

@@ -2,9 +2,10 @@
 
 import { isList } from '../api/elements.js';
 import { Input } from '../api/input.js';
+import { levelsOf } from '../api/nested.js';
 import { flipPixels } from '../api/pictures.js';
 import { Texture } from '../api/texture.js';
-import { describe } from '../api/words.js';
+import { describe, textOf } from '../api/words.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
 import { createFunction } from '../js/evaluate.js';
@@ -14,7 +15,10 @@ import { legacyType } from './legacy.js';
 
 /** @param {unknown} name */
 export function checkIdentifier(name) {
-  if (typeof name === 'string' && /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name)) return name;
+  if (typeof name === 'string' && /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name)) {
+    // This refuses the reserved words.
+    return parse(`(function ${name}() {})`).name;
+  }
   throw createError(
     'ERR_ARGUMENT',
     `A function's name must be an identifier, not ${describe(name)}`,
@@ -26,12 +30,12 @@ export function checkIdentifier(name) {
  * @param {string | Function} given
  */
 function partsOf(given) {
-  const { source, node, offset } = parse(given);
+  const { source, node, offset } = parse(textOf(given));
   /** @param {{ start: number, end: number }} part */
-  const textOf = ({ start, end }) => source.slice(start - offset, end - offset);
-  const body = textOf(node.body);
+  const cut = ({ start, end }) => source.slice(start - offset, end - offset);
+  const body = cut(node.body);
   return {
-    parameters: node.params.map(textOf).join(', '),
+    parameters: node.params.map(cut).join(', '),
     body: node.expression ? ` return (${body}); ` : body.slice(1, -1),
   };
 }
@@ -65,6 +69,7 @@ export function alias(name, source) {
  */
 function clone(value, copies = new Map()) {
   if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof Texture) return /** @type {Value} */ (value.clone());
   if (copies.has(value)) return /** @type {Value} */ (copies.get(value));
   if (ArrayBuffer.isView(value))
     return /** @type {Value} */ (Reflect.apply(Uint8Array.prototype.slice, value, []));
@@ -79,10 +84,10 @@ function clone(value, copies = new Map()) {
  * @param {boolean} [pad] to three axes
  */
 function getDimensions(value, pad) {
-  let size = [];
+  let size;
   if (value instanceof Texture) size = value.output;
   else if (value instanceof Input) size = [...value.size];
-  else for (let list = value; isList(list); list = list[0]) size.unshift(list.length);
+  else size = levelsOf(value, 'The value', 64);
   if (size.length === 0)
     throw createError('ERR_ARGUMENT', `Unknown dimensions of ${describe(value)}`);
   while (pad && size.length < 3) size.push(1);

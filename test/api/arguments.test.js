@@ -332,3 +332,20 @@ t.test('RGBA pixels are read as 0 to 1, with the bottom row first', async (t) =>
   const kernel = new GPU().createKernel(copy2d, { output: [1, 2] });
   t.strictSame(plain(kernel(picture)), [[[0, 1, 0, 0]], [[1, 0, 0, 1]]]);
 });
+
+t.test('declared types go by name, unless a minifier has changed the names', async (t) => {
+  const run = (argumentTypes) =>
+    new GPU().createKernel('(gain, i) => gain * i', { output: [1], argumentTypes })(0.5, 2.5)[0];
+  t.equal(run({ i: 'Integer', other: 'Array', gain: 'Float' }), 1);
+  t.equal(run({ factor: 'Float', index: 'Integer' }), 1);
+});
+
+t.test('most calls stay warm when more kinds take turns than there are entries', async (t) => {
+  const kernel = new GPU().createKernel(copy, { output: [1] });
+  const arrays = range(9, (i) => new Float32Array(i + 1).fill(i));
+  const round = () => arrays.map((array) => kernel(array)[0]);
+  range(WARM_CALLS, round);
+  const general = t.capture(kernel.kernel, 'runOnce', kernel.kernel.runOnce);
+  t.strictSame(range(100, round).at(-1), range(9));
+  t.ok(general().length < 200);
+});

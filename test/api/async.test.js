@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+
 import t from 'tap';
 
 import { GPU } from '../../lib/index.js';
@@ -67,4 +69,31 @@ t.test("mode 'async' makes every kernel async", async (t) => {
   t.type(first, Promise);
   t.strictSame(plain(await kernel(await first)), [3]);
   t.throws(() => gpu.combineKernels(kernel, kernel), { code: 'ERR_UNSUPPORTED' });
+});
+
+inEveryMode(
+  'a call that is refused leaves its target as it was',
+  async (t, _, mode) => {
+    const gpu = new GPU({ mode, memoryLimit: 2 ** 20 });
+    const kernel = gpu.createKernel(addOne, { output: [2], asyncMode: true });
+    const target = gpu.upload([7, 7]);
+    const clone = target.clone();
+    await t.rejects(kernel.into(target, new Float32Array(2 ** 20)), { code: 'ERR_OUT_OF_MEMORY' });
+    t.strictSame(plain([target, clone]).flat(), [7, 7, 7, 7]);
+    await gpu.destroy();
+  },
+  ['simd'],
+);
+
+inEveryMode("a frame that fails rejects once, with the kernel's own error", async (t, gpu) => {
+  const context = { createImageData: () => ({ data: new Uint8Array(4) }), putImageData() {} };
+  const kernel = gpu.createKernel('function (a) { this.color(a[9], 0, 0); }', {
+    output: [1, 1],
+    graphical: true,
+    checkBounds: true,
+    canvas: { getContext: () => context },
+  });
+  await t.rejects(kernel.exec([1]), { code: 'ERR_OUT_OF_BOUNDS' });
+  // A second, unhandled rejection would fail the test by now.
+  await setImmediate();
 });

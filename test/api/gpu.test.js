@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import v8 from 'node:v8';
 import vm from 'node:vm';
 
@@ -6,7 +5,7 @@ import t from 'tap';
 
 import { intercept } from '../../lib/api/intercept.js';
 import { GPU } from '../../lib/index.js';
-import { WARM_CALLS, addOne, copy, inEveryMode, plain } from './support.js';
+import { WARM_CALLS, addOne, copy, inEveryMode, plain, range } from './support.js';
 
 inEveryMode('lastRun says where a call ran', async (t, gpu, mode) => {
   const kernel = gpu.createKernel(copy, { output: [2] });
@@ -128,9 +127,9 @@ t.test('kernels that are dropped are collected, and the rest are still destroyed
   v8.setFlagsFromString('--expose-gc');
   const gpu = new GPU();
   const kept = gpu.createKernel(addOne, { output: [1] });
-  for (let i = 0; i < 1000; i++) gpu.createKernel(copy, { output: [1] })([i]);
-  t.equal(gpu.kernels.length, 1001);
-  await setImmediate();
+  const many = range(1000, () => gpu.createKernel(copy, { output: [1] }));
+  t.equal(gpu.kernels.length, 1 + many.length);
+  many.length = 0;
   vm.runInNewContext('gc')();
   t.ok(gpu.kernels.length < 100 && gpu.kernels[0] === kept.kernel);
   await gpu.destroy();
@@ -150,4 +149,27 @@ t.test('an interceptor gets calls in place of a warm kernel', async (t) => {
     ],
   );
   t.equal(kernel([1])[0], 2);
+});
+
+inEveryMode(
+  'a kernel that is too long for native code stays on js',
+  async (t, gpu) => {
+    const steps = 'v = Math.pow(v, 1) + Math.sin(v - v);'.repeat(900);
+    const kernel = gpu.createKernel(`function (a) { let v = a[0]; ${steps} return v; }`, {
+      output: [200],
+    });
+    t.equal(kernel([2])[199], 2);
+    t.match(kernel.fallbackReason, /past the limit/);
+  },
+  ['gpu'],
+);
+
+t.test("the kernels of mode 'cpu' outlive their GPU, with or without a device", async (t) => {
+  for (const device of [undefined, 'cpu']) {
+    const gpu = new GPU({ mode: 'cpu', device });
+    const kernel = gpu.createKernel(addOne, { output: [1] });
+    kernel([1]);
+    await gpu.destroy();
+    t.equal(kernel([2])[0], 3);
+  }
 });

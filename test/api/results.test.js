@@ -186,3 +186,11 @@ t.test('output sizes', async (t) => {
   t.throws(run([1, 2 ** 24]), { code: 'ERR_LIMIT', message: /kernel\.into/ });
   t.equal(run([5 / 2])().length, 2);
 });
+
+t.test('a cpu pipeline may read a view of the arrays that it overwrites', async (t) => {
+  const reverse = new GPU({ mode: 'cpu' }).createKernel(
+    'function (a) { return a[3 - this.thread.x]; }',
+    { output: [4], pipeline: true },
+  );
+  t.strictSame(plain(reverse(reverse([1, 2, 3, 4]).subarray())), [1, 2, 3, 4]);
+});

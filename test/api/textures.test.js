@@ -151,3 +151,12 @@ t.test('tiny work on textures never loads the addon', async (t) => {
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', program]);
   t.equal(String(output), '1000\n');
 });
+
+inEveryMode("upload's copy of another GPU's texture outlives that GPU", async (t, gpu, mode) => {
+  for (const length of LENGTHS) {
+    const other = new GPU({ mode });
+    const texture = gpu.upload(filled(other, length, 3));
+    await other.destroy();
+    t.equal(valueOf(texture), 3);
+  }
+});

@@ -121,3 +121,61 @@ t.test('a graphical kernel keeps its pixels', async (t) => {
 t.test('a kernel that cannot be built yet prints as its source', async (t) => {
   t.equal(`${gpu.createKernel(copy2d)}`, `${copy2d}`);
 });
+
+t.test('damage anywhere in a stored kernel is named when it is loaded', async (t) => {
+  const text = JSON.stringify(createElaborate());
+  const damage = {
+    source: [(json) => (json.source = json.source.slice(0, -9))],
+    settings: [(json) => (json.settings = [])],
+    outputType: [({ settings }) => (settings.outputType = 'int')],
+    pipeline: [({ settings }) => (settings.pipeline = 'false')],
+    subKernels: [({ settings }) => (settings.subKernels[0].property = '__proto__')],
+    functions: [
+      ({ settings }) => (settings.functions[0] = null),
+      ({ settings }) => (settings.functions[0].source = 'function ('),
+    ],
+    'constants.top': [({ settings }) => (settings.constants.top = null)],
+    'constants.offset': [
+      ({ settings }) => (settings.constants.offset.values[0] = 300),
+      ({ settings }) => (settings.constants.offset.type = 'constructor'),
+      ({ settings }) => settings.constants.offset.values.pop(),
+      ({ settings }) => delete settings.constants.offset.size,
+    ],
+    'constants.weights': [({ settings }) => (settings.constants.weights.values[0] = 'one')],
+  };
+  for (const [field, ways] of Object.entries(damage)) {
+    for (const way of ways) {
+      const json = JSON.parse(text);
+      way(json);
+      t.throws(() => gpu.createKernel(json), { code: 'ERR_FORMAT', message: `'s ${field} is` });
+    }
+  }
+});
+
+t.test('a standalone kernel reads what the library reads, or refuses it', async (t) => {
+  const picture = { width: 1, height: 2, data: Uint8Array.of(255, 0, 0, 0, 0, 0, 0, 255) };
+  const pairs = input([1, 2, 3, 4, 5, 6, 7, 8], [4, 2]);
+  const cases = [
+    [Float32Array.of(1, 2).buffer],
+    [picture],
+    [pairs, ['Array2D(2)']],
+    [input(Uint16Array.of(0x3c00, 0x4000), [1, 2], 'float16')],
+  ];
+  for (const [value, argumentTypes] of cases) {
+    const kernel = gpu.createKernel(copy2d, { output: [2, 2], argumentTypes });
+    t.strictSame(plain(factoryOf(kernel.toString(value))()(value)), plain(kernel(value)));
+  }
+  const scale = factoryOf(
+    gpu.createKernel('(a, k) => a[0] * k', { output: [1] }).toString([1], 1),
+  )();
+  for (const args of [
+    [1, 1],
+    [null, 1],
+    [{}, 1],
+    [[null], 1],
+    [[[1], []], 1],
+    [[1], [1]],
+  ]) {
+    t.throws(() => scale(...args), { code: 'ERR_ARGUMENT' });
+  }
+});

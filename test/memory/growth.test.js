@@ -35,7 +35,7 @@ onEach(NATIVE, 'deleted textures are reused', (t, mode) => {
 });
 
 async function makeGpus({ GPU }, { mode, rounds, destroys }) {
-  // Large enough to go native at once: on js, the garbage of its arrays would hide the figure.
+  // Large enough to go native at once.
   const values = new Float32Array(2 ** 15).fill(2);
   let sum = 0;
   let before;
@@ -65,6 +65,72 @@ onEach(['gpu', ...NATIVE], 'a GPU for each call leaves nothing behind', (t, mode
 onEach(['simd'], 'nor does one that is dropped undestroyed', (t, mode) => {
   const { growth } = resultOf(t, makeGpus, { mode, rounds: 10_000 });
   t.ok(growth < 256 * MB, `grew by ${growth >> 20} MB`);
+});
+
+/** What a synchronous loop still holds after a collection, in its middle and at its end. */
+async function heldByLoop({ GPU }, { mode, length, rounds, makes }) {
+  const [v8, vm] = await Promise.all([import('node:v8'), import('node:vm')]);
+  v8.setFlagsFromString('--expose-gc');
+  const collect = vm.runInNewContext('gc');
+  const values = new Float32Array(length).fill(2);
+  const settings = { output: [length], pipeline: true };
+  const source = 'function (a) { return 2 * a[this.thread.x]; }';
+  const shared = new GPU({ mode });
+  const round = {
+    gpus() {
+      const gpu = new GPU({ mode });
+      gpu.createKernel(source, settings)(values);
+      gpu.destroy();
+    },
+    kernels: () => shared.createKernel(source, settings)(values),
+    textures: () => shared.upload(values),
+  }[makes];
+  return [0, 1].map(() => {
+    for (let i = 0; i < rounds / 2; i++) round();
+    // The second waits for the first to finish freeing arrays.
+    collect();
+    collect();
+    const { heapUsed, external } = process.memoryUsage();
+    return { heap: heapUsed, external, peak: process.resourceUsage().maxRSS * 1024 };
+  });
+}
+
+onEach(['js'], 'nor do GPUs that a synchronous loop destroys, with textures on js', (t, mode) => {
+  const [half, end] = resultOf(t, heldByLoop, { mode, length: 8192, rounds: 5000, makes: 'gpus' });
+  t.ok(end.heap + end.external - half.heap - half.external < 2 * MB);
+});
+
+for (const makes of ['gpus', 'kernels']) {
+  onEach(['simd'], `${makes} with native textures are swept in a synchronous loop`, (t, mode) => {
+    const [half, end] = resultOf(t, heldByLoop, { mode, length: 2 ** 18, rounds: 1000, makes });
+    t.ok(end.peak - half.peak < 200 * MB, `${half.peak >> 20} MB, then ${end.peak >> 20} MB`);
+  });
+}
+
+onEach(['js'], 'counting dropped textures takes bounded memory too', (t, mode) => {
+  const options = { mode, length: 4096, rounds: 140_000, makes: 'textures' };
+  const [half, end] = resultOf(t, heldByLoop, options);
+  t.ok(end.heap - half.heap < 2 * MB, `${half.heap >> 20} MB, then ${end.heap >> 20} MB`);
+});
+
+onEach(['simd'], 'destroy reaches the textures of a GPU that is itself dropped', (t, mode) => {
+  const code = resultOf(
+    t,
+    async ({ GPU }, options) => {
+      const [v8, vm] = await Promise.all([import('node:v8'), import('node:vm')]);
+      v8.setFlagsFromString('--expose-gc');
+      const [texture, destroyed] = ((gpu) => [gpu.upload(new Float32Array(8192)), gpu.destroy()])(
+        new GPU({ mode: options.mode }),
+      );
+      vm.runInNewContext('gc')();
+      await destroyed;
+      return Promise.resolve()
+        .then(() => texture.toArray())
+        .catch((error) => error.code);
+    },
+    { mode },
+  );
+  t.equal(code, 'ERR_DELETED');
 });
 
 function allocate({ GPU }, { mode }) {
