@@ -23,7 +23,20 @@ const EDGES = [
   2 ** 32 - 1,
   1664525,
 ];
-const DIVISORS = [2, 3, 7, 16, -5, 1000, 65536, 1000003, 2 ** 31 - 1, 2 ** 32 - 5, 2 ** 32];
+const DIVISORS = [
+  2,
+  3,
+  7,
+  16,
+  -5,
+  1000,
+  65536,
+  1000003,
+  2 ** 31 - 1,
+  2 ** 32 - 5,
+  2 ** 32,
+  2 ** 33 + 5,
+];
 const ROUNDINGS = ['floor', 'ceil', 'trunc'];
 
 const number = (value) => (value < 0 ? `(${value})` : String(value));

@@ -77,8 +77,12 @@ export function remainder(e, node, form) {
   if (!isInteger && e.floatType === 'f64') {
     return form === 'int' ? wrap(e, e.float(node)) : floatRemainder(e, a, b);
   }
-  if (form === 'int') {
-    return e.call('wideRemainder', 'i32', e.float(a), e.int(a), e.float(b), e.int(b));
+  if (!isInteger) {
+    // A divisor beyond 32 bits leaves a signed 32-bit dividend as it is.
+    const isShort = isInt32(a.facts) || is32Bit({ ...b.facts, wild: false });
+    const wide = [e.float(a), e.int(a), e.float(b), e.int(b)];
+    if (form === 'int') return e.call(isShort ? 'wideRemainder' : 'widerRemainder', 'i32', ...wide);
+    if (!isShort) return e.call('widerFloatRemainder', 'f32', ...wide, e.int(node));
   }
 
   const convert = magnitude(node.facts) < 2 ** 31 ? 'to_float' : 'to_float_u';

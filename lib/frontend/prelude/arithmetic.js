@@ -122,6 +122,25 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
     return a % b;
   }`,
 
+  // The same for a divisor that may itself be wider than 32 bits.
+  widerRemainder: `(a, aLow, b, bLow) => {
+    if (fitsWord(b, bLow) || !isWide(a, b)) return wideRemainder(a, aLow, b, bLow);
+    return (aLow - Math.imul(truncQuotient(a, aLow, b, bLow), bLow)) | 0;
+  }`,
+
+  widerFloatRemainder: `(a, aLow, b, bLow, low) => {
+    const flips = isNegative(a, aLow);
+    const size = (flips ? -low : low) >>> 0;
+    let high = 0;
+    if (!fitsWord(b, bLow)) {
+      if (!isWide(a, b)) return a % b;
+      high = $nearest((Math.abs(a - truncQuotient(a, aLow, b, bLow) * b) - size) * 2 ** -32);
+    } else if (!(Math.abs(a) < 2 ** 62 && b !== 0)) return a % b;
+    return a === 0 && aLow === 0 ? a : flip(high * 2 ** 32 + size, -flips);
+  }`,
+
+  isWide: '(a, b) => Math.abs(a) < 2 ** 52 && Math.abs(b) < 2 ** 52',
+
   // The float alone cannot tell: the largest 32-bit values round to 2^32.
   fitsWord: '(value, low) => Math.abs(value) - ((value < 0 ? -low : low) >>> 0) < 2 ** 31',
 
