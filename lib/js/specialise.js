@@ -5,6 +5,8 @@
 
 const MOST_TURNS = 8;
 const LONGEST_UNROLLED = 400;
+/** Of all loops together. An engine optimises no function that is much longer. */
+const MOST_UNROLLED = 20_000;
 
 /**
  * @param {Instruction[]} code
@@ -77,6 +79,7 @@ function surveyLoops(code, known) {
   /** @type {Map<number, { turns: number, end: number }>} */
   const loops = new Map();
   const open = [{ at: -1, length: 0, exits: false }];
+  let room = MOST_UNROLLED;
   code.forEach(({ op }, at) => {
     const inner = open[open.length - 1];
     inner.length++;
@@ -85,9 +88,14 @@ function surveyLoops(code, known) {
     if (op !== 'end_loop') return;
     open.pop();
     const turns = Math.max(knownValue(code[code[inner.at].args[0]], known) ?? Infinity, 0);
-    const unrolls = !inner.exits && turns <= MOST_TURNS && turns * inner.length <= LONGEST_UNROLLED;
-    if (unrolls) loops.set(inner.at, { turns, end: at });
-    open[open.length - 1].length += inner.length * (unrolls ? turns : 1);
+    const length = turns * inner.length;
+    const unrolls =
+      !inner.exits && turns <= MOST_TURNS && length <= Math.min(LONGEST_UNROLLED, room);
+    if (unrolls) {
+      loops.set(inner.at, { turns, end: at });
+      room -= length;
+    }
+    open[open.length - 1].length += unrolls ? length : inner.length;
   });
   return loops;
 }
