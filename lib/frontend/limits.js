@@ -6,6 +6,8 @@ export const LIMITS = {
   nesting: { most: 200, of: 'levels of nested statements and calls' },
   expression: { most: 1000, of: 'levels of nested expressions' },
   operations: { most: 150_000, of: 'operations once calls are inlined' },
+  inlined: { most: 1 << 23, of: 'characters of inlined source, over all passes' },
+  passes: { most: 750_000, of: 'operations over all passes' },
   instructions: { most: 65_000, of: 'instructions of generated code' },
   localElements: { most: 1 << 14, of: 'elements in local arrays' },
   buffers: { most: 250, of: 'arrays' },

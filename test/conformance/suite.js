@@ -8,6 +8,7 @@ import loops from './cases/loops.js';
 import math from './cases/math.js';
 import memory from './cases/memory.js';
 import syntax from './cases/syntax.js';
+import values from './cases/values.js';
 import { TYPED_ARRAYS, flatten, runPlain, ulpsApart } from './reference.js';
 
 /**
@@ -26,6 +27,7 @@ export const cases = [
   ...arrays,
   ...memory,
   ...syntax,
+  ...values,
   ...math,
 ];
 

@@ -70,6 +70,38 @@ export const GROWING = {
     sizes: [12, 60],
     limit: /operations/,
   },
+  'calls of a long function that does little': {
+    source: (n) =>
+      kernel(`const f = () => { return; ${';'.repeat(100_000)} }; ${repeat(n, () => 'f();')}`),
+    sizes: [20, 30_000],
+    limit: /inlined source/,
+  },
+  'variables that each need another pass': {
+    source: (n) =>
+      kernel(`let v0 = true${repeat(n, (i) => `, v${i + 1} = true`)};
+        for (let i = 0; i < 9; i++) { ${repeat(n, (i) => `v${i} = v${i + 1};`)} v${n} = s; }
+        s = +v0;`),
+    sizes: [40, 1500],
+    limit: /operations over all passes/,
+  },
+  'exits and carried variables': {
+    source: (n) =>
+      kernel(`let v0 = 0${repeat(n, (i) => `, v${i + 1} = 0`)};
+        for (let i = 0; i < 9; i++) {
+          ${repeat(n, () => 'if (a[i] > 1) break;')} ${repeat(n, (i) => `v${i} += 2;`)}
+        }
+        ${repeat(n, (i) => `s += v${i};`)}`),
+    sizes: [100, 4000],
+    limit: /operations/,
+  },
+  'reads of a table': {
+    source: (n) =>
+      kernel(
+        `const t = [${repeat(512, (i) => `${(i * 7 + 1) % 512},`)}]; ${repeat(n, () => 's = t[s];')}`,
+      ),
+    sizes: [500, 30_000],
+    limit: /operations/,
+  },
   'calls of Math': {
     source: (n) => kernel(repeat(n, () => 's = Math.sin(s);')),
     sizes: [250, 20_000],

@@ -18,7 +18,7 @@ for (const [name, { source, sizes, limit }] of Object.entries(GROWING)) {
       1,
       1,
       1,
-      ...compiled.buffers.map(({ from }) => (from === 'output' ? out : a)),
+      ...compiled.buffers.map(({ from, data = a }) => (from === 'output' ? out : data)),
       a.length,
     );
     const plain = new Function(`return ${allowed}`)().call({ thread: { x: 0 } }, a);

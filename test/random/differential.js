@@ -9,6 +9,7 @@ import { TYPED_ARRAYS, flatten, runPlain } from '../conformance/reference.js';
 import { KERNEL, PLAIN, PLAIN_HELPERS } from './choices.js';
 import { randomProgram } from './programs.js';
 import { randomShape } from './shapes.js';
+import { randomValues } from './values.js';
 
 const SHRINKING_MS = 8000;
 
@@ -23,11 +24,20 @@ export const FAMILIES = {
       .map(([launch, statements]) => [launch, ...statements]),
   },
   shapes: { generate: randomShape, choices: fc.tuple(exactly(48)) },
+  values: {
+    generate: randomValues,
+    choices: fc
+      .tuple(exactly(40), fc.array(list(60), { minLength: 1, maxLength: 4 }))
+      .map(([launch, statements]) => [launch, ...statements]),
+  },
 };
 
-/** Throws a report if any backend disagrees with JavaScript. Zeros of either sign are alike. */
+/**
+ * Throws a report if any backend disagrees with JavaScript. Zeros of either sign are alike, and a
+ * family may name the `refusals` that the language allows.
+ */
 function check(generate, lists, gpus) {
-  const { kernel, output, args, settings } = generate(lists, KERNEL);
+  const { kernel, output, args, settings, refusals } = generate(lists, KERNEL);
   const source = `return ${generate(lists, PLAIN).kernel}`;
   const plain = new Function(...Object.keys(PLAIN_HELPERS), source)(
     ...Object.values(PLAIN_HELPERS),
@@ -49,7 +59,7 @@ function check(generate, lists, gpus) {
       if (wrong >= 0)
         problem = `element ${wrong} is ${actual[wrong]} instead of ${expected[wrong]}`;
     } catch (error) {
-      problem = error.stack;
+      if (!refusals?.test(error.message)) problem = error.stack;
     }
     run.destroy();
     if (problem) {

@@ -7,7 +7,7 @@ import { parseArgs } from 'node:util';
 import { findDisagreement } from './differential.js';
 
 /** Of each batch. Shapes are fewer, as they have far more cells. */
-const SHARES = { programs: 0.8, shapes: 0.2 };
+const SHARES = { programs: 0.65, shapes: 0.2, values: 0.15 };
 const BATCH = 500;
 
 const { values } = parseArgs({

@@ -100,6 +100,7 @@ export class Emitter {
   #unmade = new Set();
   /** @type {Node | undefined} */
   #current = undefined;
+  #made = 0;
 
   /** @param {Options} options */
   constructor(options) {
@@ -228,6 +229,7 @@ export class Emitter {
    * @param {Op[]} args
    */
   make(name, type, args, imm = 0) {
+    checkLimit('instructions', this.#made++);
     const op = new Op(name, type, args, imm);
     const node = /** @type {Node} */ (this.#current);
     const code = node.block ? this.code.get(node) : this.header;

@@ -258,15 +258,13 @@ function resultFacts(carried) {
 }
 
 /** @param {Access} node */
-function accessFacts({ op, array: { kind, source } }) {
+function accessFacts({ op, array }) {
+  const { kind, source } = array;
   if (op === 'length') return ofKind('int32', false);
   if (source.from !== 'table' || kind.element !== 'int32') return ofKind(kind.element, true);
-  const range = wholeRange(0, 0, true);
-  for (const value of source.data) {
-    range.lo = Math.min(range.lo, value);
-    range.hi = Math.max(range.hi, value);
-  }
-  return range;
+  /** @param {(a: number, b: number) => number} pick */
+  const extreme = (pick) => [...source.data].reduce((a, b) => pick(a, b), 0);
+  return (array.contents ??= wholeRange(extreme(Math.min), extreme(Math.max), true));
 }
 
 /**

@@ -62,11 +62,11 @@ export class Graph {
   /** @type {Map<number | string, Node>} constants, and values that the launch gives */
   leaves = new Map();
   size = 0;
-  #operations = 0;
+  operations = 0;
 
   /** Counts work towards the limit, whether or not it leaves a node behind. */
   spend(amount = 1) {
-    checkLimit('operations', (this.#operations += amount));
+    checkLimit('operations', (this.operations += amount));
   }
 
   /**

@@ -10,7 +10,9 @@
  * @property {number} id
  * @property {string} label for messages
  * @property {ArrayKind} kind
+ * @property {import('../types.js').ElementType} [element] of a table that was written as a typed array
  * @property {import('../types.js').BufferSource} source
+ * @property {Facts} [contents] of a table of whole numbers
  * @property {boolean} ownCell no read so far was of another thread's cell
  */
 

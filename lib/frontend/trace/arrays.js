@@ -3,6 +3,7 @@
 
 import { LocalAccess, Node, Pool } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
+import { presenceOf } from './absence.js';
 import { inputView, readView, viewLength } from './inputs.js';
 import { blank, freeze, merge } from './merge.js';
 import { Family, Pointer, Tuple, View } from './values.js';
@@ -27,10 +28,12 @@ export function makeArray(t, items, site, { keys, element } = {}) {
   if (element) items = items.map((item) => convert(t, t.number(item, site), element));
   const { indexed, inMemory } = t.hints;
   const numbers = items.filter((item) => item instanceof Node);
-  const isFlat = !keys && numbers.length === items.length && items.length > 0;
+  const mayLack =
+    t.hints.absence.size > 0 && !inMemory.has(site) && numbers.some((item) => t.presence.has(item));
+  const isFlat = !keys && numbers.length === items.length && items.length > 0 && !mayLack;
   if (isFlat && (indexed.has(site) || inMemory.has(site))) {
     const isTable = !inMemory.has(site) && numbers.every((item) => item.isConstant);
-    if (isTable) return makeTable(t, numbers, site);
+    if (isTable) return makeTable(t, numbers, site, element);
     const array = allocate(t, items.length, element);
     numbers.forEach((item, i) => store(t, array, t.graph.constant(i), item));
     return array;
@@ -58,15 +61,17 @@ export function makeZeros(t, length, site, element) {
  * @param {Tracer} t
  * @param {Node[]} items
  * @param {Site} site
+ * @param {ElementType} [element]
  */
-function makeTable(t, items, site) {
+function makeTable(t, items, site, element) {
   const values = items.map((item) => item.imm);
-  const view = inputView(t, `table ${site.start} ${values}`, () => {
+  const view = inputView(t, `table ${site.start} ${element} ${values}`, () => {
     const Floats = t.dialect.doubleTables ? Float64Array : Float32Array;
     const isWhole = values.every((value) => Object.is(value | 0, value));
     const floatElement = t.dialect.doubleTables ? 'float64' : 'float32';
     return {
       label: LOCAL,
+      element,
       kind: { element: isWhole ? 'int32' : floatElement, rank: 1 },
       source: { from: 'table', data: isWhole ? Int32Array.from(values) : new Floats(values) },
     };
@@ -205,10 +210,9 @@ export function readElement(t, array, position, site, indexedAgain = false) {
   }
   const { cells } = array;
   if (cells[index.imm] && index.isConstant) return t.state.read(cells[index.imm]);
-  noteSearch(t, array, index);
   const outside = cells.length ? blank(t, freeze(t, t.state.read(cells[0]))) : undefined;
   let found = merge(t, outside, outside, (zero) => zero) ?? graph.constant(0);
-  cells.forEach((cell, i) => {
+  searched(t, array, index).forEach((cell, i) => {
     const here = graph.op('eq', index, graph.constant(i));
     const item = freeze(t, t.state.read(cell));
     found = merge(t, item, freeze(t, found), (a, b) => graph.select(here, a, b)) ?? found;
@@ -227,13 +231,17 @@ export function readCell(t, view, site) {
 }
 
 /**
+ * The cells whose positions must be compared with an index that names none of them outright.
  * @param {Tracer} t
  * @param {Tuple} array
  * @param {Node} index
  */
-function noteSearch(t, { cells, shape }, index) {
-  if (index.isConstant || cells.length <= t.dialect.longestSearch) return;
-  t.hints.add(t.hints.indexed, shape.family.site);
+function searched({ dialect, hints }, { cells, shape }, index) {
+  if (index.isConstant) return [];
+  if (cells.length <= dialect.longestSearch) return cells;
+  hints.add(hints.indexed, shape.family.site);
+  // A trace that will be repeated must not run into the limits.
+  return hints.changed ? cells.slice(0, dialect.longestSearch) : cells;
 }
 
 /**
@@ -250,6 +258,7 @@ export function writeElement(t, array, position, value, site) {
   const index = graph.op('index', position);
   t.checkBounds('write', LOCAL, index, () => lengthOf(t, array));
   if (array instanceof Pointer) {
+    t.storedAbsent ||= !array.element && presenceOf(t, value) !== graph.true;
     return store(t, array, index, convert(t, t.number(value, site), array.element));
   }
   const { cells, shape } = array;
@@ -258,12 +267,8 @@ export function writeElement(t, array, position, value, site) {
     const advice = 'Give it its full length at once, as in new Array(8).fill(0).';
     throw t.error('UNSUPPORTED', site, 'A local array cannot grow', advice);
   }
-  if (index.isConstant) {
-    if (cells[index.imm]) writeCell(t, array, index.imm, value, site);
-    return;
-  }
-  noteSearch(t, array, index);
-  cells.forEach((_, i) => {
+  if (index.isConstant && cells[index.imm]) writeCell(t, array, index.imm, value, site);
+  searched(t, array, index).forEach((_, i) => {
     const here = graph.op('eq', index, graph.constant(i));
     state.branch(here, () => writeCell(t, array, i, value, site));
   });
@@ -302,7 +307,15 @@ export function writeCell(t, tuple, position, value, site) {
       'Build a new one instead of changing it.',
       frame,
     );
-  tuple.shape.family.writes.push({ time: state.clock++, unnamed: !tuple.named, refuse });
+  let unnamed = true;
+  for (const slot of tuple.holders) {
+    if (slot.died < Infinity) tuple.holders.delete(slot);
+    else if (slot.value === tuple) {
+      unnamed = false;
+      break;
+    }
+  }
+  tuple.shape.family.writes.push({ time: state.clock++, unnamed, refuse });
   state.write(tuple.cells[position], value);
 }
 

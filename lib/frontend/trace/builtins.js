@@ -87,9 +87,13 @@ define('Math.random', 0, (t) => {
 const isFinite = ({ graph }, [x]) => graph.op('lt', graph.op('abs', x), graph.constant(Infinity));
 for (const prefix of ['', 'Number.']) {
   define(`${prefix}isNaN`, 1, ({ graph }, [x]) => graph.not(graph.op('eq', x, x)));
-  define(`${prefix}isFinite`, 1, isFinite);
 }
+define('isFinite', 1, isFinite);
+define('Number.isFinite', 1, (t, args, site) =>
+  args[0].bool ? t.graph.false : isFinite(t, args, site),
+);
 define('Number.isInteger', 1, ({ graph }, [x]) => {
+  if (x.bool) return graph.false;
   const fraction = graph.op('sub', x, graph.op('floor', x));
   return graph.op('eq', fraction, graph.constant(0));
 });
@@ -300,9 +304,8 @@ export function callArrayMethod(t, array, name, args, site) {
     return array;
   }
   if (name === 'slice' && args.length === 0) {
-    const local =
-      array instanceof Tuple ? array.shape : array instanceof Pointer ? array : undefined;
-    const element = local?.element;
+    const { element } =
+      array instanceof Tuple ? array.shape : array instanceof Pointer ? array : array.arrays[0];
     return arrays.makeArray(t, arrays.elementsOf(t, array, site.callee), site, { element });
   }
   const advice = 'Arrays have only length, fill(value) and slice(): write a for loop.';

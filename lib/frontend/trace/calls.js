@@ -1,6 +1,8 @@
 // Every call is inlined.
 
 import { Node } from '../graph/node.js';
+import { checkLimit } from '../limits.js';
+import { unlessAbsent } from './absence.js';
 import { elementsOf, isArray, makeArray } from './arrays.js';
 import { callArrayMethod, callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
@@ -27,10 +29,23 @@ export function evaluateCall(t, node) {
     return evaluateList(t, node.arguments)[0];
   }
   const isMethod = callee.type === 'MemberExpression' && !isForeign(t, callee.object);
-  if (!isMethod || node.type === 'NewExpression') {
-    return call(t, evaluate(t, callee), evaluateList(t, node.arguments), node);
+  if (!isMethod || node.type === 'NewExpression' || node.optional) {
+    const value = evaluate(t, callee);
+    return unlessAbsent(t, node, value, () =>
+      call(t, value, evaluateList(t, node.arguments), node),
+    );
   }
   const owner = evaluate(t, callee.object);
+  return unlessAbsent(t, node, owner, () => callMethod(t, owner, callee, node));
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Value} owner
+ * @param {import('acorn').MemberExpression} callee
+ * @param {import('acorn').CallExpression} node
+ */
+function callMethod(t, owner, callee, node) {
   const key = keyOf(t, callee.property, callee.computed);
   const args = evaluateList(t, node.arguments);
   if (typeof key === 'string' && isArray(owner)) return callArrayMethod(t, owner, key, args, node);
@@ -54,7 +69,7 @@ function call(t, callee, args, site) {
   /** @type {import('./tracer.js').Frame | undefined} */
   let frame = t.frame;
   for (; frame; frame = frame.caller) {
-    if (frame.call === site) {
+    if (frame.call === site && frame.closure.node === callee.node) {
       const advice = 'Write a loop instead, with a local array if it needs a stack.';
       throw t.error('UNSUPPORTED', site, 'A kernel cannot use recursion', advice);
     }
@@ -105,8 +120,9 @@ export function inline(t, closure, getArguments, site, finish) {
   const { state } = t;
   const { node } = closure;
   const caller = t.frame;
+  checkLimit('inlined', (t.hints.inlined += node.end - node.start));
   const result = state.slot(node, undefined);
-  t.frame = { closure, call: site, caller, args: [], result, targets: [], finish };
+  t.frame = { closure, call: site, caller, result, targets: [], finish };
   if (node.async || node.generator) {
     throw t.error(
       'UNSUPPORTED',
@@ -114,8 +130,9 @@ export function inline(t, closure, getArguments, site, finish) {
       'A kernel cannot be or call an async function or a generator',
     );
   }
-  const args = (t.frame.args = getArguments());
+  const args = getArguments();
   t.within(new Scope(closure.scope), () => {
+    if (node.type !== 'ArrowFunctionExpression' || !closure.scope) t.scope.args = args;
     node.params.forEach((parameter, i) => {
       if (parameter.type !== 'RestElement') bind(t, parameter, args[i], 'let');
       else bind(t, parameter.argument, makeArray(t, args.slice(i), parameter), 'let');

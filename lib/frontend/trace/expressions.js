@@ -1,5 +1,6 @@
 import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
+import { isPresent, orElse } from './absence.js';
 import { elementsOf, makeArray } from './arrays.js';
 import { power } from './builtins.js';
 import { evaluateCall } from './calls.js';
@@ -28,8 +29,8 @@ const OPERATORS = {
   '<=': 'le',
 };
 const EQUALITIES = ['==', '===', '!=', '!=='];
-/** Where a boolean may have become a number by meeting one. */
-const MERGES = new Set(['select', 'phi', 'carried', 'result', 'local_load']);
+/** Where a boolean may have become a number, by meeting one or by being kept in an array. */
+const MERGES = new Set(['select', 'phi', 'carried', 'result', 'local_load', 'load']);
 
 /**
  * @param {Tracer} t
@@ -107,10 +108,18 @@ export function perform(t, node) {
  * @param {(AnyNode | null)[]} nodes
  */
 export function evaluateList(t, nodes) {
-  return nodes.flatMap((node) => {
-    if (node?.type !== 'SpreadElement') return [node ? evaluate(t, node) : undefined];
-    return elementsOf(t, evaluate(t, node.argument), node.argument);
+  /** @type {(() => void)[]} */
+  const waiting = [];
+  const values = nodes.flatMap((node) => {
+    const items =
+      node?.type === 'SpreadElement'
+        ? elementsOf(t, evaluate(t, node.argument), node.argument)
+        : [node ? evaluate(t, node) : undefined];
+    for (const item of items) waiting.push(t.state.wait(item));
+    return items;
   });
+  waiting.forEach((end) => end());
+  return values;
 }
 
 /**
@@ -231,10 +240,16 @@ function binary(t, operator, left, right, node) {
  */
 export function equal(t, left, right, sites, strict) {
   const { graph } = t;
-  if (left === undefined || right === undefined) return graph.constant(left === right);
+  if (left === undefined || right === undefined) {
+    return graph.not(isPresent(t, left ?? right, sites[left ? 0 : 1]));
+  }
   const [a, b] = [t.number(left, sites[0]), t.number(right, sites[1])];
-  if (a.bool === b.bool || !strict || MERGES.has((a.bool ? b : a).op)) return graph.op('eq', a, b);
-  return graph.false;
+  const number = a.bool ? b : a;
+  const areAlike = a.bool === b.bool || !strict || MERGES.has(number.op) || t.presence.has(number);
+  const same = areAlike ? graph.op('eq', a, b) : graph.false;
+  if (!t.presence.has(a) && !t.presence.has(b)) return same;
+  const [hasA, hasB] = [a, b].map((value) => isPresent(t, value, sites[0]));
+  return graph.select(hasA, graph.both(hasB, same), graph.not(hasB));
 }
 
 /**
@@ -245,10 +260,12 @@ export function equal(t, left, right, sites, strict) {
  * @param {() => Value} right
  */
 function shortCircuit(t, operator, left, site, right) {
-  if (operator === '??') return left ?? right();
+  if (operator === '??') return orElse(t, left, site, right);
   const holds = t.condition(left, site);
-  const isBoolean = left instanceof Node && left.bool;
-  const kept = () => (isBoolean ? t.graph.constant(operator === '||') : left);
+  const kept = () => {
+    if (!(left instanceof Node)) return operator === '||' ? left : undefined;
+    return left.bool && !t.presence.has(left) ? t.graph.constant(operator === '||') : left;
+  };
   return operator === '&&'
     ? t.state.branch(holds, right, kept)
     : t.state.branch(holds, kept, right);
@@ -284,15 +301,19 @@ function assign(t, node) {
  * @param {import('acorn').ObjectExpression} node
  */
 function makeObject(t, node) {
-  /** @type {Map<string, Value>} */
-  const members = new Map();
-  for (const property of node.properties) {
+  const keys = node.properties.map((property) => {
     if (property.type !== 'Property' || property.kind !== 'init' || property.method) {
       throw unsupported(t, property);
     }
     const key = keyOf(t, property.key, property.computed);
     if (typeof key !== 'string') throw unsupported(t, property);
-    members.set(key, evaluate(t, property.value));
-  }
+    return key;
+  });
+  const properties = /** @type {import('acorn').Property[]} */ (node.properties);
+  const values = evaluateList(
+    t,
+    properties.map(({ value }) => value),
+  );
+  const members = new Map(keys.map((key, i) => [key, values[i]]));
   return makeArray(t, [...members.values()], node, { keys: [...members.keys()] });
 }

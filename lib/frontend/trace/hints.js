@@ -11,21 +11,34 @@
  */
 export class Hints {
   changed = false;
+  /** Characters of source in every call so far. Not all of them count as operations. */
+  inlined = 0;
   /** @type {Set<Site>} arrays that are indexed at run time, and too long to search */
   indexed = new Set();
   /** @type {Set<Site>} arrays that must live in memory */
   inMemory = new Set();
   /** @type {Map<Site, Map<unknown, LoopHint>>} */
   #loops = new Map();
+  /** @type {Set<'tested' | 'lost'>} whether absence is asked about, and arises within a loop */
+  absence = new Set();
 
   /**
-   * @param {Set<Site>} set
-   * @param {Site} site
+   * What was traced without knowing this is of no use, so the trace ends here.
+   * @param {'tested' | 'lost'} need
+   */
+  needAbsence(need) {
+    if (this.add(this.absence, need)) throw new Error('Trace again');
+  }
+
+  /**
+   * @template T
+   * @param {Set<T>} set
+   * @param {T} hint
    * @returns {boolean} whether it is news
    */
-  add(set, site) {
-    if (set.has(site)) return false;
-    set.add(site);
+  add(set, hint) {
+    if (set.has(hint)) return false;
+    set.add(hint);
     return (this.changed = true);
   }
 

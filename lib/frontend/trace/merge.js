@@ -1,13 +1,14 @@
 // Where two paths meet, their values become one.
 
 import { Node } from '../graph/node.js';
+import { presenceOf, withPresence } from './absence.js';
 import { readView } from './inputs.js';
 import { Builtin, Closure, Conflict, Pointer, Snapshot, Tuple, View } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Frozen} Frozen */
 /** @typedef {import('./values.js').Value} Value */
-/** @typedef {(a: Node, b: Node, pool?: import('../graph/node.js').Pool) => Node} Join */
+/** @typedef {(a: Node, b: Node, pool?: import('../graph/node.js').Pool, isPresence?: boolean) => Node} Join */
 
 /** No index brings this base inside a pool. */
 const NOWHERE = -(2 ** 30);
@@ -61,6 +62,31 @@ export function blank(t, value) {
  * @returns {Value}
  */
 export function merge(t, a, b, join, inLoop = false) {
+  const { graph, hints } = t;
+  const [first, second] = [presenceOf(t, a), presenceOf(t, b)];
+  const merged = mergeValues(t, a, b, join, inLoop);
+  // Once a loop has lost a value, loops carry the presence of everything.
+  const isKept = first !== graph.true || (inLoop && hints.absence.has('lost'));
+  if (!merged || merged instanceof Conflict || (!isKept && second === graph.true)) return merged;
+  if (!hints.absence.size) {
+    t.presence.set(merged, graph.false);
+    return merged;
+  }
+  if (inLoop && !isKept) hints.needAbsence('lost');
+  return withPresence(t, merged, join(first, second, undefined, true));
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Frozen} a
+ * @param {Frozen} b
+ * @param {Join} join
+ * @param {boolean} inLoop
+ * @returns {Value}
+ */
+function mergeValues(t, a, b, join, inLoop) {
+  // A loop must carry something, since a later turn may have a value.
+  if (inLoop) a ??= blank(t, b) ?? t.graph.constant(0);
   if (a === undefined) a = blank(t, b);
   if (b === undefined) b = blank(t, a);
   if (a instanceof Node && b instanceof Node) return join(a, b);
@@ -119,6 +145,7 @@ function mergeTuples(t, a, b, join, inLoop) {
     String(keys?.toSorted()) === String(b.shape.keys?.toSorted());
   if (!alike) return new Conflict();
   family.join(b.shape.family);
+  for (const { of } of [a, b]) if (of) of.copies++;
   const items = a.items.map((item, i) => {
     const other = b.items[keys && b.shape.keys ? b.shape.keys.indexOf(keys[i]) : i];
     return merge(t, item, other, join, inLoop);
@@ -160,7 +187,7 @@ function mergeViews(t, a, b, join, inLoop) {
  */
 function mergeRowWithNumber(t, row, number, join) {
   const { graph } = t;
-  const view = /** @type {View} */ (merge(t, row, undefined, join));
+  const view = /** @type {View} */ (mergeValues(t, row, undefined, join, false));
   const [element] = readView(t, view);
   return graph.select(join(graph.true, graph.false), element, join(graph.constant(0), number));
 }

@@ -9,6 +9,7 @@ import {
   writeCell,
   writeElement,
 } from './arrays.js';
+import { orElse, unlessAbsent } from './absence.js';
 import { builtinMember, globalNamed } from './builtins.js';
 import { evaluate, evaluateNumber, unsupported } from './expressions.js';
 import { survey } from './scope.js';
@@ -48,15 +49,27 @@ export function isForeign(t, node) {
 
 /**
  * @param {Tracer} t
+ * @param {string} name
+ */
+function slotNamed(t, name) {
+  const slot = t.scope.find(name)?.slots.get(name);
+  // A closure keeps a variable alive after its scope has ended.
+  if (slot) slot.died = Infinity;
+  return slot;
+}
+
+/**
+ * @param {Tracer} t
  * @param {Identifier} identifier
  * @returns {Value}
  */
 export function lookUp(t, identifier) {
   const { name } = identifier;
-  const slot = t.scope.find(name)?.slots.get(name);
+  const slot = slotNamed(t, name);
   if (slot) return t.state.read(slot);
   if (name === 'undefined') return undefined;
-  if (name === 'arguments') return makeArray(t, t.frame.args, identifier);
+  const args = name === 'arguments' && t.scope.args;
+  if (args) return makeArray(t, args, identifier);
   const { closure } = t.frame;
   const value = functionNamed(t, name) ?? globalNamed(t, name);
   if (value) return value;
@@ -117,7 +130,12 @@ export function evaluateMember(t, node, indexedAgain = false) {
   }
   const isIndexed = computed && object.type === 'MemberExpression';
   const owner = isIndexed ? evaluateMember(t, object, true) : evaluate(t, object);
-  return member(t, owner, keyOf(t, property, computed), object, indexedAgain);
+  return unlessAbsent(t, node, owner, () => {
+    const endWait = t.state.wait(owner);
+    const key = keyOf(t, property, computed);
+    endWait();
+    return member(t, owner, key, object, indexedAgain);
+  });
 }
 
 /**
@@ -147,6 +165,7 @@ export function member(t, owner, key, site, indexedAgain) {
 function positionOf(t, owner, key, site) {
   const keys = owner instanceof Tuple ? owner.shape.keys : undefined;
   if (!keys && !isArray(owner)) throw t.misuse(owner, site, `something with a member ${key}`);
+  t.graph.spend((keys?.length ?? 0) >> 9);
   const lists = keys ? [keys] : owner instanceof View ? [] : COMPONENTS;
   const position = Math.max(-1, ...lists.map((list) => list.indexOf(key)));
   if (position < 0) throw t.error('TYPE', site, `${t.text(site)} has no member ${key}`);
@@ -160,10 +179,9 @@ function positionOf(t, owner, key, site) {
  */
 export function reference(t, node) {
   if (node.type === 'Identifier') {
-    const scope = t.scope.find(node.name);
-    const slot = scope?.slots.get(node.name);
-    if (!scope || !slot) throw undefinedName(t, node);
-    if (scope.constants.has(node.name)) {
+    const slot = slotNamed(t, node.name);
+    if (!slot) throw undefinedName(t, node);
+    if (t.scope.find(node.name)?.constants.has(node.name)) {
       throw t.error('TYPE', node, `${node.name} is a constant`, 'Declare it with let.');
     }
     return { get: () => t.state.read(slot), set: (value) => t.state.write(slot, value) };
@@ -171,14 +189,17 @@ export function reference(t, node) {
   if (node.type !== 'MemberExpression') throw unsupported(t, node);
   const site = node.object;
   const owner = evaluate(t, site);
+  const endWait = t.state.wait(owner);
   const key = keyOf(t, node.property, node.computed);
   if (owner instanceof Builtin) throw t.error('TYPE', node, `${t.text(node)} cannot be changed`);
   /** @param {Value} value */
   const set = (value) => {
-    if (typeof key !== 'string') return writeElement(t, owner, key, value, site);
-    const position = positionOf(t, owner, key, site);
-    if (owner instanceof Tuple && owner.shape.keys) writeCell(t, owner, position, value, site);
-    else writeElement(t, owner, t.graph.constant(position), value, site);
+    const isNamed = typeof key === 'string';
+    const position = isNamed ? t.graph.constant(positionOf(t, owner, key, site)) : key;
+    if (isNamed && owner instanceof Tuple && owner.shape.keys)
+      writeCell(t, owner, position.imm, value, site);
+    else writeElement(t, owner, position, value, site);
+    endWait();
   };
   return { get: () => member(t, owner, key, site), set };
 }
@@ -193,14 +214,20 @@ export function reference(t, node) {
 export function bind(t, pattern, value, binding) {
   switch (pattern.type) {
     case 'AssignmentPattern':
-      return bind(t, pattern.left, value ?? evaluate(t, pattern.right), binding);
+      return bind(
+        t,
+        pattern.left,
+        orElse(t, value, pattern, () => evaluate(t, pattern.right)),
+        binding,
+      );
     case 'ArrayPattern':
       return pattern.elements.forEach((element, i) => {
         if (element?.type === 'RestElement') {
           const rest = elementsOf(t, value, pattern).slice(i);
           bind(t, element.argument, makeArray(t, rest, element), binding);
         } else if (element) {
-          const isMissing = value instanceof Tuple && isArray(value) && i >= value.cells.length;
+          const length = isArray(value) && lengthOf(t, value);
+          const isMissing = length && length.isConstant && i >= length.imm;
           const item = isMissing ? undefined : readElement(t, value, t.graph.constant(i), pattern);
           bind(t, element, item, binding);
         }

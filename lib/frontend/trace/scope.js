@@ -10,6 +10,8 @@ export class Scope {
   /** @param {Scope} [parent] */
   constructor(parent) {
     this.parent = parent;
+    /** @type {import('./values.js').Value[] | undefined} what `arguments` holds here */
+    this.args = parent?.args;
   }
 
   /**

@@ -4,7 +4,7 @@ import { finishLoop } from '../graph/counting.js';
 import { Carried, Exit, If, LocalAccess, Loop, Node, Phi, Result } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { readView } from './inputs.js';
-import { blank, freeze, isRow, merge } from './merge.js';
+import { freeze, isRow, merge } from './merge.js';
 import { Conflict, Tuple } from './values.js';
 
 /** @typedef {import('../graph/node.js').Block} Block */
@@ -101,8 +101,21 @@ export class State {
   #hold(slot, value) {
     slot.value = value;
     if (!(value instanceof Tuple)) return;
-    value.named = true;
+    value.holders.add(slot);
     value.shape.family.holders.add(slot);
+  }
+
+  /**
+   * An operand waits while those after it are traced. If they copy it, it is one more holder.
+   * @param {Value} value
+   * @returns {() => void} ends the wait
+   */
+  wait(value) {
+    const [born, copies] = [this.clock, value instanceof Tuple && value.copies];
+    return () => {
+      if (!(value instanceof Tuple) || value.copies === copies) return;
+      Object.assign(this.slot(value, value), { born, died: this.clock });
+    };
   }
 
   /**
@@ -204,6 +217,8 @@ export class State {
     this.loops.pop();
     [graph.block, this.#arm] = [outside, outerArm];
 
+    // Each exit passes on all that is carried, and each allocation avoids every pointer.
+    graph.spend(((node.exits.length + open.allocations.length) * node.carried.length) / 8);
     finishLoop(graph, node);
     graph.append(node);
     for (const allocation of open.allocations) {
@@ -305,8 +320,8 @@ export class State {
     const before = slot.value;
     /** @param {Slot} cell */
     const peek = (cell) => cell.value;
-    let first = freeze(t, before, peek) ?? blank(t, freeze(t, written, peek)) ?? graph.constant(0);
-    if (hint === 'conflict') first = new Conflict();
+    let first = hint === 'conflict' ? new Conflict() : freeze(t, before, peek);
+    const shape = hint === 'number' && isRow(written) ? undefined : written;
     if (hint === 'number' && isRow(first)) {
       const inner = graph.block;
       graph.block = open.outside;
@@ -314,15 +329,19 @@ export class State {
       graph.block = inner;
     }
     /** @type {import('./merge.js').Join} */
-    const carry = (value, _, pool) => {
-      const carried = new Carried(open.node, value, value.bool && hint !== 'number');
+    const carry = (value, _, pool, isPresence) => {
+      const carried = new Carried(
+        open.node,
+        value,
+        isPresence || (value.bool && hint !== 'number'),
+      );
       open.node.carried.push(carried);
       if (pool) open.pointers.push({ base: carried, pool });
       return carried;
     };
     // Its cells belong to this loop, even if an inner loop or branch is open.
     this.#birthday = open.started;
-    const head = merge(t, first, first, carry, true);
+    const head = merge(t, first, first ?? freeze(t, shape, peek), carry, true);
     this.#birthday = undefined;
     open.slots.set(slot, { before, head: freeze(t, head, peek) });
     if (slot.role !== 'flag') this.#hold(slot, head);

@@ -3,7 +3,9 @@
 import { createError } from '../../errors.js';
 import { Graph } from '../graph/graph.js';
 import { Node, Parameter } from '../graph/node.js';
+import { checkLimit } from '../limits.js';
 import { excerpt } from '../messages.js';
+import { isPresent } from './absence.js';
 import { Hints } from './hints.js';
 import { readView } from './inputs.js';
 import { isRow } from './merge.js';
@@ -32,7 +34,6 @@ import { Builtin, Closure, Conflict, Tuple } from './values.js';
  * @property {Closure} closure
  * @property {Site | undefined} call
  * @property {Frame | undefined} caller
- * @property {Value[]} args
  * @property {Slot} result
  * @property {(value: Value, site: Site) => Value} [finish]
  * @property {Target[]} targets from the outermost in
@@ -56,15 +57,17 @@ import { Builtin, Closure, Conflict, Tuple } from './values.js';
  */
 export function trace(signature, dialect, run) {
   const hints = new Hints();
-  for (;;) {
+  for (let spent = 0; ;) {
+    const t = new Tracer(signature, dialect, hints);
     hints.changed = false;
     try {
-      const result = run(new Tracer(signature, dialect, hints));
+      const result = run(t);
       if (!hints.changed) return result;
     } catch (error) {
       const { code } = /** @type {{ code?: string }} */ (error);
       if (!hints.changed || code === 'ERR_LIMIT') throw error;
     }
+    checkLimit('passes', (spent += t.graph.operations));
   }
 }
 
@@ -82,6 +85,10 @@ export class Tracer {
   tableSites = new Map();
   /** @type {import('../types.js').FaultInfo[]} */
   faults = [];
+  /** @type {Map<Value, Node>} for each value that may be absent, whether it is there */
+  presence = new Map();
+  /** Whether an array in memory was given a value that may be absent, which it keeps as 0. */
+  storedAbsent = false;
   /** How many times `Math.random` has been called in this cell. */
   draws = this.state.slot('draws', this.graph.constant(0));
   /** What `this.color` was last given. */
@@ -145,7 +152,7 @@ export class Tracer {
   condition(value, site) {
     if (value instanceof Conflict) throw this.misuse(value, site, 'a condition');
     if (value instanceof Node) return this.graph.truthy(value);
-    return this.graph.constant(value !== undefined);
+    return isPresent(this, value, site);
   }
 
   /**

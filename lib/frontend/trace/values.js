@@ -50,7 +50,9 @@ export class Family {
 
 /** A small array or an object, with a variable for each member. */
 export class Tuple {
-  named = false;
+  /** @type {Set<Slot>} those that may still hold it */
+  holders = new Set();
+  copies = 0;
 
   /**
    * @param {Slot[]} cells
