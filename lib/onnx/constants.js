@@ -2,7 +2,7 @@
 
 import { createError } from '../errors.js';
 import { countOf, formatDims, viewOf } from '../ops/strided/view.js';
-import { malformed, quote } from './errors.js';
+import { malformed, quote, unsupported } from './errors.js';
 import { TYPES, Tensor, narrow, typeByCode } from './tensor.js';
 
 /** @typedef {import('./messages.js').NodeProto} NodeProto */
@@ -26,17 +26,26 @@ export function readTensor({ name, dims, dataType, rawData, values }) {
   const type = typeByCode(dataType, label);
   const { Array: Type } = TYPES[type];
   checkRank(dims.length);
-  const length = rawData ? rawData.length / Type.BYTES_PER_ELEMENT : values.length;
+  /** @param {TensorProto['values'][number]} run */
+  const listOf = (run) => (typeof run === 'number' ? [run] : run);
+  let given = 0;
+  for (const run of values) given += listOf(run).length;
+  const length = rawData ? rawData.length / Type.BYTES_PER_ELEMENT : given;
   if (dims.some((dim) => dim < 0) || length !== countOf(dims)) {
     throw malformed(`${quote(name)} has ${length} elements, and the shape ${formatDims(dims)}`);
   }
   // The copy is aligned, and leaves the caller free to reuse the bytes.
   if (rawData) return new Tensor(type, new Type(new Uint8Array(rawData).buffer), dims);
-  if (type !== 'int64') return new Tensor(type, new TYPES[type].Array(values), dims);
-  // The largest int64 has been rounded up to 2 ** 63, which would wrap.
-  const wholes = values.map((value) => Math.min(Math.trunc(value) || 0, 2 ** 62));
-  return new Tensor(type, wholes, dims);
+  const data = new Type(length);
+  let at = 0;
+  for (const run of values) {
+    for (const value of listOf(run)) data[at++] = type === 'int64' ? wholeOf(value) : value;
+  }
+  return new Tensor(type, data, dims);
 }
+
+/** @param {number} value The largest int64 has been rounded up to 2 ** 63, which would wrap. */
+const wholeOf = (value) => BigInt(Math.min(Math.max(Math.trunc(value) || 0, -(2 ** 63)), 2 ** 62));
 
 /**
  * @param {Tensor} tensor
@@ -51,18 +60,16 @@ export function constantOf({ type, data, dims }) {
 
 /** @param {NodeProto} node a Constant */
 export function readConstant({ attributes, outputs }) {
-  const [{ name, tensor, float = 0, int = 0, floats, ints }] = [
-    ...attributes,
-    { floats: [], ints: [] },
-  ];
+  const label = `constant ${quote(outputs[0])}`;
+  if (attributes.length !== 1) throw malformed(`the ${label} must have one value`);
+  const [{ name, tensor, float = 0, int = 0, floats, ints }] = attributes;
+  /** @type {(type: 'float32' | 'int64', values: number[], dims: number[]) => Tensor} */
+  const read = (type, values, dims) =>
+    readTensor({ dataType: TYPES[type].code, dims, values, externalData: [] });
   if (tensor) return readTensor(tensor);
-  if (name === 'value_float') return new Tensor('float32', [float], []);
-  if (name === 'value_floats') return new Tensor('float32', floats);
-  const values = name === 'value_int' ? [int] : ints;
-  const dims = name === 'value_int' ? [] : [ints.length];
-  if (name?.startsWith('value_int')) {
-    return readTensor({ dataType: TYPES.int64.code, dims, values, externalData: [] });
-  }
-  const message = `The constant ${quote(outputs[0])} is given as ${quote(name)}, which is not supported`;
-  throw createError('ERR_UNSUPPORTED', message);
+  if (name === 'value_float') return read('float32', [float], []);
+  if (name === 'value_floats') return read('float32', floats, [floats.length]);
+  if (name === 'value_int') return read('int64', [int], []);
+  if (name === 'value_ints') return read('int64', ints, [ints.length]);
+  throw unsupported(`The ${label} is given as ${quote(name)}, which`);
 }

@@ -1,9 +1,10 @@
 // Turns a graph into formulas, for inputs of known shapes. Shapes are inferred on the way.
 
 import { createError } from '../errors.js';
-import { compact } from '../ops/strided/elementwise.js';
+import { compact, map } from '../ops/strided/elementwise.js';
 import { viewOf } from '../ops/strided/view.js';
-import { checkRank } from './constants.js';
+import { FoldingBudget } from './budget.js';
+import { checkRank, clamped } from './constants.js';
 import { invalid, quote } from './errors.js';
 import { fold } from './folder.js';
 import { Node } from './node.js';
@@ -35,11 +36,24 @@ export const nameOf = ({ name, outputs }) => name || outputs[0];
 export function checkIndices(indices, length) {
   for (let i = 0; i < indices.length; i++) {
     if (indices[i] >= -length && indices[i] < length) continue;
-    throw createError(
-      'ERR_OUT_OF_BOUNDS',
-      `The index ${indices[i]} is outside an axis of ${length}`,
-    );
+    throw outsideError(`The index ${indices[i]}`, length);
   }
+}
+
+/** @type {(index: string, length: number) => Error} */
+const outsideError = (index, length) =>
+  createError('ERR_OUT_OF_BOUNDS', `${index} is outside an axis of ${length}`);
+
+/**
+ * Says which node an error of ours is about.
+ * @param {unknown} error
+ * @param {NodeProto} node
+ */
+function blame(error, node) {
+  if (error instanceof Error && 'code' in error) {
+    error.message = `${node.operator} ${quote(nameOf(node))}: ${error.message}`;
+  }
+  return error;
 }
 
 export class Lowering {
@@ -47,6 +61,8 @@ export class Lowering {
   assumed = new Map();
   /** @type {{ feed: number, length: number }[]} feeds that are indices into an axis */
   indexed = [];
+  /** @type {{ view: View, error(): unknown }[]} flags that a run works out, and must not set */
+  checks = [];
   /** @type {Map<Data, NodeProto[]>} the nodes whose work each kernel does */
   layers = new Map();
 
@@ -64,6 +80,8 @@ export class Lowering {
    */
   constructor(model, feeds) {
     this.opset = model.opset;
+    this.budget = new FoldingBudget(model);
+    this.hasClamped = [...model.constants.values()].some(({ view }) => clamped.has(view.data));
     this.#feeds = feeds;
     this.#values = new Map(model.constants);
     this.inputs = feeds.map(({ name, type, dims }) => {
@@ -75,7 +93,13 @@ export class Lowering {
     for (const name of [...model.nodes.flatMap(({ inputs }) => inputs), ...names]) {
       this.#readers.set(name, (this.#readers.get(name) ?? 0) + 1);
     }
-    for (const node of model.nodes) this.#lowerNode(node);
+    for (const node of model.nodes) {
+      try {
+        this.#apply(node);
+      } catch (error) {
+        throw blame(error, node);
+      }
+    }
     /** @type {Value[]} each all of its data, in ONNX's order */
     this.outputs = names.map((name) => {
       const { type, view } = /** @type {Value} */ (this.#values.get(name));
@@ -96,29 +120,42 @@ export class Lowering {
       this.assumed.set(feed, Uint8Array.prototype.slice.call(array));
       return array;
     };
-    return fold(compact(view).data, read, this.#folded);
+    const { data } = compact(view);
+    this.budget.spend(data, this.#folded);
+    return fold(data, read, this.#folded);
   }
 
   /**
-   * Has indices checked, where they are constant or come straight from an input.
-   * @param {View} indices
-   * @param {number} length
+   * Refuses values for which a condition holds: now if they are constant, or else after each run.
+   * @param {NodeProto} proto
+   * @param {View[]} views
+   * @param {import('../ops/strided/elementwise.js').Expression} condition
+   * @param {() => Error} error
    */
-  requireIndices(indices, length) {
-    const feed = this.inputs.indexOf(indices.data);
-    if (indices.data.isConstant) checkIndices(this.evaluate(indices), length);
-    else if (feed >= 0 && compact(indices) === indices) this.indexed.push({ feed, length });
+  forbid(proto, views, condition, error) {
+    const view = map(views, (...values) => `${condition(...values)} ? 1 : 0`, { type: 'uint8' });
+    if (!view.data.isConstant) {
+      this.checks.push({ view, error: () => blame(error(), proto) });
+      this.#label(view, [proto]);
+    } else if (this.evaluate(view).includes(1)) {
+      throw error();
+    }
   }
 
-  /** @param {NodeProto} proto */
-  #lowerNode(proto) {
-    try {
-      this.#apply(proto);
-    } catch (error) {
-      if (error instanceof Error && 'code' in error) {
-        error.message = `${proto.operator} ${quote(nameOf(proto))}: ${error.message}`;
-      }
-      throw error;
+  /**
+   * @param {NodeProto} proto
+   * @param {View} indices
+   * @param {number} length of the axis that they pick from
+   */
+  requireIndices(proto, indices, length) {
+    const feed = this.inputs.indexOf(indices.data);
+    if (indices.data.isConstant) {
+      checkIndices(this.evaluate(indices), length);
+    } else if (feed >= 0 && compact(indices) === indices) {
+      this.indexed.push({ feed, length });
+    } else {
+      const error = () => outsideError('An index', length);
+      this.forbid(proto, [indices], (i) => `${i} < ${-length} || ${i} >= ${length}`, error);
     }
   }
 
@@ -130,6 +167,7 @@ export class Lowering {
       OPERATORS.get(proto.operator ?? '')
     );
     const views = [operator(node)].flat();
+    node.checkAllRead();
     const fusedWith = (node.host && this.layers.get(node.host.data)) ?? [];
     for (const [i, name] of proto.outputs.entries()) {
       if (!name) continue;

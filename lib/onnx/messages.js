@@ -2,7 +2,8 @@
 
 import protobuf from 'protobufjs/minimal.js';
 
-import { createError } from '../errors.js';
+import { allocate } from '../api/elements.js';
+import { ERROR_CLASSES, createError } from '../errors.js';
 
 /**
  * @typedef {object} TensorProto
@@ -10,13 +11,15 @@ import { createError } from '../errors.js';
  * @property {number[]} dims
  * @property {number} [dataType]
  * @property {Uint8Array} [rawData]
- * @property {number[]} values from whichever typed field holds them
+ * @property {(number | Float32Array | Float64Array)[]} values from whichever typed field holds
+ *   them: singly, or in the runs that were packed
  * @property {{ key?: string, value?: string }[]} externalData
  */
 
 /**
  * @typedef {object} AttributeProto
  * @property {string} [name]
+ * @property {number} [kind] which of the other fields it is meant to have
  * @property {number} [float]
  * @property {number} [int]
  * @property {string} [string]
@@ -42,6 +45,7 @@ import { createError } from '../errors.js';
  * @typedef {object} GraphProto
  * @property {NodeProto[]} nodes
  * @property {TensorProto[]} initializers
+ * @property {{ tensor?: { name?: string } }[]} sparseInitializers
  * @property {ValueInfoProto[]} inputs
  * @property {ValueInfoProto[]} outputs
  */
@@ -53,16 +57,48 @@ import { createError } from '../errors.js';
 const [VARINT, FIXED64, DELIMITED, FIXED32] = [0, 1, 2, 5];
 const REPEATED = true;
 
-/** @type {(wire: number, read: Kind['read']) => Kind} */
-const kind = (wire, read) => ({ wire, read });
+/** What is decoded lies on the JavaScript heap, and exhausting that heap ends the process. */
+const MOST_ENTRIES = { parts: 2 ** 21, numbers: 2 ** 24 };
+/** How many of each the file that is being decoded has had. */
+let entries = { parts: 0, numbers: 0 };
 
-const int = kind(VARINT, (reader) => protobuf.util.LongBits.from(reader.int64()).toNumber());
-const float = kind(FIXED32, (reader) => reader.float());
-const double = kind(FIXED64, (reader) => reader.double());
-const string = kind(DELIMITED, (reader) => reader.string());
-const bytes = kind(DELIMITED, (reader) => reader.bytes());
+/** @type {(wire: number, read: Kind['read']) => Kind} */
+const kindOf = (wire, read) => ({ wire, read });
+
+const int = kindOf(VARINT, (reader) => protobuf.util.LongBits.from(reader.int64()).toNumber());
+const float = kindOf(FIXED32, (reader) => reader.float());
+const double = kindOf(FIXED64, (reader) => reader.double());
+const string = kindOf(DELIMITED, (reader) => reader.string());
+const bytes = kindOf(DELIMITED, (reader) => reader.bytes());
 
 /** @typedef {Record<number, [name: string, kind: Kind, repeated?: boolean]>} Fields */
+
+/**
+ * @param {unknown[]} list
+ * @param {unknown} entry
+ */
+function append(list, entry) {
+  const what = typeof entry === 'number' ? 'numbers' : 'parts';
+  if (++entries[what] > MOST_ENTRIES[what]) {
+    const message = `The file is past the limit of ${MOST_ENTRIES[what]} ${what} in its graph`;
+    throw createError('ERR_LIMIT', message);
+  }
+  list.push(entry);
+}
+
+/**
+ * Weights that are packed go straight into a typed array, off the heap.
+ * @param {Kind} kind
+ * @param {Uint8Array} encoded
+ */
+function unpack({ wire, read }, encoded) {
+  const most = Math.floor(encoded.length / (wire === VARINT ? 1 : wire === FIXED32 ? 4 : 8));
+  const values = allocate(wire === FIXED32 ? Float32Array : Float64Array, most);
+  const packed = protobuf.Reader.create(encoded);
+  let count = 0;
+  while (packed.pos < packed.len) values[count++] = Number(read(packed));
+  return values.subarray(0, count);
+}
 
 /**
  * @param {Fields} fields
@@ -80,15 +116,18 @@ function decode(fields, encoded) {
       reader.skipType(wire);
       continue;
     }
-    const [name, { wire: usual, read }, repeated] = fields[tag >>> 3];
+    const [name, kind, repeated] = fields[tag >>> 3];
+    const { wire: usual, read } = kind;
     const list = /** @type {unknown[]} */ (decoded[name]);
     if (wire === usual && repeated) {
-      list.push(read(reader));
+      append(list, read(reader));
     } else if (wire === usual) {
       decoded[name] = read(reader);
+    } else if (wire === DELIMITED && name === 'values') {
+      append(list, unpack(kind, reader.bytes()));
     } else if (wire === DELIMITED && repeated) {
       const packed = protobuf.Reader.create(reader.bytes());
-      while (packed.pos < packed.len) list.push(read(packed));
+      while (packed.pos < packed.len) append(list, read(packed));
     } else {
       throw new Error(`the field "${name}" has the wrong wire type`);
     }
@@ -97,7 +136,7 @@ function decode(fields, encoded) {
 }
 
 /** @param {Fields} fields */
-const message = (fields) => kind(DELIMITED, (reader) => decode(fields, reader.bytes()));
+const message = (fields) => kindOf(DELIMITED, (reader) => decode(fields, reader.bytes()));
 
 /** @type {Fields} */
 const TENSOR = {
@@ -121,6 +160,7 @@ const attribute = message({
   5: ['tensor', message(TENSOR)],
   7: ['floats', float, REPEATED],
   8: ['ints', int, REPEATED],
+  20: ['kind', int],
 });
 
 const node = message({
@@ -145,6 +185,11 @@ const graph = message({
   5: ['initializers', message(TENSOR), REPEATED],
   11: ['inputs', valueInfo, REPEATED],
   12: ['outputs', valueInfo, REPEATED],
+  15: [
+    'sparseInitializers',
+    message({ 1: ['tensor', message({ 8: ['name', string] })] }),
+    REPEATED,
+  ],
 });
 
 /** @type {Fields} */
@@ -158,9 +203,11 @@ const MODEL = {
  * @param {Uint8Array} encoded
  */
 function decodeFile(fields, encoded) {
+  entries = { parts: 0, numbers: 0 };
   try {
     return decode(fields, encoded);
   } catch (cause) {
+    if (Object(cause).code in ERROR_CLASSES) throw cause;
     const detail = /** @type {Error} */ (cause).message;
     const text = `The file is truncated or damaged, or is not in the ONNX format (${detail})`;
     throw createError('ERR_FORMAT', text, { cause });

@@ -2,7 +2,7 @@
 
 import { createError } from '../errors.js';
 import { checkRank, constantOf, readConstant, readTensor } from './constants.js';
-import { malformed, quote } from './errors.js';
+import { malformed, quote, unsupported } from './errors.js';
 import { OPERATORS } from './operators/index.js';
 import { typeByCode } from './tensor.js';
 
@@ -123,14 +123,21 @@ export function readModel({ graph, opsets }) {
   }
   checkOperators(graph.nodes);
   const opset = readOpset(opsets);
-  const constants = new Map(
-    graph.initializers.map((tensor) => [tensor.name ?? '', constantOf(readTensor(tensor))]),
-  );
+  const [sparse] = graph.sparseInitializers;
+  if (sparse) throw unsupported(`${quote(sparse.tensor?.name)} is a sparse tensor, which`);
+  /** @type {Model['constants']} */
+  const constants = new Map();
+  /** @type {(name: string, tensor: import('./tensor.js').Tensor) => void} */
+  const define = (name, tensor) => {
+    if (constants.has(name)) throw malformed(`${quote(name)} is made twice`);
+    constants.set(name, constantOf(tensor));
+  };
+  for (const tensor of graph.initializers) define(tensor.name ?? '', readTensor(tensor));
   const ports = graph.inputs.map(readPort);
   const inputs = ports.filter(({ name }) => !constants.has(name));
   const optionalInputs = ports.filter(({ name }) => constants.has(name));
   for (const node of graph.nodes.filter(({ operator }) => operator === 'Constant')) {
-    constants.set(node.outputs[0], constantOf(readConstant(node)));
+    define(node.outputs[0], readConstant(node));
   }
   const outputs = graph.outputs.map(readPort);
   const given = new Set([...constants.keys(), ...inputs.map(({ name }) => name)]);

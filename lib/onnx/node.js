@@ -2,7 +2,7 @@
 
 import { map, mapAfter } from '../ops/strided/elementwise.js';
 import { countOf } from '../ops/strided/view.js';
-import { invalid } from './errors.js';
+import { invalid, quote, unsupported } from './errors.js';
 
 /** @typedef {import('../ops/strided/view.js').View} View */
 /** @typedef {import('./tensor.js').TensorType} TensorType */
@@ -15,6 +15,20 @@ import { invalid } from './errors.js';
 /** Lists of lengths and axes are far shorter than this. */
 const MAX_NUMBERS = 1024;
 
+/** An attribute's kinds, by their numbers in files. Each is also the field that holds its value. */
+const KINDS = /** @type {const} */ (['', 'float', 'int', 'string', 'tensor', '', 'floats', 'ints']);
+
+/** @typedef {import('./messages.js').AttributeProto} AttributeProto */
+
+/**
+ * The oldest files do not say, and a field with its default value may be left out.
+ * @param {AttributeProto} attribute
+ */
+function kindOf(attribute) {
+  if (attribute.kind) return KINDS[attribute.kind] || 'another kind';
+  return KINDS.find((kind) => kind && [attribute[kind] ?? []].flat().length > 0);
+}
+
 export class Node {
   /** @type {View | null} the input whose kernel has taken this node on */
   host = null;
@@ -24,6 +38,8 @@ export class Node {
   #proto;
   #operands;
   #lowering;
+  /** @type {Set<number | AttributeProto>} the inputs and attributes that have been looked at */
+  #read = new Set();
 
   /**
    * @param {import('./messages.js').NodeProto} proto
@@ -36,11 +52,13 @@ export class Node {
     this.#lowering = lowering;
     this.opset = lowering.opset;
     this.inputCount = operands.length;
+    this.hasClamped = lowering.hasClamped;
   }
 
   /** @param {number} i */
   operand(i) {
     const operand = this.#operands[i];
+    this.#read.add(i);
     if (operand) return operand;
     throw invalid(`Input ${i} is missing`);
   }
@@ -50,9 +68,24 @@ export class Node {
     return this.operand(i).view;
   }
 
+  /** The first input, of an operator that ONNX defines only for floats. */
+  floats() {
+    const { type, view } = this.operand(0);
+    if (type.startsWith('float')) return view;
+    throw invalid(`It takes floats, not ${type}`);
+  }
+
   /** @param {number} i */
   optional(i) {
+    this.#read.add(i);
     return this.#operands[i]?.view;
+  }
+
+  /** @param {number[]} inputs that must have the first one's type, where they are given */
+  requireAlike(inputs) {
+    const { type } = this.operand(0);
+    const other = inputs.map((i) => this.#operands[i]?.type ?? type).find((each) => each !== type);
+    if (other) throw invalid(`The inputs are ${type} and ${other}`);
   }
 
   /** @param {number} i */
@@ -67,24 +100,58 @@ export class Node {
   numbers(i) {
     const view = this.input(i);
     const count = countOf(view.dims);
-    if (count > MAX_NUMBERS)
-      throw invalid(`Input ${i} should be a short list, not ${count} values`);
+    checkShort(count, `Input ${i}`);
     return Array.from(this.#lowering.evaluate(view));
   }
 
-  /** @type {import('./lower.js').Lowering['requireIndices']} */
+  /** @type {(indices: View, length: number) => void} */
   requireIndices(indices, length) {
-    this.#lowering.requireIndices(indices, length);
+    this.#lowering.requireIndices(this.#proto, indices, length);
   }
 
-  /** @param {string} name */
-  attribute(name) {
-    return this.#proto.attributes.find((attribute) => attribute.name === name);
+  /**
+   * Refuses values for which a condition holds.
+   * @param {View[]} views
+   * @param {import('../ops/strided/elementwise.js').Expression} condition
+   * @param {string} what would then be done
+   */
+  forbid(views, condition, what) {
+    this.#lowering.forbid(this.#proto, views, condition, () => unsupported(what));
+  }
+
+  /**
+   * @param {string} name
+   * @param {(typeof KINDS)[number]} [kind]
+   */
+  attribute(name, kind) {
+    const attribute = this.#proto.attributes.find((each) => each.name === name);
+    if (!attribute) return undefined;
+    this.#read.add(attribute);
+    const found = kindOf(attribute);
+    if (!kind || !found || found === kind) return attribute;
+    throw invalid(`The attribute "${name}" must be ${kind}, not ${found}`);
+  }
+
+  /** @param {string[]} names of attributes that make no difference to inference */
+  ignore(...names) {
+    for (const name of names) this.attribute(name);
+  }
+
+  /** Whatever its operator did not look at would otherwise be ignored in silence. */
+  checkAllRead() {
+    // The oldest opsets have this hint about memory, and ONNX leaves `__` to tools.
+    this.ignore('consumed_inputs');
+    const unread = this.#proto.attributes.find(
+      (attribute) => !this.#read.has(attribute) && !attribute.name?.startsWith('__'),
+    );
+    if (unread) throw unsupported(`The attribute ${quote(unread.name)}`);
+    const extra = this.#operands.findIndex((operand, i) => operand && !this.#read.has(i));
+    if (extra >= 0) throw invalid(`It takes no input ${extra}`);
   }
 
   /** @type {(name: string, otherwise?: number) => number} */
   int(name, otherwise) {
-    const attribute = this.attribute(name);
+    const attribute = this.attribute(name, 'int');
     if (attribute) return attribute.int ?? 0;
     if (otherwise !== undefined) return otherwise;
     throw invalid(`The attribute "${name}" is missing`);
@@ -92,13 +159,13 @@ export class Node {
 
   /** @type {(name: string, otherwise: number) => number} */
   float(name, otherwise) {
-    const attribute = this.attribute(name);
+    const attribute = this.attribute(name, 'float');
     return attribute ? (attribute.float ?? 0) : Math.fround(otherwise);
   }
 
   /** @type {(name: string, otherwise: string) => string} */
   string(name, otherwise) {
-    return this.attribute(name)?.string ?? otherwise;
+    return this.attribute(name, 'string')?.string ?? otherwise;
   }
 
   /**
@@ -107,7 +174,8 @@ export class Node {
    * @param {number} [input]
    */
   ints(name, input = -1) {
-    const list = this.optional(input) ? this.numbers(input) : this.attribute(name)?.ints;
+    const list = this.optional(input) ? this.numbers(input) : this.attribute(name, 'ints')?.ints;
+    checkShort(list?.length ?? 0, `"${name}"`);
     if (!list || list.every(Number.isInteger)) return list;
     throw invalid(`"${name}" must be whole numbers`);
   }
@@ -136,6 +204,11 @@ export class Node {
     }
     return map(views, expression);
   }
+}
+
+/** @type {(count: number, what: string) => void} */
+function checkShort(count, what) {
+  if (count > MAX_NUMBERS) throw invalid(`${what} should be a short list, not ${count} values`);
 }
 
 /**

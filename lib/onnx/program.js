@@ -3,6 +3,7 @@
 import { launchOf, resolve } from '../ops/strided/record.js';
 import { same } from '../ops/strided/view.js';
 import { Plan } from '../plan/plan.js';
+import { bytesOf, checkMemory, checkRun } from './budget.js';
 import { quote, unsupported } from './errors.js';
 import { asArgument } from './folder.js';
 import { Lowering, checkIndices, nameOf } from './lower.js';
@@ -14,21 +15,20 @@ import { widen } from './tensor.js';
 /** @typedef {import('./messages.js').NodeProto} NodeProto */
 
 /**
- * All that the outputs need, each after its arguments. How constants are made is left out.
- * @param {Lowering} lowering
+ * All that some data need, each after its arguments. How constants are made is left out.
+ * @param {Data[]} results
  */
-function schedule({ outputs }) {
+function schedule(results) {
   /** @type {Map<Data, null>} */
   const needed = new Map();
-  for (const { view } of outputs)
-    resolve(
-      view.data,
-      needed,
-      () => null,
-      (data) => data.isConstant,
-    );
-  return [...needed.keys()];
+  /** @param {Data} data */
+  const isConstant = (data) => data.isConstant;
+  for (const data of results) resolve(data, needed, () => null, isConstant);
+  return new Set(needed.keys());
 }
+
+/** @param {Lowering} lowering */
+const resultsOf = ({ outputs, checks }) => [...outputs, ...checks].map(({ view }) => view.data);
 
 export class Program {
   /** @type {{ name: string, operators: string[] }[]} a plan's steps are named by their index here */
@@ -43,6 +43,7 @@ export class Program {
   #assumed;
   #indexed;
   #outputs;
+  #errors;
 
   /**
    * @param {import('./model.js').Model} model
@@ -51,21 +52,33 @@ export class Program {
    */
   constructor(model, feeds, weights) {
     const lowering = new Lowering(model, feeds);
-    const needed = schedule(lowering);
+    const needed = schedule(resultsOf(lowering));
     this.#weights = weights;
     this.#inputs = lowering.inputs.map((data, i) => {
-      return { name: feeds[i].name, dims: feeds[i].dims, data, isRead: needed.includes(data) };
+      return { name: feeds[i].name, dims: feeds[i].dims, data, isRead: needed.has(data) };
     });
     this.#assumed = lowering.assumed;
     this.#indexed = lowering.indexed;
     this.#outputs = lowering.outputs.map(({ type, view }) => ({ type, dims: view.dims }));
+    this.#errors = lowering.checks.map(({ error }) => error);
+    const made = [...needed].filter((data) => !data.isConstant);
+    checkRun(made);
+    // An int64 is widened from the four bytes that it has here into eight more.
+    const outputBytes = lowering.outputs.reduce(
+      (sum, { type, view }) => sum + bytesOf(view.data) * (type === 'int64' ? 3 : 1),
+      0,
+    );
+    checkMemory(outputBytes, "A run's outputs");
     try {
       // Folding runs kernels, which would be recorded if it were left until the plan is.
-      const constants = needed.filter((data) => data.isConstant && data.length > 0);
-      const textures = new Map(constants.map((data) => [data, weights.texture(data, this.#held)]));
+      const constants = [...needed].filter((data) => data.isConstant && data.length > 0);
+      const textures = weights.textures(constants, this.#held, lowering.budget);
       this.plan = new Plan(weights.gpu, (plan) => this.#record(plan, lowering, needed, textures));
+      // An engine keeps to its own limit, but nothing bounds what js allocates.
+      const { native, temporaryBytes } = this.plan.summary;
+      if (!native) checkMemory(outputBytes + temporaryBytes, "A run's outputs and activations");
     } catch (error) {
-      weights.release(this.#held);
+      this.destroy();
       throw error;
     }
   }
@@ -73,13 +86,14 @@ export class Program {
   /**
    * @param {import('../plan/recorder.js').Recorder} plan
    * @param {Lowering} lowering
-   * @param {Data[]} needed
-   * @param {Map<Data, import('../api/texture.js').Texture>} textures
+   * @param {Set<Data>} needed
+   * @param {Map<Data, import('../api/texture.js').Texture | undefined>} textures
    */
-  #record(plan, { inputs, outputs, layers }, needed, textures) {
+  #record(plan, lowering, needed, textures) {
+    const { inputs, layers } = lowering;
     const handles = new Map(inputs.map((data) => [data, plan.input([data.length], data.type)]));
     for (const [data, texture] of textures) handles.set(data, plan.constant(texture));
-    for (const data of needed.filter((each) => !handles.has(each))) {
+    for (const data of [...needed].filter((each) => !handles.has(each))) {
       const launch = launchOf(data);
       if (!launch) {
         handles.set(data, plan.zeros([0], data.type));
@@ -89,7 +103,7 @@ export class Program {
       const args = launch.args.map((arg) => handles.get(arg));
       handles.set(data, plan.launch(launch.source, settings, ...args).flat());
     }
-    return outputs.map(({ view }) => handles.get(view.data));
+    return resultsOf(lowering).map((data) => handles.get(data));
   }
 
   /**
@@ -131,11 +145,13 @@ export class Program {
   async run(feeds) {
     const running = this.plan.runAsync(...this.argumentsFor(feeds));
     const arrays = /** @type {NumberArray[]} */ (await running);
+    const failed = arrays.slice(this.#outputs.length).findIndex((flags) => flags.includes(1));
+    if (failed >= 0) throw this.#errors[failed]();
     return this.#outputs.map(({ type, dims }, i) => widen(type, arrays[i], dims));
   }
 
   destroy() {
-    this.plan.destroy();
+    this.plan?.destroy();
     this.#weights.release(this.#held);
   }
 }

@@ -2,8 +2,10 @@
 
 import { GPU } from '../api/gpu.js';
 import { dispose } from '../api/platform.js';
+import { checkSettingsObject } from '../api/settings.js';
 import { createError } from '../errors.js';
 import { countOf } from '../ops/strided/view.js';
+import { checkMemory } from './budget.js';
 import { readFeeds, readFetches } from './feeds.js';
 import { NeedsValues } from './lower.js';
 import { LayerProfile } from './profile.js';
@@ -38,7 +40,9 @@ export class InferenceSession {
    * @param {unknown} [options] a GPU's
    */
   static async create(source, options) {
-    const session = new InferenceSession(await loadModel(source), new GPU(options));
+    // A model's kernels count on reading 0 past the end.
+    const settings = { ...checkSettingsObject(options, 'A session'), checkBounds: false };
+    const session = new InferenceSession(await loadModel(source), new GPU(settings));
     try {
       session.#prepare();
     } catch (error) {
@@ -154,9 +158,12 @@ export class InferenceSession {
  * @param {Model} model
  */
 function zerosFor({ inputs }) {
+  let bytes = 0;
   const entries = inputs.map(({ name, type, shape = [] }) => {
     const dims = shape.map((length) => (typeof length === 'string' ? 1 : length));
-    return [name, new Tensor(type, new TYPES[type].Array(countOf(dims)), dims)];
+    const Type = TYPES[type].Array;
+    checkMemory((bytes += countOf(dims) * Type.BYTES_PER_ELEMENT), "The model's inputs");
+    return [name, new Tensor(type, new Type(countOf(dims)), dims)];
   });
   return Object.fromEntries(entries);
 }

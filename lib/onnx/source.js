@@ -1,18 +1,20 @@
 // Gets a model's bytes, and those of any weights that it keeps in files of their own.
 
-import { isBuffer } from '../api/elements.js';
+import { allocate, isBuffer } from '../api/elements.js';
 import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
+import { checkMemory } from './budget.js';
 import { malformed, quote } from './errors.js';
 import { decodeModel } from './messages.js';
 import { readModel } from './model.js';
 
 /** @typedef {import('./messages.js').ModelProto} ModelProto */
+/** @typedef {{ size: number, fill(bytes: Uint8Array, start: number): Promise<void> }} File */
 
 /**
- * How the platform reads files. `beside` reads one that lies in the same folder as another.
+ * How the platform reads files. `beside` finds one that lies in the same folder as another.
  * @type {{ read?(path: string | URL): Promise<Uint8Array>,
- *   beside?(path: string | URL, location: string): Promise<Uint8Array> }}
+ *   beside?(path: string | URL, location: string): Promise<File> }}
  */
 export const files = {};
 
@@ -30,8 +32,9 @@ function externalTensors({ graph }) {
  * @param {string | URL | null} path
  */
 async function readExternalData(tensors, path) {
-  /** @type {Map<string, Uint8Array>} */
-  const read = new Map();
+  /** @type {Map<string, File>} */
+  const found = new Map();
+  const parts = [];
   for (const tensor of tensors) {
     const fields = new Map(tensor.externalData.map(({ key, value }) => [key, value]));
     const location = fields.get('location') ?? '';
@@ -39,16 +42,23 @@ async function readExternalData(tensors, path) {
       const message = `The model keeps weights in the file ${quote(location)}: load it by its path`;
       throw createError('ERR_UNSUPPORTED', message);
     }
-    const bytes = read.get(location) ?? (await files.beside(path, location));
-    read.set(location, bytes);
+    const file = found.get(location) ?? (await files.beside(path, location));
+    found.set(location, file);
     const start = Number(fields.get('offset') ?? 0);
-    const end = fields.has('length') ? start + Number(fields.get('length')) : bytes.length;
-    if (!(start >= 0 && start <= end && end <= bytes.length)) {
+    const end = fields.has('length') ? start + Number(fields.get('length')) : file.size;
+    if (![start, end].every(Number.isInteger) || start < 0 || start > end || end > file.size) {
       throw malformed(
         `${quote(tensor.name)} lies outside ${quote(location)}, which may be truncated`,
       );
     }
-    tensor.rawData = bytes.subarray(start, end);
+    parts.push({ tensor, file, start, length: end - start });
+  }
+  // Any number of tensors may name the same bytes.
+  const total = parts.reduce((sum, { length }) => sum + length, 0);
+  checkMemory(total, "The model's weights");
+  for (const { tensor, file, start, length } of parts) {
+    tensor.rawData = /** @type {Uint8Array} */ (allocate(Uint8Array, length));
+    await file.fill(tensor.rawData, start);
   }
 }
 

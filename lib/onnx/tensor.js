@@ -23,6 +23,9 @@ export const TYPES = /** @type {const} */ ({
 /** @typedef {keyof typeof TYPES} TensorType */
 /** @typedef {import('../engine.js').NumberArray | BigInt64Array} TensorData */
 
+/** The range in which int64 is computed. */
+export const [LEAST_INT, GREATEST_INT] = [-(2 ** 31), 2 ** 31 - 1];
+
 const TYPE_NAMES = /** @type {TensorType[]} */ (Object.keys(TYPES));
 
 /** @type {Record<number, string>} */
@@ -149,11 +152,14 @@ export function narrow(data) {
   if (!holds(data, 'int64')) {
     return { array: /** @type {import('../engine.js').NumberArray} */ (data), isExact: true };
   }
-  const wide = Float64Array.from(/** @type {BigInt64Array} */ (data), Number);
-  const array = Int32Array.from(wide, (value) =>
-    Math.min(Math.max(value, -(2 ** 31)), 2 ** 31 - 1),
-  );
-  return { array, isExact: array.every((value, i) => value === wide[i]) };
+  const array = new Int32Array(data.length);
+  let isExact = true;
+  for (let i = 0; i < array.length; i++) {
+    const value = Number(data[i]);
+    array[i] = Math.min(Math.max(value, LEAST_INT), GREATEST_INT);
+    isExact &&= array[i] === value;
+  }
+  return { array, isExact };
 }
 
 /**

@@ -25,22 +25,36 @@ export class Weights {
   }
 
   /**
-   * @param {Data} root a constant
+   * @param {Data[]} roots constants
    * @param {Map<Data, Entry>} held what one plan uses, to give to `release` when that is done
+   * @param {import('./budget.js').FoldingBudget} budget
    */
-  texture(root, held) {
-    const entry = resolve(root, held, (data, launch, args) => {
-      if (clamped.has(data)) throw unsupported('Computing with an int64 beyond 32 bits');
-      const recipe = launch ? [launch.source, launch.settings, args.map(({ id }) => id)] : [];
-      const key = JSON.stringify([data.type, this.#identify(data), ...recipe]);
-      const found = this.#entries.get(key) ?? { key, id: this.#nextId++, users: 0 };
-      this.#entries.set(key, found);
-      found.users++;
-      return found;
-    });
-    if (entry.texture) return entry.texture;
-    const array = fold(root, ({ given }) => /** @type {NumberArray} */ (given));
-    return (entry.texture = this.gpu.upload(asArgument(array, root.type)));
+  textures(roots, held, budget) {
+    const entries = roots.map((root) => resolve(root, held, this.#hold.bind(this)));
+    const missing = new Map(
+      entries.flatMap((entry, i) => (entry.texture ? [] : [[entry, roots[i]]])),
+    );
+    for (const root of missing.values()) budget.spend(root);
+    for (const [entry, root] of missing) {
+      const array = fold(root, ({ given }) => /** @type {NumberArray} */ (given));
+      entry.texture = this.gpu.upload(asArgument(array, root.type));
+    }
+    return new Map(roots.map((root, i) => [root, entries[i].texture]));
+  }
+
+  /**
+   * @param {Data} data
+   * @param {import('../ops/strided/record.js').Launch | null} launch
+   * @param {Entry[]} args
+   */
+  #hold(data, launch, args) {
+    if (clamped.has(data)) throw unsupported('Computing with an int64 beyond 32 bits');
+    const recipe = launch ? [launch.source, launch.settings, args.map(({ id }) => id)] : [];
+    const key = JSON.stringify([data.type, this.#identify(data), ...recipe]);
+    const entry = this.#entries.get(key) ?? { key, id: this.#nextId++, users: 0 };
+    this.#entries.set(key, entry);
+    entry.users++;
+    return entry;
   }
 
   /** @param {Data} data */

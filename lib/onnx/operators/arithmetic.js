@@ -6,22 +6,37 @@ import { placeAt } from '../../ops/strided/view.js';
 import { invalid } from '../errors.js';
 import { axisIn } from '../node.js';
 import { TYPES, typeByCode } from '../tensor.js';
+import { requireNarrow } from './wide.js';
 
 /** @typedef {import('../node.js').Node} Node */
 /** @typedef {import('./index.js').Operator} Operator */
 /** @typedef {import('../../ops/strided/elementwise.js').Expression} Expression */
 
 /** @type {(node: Node, expression: Expression) => ReturnType<Node['map']>} */
-const unary = (node, expression) => node.map([node.input(0)], expression);
+const ofFloats = (node, expression) => node.map([node.floats()], expression);
 
 /** @type {(node: Node, expression: Expression) => ReturnType<Node['map']>} */
 function binary(node, expression) {
-  const [a, b] = [node.operand(0), node.operand(1)];
-  if (a.type !== b.type) throw invalid(`The inputs are ${a.type} and ${b.type}`);
-  const rank = a.view.dims.length;
-  // Before opset 7, an attribute says where the second input's axes line up.
-  if (node.opset >= 7 || !node.attribute('axis')) return node.map([a.view, b.view], expression);
-  return node.map([a.view, placeAt(b.view, axisIn(node.int('axis'), rank), rank)], expression);
+  node.requireAlike([1]);
+  const { type, view } = node.operand(0);
+  if (type === 'bool') throw invalid('It takes numbers, not bool');
+  const views = [view, linedUp(node, view.dims.length)];
+  if (type === 'int64') requireNarrow(node, views, expression);
+  return node.map(views, expression);
+}
+
+/**
+ * Before opset 7, an attribute says where the second input's axes line up.
+ * @param {Node} node
+ * @param {number} rank of the first
+ */
+function linedUp(node, rank) {
+  const view = node.input(1);
+  node.ignore('broadcast');
+  if (node.opset >= 7 || !node.attribute('axis')) return view;
+  const axis = axisIn(node.int('axis'), rank);
+  if (view.dims.slice(rank - axis).every((dim) => dim === 1)) return placeAt(view, axis, rank);
+  throw invalid(`The second input does not fit the first from axis ${axis} on`);
 }
 
 /** @type {Expression} */
@@ -39,41 +54,45 @@ export const Mul = (node) => binary(node, (a, b) => `${a} * ${b}`);
 /** @type {Operator} */
 export function Div(node) {
   const isFloat = node.operand(0).type.startsWith('float');
-  return binary(node, (a, b) => (isFloat ? `${a} / ${b}` : `(${a} - ${a} % ${b}) / ${b}`));
+  if (!isFloat) node.forbid([node.input(1)], (b) => `${b} === 0`, 'Dividing an integer by 0');
+  return binary(node, (a, b) => (isFloat ? `${a} / ${b}` : `Math.trunc(${a} / ${b})`));
 }
 
 /** @type {Operator} */
-export const Relu = (node) => unary(node, (x) => `Math.max(${x}, 0)`);
+export const Relu = (node) => node.map([node.input(0)], (x) => `Math.max(${x}, 0)`);
 
 /** @type {Operator} */
-export const Sigmoid = (node) => unary(node, (x) => `1 / (1 + Math.exp(-${x}))`);
+export const Sigmoid = (node) => ofFloats(node, (x) => `1 / (1 + Math.exp(-${x}))`);
 
 /** @type {Operator} */
-export const Tanh = (node) => unary(node, (x) => `Math.tanh(${x})`);
+export const Tanh = (node) => ofFloats(node, (x) => `Math.tanh(${x})`);
 
 /** @type {Operator} */
 export function LeakyRelu(node) {
   const alpha = literal(node.float('alpha', 0.01));
-  return unary(node, (x) => `${x} < 0 ? ${x} * ${alpha} : ${x}`);
+  return ofFloats(node, (x) => `${x} < 0 ? ${x} * ${alpha} : ${x}`);
 }
 
 /** @type {Operator} */
 export function HardSigmoid(node) {
   const [alpha, beta] = [node.float('alpha', 0.2), node.float('beta', 0.5)].map(literal);
-  return unary(node, (x) => clamp(`${x} * ${alpha} + ${beta}`, '0', '1'));
+  return ofFloats(node, (x) => clamp(`${x} * ${alpha} + ${beta}`, '0', '1'));
 }
 
 /** @type {Operator} */
 export const HardSwish = (node) =>
-  unary(node, (x) => `${x} * ${clamp(`${x} * ${1 / 6} + 0.5`, '0', '1')}`);
+  ofFloats(node, (x) => `${x} * ${clamp(`${x} * ${1 / 6} + 0.5`, '0', '1')}`);
 
 /** @type {Operator} */
 export function Clip(node) {
+  node.requireAlike([1, 2]);
   const [low, high] = [node.optional(1), node.optional(2)];
   const limits = [low, high].filter((limit) => limit !== undefined);
+  /** @param {string} name */
+  const fixed = (name) => node.attribute(name) && literal(node.float(name, 0));
+  const [min, max] = [!low && fixed('min'), !high && fixed('max')];
   return node.map([node.input(0), ...limits], (x, ...given) => {
-    const least = low ? given[0] : node.attribute('min') && literal(node.float('min', 0));
-    const most = high ? given.at(-1) : node.attribute('max') && literal(node.float('max', 0));
+    const [least, most] = [low ? given[0] : min, high ? given.at(-1) : max];
     const raised = least ? `Math.max(${x}, ${least})` : x;
     return most ? `Math.min(${raised}, ${most})` : raised;
   });
@@ -85,6 +104,10 @@ export function Cast(node) {
   const to = typeByCode(node.int('to'), 'The result');
   const type = TYPES[to].element;
   node.types = [to];
+  // It concerns only floats of 8 bits.
+  node.ignore('saturate');
+  if (to === 'int64' && (from === 'uint32' || from.startsWith('float')))
+    requireNarrow(node, [view], (x) => x);
   if (to === 'bool' && from !== 'bool') return map([view], (x) => `${x} !== 0 ? 1 : 0`, { type });
   return type === view.data.type ? view : map([view], (x) => x, { type });
 }

@@ -18,6 +18,7 @@ import {
 import { samePadding } from '../../ops/strided/window.js';
 import { invalid, unsupported } from '../errors.js';
 import { axesIn, axisIn } from '../node.js';
+import { requireNarrow } from './wide.js';
 
 /** @typedef {import('../node.js').Node} Node */
 /** @typedef {import('./index.js').Operator} Operator */
@@ -29,28 +30,44 @@ const convolutions = new WeakMap();
 /**
  * @param {Node} node
  * @param {number[]} size
+ * @param {boolean} ceil
  * @returns {import('../../ops/strided/window.js').Window}
  */
-function windowOf(node, size) {
+function windowOf(node, size, ceil) {
   const space = node.input(0).dims.slice(2);
   const ones = space.map(() => 1);
   const window = {
     size,
     stride: node.ints('strides') ?? ones,
     dilation: node.ints('dilations') ?? ones,
-    ceil: node.int('ceil_mode', 0) !== 0,
   };
   const mode = node.string('auto_pad', 'NOTSET') || 'NOTSET';
-  if (mode === 'SAME_UPPER' || mode === 'SAME_LOWER') {
-    const { before, after } = samePadding(space, window);
-    const sides = mode === 'SAME_UPPER' ? { before, after } : { before: after, after: before };
-    return { ...window, ...sides, ceil: false };
-  }
-  if (mode !== 'NOTSET' && mode !== 'VALID')
-    throw invalid('"auto_pad" is not one that ONNX defines');
-  const pads = (mode === 'NOTSET' && node.ints('pads')) || [...space, ...space].fill(0);
-  return { ...window, before: pads.slice(0, space.length), after: pads.slice(space.length) };
+  const given = node.ints('pads');
+  const pads = (mode === 'NOTSET' && given) || automaticPads(mode, space, window);
+  if (given?.some(Boolean) && !same(given, pads)) throw invalid('"pads" contradicts "auto_pad"');
+  return {
+    ...window,
+    before: pads.slice(0, space.length),
+    after: pads.slice(space.length),
+    ceil: ceil && !mode.startsWith('SAME'),
+  };
 }
+
+/**
+ * @param {string} mode
+ * @param {Parameters<typeof samePadding>} given
+ */
+function automaticPads(mode, ...given) {
+  const { before, after } = samePadding(...given);
+  if (mode === 'SAME_UPPER') return [...before, ...after];
+  if (mode === 'SAME_LOWER') return [...after, ...before];
+  if (mode === 'NOTSET' || mode === 'VALID') return [...before, ...after].fill(0);
+  throw invalid('"auto_pad" is not one that ONNX defines');
+}
+
+/** @param {Node} node */
+const poolWindowOf = (node) =>
+  windowOf(node, node.requiredInts('kernel_shape'), node.int('ceil_mode', 0) !== 0);
 
 /** @param {Parameters<typeof convolve>} parts */
 function recordedConvolution(...parts) {
@@ -61,19 +78,22 @@ function recordedConvolution(...parts) {
 
 /** @type {Operator} */
 export function Conv(node) {
+  node.requireAlike([1, 2]);
   const weights = node.input(1);
   const size = weights.dims.slice(2);
   if (!same(node.ints('kernel_shape') ?? size, size)) {
     throw invalid(`"kernel_shape" is not the weights' ${formatDims(size)}`);
   }
-  const options = { ...windowOf(node, size), ceil: false, groups: node.int('group', 1) };
-  return recordedConvolution(node.input(0), weights, node.optional(2), options);
+  const options = { ...windowOf(node, size, false), groups: node.int('group', 1) };
+  return recordedConvolution(node.floats(), weights, node.optional(2), options);
 }
 
 /** @type {Operator} */
 export function BatchNormalization(node) {
-  if (node.int('training_mode', 0) || node.wantsOutput(1)) throw unsupported('Training mode');
-  const { view, isSole } = node.operand(0);
+  const isTraining = node.int('training_mode', 0) || !node.int('is_test', 1) || node.wantsOutput(1);
+  if (isTraining) throw unsupported('Training mode');
+  node.ignore('momentum');
+  const [view, { isSole }] = [node.floats(), node.operand(0)];
   const [scale, bias, mean, variance] = [1, 2, 3, 4].map((i) => node.input(i));
   const rank = view.dims.length;
   const expected = node.int('spatial', 1) ? [view.dims[1] ?? 1] : view.dims.slice(1);
@@ -100,7 +120,7 @@ export function BatchNormalization(node) {
 /** @type {Operator} */
 export function MaxPool(node) {
   const { type, view } = node.operand(0);
-  const window = windowOf(node, node.requiredInts('kernel_shape'));
+  const window = poolWindowOf(node);
   const space = range(view.dims.length).slice(2);
   const order = [0, 1, ...(node.int('storage_order', 0) ? space.reverse() : space)];
   node.types = [type, 'int64'];
@@ -109,19 +129,27 @@ export function MaxPool(node) {
 
 /** @type {Operator} */
 export function AveragePool(node) {
-  const window = windowOf(node, node.requiredInts('kernel_shape'));
-  return averagePool(node.input(0), window, node.int('count_include_pad', 0) !== 0);
+  return averagePool(node.floats(), poolWindowOf(node), node.int('count_include_pad', 0) !== 0);
 }
 
 /** @type {(view: View, axes: number[]) => View} */
 function mean(view, axes) {
+  const { type } = view.data;
+  if (!type.startsWith('float')) {
+    // In float32, a sum of integers would be rounded.
+    const exact = mean(
+      map([view], (x) => x, { type: 'float64' }),
+      axes,
+    );
+    return map([exact], (x) => x, { type });
+  }
   const finish = `value / ${product(axes.map((axis) => view.dims[axis]))}`;
   return reduce([view], axes, { name: 'mean', start: '0', step: (x) => `value + ${x}`, finish });
 }
 
 /** @type {Operator} */
 export function GlobalAveragePool(node) {
-  const view = node.input(0);
+  const view = node.floats();
   return mean(view, range(view.dims.length).slice(2));
 }
 
@@ -130,15 +158,16 @@ export function ReduceMean(node) {
   const view = node.input(0);
   const all = range(view.dims.length);
   const given = node.ints('axes', 1) ?? [];
-  if (given.length === 0 && node.int('noop_with_empty_axes', 0)) return view;
+  const keepsDims = node.int('keepdims', 1);
+  if (node.int('noop_with_empty_axes', 0) && given.length === 0) return view;
   const axes = given.length > 0 ? axesIn(given, all.length) : all;
-  const kept = all.filter((axis) => node.int('keepdims', 1) || !axes.includes(axis));
+  const kept = all.filter((axis) => keepsDims || !axes.includes(axis));
   return permute(mean(view, axes), kept);
 }
 
 /** @type {Operator} */
 export function Softmax(node) {
-  const view = node.input(0);
+  const view = node.floats();
   const rank = view.dims.length;
   const flattens = node.opset < 13;
   const axis = axisIn(node.int('axis', flattens ? 1 : -1), rank);
@@ -155,7 +184,7 @@ export function Softmax(node) {
 
 /** @type {Operator} */
 export function LRN(node) {
-  const view = node.input(0);
+  const view = node.floats();
   const { dims, strides } = view;
   const size = node.int('size');
   if (size < 1 || dims.length < 2) throw invalid('It needs channels, and a size of at least 1');
@@ -177,11 +206,19 @@ export function LRN(node) {
     );
   }
   const stages = [{ operands: [view], print }];
-  return resultOf({ name: 'lrn', dims, order: orderOf(view), apart: [1], stages }, view.data.type);
+  const [order, turns] = [orderOf(view), before + after + 1];
+  return resultOf({ name: 'lrn', dims, order, turns, apart: [1], stages }, view.data.type);
+}
+
+/** @type {(node: Node, a: View, b: View) => View} */
+function checkedProduct(node, a, b) {
+  node.requireAlike([1, 2]);
+  if (node.operand(0).type === 'int64') requireNarrow(node, [multiply(a, b, 'float32')], (x) => x);
+  return multiply(a, b);
 }
 
 /** @type {Operator} */
-export const MatMul = (node) => multiply(node.input(0), node.input(1));
+export const MatMul = (node) => checkedProduct(node, node.input(0), node.input(1));
 
 /** @type {Operator} */
 export function Gemm(node) {
@@ -191,8 +228,11 @@ export function Gemm(node) {
     return node.int(flag, 0) ? permute(view, [1, 0]) : view;
   });
   const [alpha, beta] = [node.float('alpha', 1), node.float('beta', 1)];
-  const result = multiply(a, b);
-  const addend = beta === 0 ? undefined : node.optional(2);
-  const terms = addend ? [result, broadcast(addend, result.dims)] : [result];
-  return node.map(terms, (ab, c) => times(ab, alpha) + (c ? ` + ${times(c, beta)}` : ''));
+  node.ignore('broadcast');
+  const [result, addend] = [checkedProduct(node, a, b), node.optional(2)];
+  const terms = addend && beta !== 0 ? [result, broadcast(addend, result.dims)] : [result];
+  /** @type {import('../../ops/strided/elementwise.js').Expression} */
+  const combine = (ab, c) => times(ab, alpha) + (c ? ` + ${times(c, beta)}` : '');
+  if (node.operand(0).type === 'int64') requireNarrow(node, terms, combine);
+  return node.map(terms, combine);
 }

@@ -1,6 +1,7 @@
 // Operators that rearrange values. Most only make another view of the same data.
 
 import { product } from '../../api/shape.js';
+import { map } from '../../ops/strided/elementwise.js';
 import { BORDERS, concat, gather, pad, reshape } from '../../ops/strided/movement.js';
 import {
   broadcast,
@@ -14,6 +15,7 @@ import {
 import { constantOf, readTensor } from '../constants.js';
 import { invalid, unsupported } from '../errors.js';
 import { axesIn, axisIn } from '../node.js';
+import { TYPES } from '../tensor.js';
 
 /** @typedef {import('./index.js').Operator} Operator */
 
@@ -29,13 +31,14 @@ export const Identity = (node) => node.input(0);
 /** @type {Operator} */
 export function Dropout(node) {
   const { type, view } = node.operand(0);
-  const isTraining = node.optional(2) && node.numbers(2)[0] !== 0;
-  if (isTraining && (!node.optional(1) || node.numbers(1)[0] !== 0)) {
+  const isTraining = node.optional(2) ? node.numbers(2)[0] !== 0 : !node.int('is_test', 1);
+  const [ratio, fixedRatio] = [node.optional(1), node.float('ratio', 0.5)];
+  if (isTraining && (ratio ? node.numbers(1)[0] : fixedRatio) !== 0) {
     throw unsupported('Training mode');
   }
-  const hasBooleans = node.opset >= 10;
-  node.types = [type, hasBooleans ? 'bool' : 'float32'];
-  const kept = hasBooleans ? viewOf(Uint8Array.of(1), 'uint8', [], true) : scalar(1);
+  node.ignore('seed');
+  node.types = [type, node.opset >= 10 ? 'bool' : type];
+  const kept = map([scalar(1)], (one) => one, { type: TYPES[node.types[1]].element });
   return [view, broadcast(kept, view.dims)];
 }
 
@@ -43,7 +46,7 @@ export function Dropout(node) {
 export function ConstantOfShape(node) {
   const dims = node.numbers(0);
   countOf(dims);
-  const tensor = node.attribute('value')?.tensor;
+  const tensor = node.attribute('value', 'tensor')?.tensor;
   const { type, view } = tensor ? constantOf(readTensor(tensor)) : { view: scalar(0) };
   node.types = [type ?? 'float32'];
   return broadcast(reshape(view, []), dims);
@@ -131,11 +134,10 @@ export function Slice(node) {
 
 /** @type {Operator} */
 export function Concat(node) {
-  const { type, view } = node.operand(0);
-  const operands = range(node.inputCount).map((i) => node.operand(i));
-  if (operands.some((other) => other.type !== type)) throw invalid('The inputs differ in type');
-  const views = operands.map((operand) => operand.view);
-  return concat(views, axisIn(node.int('axis', 1), view.dims.length));
+  const inputs = range(node.inputCount);
+  node.requireAlike(inputs);
+  const views = inputs.map((i) => node.input(i));
+  return concat(views, axisIn(node.int('axis', 1), views[0].dims.length));
 }
 
 /** @type {Operator} */
@@ -158,10 +160,14 @@ export function Pad(node) {
     all.map((axis) => (axes.includes(axis) ? pads[side + axes.indexOf(axis)] : 0)),
   );
   const border = node.string('mode', 'constant');
-  if (border === 'constant') {
-    const fill = reshape(node.optional(2) ?? scalar(node.float('value', 0)), []);
-    return pad(view, before, after, { fill });
-  }
+  node.requireAlike([2]);
+  // Beside a float, a zero included, large integers would be rounded.
+  const filler =
+    node.optional(2) ??
+    (node.attribute('value') &&
+      map([scalar(node.float('value', 0))], (x) => x, { type: view.data.type }));
+  if (border === 'constant')
+    return pad(view, before, after, { fill: filler && reshape(filler, []) });
   if (!Object.hasOwn(BORDERS, border)) throw invalid('"mode" is not one that ONNX defines');
   // Borders repeat what is left once the negative pads have been taken away.
   const [front, back] = [before, after].map((side) => side.map((count) => Math.max(count, 0)));

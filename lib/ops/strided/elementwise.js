@@ -1,5 +1,6 @@
 // Formulas that work on each cell by itself, or along whole axes.
 
+import { product } from '../../api/shape.js';
 import { nest, resultOf } from './formula.js';
 import { broadcast, commonDims, isWhole, orderOf, pinned, range, same } from './view.js';
 
@@ -89,5 +90,6 @@ export function reduce(operands, axes, { name, start, step, finish = 'value' }) 
       return `value = ${start}; ${walk} value = ${finish};`;
     },
   };
-  return resultOf({ name, dims, order, stages: [stage] }, operands[0].data.type);
+  const turns = product(loops.map(({ count }) => count));
+  return resultOf({ name, dims, order, turns, stages: [stage] }, operands[0].data.type);
 }

@@ -1,5 +1,6 @@
 // The largest or the mean of each window, channel by channel.
 
+import { product } from '../../api/shape.js';
 import { createError } from '../../errors.js';
 import { literal, nest, resultOf, sum, times } from './formula.js';
 import { dense, formatDims, orderOf, range } from './view.js';
@@ -28,10 +29,11 @@ function slide(input, window) {
  * @param {string} name
  * @param {(cell: Cell) => string} print
  */
-function pooled(input, { dims, corners }, name, print, type = input.data.type) {
+function pooled(input, { dims, corners, window }, name, print, type = input.data.type) {
   const apart = range(dims.length).slice(2);
   const stages = [{ operands: [corners], print }];
-  return resultOf({ name, dims, order: orderOf(input), apart, stages }, type);
+  const turns = product(window.size);
+  return resultOf({ name, dims, order: orderOf(input), turns, apart, stages }, type);
 }
 
 /**

@@ -61,5 +61,5 @@ function multiplyMatrices(a, b, type) {
 
   const order = range(dims.length);
   const stages = [{ operands, print }];
-  return resultOf({ name: 'matmul', dims, order, apart: [columnAxis], stages }, type);
+  return resultOf({ name: 'matmul', dims, order, turns: depth, apart: [columnAxis], stages }, type);
 }

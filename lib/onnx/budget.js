@@ -1,0 +1,74 @@
+// A file of a hundred bytes can describe years of work, so what a model asks for is added up and
+// checked before any of it is done.
+
+import { ARRAY_TYPES } from '../api/elements.js';
+import { createError } from '../errors.js';
+import { resolve } from '../ops/strided/record.js';
+
+/** @typedef {import('../ops/strided/view.js').Data} Data */
+
+const MOST_RUN_OPERATIONS = 2 ** 45;
+const MOST_FOLDED_OPERATIONS = 2 ** 34;
+const LAUNCH_OPERATIONS = 2 ** 17;
+/** Laying weights out copies them a few times, so this grows with what the model holds. */
+const FOLDED_BYTES = { base: 2 ** 32, forEachHeld: 8 };
+
+/** The bytes that a model may take. The entry point sets it, where the platform can tell. */
+export const host = { memory: Infinity };
+
+/** @param {Data} data */
+export const bytesOf = ({ length, type }) => length * ARRAY_TYPES[type].BYTES_PER_ELEMENT;
+
+/** @param {Data} data */
+const operationsOf = ({ length, formula }) => (formula ? length * (formula.turns || 1) : 0);
+
+/** @type {(amount: number, limit: number, what: string) => void} */
+function checkLimit(amount, limit, what) {
+  if (amount <= limit) return;
+  throw createError('ERR_LIMIT', `The model is past the limit of ${limit} ${what}`);
+}
+
+/** @type {(bytes: number, what: string) => void} */
+export function checkMemory(bytes, what) {
+  if (bytes <= host.memory) return;
+  const message = `${what} need ${bytes} bytes, past the limit of ${host.memory} on this machine`;
+  throw createError('ERR_OUT_OF_MEMORY', message);
+}
+
+/** @param {Data[]} made by each run */
+export function checkRun(made) {
+  const operations = made.reduce((sum, data) => sum + operationsOf(data), 0);
+  checkLimit(operations, MOST_RUN_OPERATIONS, 'operations in a run');
+}
+
+/** What may be spent on a model's constants, for one set of input shapes. */
+export class FoldingBudget {
+  #operations = 0;
+  #bytes = 0;
+  #mostBytes = FOLDED_BYTES.base;
+
+  /** @param {import('./model.js').Model} model */
+  constructor({ constants }) {
+    for (const { view } of constants.values()) {
+      this.#mostBytes += FOLDED_BYTES.forEachHeld * bytesOf(view.data);
+    }
+  }
+
+  /**
+   * @param {Data} root is about to be folded
+   * @param {Map<Data, unknown>} [known] what has been already
+   */
+  spend(root, known) {
+    /** @param {Data} data */
+    const isKnown = (data) => Boolean(known?.has(data));
+    /** @param {Data} data */
+    const count = (data) => {
+      if (!data.formula || isKnown(data)) return;
+      this.#operations += operationsOf(data) + LAUNCH_OPERATIONS;
+      this.#bytes += bytesOf(data);
+    };
+    resolve(root, new Map(), count, isKnown);
+    checkLimit(this.#operations, MOST_FOLDED_OPERATIONS, 'operations on its constants');
+    checkLimit(this.#bytes, this.#mostBytes, 'bytes of constants that are worked out');
+  }
+}
