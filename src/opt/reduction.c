@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   int lanes, ways;
   const uint32_t *uses;
+  bool *reached;  // room for each chain's
 } splitter;
 
 typedef struct {
@@ -96,11 +97,10 @@ static bool recognise(const bk_program *program, const splitter *s, bk_value loo
     if (op == BK_OP_LOOP || bk_ops[op].kind == BK_KIND_EFFECT) return false;
     if (op == BK_OP_EXIT) return false;
   }
-  bool *reached = BK_NEW(program->arena, bool, block->end);
   uint32_t searching = 0;
   for (uint32_t slot = 0; slot < r->count; slot++) {
     bk_value carried = bk_carried(program, loop, slot);
-    r->merge[slot] = accumulation(program, loop, carried, reached);
+    r->merge[slot] = accumulation(program, loop, carried, s->reached);
     if (r->merge[slot] != BK_OP_COUNT) continue;
     if (!joins_search(program, s->uses, carried, bk_operand_of(program, block->end, slot), r)) {
       return false;
@@ -238,7 +238,7 @@ static bool split_loop(bk_rewriter *rewriter, bk_value loop) {
 }
 
 const bk_program *bk_split_reductions(const bk_program *program, int lanes, int ways) {
-  splitter s = {lanes, ways, bk_use_counts(program)};
+  splitter s = {lanes, ways, bk_use_counts(program), BK_NEW(program->arena, bool, program->count)};
   for (bk_value at = 0; at < program->count; at++) {
     reduction r;
     if (program->nodes[at].op == BK_OP_LOOP && recognise(program, &s, at, &r)) {

@@ -1,8 +1,13 @@
+#include <stdlib.h>
+
 #include "simd/allocator.h"
 
-typedef struct {
+typedef struct move {
   bk_register_class class;
   bk_location to, from;
+  struct move *overwriter;  // of `from`, which has to wait for this one
+  uint32_t readers;         // of `to`, that are still to come
+  bool is_done;
 } move;
 
 typedef BK_LIST(move) move_list;
@@ -32,35 +37,52 @@ static void output_any_move(bk_allocator *a, move m) {
   bk_output_move(a, m.class, borrowed, spare_slot(a, 0));
 }
 
-static bool reads(const move *reader, const move *writer) {
-  return reader->class == writer->class && same_place(reader->from, writer->to);
+static int by_target(const void *first, const void *second) {
+  const move *x = first;
+  const move *y = second;
+  if (x->class != y->class) return (int)x->class - (int)y->class;
+  return x->to.where != y->to.where ? x->to.where - y->to.where
+                                    : (x->to.at > y->to.at) - (x->to.at < y->to.at);
+}
+
+// A move that nothing waits for, and then each that waited only for the one before.
+static void output_chain(bk_allocator *a, move *next) {
+  while (next) {
+    output_any_move(a, *next);
+    next->is_done = true;
+    next = next->overwriter && !--next->overwriter->readers ? next->overwriter : NULL;
+  }
 }
 
 // As if all at once: a place is written only when no move still has to read it.
 static void output_moves(bk_allocator *a, move_list moves) {
-  while (moves.count) {
-    uint32_t before = moves.count;
-    for (uint32_t i = moves.count; i--;) {
-      bool blocked = false;
-      for (uint32_t k = 0; k < moves.count && !blocked; k++)
-        blocked = reads(&moves.items[k], &moves.items[i]);
-      if (blocked) continue;
-      output_any_move(a, moves.items[i]);
-      moves.items[i] = moves.items[--moves.count];
-    }
-    if (moves.count < before) continue;
-    move cycle = moves.items[0];
-    output_any_move(a, (move){cycle.class, spare_slot(a, 1), cycle.to});
-    for (uint32_t k = 0; k < moves.count; k++) {
-      if (reads(&moves.items[k], &cycle)) moves.items[k].from = spare_slot(a, 1);
-    }
+  if (!moves.count) return;
+  qsort(moves.items, moves.count, sizeof(move), by_target);
+  move *end = moves.items + moves.count;
+  for (move *m = moves.items; m < end; m++) {
+    move source = {.class = m->class, .to = m->from};
+    m->overwriter = bsearch(&source, moves.items, moves.count, sizeof(move), by_target);
+    if (m->overwriter) m->overwriter->readers++;
+  }
+  for (move *m = moves.items; m < end; m++) {
+    if (!m->is_done && !m->readers) output_chain(a, m);
+  }
+  // Only cycles are left. Each is opened by setting one value aside.
+  for (move *m = moves.items; m < end; m++) {
+    if (m->is_done) continue;
+    move *last = m;
+    while (last->overwriter != m) last = last->overwriter;
+    output_any_move(a, (move){m->class, .to = spare_slot(a, 1), .from = m->to});
+    last->from = spare_slot(a, 1);
+    last->overwriter = NULL;
+    output_chain(a, m);
   }
 }
 
 static void add_move(bk_allocator *a, move_list *moves, bk_vreg value, bk_location to) {
   bk_location from = bk_locate(a, value);
   if (!same_place(to, from))
-    BK_PUSH(a->code->arena, *moves, (move){bk_class_of(a, value), to, from});
+    BK_PUSH(a->code->arena, *moves, (move){bk_class_of(a, value), .to = to, .from = from});
 }
 
 static move_list moves_to(bk_allocator *a, const meeting *target, const bk_virtual_instr *edge) {

@@ -80,6 +80,36 @@ static void division_by_constants_is_exact(void) {
   }
 }
 
+// Each turn hands every value on to its neighbour, in rings of `ring`.
+static void check_rotation(int values, int ring) {
+  bk_text text = {0};
+  bk_text_add(&text, "input i32; output i32; %x = thread 0; %s0 = load 0 %x; %n = const 21\n");
+  for (int i = 0; i < values; i++) {
+    bk_text_format(&text, "%%c%d = const %d; %%i%d = xor %%s0 %%c%d\n", i, i, i, i);
+  }
+  bk_text_add(&text, "%l = loop %n");
+  for (int i = 0; i < values; i++) bk_text_format(&text, " %%i%d", i);
+  for (int i = 0; i < values; i++) bk_text_format(&text, "\n%%v%d = carried %d %%l", i, i);
+  bk_text_add(&text, "\nend_loop");
+  for (int i = 0; i < values; i++) {
+    bk_text_format(&text, " %%v%d", i / ring * ring + (i + 1) % ring);
+  }
+  for (int i = 0; i < values; i++) bk_text_format(&text, "\n%%r%d = result %d %%l", i, i);
+  for (int i = 0; i < values; i++) {
+    bk_text_format(&text, "\n%%m%d = mul %%s%d %%n; %%s%d = xor %%m%d %%r%d", i, i, i + 1, i, i);
+  }
+  bk_text_format(&text, "\nstore 1 %%x %%s%d", values);
+  char *source = test_need(bk_text_finish(&text));
+  check(test_case_parse(source, (int32_t[]){11, 1, 1}, (int32_t[]){11, 11}));
+  bk_free(source);
+}
+
+static void carried_values_may_trade_places(void) {
+  check_rotation(6, 2);
+  check_rotation(40, 8);
+  check_rotation(250, 250);
+}
+
 static void a_program_that_does_nothing_runs(void) {
   check(test_case_parse("update f32; %x = thread 0", (int32_t[]){1, 1, 1}, (int32_t[]){4}));
 }
@@ -93,6 +123,7 @@ int main(void) {
   RUN(records_of_every_element_agree);
   RUN(local_arrays_agree_in_registers_and_in_memory);
   RUN(division_by_constants_is_exact);
+  RUN(carried_values_may_trade_places);
   RUN(a_program_that_does_nothing_runs);
   bk_simd_backend.close(device);
   return test_summary();
