@@ -69,7 +69,7 @@ static bool search_driver(bk_system *system, size_t driver) {
   bk_survey *survey = &system->survey;
   bk_error error = {0};
   size_t count = bk_driver_list(system, driver, &error);
-  bool conclusive = count > 0 || error.status != BK_ERROR_MEMORY;
+  bool conclusive = count > 0 || error.status == BK_ERROR_UNAVAILABLE;
   for (size_t i = 0; i < count && survey->gpu_count < BK_MAX_GPUS; i++) {
     int id = (int)(driver * BK_DEVICES_PER_BACKEND + i);
     bk_device_type type = system->processors[id].info.type;
