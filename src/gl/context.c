@@ -5,12 +5,10 @@
 #include <stdatomic.h>
 
 #include "base/alloc.h"
+#include "base/thread.h"
 
-enum {
-  STACK_BYTES = 16 << 20,  // shader compilers recurse deeply
-  // Waking a thread takes longer than most calls do, and calls come in bursts.
-  SPINS = 200,
-};
+// Waking a thread takes longer than most calls do, and calls come in bursts.
+enum { SPINS = 200 };
 
 struct bk_gl_context {
   const bk_gl_api *gl;
@@ -118,15 +116,6 @@ static void stop(void *argument) {
   context->stopping = true;
 }
 
-static bool start_thread(bk_gl_context *context) {
-  pthread_attr_t attributes;
-  if (pthread_attr_init(&attributes)) return false;
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  bool started = !pthread_create(&context->thread, &attributes, serve, context);
-  pthread_attr_destroy(&attributes);
-  return started;
-}
-
 bk_gl_context *bk_gl_context_create(const bk_gl_api *gl, void *display,
                                     const bk_gl_context *sibling, bk_error *error) {
   bk_gl_context *context = bk_alloc(1, sizeof *context);
@@ -137,7 +126,7 @@ bk_gl_context *bk_gl_context_create(const bk_gl_api *gl, void *display,
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .changed = PTHREAD_COND_INITIALIZER};
   }
-  if (!context || !start_thread(context)) {
+  if (!context || !bk_thread_start(&context->thread, BK_DEEP_STACK_BYTES, serve, context)) {
     bk_free(context);
     bk_fail_memory(error);
     return NULL;

@@ -1,4 +1,5 @@
 // bk_backend's entries. Each becomes one call, which is carried to where the driver may be used.
+#include "base/thread.h"
 #include "gpu/internal.h"
 #include "gpu/library.h"
 
@@ -26,6 +27,8 @@ static bool make(bk_device *device, call *c, bk_error *error) {
   c->error = error;
   if (c->gpu->driver->call) {
     c->gpu->driver->call(c->gpu, c->aside, perform, c);
+  } else if (c->aside) {
+    bk_run_on_deep_stack(perform, c);
   } else {
     perform(c);
   }

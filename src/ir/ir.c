@@ -60,6 +60,16 @@ uint32_t bk_ir_bound_buffers(const bk_ir *ir) {
   return count;
 }
 
+bool bk_ir_nests_deeply(const bk_ir *ir) {
+  enum { SHALLOW = 24 };  // a level takes about a kilobyte
+  int depth = 0;
+  for (bk_value value = 0; value < ir->count && depth <= SHALLOW; value++) {
+    bk_op op = ir->instrs[value].op;
+    depth += (op == BK_OP_IF || op == BK_OP_LOOP) - (op == BK_OP_END_IF || op == BK_OP_END_LOOP);
+  }
+  return depth > SHALLOW;
+}
+
 bool bk_takes_immediate(bk_op op) {
   switch (bk_ops[op].kind) {
     case BK_KIND_LEAF: return op != BK_OP_LANE;

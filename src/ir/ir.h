@@ -126,6 +126,9 @@ bool bk_ir_append(bk_ir *ir, bk_op op, bk_type type, bk_immediate imm, const bk_
 // How many buffers a launch binds.
 uint32_t bk_ir_bound_buffers(const bk_ir *ir);
 
+// Whether its blocks nest so deeply that passes, which recurse into each, need a deep stack.
+bool bk_ir_nests_deeply(const bk_ir *ir);
+
 static inline const bk_value *bk_operands(const bk_ir *ir, bk_value value) {
   return ir->operands + ir->instrs[value].first;
 }

@@ -76,7 +76,8 @@ static void study_program(bk_arena *arena, void *context) {
 }
 
 bool bk_study_habits(const bk_ir *ir, const bk_facts *facts, bk_habits *habits, bk_error *error) {
-  return bk_arena_run(study_program, &(study){ir, facts, habits}, error);
+  return bk_arena_run_nested(bk_ir_nests_deeply(ir), study_program, &(study){ir, facts, habits},
+                             error);
 }
 
 typedef struct {
@@ -187,5 +188,8 @@ static void join(bk_arena *arena, void *context) {
 
 bk_ir *bk_fuse(const bk_fusion *fusion, bk_error *error) {
   joiner j = {.fusion = fusion};
-  return bk_arena_run(join, &j, error) ? j.result : NULL;
+  bool is_deep = false;
+  for (uint32_t i = 0; i < fusion->member_count; i++)
+    is_deep |= bk_ir_nests_deeply(fusion->members[i].ir);
+  return bk_arena_run_nested(is_deep, join, &j, error) ? j.result : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/thread.h"
 #include "gpu/library.h"
 #include "runtime/program_cache.h"
 
@@ -90,6 +91,35 @@ const char *bk_backend_name(const bk_system *system, size_t backend) {
   return backend < system->driver_count ? system->drivers[backend].backend->name : NULL;
 }
 
+typedef struct {
+  const bk_backend *backend;
+  bk_error *error;
+  bk_device_info *found;  // to list; otherwise device `index` is opened
+  size_t count, index;
+  bk_device *opened;
+} start_up;
+
+static void list_or_open(void *argument) {
+  start_up *s = argument;
+  if (s->found) {
+    s->count = s->backend->list(s->found, BK_DEVICES_PER_BACKEND, s->error);
+  } else {
+    s->opened = s->backend->open(s->index, s->error);
+  }
+}
+
+// A library built with -ffast-math makes the thread that loads it flush subnormals for good, so
+// drivers start on a thread of their own.
+static void start(bk_system *system, start_up *s) {
+  system->driver_calls++;
+  if (s->backend->is_host) {
+    list_or_open(s);
+  } else {
+    bk_run_on_deep_stack(list_or_open, s);
+  }
+  system->driver_calls--;
+}
+
 size_t bk_driver_list(bk_system *system, size_t position, bk_error *why) {
   bk_driver_listing *driver = &system->drivers[position];
   pthread_mutex_lock(&driver->lock);
@@ -97,14 +127,13 @@ size_t bk_driver_list(bk_system *system, size_t position, bk_error *why) {
     bk_device_info found[BK_DEVICES_PER_BACKEND];
     driver->why = (bk_error){BK_ERROR_UNAVAILABLE, "its driver lists no devices"};
     if (!driver->backend->is_host) system->has_loaded_driver = true;
-    system->driver_calls++;
-    size_t count = driver->backend->list(found, BK_DEVICES_PER_BACKEND, &driver->why);
-    system->driver_calls--;
-    driver->count = count < BK_DEVICES_PER_BACKEND ? count : BK_DEVICES_PER_BACKEND;
+    start_up listing = {driver->backend, &driver->why, .found = found};
+    start(system, &listing);
+    driver->count = listing.count < BK_DEVICES_PER_BACKEND ? listing.count : BK_DEVICES_PER_BACKEND;
     for (size_t i = 0; i < driver->count; i++) {
       system->processors[position * BK_DEVICES_PER_BACKEND + i].info = found[i];
     }
-    driver->listed = count > 0 || driver->why.status != BK_ERROR_MEMORY;
+    driver->listed = driver->count > 0 || driver->why.status != BK_ERROR_MEMORY;
   }
   size_t count = driver->count;
   if (!count && why) *why = driver->why;
@@ -153,9 +182,11 @@ bk_processor *bk_processor_open(bk_system *system, int id, bk_error *error) {
     return NULL;
   }
   pthread_mutex_lock(&system->drivers[position].lock);
-  system->driver_calls++;
-  if (!processor->device) processor->device = processor->backend->open(index, error);
-  system->driver_calls--;
+  if (!processor->device) {
+    start_up opening = {processor->backend, error, .index = index};
+    start(system, &opening);
+    processor->device = opening.opened;
+  }
   bool opened = processor->device != NULL;
   pthread_mutex_unlock(&system->drivers[position].lock);
   return opened ? processor : NULL;

@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-// Drivers' compilers recurse deeply, and musl and macOS give a thread little stack by default.
-static const size_t STACK_BYTES = (size_t)8 << 20;
+#include "base/thread.h"
+
 enum { IDLE_SECONDS = 1 };
 
 void bk_worker_init(bk_worker *worker) {
@@ -41,11 +41,8 @@ static void *serve(void *argument) {
 
 static bool start(bk_worker *worker) {
   if (worker->joinable) pthread_join(worker->thread, NULL);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  worker->alive = worker->joinable = !pthread_create(&worker->thread, &attributes, serve, worker);
-  pthread_attr_destroy(&attributes);
+  worker->alive = worker->joinable =
+      bk_thread_start(&worker->thread, BK_DEEP_STACK_BYTES, serve, worker);
   return worker->alive;
 }
 

@@ -34,7 +34,8 @@ static void generate(bk_arena *arena, void *context) {
 static bk_code *compile(bk_device *device, const bk_compile_request *request, bk_error *error) {
   compilation c = {request, ((simd_device *)device)->target, bk_alloc(1, sizeof *c.code), error};
   if (!c.code) bk_fail_memory(error);
-  if (!c.code || !bk_arena_run(generate, &c, error) || !c.code->code) {
+  bool is_deep = bk_ir_nests_deeply(request->ir);
+  if (!c.code || !bk_arena_run_nested(is_deep, generate, &c, error) || !c.code->code) {
     bk_free(c.code);
     return NULL;
   }

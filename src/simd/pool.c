@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 // Waking a thread takes tens of microseconds, so one stays up about as long as that would cost.
 static const double LINGER_SECONDS = 100e-6;
@@ -40,6 +41,13 @@ static void relax(void) {
 #endif
 }
 
+// On AArch64 a core may run code that another wrote only after this.
+static void discard_fetched_instructions(void) {
+#ifdef __aarch64__
+  __asm__ volatile("isb" ::: "memory");
+#endif
+}
+
 static uint64_t await_new_job(uint64_t serial) {
   for (;;) {
     double deadline = bk_now() + LINGER_SECONDS;
@@ -66,6 +74,7 @@ static void *serve(void *unused) {
     serial = state / SERIAL;
     while (state & OPEN && state / SERIAL == serial) {
       if (!atomic_compare_exchange_weak(&pool.state, &state, state + 1)) continue;
+      discard_fetched_instructions();
       int worker = atomic_fetch_add(&pool.joined, 1);
       if (worker < atomic_load(&pool.wanted)) pool.work(pool.job, worker);
       atomic_fetch_sub(&pool.state, 1);
@@ -77,20 +86,17 @@ static void *serve(void *unused) {
 
 // The threads stay until the process ends, and take none of its signals.
 static void start_workers(int count) {
-  pthread_attr_t attributes;
-  if (atomic_load(&pool.started) >= count || pthread_attr_init(&attributes)) return;
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  if (atomic_load(&pool.started) >= count) return;
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
-  while (atomic_load(&pool.started) < count && !pthread_create(&thread, &attributes, serve, NULL)) {
+  while (atomic_load(&pool.started) < count && bk_thread_start(&thread, STACK_BYTES, serve, NULL)) {
+    pthread_detach(thread);
     atomic_fetch_add(&pool.started, 1);
   }
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  pthread_attr_destroy(&attributes);
 }
 
 static void wake(int count) {

@@ -1,4 +1,5 @@
 // Placement's decisions, against simulated devices on a simulated clock.
+#include <fenv.h>
 #include <stdlib.h>
 
 #include "runtime/system.h"
@@ -134,6 +135,29 @@ static void a_software_device_is_listed_once_and_never_opened(void) {
     end();
   }
   world_remove_folder(folder);
+}
+
+static void a_search_that_failed_is_not_remembered(void) {
+  static const bk_status causes[] = {BK_ERROR_DEVICE, BK_ERROR_CANCELLED, BK_ERROR_MEMORY};
+  char *folder = world_make_folder();
+  for (int process = 0; process < 4; process++) {
+    gpu->present = process == 3;
+    if (!gpu->present) gpu->absence = causes[process];
+    begin(folder);
+    CHECK_EQUAL(spin_often(50, LARGE, HEAVY) > 0, gpu->present);
+    end();
+  }
+  world_remove_folder(folder);
+}
+
+static void a_driver_cannot_change_how_its_caller_rounds(void) {
+  gpu->changes_rounding = true;
+  world_open(NULL);
+  bk_context_release(world_context(SIM_GPU, 0));
+  CHECK_EQUAL(gpu->opens, 1);
+  CHECK_EQUAL(fegetround(), FE_TONEAREST);
+  world_close();
+  sim_reset();
 }
 
 static bool is_near(double actual, double expected) {
@@ -318,6 +342,8 @@ int main(void) {
   RUN(an_integrated_gpu_takes_middling_work);
   RUN(a_gpu_slower_than_the_cpu_gets_nothing);
   RUN(a_software_device_is_listed_once_and_never_opened);
+  RUN(a_search_that_failed_is_not_remembered);
+  RUN(a_driver_cannot_change_how_its_caller_rounds);
   RUN(costs_are_measured_once_and_remembered);
   RUN(the_host_shares_out_only_what_pays_for_waking);
   RUN(observed_times_correct_the_model);

@@ -1,5 +1,6 @@
 #include "simulator.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,7 @@ void sim_reset(void) {
                                .has_f64 = true};
     snprintf(d->info.name, sizeof d->info.name, "simulated %d", i);
     d->costs = (bk_costs){1e-5, 1e-13, 1e-9, 1e-12, 1e-5, 1e-10, 1e-10, 0.2};
+    d->absence = BK_ERROR_UNAVAILABLE;
     d->slowdown = 1;
     d->capacity = UINT64_MAX;
   }
@@ -89,7 +91,8 @@ static size_t list(int index, bk_device_info *devices, bk_error *why) {
   sim_device *state = &sim.devices[index];
   state->lists++;
   if (index != SIM_HOST) stall(state, NULL);
-  if (!state->present) return bk_fail(why, BK_ERROR_UNAVAILABLE, "no driver is installed");
+  if (!state->present) return bk_fail(why, state->absence, "no device was found");
+  if (state->changes_rounding) fesetround(FE_UPWARD);
   devices[0] = state->info;
   return 1;
 }
@@ -97,6 +100,7 @@ static size_t list(int index, bk_device_info *devices, bk_error *why) {
 static bk_device *open_device(int index, bk_error *error) {
   sim_device *state = &sim.devices[index];
   if (!works(state, error)) return NULL;
+  if (state->changes_rounding) fesetround(FE_UPWARD);
   state->opens++;
   device *d = test_need(calloc(1, sizeof *d));
   d->base = (bk_device){sim_backends[index], state->info};

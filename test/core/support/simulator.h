@@ -14,12 +14,14 @@ enum { SIM_LARGE = 1 << 13 };
 typedef struct {
   bool present;
   bk_device_info info;
-  bk_costs costs;       // the host's are for one thread
-  double slowdown;      // of launches, beyond their costs
-  uint64_t capacity;    // bytes after which `alloc` fails
-  bk_status refusal;    // what `compile` fails with, or BK_OK
-  atomic_bool lost;     // every call fails
-  atomic_bool stalled;  // `list`, `compile` and `launch` wait while it is set
+  bk_costs costs;         // the host's are for one thread
+  double slowdown;        // of launches, beyond their costs
+  uint64_t capacity;      // bytes after which `alloc` fails
+  bk_status refusal;      // what `compile` fails with, or BK_OK
+  bk_status absence;      // what `list` fails with unless `present`
+  bool changes_rounding;  // on the thread that lists or opens it
+  atomic_bool lost;       // every call fails
+  atomic_bool stalled;    // `list`, `compile` and `launch` wait while it is set
 
   atomic_int lists, opens, compiles, launches, waits, allocations;
   atomic_int single_threaded;  // launches
