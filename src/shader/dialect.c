@@ -15,6 +15,7 @@ static const struct {
     {"PAIR", "uint2", "uvec2"},
     {"MAKE_PAIR(low, high)", "((uint2)(low, high))", "uvec2(low, high)"},
     {"ATOMIC_ADD(place, x)", "atomic_add(&place, x)", "atomicAdd(place, x)"},
+    {"EXCHANGE(place, x)", "atomic_xchg(&place, x)", "atomicExchange(place, x)"},
     {"EXCHANGE_IF(place, old, x)", "atomic_cmpxchg(&place, old, x)",
      "atomicCompSwap(place, old, x)"},
     {"BARRIER", "barrier(CLK_LOCAL_MEM_FENCE)", "memoryBarrierShared(); barrier()"},

@@ -158,7 +158,7 @@ static void print_loop_watch(const bk_printer *p) {
   bk_text_format(p->out,
                  "  uint witness = 0u;\n"
                  "  for (uint i = 0u; i < WORD(%d) + 2u; i++) witness = witness * 3u + 1u;\n"
-                 "  if (witness != 4u) atomicExchange(",
+                 "  if (witness != 4u) EXCHANGE(",
                  BK_WORD_ZERO);
   bk_print_fault_word(p, 0);
   bk_text_format(p->out, ", %uu);\n", (uint32_t)BK_FAULT_DRIVER_LOOP_LIMIT);

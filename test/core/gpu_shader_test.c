@@ -235,6 +235,18 @@ static void loops_cut_short_are_reported(bk_device *device) {
   CHECK(strstr(test_shim_source(), "BARRIER;"));
 }
 
+// Rusticl offers llvmpipe through OpenCL as well.
+static void loops_can_be_watched_in_either_dialect(bk_device *device) {
+  static const char count[] =
+      "output i32; input i32; parameter i32; parameter i32\n"
+      "%x = thread 0; %m = param 0; %zero = const 0; %n = param 1\n"
+      "%l = loop %m %zero; %s = carried 0 %l; %t = add %s %n; end_loop %t\n"
+      "%total = result 0 %l; store 0 %x %total";
+  device->info.loop_limit = 65535;
+  CHECK_EQUAL(fault_of(device, count, 20, 30), 0);
+  CHECK_CONTAINS(test_shim_source(), "witness");
+}
+
 static void deep_nesting_is_right_or_refused(bk_device *device) {
   static const int depths[] = {60, BK_MAX_DEPTH};
   for (size_t i = 0; i < TEST_COUNT(depths); i++) {
@@ -292,6 +304,7 @@ int main(void) {
   RUN_ON_GPUS(double_arithmetic_needs_f64, TEST_AS_MINIMAL);
   RUN_ON_GPUS(any_number_of_arguments_fits, TEST_AS_MINIMAL);
   RUN_ON_GPUS(loops_cut_short_are_reported, TEST_AS_IT_IS);
+  RUN_ON_GPUS(loops_can_be_watched_in_either_dialect, TEST_AS_IT_IS);
   RUN_ON_GPUS(deep_nesting_is_right_or_refused, TEST_AS_IT_IS);
   RUN_ON_GPUS(the_largest_local_arrays_work, TEST_AS_IT_IS);
   RUN_ON_GPUS(kernels_that_differ_in_data_share_a_shader, TEST_AS_IT_IS);
