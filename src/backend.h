@@ -98,7 +98,8 @@ struct bk_backend {
   bk_code *(*compile)(bk_device *device, const bk_compile_request *request, bk_error *error);
   void (*free_code)(bk_device *device, bk_code *code);
   bool (*can_fault)(const bk_code *code);
-  // Queues the launch, in order. The queue is bounded: this waits when it is far ahead.
+  // Queues the launch, in order. The queue is bounded: this waits when it is far ahead. On a GPU, a
+  // failure other than BK_ERROR_DEVICE means that nothing was written.
   bool (*launch)(bk_device *device, bk_code *code, const bk_launch *launch, bk_error *error);
 
   bk_memory *(*alloc)(bk_device *device, size_t bytes, bk_error *error);

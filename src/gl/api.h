@@ -64,6 +64,7 @@ enum {
   GL_CLIENT_STORAGE_BIT_EXT = 0x200,
   GL_BUFFER_UPDATE_BARRIER_BIT = 0x200,
   GL_SHADER_STORAGE_BARRIER_BIT = 0x2000,
+  GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT_EXT = 0x4000,
 };
 
 // clang-format off
@@ -128,6 +129,7 @@ enum {
   X(uint32_t, eglQueryDevicesEXT, int32_t, void **, int32_t *) \
   X(void *, eglGetPlatformDisplayEXT, uint32_t, void *, const int32_t *) \
   X(void, glBufferStorageEXT, uint32_t, intptr_t, const void *, uint32_t) \
+  X(uint32_t, glGetGraphicsResetStatusEXT, void) \
   X(void, glGetQueryObjectui64vEXT, uint32_t, uint32_t, uint64_t *)
 // clang-format on
 

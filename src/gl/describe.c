@@ -92,6 +92,8 @@ static void describe_limits(bk_gl_device *device, const char *extensions) {
   gpu->target.max_local = is_llvmpipe ? 256 : 2048;
   gpu->can_share =
       gl->glBufferStorageEXT && bk_gl_has_extension(extensions, "GL_EXT_buffer_storage");
+  device->tells_of_resets =
+      gl->glGetGraphicsResetStatusEXT && bk_gl_has_extension(extensions, "GL_EXT_robustness");
   device->has_timer = gl->glGetQueryObjectui64vEXT &&
                       bk_gl_has_extension(extensions, "GL_EXT_disjoint_timer_query");
 }

@@ -24,6 +24,15 @@ static void call(bk_gpu *gpu, bool aside, void (*job)(void *), void *argument) {
   bk_gl_context_call(aside && d->compiler ? d->compiler : d->context, job, argument);
 }
 
+// After a wait. A reset ends every wait as if the work were done, and Mesa may raise no error until
+// it is asked.
+static bool check_waited(const bk_gpu *gpu, const char *doing, bk_error *error) {
+  const bk_gl_device *d = (const bk_gl_device *)gpu;
+  bool was_reset = d->tells_of_resets && d->gl.glGetGraphicsResetStatusEXT();
+  if (!bk_gl_check(&d->gl, doing, error)) return false;
+  return !was_reset || bk_fail(error, BK_ERROR_DEVICE, "the GPU was reset while GL was %s", doing);
+}
+
 static void delete_buffer(const bk_gl_api *gl, uint32_t buffer) {
   gl->glDeleteBuffers(1, &buffer);
   bk_gl_check(gl, "deleting a buffer", NULL);
@@ -122,7 +131,7 @@ static bool read_buffer(bk_gpu *gpu, bk_gpu_place from, void *to, size_t bytes, 
                         least(bytes - done, TRANSFER_BYTES), error);
   }
   delete_buffer(gl, carrier);
-  return fine;
+  return fine && check_waited(gpu, "reading a buffer", error);
 }
 
 static bool copy(bk_gpu *gpu, bk_gpu_place to, bk_gpu_place from, size_t bytes, bk_error *error) {
@@ -166,7 +175,7 @@ static bool wait_for(bk_gpu *gpu, void *fence, bk_error *error) {
   uint32_t outcome = GL_TIMEOUT_EXPIRED;
   while (outcome == GL_TIMEOUT_EXPIRED) {
     outcome = gl->glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, SECOND);
-    if (!bk_gl_check(gl, "running queued work", error)) return false;
+    if (!check_waited(gpu, "running queued work", error)) return false;
   }
   return outcome != GL_WAIT_FAILED ||
          bk_fail(error, BK_ERROR_DEVICE, "GL could not wait for its work");
@@ -174,7 +183,7 @@ static bool wait_for(bk_gpu *gpu, void *fence, bk_error *error) {
 
 static bool finish(bk_gpu *gpu, bk_error *error) {
   bk_gl_of(gpu)->glFinish();
-  return bk_gl_check(bk_gl_of(gpu), "running queued work", error);
+  return check_waited(gpu, "running queued work", error);
 }
 
 static void delete_zeros(void *argument) {

@@ -10,7 +10,7 @@ typedef struct {
   bk_gl_api gl;
   bk_gl_context *context;
   bk_gl_context *compiler;  // a second, so that launches go on while a kernel compiles
-  bool has_timer;
+  bool has_timer, tells_of_resets;
   uint32_t zeros;  // a buffer of them, made on first use
 } bk_gl_device;
 

@@ -98,20 +98,24 @@ void bk_gl_free_program(bk_gpu *gpu, void *program) {
   bk_free(program);
 }
 
-static void run(const bk_gl_api *gl, const uint32_t groups[3]) {
-  gl->glDispatchCompute(groups[0], groups[1], groups[2]);
-  // For whichever comes next: a dispatch or a copy.
-  gl->glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
+static void run(const bk_gl_api *gl, const bk_gpu_dispatch *dispatch) {
+  // For whichever comes next: a dispatch, a copy, or the host's own reading of shared memory.
+  uint32_t barriers = GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT;
+  for (uint32_t i = 0; i < dispatch->layout->binding_count; i++) {
+    if (dispatch->bindings[i]->host) barriers |= GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT_EXT;
+  }
+  gl->glDispatchCompute(dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]);
+  gl->glMemoryBarrier(barriers);
 }
 
-static double run_timed(const bk_gl_api *gl, const uint32_t groups[3]) {
+static double run_timed(const bk_gl_api *gl, const bk_gpu_dispatch *dispatch) {
   uint32_t query = 0;
   uint64_t nanoseconds = 0;
   int32_t disturbed = 0;
   gl->glGetIntegerv(GL_GPU_DISJOINT_EXT, &disturbed);  // reading clears it
   gl->glGenQueries(1, &query);
   gl->glBeginQuery(GL_TIME_ELAPSED_EXT, query);
-  run(gl, groups);
+  run(gl, dispatch);
   gl->glEndQuery(GL_TIME_ELAPSED_EXT);
   gl->glGetQueryObjectui64vEXT(query, GL_QUERY_RESULT, &nanoseconds);
   gl->glGetIntegerv(GL_GPU_DISJOINT_EXT, &disturbed);
@@ -135,11 +139,11 @@ bool bk_gl_dispatch(bk_gpu *gpu, const bk_gpu_dispatch *dispatch, bk_error *erro
   // A software renderer's timer covers only its drawing.
   bool timed = ((bk_gl_device *)gpu)->has_timer && gpu->device.info.type != BK_DEVICE_SOFTWARE;
   if (dispatch->seconds && timed) {
-    *dispatch->seconds = run_timed(gl, dispatch->groups);
+    *dispatch->seconds = run_timed(gl, dispatch);
   } else {
-    run(gl, dispatch->groups);
+    run(gl, dispatch);
     if (dispatch->seconds) *dispatch->seconds = -1;
   }
   if (dispatch->seconds) gl->glFinish();
-  return bk_gl_check(gl, "launching a kernel", error);
+  return bk_gl_check(gl, "launching a kernel", error) || bk_gpu_blame_device(error);
 }

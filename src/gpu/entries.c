@@ -3,11 +3,18 @@
 #include "gpu/internal.h"
 #include "gpu/library.h"
 
+typedef enum {
+  QUEUES,
+  WAITS,     // so it may be the one call that learns of an earlier command's failure
+  FREES,     // even on a lost device
+  COMPILES,  // aside, overlapping the others
+} manner;
+
 typedef struct call {
   bool (*perform)(struct call *c);
+  manner manner;
   bk_gpu *gpu;
   bk_error *error;
-  bool aside;
   bk_gpu_place to, from;
   size_t bytes;
   const void *given;  // bytes to write, a request or a launch
@@ -18,20 +25,26 @@ typedef struct call {
 
 static void perform(void *argument) {
   call *c = argument;
+  if (c->manner < FREES && !bk_gpu_is_sound(c->gpu, c->error)) return;
   c->done = c->perform(c);
+  if (!c->done && c->manner == WAITS && c->error->status == BK_ERROR_DEVICE) {
+    bk_gpu_lose(c->gpu, c->error);
+  }
 }
 
 static bool make(bk_device *device, call *c, bk_error *error) {
   if (!bk_library_enter(error)) return false;
   c->gpu = (bk_gpu *)device;
-  c->error = error;
+  bk_error unwanted;
+  c->error = error ? error : &unwanted;
   if (c->gpu->driver->call) {
-    c->gpu->driver->call(c->gpu, c->aside, perform, c);
-  } else if (c->aside) {
+    c->gpu->driver->call(c->gpu, c->manner == COMPILES, perform, c);
+  } else if (c->manner == COMPILES) {
     bk_run_on_deep_stack(perform, c);
   } else {
     perform(c);
   }
+  c->error = NULL;
   bk_library_leave();
   return c->done;
 }
@@ -51,7 +64,7 @@ static bool compile_code(call *c) {
 }
 
 bk_code *bk_gpu_compile(bk_device *device, const bk_compile_request *request, bk_error *error) {
-  call c = {compile_code, .aside = true, .given = request};
+  call c = {compile_code, COMPILES, .given = request};
   return make(device, &c, error) ? c.result : NULL;
 }
 
@@ -62,13 +75,14 @@ static bool free_code(call *c) {
 
 // Not aside, where it would wait for a compilation.
 void bk_gpu_free_code(bk_device *device, bk_code *code) {
-  make(device, &(call){free_code, .result = code}, NULL);
+  make(device, &(call){free_code, FREES, .result = code}, NULL);
 }
 
 static bool launch_code(call *c) { return bk_gpu_run(c->gpu, c->result, c->given, c->error); }
 
 bool bk_gpu_launch(bk_device *device, bk_code *code, const bk_launch *launch, bk_error *error) {
-  return make(device, &(call){launch_code, .given = launch, .result = code}, error);
+  call c = {launch_code, launch->device_seconds ? WAITS : QUEUES, .given = launch, .result = code};
+  return make(device, &c, error);
 }
 
 static bool allocate(call *c) {
@@ -114,7 +128,7 @@ static bool lend(call *c) {
 }
 
 bool bk_gpu_lend_shared(bk_device *device, bk_memory *memory, bool to_device, bk_error *error) {
-  return make(device, &(call){lend, .to = place(memory, 0), .flag = to_device}, error);
+  return make(device, &(call){lend, WAITS, .to = place(memory, 0), .flag = to_device}, error);
 }
 
 static bool release(call *c) {
@@ -129,7 +143,7 @@ static bool release(call *c) {
 }
 
 void bk_gpu_release(bk_device *device, bk_memory *memory) {
-  make(device, &(call){release, .to = place(memory, 0)}, NULL);
+  make(device, &(call){release, FREES, .to = place(memory, 0)}, NULL);
 }
 
 static bool upload(call *c) {
@@ -139,7 +153,7 @@ static bool upload(call *c) {
 
 bool bk_gpu_write(bk_device *device, bk_memory *to, size_t offset, const void *from, size_t bytes,
                   bk_error *error) {
-  call c = {upload, .to = place(to, offset), .given = from, .bytes = bytes};
+  call c = {upload, WAITS, .to = place(to, offset), .given = from, .bytes = bytes};
   return !bytes || make(device, &c, error);
 }
 
@@ -150,7 +164,7 @@ static bool download(call *c) {
 
 bool bk_gpu_read(bk_device *device, bk_memory *from, size_t offset, void *to, size_t bytes,
                  bk_error *error) {
-  call c = {download, .from = place(from, offset), .result = to, .bytes = bytes};
+  call c = {download, WAITS, .from = place(from, offset), .result = to, .bytes = bytes};
   return !bytes || make(device, &c, error);
 }
 
@@ -180,7 +194,7 @@ bool bk_gpu_zero(bk_device *device, bk_memory *memory, size_t offset, size_t byt
 static bool finish(call *c) { return bk_gpu_drain(c->gpu, c->error); }
 
 bool bk_gpu_finish(bk_device *device, bk_error *error) {
-  return make(device, &(call){.perform = finish}, error);
+  return make(device, &(call){finish, .manner = WAITS}, error);
 }
 
 static bool release_own(call *c) {
@@ -198,7 +212,7 @@ static bool release_own(call *c) {
 }
 
 void bk_gpu_close(bk_device *device) {
-  if (!make(device, &(call){.perform = release_own}, NULL) || !bk_library_enter(NULL)) return;
+  if (!make(device, &(call){release_own, .manner = FREES}, NULL) || !bk_library_enter(NULL)) return;
   bk_gpu *gpu = (bk_gpu *)device;
   gpu->driver->close(gpu);
   bk_library_leave();

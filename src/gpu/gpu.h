@@ -53,6 +53,7 @@ typedef struct {
   void *(*build)(bk_gpu *gpu, bk_gpu_build *build, bk_error *error);
   void *(*save)(bk_gpu *gpu, void *program, size_t *size);  // for bk_free; NULL if it cannot
   void (*free_program)(bk_gpu *gpu, void *program);
+  // Fails with BK_ERROR_DEVICE unless it is sure that nothing runs.
   bool (*dispatch)(bk_gpu *gpu, const bk_gpu_dispatch *dispatch, bk_error *error);
 
   bk_gpu_memory *(*alloc)(bk_gpu *gpu, size_t bytes, bk_memory_kind kind, bk_error *error);
@@ -97,6 +98,7 @@ struct bk_gpu {
   bool compiles_at_launch;
 
   // The rest starts as zeros.
+  bk_error loss;   // why queued work failed, if any has
   void *throttle;  // a fence some way back in the queue
   int commands;    // since that fence
   size_t released_bytes;
@@ -107,6 +109,12 @@ struct bk_gpu {
   void *staging_fences[BK_STAGING_SLOTS];
   unsigned next_slot;
 };
+
+// Makes the failure the device's, whatever the driver put it down to. Gives false.
+static inline bool bk_gpu_blame_device(bk_error *error) {
+  if (error) error->status = BK_ERROR_DEVICE;
+  return false;
+}
 
 // bk_backend's entries, but for `list` and `open`.
 void bk_gpu_close(bk_device *device);

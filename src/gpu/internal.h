@@ -23,6 +23,11 @@ double bk_gpu_thread_work(const bk_gpu_code *code, const bk_launch *launch);
 bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error);
 
 // queue.c
+// After a wait failed. A driver may tell of that only once, and to any caller, while what the work
+// should have written still reads as if nothing had happened. So the device is given up for good.
+void bk_gpu_lose(bk_gpu *gpu, const bk_error *cause);
+// False once it has been.
+bool bk_gpu_is_sound(const bk_gpu *gpu, bk_error *error);
 // Waits for the fence, if there is one, and forgets it.
 bool bk_gpu_await(bk_gpu *gpu, void **fence, bk_error *error);
 // Call after queueing a command: submits when that is due, and waits when the queue is long.

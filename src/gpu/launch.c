@@ -13,6 +13,7 @@ typedef struct {
   bk_error *error;
   uint32_t groups[3], slice[3];  // in the launch, and in one dispatch
   double group_work;
+  bool has_dispatched;
   size_t group_spill;              // bytes
   size_t offsets[BK_MAX_WINDOWS];  // in bytes, in what is bound
   bk_gpu_memory *bindings[BK_MAX_WINDOWS + 1];
@@ -181,6 +182,7 @@ static bool dispatch(run *r) {
     return false;
   }
   if (!r->gpu->driver->dispatch(r->gpu, &d, r->error)) return false;
+  r->has_dispatched = true;
   if (total) *total = *total < 0 || seconds < 0 ? -1 : *total + seconds;
   if (r->gpu->compiles_at_launch && !await_compiler(r, &d)) return false;
   return bk_gpu_queued(r->gpu, work, r->error);
@@ -205,11 +207,12 @@ bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_erro
   r.code = code;
   r.launch = launch;
   r.error = error;
+  r.has_dispatched = false;
   if (launch->device_seconds) *launch->device_seconds = 0;
   shape_slices(&r);
   if (!bind(&r)) return false;
   fill_words(&r);
   bool queued = copy_packed(&r, false) && dispatch_slices(&r) && copy_packed(&r, true);
   if (gpu->scratch && gpu->scratch->bytes > KEPT_SCRATCH_BYTES) drop(gpu, &gpu->scratch);
-  return queued;
+  return queued || (r.has_dispatched && bk_gpu_blame_device(error));
 }

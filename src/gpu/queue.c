@@ -8,9 +8,20 @@ enum {
   FLUSHES_PER_SLICE = 4096,  // so work is submitted once it would take some tens of microseconds
 };
 
+void bk_gpu_lose(bk_gpu *gpu, const bk_error *cause) {
+  if (!gpu->loss.status) bk_fail(&gpu->loss, BK_ERROR_DEVICE, "%s", cause->message);
+}
+
+bool bk_gpu_is_sound(const bk_gpu *gpu, bk_error *error) {
+  if (gpu->loss.status && error) *error = gpu->loss;
+  return !gpu->loss.status;
+}
+
 bool bk_gpu_await(bk_gpu *gpu, void **fence, bk_error *error) {
   if (!*fence) return true;
-  if (!gpu->driver->wait(gpu, *fence, error)) return false;
+  bk_error cause;
+  if (!gpu->driver->wait(gpu, *fence, &cause)) bk_gpu_lose(gpu, &cause);
+  if (!bk_gpu_is_sound(gpu, error)) return false;
   gpu->driver->free_fence(gpu, *fence);
   *fence = NULL;
   return true;
@@ -37,5 +48,7 @@ bool bk_gpu_queued(bk_gpu *gpu, double work, bk_error *error) {
 
 bool bk_gpu_drain(bk_gpu *gpu, bk_error *error) {
   start_period(gpu);
-  return gpu->driver->finish(gpu, error);
+  bk_error cause;
+  if (!gpu->driver->finish(gpu, &cause)) bk_gpu_lose(gpu, &cause);
+  return bk_gpu_is_sound(gpu, error);
 }

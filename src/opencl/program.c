@@ -114,10 +114,10 @@ bool bk_cl_dispatch(bk_gpu *gpu, const bk_gpu_dispatch *dispatch, bk_error *erro
     code = d->cl.EnqueueNDRangeKernel(d->queue, kernel, 3, NULL, threads, group, 0, NULL,
                                       dispatch->seconds ? &event : NULL);
   }
-  if (!code && event) {
-    code = d->cl.WaitForEvents(1, &event);
-    *dispatch->seconds = seconds_of(&d->cl, event);
-    d->cl.ReleaseEvent(event);
-  }
-  return bk_cl_check(code, "launching a kernel", error);
+  if (!bk_cl_check(code, "launching a kernel", error)) return false;
+  if (!event) return true;
+  code = d->cl.WaitForEvents(1, &event);
+  *dispatch->seconds = seconds_of(&d->cl, event);
+  d->cl.ReleaseEvent(event);
+  return bk_cl_check(code, "running a kernel", error) || bk_gpu_blame_device(error);
 }

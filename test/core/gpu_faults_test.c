@@ -1,12 +1,15 @@
 // Fails each driver call, and each allocation, in turn. Every outcome must be the right answer or
-// an error with a message; the device must go on working, and nothing may be left behind.
+// an error with a message; the device must go on working unless a wait failed, and nothing may be
+// left behind.
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "gl/gl.h"
 #include "gpu/library.h"
 #include "support/differential.h"
 #include "support/harness.h"
+#include "support/ir_text.h"
 #include "support/memory_cache.h"
 #include "support/shim.h"
 
@@ -30,10 +33,11 @@ static void arm(bool allocations, long position) {
   bk_alloc_set_fault_hook(allocation_fails);
 }
 
-// Whether the fault was reached.
+// Whether the fault was reached. The real driver has lost nothing, so the device may carry on.
 static bool disarm(bool allocations) {
   bk_alloc_set_fault_hook(NULL);
   test_shim.fail_at = 0;
+  ((bk_gpu *)device)->loss.status = BK_OK;
   return allocations ? allocations_left <= 0 : test_shim.failed != NULL;
 }
 
@@ -188,6 +192,61 @@ static void while_moving_data(bk_device *opened) {
   sweep(move);
 }
 
+// The runtime would run it again elsewhere, and so add twice.
+static void a_launch_that_wrote_anything_blames_the_device(bk_device *opened) {
+  enum { CELLS = 3 };
+  device = opened;
+  const bk_backend *backend = device->backend;
+  ((bk_gpu *)device)->limits.threads = 1;
+  ((bk_gpu *)device)->max_groups[0] = 1;
+  bk_ir *ir = test_parse("update i32; %x = thread 0; %one = const 1; atomic_add 0 %x %one");
+  bk_code *code = test_need(backend->compile(device, &(bk_compile_request){.ir = ir}, NULL));
+  bk_view view = {test_need(backend->alloc(device, CELLS * sizeof(int32_t), NULL)),
+                  .length = CELLS};
+  test_shim.lacks_memory = true;
+  int partial = 0;
+  for (int timed = 0; timed < 2; timed++) {
+    bool reached = true;
+    for (long position = 1; reached; position++) {
+      int32_t cells[CELLS] = {0};
+      double seconds = 0;
+      bk_launch launch = {{CELLS, 1, 1}, &view, .device_seconds = timed ? &seconds : NULL};
+      bk_error error = {0};
+      CHECK(backend->zero(device, view.memory, 0, sizeof cells, NULL));
+      arm(false, position);
+      bool launched = backend->launch(device, code, &launch, &error);
+      reached = disarm(false);
+      CHECK(backend->read(device, view.memory, 0, cells, sizeof cells, NULL));
+      CHECK(launched || !cells[0] || error.status == BK_ERROR_DEVICE);
+      partial += cells[0] && !cells[CELLS - 1];
+    }
+  }
+  CHECK(partial > 0);
+  backend->release(device, view.memory);
+  backend->free_code(device, code);
+  bk_ir_free(ir);
+}
+
+// It may be another caller's work that failed, and the driver need not say so again.
+static void nothing_is_read_after_a_failed_wait(bk_device *opened) {
+  device = opened;
+  const bk_backend *backend = device->backend;
+  int32_t word = 0;
+  bk_memory *memory = test_need(backend->alloc(device, sizeof word, NULL));
+  CHECK(backend->zero(device, memory, 0, sizeof word, NULL));
+  if (test_is_gl(device) && ((bk_gl_device *)device)->tells_of_resets) {
+    test_shim.was_reset = true;
+  } else {
+    test_shim.fail_at = test_shim.calls + 1;
+  }
+  CHECK(!backend->finish(device, NULL));
+  bk_error error = {0};
+  CHECK(!backend->read(device, memory, 0, &word, sizeof word, &error));
+  CHECK_EQUAL(error.status, BK_ERROR_DEVICE);
+  CHECK_CONTAINS(error.message, "running queued work");
+  backend->release(device, memory);
+}
+
 // Last, since it cannot be undone.
 static void no_driver_is_entered_once_the_process_exits(void) {
   test_shim_install(TEST_AS_IT_IS);
@@ -203,6 +262,8 @@ int main(void) {
   RUN_ON_GPUS(while_compiling, TEST_AS_IT_IS);
   RUN_ON_GPUS(while_running, TEST_AS_ANY);
   RUN_ON_GPUS(while_moving_data, TEST_AS_IT_IS | TEST_AS_DISCRETE);
+  RUN_ON_GPUS(a_launch_that_wrote_anything_blames_the_device, TEST_AS_IT_IS);
+  RUN_ON_GPUS(nothing_is_read_after_a_failed_wait, TEST_AS_IT_IS | TEST_AS_DISCRETE);
   RUN(no_driver_is_entered_once_the_process_exits);
   return test_summary();
 }

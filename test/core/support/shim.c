@@ -16,6 +16,8 @@
 #define COUNT(...) ELEVENTH(__VA_ARGS__, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
 #define CL_AS(macro, result, name, ...) macro(cl##name, #result, COUNT(__VA_ARGS__))
 
+enum { GL_UNKNOWN_CONTEXT_RESET_EXT = 0x8255 };
+
 typedef intptr_t (*any_call)(PARAMETERS);
 
 typedef struct {
@@ -133,8 +135,9 @@ static intptr_t refuse(const entry *e, const intptr_t *x) {
   test_shim.failed = e->name;
   if (starts(e, "gl")) pending_gl_error = GL_OUT_OF_MEMORY;
   if (!starts(e, "cl")) return 0;
-  if (!strcmp(e->result, "int32_t")) return CL_OUT_OF_RESOURCES;
-  *(int32_t *)x[e->arguments - 1] = CL_OUT_OF_RESOURCES;
+  int32_t code = test_shim.lacks_memory ? CL_OUT_OF_HOST_MEMORY : CL_OUT_OF_RESOURCES;
+  if (!strcmp(e->result, "int32_t")) return code;
+  *(int32_t *)x[e->arguments - 1] = code;
   return 0;
 }
 
@@ -144,6 +147,10 @@ static intptr_t intercept(entry *called, intptr_t *x) {
     intptr_t error = pending_gl_error;
     pending_gl_error = 0;
     return error;
+  }
+  if (called == &glGetGraphicsResetStatusEXT_entry && test_shim.was_reset) {
+    test_shim.was_reset = false;
+    return GL_UNKNOWN_CONTEXT_RESET_EXT;
   }
   bool fails = !strstr(called->name, "GetError") && ++test_shim.calls == test_shim.fail_at;
   if (test_shim.guise == TEST_AS_MINIMAL && breaks_minimal_limits(called, x)) fails = true;

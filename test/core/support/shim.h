@@ -24,6 +24,8 @@ typedef struct {
   atomic_long calls;    // so far, of those that can fail
   atomic_long fail_at;  // the value of `calls` at which one fails; 0 for none
   const char *failed;   // its name, once it has
+  bool lacks_memory;    // is what OpenCL then says, as GL always does
+  bool was_reset;       // GL says so once, when asked
   atomic_long objects;  // created and not released
   // Optional: replaces the first `from` in each shader's source with `to`.
   const char *from, *to;
