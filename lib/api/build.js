@@ -223,6 +223,10 @@ export class Build {
     return this;
   }
 
+  get isReleased() {
+    return this.#holders <= 0;
+  }
+
   release() {
     if (--this.#holders > 0) return;
     for (const texture of this.arrays.values()) texture.delete();

@@ -98,12 +98,12 @@ function printEntry(call, into) {
     `return function (${parameters}) {`,
     'guards: {',
     `if (arguments.length !== ${parameters.length}) break guards;`,
-    // A getter that called the kernel would have used the same scratch memory.
+    // A getter may have called the kernel, which uses the same scratch memory, or changed it.
     ...(flatten.length > 0
       ? [
           'const turn = (turns = (turns + 1) & 0xffff);',
           ...flatten,
-          'if (turn !== turns) break guards;',
+          'if (turn !== turns || this.build.isReleased) break guards;',
         ]
       : []),
     ...borrowed.flatMap(({ checks }) => checks),

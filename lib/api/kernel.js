@@ -61,6 +61,8 @@ export class Kernel {
   #calls = new BoundedCache(CALLS_KEPT);
   /** @type {{ grid: Grid, key: string } | null} */
   #layout = null;
+  /** @type {Record<string, unknown[] | null>} the settings that are lists, which users can edit */
+  #asSet = {};
   #misses = 0;
   #seedsDrawn = 0;
   #destroyed = false;
@@ -97,7 +99,7 @@ export class Kernel {
     const { settings } = this;
     const value = checkSetting(name, given);
     if (name === 'randomSeed') this.#seedsDrawn = 0;
-    if (isSame(value, settings[name])) return;
+    if (isSame(value, settings[name]) && isSame(value, this.#asSet[name] ?? settings[name])) return;
     if (
       name === 'output' &&
       this.lastPrepared &&
@@ -110,6 +112,7 @@ export class Kernel {
       );
     }
     /** @type {Record<string, unknown>} */ (settings)[name] = value;
+    this.#asSet[name] = Array.isArray(value) ? [...value] : null;
     this.#layout = null;
     this.dropEntries();
     if (SETTINGS[name].compiled) this.#dropBuild();

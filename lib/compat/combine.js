@@ -31,20 +31,19 @@ export function combineKernels(parts) {
     if (calls.interceptor) return combined.apply(this, args);
     /** @type {Texture[]} */
     const borrowed = [];
-    /** @param {unknown} value */
-    const keep = (value) =>
-      value instanceof Texture ? borrowed[borrowed.push(value.clone()) - 1] : value;
+    /** @param {Texture} texture */
+    const keep = (texture) => borrowed[borrowed.push(texture.clone()) - 1];
     try {
       // A kernel may be called twice, and its second result must not overwrite its first.
       const result = intercept(
         (kernel, kernelArgs, target) => {
           const output = kernel.call(kernelArgs, target);
           const overwritten = kernels.includes(kernel) && !kernel.settings.immutable;
-          return overwritten && target === undefined ? mapResult(output, keep) : output;
+          return overwritten && target === undefined ? mapTextures(output, keep) : output;
         },
         () => combined.apply(this, args),
       );
-      return mapResult(result, (value) => (value instanceof Texture ? value.toArray() : value));
+      return mapTextures(result, (texture) => texture.toArray());
     } finally {
       for (const texture of borrowed) texture.delete();
     }
@@ -62,10 +61,16 @@ function kernelOf(callable) {
 }
 
 /**
- * @param {unknown} result one value, or a kernel map's several
- * @param {(value: unknown) => unknown} change
+ * @param {unknown} result one value, a kernel map's several, or an array or an object of those
+ * @param {(texture: Texture) => unknown} change
+ * @returns {unknown}
  */
-function mapResult(result, change) {
-  if (result?.constructor !== Object) return change(result);
-  return Object.fromEntries(Object.entries(result).map(([key, value]) => [key, change(value)]));
+function mapTextures(result, change, depth = 3) {
+  if (result instanceof Texture) return change(result);
+  if (depth === 0) return result;
+  /** @param {unknown} value */
+  const inner = (value) => mapTextures(value, change, depth - 1);
+  if (Array.isArray(result)) return result.map(inner);
+  if (result?.constructor !== Object) return result;
+  return Object.fromEntries(Object.entries(result).map(([key, value]) => [key, inner(value)]));
 }

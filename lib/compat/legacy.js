@@ -2,6 +2,7 @@
 // together so that the rest of the API can be written as if they did not exist.
 
 import { Input } from '../api/input.js';
+import { calls } from '../api/intercept.js';
 import { platform } from '../api/platform.js';
 import { checkSetting, typesInOrder } from '../api/settings.js';
 import { oneOf, textOf } from '../api/words.js';
@@ -206,7 +207,7 @@ export function legacyType(value, strictIntegers) {
   if (value instanceof Input) return 'Input';
   if ('length' in value || 'byteLength' in value) return 'Array';
   if ('width' in value) return 'videoWidth' in value ? 'HTMLVideo' : 'HTMLImage';
-  return 'type' in value ? String(value.type) : 'Unknown';
+  return 'type' in value ? textOf(value.type) : 'Unknown';
 }
 
 /**
@@ -316,7 +317,8 @@ export const LEGACY_MEMBERS = {
         throw createError('ERR_SETTING', 'subKernel missing "name" property');
       append(kernel, 'subKernels', [subKernel]);
     },
-    run: (kernel, ...args) => kernel.call(args, undefined),
+    run: (kernel, ...args) =>
+      calls.interceptor ? calls.interceptor(kernel, args, undefined) : kernel.call(args, undefined),
     ...Object.fromEntries([
       deprecated('setDimensions', 'setOutput', (kernel, size) => kernel.configure('output', size)),
       deprecated('setOutputToTexture', 'setPipeline', (kernel, on) =>

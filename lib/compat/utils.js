@@ -71,6 +71,7 @@ function clone(value, copies = new Map()) {
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof Texture) return /** @type {Value} */ (value.clone());
   if (copies.has(value)) return /** @type {Value} */ (copies.get(value));
+  if (value instanceof DataView) return structuredClone(value);
   if (ArrayBuffer.isView(value))
     return /** @type {Value} */ (Reflect.apply(Uint8Array.prototype.slice, value, []));
   const copy = Array.isArray(value) ? [] : Object.create(Object.getPrototypeOf(value));
@@ -110,6 +111,37 @@ function copyFlat(list, target, offset) {
   return offset + list.length;
 }
 
+/** @type {(list: ArrayLike<unknown>, target: NumberArray) => void} */
+const flattenTo = (list, target) => void copyFlat(list, target, 0);
+
+/**
+ * @param {NumberArray} array
+ * @param {number} length of each part
+ */
+function splitArray(array, length) {
+  const count = Math.ceil(array.length / length);
+  return Array.from({ length: count }, (_, i) => array.subarray(i * length, (i + 1) * length));
+}
+
+/**
+ * Gives a code to what the built-ins throw when a helper's arguments do not fit.
+ * @template {unknown[]} Args
+ * @template Result
+ * @param {string} name
+ * @param {(...args: Args) => Result} helper
+ * @returns {(...args: Args) => Result}
+ */
+function checked(name, helper) {
+  return (...args) => {
+    try {
+      return helper(...args);
+    } catch (cause) {
+      const message = `${name} needs a typed array, and sizes that fit it: ${cause}`;
+      throw createError('ERR_ARGUMENT', message, { cause });
+    }
+  };
+}
+
 export const utils = {
   /** @param {unknown} value */
   isFunction: (value) => typeof value === 'function',
@@ -119,32 +151,23 @@ export const utils = {
   /** @type {<Value>(value: Value) => Value} */
   clone: (value) => clone(value),
   /** @param {string} source */
-  getFunctionNameFromString: (source) => parse(source).name,
+  getFunctionNameFromString: (source) => parse(textOf(source)).name,
   /** @param {string} source */
   getFunctionBodyFromString: (source) => partsOf(source).body,
   /** @param {string} source */
-  getArgumentNamesFromString: (source) => [...parse(source).parameters],
+  getArgumentNamesFromString: (source) => [...parse(textOf(source)).parameters],
   getVariableType: legacyType,
   getDimensions,
-  /** @type {(list: ArrayLike<unknown>, target: NumberArray) => void} */
-  flattenTo: (list, target) => void copyFlat(list, target, 0),
-  flipPixels,
-
-  /**
-   * @param {NumberArray} array
-   * @param {number} length of each part
-   */
-  splitArray(array, length) {
-    const count = Math.ceil(array.length / length);
-    return Array.from({ length: count }, (_, i) => array.subarray(i * length, (i + 1) * length));
-  },
+  flattenTo: checked('flattenTo', flattenTo),
+  flipPixels: checked('flipPixels', flipPixels),
+  splitArray: checked('splitArray', splitArray),
 
   /**
    * The name that a variable has after minifying: `getMinifySafeName(() => x)`.
    * @param {Function} getter
    */
   getMinifySafeName(getter) {
-    const { body } = parse(getter).node;
+    const { body } = parse(textOf(getter)).node;
     const last = body.type === 'BlockStatement' ? body.body.at(-1) : body;
     const value = last?.type === 'ReturnStatement' ? last.argument : last;
     if (value?.type === 'Identifier') return value.name;

@@ -349,3 +349,14 @@ t.test('most calls stay warm when more kinds take turns than there are entries',
   t.strictSame(range(100, round).at(-1), range(9));
   t.ok(general().length < 200);
 });
+
+inEveryMode('a getter may change the constants of a warm kernel', async (t, gpu) => {
+  const tableOf = (value) => ({ table: new Float32Array(9000).fill(value) });
+  const kernel = gpu.createKernel('function (a) { return a[0] + this.constants.table[0]; }', {
+    output: [1],
+    constants: tableOf(2),
+  });
+  coldAndWarm(t, () => kernel([1]));
+  const get = () => (kernel.setConstants(tableOf(5)), 1);
+  t.equal(kernel(Object.defineProperty([0], 0, { get }))[0], 6);
+});

@@ -2,7 +2,7 @@
 import t from 'tap';
 
 import { ERROR_CLASSES } from '../../lib/errors.js';
-import { GPU, alias, input } from '../../lib/index.js';
+import { GPU, alias, input, utils } from '../../lib/index.js';
 import { WARM_CALLS, addOne, copy2d, inEveryMode, plain } from './support.js';
 
 function createJunk() {
@@ -57,6 +57,7 @@ function waysIn(mode) {
       for (let i = 0; i < WARM_CALLS; i++) warm(input([1, 2], [2]));
       return warm(Object.assign(input([1, 2], [2]), { [name]: value }));
     }),
+    ...each(Object.keys(utils), 'utils', (name, value) => utils[name](value, value, value)),
     options: (value) => new GPU(value),
     source: (value) => use(gpu.createKernel(value, { output: [2] })),
     settings: (value) => gpu.createKernel(addOne, value),

@@ -300,3 +300,16 @@ t.test('alias and utils', async (t) => {
   t.strictSame(cloned, original);
   t.not(cloned.list[0], flat);
 });
+
+inEveryMode('combined kernels may give several results, and be called by run', async (t, gpu) => {
+  const next = gpu.createKernel(addOne, { output: [1] });
+  const both = gpu.combineKernels(next, (a, b) => [next.run(a), { second: next.run(b) }]);
+  t.strictSame(both([1], [5]), [Float32Array.of(2), { second: Float32Array.of(6) }]);
+});
+
+t.test('an output that was edited in place can be set', async (t) => {
+  const kernel = new GPU().createKernel(copy, { output: [1], dynamicOutput: true });
+  kernel([1, 2]);
+  kernel.output[0] = 2;
+  t.strictSame(plain(kernel.setOutput(kernel.output)([1, 2])), [1, 2]);
+});
