@@ -136,7 +136,7 @@ export class EnginePlayer {
  * @param {Binding} data
  */
 export function residentCopy(context, data) {
-  return ArrayBuffer.isView(data) ? context.upload(data) : data.clone();
+  return ArrayBuffer.isView(data) ? context.upload(data) : data.clone(context);
 }
 
 /**

@@ -76,8 +76,7 @@ class Pipeline {
   async destroy() {
     this.#destroyed = true;
     this.#forget();
-    const { pipelines } = this.gpu;
-    if (pipelines.includes(this)) pipelines.splice(pipelines.indexOf(this), 1);
+    this.gpu.session.pipelines.remove(this);
     await this.#tail;
   }
 
@@ -103,7 +102,7 @@ export function createPipeline(gpu, source, settings) {
     throw createError('ERR_PIPELINE', 'createPipeline is not supported in dev mode');
   }
   const pipeline = new Pipeline(gpu, source, settings.constants);
-  gpu.pipelines.push(pipeline);
+  gpu.session.pipelines.add(pipeline);
 
   /** @param {unknown[]} args */
   const callable = (...args) => pipeline.call(args);

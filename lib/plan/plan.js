@@ -3,7 +3,6 @@
 import { allocate } from '../api/elements.js';
 import { intercept } from '../api/intercept.js';
 import { dispose } from '../api/platform.js';
-import { isRefusal } from '../api/session.js';
 import { checkRows, present } from '../api/shape.js';
 import { Shelf } from '../api/storage.js';
 import { Texture, resultArray } from '../api/texture.js';
@@ -13,10 +12,10 @@ import { EnginePlayer } from './engine-player.js';
 import { Scalar, checkChoice } from './handle.js';
 import { readInputs } from './inputs.js';
 import { JsPlayer } from './js-player.js';
+import { isTiny, mayFallBack } from './placement.js';
 import { Recorder } from './recorder.js';
 import { routineOfKernel } from './routine.js';
 import { writeScript } from './script.js';
-import { isTiny } from './size.js';
 import { mapTree } from './tree.js';
 import { tidy } from './tidy.js';
 
@@ -187,13 +186,13 @@ export class Plan {
   #start() {
     const { session } = this.gpu;
     if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
-    const script = writeScript(this.#recorder, this.#outputs, 'native');
-    if (session.placement === 'automatic' && isTiny(script)) {
-      return this.#useJs('With so little work, js is done before a native run would be.');
-    }
-    const context = session.context();
-    if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
     try {
+      const script = writeScript(this.#recorder, this.#outputs, 'native');
+      if (session.placement === 'automatic' && isTiny(script)) {
+        return this.#useJs('With so little work, js is done before a native run would be.');
+      }
+      const context = session.context();
+      if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
       const player = context.createPlan?.(script) ?? new EnginePlayer(script, context);
       this.#current = { player, script, onJs: false };
     } catch (error) {
@@ -209,7 +208,7 @@ export class Plan {
 
   /** @param {unknown} error thrown again, unless js may take over */
   #fallBack(error) {
-    if (this.gpu.session.placement !== 'automatic' || !isRefusal(error)) throw error;
+    if (!mayFallBack(this.gpu, error)) throw error;
     this.#current?.player.release();
     this.fallbackReason = error.message;
     this.#useJs(`It ran on js, as nothing faster can run it. ${error.message}`);

@@ -9,6 +9,7 @@ import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { Handle, Scalar, checkChoice, checkShape } from './handle.js';
 import { KINDS, checkCount, slotOf } from './inputs.js';
+import { mayFallBack } from './placement.js';
 import { routineOfSource } from './routine.js';
 
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
@@ -62,6 +63,7 @@ export class Recorder {
   /** @type {Block} */
   root = { owner: this, open: true, steps: [] };
 
+  #onJs;
   #block = this.root;
   /** @type {string | null} */
   #label = null;
@@ -69,6 +71,7 @@ export class Recorder {
   /** @param {import('../api/gpu.js').GPU} gpu */
   constructor(gpu) {
     this.gpu = gpu;
+    this.#onJs = gpu.session.placement === 'js';
   }
 
   /**
@@ -249,9 +252,7 @@ export class Recorder {
     this.routines.push(routine);
     const args = build.checkCount(given).map((value, i) => this.#argument(value, build.slots[i]));
     const forms = args.map(({ form }) => form);
-    const target = this.gpu.session.placement === 'js' ? 'js' : 'native';
-    const { outputShapes } = new Launch(build, forms, grid, target);
-    const outputs = outputShapes.map((shape, k) => {
+    const outputs = this.#compile(routine, forms).outputShapes.map((shape, k) => {
       if (targets[k] !== undefined) return this.#target(targets[k], shape);
       const fresh = this.#create('temporary', shape);
       if (grid.scatter) this.#clear(fresh);
@@ -296,6 +297,22 @@ export class Recorder {
   }
 
   /**
+   * For where it will run, which then finds it compiled.
+   * @param {Routine} routine
+   * @param {Form[]} forms
+   * @returns {Launch}
+   */
+  #compile(routine, forms) {
+    try {
+      return new Launch(routine.build, forms, routine.grid, this.#onJs ? 'js' : 'native');
+    } catch (error) {
+      if (this.#onJs || !mayFallBack(this.gpu, error)) throw error;
+      this.#onJs = true;
+      return this.#compile(routine, forms);
+    }
+  }
+
+  /**
    * @param {Region['role']} role
    * @param {Shape} shape
    */
@@ -321,7 +338,9 @@ export class Recorder {
       throw createError('ERR_ARGUMENT', `${slot.label} must be an array, not ${describe(value)}`);
     }
     const handle = this.#create(role, form.shape, this.root);
-    handle.region.data = ArrayBuffer.isView(data) ? copyOf(data, form.shape) : data.clone();
+    handle.region.data = ArrayBuffer.isView(data)
+      ? copyOf(data, form.shape)
+      : data.clone(this.gpu.session.context() ?? undefined);
     this.captured.push(handle.region.data);
     return handle;
   }

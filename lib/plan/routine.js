@@ -3,6 +3,7 @@
 import { Build } from '../api/build.js';
 import { subKernelsOf } from '../api/functions.js';
 import { checkGrid } from '../api/kernel.js';
+import { seedOf } from '../api/seed.js';
 import { DEFAULTS, SETTING_NAMES, checkSetting } from '../api/settings.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
@@ -14,8 +15,6 @@ import { parse } from '../frontend/index.js';
  * @property {import('../api/kernel.js').Grid} grid
  * @property {() => number} nextSeed
  */
-
-const randomSeed = () => (Math.random() * 2 ** 32) | 0;
 
 /**
  * @param {import('../api/kernel.js').Kernel} kernel
@@ -52,5 +51,7 @@ export function routineOfSource(source, given, gpu) {
   if (given.map) checked.subKernels = subKernelsOf(given.map);
   const settings = /** @type {import('../api/settings.js').Settings} */ (checked);
   const grid = checkGrid(settings);
-  return { grid, build: new Build(parse(source), settings, gpu.session), nextSeed: randomSeed };
+  let drawn = 0;
+  const nextSeed = () => seedOf(settings.randomSeed, drawn++);
+  return { grid, build: new Build(parse(source), settings, gpu.session), nextSeed };
 }

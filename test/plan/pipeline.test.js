@@ -243,3 +243,40 @@ inEveryMode('a plan that is destroyed finishes the runs in flight', async (t, gp
   );
   await t.rejects(plan.runAsync(), { code: 'ERR_DESTROYED' });
 });
+
+inEveryMode(
+  'a launch’s randomSeed gives what a kernel’s does',
+  (t, gpu) => {
+    const [source, settings] = [
+      'function () { return Math.random(); }',
+      { output: [2], randomSeed: 7 },
+    ];
+    const kernel = gpu.createKernel(source, settings);
+    const plan = new Plan(gpu, (recorder) => recorder.launch(source, settings));
+    t.strictSame([plan.run(), plan.run()], [kernel(), kernel()]);
+  },
+  ['js', 'simd'],
+);
+
+inEveryMode(
+  'a plan’s constant outlives the GPU of the texture that it came from',
+  (t, gpu, mode) => {
+    const other = new GPU({ mode });
+    const texture = other.upload(new Float32Array(5000).fill(3));
+    const plan = new Plan(gpu, (recorder) => recorder.launch(addOne, { output: [1] }, texture));
+    other[Symbol.dispose]();
+    t.same(plan.run(), [4]);
+  },
+  ['simd'],
+);
+
+t.test('a pipeline that is past a limit of native code runs on js', async (t) => {
+  const gpu = new GPU();
+  const body = 'v = Math.pow(v, a[0]) + Math.sin(v);'.repeat(900);
+  const kernel = gpu.createKernel(`function (a) { let v = a[1]; ${body} return v; }`, {
+    output: [1],
+  });
+  const pipeline = gpu.createPipeline((a) => kernel(a));
+  t.same(await pipeline([1, 2]), [Math.fround(Math.PI)]);
+  t.match([pipeline.backend, pipeline.fallbackReason], ['js', /past the limit/]);
+});
