@@ -1,7 +1,8 @@
 // Turns a model into stages over one vector of signals. All that happens between populations is
 // linear, so it comes to a few matrix-vector products, however many objects there are.
 
-import { MOST_VALUES, refuse } from './fields.js';
+import { refuse } from './fields.js';
+import { FEWEST_DENSE_COLUMNS, MOST_INLINE_TERMS, checkSize } from './size.js';
 
 /** @typedef {import('./model.js').Connection} Connection */
 /** @typedef {import('./model.js').Population} Population */
@@ -39,10 +40,6 @@ const KINDS = /** @type {const} */ ([
 /** Populations are padded to blocks of this many neurons. */
 export const BLOCK = 32;
 
-/** Longer sums are computed once, and narrower matrices are written out as sums. */
-const MOST_INLINE_TERMS = 8;
-const FEWEST_DENSE_COLUMNS = 4;
-
 /** @type {(sum: Sum, factor: number) => Sum} */
 const scaled = (sum, factor) =>
   factor === 0 ? [] : sum.map((term) => ({ ...term, weight: term.weight * factor }));
@@ -59,7 +56,6 @@ export class Circuit {
   #stages = new Map();
   /** @type {Map<Unit, Sum[]>} */
   #outputs = new Map();
-  #total = 0;
 
   /** @type {{ node: import('./model.js').Node, first: Signal }[]} the nodes that are inputs */
   sources = [];
@@ -68,12 +64,17 @@ export class Circuit {
    * @param {import('./model.js').Model} model
    * @param {Set<string>} fedIds of nodes whose output the caller gives
    */
-  constructor({ populations, nodes, connections, probes }, fedIds) {
+  constructor(model, fedIds) {
+    const { populations, nodes, connections, probes } = model;
     /** @type {Map<Unit, Connection[]>} */
     const incoming = new Map([...populations, ...nodes].map((unit) => [unit, []]));
     for (const connection of connections) {
       if (!fedIds.has(connection.to.id)) incoming.get(connection.to)?.push(connection);
     }
+    const waves = wavesOf(incoming);
+    const inOrder = waves.flatMap((wave) => [...wave.nodes, ...wave.populations]);
+    checkSize(model, inOrder, incoming);
+
     /** @type {Map<Connection, { output: Sum[], feed: (input: Sum[]) => void }>} */
     const filters = new Map();
     for (const connection of connections) {
@@ -81,7 +82,7 @@ export class Circuit {
         filters.set(connection, this.#addFilter(connection.filter, connection.rows));
     }
 
-    for (const wave of wavesOf(incoming)) {
+    for (const wave of waves) {
       /** @param {Unit} unit */
       const inputOf = (unit) => {
         /** @type {Sum[]} */
@@ -131,8 +132,6 @@ export class Circuit {
    * @returns {Signal}
    */
   #extend(stage, length) {
-    this.#total += length;
-    if (this.#total > MOST_VALUES) refuse('populations', `need more than ${MOST_VALUES} signals`);
     stage.length += length;
     return { stage, index: stage.length - length };
   }

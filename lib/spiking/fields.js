@@ -4,7 +4,7 @@ import { isNumberArray } from '../api/elements.js';
 import { describe, oneOf } from '../api/words.js';
 import { createError } from '../errors.js';
 
-/** No array of a model, and no model's signals in all, may have more elements. */
+/** No array of a model may have more elements. */
 export const MOST_VALUES = 2 ** 28;
 
 /** @type {(path: string, problem: string) => never} */

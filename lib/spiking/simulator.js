@@ -1,4 +1,4 @@
-import { isList } from '../api/elements.js';
+import { allocate, isList } from '../api/elements.js';
 import { GPU } from '../api/gpu.js';
 import { dispose } from '../api/platform.js';
 import { checkSettingsObject } from '../api/settings.js';
@@ -49,7 +49,7 @@ export class Simulator {
       inputs,
       ...settings
     } = checkSettingsObject(options, 'A Simulator');
-    if (!PRECISIONS.includes(String(weights))) {
+    if (!PRECISIONS.some((precision) => precision === weights)) {
       throw createError(
         'ERR_SETTING',
         `weights must be ${oneOf(PRECISIONS)}, not ${describe(weights)}`,
@@ -59,7 +59,8 @@ export class Simulator {
     this.dt = model.dt;
     this.#inputs = checkInputs(inputs, model);
     const circuit = (this.#circuit = new Circuit(model, new Set(this.#inputs.keys())));
-    this.gpu = new GPU(settings);
+    // Its kernels count on reading 0 past the end.
+    this.gpu = new GPU({ ...settings, checkBounds: false });
     /** @type {ReturnType<typeof recordNetwork> | undefined} */
     let network;
     this.#plan = new Plan(this.gpu, (plan) => {
@@ -105,7 +106,7 @@ export class Simulator {
     const column = probes.slice(0, index).reduce((sum, probe) => sum + probe.length, 0);
     const { probePage, pageRows } = this.#network;
     const [width] = probePage.size;
-    const result = new Float32Array(this.steps * length);
+    const result = /** @type {Float32Array} */ (allocate(Float32Array, this.steps * length));
     for (let first = 0; first < this.steps; first += pageRows) {
       const rows = Math.min(pageRows, this.steps - first);
       const full = this.#pages[first / pageRows];

@@ -110,7 +110,26 @@ t.test('names are only ever data', async (t) => {
   const nodes = [node('Relu', '__proto__', 'constructor', { name })];
   const session = await open(t, model({ inputs, outputs: { constructor: {} }, nodes }));
   t.same((await session.run({ ['__proto__']: floats([3]) })).constructor.data, [3]);
-  t.match((await session.profile()).table(), '"); throw 1; /*??[2J');
+  const profile = await session.profile();
+  t.match(profile.table(), '"); throw 1; /*??[2J');
+  t.ok(
+    JSON.parse(JSON.stringify(profile.trace())).traceEvents.some((event) => event.name === name),
+  );
+
+  const odd = '*/"\'`${1}//';
+  const graph = (more) =>
+    model({
+      inputs: { x: { dims: [odd] } },
+      outputs: { ['__proto__']: {} },
+      constants: { [odd]: ints([1, 0]) },
+      nodes: [node('Pad', `x ${odd}`, '__proto__', more)],
+    });
+  const outputs = await (await open(t, graph({}))).run({ x: floats([3]) });
+  t.match(Object.entries(outputs), [['__proto__', { dims: [2] }]]);
+  for (const mode of [name, 'constructor']) {
+    const padding = await open(t, graph({ mode }));
+    await t.rejects(padding.run({ x: floats([3]) }), { message: /"mode" is not one/ });
+  }
 });
 
 t.test('wrong inputs', async (t) => {

@@ -1,9 +1,10 @@
 import t from 'tap';
 
+import { plot } from '../../examples/spiking/plot.js';
 import { Circuit } from '../../lib/spiking/circuit.js';
 import { Simulator } from '../../lib/spiking/index.js';
 import { readModel } from '../../lib/spiking/model.js';
-import { features } from './support.js';
+import { features, modelOf } from './support.js';
 
 t.setTimeout(300_000);
 
@@ -101,4 +102,40 @@ t.test('the order of the connections does not matter', async (t) => {
   await Promise.all([sorted.run(20), reversed.run(20)]);
   t.ok(sorted.probe('linear').some(Boolean));
   t.strictSame(reversed.probe('linear'), sorted.probe('linear'));
+});
+
+t.test('a short model cannot exhaust the heap', async (t) => {
+  const nodes = (count, dimensions) =>
+    Array.from({ length: count }, (_, i) => ({ id: `n${i}`, dimensions }));
+  const span = { from: 'n0', to: 'n1', from_start: 0, to_start: 0, rows: 2 ** 20, cols: 2 ** 20 };
+  const filter = { num: [1], den: Array(17).fill(1) };
+  for (const parts of [
+    { nodes: nodes(60, 2 ** 22) },
+    { nodes: nodes(2, 2 ** 20), connections: Array(100).fill({ ...span, gain: 1, tau: null }) },
+    { nodes: nodes(2, 2 ** 20), connections: [{ ...span, gain: 1, filter }] },
+    { nodes: nodes(1, 2 ** 20), probes: [{ label: 'p', from: 'n0', dimensions: 2 ** 20, filter }] },
+  ]) {
+    t.throws(() => new Simulator(modelOf(parts)), { code: 'ERR_LIMIT', message: /16777216/ });
+  }
+});
+
+t.test('names are only ever data', async (t) => {
+  const names = ['__proto__', 'constructor', '"\'`); throw 1; */ ${1}\n//'];
+  const [input, id, label] = names;
+  const model = modelOf({
+    nodes: [{ id: input, dimensions: 1 }],
+    populations: [
+      { id, type: 'rectified-linear', size: 1, dimensions: 1, encoders: [2], bias: [1] },
+    ],
+    connections: [
+      { from: input, to: id, from_start: 0, to_start: 0, rows: 1, cols: 1, gain: 1, tau: null },
+    ],
+    probes: [{ label, from: id, dimensions: 1, tau: null }],
+  });
+  const sim = new Simulator(model, { inputs: { [input]: () => 3 }, checkBounds: true });
+  await sim.run(1);
+  t.same(sim.probe(label), [7]);
+  await sim.destroy();
+  const svg = plot([{ title: `</text><script>${label}`, values: [7], dimensions: 1 }], 1);
+  t.notMatch(svg, /<script|throw 1;/);
 });
