@@ -28,8 +28,6 @@ const awaitingDestruction = new WeakMap();
 
 /** Makes kernels, and owns the memory that they use. */
 export class GPU extends LegacyGPU {
-  /** @type {{ destroy(): unknown }[]} */
-  pipelines = [];
   /** @type {Record<string, unknown>} */
   defaults = {};
 
@@ -42,8 +40,8 @@ export class GPU extends LegacyGPU {
     return this.session.destroyed ? [] : this.session.kernels.all();
   }
 
-  #allPipelines() {
-    return [...this.pipelines, ...this.session.pipelines.all()];
+  get pipelines() {
+    return this.session.pipelines.all();
   }
 
   /** @param {unknown} [options] */
@@ -216,7 +214,7 @@ export class GPU extends LegacyGPU {
     const { session } = this;
     for (const kernel of this.kernels) kernel.dropEntries();
     const { over } = (session.lastTurn ??= thisTurn());
-    if (!session.holdsContext && this.#allPipelines().length === 0) return over;
+    if (!session.holdsContext && this.pipelines.length === 0) return over;
     // A loop may destroy thousands in one turn, so each waits only while its memory is in reach.
     const owner = session.context() ?? this;
     const reference = session.weakRef(owner);
@@ -229,14 +227,14 @@ export class GPU extends LegacyGPU {
   }
 
   async #free() {
-    await Promise.allSettled(this.#allPipelines().map((pipeline) => pipeline.destroy()));
+    await Promise.allSettled(this.pipelines.map((pipeline) => pipeline.destroy()));
     await this.session.idle();
     this[dispose]();
   }
 
   /** Frees everything at once. */
   [dispose]() {
-    for (const pipeline of this.#allPipelines()) pipeline.destroy();
+    for (const pipeline of this.pipelines) pipeline.destroy();
     for (const kernel of this.session.kernels.all()) kernel.destroy();
     this.session.close();
   }

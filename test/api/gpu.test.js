@@ -173,3 +173,15 @@ t.test("the kernels of mode 'cpu' outlive their GPU, with or without a device", 
     t.equal(kernel([2])[0], 3);
   }
 });
+
+t.test('pipelines are listed until they or their GPU are destroyed', async (t) => {
+  const gpu = new GPU();
+  const kernel = gpu.createKernel(addOne, { output: [1] });
+  const [first, second] = range(2, () => gpu.createPipeline((a) => kernel(a)));
+  t.equal(gpu.pipelines.length, 2);
+  await first.destroy();
+  t.equal(gpu.pipelines.length, 1);
+  await gpu.destroy();
+  t.equal(gpu.pipelines.length, 0);
+  await t.rejects(second([1]), { code: 'ERR_DESTROYED' });
+});
