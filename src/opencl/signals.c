@@ -14,12 +14,14 @@ static bool is_a_drivers(const struct sigaction *action) {
 
 void bk_signals_save(bk_signals *saved) {
   *saved = (bk_signals){0};
+  sigaltstack(NULL, &saved->stack);
   for (int number = 1; number < BK_STANDARD_SIGNALS; number++) {
     sigaction(number, NULL, &saved->actions[number]);
   }
 }
 
 void bk_signals_restore(const bk_signals *saved) {
+  sigaltstack(&saved->stack, NULL);
   for (int number = 1; number < BK_STANDARD_SIGNALS; number++) {
     const struct sigaction *before = &saved->actions[number];
     struct sigaction now;

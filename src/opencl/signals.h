@@ -1,6 +1,6 @@
 // Drivers built on LLVM (PoCL, Mesa's) install its signal handlers as they start or compile. Those
 // swallow SIGUSR1, and on any other signal put back every handler that they found, losing what the
-// application has set since. They are removed again.
+// application has set since. They are removed again, with the stack that came with them.
 #ifndef BK_OPENCL_SIGNALS_H
 #define BK_OPENCL_SIGNALS_H
 
@@ -10,6 +10,7 @@ enum { BK_STANDARD_SIGNALS = 32 };
 
 typedef struct {
   struct sigaction actions[BK_STANDARD_SIGNALS];
+  stack_t stack;  // the calling thread's, for handlers
 } bk_signals;
 
 void bk_signals_save(bk_signals *saved);
