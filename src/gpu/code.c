@@ -67,7 +67,8 @@ static bool try_build(bk_gpu *gpu, const bk_compile_request *request, bk_gpu_lim
 }
 
 bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, bk_error *error) {
-  bk_gpu_code *code = bk_alloc(1, sizeof *code);
+  size_t facts = 3 + request->ir->buffer_count + request->ir->param_count + BK_GPU_MAX_LIFTED;
+  bk_gpu_code *code = bk_alloc(1, sizeof *code + facts * sizeof *code->facts);
   if (!code) {
     bk_fail_memory(error);
     return NULL;
@@ -78,8 +79,8 @@ bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, 
     tried = limits.threads;
   } while (!try_build(gpu, request, &limits, code, error) && limits.threads < tried);
   if (code->program) {
-    code->magnitudes = bk_alloc(code->kernel.ir->count, sizeof *code->magnitudes);
-    if (code->magnitudes) return code;
+    code->guesses = bk_alloc(code->kernel.ir->count, sizeof *code->guesses);
+    if (code->guesses) return code;
     bk_fail_memory(error);
   }
   bk_gpu_code_free(gpu, code);
@@ -89,8 +90,33 @@ bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, 
 void bk_gpu_code_free(bk_gpu *gpu, bk_gpu_code *code) {
   if (code->program) gpu->driver->free_program(gpu, code->program);
   bk_gpu_kernel_free(&code->kernel);
-  bk_free(code->magnitudes);
+  bk_free(code->guesses);
   bk_free(code);
+}
+
+// True if that changes it.
+static bool note(double *fact, double value) {
+  bool differs = *fact != value;
+  *fact = value;
+  return differs;
+}
+
+double bk_gpu_thread_work(bk_gpu_code *code, const bk_launch *launch) {
+  const bk_gpu_kernel *kernel = &code->kernel;
+  double *fact = code->facts;
+  bool is_stale = false;
+  for (int axis = 0; axis < 3; axis++) is_stale |= note(fact++, launch->size[axis]);
+  for (uint32_t w = 0; w + 1 < code->layout.window_count; w++)
+    is_stale |= note(fact++, launch->views[w].length);
+  for (uint32_t p = 0; p < kernel->ir->param_count; p++) {
+    bk_scalar param = *bk_gpu_param(kernel, launch->params, p);
+    is_stale |= note(fact++, bk_scalar_value(param, kernel->ir->param_types[p]));
+  }
+  if (is_stale) {
+    bk_work_query query = {code->facts, true, kernel->group, kernel->span};
+    code->thread_work = 1 + bk_work_of(kernel->ir, &query, code->guesses).operations;
+  }
+  return code->thread_work;
 }
 
 bool bk_gpu_can_fault(const bk_code *code) {

@@ -3,21 +3,23 @@
 #define BK_GPU_INTERNAL_H
 
 #include "gpu/gpu.h"
+#include "opt/work.h"
 
 typedef struct {
   bk_gpu_kernel kernel;
   bk_shader_layout layout;
   void *program;
-  double *magnitudes;       // room for bk_gpu_thread_work
   uint64_t sizes_launched;  // a bit for each power of two
+  bk_guess *guesses;        // room for working out `thread_work`
+  double thread_work;       // in a launch with these facts
+  double facts[];
 } bk_gpu_code;
 
 // code.c
 bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, bk_error *error);
 void bk_gpu_code_free(bk_gpu *gpu, bk_gpu_code *code);
-
-// work.c: a cautious estimate of the operations that one thread of this launch performs.
-double bk_gpu_thread_work(const bk_gpu_code *code, const bk_launch *launch);
+// A cautious estimate of the operations that one thread of this launch performs.
+double bk_gpu_thread_work(bk_gpu_code *code, const bk_launch *launch);
 
 // launch.c
 bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error);

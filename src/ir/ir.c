@@ -60,6 +60,17 @@ uint32_t bk_ir_bound_buffers(const bk_ir *ir) {
   return count;
 }
 
+int bk_fact_of(const bk_instr *instr, uint32_t binding_count) {
+  int index = (int)instr->imm.i;
+  switch (instr->op) {
+    case BK_OP_THREAD:
+    case BK_OP_SIZE: return index;
+    case BK_OP_LENGTH: return (uint32_t)index < binding_count ? 3 + index : -1;
+    case BK_OP_PARAM: return 3 + (int)binding_count + index;
+    default: return -1;
+  }
+}
+
 bool bk_ir_nests_deeply(const bk_ir *ir) {
   enum { SHALLOW = 24 };  // a level takes about a kilobyte
   int depth = 0;
@@ -87,4 +98,9 @@ size_t bk_element_size(bk_element element) {
 bk_type bk_element_type(bk_element element) {
   if (element == BK_ELEMENT_F64) return BK_F64;
   return element == BK_ELEMENT_F32 || element == BK_ELEMENT_F16 ? BK_F32 : BK_I32;
+}
+
+bk_element bk_element_for(bk_type type) {
+  if (type == BK_F64) return BK_ELEMENT_F64;
+  return type == BK_F32 ? BK_ELEMENT_F32 : BK_ELEMENT_I32;
 }

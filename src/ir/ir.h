@@ -82,6 +82,11 @@ typedef union {
   double f64;
 } bk_scalar;
 
+static inline double bk_scalar_value(bk_scalar scalar, bk_type type) {
+  if (type == BK_I32) return scalar.i32;
+  return type == BK_F32 ? scalar.f32 : scalar.f64;
+}
+
 typedef struct {
   uint8_t op;    // bk_op
   uint8_t type;  // bk_type
@@ -115,6 +120,16 @@ typedef struct {
   const int64_t *params;   // one for each parameter (only i32 can be known), or NULL
 } bk_facts;
 
+// The same in one row: three sizes, each bound buffer's length, then each parameter.
+enum { BK_MAX_FACTS = 3 + BK_MAX_BUFFERS + BK_MAX_PARAMS };
+
+static inline bk_facts bk_facts_in_row(const int64_t *row, uint32_t binding_count) {
+  return (bk_facts){{row[0], row[1], row[2]}, row + 3, row + 3 + binding_count};
+}
+
+// The place in that row of what the instruction reads or, for `thread`, stays below; or -1.
+int bk_fact_of(const bk_instr *instr, uint32_t binding_count);
+
 // An empty program with the declarations of `like`, or with none. NULL when out of memory.
 bk_ir *bk_ir_create(const bk_ir *like);
 void bk_ir_free(bk_ir *ir);
@@ -141,5 +156,7 @@ bool bk_takes_immediate(bk_op op);
 size_t bk_element_size(bk_element element);
 // The type that a load gives and a store takes.
 bk_type bk_element_type(bk_element element);
+// The element that holds an i32, an f32 or an f64 as it is.
+bk_element bk_element_for(bk_type type);
 
 #endif

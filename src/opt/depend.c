@@ -74,3 +74,14 @@ const bk_axes *bk_dependence(const bk_program *program, bk_axes ragged) {
   }
   return a.axes;
 }
+
+const bool *bk_closed_forms(const bk_program *program) {
+  bool *closed = BK_NEW(program->arena, bool, program->count);
+  for (bk_value at = 0; at < program->count; at++) {
+    const bk_node *node = &program->nodes[at];
+    closed[at] = bk_is_pure(program, node);
+    for (uint32_t i = 0; i < node->count; i++) closed[at] &= closed[node->operands[i]];
+    closed[at] |= node->op == BK_OP_TURN;
+  }
+  return closed;
+}

@@ -1,4 +1,4 @@
-// Which thread axes each value of a program depends on.
+// What each value of a program depends on.
 #ifndef BK_OPT_DEPEND_H
 #define BK_OPT_DEPEND_H
 
@@ -13,5 +13,8 @@ typedef uint8_t bk_axes;
 // computing, unheeded, until the last has. What such a loop gives also depends on which threads
 // entered it, and so on the `ragged` axes, along which some are idle from the start.
 const bk_axes *bk_dependence(const bk_program *program, bk_axes ragged);
+
+// Whether each value can be worked out from ids, turns and inputs alone.
+const bool *bk_closed_forms(const bk_program *program);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct {
   const bk_program *program;
   const bk_gpu_limits *limits;
   const bk_axes *axes;
-  bool *closed;    // can be worked out from ids, turns and inputs alone
+  const bool *closed;
   double *weight;  // how often it is likely to run
   const bk_stride *by_thread[3];
   int64_t sizes[3];
@@ -54,16 +54,13 @@ static int64_t distance(bk_stride stride) { return llabs((int64_t)stride.step); 
 static void analyse(planner *p) {
   const bk_program *program = p->program;
   p->axes = bk_dependence(program, 0);
-  p->closed = BK_NEW(program->arena, bool, program->count);
+  p->closed = bk_closed_forms(program);
   p->weight = BK_NEW(program->arena, double, program->count);
   for (int axis = 0; axis < 3; axis++) {
     p->by_thread[axis] = bk_strides(program, bk_find_leaf(program, BK_OP_THREAD, axis));
   }
   for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
-    uint32_t operand = 0;
-    while (operand < node->count && p->closed[node->operands[operand]]) operand++;
-    p->closed[at] = node->op == BK_OP_TURN || (operand == node->count && bk_is_pure(program, node));
     p->weight[at] = node->parent == BK_NONE ? 1 : p->weight[node->parent];
     if (node->op == BK_OP_LOOP) p->weight[at] *= fmax(bk_likely_turns(program, at), 1);
   }

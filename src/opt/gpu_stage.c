@@ -171,15 +171,13 @@ static bool stage(bk_rewriter *rewriter, bk_value at) {
 }
 
 const bk_program *bk_gpu_stage(const bk_program *program, const bk_gpu_tiling *tiling) {
-  static const bk_element elements[] = {
-      [BK_I32] = BK_ELEMENT_I32, [BK_F32] = BK_ELEMENT_F32, [BK_F64] = BK_ELEMENT_F64};
   stager s = {.tiling = tiling,
               .builder = bk_builder_create(program),
               .first_array = program->decls->buffer_count,
               .slots = program->nodes[tiling->loop].count - 1};
   for (int i = 0; i < tiling->staged_count; i++) {
     const bk_gpu_staged *staged = &tiling->staged[i];
-    bk_declare(s.builder, elements[program->nodes[staged->load].type], BK_SPACE_SHARED,
+    bk_declare(s.builder, bk_element_for(program->nodes[staged->load].type), BK_SPACE_SHARED,
                tiling->chunk * bk_gpu_pitch(tiling, staged));
     s.fetched += (uint32_t)bk_gpu_fetches(tiling, staged);
   }

@@ -40,18 +40,6 @@ static nest nest_around(const bk_program *program, bk_value load) {
   return found;
 }
 
-// Whether each value can be worked out from ids, turns and inputs alone.
-static const bool *find_closed_forms(const bk_program *program) {
-  bool *closed = BK_NEW(program->arena, bool, program->count);
-  for (bk_value at = 0; at < program->count; at++) {
-    const bk_node *node = &program->nodes[at];
-    closed[at] = bk_is_pure(program, node);
-    for (uint32_t i = 0; i < node->count; i++) closed[at] &= closed[node->operands[i]];
-    closed[at] |= node->op == BK_OP_TURN;
-  }
-  return closed;
-}
-
 static bool is_scattered(const bk_program *program, bk_value load, bk_stride across, nest around) {
   if (across.step != 1 || across.mostly) return true;
   uint32_t buffer = (uint32_t)program->nodes[load].imm.i;
@@ -64,7 +52,7 @@ static bool is_scattered(const bk_program *program, bk_value load, bk_stride acr
 
 bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int down) {
   const bk_axes *axes = bk_dependence(program, 0);
-  const bool *closed = find_closed_forms(program);
+  const bool *closed = bk_closed_forms(program);
   const bk_stride *strides = bk_strides(program, bk_find_leaf(program, BK_OP_THREAD, across));
   bk_staged_loads found = {0};
   int64_t turns = 0;
@@ -92,10 +80,8 @@ typedef struct {
 static void declare_arrays(const bk_program *program, bk_builder *builder, const stager *s) {
   for (int i = 0; i < s->loads->count; i++) {
     bk_type type = program->nodes[s->loads->loads[i]].type;
-    bk_element element = type == BK_F32 ? BK_ELEMENT_F32 : BK_ELEMENT_I32;
     int64_t length = nest_around(program, s->loads->loads[i]).turns * s->width;
-    bk_declare(builder, type == BK_F64 ? BK_ELEMENT_F64 : element, BK_SPACE_SHARED,
-               (int32_t)length);
+    bk_declare(builder, bk_element_for(type), BK_SPACE_SHARED, (int32_t)length);
   }
 }
 

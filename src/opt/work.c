@@ -1,64 +1,20 @@
-#include "runtime/work.h"
+#include "opt/work.h"
 
 #include <math.h>
 
 #include "base/alloc.h"
 
-// A loop whose count depends on data, or that only an `exit` really ends, is taken to run this
-// long.
-static const double GUESSED_TURNS = 32;
-static const double OPEN_ENDED_COUNT = 1 << 24;
+enum {
+  OPEN_ENDED = 1 << 23,  // in a loop with an exit, a count from here on stands for "until then"
+  // What a loop is taken to run when only data says.
+  LIKELY_TURNS = 32,
+  CAUTIOUS_TURNS = 2048,
+  CAUTIOUS_FURTHER_TURNS = 8,  // for each further such loop of a nest
+};
 
-// Its position among the facts, or -1.
-static int fact_of(const bk_instr *instr, uint32_t binding_count) {
-  int index = (int)instr->imm.i;
-  switch (instr->op) {
-    case BK_OP_THREAD:
-    case BK_OP_SIZE: return index;
-    case BK_OP_LENGTH: return (uint32_t)index < binding_count ? 3 + index : -1;
-    case BK_OP_PARAM: return 3 + (int)binding_count + index;
-    default: return -1;
-  }
-}
+static const double MOST_WORK = 1e30;  // so that deep nests stay finite
 
-static void pass_roles_to_operands(const bk_ir *ir, bk_value value, uint8_t *roles) {
-  const bk_instr *instr = &ir->instrs[value];
-  const bk_value *operands = bk_operands(ir, value);
-  switch (instr->op) {
-    case BK_OP_LOAD:
-    case BK_OP_STORE:
-    case BK_OP_ATOMIC_ADD: roles[operands[0]] |= BK_ROLE_SHAPE; return;
-    case BK_OP_LOOP: roles[operands[0]] |= BK_ROLE_SHAPE | BK_ROLE_COUNT; return;
-    case BK_OP_QUOT:
-    case BK_OP_REM:
-    case BK_OP_QUOT_U:
-    case BK_OP_REM_U: roles[operands[1]] |= BK_ROLE_SHAPE; break;
-    default: break;
-  }
-  if (bk_ops[instr->op].kind == BK_KIND_CONTROL) return;
-  for (uint32_t i = 0; i < instr->count; i++) roles[operands[i]] |= roles[value];
-}
-
-uint8_t *bk_fact_roles(const bk_ir *ir) {
-  uint32_t binding_count = bk_ir_bound_buffers(ir);
-  uint8_t *facts = bk_alloc(3 + binding_count + ir->param_count, 1);
-  uint8_t *values = bk_alloc(ir->count, 1);
-  if (!facts || !values) {
-    bk_free(facts);
-    bk_free(values);
-    return NULL;
-  }
-  for (uint32_t i = 0; i < 3 + binding_count; i++) facts[i] = BK_ROLE_SHAPE;
-  for (bk_value value = ir->count; value-- > 0;) {
-    pass_roles_to_operands(ir, value, values);
-    int fact = fact_of(&ir->instrs[value], binding_count);
-    if (fact >= 0) facts[fact] |= values[value];
-  }
-  bk_free(values);
-  return facts;
-}
-
-static double operations_of(const bk_instr *instr) {
+static double operations_of(const bk_ir *ir, const bk_instr *instr, bool cautious) {
   if (bk_ops[instr->op].kind == BK_KIND_LEAF) return 0;
   switch (instr->op) {
     case BK_OP_TURN:
@@ -66,6 +22,10 @@ static double operations_of(const bk_instr *instr) {
     case BK_OP_RESULT:
     case BK_OP_ELSE:
     case BK_OP_END_IF: return 0;
+    case BK_OP_LOAD:
+    case BK_OP_STORE:
+      if (cautious && ir->buffers[instr->imm.i].space < BK_SPACE_LOCAL) return 8;
+      break;
     case BK_OP_DIV:
     case BK_OP_SQRT: return 6;
     case BK_OP_QUOT:
@@ -74,16 +34,16 @@ static double operations_of(const bk_instr *instr) {
     case BK_OP_REM_U: return 10;
     case BK_OP_MUL_MOD_U:
     case BK_OP_ATOMIC_ADD: return 40;
-    default: return instr->type == BK_F64 ? 2 : 1;
+    default: break;
   }
+  return instr->type == BK_F64 ? 2 : 1;
 }
 
-// The value in a thread halfway through the launch and its loops. NaN where it depends on data.
-static double typical_value(const bk_ir *ir, bk_value value, const double *values) {
+static double typical_value(const bk_ir *ir, bk_value value, const bk_guess *guesses) {
   const bk_instr *instr = &ir->instrs[value];
   const bk_value *operands = bk_operands(ir, value);
-  double a = instr->count > 0 ? values[operands[0]] : NAN;
-  double b = instr->count > 1 ? values[operands[1]] : NAN;
+  double a = instr->count > 0 ? guesses[operands[0]].typical : NAN;
+  double b = instr->count > 1 ? guesses[operands[1]].typical : NAN;
   switch (instr->op) {
     case BK_OP_CONST: return bk_is_float(instr->type) ? instr->imm.f : (double)instr->imm.i;
     case BK_OP_ADD: return a + b;
@@ -105,8 +65,8 @@ static double typical_value(const bk_ir *ir, bk_value value, const double *value
     case BK_OP_LT:
     case BK_OP_LT_U: return isnan(a + b) ? NAN : (double)(a < b);
     case BK_OP_LE: return isnan(a + b) ? NAN : (double)(a <= b);
-    case BK_OP_SELECT: return isnan(a) ? NAN : values[operands[a != 0 ? 1 : 2]];
-    case BK_OP_TURN: return a / 2;
+    case BK_OP_SELECT: return isnan(a) ? NAN : guesses[operands[a != 0 ? 1 : 2]].typical;
+    case BK_OP_TURN: return a < OPEN_ENDED ? a / 2 : NAN;
     case BK_OP_LOOP:
     case BK_OP_FLOOR:
     case BK_OP_CEIL:
@@ -119,48 +79,99 @@ static double typical_value(const bk_ir *ir, bk_value value, const double *value
   }
 }
 
+static double bound_of(const bk_ir *ir, bk_value value, const bk_guess *guesses) {
+  const bk_instr *instr = &ir->instrs[value];
+  if (!instr->count) return INFINITY;
+  const bk_value *operands = bk_operands(ir, value);
+  bk_guess a = guesses[operands[instr->op == BK_OP_SELECT]];
+  bk_guess b = guesses[operands[instr->count - 1]];
+  switch (instr->op) {
+    case BK_OP_ADD: return a.most + b.most;
+    case BK_OP_SUB: return isnan(b.typical) ? INFINITY : a.most - b.typical;
+    case BK_OP_MUL: return a.most > 0 && b.most > 0 ? a.most * b.most : INFINITY;
+    case BK_OP_QUOT:
+    case BK_OP_QUOT_U: return b.typical >= 1 ? a.most / b.typical : a.most;
+    case BK_OP_MIN: return fmin(a.most, b.most);
+    case BK_OP_AND:
+    case BK_OP_REM:
+    case BK_OP_REM_U: return b.most >= 0 ? b.most : INFINITY;
+    case BK_OP_MAX:
+    case BK_OP_SELECT: return fmax(a.most, b.most);
+    case BK_OP_LOOP: return a.most;
+    case BK_OP_TURN: return a.most < OPEN_ENDED ? a.most : INFINITY;
+    default: return INFINITY;
+  }
+}
+
+static bk_guess guess(const bk_ir *ir, bk_value value, const bk_work_query *query,
+                      uint32_t binding_count, const bk_guess *guesses) {
+  const bk_instr *instr = &ir->instrs[value];
+  int fact = bk_fact_of(instr, binding_count);
+  int64_t axis = instr->imm.i;
+  double typical = fact < 0 ? typical_value(ir, value, guesses) : query->facts[fact];
+  if (instr->op == BK_OP_THREAD) typical /= 2;
+  if (instr->op == BK_OP_GROUP) typical = query->facts[axis] / query->span[axis] / 2;
+  if (instr->op == BK_OP_MEMBER) typical = query->group[axis] / 2.0;
+  if (instr->op == BK_OP_SELECT && query->cautious) {
+    const bk_value *sides = bk_operands(ir, value) + 1;
+    bool are_known = !isnan(guesses[sides[0]].typical + guesses[sides[1]].typical);
+    typical = are_known ? bound_of(ir, value, guesses) : NAN;  // some threads may take either
+  }
+  return (bk_guess){typical, isnan(typical) ? bound_of(ir, value, guesses) : typical};
+}
+
 typedef struct {
   bk_work body;
-  double count;
+  double guessed;  // the part of its operations that lies in open-ended loops
+  bk_guess count;
   bool exits;
 } loop_frame;
 
-static void close_loop(const loop_frame *loop, bk_work *outer) {
-  double most = isnan(loop->count) ? OPEN_ENDED_COUNT : fmin(fmax(loop->count, 0), INT32_MAX);
-  double typical = most;
-  if (isnan(loop->count) || (loop->exits && most >= OPEN_ENDED_COUNT)) {
-    typical = GUESSED_TURNS;
-  } else if (loop->exits) {
-    typical = (most + 1) / 2;
+static void close_loop(const loop_frame *loop, bool cautious, loop_frame *outer) {
+  double most = fmax(fmin(loop->count.most, INT32_MAX), 0);
+  bool is_known = !isnan(loop->count.typical);
+  bool is_open = most >= OPEN_ENDED && (loop->exits || !is_known);
+  double turns = most;
+  if (!cautious && (is_open || !is_known)) {
+    turns = fmin(most, LIKELY_TURNS);
+  } else if (!cautious && loop->exits) {
+    turns = (most + 1) / 2;
   }
-  // Capped, so that deep nests stay finite.
-  outer->operations = fmin(outer->operations + typical * loop->body.operations, 1e30);
-  outer->turns = fmin(outer->turns + most * (1 + loop->body.turns), 1e30);
+  double operations = turns * loop->body.operations;
+  if (cautious && is_open) {
+    operations = CAUTIOUS_TURNS * (loop->body.operations - loop->guessed) +
+                 CAUTIOUS_FURTHER_TURNS * loop->guessed;
+  }
+  outer->guessed = fmin(outer->guessed + (is_open ? operations : turns * loop->guessed), MOST_WORK);
+  outer->body.operations = fmin(outer->body.operations + operations, MOST_WORK);
+  outer->body.turns = fmin(outer->body.turns + most * (1 + loop->body.turns), MOST_WORK);
 }
 
-bool bk_estimate_work(const bk_ir *ir, const double *facts, bk_work *work) {
-  double *values = bk_alloc(ir->count, sizeof *values);
-  if (!values) return false;
+bk_work bk_work_of(const bk_ir *ir, const bk_work_query *query, bk_guess *guesses) {
   uint32_t binding_count = bk_ir_bound_buffers(ir);
   loop_frame loops[BK_MAX_DEPTH + 2];
   size_t depth = 0;
   loops[0] = (loop_frame){0};
   for (bk_value value = 0; value < ir->count; value++) {
     const bk_instr *instr = &ir->instrs[value];
-    int fact = fact_of(instr, binding_count);
-    values[value] = fact < 0 ? typical_value(ir, value, values) : facts[fact];
-    if (instr->op == BK_OP_THREAD) values[value] /= 2;
-    loops[depth].body.operations += operations_of(instr);
+    guesses[value] = guess(ir, value, query, binding_count, guesses);
+    loops[depth].body.operations += operations_of(ir, instr, query->cautious);
     if (instr->op == BK_OP_LOOP) {
-      loops[++depth] = (loop_frame){.count = values[value]};
+      loops[++depth] = (loop_frame){.count = guesses[value]};
     } else if (instr->op == BK_OP_EXIT) {
       loops[depth].exits = true;
     } else if (instr->op == BK_OP_END_LOOP && depth > 0) {
-      close_loop(&loops[depth], &loops[depth - 1].body);
+      close_loop(&loops[depth], query->cautious, &loops[depth - 1]);
       depth--;
     }
   }
-  *work = loops[0].body;
-  bk_free(values);
+  return loops[0].body;
+}
+
+bool bk_estimate_work(const bk_ir *ir, const double *facts, bk_work *work) {
+  bk_guess *guesses = bk_alloc(ir->count, sizeof *guesses);
+  if (!guesses) return false;
+  *work = bk_work_of(ir, &(bk_work_query){.facts = facts}, guesses);
+  bk_free(guesses);
   return true;
 }

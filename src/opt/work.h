@@ -1,23 +1,31 @@
-// How much work a launch is, judged from its IR.
-#ifndef BK_RUNTIME_WORK_H
-#define BK_RUNTIME_WORK_H
+// How much work a thread of a launch does, judged from its IR and the launch's own numbers.
+#ifndef BK_OPT_WORK_H
+#define BK_OPT_WORK_H
 
 #include "ir/ir.h"
 
-typedef enum {
-  BK_ROLE_SHAPE = 1,  // it feeds an index, a divisor or a loop's count: knowing it makes code fast
-  BK_ROLE_COUNT = 2,  // it feeds a loop's count, so the work of a thread depends on it
-} bk_role;
-
 typedef struct {
-  double operations;  // of a typical thread, in units of one addition
-  double turns;       // the most loop turns that a thread can take
+  double operations;  // in units of one addition
+  double turns;       // of all its loops, if none is left early
 } bk_work;
 
-// The roles of the three sizes, each bound buffer's length and each parameter. Free with bk_free.
-uint8_t *bk_fact_roles(const bk_ir *ir);
+// What a value is likely to be.
+typedef struct {
+  double typical;  // halfway through the launch and its loops; NaN where it depends on data
+  double most;     // then a rough bound, which may be infinite; otherwise the same
+} bk_guess;
 
-// `facts` holds the launch's values in that same order. False when out of memory.
+typedef struct {
+  const double *facts;  // a row of them
+  // Errs on the high side, for keeping below a watchdog rather than for comparing devices.
+  bool cautious;
+  const int32_t *group, *span;  // a GPU kernel's, if it reads `group` or `member`
+} bk_work_query;
+
+// `guesses` has room for one for each instruction.
+bk_work bk_work_of(const bk_ir *ir, const bk_work_query *query, bk_guess *guesses);
+
+// The likely work. False when out of memory.
 bool bk_estimate_work(const bk_ir *ir, const double *facts, bk_work *work);
 
 #endif

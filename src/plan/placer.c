@@ -20,13 +20,14 @@ enum {
   TRIAL_SPACING = 4,  // each trial waits until this many times as long has been spent
 };
 
-static bool is_gpu(int route) { return route >= BK_ROUTE_FIRST_GPU; }
-static int stop_of(int route) { return is_gpu(route) ? route - BK_ROUTE_FIRST_GPU + 1 : 0; }
+static int stop_of(int route) {
+  return bk_is_gpu_route(route) ? route - BK_ROUTE_FIRST_GPU + 1 : 0;
+}
 static int route_of(int stop) { return BK_ROUTE_FIRST_GPU + stop - 1; }
 static bk_system *system_of(const bk_plan *plan) { return plan->context->realm->system; }
 
 bk_processor *bk_placer_processor(const bk_plan *plan, int route) {
-  if (plan->context->pinned || !is_gpu(route)) return plan->context->home;
+  if (plan->context->pinned || !bk_is_gpu_route(route)) return plan->context->home;
   return system_of(plan)->survey.gpus[route - BK_ROUTE_FIRST_GPU];
 }
 
@@ -80,7 +81,7 @@ static int host_route(const bk_plan *plan, const bk_step_placement *placement) {
 static void route_host_steps(bk_plan *plan) {
   for (uint32_t at = 0; at < plan->step_count; at++) {
     bk_step_placement *placement = &plan->steps[at].placement;
-    if (!is_gpu(placement->route)) placement->route = host_route(plan, placement);
+    if (!bk_is_gpu_route(placement->route)) placement->route = host_route(plan, placement);
   }
 }
 
@@ -121,7 +122,7 @@ bool bk_placer_wants_timing(const bk_plan *plan, const bk_step_placement *placem
   if (!plan->context->home->is_host || plan->context->profile.running) return false;
   int route = placement->route;
   if (placement->samples[route] < FIRST_SAMPLES) return true;
-  if (is_gpu(route)) return placement->launches % GPU_SAMPLE_PERIOD == 0;
+  if (bk_is_gpu_route(route)) return placement->launches % GPU_SAMPLE_PERIOD == 0;
   return plan->placer.on_trial || placement->seconds[route] > ALWAYS_TIME_SECONDS ||
          placement->launches % HOST_SAMPLE_PERIOD == 0;
 }
@@ -136,7 +137,7 @@ void bk_placer_learn(bk_plan *plan, bk_step_placement *placement, const bk_task 
     bool is_early = placement->samples[route]++ < FIRST_SAMPLES;
     if (*seconds == 0 || (is_early && sample < *seconds)) *seconds = sample;
     *seconds += (fminf(sample, 2 * *seconds) - *seconds) / (sample < *seconds ? 2.0F : 8.0F);
-    if (!is_gpu(route) && !plan->context->pinned) {
+    if (!bk_is_gpu_route(route) && !plan->context->pinned) {
       bk_survey_count_host_time(system_of(plan), task->seconds);
     }
   }
@@ -152,7 +153,8 @@ static double review_threads(bk_plan *plan) {
   for (uint32_t at = 0; at < plan->step_count; at++) {
     const bk_step_placement *placement = &plan->steps[at].placement;
     pass += placement->seconds[placement->route];
-    if (!placement->launches || is_gpu(placement->route) || !is_small(plan, placement)) continue;
+    if (!placement->launches || bk_is_gpu_route(placement->route) || !is_small(plan, placement))
+      continue;
     for (int route = 0; route < BK_ROUTE_FIRST_GPU; route++) {
       totals[route] += placement->launches * host_seconds(plan, placement, route);
     }
@@ -224,11 +226,8 @@ static double price_of_moving(const bk_plan *plan, const bk_stops *stops, const 
 }
 
 static void refuse(bk_plan *plan, bk_step_placement *placement, int route, const bk_error *cause) {
-  bk_processor *gpu = bk_placer_processor(plan, route);
   placement->refused |= 1 << route;
-  if (cause->status == BK_ERROR_UNSUPPORTED) return;
-  if (cause->status == BK_ERROR_DEVICE) gpu->failed = true;
-  bk_realm_warn(plan->context->realm, gpu, cause);
+  bk_realm_note_refusal(plan->context->realm, bk_placer_processor(plan, route), cause);
 }
 
 // Equal launches are compiled once: while one is under way, the others of its program wait.
@@ -344,7 +343,7 @@ void bk_placer_review(bk_plan *plan) {
 }
 
 bool bk_placer_fall_back(bk_plan *plan, bk_step_placement *placement, const bk_error *cause) {
-  if (plan->context->pinned || !is_gpu(placement->route)) return false;
+  if (plan->context->pinned || !bk_is_gpu_route(placement->route)) return false;
   if (cause->status == BK_ERROR_KERNEL || cause->status == BK_ERROR_CANCELLED) return false;
   refuse(plan, placement, placement->route, cause);
   placement->route = host_route(plan, placement);

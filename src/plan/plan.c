@@ -74,10 +74,7 @@ static bool check_call(const bk_plan *plan, const bk_plan_call *call, bk_error *
       return bk_fail(error, BK_ERROR_INVALID, "the plan's buffer %u has %zu bytes, not %zu", i,
                      plan->buffers[i].bytes, range.bytes);
     }
-    if (range.buffer && range.buffer->context->realm != plan->context->realm) {
-      return bk_fail(error, BK_ERROR_INVALID, "buffer %u belongs to another thread", i);
-    }
-    if (range.buffer && !bk_range_check(range, error)) return false;
+    if (!bk_binding_check(range, i, plan->context->realm, error)) return false;
   }
   return true;
 }
@@ -136,14 +133,10 @@ static bool take_snapshot(bk_context *context, bk_range input, bk_range *copy,
   *copy = (bk_range){.offset = input.buffer ? input.offset : 0, .bytes = input.bytes};
   if (input.buffer) return (copy->buffer = bk_buffer_clone(input.buffer, &failure->error)) != NULL;
   copy->buffer = bk_buffer_create(context, input.bytes, &failure->error);
-  if (!copy->buffer || !input.bytes) return copy->buffer != NULL;
   bk_meter meter = {context, "", 0};
-  bk_processor *host = bk_host(context->realm->system);
-  bk_block *block = bk_block_take(context, host, input.bytes, &meter, &failure->error);
-  if (!block) return false;
-  bk_storage_keep_only(copy->buffer->storage, block);
-  return bk_transfer(bk_place_in(block, 0), bk_place_at(input.host, input.offset), input.bytes,
-                     &meter, &failure->error);
+  return copy->buffer &&
+         bk_storage_fill(copy->buffer->storage, bk_host(context->realm->system),
+                         bk_place_at(input.host, input.offset), &meter, &failure->error);
 }
 
 static bool enqueue(queued_run *queued, const bk_plan_call *call, bk_failure *failure) {

@@ -34,7 +34,7 @@ typedef struct {
   int32_t fault_base;
   bk_window *windows;
   bk_number *params;
-  int64_t *facts;  // a row, as runtime/program_cache.h has it
+  int64_t *facts;  // a row, as ir/ir.h has it
   bk_step_placement placement;
 } bk_step;
 
@@ -84,8 +84,7 @@ static inline bool bk_windows_equal(bk_window a, bk_window b) {
 }
 
 static inline bk_facts bk_step_facts(const bk_step *step) {
-  const int64_t *row = step->facts;
-  return (bk_facts){{row[0], row[1], row[2]}, row + 3, row + 3 + bk_step_window_count(step)};
+  return bk_facts_in_row(step->facts, bk_step_window_count(step));
 }
 
 // Makes it a launch of `program`, whose reference it takes over even on failure, with room for its

@@ -50,7 +50,7 @@ static bool read_buffers(reader *in, bk_plan *plan, const bk_plan_desc *desc, bk
       if (kept == desc->kept_count) return unsound(error);
       bk_range range = desc->kept[kept++];
       if (!range.buffer || range.bytes != buffer->bytes) return unsound(error);
-      if (!bk_range_check(range, error)) return false;
+      if (!bk_binding_check(range, i, plan->context->realm, error)) return false;
       buffer->range = range;
       bk_buffer_retain(range.buffer);
     }

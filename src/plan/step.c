@@ -38,17 +38,8 @@ void bk_step_free(bk_step *step) {
 
 bk_variant *bk_step_code(bk_step *step, bk_processor *processor, bk_error *error) {
   bk_variant **code = bk_placer_code(&step->placement, step->placement.route);
-  if (*code) return *code;
-  bk_cached_program *program = step->kernel->program;
-  *code = bk_variant_find(program, processor, step->facts);
-  if (*code) return *code;
-  bk_context *context = step->kernel->context;
-  double start = bk_context_now(context);
-  bk_realm_unlock(context->realm);
-  *code = bk_variant_compile(program, processor, step->facts, error);
-  bk_realm_lock(context->realm);
-  bk_meter meter = {context, step->kernel->name, 0};
-  if (*code) bk_profile_add(&meter, BK_EVENT_COMPILE, processor, start, 0, -1);
+  if (!*code) *code = bk_variant_find(step->kernel->program, processor, step->facts);
+  if (!*code) *code = bk_kernel_compile(step->kernel, processor, step->facts, error);
   return *code;
 }
 

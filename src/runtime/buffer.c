@@ -43,13 +43,14 @@ void bk_buffer_release(bk_buffer *buffer) {
 }
 
 bool bk_buffer_read(bk_range from, void *to, bk_failure *failure) {
-  if (!bk_range_check(from, &failure->error)) return false;
-  bk_storage *storage = from.buffer->storage;
   bk_meter meter = {.context = from.buffer->context};
   bk_realm_lock(meter.context->realm);
-  bk_storage_await(storage, NULL);
-  bool read =
-      bk_storage_read(storage, from.offset, bk_place_at(to, 0), from.bytes, &meter, failure);
+  bk_storage *storage = bk_storage_retain(from.buffer->storage);
+  bool read = bk_range_check(from, &failure->error);
+  if (read) bk_storage_await(storage, NULL);
+  read = read &&
+         bk_storage_read(storage, from.offset, bk_place_at(to, 0), from.bytes, &meter, failure);
+  bk_storage_drop(storage);
   bk_realm_unlock(meter.context->realm);
   return read;
 }
@@ -61,12 +62,8 @@ static bool put(bk_place to, const void *from, size_t bytes, bk_meter *meter, bk
 
 // Fills a new storage, so that nothing is lost if this fails.
 static bool fill_whole(bk_storage *storage, const void *from, bk_meter *meter, bk_error *error) {
-  if (!from || !storage->bytes) return true;
-  bk_context *context = storage->context;
-  bk_block *block = bk_block_take(context, context->home, storage->bytes, meter, error);
-  if (!block) return false;
-  bk_storage_keep_only(storage, block);
-  return put(bk_place_in(block, 0), from, storage->bytes, meter, error);
+  return !from ||
+         bk_storage_fill(storage, storage->context->home, bk_place_at(from, 0), meter, error);
 }
 
 static bool fill_part(bk_storage *storage, bk_range range, const void *from, bk_meter *meter,
@@ -108,10 +105,9 @@ static bool fill(bk_range range, const void *from, bk_failure *failure) {
 }
 
 bool bk_buffer_write(bk_range to, const void *from, bk_failure *failure) {
-  if (!bk_range_check(to, &failure->error)) return false;
   bk_realm *realm = to.buffer->context->realm;
   bk_realm_lock(realm);
-  bool written = !to.bytes || fill(to, from, failure);
+  bool written = bk_range_check(to, &failure->error) && (!to.bytes || fill(to, from, failure));
   bk_realm_unlock(realm);
   return written;
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "opt/work.h"
 #include "runtime/system.h"
-#include "runtime/work.h"
 
 enum { CHAINS = 4, REPEATS = 3, MAX_TURNS = 1 << 14, TRANSFER_BYTES = 4 << 20 };
 static const double SMALLEST = 1e-15;

@@ -2,9 +2,9 @@
 #ifndef BK_RUNTIME_KERNEL_H
 #define BK_RUNTIME_KERNEL_H
 
+#include "opt/work.h"
 #include "runtime/placement.h"
 #include "runtime/task.h"
-#include "runtime/work.h"
 
 // The code that last ran on one device.
 typedef struct {
@@ -42,6 +42,9 @@ void bk_kernel_drop(bk_kernel *kernel);
 
 // Notes the task's sizes, lengths and parameters, and brings `work` up to date.
 bool bk_kernel_observe(const bk_task *task, bk_error *error);
+// Compiles for a row of facts, letting go of the lock. Gives a reference, for bk_variant_release.
+bk_variant *bk_kernel_compile(const bk_kernel *kernel, bk_processor *processor,
+                              const int64_t *facts, bk_error *error);
 // Code for what was last observed, compiled now if need be, which lets go of the lock.
 // Gives a reference, for bk_variant_release.
 bk_variant *bk_kernel_code(bk_kernel *kernel, bk_processor *processor, bk_error *error);

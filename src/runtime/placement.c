@@ -43,10 +43,8 @@ typedef struct {
   int rival;         // a GPU's route, usable or not, or -1
 } decision;
 
-static bool is_gpu(int route) { return route >= BK_ROUTE_FIRST_GPU; }
-
 static bk_processor *processor_of(bk_system *system, int route) {
-  return is_gpu(route) ? system->survey.gpus[route - BK_ROUTE_FIRST_GPU] : bk_host(system);
+  return bk_is_gpu_route(route) ? system->survey.gpus[route - BK_ROUTE_FIRST_GPU] : bk_host(system);
 }
 
 static bk_band *band_of(bk_placement *placement, double operations) {
@@ -108,10 +106,7 @@ static void refuse(bk_kernel *kernel, int route, const bk_error *cause) {
   bk_processor *gpu = processor_of(realm->system, route);
   uint8_t bit = 1 << (route - BK_ROUTE_FIRST_GPU);
   kernel->placement.refused |= bit;
-  if (cause->status == BK_ERROR_UNSUPPORTED) return;
-  kernel->placement.failed |= bit;
-  if (cause->status == BK_ERROR_DEVICE) gpu->failed = true;
-  bk_realm_warn(realm, gpu, cause);
+  if (bk_realm_note_refusal(realm, gpu, cause)) kernel->placement.failed |= bit;
 }
 
 // A GPU is usable once its code is ready. Only the most promising is worth compiling for.
@@ -172,12 +167,13 @@ static void update_current(decision *d) {
   uint32_t samples = band->routes[band->current].samples;
   if (stays || (current->usable && samples == 1)) return;
   // Data that keeps being pulled to and fro has to stay put for longer before each move.
-  if ((is_gpu(best) || is_gpu(band->current)) && band->moves < MAX_BACKOFF) band->moves++;
+  if ((bk_is_gpu_route(best) || bk_is_gpu_route(band->current)) && band->moves < MAX_BACKOFF)
+    band->moves++;
   band->current = (uint8_t)best;
 }
 
 static int trial_length(int route) {
-  return is_gpu(route) ? GPU_TRIAL_LAUNCHES : HOST_TRIAL_LAUNCHES;
+  return bk_is_gpu_route(route) ? GPU_TRIAL_LAUNCHES : HOST_TRIAL_LAUNCHES;
 }
 
 // A close rival gets a few launches now and then, ever more rarely, in case its estimate is wrong.
@@ -192,7 +188,8 @@ static int route_with_trials(decision *d) {
     double current = d->options[band->current].seconds;
     if (route == band->current || !rival->usable) continue;
     // The host's two routes are cheap to try, and can be far from their model.
-    bool close = rival->hoped < TRIAL_BELOW * current || (!is_gpu(route) && !is_gpu(band->current));
+    bool close = rival->hoped < TRIAL_BELOW * current ||
+                 (!bk_is_gpu_route(route) && !bk_is_gpu_route(band->current));
     double spacing = TRIAL_SPACING * trial_length(route) * (double)(1 << 2 * record->trials);
     if (!close || band->spent - record->spent_at_trial < spacing * rival->seconds) continue;
     record->spent_at_trial = band->spent;
@@ -209,7 +206,8 @@ static bool is_worth_timing(const decision *d, int route) {
   const bk_band *band = d->band;
   if (d->kernel->context->profile.running) return false;
   if (route != band->current || band->routes[route].samples < FIRST_SAMPLES) return true;
-  if (is_gpu(route)) return d->demand.downloaded > 0 || band->launches % GPU_SAMPLE_PERIOD == 0;
+  if (bk_is_gpu_route(route))
+    return d->demand.downloaded > 0 || band->launches % GPU_SAMPLE_PERIOD == 0;
   return d->options[route].seconds > ALWAYS_TIME_SECONDS ||
          band->launches % HOST_SAMPLE_PERIOD == 0;
 }
@@ -229,11 +227,11 @@ static bk_report report_of(const decision *d, int route) {
       .device = processor_of(d->system, route)->id,
       .rival = -1,
       .cpu_threads = route == BK_ROUTE_ONE_THREAD ? 1 : d->kernel->context->cpu_threads,
-      .reason = is_gpu(route) ? BK_REASON_FASTEST : d->reason,
+      .reason = bk_is_gpu_route(route) ? BK_REASON_FASTEST : d->reason,
       .seconds = d->options[route].seconds,
   };
-  int rival = is_gpu(route) ? best_usable(d, route) : d->rival;
-  if (route != d->band->current && (is_gpu(route) || is_gpu(d->band->current))) {
+  int rival = bk_is_gpu_route(route) ? best_usable(d, route) : d->rival;
+  if (route != d->band->current && (bk_is_gpu_route(route) || bk_is_gpu_route(d->band->current))) {
     report.reason = BK_REASON_TRIAL;
     rival = d->band->current;
   }
@@ -365,7 +363,7 @@ void bk_placement_learn(const bk_task *task, const bk_choice *choice) {
   if (may_use_gpus(task->kernel)) pass_on_history(task);
   if (!choice->timed) return;
   add_sample(&choice->band->routes[choice->route], task->seconds / choice->modelled);
-  if (!context->pinned && !is_gpu(choice->route)) {
+  if (!context->pinned && !bk_is_gpu_route(choice->route)) {
     bk_survey_count_host_time(context->realm->system, task->seconds);
   }
 }

@@ -14,6 +14,8 @@ enum {
   BK_BANDS = 6,
 };
 
+static inline bool bk_is_gpu_route(int route) { return route >= BK_ROUTE_FIRST_GPU; }
+
 // How a route's observed times compare with the model's.
 typedef struct {
   float ratios[BK_RATIOS];  // the latest few

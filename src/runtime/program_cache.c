@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "ir/decode.h"
 #include "runtime/hash.h"
-#include "runtime/work.h"
+#include "runtime/roles.h"
 
 // Whatever a kernel still uses outlives its place in the cache.
 enum { MAX_PROGRAMS = 256, MAX_PROGRAM_BYTES = 16 << 20, MAX_VARIANTS = 16 };
@@ -156,8 +156,7 @@ static bk_variant *create_variant(const bk_cached_program *program, bk_processor
 
 // Only code that compiled is remembered, so that a passing failure is not served again.
 static bool compile(bk_cached_program *program, bk_variant *variant) {
-  const int64_t *row = variant->facts;
-  bk_facts facts = {{row[0], row[1], row[2]}, row + 3, row + 3 + program->binding_count};
+  bk_facts facts = bk_facts_in_row(variant->facts, program->binding_count);
   bk_processor *processor = variant->processor;
   variant->code =
       bk_processor_compile(program->system, processor, program->ir, &facts, &variant->error);

@@ -5,16 +5,13 @@
 
 #include "runtime/system.h"
 
-// The facts of a launch in one row: three sizes, each bound buffer's length, then each parameter.
-enum { BK_MAX_FACTS = 3 + BK_MAX_BUFFERS + BK_MAX_PARAMS };
-
 typedef struct {
   bk_system *system;
   bk_link link;
   atomic_int references;
   bk_ir *ir;
   uint32_t binding_count, fact_count;
-  uint8_t *roles;  // for each fact, the bk_role flags of runtime/work.h
+  uint8_t *roles;  // for each fact, the bk_role flags of runtime/roles.h
   uint32_t *words;
   size_t word_count;
   uint64_t hash;

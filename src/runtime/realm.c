@@ -47,13 +47,20 @@ void bk_realm_reclaim(bk_realm *realm, size_t bytes, bool urgent) {
   }
 }
 
-void bk_realm_warn(bk_realm *realm, const bk_processor *processor, const bk_error *cause) {
+static void warn_once(bk_realm *realm, const bk_processor *processor, const bk_error *cause) {
   uint32_t bit = UINT32_C(1) << processor->id;
   if (realm->warned_about & bit || realm->has_warning) return;
   realm->warned_about |= bit;
   bk_fail(&realm->warning, cause->status, "%s (%s) failed, so its work runs elsewhere: %s",
           processor->info.name, processor->backend->name, cause->message);
   realm->has_warning = true;
+}
+
+bool bk_realm_note_refusal(bk_realm *realm, bk_processor *gpu, const bk_error *cause) {
+  if (cause->status == BK_ERROR_UNSUPPORTED) return false;
+  if (cause->status == BK_ERROR_DEVICE) gpu->failed = true;
+  warn_once(realm, gpu, cause);
+  return true;
 }
 
 bool bk_realm_take_warning(bk_realm *realm, bk_error *warning) {

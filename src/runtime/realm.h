@@ -61,8 +61,9 @@ static inline double bk_context_now(const bk_context *context) {
 
 // Asks the owner to release what it has dropped. Does nothing on a queue's thread.
 void bk_realm_reclaim(bk_realm *realm, size_t bytes, bool urgent);
-// Warns, once for each processor, that work has left it.
-void bk_realm_warn(bk_realm *realm, const bk_processor *processor, const bk_error *cause);
+// When work has to leave a GPU. If that broke, and does not merely lack something, this warns once,
+// keeps all work off it where the device itself failed, and gives true.
+bool bk_realm_note_refusal(bk_realm *realm, bk_processor *gpu, const bk_error *cause);
 
 static inline bk_context *bk_context_retain(bk_context *context) {
   context->references++;

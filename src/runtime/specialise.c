@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/kernel.h"
+#include "runtime/roles.h"
 
 enum {
   // How many changes a fact is allowed. Compiling takes a millisecond on the host, and a good part
@@ -36,11 +37,6 @@ static void observe(bk_kernel *kernel, uint32_t index, double value) {
   if (fact->changes < UINT8_MAX) fact->changes++;
 }
 
-static double value_of(bk_scalar param, bk_type type) {
-  if (type == BK_I32) return param.i32;
-  return type == BK_F32 ? param.f32 : param.f64;
-}
-
 bool bk_kernel_observe(const bk_task *task, bk_error *error) {
   bk_kernel *kernel = task->kernel;
   const bk_ir *ir = kernel->program->ir;
@@ -51,7 +47,7 @@ bool bk_kernel_observe(const bk_task *task, bk_error *error) {
     observe(kernel, fact++, (double)length);
   }
   for (uint32_t i = 0; i < ir->param_count; i++) {
-    observe(kernel, fact++, value_of(task->params[i], ir->param_types[i]));
+    observe(kernel, fact++, bk_scalar_value(task->params[i], ir->param_types[i]));
   }
   if (!kernel->epoch) kernel->epoch = 1;
   if (!kernel->work_is_stale) return true;
@@ -129,6 +125,18 @@ bk_variant *bk_kernel_peek_code(bk_kernel *kernel, bk_processor *processor, bool
   return keep(kernel, bk_variant_request(kernel->program, processor, row), kernel->epoch);
 }
 
+bk_variant *bk_kernel_compile(const bk_kernel *kernel, bk_processor *processor,
+                              const int64_t *facts, bk_error *error) {
+  bk_context *context = kernel->context;
+  double start = bk_context_now(context);
+  bk_realm_unlock(context->realm);
+  bk_variant *variant = bk_variant_compile(kernel->program, processor, facts, error);
+  bk_realm_lock(context->realm);
+  bk_meter meter = {context, kernel->name, 0};
+  if (variant) bk_profile_add(&meter, BK_EVENT_COMPILE, processor, start, 0, -1);
+  return variant;
+}
+
 bk_variant *bk_kernel_code(bk_kernel *kernel, bk_processor *processor, bk_error *error) {
   int64_t row[BK_MAX_FACTS];
   bk_variant *variant = current_code(kernel, processor, row);
@@ -137,15 +145,9 @@ bk_variant *bk_kernel_code(bk_kernel *kernel, bk_processor *processor, bk_error 
     variant = NULL;
   }
   if (!variant) {
-    bk_context *context = kernel->context;
     uint64_t epoch = kernel->epoch;
-    double start = bk_context_now(context);
-    bk_realm_unlock(context->realm);
-    variant = bk_variant_compile(kernel->program, processor, row, error);
-    bk_realm_lock(context->realm);
-    if (!keep(kernel, variant, epoch)) return NULL;
-    bk_meter meter = {context, kernel->name, 0};
-    bk_profile_add(&meter, BK_EVENT_COMPILE, processor, start, 0, -1);
+    variant = keep(kernel, bk_kernel_compile(kernel, processor, row, error), epoch);
+    if (!variant) return NULL;
   }
   variant->references++;
   return variant;

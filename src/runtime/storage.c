@@ -137,6 +137,15 @@ bool bk_storage_inherit(bk_storage *storage, bk_storage *source, bk_processor *p
   return true;
 }
 
+bool bk_storage_fill(bk_storage *storage, bk_processor *processor, bk_place from, bk_meter *meter,
+                     bk_error *error) {
+  if (!storage->bytes) return true;
+  bk_block *block = bk_block_take(storage->context, processor, storage->bytes, meter, error);
+  if (!block) return false;
+  bk_storage_keep_only(storage, block);
+  return bk_transfer(bk_place_in(block, 0), from, storage->bytes, meter, error);
+}
+
 bool bk_storage_can_evict(const bk_block *block) {
   if (!block->owner || block->owner->pins) return false;
   return !block->heap->processor->is_host || !is_only_copy(block);
@@ -162,4 +171,10 @@ bool bk_range_check(bk_range range, bk_error *error) {
   if (range.offset <= bytes && range.bytes <= bytes - range.offset) return true;
   return bk_fail(error, BK_ERROR_INVALID, "%zu bytes from %zu do not lie within a buffer of %zu",
                  range.bytes, range.offset, bytes);
+}
+
+bool bk_binding_check(bk_range range, size_t index, const bk_realm *realm, bk_error *error) {
+  if (!range.buffer) return true;
+  if (range.buffer->context->realm == realm) return bk_range_check(range, error);
+  return bk_fail(error, BK_ERROR_INVALID, "buffer %zu belongs to another thread", index);
 }

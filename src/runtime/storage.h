@@ -50,6 +50,9 @@ bool bk_storage_read(bk_storage *storage, size_t offset, bk_place to, size_t byt
 // Gives a new `storage` the bytes of `source`, in a block on `processor`. Both must be pinned.
 bool bk_storage_inherit(bk_storage *storage, bk_storage *source, bk_processor *processor,
                         bk_meter *meter, bk_failure *failure);
+// Gives a new `storage` the bytes at `from`, in a block on `processor`.
+bool bk_storage_fill(bk_storage *storage, bk_processor *processor, bk_place from, bk_meter *meter,
+                     bk_error *error);
 // Makes `block`, its own or scratch from its context, the only one. NULL makes it zeros.
 void bk_storage_keep_only(bk_storage *storage, bk_block *block);
 // After a write to `block` that failed halfway: drops the block, or condemns a storage that has
@@ -62,5 +65,7 @@ bool bk_storage_evict(bk_block *block, bk_meter *meter);
 
 // False for a range that does not lie within its buffer.
 bool bk_range_check(bk_range range, bk_error *error);
+// The same for binding `index` of a call, which may be the caller's memory but not another realm's.
+bool bk_binding_check(bk_range range, size_t index, const bk_realm *realm, bk_error *error);
 
 #endif

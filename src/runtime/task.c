@@ -21,10 +21,7 @@ static void convert_params(const bk_ir *ir, const double *values, bk_scalar *par
 
 static bool check_binding(bk_range range, const bk_kernel *kernel, size_t index, bk_error *error) {
   size_t element = bk_element_size(kernel->program->ir->buffers[index].element);
-  if (range.buffer && range.buffer->context->realm != kernel->context->realm) {
-    return bk_fail(error, BK_ERROR_INVALID, "buffer %zu belongs to another thread", index);
-  }
-  if (range.buffer && !bk_range_check(range, error)) return false;
+  if (!bk_binding_check(range, index, kernel->context->realm, error)) return false;
   uintptr_t start = range.offset + (range.buffer ? 0 : (uintptr_t)range.host);
   if ((start | range.bytes) & (element - 1)) {
     return bk_fail(error, BK_ERROR_INVALID, "buffer %zu is not made of whole %zu-byte elements",
@@ -138,12 +135,8 @@ static bool take_snapshot(bk_task *task, bk_operand *operand, bk_error *error) {
   operand->storage = bk_storage_create(context, operand->bytes, error);
   operand->host = NULL;
   operand->offset = 0;
-  if (!operand->storage || !operand->bytes) return operand->storage != NULL;
   bk_processor *host = bk_host(context->realm->system);
-  bk_block *block = bk_block_take(context, host, operand->bytes, &task->meter, error);
-  if (!block) return false;
-  bk_storage_keep_only(operand->storage, block);
-  return bk_transfer(bk_place_in(block, 0), source, operand->bytes, &task->meter, error);
+  return operand->storage && bk_storage_fill(operand->storage, host, source, &task->meter, error);
 }
 
 // The queue's thread cannot sweep dropped handles, so that is done on its behalf.

@@ -14,14 +14,12 @@ typedef struct {
 enum { VALUES_PART, INDICES_PART, MASK_PART, SCRATCH_PARTS };
 
 static spread_out spread(bk_accessor *a, bk_value value, int part) {
-  static const bk_element elements[] = {
-      [BK_I32] = BK_ELEMENT_I32, [BK_F32] = BK_ELEMENT_F32, [BK_F64] = BK_ELEMENT_F64};
   const bk_node *node = bk_built(a->builder, value);
   if (!node->varying) return (spread_out){value, BK_NONE, 0};
   uint32_t *scratch = &a->scratch[node->type];
   if (!*scratch) {
-    *scratch =
-        1 + bk_declare(a->builder, elements[node->type], BK_SPACE_LOCAL, SCRATCH_PARTS * a->lanes);
+    *scratch = 1 + bk_declare(a->builder, bk_element_for(node->type), BK_SPACE_LOCAL,
+                              SCRATCH_PARTS * a->lanes);
   }
   spread_out place = {value, *scratch - 1, part * a->lanes};
   put(a, BK_OP_STORE, place.buffer | BK_ACCESS_VECTOR, bk_int(a->builder, place.start), value);

@@ -17,7 +17,6 @@ typedef struct {
   const bk_tiling_rules *rules;
   int64_t extents[3];
   bk_tiling best;
-
 } search;
 
 static bool is_known(const bk_program *program, int axis) {

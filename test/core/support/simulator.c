@@ -10,8 +10,8 @@
 
 #include "differential.h"
 #include "harness.h"
+#include "opt/work.h"
 #include "runtime/program_cache.h"
-#include "runtime/work.h"
 
 simulation sim;
 static _Thread_local double now;
