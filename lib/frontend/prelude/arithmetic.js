@@ -122,24 +122,30 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
     return a % b;
   }`,
 
-  // The same for a divisor that may itself be wider than 32 bits.
+  // The same two for a divisor that may itself be wider than 32 bits.
   widerRemainder: `(a, aLow, b, bLow) => {
-    if (fitsWord(b, bLow) || !isWide(a, b)) return wideRemainder(a, aLow, b, bLow);
-    return (aLow - Math.imul(truncQuotient(a, aLow, b, bLow), bLow)) | 0;
+    if (fitsWord(b, bLow) || !areWide(a, b)) return wideRemainder(a, aLow, b, bLow);
+    return (aLow - Math.imul($toInt(shortQuotient(a, aLow, b, bLow)), bLow)) | 0;
   }`,
 
   widerFloatRemainder: `(a, aLow, b, bLow, low) => {
+    const isShort = fitsWord(b, bLow);
+    if (!(isShort ? Math.abs(a) < 2 ** 62 && b !== 0 : areWide(a, b))) return a % b;
     const flips = isNegative(a, aLow);
     const size = (flips ? -low : low) >>> 0;
-    let high = 0;
-    if (!fitsWord(b, bLow)) {
-      if (!isWide(a, b)) return a % b;
-      high = $nearest((Math.abs(a - truncQuotient(a, aLow, b, bLow) * b) - size) * 2 ** -32);
-    } else if (!(Math.abs(a) < 2 ** 62 && b !== 0)) return a % b;
-    return a === 0 && aLow === 0 ? a : flip(high * 2 ** 32 + size, -flips);
+    const high = $nearest((Math.abs(a - shortQuotient(a, aLow, b, bLow) * b) - size) * 2 ** -32);
+    return a === 0 && aLow === 0 ? a : flip((isShort ? 0 : high * 2 ** 32) + size, -flips);
   }`,
 
-  isWide: '(a, b) => Math.abs(a) < 2 ** 52 && Math.abs(b) < 2 ** 52',
+  areWide: '(a, b) => Math.abs(a) < 2 ** 52 && Math.abs(b) < 2 ** 52',
+
+  // a / b truncated, where that is below 2^20.
+  shortQuotient: `(a, aLow, b, bLow) => {
+    const q = $nearest(a / b);
+    const restLow = (aLow - Math.imul($toInt(q), bLow)) | 0;
+    const rest = $nearest((a - q * b - restLow) * 2 ** -32) * 2 ** 32 + restLow;
+    return rest * a < 0 ? q - Math.sign(q) : q;
+  }`,
 
   // The float alone cannot tell: the largest 32-bit values round to 2^32.
   fitsWord: '(value, low) => Math.abs(value) - ((value < 0 ? -low : low) >>> 0) < 2 ** 31',
