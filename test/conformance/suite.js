@@ -7,6 +7,7 @@ import control from './cases/control.js';
 import loops from './cases/loops.js';
 import math from './cases/math.js';
 import memory from './cases/memory.js';
+import programs from './cases/programs.js';
 import syntax from './cases/syntax.js';
 import values from './cases/values.js';
 import { TYPED_ARRAYS, flatten, runPlain, ulpsApart } from './reference.js';
@@ -28,6 +29,7 @@ export const cases = [
   ...memory,
   ...syntax,
   ...values,
+  ...programs,
   ...math,
 ];
 

@@ -258,13 +258,9 @@ function resultFacts(carried) {
 }
 
 /** @param {Access} node */
-function accessFacts({ op, array }) {
-  const { kind, source } = array;
+function accessFacts({ op, array: { kind, contents } }) {
   if (op === 'length') return ofKind('int32', false);
-  if (source.from !== 'table' || kind.element !== 'int32') return ofKind(kind.element, true);
-  /** @param {(a: number, b: number) => number} pick */
-  const extreme = (pick) => [...source.data].reduce((a, b) => pick(a, b), 0);
-  return (array.contents ??= wholeRange(extreme(Math.min), extreme(Math.max), true));
+  return contents ?? ofKind(kind.element, true);
 }
 
 /**

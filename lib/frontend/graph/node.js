@@ -12,7 +12,7 @@
  * @property {ArrayKind} kind
  * @property {import('../types.js').ElementType} [element] of a table that was written as a typed array
  * @property {import('../types.js').BufferSource} source
- * @property {Facts} [contents] of a table of whole numbers
+ * @property {Facts} [contents] of a table of whole numbers, whose low words its int32 elements hold
  * @property {boolean} ownCell no read so far was of another thread's cell
  */
 

@@ -1,6 +1,7 @@
 // Making, reading and writing arrays. A local array is a variable for each element where it can be,
 // a table if it is long and constant, and otherwise memory.
 
+import { exactly, is32Bit, union, wholeRange } from '../graph/facts.js';
 import { LocalAccess, Node, Pool } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { presenceOf } from './absence.js';
@@ -33,7 +34,8 @@ export function makeArray(t, items, site, { keys, element } = {}) {
   const isFlat = !keys && numbers.length === items.length && items.length > 0 && !mayLack;
   if (isFlat && (indexed.has(site) || inMemory.has(site))) {
     const isTable = !inMemory.has(site) && numbers.every((item) => item.isConstant);
-    if (isTable) return makeTable(t, numbers, site, element);
+    const table = isTable && makeTable(t, numbers, site, element);
+    if (table) return table;
     const array = allocate(t, items.length, element);
     numbers.forEach((item, i) => store(t, array, t.graph.constant(i), item));
     return array;
@@ -62,18 +64,22 @@ export function makeZeros(t, length, site, element) {
  * @param {Node[]} items
  * @param {Site} site
  * @param {ElementType} [element]
+ * @returns {View | undefined} none for whole numbers that its elements could not hold
  */
 function makeTable(t, items, site, element) {
   const values = items.map((item) => item.imm);
+  const range = values.map(exactly).reduce(union, wholeRange(0, 0, true));
+  const { doubleTables } = t.dialect;
+  const isWhole = is32Bit(range) && !range.minusZero;
+  if (range.whole && !is32Bit(range) && !doubleTables) return undefined;
   const view = inputView(t, `table ${site.start} ${element} ${values}`, () => {
-    const Floats = t.dialect.doubleTables ? Float64Array : Float32Array;
-    const isWhole = values.every((value) => Object.is(value | 0, value));
-    const floatElement = t.dialect.doubleTables ? 'float64' : 'float32';
+    const Data = isWhole ? Int32Array : doubleTables ? Float64Array : Float32Array;
     return {
       label: LOCAL,
       element,
-      kind: { element: isWhole ? 'int32' : floatElement, rank: 1 },
-      source: { from: 'table', data: isWhole ? Int32Array.from(values) : new Floats(values) },
+      contents: isWhole ? range : undefined,
+      kind: { element: isWhole ? 'int32' : doubleTables ? 'float64' : 'float32', rank: 1 },
+      source: { from: 'table', data: new Data(values) },
     };
   });
   t.tableSites.set(view.arrays[0], site);

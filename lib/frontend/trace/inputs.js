@@ -12,7 +12,7 @@ import { View } from './values.js';
 /**
  * @param {Tracer} t
  * @param {unknown} key
- * @param {() => Pick<InputArray, 'label' | 'kind' | 'source' | 'element'>} describe
+ * @param {() => Omit<InputArray, 'id' | 'ownCell'>} describe
  */
 export function inputView(t, key, describe) {
   let view = t.inputs.get(key);

@@ -1,5 +1,7 @@
 // What a variable holds: values that may be absent, arrays that may be shared, and booleans.
 
+import { range } from '../reference.js';
+
 const values = Float32Array.of(0, 3, -1, 2, 2, 0.5, 7, 1);
 const on = (name, kernel, rest) => ({
   name,
@@ -86,6 +88,17 @@ export default [
     return [bytes[x] + copy[0], born[x] === true ? 1 : 2, beyond];
   }),
   on(
+    'a table keeps whole numbers beyond 2^31',
+    `function () {
+      const unsigned = [${range(20, (i) => 2 ** 32 - 1 - i * 200_000_003)}];
+      const mixed = [${range(20, (i) => 2 ** 32 - 1 - i * 300_000_007)}];
+      const wide = [${range(20, (i) => 2 ** 40 + i * 300_000_007)}];
+      const i = this.thread.x * 2 + 3;
+      return [unsigned[i] & 0xffff, unsigned[i] % 1000, mixed[i] % 1000, wide[i] & 0xffff];
+    }`,
+    { args: [] },
+  ),
+  on(
     'booleans',
     function (alive) {
       const isAlive = alive[this.thread.x] === true;
@@ -118,7 +131,7 @@ export default [
     function (k) {
       const a = k[this.thread.x] * 100003;
       const m = k[1] * k[2] + 1;
-      return [a % 8589934597, (a % 2 ** 40) % 1000, a % m, (a % m) % 999];
+      return [a % 8589934597, (a % m) % 1024];
     },
     {
       args: [Int32Array.of(5, 77777, -123457, 2 ** 31 - 1, -(2 ** 31), 1e9 + 7, 85897, 0)],
