@@ -89,7 +89,10 @@ for (const mode of BACKENDS) {
 t.test('a message names a constant as it was written', async (t) => {
   const gpu = new GPU({ mode: 'js', checkBounds: true });
   for (const key of KEYS) {
-    const kernel = gpu.createKernel(kernelWith('a', key), { output: [1], constants: { [key]: [0] } });
+    const kernel = gpu.createKernel(kernelWith('a', key), {
+      output: [1],
+      constants: { [key]: [0] },
+    });
     t.match(errorOf(() => kernel([1])).message, `constant "${key}"`, label(key));
   }
 });

@@ -16,7 +16,9 @@ const TOOLS = {
 for (const [tool, rewrite] of Object.entries(TOOLS)) {
   t.test(tool, async (t) => {
     for (const testCase of programs) {
-      const kernel = String(new Function(`${rewrite(`var kernel = ${testCase.kernel}`)} return kernel;`)());
+      const kernel = String(
+        new Function(`${rewrite(`var kernel = ${testCase.kernel}`)} return kernel;`)(),
+      );
       const rewritten = { ...testCase, plain: testCase.kernel, kernel };
       t.same(await runCase(library, { mode: 'js' }, rewritten), [], testCase.name);
     }

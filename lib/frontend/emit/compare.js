@@ -1,4 +1,5 @@
 import { exactly, is32Bit, isInt32, isUint32, magnitude } from '../graph/facts.js';
+import { ROUNDINGS } from '../graph/graph.js';
 import { Node } from '../graph/node.js';
 import { SMALL_LIMIT } from '../kinds.js';
 
@@ -22,9 +23,7 @@ export const isNear = (e, value, limit = 2 ** 30) => e.test('lt', e.op('abs', va
  */
 const isExact = ({ facts, op, args }) =>
   magnitude(facts) <= SMALL_LIMIT ||
-  (['floor', 'ceil', 'trunc', 'round'].includes(op) &&
-    !args[0].facts.whole &&
-    args[0].op !== 'div');
+  (ROUNDINGS.has(op) && !args[0].facts.whole && args[0].op !== 'div');
 
 /**
  * Whether its float is the nearest to its value, and so on the same side of any small number.

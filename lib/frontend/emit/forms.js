@@ -2,6 +2,7 @@
 
 import { dividesWholes, isCounter } from '../graph/analyse.js';
 import { INT_MAX, INT_MIN, isInt32, is32Bit, magnitude } from '../graph/facts.js';
+import { ROUNDINGS } from '../graph/graph.js';
 import { Access, Carried, LocalAccess, Parameter, Phi, Result } from '../graph/node.js';
 import { SMALL_LIMIT } from '../kinds.js';
 import { compare, isNear, isNegative } from './compare.js';
@@ -14,7 +15,6 @@ import { allocation, load, loadLocal, storeLocal, storeOutput } from './memory.j
 /** @typedef {import('./emitter.js').Op} Op */
 
 const RING = new Set(['add', 'sub', 'mul', 'neg']);
-const ROUNDING = new Set(['floor', 'ceil', 'trunc', 'round']);
 /** @type {Record<string, string | undefined>} operations on 32-bit integers, and their opcodes */
 const BITWISE = {
   and: 'and',
@@ -39,15 +39,15 @@ export function emitForm(e, node, form) {
   if (form === 'bool') return boolForm(e, node);
   if (node.bool) return e.select(e.form(node, 'bool'), e.constant(e.typeOf(form), 1), 0);
   const { facts, op, args } = node;
-  if (ROUNDING.has(op) && dividesWholes(args[0]) && op !== 'round') {
+  if (ROUNDINGS.has(op) && dividesWholes(args[0]) && op !== 'round') {
     return quotient(e, node, op, args[0], form);
   }
-  if (op === 'number' || (ROUNDING.has(op) && args[0].facts.whole)) return e.form(args[0], form);
+  if (op === 'number' || (ROUNDINGS.has(op) && args[0].facts.whole)) return e.form(args[0], form);
   if (op === 'mod' && facts.whole) return remainder(e, node, form);
   if (form === 'float') return floatForm(e, node);
   if (dividesWholes(node)) return quotient(e, node, 'trunc', node, form);
   if (form === 'index') return indexForm(e, node);
-  return facts.whole && !ROUNDING.has(op) ? intForm(e, node) : wrapFloat(e, node);
+  return facts.whole && !ROUNDINGS.has(op) ? intForm(e, node) : wrapFloat(e, node);
 }
 
 /**
@@ -57,7 +57,7 @@ export function emitForm(e, node, form) {
  */
 export function toInt32(e, node) {
   const { whole, wild } = node.facts;
-  const isZeroIfWild = ROUNDING.has(node.op) && !node.args[0].facts.whole;
+  const isZeroIfWild = ROUNDINGS.has(node.op) && !node.args[0].facts.whole;
   if (!whole || !wild || isZeroIfWild) return e.int(node);
   return e.select(isNear(e, e.float(node), Infinity), e.int(node), 0);
 }
@@ -250,7 +250,7 @@ function floatForm(e, node) {
   // Only a float can be -0, but a large sum is better exact.
   const keepsSign =
     facts.minusZero && (op === 'mul' || magnitude(facts) <= SMALL_LIMIT || type === 'f64');
-  if (is32Bit(facts) && !keepsSign && !ROUNDING.has(op)) {
+  if (is32Bit(facts) && !keepsSign && !ROUNDINGS.has(op)) {
     return e.make(isInt32(facts) ? 'to_float' : 'to_float_u', type, [e.int(node)]);
   }
   if (node instanceof Parameter) return parameter(e, node, type);

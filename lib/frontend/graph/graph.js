@@ -41,7 +41,7 @@ for (const name of TRANSCENDENTAL) MEANING[`Math.${name}`] = MATH[name];
 
 const BOOLEAN_RESULT = new Set(['lt', 'le', 'eq', 'truthy', 'not', 'both', 'either']);
 
-const ROUNDINGS = new Set(['floor', 'ceil', 'trunc', 'round']);
+export const ROUNDINGS = new Set(['floor', 'ceil', 'trunc', 'round']);
 
 /** @type {(op: string, operands: number[]) => boolean} */
 const givesWhole = (op, operands) =>

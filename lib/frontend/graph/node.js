@@ -98,23 +98,27 @@ export class Access extends Node {
   }
 }
 
+/** Those that have been joined, however indirectly, have one root. */
+export class Joinable {
+  /** @type {this | undefined} */
+  #joined = undefined;
+
+  /** @returns {this} */
+  get root() {
+    if (!this.#joined) return this;
+    return (this.#joined = this.#joined.root);
+  }
+
+  /** @param {this} other */
+  join(other) {
+    if (other.root !== this.root) other.root.#joined = this.root;
+  }
+}
+
 /** Memory for the local arrays that one variable may refer to. */
-export class Pool {
-  /** @type {Pool | undefined} */
-  joined = undefined;
+export class Pool extends Joinable {
   /** @type {Facts | undefined} of everything stored in it */
   contents = undefined;
-
-  /** @returns {Pool} */
-  get root() {
-    if (!this.joined) return this;
-    return (this.joined = this.joined.root);
-  }
-
-  /** @param {Pool} other */
-  join(other) {
-    if (other.root !== this.root) other.root.joined = this.root;
-  }
 }
 
 /**

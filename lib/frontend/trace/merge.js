@@ -145,6 +145,7 @@ function mergeTuples(t, a, b, join, inLoop) {
     String(keys?.toSorted()) === String(b.shape.keys?.toSorted());
   if (!alike) return new Conflict();
   family.join(b.shape.family);
+  family.copied = true;
   for (const { of } of [a, b]) if (of) of.copies++;
   const items = a.items.map((item, i) => {
     const other = b.items[keys && b.shape.keys ? b.shape.keys.indexOf(keys[i]) : i];

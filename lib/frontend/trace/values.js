@@ -1,5 +1,7 @@
 // What an expression can stand for while a kernel is traced. Only a `Node` exists at run time.
 
+import { Joinable } from '../graph/node.js';
+
 /** @typedef {import('../graph/node.js').Node} Node */
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./state.js').Slot} Slot */
@@ -14,9 +16,7 @@
  * Small arrays are copied where paths meet. A family is the arrays that may thus be copies of one
  * another; if a write to one could be seen through another, they must all live in memory instead.
  */
-export class Family {
-  /** @type {Family | undefined} */
-  #joined = undefined;
+export class Family extends Joinable {
   copied = false;
   /** @type {Set<Slot>} */
   holders = new Set();
@@ -25,19 +25,8 @@ export class Family {
 
   /** @param {Site} site */
   constructor(site) {
+    super();
     this.site = site;
-  }
-
-  /** @returns {Family} */
-  get root() {
-    if (!this.#joined) return this;
-    return (this.#joined = this.#joined.root);
-  }
-
-  /** @param {Family} other */
-  join(other) {
-    if (other.root !== this.root) other.root.#joined = this.root;
-    this.copied = true;
   }
 }
 

@@ -3,7 +3,9 @@
 import { range, wholes } from '../reference.js';
 
 const words = wholes(16, 1, -(2 ** 31), 2 ** 31, Int32Array);
-const primes = range(310, (i) => i + 2).filter((n) => range(n - 2, (i) => n % (i + 2)).every(Boolean));
+const primes = range(310, (i) => i + 2).filter((n) =>
+  range(n - 2, (i) => n % (i + 2)).every(Boolean),
+);
 const fractionBits = (value) => Math.floor((value % 1) * 2 ** 32);
 
 export default [
@@ -40,7 +42,8 @@ export default [
       for (let i = 0; i < data.length; i++) {
         const byte = (data[i] ^ next()) & 255;
         shifted ^= byte;
-        shifted += (shifted << 1) + (shifted << 4) + (shifted << 7) + (shifted << 8) + (shifted << 24);
+        shifted +=
+          (shifted << 1) + (shifted << 4) + (shifted << 7) + (shifted << 8) + (shifted << 24);
         multiplied = (multiplied * 33 + byte) % 4294967296;
         low = (low + byte) % 65521;
         high = (high + low) % 65521;
