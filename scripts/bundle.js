@@ -61,11 +61,10 @@ function esEntry(name, exportNames) {
 }
 
 export async function bundle() {
-  const entries = Object.entries(ENTRIES).filter(([, file]) => fs.existsSync(inRoot(file)));
   const { outputFiles, metafile } = await esbuild.build({
     ...NODE,
     absWorkingDir: root,
-    entryPoints: Object.fromEntries(entries),
+    entryPoints: ENTRIES,
     bundle: true,
     external: Object.keys(readJson('package.json').dependencies),
     plugins: [precompile],

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 
 import * as esbuild from 'esbuild';
+import { minify } from 'terser';
 
 import { inRoot, root } from './project.js';
 
@@ -15,7 +16,14 @@ const OUT = 'dist/browser';
 
 // Some functions' source is read at run time. So nothing may add helpers to it, as keepNames or an
 // older target would.
-const COMMON = { absWorkingDir: root, bundle: true, minify: true, target: 'es2022', outdir: OUT };
+const COMMON = {
+  absWorkingDir: root,
+  bundle: true,
+  minify: true,
+  target: 'es2022',
+  outdir: OUT,
+  write: false,
+};
 
 /** Whatever imports the entry point for Node gets the one for browsers. */
 const browserEntry = {
@@ -27,18 +35,34 @@ const browserEntry = {
   },
 };
 
+/** These files hold programs as text, whose comments and indentation no minifier touches. */
+const bareProgramText = {
+  name: 'bare program text',
+  setup(build) {
+    build.onLoad({ filter: /[\\/]lib[\\/]\w+[\\/](prelude|shader)[\\/]\w+\.js$/ }, ({ path }) => ({
+      contents: fs.readFileSync(path, 'utf8').replace(/^ *(\/\/.*\n)?/gm, ''),
+    }));
+  },
+};
+
+/** terser's choice of local names compresses 2% better than esbuild's. It changes nothing else. */
+async function writeRenamed({ path, text }) {
+  const { code } = await minify(text, { compress: false, module: !path.endsWith('.min.js') });
+  fs.writeFileSync(path, code);
+}
+
 export async function bundleForBrowsers() {
-  const modules = Object.entries(MODULES).filter(([, file]) => fs.existsSync(inRoot(file)));
   const options = {
     ...COMMON,
     alias: { acorn: './lib/web/parser/index.js' },
-    plugins: [browserEntry],
+    plugins: [browserEntry, bareProgramText],
   };
   fs.rmSync(inRoot(OUT), { recursive: true, force: true });
-  await Promise.all([
+  fs.mkdirSync(inRoot(OUT), { recursive: true });
+  const builds = await Promise.all([
     esbuild.build({
       ...options,
-      entryPoints: Object.fromEntries(modules),
+      entryPoints: MODULES,
       format: 'esm',
       splitting: true,
     }),
@@ -49,4 +73,5 @@ export async function bundleForBrowsers() {
       banner: { js: "'use strict';" },
     }),
   ]);
+  await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(writeRenamed));
 }
