@@ -269,6 +269,9 @@ function checkInputs(inputs, { nodes }) {
  */
 function unknownError(what, name, names) {
   const some = names.length > 8 ? [...names.slice(0, 8), '...'] : names;
-  const known = names.length > 0 ? `It has ${some.join(', ')}` : 'It has none';
+  const known = names.length > 0 ? `It has ${some.map(escaped).join(', ')}` : 'It has none';
   return createError('ERR_ARGUMENT', `The model has no ${what} ${JSON.stringify(name)}. ${known}.`);
 }
+
+/** @param {string} name from a file, which must not break a line or steer a terminal */
+const escaped = (name) => JSON.stringify(name).slice(1, -1);
