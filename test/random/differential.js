@@ -16,6 +16,7 @@ const SHRINKING_MS = 8000;
 const list = (maxLength) => fc.array(fc.nat(2 ** 16 - 1), { maxLength, size: 'max' });
 const exactly = (length) => fc.array(fc.nat(2 ** 16 - 1), { minLength: length, maxLength: length });
 
+/** The families that exercise a backend. */
 export const FAMILIES = {
   programs: {
     generate: randomProgram,
@@ -24,6 +25,11 @@ export const FAMILIES = {
       .map(([launch, statements]) => [launch, ...statements]),
   },
   shapes: { generate: randomShape, choices: fc.tuple(exactly(48)) },
+};
+
+/** With those that exercise the front end, which may refuse a kernel. */
+const ALL_FAMILIES = {
+  ...FAMILIES,
   values: {
     generate: randomValues,
     choices: fc
@@ -77,7 +83,7 @@ function check(generate, lists, gpus) {
  * @param {{ family: string, modes: string[], count: number, seed: number, shrink?: boolean }} run
  */
 export async function findDisagreement({ family, modes, count, seed, shrink = true }) {
-  const { generate, choices } = FAMILIES[family];
+  const { generate, choices } = ALL_FAMILIES[family];
   const gpus = modes.map((mode) => [mode, new GPU({ mode })]);
   let failure;
   let deadline = Infinity;
