@@ -1,6 +1,6 @@
 import os from 'node:os';
 
-import { formatTable } from '../../lib/cli/format.js';
+import { formatTable } from '../../lib/format.js';
 
 export const machine = () =>
   `${os.cpus()[0]?.model}, ${os.availableParallelism()} cores, Node.js ${process.version}`;

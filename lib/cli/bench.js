@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { createError } from '../errors.js';
 import { GPU } from '../index.js';
 import { drawChart } from './chart.js';
-import { formatCount, formatTable, formatTime } from './format.js';
+import { formatCount, formatTable, formatTime } from '../format.js';
 import { createSubject, readKernelFile } from './kernel-file.js';
 import { positiveNumber } from './options.js';
 import { Progress } from './progress.js';

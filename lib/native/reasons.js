@@ -1,6 +1,6 @@
 // Puts the core's account of a launch into a sentence.
 
-import { formatTime } from '../placement/format.js';
+import { formatTime } from '../format.js';
 
 /** In the order of bk_reason. */
 const REASONS = /** @type {const} */ ([

@@ -1,7 +1,5 @@
 import { createError } from '../errors.js';
-
-/** A name from the file, which must not break a line or steer a terminal. */
-export const printable = (name = '') => name.slice(0, 200).replace(/\p{C}/gu, '?');
+import { printable } from '../format.js';
 
 export const quote = (name = '') => `"${printable(name)}"`;
 

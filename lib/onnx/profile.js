@@ -1,7 +1,6 @@
 // What `session.profile` gives: a plan's profile, gathered by layer.
 
-import { formatBytes, formatTable, formatTime } from '../cli/format.js';
-import { printable } from './errors.js';
+import { formatBytes, formatTable, formatTime, printable } from '../format.js';
 
 /**
  * @typedef {object} LayerRow

@@ -39,7 +39,8 @@ const caches = new WeakMap();
  */
 export function defineOp(definition) {
   const { name } = definition;
-  return (where, ...args) => {
+  /** @type {(where: GPU | Recorder, args: unknown[]) => unknown} */
+  const call = (where, args) => {
     if (!(where instanceof GPU || where instanceof Recorder)) {
       throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
     }
@@ -83,6 +84,10 @@ export function defineOp(definition) {
     const finish = (results) => definition.finish?.(Object(results)) ?? results;
     if (where.defaults.asyncMode) return plan.runAsync(...inputs).then(finish);
     return finish(plan.run(...inputs));
+  };
+  return (where, ...args) => {
+    const isAsync = where instanceof GPU && where.defaults.asyncMode && !Trace.current;
+    return isAsync ? new Promise((resolve) => resolve(call(where, args))) : call(where, args);
   };
 }
 

@@ -1,15 +1,11 @@
 // What `gpu.profile` gives: the events, summed up as a table or laid out as a Chrome trace.
 
-import { formatBytes, formatTime } from './format.js';
+import { formatBytes, formatTable, formatTime, printable } from '../format.js';
 
 /** @typedef {import('../engine.js').ProfileEvent} ProfileEvent */
 /** @typedef {Omit<ProfileEvent, 'start'> & { count: number }} ProfileRow */
 
 const HEADINGS = ['what', 'kernel', 'backend', 'count', 'time', 'on device', 'bytes'];
-const TEXT_COLUMNS = 3;
-
-/** @param {string} name the user's, which must not break a line or steer a terminal */
-const printable = (name) => name.replace(/\p{C}/gu, '?');
 
 export class Profile {
   #start;
@@ -44,23 +40,16 @@ export class Profile {
   }
 
   table() {
-    const lines = [
-      HEADINGS,
-      ...this.rows().map(({ kind, name, backend, count, ms, deviceMs, bytes }) => [
-        kind,
-        printable(name),
-        backend,
-        String(count),
-        formatTime(ms),
-        deviceMs === undefined ? '' : formatTime(deviceMs),
-        bytes > 0 ? formatBytes(bytes) : '',
-      ]),
-      ['in all', '', '', '', formatTime(this.ms), '', ''],
-    ];
-    const widths = HEADINGS.map((_, i) => Math.max(...lines.map((line) => line[i].length)));
-    /** @type {(cell: string, i: number) => string} */
-    const pad = (cell, i) => (i < TEXT_COLUMNS ? cell.padEnd(widths[i]) : cell.padStart(widths[i]));
-    return lines.map((line) => line.map(pad).join('  ').trimEnd()).join('\n');
+    const rows = this.rows().map(({ kind, name, backend, count, ms, deviceMs, bytes }) => [
+      kind,
+      printable(name),
+      backend,
+      String(count),
+      formatTime(ms),
+      deviceMs === undefined ? '' : formatTime(deviceMs),
+      bytes > 0 ? formatBytes(bytes) : '',
+    ]);
+    return formatTable(HEADINGS, [...rows, ['in all', '', '', '', formatTime(this.ms), '', '']]);
   }
 
   toString() {

@@ -3,7 +3,7 @@
 
 import { ENDLESS_CREDIT, RISKY_TURNS } from './bounds.js';
 import { Contest } from './contest.js';
-import { formatCount, formatTime } from './format.js';
+import { formatRoughly, formatTime } from '../format.js';
 
 /** @typedef {import('../frontend/types.js').Work} Work */
 
@@ -120,7 +120,7 @@ export class Site {
   /** Why the latest call ran on js. */
   reason() {
     if (this.#refusal !== null) return `It ran on js, as nothing faster can. ${this.#refusal}`;
-    const work = `about ${formatCount(this.#operations)} operations`;
+    const work = `about ${formatRoughly(this.#operations)} operations`;
     if (this.#reproducible) return `With ${work} it stays on js, since it is reproducible.`;
     if (this.#timing === 'start') {
       return `With ${work} a call, it has yet to earn the ${formatTime(START_MS)} that compiling takes.`;

@@ -1,7 +1,7 @@
 // One GPU's memory on one device: a pool, a limit, and eviction of what was used longest ago.
 
 import { createError } from '../errors.js';
-import { formatBytes } from '../placement/format.js';
+import { formatBytes } from '../format.js';
 
 /** @typedef {import('./device.js').Format} Format */
 /** @typedef {import('./device.js').WebDevice} WebDevice */

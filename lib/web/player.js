@@ -2,7 +2,7 @@
 
 import { wordsOf } from '../api/build.js';
 import { createError } from '../errors.js';
-import { formatCount } from '../placement/format.js';
+import { formatRoughly } from '../format.js';
 import { EnginePlayer } from '../plan/engine-player.js';
 import { launchesOf } from '../plan/script.js';
 import { WebBuffer } from './buffer.js';
@@ -49,7 +49,7 @@ function checkPlacement({ steps }) {
       size[0] * size[1] * size[2] * compiled.work.cost(size, params.map(guess)),
   );
   if (operations < RUN_OPERATIONS + total(steps, () => LAUNCH_OPERATIONS)) {
-    const work = `about ${formatCount(operations)} operations`;
+    const work = `about ${formatRoughly(operations)} operations`;
     throw createError('ERR_UNSUPPORTED', `With ${work}, js is done before a GPU would answer.`);
   }
   if (currentGpu()) return;

@@ -3,7 +3,7 @@
 // launch takes a hundred times as long, the clock is coarse, and one wrong call can freeze the page.
 
 import { ENDLESS_CREDIT, RISKY_TURNS } from '../placement/bounds.js';
-import { formatCount, formatTime } from '../placement/format.js';
+import { formatRoughly, formatTime } from '../format.js';
 import { WebBuffer } from './buffer.js';
 import { currentGl, currentGpu } from './drivers.js';
 import { Race } from './race.js';
@@ -116,7 +116,7 @@ export class WebSite {
 
   reason() {
     const race = this.#race;
-    const work = `about ${formatCount(this.#operations)} operations`;
+    const work = `about ${formatRoughly(this.#operations)} operations`;
     if (this.#refusal !== undefined && !race?.hasStarted) {
       return `It ran on js, as nothing faster can run it. ${this.#refusal}`;
     }

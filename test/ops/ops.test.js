@@ -259,6 +259,7 @@ t.test('empty arrays and wrong arguments', async (t) => {
   t.strictSame([ops.sort(gpu, none), ops.prefixSum(gpu, none)], [none, none]);
   t.strictSame(ops.compact(gpu, none), { values: none, count: 0 });
   t.equal(await ops.sum(new GPU({ mode: 'async' }), [1, 2]), 3);
+  await t.rejects(ops.sum(new GPU({ mode: 'async' }), [1], { axes: 0 }), { code: 'ERR_SETTING' });
   for (const [call, code, message] of [
     [() => ops.max(gpu, none), 'ERR_SIZE', /at least one value/],
     [() => ops.sum([1, 2]), 'ERR_ARGUMENT', /GPU first/],

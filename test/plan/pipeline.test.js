@@ -55,6 +55,14 @@ t.test('what a pipeline cannot record', async (t) => {
   ]) {
     await t.rejects(gpu.createPipeline(source)([1]), { code: 'ERR_PIPELINE', message });
   }
+  const cyclic = (a) => {
+    const result = { value: kernel(a) };
+    return Object.assign(result, { again: result });
+  };
+  await t.rejects(gpu.createPipeline(cyclic)([1]), {
+    code: 'ERR_LIMIT',
+    message: /hold themselves/,
+  });
   t.equal(Math.random, random);
   t.throws(() => new GPU({ mode: 'dev' }).createPipeline(kernel), { code: 'ERR_PIPELINE' });
 });

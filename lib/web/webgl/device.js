@@ -2,7 +2,7 @@
 // extension to be drawn to or read.
 
 import { createError } from '../../errors.js';
-import { formatBytes } from '../../placement/format.js';
+import { formatBytes } from '../../format.js';
 import { describeDevice, lostError } from '../device.js';
 
 /** @typedef {import('../device.js').Format} Format */

@@ -1,7 +1,7 @@
 // A WebGPU device. Data lies in storage buffers.
 
 import { createError } from '../../errors.js';
-import { formatBytes } from '../../placement/format.js';
+import { formatBytes } from '../../format.js';
 import { awaitError } from '../contents.js';
 import { describeDevice, lostError } from '../device.js';
 
