@@ -7,10 +7,11 @@ import { checkLimit } from '../limits.js';
 import { presenceOf } from './absence.js';
 import { inputView, readView, viewLength } from './inputs.js';
 import { blank, freeze, merge } from './merge.js';
-import { Family, Pointer, Tuple, View } from './values.js';
+import { Pointer, Tuple, View } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
+/** @typedef {import('./values.js').Family} Family */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
 
@@ -40,9 +41,7 @@ export function makeArray(t, items, site, { keys, element } = {}) {
     numbers.forEach((item, i) => store(t, array, t.graph.constant(i), item));
     return array;
   }
-  const family = new Family(site);
-  t.families.push(family);
-  return t.tuple(items, { family, keys, element });
+  return t.tuple(items, { family: t.family(site), keys, element });
 }
 
 /**

@@ -21,6 +21,8 @@ export class Hints {
   #loops = new Map();
   /** @type {Set<'tested' | 'lost'>} whether absence is asked about, and arises within a loop */
   absence = new Set();
+  /** @type {Map<unknown, import('./values.js').Frozen>} what a loop gives a variable that it read as absent */
+  shapes = new Map();
 
   /**
    * What was traced without knowing this is of no use, so the trace ends here.

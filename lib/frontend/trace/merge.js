@@ -53,6 +53,18 @@ export function blank(t, value) {
 }
 
 /**
+ * The shape of a value from an earlier trace, whose families say nothing of this one.
+ * @param {Tracer} t
+ * @param {Frozen} value
+ * @returns {Frozen}
+ */
+export function renew(t, value) {
+  if (!(value instanceof Snapshot)) return value instanceof View ? undefined : value;
+  const items = value.items.map((item) => renew(t, item));
+  return new Snapshot(items, { ...value.shape, family: t.family(value.shape.family.site) });
+}
+
+/**
  * Joins two values number by number. What has no value on one path is zero there.
  * @param {Tracer} t
  * @param {Frozen} a

@@ -4,7 +4,7 @@ import { finishLoop } from '../graph/counting.js';
 import { Carried, Exit, If, LocalAccess, Loop, Node, Phi, Result } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { readView } from './inputs.js';
-import { freeze, isRow, merge } from './merge.js';
+import { freeze, isRow, merge, renew } from './merge.js';
 import { Conflict, Tuple } from './values.js';
 
 /** @typedef {import('../graph/node.js').Block} Block */
@@ -20,6 +20,9 @@ const CHEAP = new Set(
   ),
 );
 const CHEAP_ARM_LENGTH = 4;
+
+/** @param {Slot} cell */
+const peek = (cell) => cell.value;
 
 export class Slot {
   /** @type {Value} */
@@ -46,6 +49,7 @@ export class Slot {
  * @property {Block} outside the block that it stands in
  * @property {number} started
  * @property {Map<Slot, { before: Value, head: Frozen }>} slots those that it carries
+ * @property {Set<Slot>} empty those that it has read as absent, in the hope that they stay so
  * @property {{ base: Node, pool: Pool }[]} pointers
  * @property {LocalAccess[]} allocations
  */
@@ -209,7 +213,16 @@ export class State {
     const started = this.clock++;
     const [outside, outerArm] = [graph.block, this.#arm];
     /** @type {OpenLoop} */
-    const open = { node, site, outside, started, slots: new Map(), pointers: [], allocations: [] };
+    const open = {
+      node,
+      site,
+      outside,
+      started,
+      slots: new Map(),
+      empty: new Set(),
+      pointers: [],
+      allocations: [],
+    };
     [graph.block, this.#arm] = [node.body, undefined];
     this.loops.push(open);
     this.nested(() => turn(node.body));
@@ -301,7 +314,15 @@ export class State {
     }
     for (const open of loops.slice(first)) {
       const hint = t.hints.inLoop(open.site, slot.site);
-      if (hint || slot.value === undefined || slot.value instanceof Node) {
+      const isEmpty = slot.value === undefined;
+      if (isEmpty && !hint && !write?.value && t.hints.absence.size) {
+        // Only what is written later can tell what it will hold.
+        open.empty.add(slot);
+      } else if (hint || isEmpty || slot.value instanceof Node) {
+        if (open.empty.has(slot)) {
+          t.hints.setInLoop(open.site, slot.site, 'varies');
+          t.hints.shapes.set(slot.site, freeze(t, write?.value, peek));
+        }
         this.#carryIn(open, slot, hint, write?.value);
       } else if (write) {
         t.hints.setInLoop(open.site, slot.site, 'varies');
@@ -318,10 +339,9 @@ export class State {
   #carryIn(open, slot, hint, written) {
     const { graph, t } = this;
     const before = slot.value;
-    /** @param {Slot} cell */
-    const peek = (cell) => cell.value;
     let first = hint === 'conflict' ? new Conflict() : freeze(t, before, peek);
-    const shape = hint === 'number' && isRow(written) ? undefined : written;
+    let shape = freeze(t, written, peek) ?? renew(t, t.hints.shapes.get(slot.site));
+    if (hint === 'number' && isRow(shape)) shape = undefined;
     if (hint === 'number' && isRow(first)) {
       const inner = graph.block;
       graph.block = open.outside;
@@ -341,7 +361,7 @@ export class State {
     };
     // Its cells belong to this loop, even if an inner loop or branch is open.
     this.#birthday = open.started;
-    const head = merge(t, first, first ?? freeze(t, shape, peek), carry, true);
+    const head = merge(t, first, first ?? shape, carry, true);
     this.#birthday = undefined;
     open.slots.set(slot, { before, head: freeze(t, head, peek) });
     if (slot.role !== 'flag') this.#hold(slot, head);

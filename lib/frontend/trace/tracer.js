@@ -11,7 +11,7 @@ import { readView } from './inputs.js';
 import { isRow } from './merge.js';
 import { Scope } from './scope.js';
 import { State } from './state.js';
-import { Builtin, Closure, Conflict, Tuple } from './values.js';
+import { Builtin, Closure, Conflict, Family, Tuple } from './values.js';
 
 /** @typedef {import('../types.js').AddedFunction} AddedFunction */
 /** @typedef {import('../types.js').ParsedFunction} ParsedFunction */
@@ -77,7 +77,7 @@ export class Tracer {
   scope = new Scope();
   frame = /** @type {Frame} */ (/** @type {unknown} */ (undefined));
   expressionDepth = 0;
-  /** @type {import('./values.js').Family[]} */
+  /** @type {Family[]} */
   families = [];
   /** @type {Map<unknown, import('./values.js').View>} by argument number, constant name or site */
   inputs = new Map();
@@ -161,6 +161,8 @@ export class Tracer {
    * @param {string} wanted
    */
   misuse(value, site, wanted) {
+    // Its zero may stand in for a value that a loop has yet to give it.
+    if (this.presence.has(value)) this.hints.needAbsence('tested');
     const text = this.text(site);
     if (value instanceof Conflict) {
       const problem = `${text} holds different kinds of value on different paths`;
@@ -199,6 +201,13 @@ export class Tracer {
       items.map((item) => this.state.slot(shape.family.site, item)),
       shape,
     );
+  }
+
+  /** @param {Site} site */
+  family(site) {
+    const family = new Family(site);
+    this.families.push(family);
+    return family;
   }
 
   /** @param {Site} site */

@@ -69,10 +69,10 @@ export default [
         return { distance: along - Math.sqrt(room), colour };
       }
       const ray = [(this.thread.x - 8) / 10, 0, 1];
-      let [nearest, distance] = [null, Infinity];
+      let nearest = null;
       for (const sphere of spheres) {
         const hit = intersect(ray, sphere);
-        if (hit && hit.distance < distance) [nearest, distance] = [hit, hit.distance];
+        if (hit && (!nearest || hit.distance < nearest.distance)) nearest = hit;
       }
       return nearest?.colour ?? [0, 0, 1];
     },

@@ -36,6 +36,17 @@ export default [
     for (let i = 0; i < this.thread.x; i++) if (a[i] > 2) last = [i, 1];
     return [hit ? hit.t : -1, hit?.normal[1] ?? -1, (last && last[0]) || -1];
   }),
+  on('a loop reads an array before it gives it a value', function (a) {
+    let [best, previous, total] = [null, null, 0];
+    for (let i = 0; i < this.thread.x; i++) {
+      for (let j = 0; j < 2; j++) {
+        if (!best || a[i] + j > best.score) best = { score: a[i] + j, at: [i, j] };
+      }
+      if (previous) total += previous[0];
+      previous = a[i] > 2 ? null : [i, 2];
+    }
+    return [best ? best.at[0] * 2 + best.at[1] : -1, total];
+  }),
   on('a value that a loop takes away', function (a) {
     let [pending, total] = [4, 0];
     for (let i = 0; i < this.thread.x; i++) {
