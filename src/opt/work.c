@@ -110,8 +110,8 @@ static bk_guess guess(const bk_ir *ir, bk_value value, const bk_work_query *quer
   int64_t axis = instr->imm.i;
   double typical = fact < 0 ? typical_value(ir, value, guesses) : query->facts[fact];
   if (instr->op == BK_OP_THREAD) typical /= 2;
-  if (instr->op == BK_OP_GROUP) typical = query->facts[axis] / query->span[axis] / 2;
-  if (instr->op == BK_OP_MEMBER) typical = query->group[axis] / 2.0;
+  if (instr->op == BK_OP_GROUP && query->span) typical = query->facts[axis] / query->span[axis] / 2;
+  if (instr->op == BK_OP_MEMBER && query->group) typical = query->group[axis] / 2.0;
   if (instr->op == BK_OP_SELECT && query->cautious) {
     const bk_value *sides = bk_operands(ir, value) + 1;
     bool are_known = !isnan(guesses[sides[0]].typical + guesses[sides[1]].typical);

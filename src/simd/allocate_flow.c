@@ -71,7 +71,7 @@ static void output_moves(bk_allocator *a, move_list moves) {
   for (move *m = moves.items; m < end; m++) {
     if (m->is_done) continue;
     move *last = m;
-    while (last->overwriter != m) last = last->overwriter;
+    while (last->overwriter && last->overwriter != m) last = last->overwriter;
     output_any_move(a, (move){m->class, .to = spare_slot(a, 1), .from = m->to});
     last->from = spare_slot(a, 1);
     last->overwriter = NULL;

@@ -142,7 +142,7 @@ static void a_search_that_failed_is_not_remembered(void) {
   char *folder = world_make_folder();
   for (int process = 0; process < 4; process++) {
     gpu->present = process == 3;
-    if (!gpu->present) gpu->absence = causes[process];
+    if (process < 3) gpu->absence = causes[process];
     begin(folder);
     CHECK_EQUAL(spin_often(50, LARGE, HEAVY) > 0, gpu->present);
     end();
