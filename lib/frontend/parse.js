@@ -1,9 +1,8 @@
-import { parse as parseProgram } from 'acorn';
-
 import { createError } from '../errors.js';
 import { BoundedCache } from './cache.js';
 import { checkLimit, limitError } from './limits.js';
 import { excerpt } from './messages.js';
+import { parse as parseProgram } from './parser.js';
 
 /** @typedef {import('./types.js').ParsedFunction} ParsedFunction */
 
@@ -49,7 +48,7 @@ export function parseAll(source) {
 function tryParse(text) {
   checkLimit('source', text.length);
   try {
-    return parseProgram(text, { ecmaVersion: 'latest' });
+    return parseProgram(text);
   } catch (error) {
     const failure = /** @type {ParseFailure} */ (error);
     if (/stack/i.test(failure.message) || !('pos' in failure)) throw limitError('expression');

@@ -25,12 +25,15 @@ const COMMON = {
   write: false,
 };
 
-/** Whatever imports the entry point for Node gets the one for browsers. */
-const browserEntry = {
-  name: 'browser entry',
+/** Whatever imports Node's entry point or parser gets the one for browsers. */
+const browserModules = {
+  name: 'browser modules',
   setup(build) {
     build.onLoad({ filter: /[\\/]lib[\\/]index\.js$/ }, () => ({
       contents: "export * from './browser.js';",
+    }));
+    build.onLoad({ filter: /[\\/]lib[\\/]frontend[\\/]parser\.js$/ }, () => ({
+      contents: "export * from '../web/parser/index.js';",
     }));
   },
 };
@@ -52,11 +55,7 @@ async function writeRenamed({ path, text }) {
 }
 
 export async function bundleForBrowsers() {
-  const options = {
-    ...COMMON,
-    alias: { acorn: './lib/web/parser/index.js' },
-    plugins: [browserEntry, bareProgramText],
-  };
+  const options = { ...COMMON, plugins: [browserModules, bareProgramText] };
   fs.rmSync(inRoot(OUT), { recursive: true, force: true });
   fs.mkdirSync(inRoot(OUT), { recursive: true });
   const builds = await Promise.all([

@@ -45,6 +45,9 @@ const MISTAKES = [
     /may or may not share/,
   ],
   ['return (1 + §);', 'SYNTAX', /Unexpected token/],
+  ['let c = 1, §c = 2; return c;', 'SYNTAX', /already been declared/],
+  ['let c = 1; { var §c = 2; } return c;', 'SYNTAX', /already been declared/],
+  ['function c() {} let §c = 2; return c;', 'SYNTAX', /already been declared/],
 ];
 
 for (const [body, code, words] of MISTAKES) {

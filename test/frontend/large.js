@@ -30,6 +30,11 @@ export const GROWING = {
     sizes: [2000, 15_000],
     limit: /operations|instructions/,
   },
+  declarations: {
+    source: (n) => kernel(`let ${repeat(n, (i) => `v${i},`)} last = s; s = last;`),
+    sizes: [60_000, 80_000],
+    limit: /characters of source/,
+  },
   'carried variables': {
     source: (n) =>
       kernel(`let v0 = 0${repeat(n, (i) => `, v${i + 1} = 0`)};
