@@ -163,7 +163,15 @@ export class Expressions {
       () => this.whole(depth, 8).text,
       () => `${this.whole(depth, 30).text} / ${c.pick([1, 2, 3])}`,
       () => this.float(depth).text,
+      // A divisor of 0 makes it NaN or infinite.
+      () =>
+        `${this.#ratio(depth)} * ${c.pick([2, 3, 4])} + ${c.oneIn(2) ? 'x' : this.#ratio(depth)}`,
     );
+  }
+
+  #ratio(depth) {
+    const [a, b] = [this.whole(depth - 1, 4).text, this.whole(depth - 1, 2).text];
+    return this.c.pick([`(${a} % ${b})`, `Math.floor(${a} / ${b})`]);
   }
 
   #load(holds, depth) {

@@ -15,7 +15,9 @@ import { keptExits, loopCount } from './loops.js';
 /**
  * - int: the low 32 bits of a whole value, or `x | 0` of any other
  * - index: the value if it fits 32 bits; cheaper than `int` where it might not
- * @typedef {'int' | 'index' | 'float' | 'bool'} Form
+ * - lost: whether an index is made from anything that is NaN or beyond 32 bits
+ * - term: the index with 0 in the place of each such part
+ * @typedef {'int' | 'index' | 'lost' | 'term' | 'float' | 'bool'} Form
  */
 
 /** @typedef {import('../../ir/index.js').BufferDeclaration & { position: number }} Buffer */
@@ -170,7 +172,7 @@ export class Emitter {
 
   /** @param {Form} form */
   typeOf(form) {
-    return form === 'float' ? this.floatType : form === 'bool' ? 'bool' : 'i32';
+    return form === 'float' ? this.floatType : form === 'bool' || form === 'lost' ? 'bool' : 'i32';
   }
 
   /**

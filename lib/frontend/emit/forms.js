@@ -1,12 +1,13 @@
 // How each operation gives each form of its result.
 
 import { dividesWholes, isCounter } from '../graph/analyse.js';
-import { INT_MAX, INT_MIN, isInt32, is32Bit, magnitude } from '../graph/facts.js';
+import { isInt32, is32Bit, magnitude } from '../graph/facts.js';
 import { ROUNDINGS } from '../graph/graph.js';
 import { Access, Carried, LocalAccess, Parameter, Phi, Result } from '../graph/node.js';
 import { SMALL_LIMIT } from '../kinds.js';
 import { compare, isNear, isNegative } from './compare.js';
 import { floatRemainder, quotient, remainder } from './division.js';
+import { indexForm, lostForm, row, termForm } from './indices.js';
 import { allocation, load, loadLocal, storeLocal, storeOutput } from './memory.js';
 
 /** @typedef {import('../graph/node.js').Node} Node */
@@ -14,7 +15,7 @@ import { allocation, load, loadLocal, storeLocal, storeOutput } from './memory.j
 /** @typedef {import('./emitter.js').Form} Form */
 /** @typedef {import('./emitter.js').Op} Op */
 
-const RING = new Set(['add', 'sub', 'mul', 'neg']);
+export const RING = new Set(['add', 'sub', 'mul', 'neg']);
 /** @type {Record<string, string | undefined>} operations on 32-bit integers, and their opcodes */
 const BITWISE = {
   and: 'and',
@@ -39,10 +40,12 @@ export function emitForm(e, node, form) {
   if (form === 'bool') return boolForm(e, node);
   if (node.bool) return e.select(e.form(node, 'bool'), e.constant(e.typeOf(form), 1), 0);
   const { facts, op, args } = node;
+  if (op === 'number' || (ROUNDINGS.has(op) && args[0].facts.whole)) return e.form(args[0], form);
+  if (form === 'term') return termForm(e, node);
+  if (form === 'lost') return lostForm(e, node);
   if (ROUNDINGS.has(op) && dividesWholes(args[0]) && op !== 'round') {
     return quotient(e, node, op, args[0], form);
   }
-  if (op === 'number' || (ROUNDINGS.has(op) && args[0].facts.whole)) return e.form(args[0], form);
   if (op === 'mod' && facts.whole) return remainder(e, node, form);
   if (form === 'float') return floatForm(e, node);
   if (dividesWholes(node)) return quotient(e, node, 'trunc', node, form);
@@ -86,7 +89,7 @@ function wrapFloat(e, node) {
  * @param {Node} node
  * @param {Form} form
  */
-function flow(e, node, form) {
+export function flow(e, node, form) {
   if (node instanceof Phi) return e.yield(node.owner, node.args, form).result;
   if (node instanceof Result) return e.carry(node.carried, form).result;
   if (node instanceof Carried) {
@@ -196,48 +199,6 @@ function intForm(e, node) {
       return /** @type {Op} */ (flow(e, node, 'int'));
   }
 }
-
-/**
- * An index that will be multiplied by a stride. One that data or the caller gives could be
- * anything, and must not wrap round into the array.
- * @param {Emitter} e
- * @param {Node[]} operands
- */
-function row(e, [index, stride, reach]) {
-  const value = e.form(index, 'index');
-  const { wild, fromData } = index.facts;
-  const isGiven =
-    fromData || index.isConstant || (index instanceof Parameter && index.kind.endsWith('int32'));
-  if (!wild && (!isGiven || magnitude(index.facts) <= 2 ** 16)) return value;
-  const limit = e.op('quot', e.int(reach), e.int(stride));
-  return e.op('max', e.op('min', value, limit), e.op('neg', limit));
-}
-
-/**
- * @param {Emitter} e
- * @param {Node} node
- * @returns {Op}
- */
-function indexForm(e, node) {
-  const { op, args, facts } = node;
-  if (node.isConstant) {
-    return e.constant('i32', Math.abs(node.imm) <= INT_MAX ? node.imm | 0 : INT_MIN);
-  }
-  if (facts.whole) {
-    /** @param {Node} arg */
-    const isArithmetic = (arg) => isInt32(arg.facts) || RING.has(arg.op) || isExtreme(arg);
-    const isPlain = isExtreme(node) && !facts.wild && !facts.fromData && args.every(isArithmetic);
-    if (RING.has(op) || isPlain) {
-      const [first, ...others] = args.map((arg) => e.form(arg, 'index'));
-      return e.op(op, first, ...others);
-    }
-    if (!facts.wild) return e.int(node);
-  }
-  return (facts.whole && flow(e, node, 'index')) || e.make('to_int', 'i32', [e.float(node)]);
-}
-
-/** @param {Node} node */
-const isExtreme = ({ op }) => op === 'min' || op === 'max';
 
 /**
  * @param {Emitter} e

@@ -93,6 +93,40 @@ export default [
     args: [grid, line],
   },
   {
+    name: 'arithmetic does not bring a lost index back into the data',
+    kernel(a, floats, zero) {
+      const { x } = this.thread;
+      const [i, j] = [Math.floor(floats[x]), Math.round(floats[(x + 1) % 9])];
+      const chosen = x & 1 ? i - 1 : j + 1;
+      let looped = 0;
+      for (let k = i, turn = 0; turn < 3; k++, turn++) looped += a[k * 2];
+      return [a[i * 4 + 1] + a[i + j], a[chosen * 2], looped, a[(x % zero) * 2] + a[i - j + 2]];
+    },
+    plain(a, floats) {
+      const { x } = this.thread;
+      const [i, j] = [Math.floor(floats[x]), Math.round(floats[(x + 1) % 9])];
+      const looped = at(a, i * 2) + at(a, i * 2 + 2) + at(a, i * 2 + 4);
+      const chosen = x & 1 ? i - 1 : j + 1;
+      return [at(a, i * 4 + 1) + at(a, i + j), at(a, chosen * 2), looped, at(a, i - j + 2)];
+    },
+    output: [9],
+    args: [line, [NaN, NaN, Infinity, -Infinity, 2 ** 32, 1.5, 0.25, 2.25, 1e20], 0],
+  },
+  {
+    name: 'the difference of large whole doubles is an index',
+    kernel(a, times) {
+      const time = Math.floor(times[this.thread.x]);
+      return [a[time - 1700000000000], a[(time - Math.floor(times[0])) * 2 + 1]];
+    },
+    plain(a, times) {
+      const since = Math.floor(times[this.thread.x]) - 1700000000000;
+      return [at(a, since), at(a, (since - 1) * 2 + 1)];
+    },
+    settings: { precision: 'double' },
+    output: [5],
+    args: [line, Float64Array.of(1700000000001.5, 1700000000004, NaN, 1700000000000, 1e15)],
+  },
+  {
     name: 'a wild row does not wrap back into the data',
     kernel(grid, floats, ints) {
       return [grid[floats[this.thread.x]][1], grid[ints[this.thread.x]][1]];
