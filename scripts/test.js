@@ -19,6 +19,8 @@ import {
 import { Tally } from './lib/tally.js';
 
 const TAP_LOG = inRoot('build/tests.tap');
+/** A failed assertion or file, with its diagnostics. */
+const FAILURE = /^( *)not ok .*\n(\1 {2}---\n[^]*?\n\1 {2}\.\.\.\n)?/gm;
 
 const since = (start) => `${Math.round((Date.now() - start) / 1000)} s`;
 
@@ -60,9 +62,14 @@ async function testJavaScript(tally, files, jobs = JOBS) {
   await bundle();
   fs.mkdirSync(inRoot('build'), { recursive: true });
   fs.writeFileSync(TAP_LOG, '');
-  const args = ['--reporter=min', `--jobs=${jobs}`, `--output-file=${TAP_LOG}`, ...files];
-  const { status } = spawnSync(npmTool('tap'), args, { cwd: root, stdio: 'inherit' });
+  const args = ['--reporter=tap', `--jobs=${jobs}`, `--output-file=${TAP_LOG}`, ...files];
+  // tap's other reporters drop stderr, which is all that a file leaves if it throws while loading.
+  const { status } = spawnSync(npmTool('tap'), args, {
+    cwd: root,
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
   const output = fs.readFileSync(TAP_LOG, 'utf8');
+  if (status !== 0) console.log(output.match(FAILURE)?.join(''));
   console.log(output.match(/^(not )?ok \d+ - .*$/gm)?.join('\n') ?? 'No test ran.');
   tally.addRun({ status, output });
 }
