@@ -16,7 +16,7 @@ import { keptExits, loopCount } from './loops.js';
  * - int: the low 32 bits of a whole value, or `x | 0` of any other
  * - index: the value if it fits 32 bits; cheaper than `int` where it might not
  * - lost: whether an index is made from anything that is NaN or beyond 32 bits
- * - term: the index with 0 in the place of each such part
+ * - term: the index without those parts, which count as 0 (on `js`, as anything)
  * @typedef {'int' | 'index' | 'lost' | 'term' | 'float' | 'bool'} Form
  */
 

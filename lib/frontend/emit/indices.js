@@ -42,9 +42,7 @@ export function indexForm(e, node) {
   }
   if (facts.whole) {
     if (facts.wild && isSum(e, node) && (op === 'mul' || args.filter(isWild).length > 1)) {
-      // INT_MIN would cancel here. It is added last, so that a loop's index stays a plain sum.
-      const penalty = e.select(e.form(node, 'lost'), e.constant('i32', INT_MIN), 0);
-      return e.op('add', e.form(node, 'term'), penalty);
+      return guardedSum(e, node);
     }
     /** @param {Node} arg */
     const isArithmetic = (arg) => isInt32(arg.facts) || RING.has(arg.op) || isExtreme(arg);
@@ -56,6 +54,18 @@ export function indexForm(e, node) {
     if (!facts.wild) return e.int(node);
   }
   return (facts.whole && flow(e, node, 'index')) || e.make('to_int', 'i32', [e.float(node)]);
+}
+
+/**
+ * A sum or a product in which INT_MIN could cancel. The core vectorises an index by its terms, so
+ * there the guard is one more term rather than a choice.
+ * @param {Emitter} e
+ * @param {Node} node
+ */
+function guardedSum(e, node) {
+  const [lost, term] = [e.form(node, 'lost'), e.form(node, 'term')];
+  const nowhere = e.constant('i32', INT_MIN);
+  return e.isJs ? e.select(lost, nowhere, term) : e.op('add', term, e.select(lost, nowhere, 0));
 }
 
 /** @param {Node} node */
@@ -97,7 +107,8 @@ export function termForm(e, node) {
   if (counts(node)) {
     return e.op('add', term(node.args[0]), e.op('mul', e.control(node.loop).turn, term(node.step)));
   }
-  return e.select(e.form(node, 'lost'), e.constant('i32', 0), e.form(node, 'index'));
+  const index = e.form(node, 'index');
+  return e.isJs ? index : e.select(e.form(node, 'lost'), e.constant('i32', 0), index);
 }
 
 /**
