@@ -15,8 +15,8 @@ const size = (c, large) =>
   );
 const elements = (c) =>
   c.pick([Float32Array, Float32Array, Float32Array, Int32Array, Uint8Array, Int16Array]);
-const line = (c, length) =>
-  view(c, wholes(Math.max(length - c.pick([0, 0, 0, 3]), 1), c.below(99), -9, 9, elements(c)));
+const line = (c, length, least = -9) =>
+  view(c, wholes(Math.max(length - c.pick([0, 0, 0, 3]), 1), c.below(99), least, 9, elements(c)));
 const table = (c, height, width) => rows(height, width, c.below(99), 0, 9, elements(c));
 
 /** A count as a literal, a constant or the argument `n`. */
@@ -98,7 +98,9 @@ function reduction(c, dialect) {
     `i = x; i < ${count}; i += 3`,
   ]);
   const body = `for (let ${head}) ${fold(c, term)} return ${tail(c, dialect)};`;
-  return { body, n, args: [line(c, width * n), line(c, n)], output: [width] };
+  // As bytes, negative values are near 255, and so many products of two would pass 2^24.
+  const least = n * 255 ** 2 < 2 ** 24 ? -9 : 0;
+  return { body, n, args: [line(c, width * n), line(c, n, least)], output: [width] };
 }
 
 function records(c, dialect) {
