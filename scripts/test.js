@@ -57,7 +57,14 @@ async function testCore(tally) {
   }
 }
 
+/** A new install of tap drops the plugins that .taprc turns off only after its first run. */
+function buildTap() {
+  const plugins = run(process.execPath, ['-p', "require('tap').pluginSignature"], { quiet: true });
+  if (plugins.includes('typescript')) run(npmTool('tap'), ['build'], { quiet: true });
+}
+
 async function testJavaScript(tally, files, jobs = JOBS) {
+  buildTap();
   compile();
   await bundle();
   fs.mkdirSync(inRoot('build'), { recursive: true });
