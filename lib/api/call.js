@@ -8,7 +8,7 @@ import { overlap } from './elements.js';
 import { canEnter, entryFor, passOn, passOnInto } from './entry.js';
 import { Launch } from './launch.js';
 import { Results, abandon } from './results.js';
-import { JS_DEVICE_NAME, isRefusal } from './session.js';
+import { JS_DEVICE_NAME, jsMayDoIt } from './session.js';
 import { copyOf } from './texture.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
@@ -117,11 +117,9 @@ export class Call {
     try {
       result = onJs ? this.#runJs(values, target) : this.#runNative(values, target, async);
     } catch (error) {
-      const { code, message } = /** @type {import('../errors.js').CodedError} */ (error);
-      if (onJs || !(isRefusal(error) || code === 'ERR_LIMIT')) throw error;
-      // Native code reaches its limits first. One that holds on js too is thrown again here.
+      if (onJs || !jsMayDoIt(error)) throw error;
       result = this.#runJs(values, target);
-      site.stayOnJs((kernel.fallbackReason = message));
+      site.stayOnJs((kernel.fallbackReason = error.message));
       return result;
     }
     if (onJs || !async) site.end();

@@ -15,7 +15,7 @@ import { checkSetting, checkSettingsObject } from './settings.js';
 import { checkLength, checkSize, product, shapeOf } from './shape.js';
 import { Texture } from './texture.js';
 import { thisTurn } from './turn.js';
-import { readValue } from './values.js';
+import { readValue, slotOf } from './values.js';
 import { describe, textOf } from './words.js';
 
 /** @typedef {import('./callable.js').Callable} Callable */
@@ -137,11 +137,7 @@ export class GPU extends LegacyGPU {
     const double = this.defaults.precision === 'double' || this.session.cpuMode;
     const { form, data: flat } = readValue(
       size !== undefined && isFlat ? new Input(data, size) : data,
-      {
-        label: 'The data to upload',
-        declared: undefined,
-        floats: double ? 'float64' : 'float32',
-      },
+      slotOf('The data to upload', double),
     );
     if (form.shape === null || typeof flat === 'number') {
       throw createError(

@@ -227,6 +227,13 @@ export function isRefusal(error) {
   return code === 'ERR_NO_BACKEND' || code === 'ERR_UNSUPPORTED';
 }
 
+/**
+ * Native code also reaches its limits before js does. One that holds on js too is thrown again there.
+ * @param {unknown} error
+ * @returns {error is Error}
+ */
+export const jsMayDoIt = (error) => isRefusal(error) || Object(error).code === 'ERR_LIMIT';
+
 /** @param {unknown} device */
 function checkDevice(device) {
   if (typeof device === 'object' && device && 'id' in device) return textOf(device.id);

@@ -45,9 +45,17 @@ function refuse(name, wanted, value) {
 const ofType = (type, wanted) => (value, name) =>
   typeof value === type ? value : refuse(name, wanted, value);
 
-/** @type {(choices: string[]) => Check} */
-const choice = (choices) => (value, name) =>
+/**
+ * @template Value
+ * @param {Value} value
+ * @param {string[]} choices
+ * @param {string} name
+ */
+export const checkChoice = (value, choices, name) =>
   choices.includes(/** @type {string} */ (value)) ? value : refuse(name, oneOf(choices), value);
+
+/** @type {(choices: string[]) => Check} */
+const choice = (choices) => (value, name) => checkChoice(value, choices, name);
 
 const object = ofType('object', 'an object');
 

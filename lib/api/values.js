@@ -39,6 +39,15 @@ import { describe } from './words.js';
  */
 
 /**
+ * @param {string} label names a value in errors
+ * @param {boolean} [isDouble] whether a plain array keeps all its digits
+ * @returns {Slot}
+ */
+export function slotOf(label, isDouble) {
+  return { label, declared: undefined, floats: isDouble ? 'float64' : 'float32' };
+}
+
+/**
  * @param {unknown} value
  * @param {Slot} slot
  * @returns {Value}

@@ -115,7 +115,7 @@ export function kernelFromJSON(json) {
     throw createError('ERR_FORMAT', message);
   }
   if (typeof source !== 'string') throw damaged('source');
-  load('source', () => parse(source));
+  const parsed = load('source', () => parse(source));
   if (typeof settings !== 'object' || !settings || Array.isArray(settings))
     throw damaged('settings');
   const stored = /** @type {import('../api/settings.js').Settings} */ ({ ...settings });
@@ -126,7 +126,7 @@ export function kernelFromJSON(json) {
     load(name, () => checkSetting(name, value));
   }
   load('functions', () =>
-    collectFunctions(parse(source), {
+    collectFunctions(parsed, {
       ...DEFAULTS,
       functions: stored.functions ?? [],
       subKernels: stored.subKernels,

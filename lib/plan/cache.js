@@ -1,7 +1,6 @@
 // Plans for functions that take arrays of any shape: one for each set of shapes seen lately.
 
-import { readArguments } from '../api/values.js';
-import { slotOf } from './inputs.js';
+import { readArguments, slotOf } from '../api/values.js';
 import { Plan } from './plan.js';
 
 /** @typedef {import('./handle.js').Handle | import('./handle.js').Scalar} Declared */

@@ -1,8 +1,8 @@
 // What stands for arrays and numbers while a plan is recorded.
 
 import { ARRAY_TYPES, ELEMENT_TYPES } from '../api/elements.js';
+import { checkChoice } from '../api/settings.js';
 import { product, shapeOf } from '../api/shape.js';
-import { describe, oneOf } from '../api/words.js';
 import { createError } from '../errors.js';
 
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
@@ -118,17 +118,6 @@ export class Scalar {
     /** Whether it says how often to repeat, and whether a kernel takes it as an 'Integer'. */
     this.isCount = this.isTruncated = false;
   }
-}
-
-/**
- * @template {string} Choice
- * @param {Choice} value
- * @param {string[]} choices
- * @param {string} name
- */
-export function checkChoice(value, choices, name) {
-  if (choices.includes(value)) return value;
-  throw createError('ERR_SETTING', `${name} must be ${oneOf(choices)}, not ${describe(value)}`);
 }
 
 /**

@@ -1,6 +1,6 @@
 // Checks what a run is given against what its plan declared.
 
-import { readArguments } from '../api/values.js';
+import { readArguments, slotOf } from '../api/values.js';
 import { counted, describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { SMALL_LIMIT } from '../frontend/index.js';
@@ -17,15 +17,6 @@ export const KINDS = {
   uint32: { holds: ['positive', 'uint32'], text: 'a positive 32-bit integer' },
   float: { holds: ['positive', 'small', 'int32', 'uint32', 'float'], text: 'a number' },
 };
-
-/**
- * @param {string} label names a value in errors
- * @param {boolean} [isDouble] whether a plain array keeps all its digits
- * @returns {import('../api/values.js').Slot}
- */
-export function slotOf(label, isDouble) {
-  return { label, declared: undefined, floats: isDouble ? 'float64' : 'float32' };
-}
 
 /**
  * @param {(import('./handle.js').Handle | Scalar)[]} inputs

@@ -1,6 +1,6 @@
 // When a plan runs on js although there is an engine.
 
-import { isRefusal } from '../api/session.js';
+import { jsMayDoIt } from '../api/session.js';
 import { product } from '../api/shape.js';
 
 /** In simple operations: what js does in the time of a native run, and of each launch in it. */
@@ -9,15 +9,12 @@ const LAUNCH_COST = 100;
 const MOST_TURNS = 1e6;
 
 /**
- * Native code reaches its limits first. One that holds on js too is thrown again there.
  * @param {import('../api/gpu.js').GPU} gpu
  * @param {unknown} error
  * @returns {error is Error}
  */
 export function mayFallBack({ session }, error) {
-  return (
-    session.placement === 'automatic' && (isRefusal(error) || Object(error).code === 'ERR_LIMIT')
-  );
+  return session.placement === 'automatic' && jsMayDoIt(error);
 }
 
 /** @param {import('./script.js').Script} script */

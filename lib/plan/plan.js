@@ -3,13 +3,14 @@
 import { allocate } from '../api/elements.js';
 import { intercept } from '../api/intercept.js';
 import { dispose } from '../api/platform.js';
+import { checkChoice } from '../api/settings.js';
 import { checkRows, present } from '../api/shape.js';
 import { Shelf } from '../api/storage.js';
 import { Texture, resultArray } from '../api/texture.js';
 import { counted, describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { EnginePlayer } from './engine-player.js';
-import { Scalar, checkChoice } from './handle.js';
+import { Scalar } from './handle.js';
 import { readInputs } from './inputs.js';
 import { JsPlayer } from './js-player.js';
 import { isTiny, mayFallBack } from './placement.js';

@@ -2,13 +2,14 @@
 
 import { Launch } from '../api/launch.js';
 import { checkTarget } from '../api/results.js';
+import { checkChoice } from '../api/settings.js';
 import { shapeOf } from '../api/shape.js';
 import { copyOf } from '../api/texture.js';
-import { arrayForm, declaredShape, readValue } from '../api/values.js';
+import { arrayForm, declaredShape, readValue, slotOf } from '../api/values.js';
 import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
-import { Handle, Scalar, checkChoice, checkShape } from './handle.js';
-import { KINDS, checkCount, slotOf } from './inputs.js';
+import { Handle, Scalar, checkShape } from './handle.js';
+import { KINDS, checkCount } from './inputs.js';
 import { mayFallBack } from './placement.js';
 import { routineOfSource } from './routine.js';
 

@@ -1,9 +1,9 @@
 import { allocate, isList } from '../api/elements.js';
 import { GPU } from '../api/gpu.js';
 import { dispose } from '../api/platform.js';
-import { checkSettingsObject } from '../api/settings.js';
+import { checkChoice, checkSettingsObject } from '../api/settings.js';
 import { copyOf, storageOf } from '../api/texture.js';
-import { describe, oneOf } from '../api/words.js';
+import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { Plan } from '../plan/plan.js';
 import { Circuit } from './circuit.js';
@@ -49,12 +49,7 @@ export class Simulator {
       inputs,
       ...settings
     } = checkSettingsObject(options, 'A Simulator');
-    if (!PRECISIONS.some((precision) => precision === weights)) {
-      throw createError(
-        'ERR_SETTING',
-        `weights must be ${oneOf(PRECISIONS)}, not ${describe(weights)}`,
-      );
-    }
+    checkChoice(weights, PRECISIONS, 'weights');
     const model = readModel(json);
     this.dt = model.dt;
     this.#inputs = checkInputs(inputs, model);

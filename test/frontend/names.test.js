@@ -6,6 +6,7 @@ import { compile, parse } from '../../lib/frontend/index.js';
 import { GPU } from '../../lib/index.js';
 import { encode } from '../../lib/ir/index.js';
 import { jsSource } from '../../lib/js/index.js';
+import { WARM_CALLS, range } from '../api/support.js';
 import { BACKENDS, canTest } from '../conformance/backends.js';
 import { ARRAY, added, errorOf } from './support.js';
 
@@ -21,7 +22,6 @@ const KEYS = [
   ...['"', "'", '`', '*/', '\n', '\u2028', '\\'].map((end) => `${end};globalThis.ran=1;//`),
   ...['${globalThis.ran=1}', '$&', '%s%n', '\n#error', '\0', '\ud800', 'class', ''],
 ];
-const CALLS_TO_WARM = 12;
 
 /** For the name of a test, which tap would take apart. */
 const label = (key) => encodeURIComponent(JSON.stringify(key));
@@ -57,7 +57,7 @@ for (const mode of BACKENDS) {
     if (!canTest(t, mode)) return;
     const gpu = new GPU({ mode });
     t.teardown(() => gpu.destroy());
-    const warm = (kernel) => Array.from({ length: CALLS_TO_WARM }, () => kernel([1, 2])).at(-1);
+    const warm = (kernel) => range(WARM_CALLS, () => kernel([1, 2])).at(-1);
 
     // A driver compiles each kind of kernel once, as the code does not differ.
     for (const [i, key] of KEYS.entries()) {
