@@ -76,6 +76,7 @@
  * @typedef {object} KernelOptions
  * @property {string} name for profiles and messages
  * @property {boolean} [wait] launches wait for the device, so that a fault is thrown by its call
+ * @property {import('./placement/advice.js').SingleAdvice} [advice] to be told what its calls take
  * @property {import('./frontend/index.js').CompiledKernel} [compiled] what was encoded, which an
  *   engine written in JavaScript needs in place of the words
  */

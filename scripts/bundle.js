@@ -67,7 +67,7 @@ export async function bundle() {
     entryPoints: ENTRIES,
     bundle: true,
     external: Object.keys(readJson('package.json').dependencies),
-    plugins: [precompile],
+    plugins: [precompile([false, true])],
     splitting: true,
     format: 'esm',
     outdir: OUT,

@@ -150,6 +150,7 @@ typedef enum {
   BK_REASON_TRIAL,         // to correct the estimate for this device
   BK_REASON_REPRODUCIBLE,  // the kernel stays where it first ran
   BK_REASON_FALLBACK,      // `rival` failed
+  BK_REASON_NEEDS_DOUBLES,  // which `rival` lacks
 } bk_reason;
 
 typedef struct {
@@ -157,6 +158,7 @@ typedef struct {
   int cpu_threads;    // 0 for all
   bk_reason reason;
   double seconds, rival_seconds;  // as estimated
+  double single_seconds;  // of work in double, on the best GPU were it in single; otherwise 0
   uint64_t bytes_copied;
 } bk_report;
 

@@ -2,14 +2,18 @@
 
 import { createError } from '../errors.js';
 import { BoundedCache } from '../frontend/cache.js';
-import { SMALL_LIMIT, compile } from '../frontend/index.js';
+import { LARGEST_SIZE, SMALL_LIMIT, variantsOf } from '../frontend/index.js';
 import { encode } from '../ir/index.js';
+import { SingleAdvice } from '../placement/advice.js';
 import { Site } from '../placement/site.js';
+import { arithmeticOf, holdsLargeIntegers } from './arithmetic.js';
 import { collectFunctions } from './functions.js';
+import { Input } from './input.js';
 import { platform } from './platform.js';
-import { typeName, typesInOrder } from './settings.js';
+import { DEFAULTS, typeName, typesInOrder } from './settings.js';
+import { nest, product } from './shape.js';
 import { Texture, storageOf } from './texture.js';
-import { readArguments, readValue } from './values.js';
+import { readArguments, readValue, slotOf } from './values.js';
 import { counted } from './words.js';
 
 /** @typedef {import('../frontend/index.js').CompiledKernel} CompiledKernel */
@@ -33,6 +37,28 @@ function kindKey(kind) {
   return `${kind.element} ${kind.rank} ${kind.vector} ${kind.normalized}`;
 }
 
+/**
+ * Plain numbers are doubles too, but gpu.js's programs expect float32 results from them.
+ * @param {Form} form
+ */
+const isFloat64Array = (form) =>
+  form.shape !== null &&
+  form.given !== 'numbers' &&
+  form.shape.kind.element === 'float64' &&
+  form.shape.levels.length > 0;
+
+/**
+ * A copy of a plain array, with all its digits.
+ * @param {unknown} value
+ * @param {Slot} slot
+ */
+function unrounded(value, slot) {
+  const { form, data } = readValue(value, { ...slot, keeping: 'double' });
+  const { inputSize, levels } = /** @type {import('./values.js').ArrayForm} */ (form);
+  const flat = /** @type {Float64Array} */ (data);
+  return inputSize ? new Input(flat, inputSize) : nest(flat, levels);
+}
+
 export class Build {
   /** For how many sets of sizes and kinds it has been prepared. */
   callsMade = 0;
@@ -40,8 +66,19 @@ export class Build {
   arrays = new Map();
   /** @type {Map<string, unknown>} why constants were left out, in case the kernel reads one */
   #unusable = new Map();
-  /** @type {BoundedCache<CompiledKernel>} */
-  #compiled = new BoundedCache(64);
+  /** @type {Map<string, number>} on the sizes that it has been asked about */
+  bounds = new Map();
+  /** @type {BoundedCache<import('../frontend/index.js').Variants>} */
+  #variants = new BoundedCache(64);
+  /** @type {Record<string, unknown>} the constants as they were, for the same kernel in double */
+  #snapshot = Object.create(null);
+  #hasWideConstant = false;
+  /** @type {Set<string>} constants with a 32-bit integer that float32 would round */
+  #withLargeIntegers = new Set();
+  /** @type {Build | undefined} */
+  #inDouble;
+  #settings;
+  #asksForDouble;
   /** @type {Map<CompiledKernel, import('./platform.js').Placer>} */
   #sites = new Map();
   /** @type {Map<CompiledKernel, import('../engine.js').EngineKernel>} */
@@ -52,20 +89,39 @@ export class Build {
    * @param {import('../frontend/index.js').ParsedFunction} parsed
    * @param {import('./settings.js').Settings} settings
    * @param {import('./session.js').Session} session
+   * @param {boolean} [needsDoubles] whether the kernel has been given what float32 cannot hold
    */
-  constructor(parsed, settings, session) {
+  static create(parsed, settings, session, needsDoubles = false) {
+    const chosen = arithmeticOf(settings, session);
+    const arithmetic = chosen === 'fitting' && needsDoubles ? 'double' : chosen;
+    const build = new Build(parsed, settings, session, arithmetic);
+    if (arithmetic !== 'fitting' || !build.#hasWideConstant) return build;
+    const wide = build.inDouble().hold();
+    build.release();
+    return wide;
+  }
+
+  /**
+   * @param {import('../frontend/index.js').ParsedFunction} parsed
+   * @param {import('./settings.js').Settings} settings
+   * @param {import('./session.js').Session} session
+   * @param {import('./arithmetic.js').Arithmetic} arithmetic
+   */
+  constructor(parsed, settings, session, arithmetic) {
     this.parsed = parsed;
     this.session = session;
+    this.arithmetic = arithmetic;
     this.name = parsed.name || 'kernel';
-    const double = settings.precision === 'double' || session.cpuMode;
-    /** @type {Slot['floats']} */
-    this.floats = double ? 'float64' : 'float32';
+    /** Whether nobody chose its doubles, so that a faster single is worth mentioning. */
+    this.isDoubleByDefault = arithmetic === 'double' && !settings.precision;
+    this.#settings = arithmetic === 'fitting' ? { ...DEFAULTS, ...settings } : settings;
+    this.#asksForDouble = settings.precision === 'double';
+
     const declared = typesInOrder(settings.argumentTypes, parsed.parameters);
     /** @type {Slot[]} */
     this.slots = parsed.parameters.map((name, i) => ({
-      label: `Argument "${name}"`,
+      ...slotOf(`Argument "${name}"`, arithmetic),
       declared: declared[i],
-      floats: this.floats,
     }));
     this.required =
       parsed.node.params.findLastIndex(({ type }) => type !== 'AssignmentPattern') + 1;
@@ -78,8 +134,8 @@ export class Build {
       constants: this.#captureConstants(settings, mentions),
       functions,
       mapped,
-      outputType: settings.outputType,
-      double,
+      outputType: settings.outputType ?? undefined,
+      double: arithmetic === 'double',
       graphical: settings.graphical,
       floorColors: settings.graphical && session.cpuMode,
       checkBounds: settings.checkBounds,
@@ -99,20 +155,22 @@ export class Build {
       const value = constants[name];
       if (value === undefined || !mentions(name)) continue;
       const slot = {
-        label: `Constant "${name}"`,
+        ...slotOf(`Constant "${name}"`, this.arithmetic),
         declared: typeName(constantTypes?.[name]),
-        floats: this.floats,
       };
       let read;
       try {
         read = readValue(value, slot);
       } catch (error) {
         this.#unusable.set(name, error);
+        this.#snapshot[name] = value;
         continue;
       }
-      const { form, data } = read;
+      const { form, data, isWide } = read;
+      this.#hasWideConstant ||= isWide;
       if (form.shape === null) {
         captured[name] = form.kind === 'boolean' ? Boolean(data) : Number(data);
+        this.#snapshot[name] = captured[name];
         continue;
       }
       captured[name] = form.shape.kind;
@@ -122,8 +180,35 @@ export class Build {
           ? value.clone()
           : new Texture(this.session.store(array, form.shape), form.shape, null);
       this.arrays.set(name, copy);
+      if (this.arithmetic !== 'fitting') continue;
+      this.#snapshot[name] = form.given === 'numbers' ? unrounded(value, slot) : copy;
+      const isInteger = form.shape.kind.element.endsWith('int32') && form.given !== 'texture';
+      if (isInteger && holdsLargeIntegers(data)) this.#withLargeIntegers.add(name);
     }
     return captured;
+  }
+
+  /** The same kernel in double, which lasts as long as this one unless it is held. */
+  inDouble() {
+    const settings = { ...this.#settings, constants: this.#snapshot };
+    return (this.#inDouble ??= new Build(this.parsed, settings, this.session, 'double'));
+  }
+
+  /**
+   * The positions of the arguments in which a large integer would call for doubles.
+   * @param {CompiledKernel} compiled
+   */
+  roundedArguments({ rounded }) {
+    if (this.arithmetic !== 'fitting') return [];
+    return rounded.flatMap((source) => (source.from === 'argument' ? [source.index] : []));
+  }
+
+  /**
+   * Whether a constant's large integers call for doubles.
+   * @param {CompiledKernel} compiled
+   */
+  roundsConstant({ rounded }) {
+    return rounded.some((source) => 'name' in source && this.#withLargeIntegers.has(source.name));
   }
 
   /** @param {string} name of a constant that is an array */
@@ -163,28 +248,36 @@ export class Build {
   }
 
   /**
-   * @param {Form[]} forms
-   * @param {import('./kernel.js').Grid} grid
-   * @param {'js' | 'native'} target
+   * The result's type, unless what the kernel returns decides it.
+   * @param {import('./sizes.js').LaunchSizes} sizes
+   * @returns {Signature['outputType']}
    */
-  compile(forms, { threads, scatter }, target) {
-    const args = forms.map((form) => (form.shape === null ? form.kind : form.shape.kind));
-    const manyThreads = threads.some((count) => count > SMALL_LIMIT);
-    // The front end's own key spells out every function and constant, which is slow for each size.
-    const key = `${target} ${threads.length} ${manyThreads} ${scatter} ${args.map(kindKey)}`;
-    return this.#compiled.get(key, () => {
-      const signature = { args, dimensions: threads.length, manyThreads, scatter };
-      return this.#compile(Object.assign(signature, this.signature), target);
-    });
+  outputType({ forms, grid }) {
+    const isFloat64 = this.#asksForDouble || forms.some(isFloat64Array);
+    const inferred = grid.asFloat32 ? 'float32' : isFloat64 ? 'float64' : undefined;
+    return this.signature.outputType ?? inferred;
   }
 
   /**
-   * @param {Signature} signature
+   * @param {import('./sizes.js').LaunchSizes} sizes
    * @param {'js' | 'native'} target
    */
-  #compile(signature, target) {
+  compile(sizes, target) {
+    const { forms, grid } = sizes;
+    const { threads, scatter } = grid;
+    const args = forms.map((form) => (form.shape === null ? form.kind : form.shape.kind));
+    const manyThreads = threads.some((count) => count > SMALL_LIMIT);
+    const hugeArrays =
+      product(grid.output) > LARGEST_SIZE ||
+      [...forms, ...this.arrays.values()].some(({ shape }) => shape && shape.length > LARGEST_SIZE);
+    const outputType = this.outputType(sizes);
+    const launch = { dimensions: threads.length, manyThreads, hugeArrays, scatter, outputType };
+    // The front end's own key spells out every function and constant, which is slow for each size.
+    const key = `${target} ${Object.values(launch)} ${args.map(kindKey)}`;
     try {
-      return compile(this.parsed, signature, target);
+      const make = () =>
+        variantsOf(this.parsed, { ...this.signature, args, ...launch }, target, sizes);
+      return this.#variants.get(key, make).at(sizes);
     } catch (error) {
       const missing = /^The constant (.*) is not defined/.exec(
         /** @type {Error} */ (error).message,
@@ -197,7 +290,7 @@ export class Build {
   site(compiled) {
     let site = this.#sites.get(compiled);
     if (!site) {
-      const options = { reproducible: this.signature.reproducible };
+      const options = { reproducible: this.signature.reproducible, advice: this.#advice() };
       site = platform.createSite?.(compiled.work, options) ?? new Site(compiled.work, options);
       this.#sites.set(compiled, site);
     }
@@ -210,11 +303,20 @@ export class Build {
     if (!kernel) {
       const context = this.session.context();
       if (!context) throw createError('ERR_NO_BACKEND', this.session.whyJs);
-      const options = { name: this.name, wait: this.signature.checkBounds, compiled };
+      const options = {
+        name: this.name,
+        wait: this.signature.checkBounds,
+        compiled,
+        advice: this.#advice(),
+      };
       kernel = context.createKernel(wordsOf(compiled), options);
       this.#engineKernels.set(compiled, kernel);
     }
     return kernel;
+  }
+
+  #advice() {
+    return this.isDoubleByDefault ? new SingleAdvice(`The kernel "${this.name}"`) : undefined;
   }
 
   /** Keeps it until one more `release`. */
@@ -229,6 +331,7 @@ export class Build {
 
   release() {
     if (--this.#holders > 0) return;
+    this.#inDouble?.release();
     for (const texture of this.arrays.values()) texture.delete();
     for (const kernel of this.#engineKernels.values()) kernel.release();
   }

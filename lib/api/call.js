@@ -49,6 +49,7 @@ export class Call {
   #engineKernel;
   /** @type {import('../js/index.js').JsKernel | undefined} */
   #general;
+  #first;
 
   /**
    * @param {import('./kernel.js').Kernel} kernel
@@ -66,8 +67,15 @@ export class Call {
     this.size = [x, y, z];
     const firstRuns = x * y * z < MANY_THREADS ? HOT_RUNS : 1;
     this.hotRuns = ++build.callsMade <= FEW_SIZES ? firstRuns : HOT_RUNS_AMONG_MANY;
-    const { outputShapes } = placement === 'pinned' ? this.native : this.js;
+    this.#first = placement === 'pinned' ? this.native : this.js;
+    const { outputShapes, compiled, mayStoreFloat32 } = this.#first;
     this.results = new Results(kernel, outputShapes, grid.scatter, build.keys);
+    this.mayStoreFloat32 = mayStoreFloat32;
+    /** The arguments in which a large integer calls for doubles. A texture cannot be searched. */
+    this.rounded = build
+      .roundedArguments(compiled)
+      .filter((i) => forms[i].shape && forms[i].given !== 'texture');
+    this.roundsConstant = build.roundsConstant(compiled);
     this.site = placement === 'automatic' ? build.site(this.js.compiled) : null;
     this.credit = new Credit(this.site ? workArguments(this.js.compiled) : []);
     if (kernel.settings.debug) console.log(jsSource(this.js.compiled));
@@ -93,6 +101,7 @@ export class Call {
   run(values, target, bytesCopied, async = false) {
     const { kernel, site, credit } = this;
     const { session } = kernel;
+    if (this.runs === 0) this.#first.checkLengths(kernel.settings.pipeline);
     this.runs++;
     this.bytesCopied = bytesCopied;
     if (session.placement === 'pinned') return this.#runNative(values, target, async);
@@ -119,7 +128,8 @@ export class Call {
     } catch (error) {
       if (onJs || !jsMayDoIt(error)) throw error;
       result = this.#runJs(values, target);
-      site.stayOnJs((kernel.fallbackReason = error.message));
+      kernel.fallbackReason = error.message;
+      site.stayOnJs(error);
       return result;
     }
     if (onJs || !async) site.end();

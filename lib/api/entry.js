@@ -4,11 +4,12 @@
 // Whatever it does not recognise goes to the next entry, and in the end to the general path.
 
 import { BoundedCache } from '../frontend/cache.js';
-import { faultError, scalarKind } from '../frontend/index.js';
+import { faultError, losesDigits, scalarKind } from '../frontend/index.js';
 import { canCreateFunctions, createFunction } from '../js/evaluate.js';
+import { holdsLargeIntegers } from './arithmetic.js';
 import { canGuard, guardFor, isFlattened, isTyped } from './guards.js';
 import { Input } from './input.js';
-import { isWhole32 } from './nested.js';
+import { holdsFloat32 } from './results.js';
 import { nest } from './shape.js';
 import { Texture, resultArray } from './texture.js';
 
@@ -57,7 +58,9 @@ export function entryFor(call, into) {
     Input,
     Texture,
     faultError,
-    isWhole32,
+    holdsFloat32,
+    holdsLargeIntegers,
+    losesDigits,
     nest,
     resultArray,
     scalarKind,
@@ -107,6 +110,11 @@ function printEntry(call, into) {
         ]
       : []),
     ...borrowed.flatMap(({ checks }) => checks),
+    ...call.rounded.map((i) => `if (holdsLargeIntegers(d${i})) break guards;`),
+    // Such a kernel has a call for a float32 target, and another for its own type.
+    ...(into && (call.grid.asFloat32 || call.mayStoreFloat32)
+      ? [`if (holdsFloat32(target) !== ${Boolean(call.grid.asFloat32)}) break guards;`]
+      : []),
     ...onJs.body,
     `return this.run([${data}], ${into ? 'target ?? null' : 'undefined'}, ${bytesCopied});`,
     '}',

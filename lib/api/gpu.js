@@ -5,6 +5,7 @@ import { LegacyGPU, adoptSettings, plainMode, upgradeSettings } from '../compat/
 import { createError } from '../errors.js';
 import { Profile } from '../placement/profile.js';
 import { createPipeline } from '../plan/pipeline.js';
+import { arithmeticOf } from './arithmetic.js';
 import { toCallable } from './callable.js';
 import { ARRAY_TYPES, allocate, isBuffer, isNumberArray } from './elements.js';
 import { describeFunction, subKernelsOf } from './functions.js';
@@ -21,7 +22,9 @@ import { describe, textOf } from './words.js';
 /** @typedef {import('./callable.js').Callable} Callable */
 
 /** Kernel settings that a GPU may give a default for. */
-const INHERITED = /** @type {const} */ (['precision', 'checkBounds', 'reproducible']);
+const INHERITED = /** @type {const} */ (['precision', 'outputType', 'checkBounds', 'reproducible']);
+
+const GPU_MODES = ['gpu', 'headlessgl', 'opencl', 'gl', 'webgl', 'webgl2', 'webgpu'];
 
 /** @type {WeakMap<object, GPU>} by the context, which their kernels and textures keep alive */
 const awaitingDestruction = new WeakMap();
@@ -52,7 +55,8 @@ export class GPU extends LegacyGPU {
     /** @type {string} */
     this.mode = textOf(settings.mode || 'gpu');
     const mode = plainMode(this.mode);
-    this.session = new Session({ mode, device, cpuThreads, memoryLimit });
+    const namesGpu = Boolean(settings.mode) && GPU_MODES.includes(this.mode);
+    this.session = new Session({ mode, namesGpu, device, cpuThreads, memoryLimit });
     this.Kernel = kernelClassFor(mode);
     this.functions = /** @type {unknown[]} */ (checkSetting('functions', settings.functions ?? []));
     for (const name of INHERITED) this.defaults[name] = checkSetting(name, settings[name]);
@@ -134,10 +138,10 @@ export class GPU extends LegacyGPU {
   upload(data, size) {
     this.checkAlive();
     const isFlat = isNumberArray(data) || isBuffer(data);
-    const double = this.defaults.precision === 'double' || this.session.cpuMode;
+    const keeping = arithmeticOf({ ...this.defaults, pipeline: true }, this.session);
     const { form, data: flat } = readValue(
       size !== undefined && isFlat ? new Input(data, size) : data,
-      slotOf('The data to upload', double),
+      slotOf('The data to upload', keeping),
     );
     if (form.shape === null || typeof flat === 'number') {
       throw createError(

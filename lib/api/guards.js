@@ -38,7 +38,7 @@ export function canGuard(form) {
  */
 export function guardFor(form, i, slot) {
   const [value, data] = [`a${i}`, `d${i}`];
-  if (form.shape === null) return { setup: [], checks: scalarChecks(form.kind, value, data, slot) };
+  if (form.shape === null) return { setup: [], checks: scalarChecks(form, value, data, slot) };
   const { Type, length, byteLength } = form.shape;
   if (form.given === 'texture') {
     const sameShape = `${value}.shape === shape${i} || ${value}.shape.key === shape${i}.key`;
@@ -92,12 +92,12 @@ function isInput(value, { inputSize, shape }) {
 }
 
 /**
- * @param {import('../frontend/index.js').ScalarKind} kind
+ * @param {import('./values.js').ScalarForm} form
  * @param {string} value
  * @param {string} data
  * @param {import('./values.js').Slot} slot
  */
-function scalarChecks(kind, value, data, { declared }) {
+function scalarChecks({ kind, bound }, value, data, { declared, keeping }) {
   if (kind === 'boolean') {
     return [unless(`typeof ${value} === 'boolean'`), `const ${data} = ${value} ? 1 : 0;`];
   }
@@ -105,6 +105,8 @@ function scalarChecks(kind, value, data, { declared }) {
     unless(`typeof ${value} === 'number'`),
     `const ${data} = ${declared === 'Integer' ? `Math.trunc(${value}) + 0` : value};`,
     unless(`scalarKind(${data}) === '${kind}'`),
+    bound < Infinity ? unless(`Math.abs(${data}) <= ${bound}`) : '',
+    keeping === 'fitting' && bound > 2 ** 24 ? unless(`!losesDigits(${data})`) : '',
   ];
 }
 
@@ -144,7 +146,7 @@ function copyChecks(form, list, data, level) {
 }
 
 /**
- * A plain array is given an integer type when float32 would round its whole numbers.
+ * A plain array is given another type when float32 would lose digits.
  * @param {string} element
  * @param {string} item
  * @param {string} stored
@@ -152,7 +154,5 @@ function copyChecks(form, list, data, level) {
 function fitChecks(element, item, stored) {
   if (element === 'float64') return [];
   if (element !== 'float32') return [unless(`${stored} === ${item}`)];
-  return [
-    `if (Math.abs(${item}) > ${2 ** 24} && ${stored} !== ${item} && isWhole32(${item})) break guards;`,
-  ];
+  return [`if (losesDigits(${item})) break guards;`];
 }

@@ -3,11 +3,12 @@
 import { createError } from '../errors.js';
 import { BoundedCache } from '../frontend/cache.js';
 import { parse } from '../frontend/index.js';
+import { arithmeticOf, holdsLargeIntegers } from './arithmetic.js';
 import { Build } from './build.js';
 import { Call } from './call.js';
 import { fitCanvas, pixelsOf } from './pictures.js';
 import { inspect } from './platform.js';
-import { ownOutputError } from './results.js';
+import { holdsFloat32, ownOutputError } from './results.js';
 import { seedOf } from './seed.js';
 import { DEFAULTS, SETTINGS, SETTING_NAMES, checkSetting } from './settings.js';
 import { checkLength, checkSize, product } from './shape.js';
@@ -20,6 +21,8 @@ import { checkLength, checkSize, product } from './shape.js';
  * @property {number[]} output
  * @property {number[]} threads the output's size too, unless the kernel scatters
  * @property {boolean} scatter
+ * @property {boolean} [asFloat32] whether the result is float32, in place of the type that it would have
+ * @property {boolean} [servesAnySize] whether its code will be given other sizes too
  */
 
 const CALLS_KEPT = 256;
@@ -66,6 +69,8 @@ export class Kernel {
   #misses = 0;
   #seedsDrawn = 0;
   #destroyed = false;
+  /** Whether it has been given what float32 cannot hold. */
+  #needsDoubles = false;
 
   /**
    * @param {string | Function} source
@@ -111,11 +116,15 @@ export class Kernel {
         'Resizing a kernel with dynamicOutput: false is not possible',
       );
     }
+    const arithmetic = arithmeticOf(settings, this.session);
     /** @type {Record<string, unknown>} */ (settings)[name] = value;
     this.#asSet[name] = Array.isArray(value) ? [...value] : null;
     this.#layout = null;
     this.dropEntries();
-    if (SETTINGS[name].compiled) this.#dropBuild();
+    if (SETTINGS[name].compiled) this.lastPrepared = null;
+    if (SETTINGS[name].compiled || arithmetic !== arithmeticOf(settings, this.session)) {
+      this.#dropBuild();
+    }
     if (name === 'output' && this.built && !settings.pipeline) fitCanvas(settings);
   }
 
@@ -129,7 +138,6 @@ export class Kernel {
     this.#build.release();
     this.#build = null;
     this.#calls = new BoundedCache(CALLS_KEPT);
-    this.lastPrepared = null;
   }
 
   /** Captures the functions and constants, unless that has been done. */
@@ -138,7 +146,20 @@ export class Kernel {
     if ((this.#destroyed || this.session.destroyed) && !this.session.cpuMode) {
       throw createError('ERR_DESTROYED', 'This kernel has been destroyed');
     }
-    return (this.#build ??= new Build(parse(this.source), this.settings, this.session));
+    return (this.#build ??= this.#newBuild());
+  }
+
+  #newBuild() {
+    return Build.create(parse(this.source), this.settings, this.session, this.#needsDoubles);
+  }
+
+  /** Computes in doubles from now on. */
+  #widen() {
+    const wide = this.currentBuild().inDouble().hold();
+    this.dropEntries();
+    this.#dropBuild();
+    this.#build = wide;
+    this.#needsDoubles = true;
   }
 
   /**
@@ -148,7 +169,7 @@ export class Kernel {
    */
   withBuild(use) {
     if (this.#build) return use(this.#build);
-    const build = new Build(parse(this.source), this.settings, this.session);
+    const build = this.#newBuild();
     try {
       return use(build);
     } finally {
@@ -173,14 +194,36 @@ export class Kernel {
    * The kernel, compiled for arguments of some forms.
    * @param {import('./values.js').Form[]} forms
    */
-  prepare(forms) {
+  prepare(forms, asFloat32 = false) {
     const build = this.currentBuild();
     const layout = this.#currentLayout();
-    let { key } = layout;
+    let key = asFloat32 ? `float32 ${layout.key}` : layout.key;
     for (const form of forms) key += ` ${form.key}`;
-    this.lastPrepared = this.#calls.get(key, () => new Call(this, build, forms, layout.grid));
+    const grid = asFloat32 ? { ...layout.grid, asFloat32 } : layout.grid;
+    this.lastPrepared = this.#calls.get(key, () => new Call(this, build, forms, grid));
     this.#layout = layout;
     return this.lastPrepared;
+  }
+
+  /**
+   * Reads a call's arguments, and compiles for them in the arithmetic that they need.
+   * @param {unknown[]} args
+   * @param {unknown} [target] `into`'s
+   * @returns {{ call: Call, values: import('./values.js').Value[] }}
+   */
+  #open(args, target) {
+    const build = this.currentBuild();
+    const values = build.read(args);
+    if (build.arithmetic !== 'fitting' || !values.some(({ isWide }) => isWide)) {
+      const forms = values.map(({ form }) => form);
+      const call = this.prepare(forms);
+      if (!call.roundsConstant && !call.rounded.some((i) => holdsLargeIntegers(values[i].data))) {
+        const asFloat32 = call.mayStoreFloat32 && holdsFloat32(target);
+        return { call: asFloat32 ? this.prepare(forms, true) : call, values };
+      }
+    }
+    this.#widen();
+    return this.#open(args, target);
   }
 
   /**
@@ -211,8 +254,7 @@ export class Kernel {
    */
   runOnce(args, target, async) {
     if (this.keptArrays.some(({ nested }) => args.includes(nested))) throw ownOutputError('arrays');
-    const values = this.currentBuild().read(args);
-    const call = this.prepare(values.map(({ form }) => form));
+    const { call, values } = this.#open(args, target);
     const data = values.map((value) => value.data);
     const bytesCopied = values.reduce((sum, value) => sum + value.bytesCopied, 0);
     const result = call.run(data, target, bytesCopied, async);
@@ -246,8 +288,7 @@ export class Kernel {
    * @param {unknown[]} args
    */
   build(...args) {
-    const values = this.currentBuild().read(args);
-    this.prepare(values.map(({ form }) => form));
+    this.#open(args);
     fitCanvas(this.settings);
   }
 
@@ -271,6 +312,7 @@ export class Kernel {
     this.#destroyed = true;
     this.dropEntries();
     this.#dropBuild();
+    this.lastPrepared = null;
     for (const texture of this.handles.splice(0)) texture.delete();
     this.session.kernels.remove(this);
   }

@@ -1,6 +1,8 @@
 // Lays a call's values out as one compiled kernel wants them.
 
-import { shapeOf } from './shape.js';
+import { createError } from '../errors.js';
+import { product, shapeOf } from './shape.js';
+import { LaunchSizes } from './sizes.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../frontend/index.js').CompiledKernel} CompiledKernel */
@@ -32,14 +34,10 @@ export class Launch {
    * @param {'js' | 'native'} target
    */
   constructor(build, forms, grid, target) {
-    const compiled = build.compile(forms, grid, target);
+    const sizes = new LaunchSizes(build, forms, grid);
+    const compiled = build.compile(sizes, target);
     this.compiled = compiled;
-
-    /** @param {import('../frontend/index.js').ArrayOrigin} origin */
-    const shapeAt = (origin) =>
-      origin.from === 'constant'
-        ? build.constant(origin.name).shape
-        : /** @type {Shape} */ (forms[origin.index].shape);
+    this.sizes = sizes;
 
     /** @type {(Binding | null)[]} the buffers that are the same in every call */
     this.fixedBuffers = compiled.buffers.map((source) => {
@@ -48,13 +46,12 @@ export class Launch {
     });
     /** @type {(Shape | null)[]} of the buffers that are arguments or constants */
     this.inputShapes = compiled.buffers.map((source) =>
-      source.from === 'argument' || source.from === 'constant' ? shapeAt(source) : null,
+      source.from === 'argument' || source.from === 'constant' ? sizes.shapeAt(source) : null,
     );
     /** @type {(number | undefined)[]} the parameters that are the same in every call */
-    this.fixedParams = compiled.params.map((source) => {
-      if (source.from === 'extent') return shapeAt(source.array).size[source.axis] ?? 1;
-      return source.from === 'output' ? (grid.output[source.axis] ?? 1) : undefined;
-    });
+    this.fixedParams = compiled.params.map((source) =>
+      source.from === 'extent' || source.from === 'output' ? sizes.exactly(source) : undefined,
+    );
     /** @type {Shape[]} */
     this.outputShapes = compiled.outputs.map(({ element, vector }) =>
       shapeOf(element, grid.output, vector, build.signature.graphical),
@@ -68,6 +65,38 @@ export class Launch {
       whole: compiled.program.params[at] === 'i32',
     }));
     this.#params = this.fixedParams.map((value) => value ?? 0);
+  }
+
+  /** Whether its result is of a type that nobody asked for, so that a float32 target will do too. */
+  get mayStoreFloat32() {
+    const { outputType, graphical } = this.sizes.build.signature;
+    return !outputType && !graphical && this.outputShapes[0].kind.element !== 'float32';
+  }
+
+  /**
+   * Refuses an argument that ends before the threads that read their own cells of it.
+   * @param {boolean} [pads] whether a plain copy may end in zeros. brain.js fills its textures so.
+   */
+  checkLengths(pads = false) {
+    const { build, grid } = this.sizes;
+    // That finds it too, and names the index.
+    if (build.signature.checkBounds) return;
+    for (const { index, axes, isCopied } of this.compiled.ownReads) {
+      if (pads && isCopied) continue;
+      const { size } = this.sizes.shapeAt({ from: 'argument', index });
+      const threads = axes.map((axis) => grid.threads[axis] ?? 1);
+      const isFlat = axes.length < size.length;
+      const fits = isFlat
+        ? threads[0] + size[0] * ((threads[1] ?? 1) - 1) <= product(size)
+        : threads.every((count, axis) => count <= (size[axis] ?? 1));
+      if (fits || product(grid.threads) === 0) continue;
+      throw createError(
+        'ERR_OUT_OF_BOUNDS',
+        `${build.slots[index].label} is too short: it has ${size.join(' x ')} cells, and the kernel ` +
+          `reads one for each of ${threads.join(' x ')} threads. Pass more data, make the output ` +
+          'smaller, or read it with a default, as in a[this.thread.x] ?? 0.',
+      );
+    }
   }
 
   /** How many elements each buffer has. */

@@ -1,7 +1,7 @@
 // Turns plain and nested arrays into one flat typed array, or says exactly what is wrong with them.
 
 import { createError } from '../errors.js';
-import { SMALL_LIMIT } from '../frontend/index.js';
+import { losesDigits } from '../frontend/index.js';
 import { ARRAY_TYPES, elementOf, isDetached, isList, isNumberArray } from './elements.js';
 import { detachedError } from './input.js';
 import { checkLength, product } from './shape.js';
@@ -19,7 +19,19 @@ import { counted, describe } from './words.js';
  * @property {number[]} levels lengths of the nested arrays, innermost first
  * @property {boolean} typedRows whether every row is a typed array of that element type
  * @property {boolean} copied false when `data` is the rows' own memory
+ * @property {boolean} [isWide] for plain numbers: whether only float64 holds the digits of some
  */
+
+/** @typedef {import('./arithmetic.js').Arithmetic | 'exact'} Keeping */
+
+/** What float32 would lose of some plain numbers. */
+const [NOTHING, FRACTIONS, DIGITS] = [0, 1, 2];
+
+/**
+ * Plain numbers become float32, unless that would lose more than this. Then they become float64.
+ * @type {Record<Keeping, number>}
+ */
+const BEARABLE = { double: -1, exact: NOTHING, fitting: FRACTIONS, single: DIGITS };
 
 /** Three axes, and a vector in each cell. */
 const MOST_LEVELS = 4;
@@ -33,10 +45,10 @@ export const VIEWED_ROW = 256;
 /**
  * @param {unknown[]} value
  * @param {string} label names the value in errors
- * @param {'float32' | 'float64'} floats what plain numbers become
+ * @param {Keeping} keeping
  * @returns {Flattened}
  */
-export function flatten(value, label, floats) {
+export function flatten(value, label, keeping) {
   const levels = levelsOf(value, label);
   const length = product(levels);
   checkLength(length, label);
@@ -53,18 +65,16 @@ export function flatten(value, label, floats) {
     return { data, element: common, levels, typedRows: true, copied: !shared };
   }
 
-  /** @type {ElementType} */
-  let element = floats;
-  let data = roomFor(element, length);
-  if (!copyNumbers(rows, data, levels, label)) {
-    const whole = wholeTypeOf(rows);
-    if (whole) {
-      element = whole;
-      data = roomFor(element, length);
-      copyNumbers(rows, data, levels, label);
-    }
-  }
-  return { data, element, levels, typedRows: false, copied: true };
+  const bearable = BEARABLE[keeping];
+  const first = bearable < NOTHING ? 'float64' : 'float32';
+  let data = roomFor(first, length);
+  const loss = copyNumbers(rows, data, levels, label);
+  // Single keeps whole values exact, if they come as integers.
+  const whole = loss === DIGITS && bearable > NOTHING ? wholeTypeOf(rows) : undefined;
+  const element = whole ?? (loss > bearable ? 'float64' : 'float32');
+  if (element !== first) copyNumbers(rows, (data = roomFor(element, length)), levels, label);
+  const isWide = loss === DIGITS && !whole;
+  return { data, element, levels, typedRows: false, copied: true, isWide };
 }
 
 /** @type {(element: ElementType, length: number) => NumberArray} */
@@ -178,18 +188,19 @@ function joinRows(rows, data, label) {
  * @param {NumberArray} data
  * @param {number[]} levels
  * @param {string} label
- * @returns {boolean} false if a 32-bit whole number lost digits
+ * @returns {number} what float32 would lose
  */
 function copyNumbers(rows, data, levels, label) {
   const [width] = levels;
-  let exact = true;
+  let loss = NOTHING;
   let at = 0;
   for (const row of rows) {
     for (let x = 0; x < width; x++, at++) {
       const item = row[x];
       if (typeof item === 'number') {
         data[at] = item;
-        if (Math.abs(item) > SMALL_LIMIT && data[at] !== item && isWhole32(item)) exact = false;
+        if (losesDigits(item)) loss = DIGITS;
+        else if (loss === NOTHING && Math.fround(item) !== item && item === item) loss = FRACTIONS;
       } else if (typeof item === 'boolean') {
         data[at] = Number(item);
       } else {
@@ -198,12 +209,7 @@ function copyNumbers(rows, data, levels, label) {
       }
     }
   }
-  return exact;
-}
-
-/** @param {number} value */
-export function isWhole32(value) {
-  return (value | 0) === value || value >>> 0 === value;
+  return loss;
 }
 
 /**

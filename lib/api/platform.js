@@ -23,7 +23,8 @@
  * @property {() => Canvas} [createCanvas] for a `GPU` that is given none
  * @property {(canvas: Canvas, frame: import('./texture.js').Texture) => void | Promise<void>} [draw]
  *   Shows a graphical kernel's result, in place of `draw` in pictures.js.
- * @property {(work: import('../frontend/index.js').Work, options: { reproducible?: boolean }) =>
+ * @property {(work: import('../frontend/index.js').Work, options: { reproducible?: boolean,
+ *   advice?: import('../placement/advice.js').SingleAdvice }) =>
  *   Placer} [createSite] where a launch costs far more than a native one
  */
 

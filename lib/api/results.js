@@ -198,6 +198,10 @@ function styleOf({ settings: { graphical, pipeline, immutable }, session }) {
   return immutable ? 'textures' : 'sameTextures';
 }
 
+/** @param {unknown} target of `into` */
+export const holdsFloat32 = (target) =>
+  (target instanceof Texture ? target.shape.kind.element : elementOf(target)) === 'float32';
+
 /** @param {string | undefined} element */
 const isBytes = (element) => element === 'uint8' || element === 'uint8clamped';
 

@@ -13,6 +13,7 @@ import { describe, oneOf, textOf } from './words.js';
 /**
  * @typedef {object} SessionOptions
  * @property {string} mode 'gpu' for automatic placement, 'cpu', 'dev', 'js' or a backend's name
+ * @property {boolean} [namesGpu] whether the mode, as it was spelt, asks for a GPU
  * @property {unknown} [device]
  * @property {unknown} [cpuThreads]
  * @property {unknown} [memoryLimit]
@@ -59,7 +60,7 @@ export class Session {
   whyJs = '';
 
   /** @param {SessionOptions} options */
-  constructor({ mode, device, cpuThreads, memoryLimit }) {
+  constructor({ mode, namesGpu = false, device, cpuThreads, memoryLimit }) {
     const onlyCpu = ['cpu', 'dev', 'js', 'simd'].includes(mode);
     const wanted = checkDevice(device ?? (onlyCpu ? undefined : platform.defaultDevice?.()));
     const backend = mode === 'cpu' ? 'simd' : mode;
@@ -75,6 +76,7 @@ export class Session {
     this.pool = new Pool((this.#options.memoryLimit ?? Infinity) / 4096);
     /** @type {'automatic' | 'pinned' | 'js'} */
     this.placement = this.#choosePlacement(mode, wanted);
+    this.asksForGpu = namesGpu || (this.#context?.device?.type ?? 'cpu') !== 'cpu';
   }
 
   /**

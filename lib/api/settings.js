@@ -28,7 +28,7 @@ import { describe, oneOf, textOf } from './words.js';
  * @property {string | null} injectedNative
  * @property {SubKernel[] | null} subKernels
  * @property {string | null} precision
- * @property {import('../frontend/index.js').ElementType} outputType
+ * @property {import('../frontend/index.js').ElementType | null} outputType
  * @property {number} loopMaxIterations 0 for none
  * @property {boolean} checkBounds
  * @property {boolean} reproducible
@@ -110,7 +110,7 @@ export const SETTINGS = {
   injectedNative: { initial: null, check: textOf, compiled: true },
   subKernels: { initial: null, check: subKernelList, compiled: true },
   precision: { initial: null, check: choice(['single', 'double', 'unsigned']), compiled: true },
-  outputType: { initial: 'float32', check: choice(ELEMENT_TYPES), compiled: true },
+  outputType: { initial: null, check: choice(ELEMENT_TYPES), compiled: true },
   loopMaxIterations: { initial: 0, check: turnCount, compiled: true },
   checkBounds: { initial: false, check: Boolean, compiled: true },
   reproducible: { initial: false, check: Boolean, compiled: true },

@@ -1,12 +1,13 @@
 // Reads what a caller passes as an argument or a constant: checks it, and finds its flat data.
 
 import { createError } from '../errors.js';
-import { scalarKind } from '../frontend/index.js';
+import { losesDigits, scalarKind } from '../frontend/index.js';
 import { elementOf, isBuffer, isDetached, isNumberArray } from './elements.js';
 import { Input, checkInput, detachedError, viewOf } from './input.js';
 import { flatten, tooDeepError } from './nested.js';
 import { isPicture, readPictures } from './pictures.js';
 import { shapeOf } from './shape.js';
+import { boundFor } from './sizes.js';
 import { Texture, storageOf } from './texture.js';
 import { describe } from './words.js';
 
@@ -18,7 +19,11 @@ import { describe } from './words.js';
 /**
  * What a kernel specialises on in a value, and how the value was given. It holds no data.
  * @typedef {ScalarForm | ArrayForm} Form
- * @typedef {{ key: string, shape: null, kind: import('../frontend/index.js').ScalarKind }} ScalarForm
+ * @typedef {object} ScalarForm
+ * @property {string} key
+ * @property {null} shape
+ * @property {import('../frontend/index.js').ScalarKind} kind
+ * @property {number} bound no less than its size
  * @typedef {object} ArrayForm
  * @property {string} key equal for equal forms
  * @property {Shape} shape
@@ -29,22 +34,29 @@ import { describe } from './words.js';
  */
 
 /** @typedef {number | Binding} Data a boolean is 0 or 1 */
-/** @typedef {{ form: Form, data: Data, bytesCopied: number }} Value */
+/**
+ * @typedef {object} Value
+ * @property {Form} form
+ * @property {Data} data
+ * @property {number} bytesCopied
+ * @property {boolean} isWide whether it is float64 data, or has a large number that float32 would round
+ */
 
 /**
  * @typedef {object} Slot
  * @property {string} label names the value in errors
  * @property {string | undefined} declared its entry in `argumentTypes` or `constantTypes`
- * @property {'float32' | 'float64'} floats what the numbers of plain arrays become
+ * @property {import('./nested.js').Keeping} keeping how plain arrays are held
+ * @property {number} [bound] on the whole numbers that it has been given
  */
 
 /**
  * @param {string} label names a value in errors
- * @param {boolean} [isDouble] whether a plain array keeps all its digits
+ * @param {Slot['keeping']} keeping
  * @returns {Slot}
  */
-export function slotOf(label, isDouble) {
-  return { label, declared: undefined, floats: isDouble ? 'float64' : 'float32' };
+export function slotOf(label, keeping) {
+  return { label, declared: undefined, keeping, bound: undefined };
 }
 
 /**
@@ -56,7 +68,7 @@ export function readValue(value, slot) {
   if (typeof value === 'number' || typeof value === 'boolean') return readScalar(value, slot);
   if (value instanceof Texture) {
     const { data } = storageOf(value, `${slot.label} is a texture that`);
-    return { form: arrayForm(value.shape, 'texture'), data, bytesCopied: 0 };
+    return arrayValue(arrayForm(value.shape, 'texture'), data);
   }
   if (value instanceof Input) {
     return readList(value.value, slot, checkInput(value, `${slot.label}: Input`), value.halves);
@@ -67,12 +79,12 @@ export function readValue(value, slot) {
   if (isBuffer(value)) {
     const data = viewOf(value, 'float32', slot.label);
     const shape = declaredShape('float32', [data.length], slot);
-    return { form: arrayForm(shape, 'buffer'), data, bytesCopied: 0 };
+    return arrayValue(arrayForm(shape, 'buffer'), data);
   }
   const pictures = readPictures(value, slot.label);
   if (pictures) {
     const { shape, data } = pictures;
-    return { form: arrayForm(shape, 'picture'), data, bytesCopied: data.byteLength };
+    return arrayValue(arrayForm(shape, 'picture'), data, data.byteLength);
   }
   const hint = value instanceof Promise ? 'Await it first' : ACCEPTED;
   throw createError('ERR_ARGUMENT', `${slot.label} is ${describe(value)}. ${hint}.`);
@@ -113,14 +125,37 @@ export function arrayForm(shape, given, levels = shape.levels, inputSize = null)
 }
 
 /**
+ * @param {ArrayForm} form
+ * @param {Binding} data
+ * @returns {Value}
+ */
+function arrayValue(form, data, bytesCopied = 0, isWide = form.shape.kind.element === 'float64') {
+  return { form, data, bytesCopied, isWide };
+}
+
+/**
+ * @param {ScalarForm['kind']} kind
+ * @returns {ScalarForm}
+ */
+export const scalarForm = (kind, bound = Infinity) => ({
+  key: bound < Infinity ? kind + bound : kind,
+  shape: null,
+  kind,
+  bound,
+});
+
+/**
  * @param {number | boolean} value
  * @param {Slot} slot
  * @returns {Value}
  */
-function readScalar(value, { declared }) {
-  const data = declared === 'Integer' ? Math.trunc(Number(value)) + 0 : Number(value);
+function readScalar(value, slot) {
+  const data = slot.declared === 'Integer' ? Math.trunc(Number(value)) + 0 : Number(value);
   const kind = scalarKind(typeof value === 'boolean' ? value : data);
-  return { form: { key: kind, shape: null, kind }, data, bytesCopied: 0 };
+  const isWhole = kind !== 'float' && kind !== 'boolean';
+  if (isWhole) slot.bound = boundFor(Math.abs(data), slot.bound);
+  const form = scalarForm(kind, isWhole ? slot.bound : undefined);
+  return { form, data, bytesCopied: 0, isWide: losesDigits(data) };
 }
 
 /**
@@ -132,19 +167,20 @@ function readScalar(value, { declared }) {
  */
 function readList(list, slot, inputSize, halves) {
   if (Array.isArray(list)) {
-    const { data, element, levels, typedRows, copied } = flatten(list, slot.label, slot.floats);
+    const flat = flatten(list, slot.label, slot.keeping);
+    const { data, element, levels, typedRows, copied, isWide } = flat;
     if (inputSize && levels.length > 1) {
       throw createError('ERR_ARGUMENT', `${slot.label} is an input() whose array is not flat`);
     }
     const shape = declaredShape(element, inputSize ?? levels, slot);
     const form = arrayForm(shape, typedRows ? 'rows' : 'numbers', levels, inputSize);
-    return { form, data, bytesCopied: copied ? data.byteLength : 0 };
+    return arrayValue(form, data, copied ? data.byteLength : 0, isWide);
   }
   if (isDetached(list)) throw detachedError(slot.label);
   const given = /** @type {ElementType} */ (elementOf(list));
   const element = halves && given === 'uint16' ? 'float16' : given;
   const shape = declaredShape(element, inputSize ?? [list.length], slot);
-  return { form: arrayForm(shape, 'typed', [list.length], inputSize), data: list, bytesCopied: 0 };
+  return arrayValue(arrayForm(shape, 'typed', [list.length], inputSize), list);
 }
 
 /**

@@ -2,9 +2,10 @@
 
 import { allocate, ARRAY_TYPES } from '../api/elements.js';
 import { Kernel } from '../api/kernel.js';
-import { Results } from '../api/results.js';
+import { Results, holdsFloat32 } from '../api/results.js';
 import { JS_DEVICE_NAME } from '../api/session.js';
 import { present, product, shapeOf } from '../api/shape.js';
+import { LaunchSizes } from '../api/sizes.js';
 import { Texture, copyOf, storageOf } from '../api/texture.js';
 import { createError } from '../errors.js';
 import { createFunction } from '../js/evaluate.js';
@@ -12,6 +13,7 @@ import { checkIdentifier } from './utils.js';
 
 /** @typedef {import('../api/build.js').Build} Build */
 /** @typedef {import('../engine.js').Binding} Binding */
+/** @typedef {import('../frontend/index.js').ElementType} ElementType */
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
 
 export class DevKernel extends Kernel {
@@ -32,24 +34,26 @@ export class DevKernel extends Kernel {
    */
   runOnce(args, target) {
     const build = this.currentBuild();
-    const plain = build.read(args).map((value, i) => asPlain(value, args[i]));
+    const values = build.read(args);
+    const plain = values.map((value, i) => asPlain(value, args[i]));
     const grid = this.grid();
-    const { outputType, graphical } = this.settings;
-    if (outputType === 'float16') {
+    const { graphical } = this.settings;
+    const types = outputTypes(build, values, { ...grid, asFloat32: holdsFloat32(target) });
+    if (types[0] === 'float16') {
       throw createError('ERR_UNSUPPORTED', "Mode 'dev' has no outputType 'float16'");
     }
     let cells;
     try {
-      cells = this.#evaluate(build, plain, target);
+      cells = this.#evaluate(build, plain, target, types);
     } catch (error) {
       const isMissing = (/** @type {{ name: string }} */ { name }) =>
         error instanceof ReferenceError && error.message.includes(name);
       if (this.#needsScope || !build.signature.functions?.some(isMissing)) throw error;
       this.#needsScope = true;
-      cells = this.#evaluate(build, plain, target);
+      cells = this.#evaluate(build, plain, target, types);
     }
-    const shapes = cells.map(({ vector }) =>
-      shapeOf(graphical ? 'uint8' : outputType, grid.output, vector, graphical),
+    const shapes = cells.map(({ vector }, k) =>
+      shapeOf(graphical ? 'uint8' : types[k], grid.output, vector, graphical),
     );
     const results = new Results(this, shapes, false, build.keys);
     const outputs = results.open('js', [], target);
@@ -62,13 +66,14 @@ export class DevKernel extends Kernel {
    * @param {Build} build
    * @param {unknown[]} args
    * @param {unknown} target
+   * @param {ElementType[]} types of the outputs
    */
-  #evaluate(build, args, target) {
+  #evaluate(build, args, target, types) {
     const { output, threads, scatter } = this.grid();
-    const { outputType, graphical } = this.settings;
-    const { mapped = [] } = build.signature;
-    const Type = ARRAY_TYPES[graphical ? 'uint8clamped' : outputType];
-    const outputs = [null, ...mapped].map(() => new Cells(Type, product(output)));
+    const { graphical } = this.settings;
+    const outputs = types.map(
+      (type) => new Cells(ARRAY_TYPES[graphical ? 'uint8clamped' : type], product(output)),
+    );
     const [main] = outputs;
     if (graphical) main.widen(4);
     if (scatter && target) main.data.set(flatCopy(target));
@@ -129,6 +134,26 @@ export class DevKernel extends Kernel {
     );
     const body = `${declarations.join('\n')}\nreturn ${asExpression(parsed)};`;
     return createFunction(body).call(self, wrap);
+  }
+}
+
+/**
+ * The types that other modes would give. A function that does not compile has no inferred type.
+ * @param {Build} build
+ * @param {import('../api/values.js').Value[]} values
+ * @param {import('../api/kernel.js').Grid} grid
+ * @returns {ElementType[]}
+ */
+function outputTypes(build, values, grid) {
+  const sizes = new LaunchSizes(
+    build,
+    values.map(({ form }) => form),
+    grid,
+  );
+  try {
+    return build.compile(sizes, 'js').outputs.map(({ element }) => element);
+  } catch {
+    return Array(1 + (build.keys?.length ?? 0)).fill(build.outputType(sizes) ?? 'float32');
   }
 }
 

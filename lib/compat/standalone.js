@@ -3,7 +3,8 @@
 import { Call } from '../api/call.js';
 import { widenHalves } from '../api/elements.js';
 import { flipPixels } from '../api/pictures.js';
-import { nest } from '../api/shape.js';
+import { nest, shapeOf } from '../api/shape.js';
+import { scalarForm } from '../api/values.js';
 import { parse } from '../frontend/index.js';
 import { jsSource } from '../js/index.js';
 import { storeArrays, storeNumber } from './json.js';
@@ -43,10 +44,12 @@ export function standaloneSource(kernel, ...args) {
   const example = kernel.lastPrepared?.forms;
   // JavaScript calls `toString` by itself, and should then get some text rather than an error.
   if (args.length === 0 && !example && !canBuildBare(kernel)) return kernel.source;
-  const parts = kernel.withBuild((build) => {
+  const parts = kernel.withBuild((own) => {
+    // It cannot change its arithmetic later, and JavaScript is no faster in single.
+    const build = own.arithmetic === 'fitting' ? own.inDouble() : own;
     const given = args.length === 0 && example ? example : build.read(args).map(({ form }) => form);
     const forms = given.map((form, i) => generalise(form, build.slots[i]));
-    const call = new Call(kernel, build, forms, kernel.grid());
+    const call = new Call(kernel, build, forms, { ...kernel.grid(), servesAnySize: true });
     // Names are only ever in strings, and cannot end a page's script element either.
     return [jsSource(call.js.compiled), JSON.stringify(describeCall(call)).replace(/</g, '\\x3c')];
   });
@@ -58,15 +61,18 @@ export function standaloneSource(kernel, ...args) {
 }
 
 /**
- * The code must be right for any number, and not only for a whole one like the example.
+ * The code must be right for any numbers, and not only for ones like the example's.
  * @param {Form} form
  * @param {import('../api/values.js').Slot} slot
  * @returns {Form}
  */
-function generalise(form, { declared }) {
+function generalise(form, { declared, keeping }) {
+  if (form.shape !== null && form.given === 'numbers' && keeping === 'double') {
+    const { size, kind } = form.shape;
+    return { ...form, shape: shapeOf('float64', size, kind.vector) };
+  }
   if (form.shape !== null || form.kind === 'boolean') return form;
-  const kind = declared === 'Integer' ? 'int32' : 'float';
-  return { key: kind, shape: null, kind };
+  return scalarForm(declared === 'Integer' ? 'whole' : 'float');
 }
 
 /** @param {Kernel} kernel */
@@ -202,7 +208,9 @@ function createStandalone({ canvas, constants = {} }, run, plan, toRows, widen, 
     const params = plan.params.map((source) => {
       if (source.from === 'extent') return arrayAt(source.array)?.size[source.axis] ?? 1;
       if (source.from === 'output') return plan.output[source.axis] ?? 1;
-      const value = source.from === 'seed' ? Math.random() * 2 ** 32 : Number(args[source.index]);
+      if (source.from === 'seed') return (Math.random() * 2 ** 32) | 0;
+      const given = Number(args[source.index]);
+      const value = plan.args[source.index] === 'Integer' ? Math.trunc(given) : given;
       return source.whole ? value | 0 : value;
     });
     if (run(...plan.size, ...buffers, ...params)) {

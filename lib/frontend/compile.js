@@ -2,40 +2,60 @@ import { BoundedCache } from './cache.js';
 import { Emitter } from './emit/emitter.js';
 import { Flattener } from './emit/flatten.js';
 import { analyse } from './graph/analyse.js';
+import { leavesWorthBounding } from './graph/bounds.js';
+import { alwaysUsed, roundedArrays, wordType } from './graph/data.js';
+import { makeQuotients } from './graph/fractions.js';
+import { Narrowing, sumsLikeBlas } from './graph/narrowing.js';
+import { Parameter, resolve } from './graph/node.js';
+import { findSums } from './graph/sums.js';
+import { findUsers } from './graph/uses.js';
 import { checkLimit, limitError } from './limits.js';
 import { preludeFor } from './prelude/index.js';
 import { traceKernel } from './trace/kernel.js';
 import { trace } from './trace/tracer.js';
+import { Variants } from './variants.js';
 import { estimateWork } from './work.js';
 
+/** @typedef {import('./graph/node.js').Node} Node */
 /** @typedef {import('./types.js').CompiledKernel} CompiledKernel */
 /** @typedef {import('./types.js').ParsedFunction} ParsedFunction */
 /** @typedef {import('./types.js').Signature} Signature */
+/** @typedef {import('./variants.js').Ask} Ask */
 
 /** Vector units and GPUs compare faster than they gather; JavaScript is the other way round. */
 const LONGEST_SEARCH = { js: 4, native: 16 };
 
-/** @type {BoundedCache<CompiledKernel>} */
-const cache = new BoundedCache(1 << 17, ({ program }) => program.code.length + 100);
+/** @type {BoundedCache<Variants>} */
+const cache = new BoundedCache(1 << 17, ({ weight }) => weight);
 
 /**
- * Compiles a kernel. Cached: an equal signature gives the same object.
+ * A kernel's code for launches of any size. Cached: an equal signature gives the same object.
  * @param {ParsedFunction} parsed
  * @param {Signature} signature
  * @param {'js' | 'native'} target
- * @returns {CompiledKernel}
+ * @param {import('./types.js').Sizes} [sizes] of the first launch
  */
-export function compile(parsed, signature, target) {
-  return cache.get(keyOf(parsed, signature, target), () => {
+export function variantsOf(parsed, signature, target, sizes) {
+  /** @param {Ask} ask */
+  const make = (ask) => {
     try {
-      return build(parsed, signature, target);
+      return build(parsed, signature, target, ask);
     } catch (error) {
       // The engine's own stack ran out, short of the stated limits.
       const isOverflow = error instanceof RangeError && !('code' in error);
       throw isOverflow ? limitError('expression') : error;
     }
-  });
+  };
+  return cache.get(keyOf(parsed, signature, target), () => new Variants(make, sizes));
 }
+
+/**
+ * A kernel's code for launches of unknown size.
+ * @param {ParsedFunction} parsed
+ * @param {Signature} signature
+ * @param {'js' | 'native'} target
+ */
+export const compile = (parsed, signature, target) => variantsOf(parsed, signature, target).at();
 
 /**
  * @param {ParsedFunction} parsed
@@ -55,38 +75,75 @@ function keyOf(parsed, { functions = [], mapped = [], constants = {}, ...plain }
 }
 
 /**
+ * Analyses the graph again, with what the launch says of the leaves that matter.
+ * @param {import('./graph/graph.js').Graph} graph
+ * @param {Signature} signature
+ * @param {Ask} ask
+ */
+function refine(graph, signature, ask) {
+  const users = findUsers(graph.root);
+  /** @type {Map<Node, number>} */
+  const bounds = new Map();
+  for (const leaf of leavesWorthBounding(users)) {
+    /** @type {import('./types.js').SizeSource} */
+    const source = leaf instanceof Parameter ? leaf.source : { from: 'threads', axis: leaf.imm };
+    bounds.set(leaf, ask((sizes) => sizes.bound(source)) ?? Infinity);
+  }
+  if (bounds.size > 0) analyse(graph, signature, bounds);
+  const hasChanged = !signature.double && makeQuotients(graph, users.keys());
+  if (hasChanged) analyse(graph, signature, bounds);
+  // Tighter facts may give a loop another count.
+  return bounds.size > 0 || hasChanged ? findUsers(graph.root) : users;
+}
+
+/**
  * @param {ParsedFunction} parsed
  * @param {Signature} signature
  * @param {'js' | 'native'} target
+ * @param {Ask} ask
  * @returns {CompiledKernel}
  */
-function build(parsed, signature, target) {
-  const { double = false, scatter = false, reproducible = false } = signature;
-  const dialect = {
-    longestSearch: LONGEST_SEARCH[target],
-    doubleTables: double || target === 'js',
-  };
-  const { graph, faults, outputs } = trace(signature, dialect, (t) => {
-    const outputs = traceKernel(t, parsed);
-    return { graph: t.graph, faults: t.faults, outputs };
+function build(parsed, signature, target, ask) {
+  const { double = false, scatter = false, reproducible = false, hugeArrays = false } = signature;
+  const dialect = { longestSearch: LONGEST_SEARCH[target], doubleTables: double, ask };
+  const { graph, faults, ownReads, cells } = trace(signature, dialect, (t) => {
+    const cells = traceKernel(t, parsed);
+    return { graph: t.graph, faults: t.faults, ownReads: t.ownReads, cells };
   });
   analyse(graph, signature);
+  // Types are settled before anything is known of sizes, which must not change them.
+  const outputs = cells.map((values, output) => ({
+    element: elementOf(signature, output, values),
+    vector: values.length,
+  }));
+  const users = refine(graph, signature, ask);
 
-  const e = new Emitter({ target, double, outputs, scatter, prelude: preludeFor(target, double) });
+  /** @param {Node} store */
+  const storesFloat32 = (store) => outputs[store.imm].element === 'float32';
+  const sums = findSums(users);
+  const likeBlas = sumsLikeBlas(double && !reproducible ? sums.values() : [], users, storesFloat32);
+  const isJs = target === 'js';
+  const e = new Emitter(
+    { target, double, outputs, scatter, hugeArrays, fuses: !isJs, prelude: preludeFor(target) },
+    { users, sums, narrowing: isJs ? undefined : new Narrowing(users, double, likeBlas) },
+  );
   e.run(graph.root);
+
   const inputs = [...e.inputs.keys()].sort((a, b) => a.id - b.id);
   const buffers = [...inputs.map((array) => e.input(array)), ...e.outputs, ...e.locals];
   buffers.forEach((buffer, position) => (buffer.position = position));
   checkLimit('buffers', buffers.length);
   checkLimit('params', e.params.length);
-  const code = new Flattener(e, faults.push({ kind: 'loops' })).run(graph.root);
+  const loopFault = faults.push({ kind: 'loops' });
+  const code = new Flattener(e, loopFault, reproducible).run(graph.root);
 
   const isSingle = !scatter && outputs.length === 1;
+  const used = alwaysUsed(graph.root, new Set(ownReads.map(({ value }) => value)));
   return {
     target,
     program: {
       buffers: buffers.map(({ element, space, length }) => ({ element, space, length })),
-      params: e.params.map(({ kind }) => (kind === 'float' ? e.floatType : 'i32')),
+      params: e.params.map(({ type }) => type),
       code,
       reproducible,
     },
@@ -94,7 +151,7 @@ function build(parsed, signature, target) {
       ...inputs.map(({ source }) => source),
       ...outputs.map((_, index) => /** @type {const} */ ({ from: 'output', index })),
     ],
-    params: e.params.map(({ source }) => source),
+    params: e.params.map(({ node }) => node.source),
     outputs,
     faults: code.some(({ op }) => op === 'fail') ? faults : [],
     ownCell: [
@@ -103,6 +160,21 @@ function build(parsed, signature, target) {
       ),
       ...outputs.map(() => false),
     ],
+    ownReads: ownReads.filter(({ value }) => used.has(value)).map(({ value, read }) => ({ ...read, isCopied: users.get(value)?.every(({ op }) => op === 'store') })),
+    rounded: double ? [] : roundedArrays(users, storesFloat32).map(({ source }) => source),
     work: estimateWork(e, graph.root),
   };
+}
+
+/**
+ * @param {Signature} signature
+ * @param {number} output
+ * @param {Node[]} values what a cell stores there
+ * @returns {import('./types.js').ElementType}
+ */
+function elementOf({ graphical, outputType, double, scatter }, output, values) {
+  if (graphical && output === 0) return 'uint8';
+  return (
+    outputType ?? (double && !scatter ? wordType(values.map(resolve)) : undefined) ?? 'float32'
+  );
 }

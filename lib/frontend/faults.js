@@ -22,8 +22,10 @@ export function faultError({ faults }, { code, detail }) {
     );
   }
   const access = fault.kind === 'read' ? 'read' : 'wrote';
+  const { name, axis } = fault;
+  const index = detail < -(2 ** 30) ? 'an index that is NaN or huge' : `index ${detail}`;
   return createError(
     'ERR_OUT_OF_BOUNDS',
-    `The kernel ${access} index ${detail} of ${fault.name}, which is out of bounds`,
+    `The kernel ${access} ${index}${axis ? ` along ${axis}` : ''} of ${name}, which is out of bounds`,
   );
 }

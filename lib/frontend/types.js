@@ -19,9 +19,9 @@
 
 /**
  * What a kernel specialises on in a scalar argument; `scalarKind` gives it. Of whole numbers,
- * 'positive' is 1 to 2^24 - 1 and 'small' is less than 2^24 in size. A kind that holds more is also
- * right: 'small' for 'positive', 'int32' for both, and 'float' for any number.
- * @typedef {'boolean' | 'positive' | 'small' | 'int32' | 'uint32' | 'float'} ScalarKind
+ * 'positive' is 1 to 2^24 - 1, 'small' is less than 2^24 in size and 'whole' less than 2^53. A kind
+ * that holds more is also right: 'small' for 'positive', 'int32' for both, 'float' for any number.
+ * @typedef {'boolean' | 'positive' | 'small' | 'int32' | 'uint32' | 'whole' | 'float'} ScalarKind
  */
 
 /**
@@ -49,11 +49,13 @@
  * @property {(ScalarKind | ArrayKind)[]} args the caller truncates an argument typed `Integer`
  * @property {number} dimensions how many axes the threads have, 1 to 3
  * @property {boolean} [manyThreads] must be set when an axis has more than `SMALL_LIMIT` threads
+ * @property {boolean} [hugeArrays] must be set when an array has more than `LARGEST_SIZE` elements
  * @property {Record<string, number | boolean | ArrayKind>} [constants] scalars are compiled in
  * @property {AddedFunction[]} [functions]
  * @property {AddedFunction[]} [mapped] a kernel map's functions: `mapped[k]` fills output k + 1
- * @property {ElementType} [outputType] of every output; 'float32' by default
- * @property {boolean} [double] compute in float64 (`precision: 'double'` and `mode: 'cpu'`)
+ * @property {ElementType} [outputType] of every output. By default 'float32', or in double the
+ *   integer type of a result that is a 32-bit word
+ * @property {boolean} [double] give JavaScript's answer, rather than compute in float32
  * @property {boolean} [graphical] `this.color` fills output 0 with RGBA bytes, y = 0 first
  * @property {boolean} [floorColors] `this.color` rounds down, as in gpu.js's cpu mode
  * @property {boolean} [scatter] the kernel has `threads`, and writes with `this.store`
@@ -85,6 +87,24 @@
  *   | { from: 'seed' }} ParameterSource
  */
 
+/** @typedef {ParameterSource | { from: 'threads', axis: number }} SizeSource */
+
+/**
+ * What compiling may ask about a launch.
+ * @typedef {object} Sizes
+ * @property {(source: SizeSource) => number} exactly of anything but a scalar argument
+ * @property {(source: SizeSource) => number} bound no less than its size. Code may be made anew for
+ *   each bound, so they had best be few.
+ */
+
+/**
+ * An argument that every thread reads at its own place, and so must be large enough.
+ * @typedef {object} OwnRead
+ * @property {number} index of the argument
+ * @property {number[]} axes the thread axis behind each index, x first
+ * @property {boolean} [isCopied] whether it is only stored, as it is
+ */
+
 /**
  * @typedef {object} OutputInfo
  * @property {ElementType} element
@@ -92,7 +112,7 @@
  */
 
 /**
- * @typedef {{ kind: 'loops' } | { kind: 'read' | 'write', name: string }} FaultInfo
+ * @typedef {{ kind: 'loops' } | { kind: 'read' | 'write', name: string, axis?: string }} FaultInfo
  */
 
 /**
@@ -119,6 +139,8 @@
  * @property {FaultInfo[]} faults fault code n is `faults[n - 1]`; empty when it cannot fault
  * @property {boolean[]} ownCell for each buffer, whether a thread reads only its own cell. An output
  *   of the same shape and element type may then be the very same memory
+ * @property {OwnRead[]} ownReads
+ * @property {BufferSource[]} rounded in single, arrays of 32-bit integers that it takes as floats
  * @property {Work} work
  */
 

@@ -15,7 +15,18 @@ const TYPICAL_TURNS = 32;
 const EXPRESSION_DEPTH = 8;
 
 /** @type {Record<string, number | undefined>} */
-const COSTS = { div: 4, sqrt: 4, mod: 20, quot: 8, rem: 8, quot_u: 8, rem_u: 8, mul_mod_u: 16 };
+const COSTS = {
+  to_float: 0.25,
+  lt_u: 0.25,
+  div: 4,
+  sqrt: 4,
+  mod: 20,
+  quot: 8,
+  rem: 8,
+  quot_u: 8,
+  rem_u: 8,
+  mul_mod_u: 16,
+};
 const MATH_COST = 24;
 
 /** @param {import('./emit/emitter.js').Op} op */
@@ -69,7 +80,7 @@ const isFixed = ({ loops }) =>
 /** The ranges of loop counts, now that the sizes and parameters are known. */
 class Launch {
   /**
-   * @param {Parameter[]} params
+   * @param {import('./emit/emitter.js').Emitter['params']} params
    * @param {ArrayLike<number>} size
    * @param {ArrayLike<number>} values
    */
@@ -88,7 +99,9 @@ class Launch {
     if (node.op === 'size') return exactly(this.size[node.imm]);
     if (node.op === 'thread') return wholeRange(0, this.size[node.imm] - 1);
     if (node instanceof Parameter) {
-      const value = Number(this.values[this.params.indexOf(node)]);
+      const at = this.params.findIndex((param) => param.node === node);
+      if (node.kind === 'whole' && this.params[at]?.type === 'i32') return node.facts;
+      const value = Number(this.values[at]);
       return exactly(node.kind === 'uint32' ? value >>> 0 : value);
     }
     if (depth === 0 || node.isConstant) return node.facts;

@@ -13,6 +13,7 @@ export const OPCODES = [
   'abs',
   'min',
   'max',
+  'fma',
   'div',
   'sqrt',
   'floor',

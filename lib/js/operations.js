@@ -1,4 +1,5 @@
-// How each opcode is spelt in JavaScript. Floats are doubles, and `i32` values are kept signed.
+// How each opcode is spelt in JavaScript. `i32` values are kept signed, and the printer rounds
+// what is `f32`.
 // Only the `js` target has `mod` (the float `%`), `wrap` (`| 0`) and the opcodes named `Math.*`.
 
 /** @typedef {(...operands: string[]) => string} Spelling */
@@ -63,6 +64,11 @@ export const INTEGER_SPELLINGS = {
   wrap: (a) => `(${a} | 0)`,
 };
 
+/** Opcodes that give a float32 from float32 operands, with no rounding. */
+export const EXACT = new Set(
+  'load neg abs min max mod floor ceil trunc nearest select Math.round'.split(' '),
+);
+
 /** Functions that the spellings call. Each is included only where its name appears. */
 export const HELPERS = {
   toInt: 'const toInt = (x) => (Math.abs(x) < 2147483648 ? x | 0 : -2147483648);',
@@ -86,7 +92,7 @@ const fromHalf = (bits) => {
   toHalf: `const toHalf = (x) => {
   if (x !== x) return 0x7e00;
   const sign = x < 0 || 1 / x < 0 ? 32768 : 0;
-  const size = Math.abs(Math.fround(x));
+  const size = Math.abs(x);
   if (size >= 65520) return sign | 0x7c00;
   const exponent = 31 - Math.clz32((size * 16384) | 1);
   const units = (size * 16777216) / (1 << exponent);

@@ -1,7 +1,7 @@
 // Prints a program as loops over z, y and x. Each pure value is computed outside every loop that it
 // does not depend on, and one that is used once is written where it is used.
 
-import { HELPERS, INTEGER_SPELLINGS, SPELLINGS, called } from './operations.js';
+import { EXACT, HELPERS, INTEGER_SPELLINGS, SPELLINGS, called } from './operations.js';
 import { integerRanges } from './ranges.js';
 import { specialise } from './specialise.js';
 
@@ -9,7 +9,8 @@ import { specialise } from './specialise.js';
 /** @typedef {import('../ir/index.js').Program} Program */
 
 const LONGEST_EXPRESSION = 120;
-const LOCAL_ARRAYS = { int32: 'Int32Array', float64: 'Float64Array' };
+/** @type {Record<string, string>} */
+const LOCAL_ARRAYS = { int32: 'Int32Array', float32: 'Float32Array', float64: 'Float64Array' };
 const ACCESSES = new Set(['load', 'store', 'atomic_add']);
 const ORDERED = new Set(
   'store atomic_add fail if else end_if loop turn carried exit end_loop result'.split(' '),
@@ -95,9 +96,7 @@ class Printer {
     const locals = [];
     for (const [i, { space, element, length }] of buffers.entries()) {
       if (space === 'local') {
-        locals.push(
-          `const b${i} = new ${LOCAL_ARRAYS[element === 'int32' ? element : 'float64']}(${length});`,
-        );
+        locals.push(`const b${i} = new ${LOCAL_ARRAYS[element]}(${length});`);
       } else {
         names.push(`b${i}`);
         if (space !== 'output' && !this.known.lengths)
@@ -186,6 +185,7 @@ class Printer {
     const spell = (type === 'i32' && INTEGER_SPELLINGS[op]) || SPELLINGS[op] || called(op);
     let text = op === 'load' ? this.#load(instruction) : spell(...args);
     if (op === 'param') text = type === 'i32' ? `(p${imm} | 0)` : `(+p${imm})`;
+    if (type === 'f32' && !EXACT.has(op)) text = `Math.fround(${text})`;
     const isName = /^\w+$/.test(text);
     if (!isName && (this.#named[at] || text.length > LONGEST_EXPRESSION)) {
       lines.push(`const v${at} = ${text};`);
@@ -195,7 +195,9 @@ class Printer {
   }
 
   /** @param {Instruction} instruction */
-  #leaf({ op, imm, type }) {
+  #leaf({ op, imm, type, args }) {
+    const [index, length] = args.map((arg) => this.ranges[arg]);
+    if (op === 'lt_u' && index.lo >= 0 && index.hi < length.lo) return 'true';
     if (op === 'const') return literal(imm, type);
     if (op === 'thread') return this.#axes[imm] ? `t${imm}` : '0';
     if (op === 'size') return this.#size(imm);

@@ -57,7 +57,7 @@ import { createError, warnOnce } from '../errors.js';
  * @typedef {{ kind: number, device: number, name: string, start: number, seconds: number,
  *   deviceSeconds: number, bytes: number }} RawEvent
  * @typedef {{ device: number, rival: number, cpuThreads: number, reason: number, seconds: number,
- *   rivalSeconds: number, bytesCopied: number }} Report
+ *   rivalSeconds: number, singleSeconds: number, bytesCopied: number }} Report
  */
 
 /** Room for a launch's header, 1024 parameters and 256 bindings. */

@@ -1,6 +1,6 @@
 import { mailbox } from './addon.js';
 import { NativeBuffer } from './buffer.js';
-import { runOf } from './reasons.js';
+import { advise, runOf } from './reasons.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../engine.js').EngineKernel} EngineKernel */
@@ -10,6 +10,7 @@ export class NativeKernel {
   #addon;
   #devices;
   #handle;
+  #advice;
   /** @type {import('./addon.js').Report | undefined} kept from its release on */
   #finalReport;
 
@@ -18,7 +19,8 @@ export class NativeKernel {
    * @param {Uint32Array} words
    * @param {import('../engine.js').KernelOptions} options
    */
-  constructor({ addon, devices, handle }, words, { name, wait = false }) {
+  constructor({ addon, devices, handle }, words, { name, wait = false, advice }) {
+    this.#advice = advice;
     this.#addon = addon;
     this.#devices = devices;
     this.#handle = addon.createKernel(this, handle, words, name, Boolean(wait));
@@ -61,6 +63,7 @@ export class NativeKernel {
    * @param {ArrayLike<number>} params
    */
   #post(size, bindings, params) {
+    if (this.#advice?.count()) advise(this.#advice, this.#addon.lastReport(this.#handle));
     mailbox[0] = this.#handle;
     mailbox[1] = size[0];
     mailbox[2] = size[1];

@@ -4,7 +4,7 @@ import { wordsOf } from '../api/build.js';
 import { faultError } from '../frontend/index.js';
 import { residentCopy } from '../plan/engine-player.js';
 import { NativeBuffer } from './buffer.js';
-import { runOf } from './reasons.js';
+import { advise, runOf } from './reasons.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../plan/script.js').Player} Player */
@@ -21,6 +21,7 @@ export class NativePlan {
   #handle;
   #kept;
   #faults;
+  #advice;
   /** @type {Float64Array} */
   #ranges = new Float64Array(0);
 
@@ -34,6 +35,7 @@ export class NativePlan {
     this.#addon = addon;
     this.#devices = devices;
     this.#faults = faults;
+    this.#advice = script.advice;
     this.#kept = script.buffers.map(({ data }) => data && residentCopy(context, data));
     const kept = this.#kept.filter((resident) => resident !== undefined);
     this.#handle = addon.createPlan(this, handle, numbers, kernels, this.#describe(kept), kept);
@@ -41,6 +43,7 @@ export class NativePlan {
 
   /** @type {Player['run']} */
   run(bindings, registers) {
+    this.#count();
     try {
       this.#addon.runPlan(this, this.#handle, this.#describe(bindings), bindings, registers);
     } catch (error) {
@@ -50,6 +53,7 @@ export class NativePlan {
 
   /** @type {Player['runAsync']} */
   async runAsync(bindings, registers) {
+    this.#count();
     try {
       const ranges = this.#describe(bindings);
       await this.#addon.runPlanAsync(this, this.#handle, ranges, bindings, registers);
@@ -74,6 +78,10 @@ export class NativePlan {
   release() {
     this.#addon.release(this.#handle);
     for (const resident of this.#kept) resident?.release();
+  }
+
+  #count() {
+    if (this.#advice?.count()) advise(this.#advice, this.#addon.lastReport(this.#handle));
   }
 
   /**

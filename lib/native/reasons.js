@@ -12,6 +12,7 @@ const REASONS = /** @type {const} */ ([
   'trial',
   'reproducible',
   'fallback',
+  'needsDoubles',
 ]);
 
 /**
@@ -22,6 +23,14 @@ export function runOf(report, devices) {
   const { backend, name } = devices.at(report.device);
   const reason = explain(report, devices);
   return { backend, device: name, reason, bytesCopied: report.bytesCopied };
+}
+
+/**
+ * @param {import('../placement/advice.js').SingleAdvice} advice
+ * @param {import('./addon.js').Report} report
+ */
+export function advise(advice, { seconds, singleSeconds }) {
+  advice.review(seconds * 1000, singleSeconds * 1000);
 }
 
 /**
@@ -62,5 +71,7 @@ function explain({ device, rival, cpuThreads, reason, seconds, rivalSeconds }, d
       return `${ran}; a reproducible kernel stays on one backend.`;
     case 'fallback':
       return `${ran}, because ${nameOf(rival)} failed.`;
+    case 'needsDoubles':
+      return `${ran}; it needs doubles, which ${nameOf(rival)} lacks. With precision: 'single' it could run there.`;
   }
 }

@@ -8,7 +8,7 @@ import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { PlanCache } from '../plan/cache.js';
 import { Handle, Scalar } from '../plan/handle.js';
-import { Recorder } from '../plan/recorder.js';
+import { Recorder, keepingForOps } from '../plan/recorder.js';
 import { Trace } from '../plan/trace.js';
 import { isPlainObject } from '../plan/tree.js';
 
@@ -77,6 +77,7 @@ export function defineOp(definition) {
       key: `${name} ${names} ${JSON.stringify(options, exactly)}`,
       args: values,
       labelOf: (i) => `${name}'s "${names[i]}"`,
+      keepingOf: () => keepingForOps(where),
       results: values[0] instanceof Texture ? 'textures' : 'rows',
       record,
     });
@@ -149,7 +150,7 @@ function handleOf(recorder, value, op, name) {
   if (typeof value !== 'object' || value instanceof Scalar) {
     throw createError('ERR_ARGUMENT', `${op}'s "${name}" must be an array`);
   }
-  return value instanceof Handle ? recorder.check(value) : recorder.constant(value);
+  return value instanceof Handle ? recorder.check(value) : recorder.operand(value);
 }
 
 /**

@@ -77,7 +77,7 @@ export const prefixSum = defineOp({
 /** @this {Thread} @param {number[]} keep */
 function countKept(keep) {
   let count = 0;
-  for (let k = 0; k < 4; k++) count += keep[this.thread.x * 4 + k] !== 0 ? 1 : 0;
+  for (let k = 0; k < 4; k++) count += +keep[this.thread.x * 4 + k] !== 0 ? 1 : 0;
   return count;
 }
 
@@ -91,11 +91,11 @@ function moveKept(data, keep, before) {
   const start = before[this.thread.x];
   if (before[this.thread.x + 1] === start) return;
   let value = data[i + 3];
-  for (let k = 2; k >= 0; k--) value = keep[i + k] !== 0 ? data[i + k] : value;
+  for (let k = 2; k >= 0; k--) value = +keep[i + k] !== 0 ? data[i + k] : value;
   let count = 0;
   for (let k = 0; k < 4; k++) {
-    value = keep[i + k] !== 0 ? data[i + k] : value;
-    count += keep[i + k] !== 0 ? 1 : 0;
+    value = +keep[i + k] !== 0 ? data[i + k] : value;
+    count += +keep[i + k] !== 0 ? 1 : 0;
     this.store(start + Math.max(count - 1, 0), value);
   }
 }

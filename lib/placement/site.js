@@ -111,9 +111,9 @@ export class Site {
     }
   }
 
-  /** @param {string} reason why the engine cannot run this kernel */
-  stayOnJs(reason) {
-    this.#refusal = reason;
+  /** @param {Error} refusal why the engine cannot run this kernel */
+  stayOnJs(refusal) {
+    this.#refusal = refusal.message;
     this.#timing = null;
   }
 

@@ -1,12 +1,29 @@
 // Plans for functions that take arrays of any shape: one for each set of shapes seen lately.
-
+import { holdsLargeIntegers } from '../api/arithmetic.js';
 import { readArguments, slotOf } from '../api/values.js';
 import { Plan } from './plan.js';
 
 /** @typedef {import('./handle.js').Handle | import('./handle.js').Scalar} Declared */
+/** @typedef {import('../api/values.js').Value} Value */
+
+/**
+ * @typedef {object} Request
+ * @property {string} key tells apart everything but the arguments
+ * @property {unknown[]} args
+ * @property {(index: number) => string} labelOf names an argument in errors
+ * @property {(index: number) => import('../api/nested.js').Keeping} keepingOf
+ * @property {Memory[]} [memory] of each argument, for a function whose kernels are the user's
+ * @property {import('./plan.js').ResultStyle} results
+ * @property {(recorder: import('./recorder.js').Recorder, inputs: Declared[]) => unknown} record
+ */
+
+/**
+ * What an argument has been in earlier calls, which later ones keep to.
+ * @typedef {{ bound?: number, isWide: boolean }} Memory
+ */
 
 export class PlanCache {
-  /** @type {Map<string, Plan>} the most recently used last */
+  /** @type {Map<string, { plan: Plan, declared: Declared[] }>} the most recently used last */
   #plans = new Map();
 
   /**
@@ -19,36 +36,33 @@ export class PlanCache {
   }
 
   /**
-   * @param {object} request
-   * @param {string} request.key tells apart everything but the arguments
-   * @param {unknown[]} request.args
-   * @param {(index: number) => string} request.labelOf names an argument in errors
-   * @param {Set<unknown>} [request.doubles] the arguments that a kernel reads as float64
-   * @param {import('./plan.js').ResultStyle} request.results
-   * @param {(recorder: import('./recorder.js').Recorder, inputs: Declared[]) => unknown} request.record
+   * @param {Request} request
    * @returns {{ plan: Plan, inputs: unknown[] }} with the arguments flattened for it
    */
-  find({ key, args, labelOf, doubles, results, record }) {
-    const { defaults, session } = this.gpu;
-    const isDouble = defaults.precision === 'double' || session.cpuMode;
-    const slots = args.map((_, i) => slotOf(labelOf(i), isDouble || doubles?.has(i)));
+  find(request) {
+    const { args, labelOf, keepingOf, memory = [] } = request;
+    const hasWidened = memory.some(({ isWide }) => isWide);
+    const slots = args.map((_, i) => {
+      const keeping = keepingOf(i);
+      const slot = slotOf(labelOf(i), hasWidened && keeping === 'fitting' ? 'double' : keeping);
+      return { ...slot, bound: memory[i]?.bound };
+    });
     const values = readArguments(args, slots);
-    key += ` ${results} ${values.map(({ form }) => form.shape?.key ?? form.key).join(' ')}`;
+    values.forEach((value, i) => {
+      value.isWide ||= Boolean(memory[i]?.isWide);
+      memory[i] = { bound: slots[i].bound, isWide: value.isWide };
+    });
+    if (request.memory && !hasWidened && memory.some(({ isWide }) => isWide))
+      return this.find(request);
 
-    /** @param {import('./recorder.js').Recorder} recorder */
-    const declare = (recorder) =>
-      values.map(({ form }) =>
-        form.shape ? recorder.inputOf(form.shape) : recorder.scalar(form.kind),
-      );
-    const plan =
-      this.#plans.get(key) ??
-      new Plan(this.gpu, (recorder) => record(recorder, declare(recorder)), { results });
-    this.#plans.delete(key);
-    this.#plans.set(key, plan);
-    if (this.#plans.size > this.capacity) {
-      const [[oldestKey, oldest]] = this.#plans;
-      this.#plans.delete(oldestKey);
-      oldest.destroy();
+    const { plan, declared } = this.#planFor(request, values);
+    const large = declared.findIndex(
+      (input, i) =>
+        'region' in input && input.region.isRounded && holdsLargeIntegers(values[i].data),
+    );
+    if (request.memory && large >= 0) {
+      memory[large].isWide = true;
+      return this.find(request);
     }
     // What had to be flattened is not flattened again.
     const inputs = values.map(({ form, data }, i) =>
@@ -57,8 +71,47 @@ export class PlanCache {
     return { plan, inputs };
   }
 
+  /**
+   * @param {Request} request
+   * @param {Value[]} values
+   */
+  #planFor({ key, results, record }, values) {
+    key += ` ${results}`;
+    for (const { form, isWide } of values) {
+      key += ` ${form.shape?.key ?? form.key} ${isWide} ${form.shape && form.given === 'numbers'}`;
+    }
+    let found = this.#plans.get(key);
+    if (!found) {
+      /** @type {Declared[]} */
+      let declared = [];
+      /** @param {import('./recorder.js').Recorder} recorder */
+      const recordAll = (recorder) =>
+        record(recorder, (declared = values.map((value) => declare(recorder, value))));
+      found = { plan: new Plan(this.gpu, recordAll, { results }), declared };
+    }
+    this.#plans.delete(key);
+    this.#plans.set(key, found);
+    if (this.#plans.size > this.capacity) {
+      const [[oldestKey, oldest]] = this.#plans;
+      this.#plans.delete(oldestKey);
+      oldest.plan.destroy();
+    }
+    return found;
+  }
+
   destroy() {
-    for (const plan of this.#plans.values()) plan.destroy();
+    for (const { plan } of this.#plans.values()) plan.destroy();
     this.#plans.clear();
   }
+}
+
+/**
+ * @param {import('./recorder.js').Recorder} recorder
+ * @param {Value} value
+ */
+function declare(recorder, { form, isWide }) {
+  if (!form.shape) return Object.assign(recorder.scalar(form.kind), { bound: form.bound, isWide });
+  const handle = recorder.inputOf(form.shape);
+  Object.assign(handle.region, { isWide, isPlain: form.given === 'numbers' });
+  return handle;
 }

@@ -16,6 +16,9 @@ import { createError } from '../errors.js';
  * @property {number} alignment the widest element that it is read as
  * @property {Block} block where it was made
  * @property {import('../engine.js').Binding} [data] a constant's, or a state's first values
+ * @property {boolean} [isPlain] whether it was given as plain numbers
+ * @property {boolean} [isWide] whether it holds what float32 cannot; by default, if it is float64
+ * @property {boolean} [isRounded] of an input: whether a large integer in it would call for doubles
  * @property {{ region: Region, byteOffset: number }} [movedTo] in place of a copy to there
  */
 
@@ -117,6 +120,10 @@ export class Scalar {
     this.block = block;
     /** Whether it says how often to repeat, and whether a kernel takes it as an 'Integer'. */
     this.isCount = this.isTruncated = false;
+    /** Whether float32 may round it, and whether a kernel that could not know that would do so. */
+    this.isWide = this.isRounded = false;
+    /** No less than its size. */
+    this.bound = Infinity;
   }
 }
 

@@ -8,6 +8,9 @@ import { Scalar } from './handle.js';
 
 /** @typedef {import('../frontend/index.js').ScalarKind} ScalarKind */
 
+/** @type {ScalarKind[]} */
+const WHOLE = ['positive', 'small', 'int32', 'uint32', 'whole'];
+
 /** @type {Record<ScalarKind, { holds: ScalarKind[], text: string }>} */
 export const KINDS = {
   boolean: { holds: ['boolean'], text: 'a boolean' },
@@ -15,7 +18,8 @@ export const KINDS = {
   small: { holds: ['positive', 'small'], text: 'a whole number of less than 2^24' },
   int32: { holds: ['positive', 'small', 'int32'], text: 'a 32-bit integer' },
   uint32: { holds: ['positive', 'uint32'], text: 'a positive 32-bit integer' },
-  float: { holds: ['positive', 'small', 'int32', 'uint32', 'float'], text: 'a number' },
+  whole: { holds: WHOLE, text: 'a whole number of less than 2^53' },
+  float: { holds: [...WHOLE, 'float'], text: 'a number' },
 };
 
 /**
@@ -30,11 +34,11 @@ export function readInputs(inputs, given, registers) {
     throw createError('ERR_ARGUMENT', message);
   }
   const slots = inputs.map((input, i) =>
-    slotOf(`Input ${i + 1}`, !(input instanceof Scalar) && input.type === 'float64'),
+    slotOf(`Input ${i + 1}`, 'type' in input && input.type === 'float64' ? 'double' : 'fitting'),
   );
   /** @type {import('../engine.js').Binding[]} */
   const bindings = [];
-  readArguments(given, slots).forEach(({ form, data }, i) => {
+  readArguments(given, slots).forEach(({ form, data, isWide }, i) => {
     const input = inputs[i];
     if (input instanceof Scalar) {
       const { holds, text } = KINDS[input.isTruncated ? 'int32' : input.kind];
@@ -45,6 +49,13 @@ export function readInputs(inputs, given, registers) {
         throw createError(
           'ERR_ARGUMENT',
           `Input ${i + 1} must be ${text}, not ${describe(given[i])}`,
+        );
+      }
+      if (isWide && input.isRounded) {
+        throw createError(
+          'ERR_ARGUMENT',
+          `Input ${i + 1} is ${data}, which float32 would round, and the plan was recorded in single. ` +
+            "Set precision to 'double', or to 'single' to allow that.",
         );
       }
       if (input.isCount) checkCount(data);

@@ -16,6 +16,8 @@ class Pipeline {
   /** @type {Promise<unknown>} settles after every call so far */
   #tail = Promise.resolve();
   #destroyed = false;
+  /** @type {import('./cache.js').Memory[]} */
+  #memory = [];
 
   /**
    * @param {import('../api/gpu.js').GPU} gpu
@@ -65,7 +67,8 @@ class Pipeline {
       key: '',
       args,
       labelOf: (i) => `The pipeline's argument ${i + 1}`,
-      doubles: trace.doubles,
+      keepingOf: (i) => trace.keepings[i] ?? 'fitting',
+      memory: this.#memory,
       results: 'rows',
       record: (recorder, declared) => trace.record(recorder, declared),
     });

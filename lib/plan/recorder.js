@@ -1,11 +1,13 @@
 // Records a plan's steps. Nothing runs and no memory is taken meanwhile.
 
+import { arithmeticOf, holdsLargeIntegers } from '../api/arithmetic.js';
 import { Launch } from '../api/launch.js';
 import { checkTarget } from '../api/results.js';
 import { checkChoice } from '../api/settings.js';
 import { shapeOf } from '../api/shape.js';
+import { boundFor } from '../api/sizes.js';
 import { copyOf } from '../api/texture.js';
-import { arrayForm, declaredShape, readValue, slotOf } from '../api/values.js';
+import { arrayForm, declaredShape, readValue, scalarForm, slotOf } from '../api/values.js';
 import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { Handle, Scalar, checkShape } from './handle.js';
@@ -47,6 +49,36 @@ function copy(from) {
 
 function zeros() {
   return 0;
+}
+
+/** @typedef {{ form: Form, value: Handle | Scalar | number, isWide: boolean }} Argument */
+
+/**
+ * Whether a kernel that is single by default has been given what float32 cannot hold. If not, the
+ * inputs that could yet bring that are marked.
+ * @param {Launch} launch
+ * @param {Argument[]} args
+ */
+function needsDoubles({ compiled, sizes: { build } }, args) {
+  const rounded = build
+    .roundedArguments(compiled)
+    .map((i) => /** @type {Handle} */ (args[i].value));
+  if (args.some(({ isWide }) => isWide) || build.roundsConstant(compiled)) return true;
+  if (rounded.some(({ region }) => holdsLargeIntegers(region.data))) return true;
+  for (const { region } of rounded) region.isRounded = true;
+  for (const { value } of args) {
+    if (value instanceof Scalar && value.kind === 'float') value.isRounded = true;
+  }
+  return false;
+}
+
+/**
+ * @param {import('../api/gpu.js').GPU} gpu
+ * @returns {import('../api/nested.js').Keeping}
+ */
+export function keepingForOps({ defaults, session }) {
+  if (defaults.precision) return arithmeticOf(defaults, session);
+  return session.cpuMode ? 'double' : 'exact';
 }
 
 export class Recorder {
@@ -108,8 +140,18 @@ export class Recorder {
    * @param {number[]} [size]
    */
   constant(value, size) {
-    const handle = this.#capture('constant', value);
+    const isDouble = arithmeticOf(this.gpu.defaults, this.gpu.session) === 'double';
+    const slot = slotOf("A plan's constant", isDouble ? 'exact' : 'fitting');
+    const handle = this.#capture('constant', value, slot);
     return size ? handle.reshape(size) : handle;
+  }
+
+  /**
+   * A constant as an op takes it: plain numbers are float64 where float32 would alter them.
+   * @param {unknown} value
+   */
+  operand(value) {
+    return this.#capture('constant', value, slotOf("An op's array", keepingForOps(this.gpu)));
   }
 
   /**
@@ -118,7 +160,7 @@ export class Recorder {
    * @param {number[]} [size]
    */
   state(initial, size) {
-    const handle = this.#capture('state', initial);
+    const handle = this.#capture('state', initial, slotOf("A plan's state", 'fitting'));
     this.states.push(handle);
     return size ? handle.reshape(size) : handle;
   }
@@ -154,7 +196,9 @@ export class Recorder {
    * @param {unknown[]} args
    */
   launchMap(map, source, given, ...args) {
-    const { name, into = {}, ...settings } = { ...this.defaults, ...given };
+    const { name, into = {}, ...own } = { ...given };
+    /** @type {Record<string, unknown>} */
+    const settings = { ...this.defaults, ...own };
     const keys = ['result', ...Object.keys(map)];
     if (keys.lastIndexOf('result') > 0 || into instanceof Handle) {
       const message = "launchMap keeps the key 'result' for its own, and takes into by key";
@@ -164,7 +208,7 @@ export class Recorder {
     const [first] = targets;
     if (first instanceof Handle) {
       settings.output ??= first.shape.size.length > 0 ? first.shape.size : [1];
-      settings.outputType ??= first.type;
+      settings.outputType = own.outputType ?? first.type;
     }
     const routine = routineOfSource(source, { ...settings, map: keys.length > 1 && map }, this.gpu);
     const outputs = this.call(routine, args, targets, name);
@@ -182,8 +226,7 @@ export class Recorder {
       throw createError('ERR_SIZE', `${from.length} elements cannot be copied into ${to.length}`);
     }
     if (to.length === 0) return to;
-    const precision = from.type === 'float64' ? 'double' : undefined;
-    this.launch(copy, { into: to.flat(), precision }, from.flat());
+    this.launch(copy, { into: to.flat(), precision: 'double' }, from.flat());
     if (to.type === from.type) this.#block.steps[this.#block.steps.length - 1].kind = 'copy';
     return to;
   }
@@ -216,6 +259,7 @@ export class Recorder {
     const block = { owner: this, open: true, steps: [] };
     this.#block = block;
     const index = new Scalar('small', this.registers++, block);
+    index.bound = count instanceof Scalar ? count.bound : boundFor(count);
     try {
       body(index);
     } finally {
@@ -247,13 +291,23 @@ export class Recorder {
    * @param {unknown[]} given
    * @param {unknown[]} targets for each output, a handle or undefined
    * @param {string} [name]
+   * @returns {Handle[]}
    */
   call(routine, given, targets, name = routine.build.name) {
     const { build, grid } = routine;
     this.routines.push(routine);
     const args = build.checkCount(given).map((value, i) => this.#argument(value, build.slots[i]));
     const forms = args.map(({ form }) => form);
-    const outputs = this.#compile(routine, forms).outputShapes.map((shape, k) => {
+    let launch = this.#compile(routine, forms);
+    if (build.arithmetic === 'fitting' && needsDoubles(launch, args)) {
+      return this.call({ ...routine, build: build.inDouble().hold() }, given, targets, name);
+    }
+    if (launch.mayStoreFloat32 && targets[0] instanceof Handle && targets[0].type === 'float32') {
+      routine = { ...routine, grid: { ...grid, asFloat32: true } };
+      launch = this.#compile(routine, forms);
+    }
+    launch.checkLengths();
+    const outputs = launch.outputShapes.map((shape, k) => {
       if (targets[k] !== undefined) return this.#target(targets[k], shape);
       const fresh = this.#create('temporary', shape);
       if (grid.scatter) this.#clear(fresh);
@@ -331,10 +385,10 @@ export class Recorder {
   /**
    * @param {'constant' | 'state'} role
    * @param {unknown} value
-   * @param {import('../api/values.js').Slot} [slot]
+   * @param {import('../api/values.js').Slot} slot
    */
-  #capture(role, value, slot = slotOf(`A plan's ${role}`)) {
-    const { form, data } = readValue(value, slot);
+  #capture(role, value, slot) {
+    const { form, data, isWide } = readValue(value, slot);
     if (form.shape === null || typeof data === 'number') {
       throw createError('ERR_ARGUMENT', `${slot.label} must be an array, not ${describe(value)}`);
     }
@@ -342,6 +396,8 @@ export class Recorder {
     handle.region.data = ArrayBuffer.isView(data)
       ? copyOf(data, form.shape)
       : data.clone(this.gpu.session.context() ?? undefined);
+    if (role === 'constant')
+      Object.assign(handle.region, { isWide, isPlain: form.given === 'numbers' });
     this.captured.push(handle.region.data);
     return handle;
   }
@@ -349,25 +405,27 @@ export class Recorder {
   /**
    * @param {unknown} value
    * @param {import('../api/values.js').Slot} slot
-   * @returns {{ form: Form, value: Handle | Scalar | number }}
+   * @returns {Argument}
    */
   #argument(value, slot) {
     if (typeof value === 'number' || typeof value === 'boolean') {
-      const { form, data } = readValue(value, slot);
-      return { form, value: Number(data) };
+      const { form, data, isWide } = readValue(value, slot);
+      return { form, value: Number(data), isWide };
     }
     if (value instanceof Scalar) {
       const truncates = this.#checkOwner(value).kind === 'float' && slot.declared === 'Integer';
       value.isTruncated ||= truncates;
-      const kind = truncates ? 'int32' : value.kind;
-      return { form: { key: kind, shape: null, kind }, value };
+      const form = scalarForm(truncates ? 'int32' : value.kind, value.bound);
+      return { form, value, isWide: value.isWide };
     }
     const handle =
       value instanceof Handle ? this.check(value) : this.#capture('constant', value, slot);
-    const { shape, type } = handle;
-    const isPlain = slot.declared !== undefined && shape.kind.vector === 1 && shape.size.length > 0;
-    const declared = isPlain ? declaredShape(type, shape.levels, slot) : shape;
-    return { form: arrayForm(declared, 'texture'), value: handle };
+    const { shape, type, region } = handle;
+    const isDeclared =
+      slot.declared !== undefined && shape.kind.vector === 1 && shape.size.length > 0;
+    const declared = isDeclared ? declaredShape(type, shape.levels, slot) : shape;
+    const form = arrayForm(declared, region.isPlain ? 'numbers' : 'texture');
+    return { form, value: handle, isWide: region.isWide ?? type === 'float64' };
   }
 
   /**

@@ -53,5 +53,5 @@ export function routineOfSource(source, given, gpu) {
   const grid = checkGrid(settings);
   let drawn = 0;
   const nextSeed = () => seedOf(settings.randomSeed, drawn++);
-  return { grid, build: new Build(parse(source), settings, gpu.session), nextSeed };
+  return { grid, build: Build.create(parse(source), settings, gpu.session), nextSeed };
 }

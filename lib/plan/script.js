@@ -1,6 +1,7 @@
 // A recording, compiled for js or for an engine: all that a player needs, and no handles.
 
 import { Launch } from '../api/launch.js';
+import { SingleAdvice } from '../placement/advice.js';
 import { Handle, Scalar, spanOf } from './handle.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
@@ -28,6 +29,7 @@ import { Handle, Scalar, spanOf } from './handle.js';
  * @property {ScriptStep[]} steps
  * @property {number} registers
  * @property {{ register: number, next: () => number }[]} seeds
+ * @property {SingleAdvice} [advice] to be told what its runs take
  */
 
 /**
@@ -60,6 +62,9 @@ export const SEED_STEP = 0x9e3779b9 | 0;
 export function writeScript(recorder, outputs, target) {
   /** @type {Script} */
   const script = { buffers: [], steps: [], registers: recorder.registers, seeds: [] };
+  if (recorder.routines.some(({ build }) => build.isDoubleByDefault)) {
+    script.advice = new SingleAdvice('A plan');
+  }
   /** @type {Map<object, number>} */
   const numbers = new Map();
   /** @type {(key: object, buffer: Script['buffers'][number]) => number} */

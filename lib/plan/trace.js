@@ -1,8 +1,9 @@
 // Runs a pipeline's function once, on tokens that have no shape yet, and notes what it calls.
 
+import { Input } from '../api/input.js';
 import { intercept } from '../api/intercept.js';
 import { Texture } from '../api/texture.js';
-import { readValue } from '../api/values.js';
+import { readValue, slotOf } from '../api/values.js';
 import { createError } from '../errors.js';
 import { routineOfKernel } from './routine.js';
 import { mapTree } from './tree.js';
@@ -45,8 +46,8 @@ export class Trace {
   /** @type {Trace | null} the one whose function is running */
   static current = null;
 
-  /** @type {Set<unknown>} the numbers of the tokens that a kernel reads as float64 */
-  doubles = new Set();
+  /** @type {import('../api/nested.js').Keeping[]} by token: how its readers need plain numbers held */
+  keepings = [];
 
   /** @type {{ action: Action, args: unknown[] }[]} */
   #calls = [];
@@ -135,26 +136,28 @@ export class Trace {
    * @param {import('../api/values.js').Slot} [slot]
    */
   #freeze(value, slot) {
-    if (slot?.floats === 'float64') this.doubles.add(tokenOf(value)?.index);
-    if (typeof value !== 'object' || value === null || this.#isOwnToken(value)) return value;
-    const copy = value instanceof Texture ? value.clone() : this.#upload(value, slot);
+    if (typeof value !== 'object' || value === null) return value;
+    if (this.#isOwnToken(value)) {
+      const index = Number(tokenOf(value)?.index);
+      if (this.keepings[index] === 'double' || (slot && slot.keeping !== 'double')) return value;
+      this.keepings[index] = slot ? 'double' : 'exact';
+      return value;
+    }
+    const { form, data } = readValue(value, slot ?? slotOf('An array', 'exact'));
+    const { shape, given } = /** @type {import('../api/values.js').ArrayForm} */ (form);
+    // How plain numbers are held is for each recording to say.
+    if (given === 'numbers') {
+      return value instanceof Input
+        ? new Input([...value.value], value.size)
+        : structuredClone(value);
+    }
+    const array = /** @type {import('../engine.js').Binding} */ (data);
+    const copy =
+      value instanceof Texture
+        ? value.clone()
+        : new Texture(this.gpu.session.store(array, shape), shape, null);
     this.#frozen.push(copy);
     return copy;
-  }
-
-  /**
-   * @param {object} array
-   * @param {import('../api/values.js').Slot} [slot]
-   */
-  #upload(array, slot) {
-    if (!slot) return this.gpu.upload(array);
-    const { form, data } = readValue(array, slot);
-    const { shape } = /** @type {import('../api/values.js').ArrayForm} */ (form);
-    const stored = this.gpu.session.store(
-      /** @type {import('../engine.js').Binding} */ (data),
-      shape,
-    );
-    return new Texture(stored, shape, null);
   }
 
   /** @param {unknown} returned */

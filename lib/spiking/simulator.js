@@ -59,6 +59,7 @@ export class Simulator {
     /** @type {ReturnType<typeof recordNetwork> | undefined} */
     let network;
     this.#plan = new Plan(this.gpu, (plan) => {
+      plan.defaults = { precision: 'single', outputType: 'float32' };
       network = recordNetwork(plan, circuit, { dt: model.dt, halves: weights === 'float16' });
     });
     this.#network = /** @type {ReturnType<typeof recordNetwork>} */ (network);

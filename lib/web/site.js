@@ -47,12 +47,15 @@ export class WebSite {
   /** @type {(() => void) | undefined} records the current call's time */
   #stopClock;
   #isFollowing = false;
+  #advice;
+  #needsDoubles = false;
 
   /**
    * @param {import('../frontend/index.js').Work} work
-   * @param {{ reproducible?: boolean }} options
+   * @param {{ reproducible?: boolean, advice?: import('../placement/advice.js').SingleAdvice }} options
    */
-  constructor(work, { reproducible = false }) {
+  constructor(work, { reproducible = false, advice }) {
+    this.#advice = advice;
     this.#work = work;
     this.#reproducible = reproducible;
   }
@@ -75,7 +78,10 @@ export class WebSite {
     const gpuMs = operations * GPU_OPERATION + ROUND_TRIP + (onHost + 4 * cells) * BYTE;
     const race = this.#races.get(key) ?? new Race(jsMs / operations, gpuMs / operations);
     this.#races.set(key, (this.#race = race));
-    if (!race.hasStarted) this.#save(race, (unasked + 1) * operations);
+    if (this.#needsDoubles && this.#advice?.count(unasked + 1)) {
+      this.#advice.review(race.js.ms * operations, race.gpu.ms * operations);
+    }
+    if (!race.hasStarted && !this.#needsDoubles) this.#save(race, (unasked + 1) * operations);
     if (race.next(unasked) && !this.#isFollowing) this.#startClock(race);
     if (race.leader !== race.js) return false;
     if (race.js.isMeasured && !race.isInTrial) {
@@ -103,11 +109,12 @@ export class WebSite {
 
   /**
    * A refusal may pass, as when WebGPU is still starting or a context was lost. So the GPU is asked
-   * again, at twice the price each time.
-   * @param {string} reason
+   * again, at twice the price each time, unless it lacks the kernel's doubles.
+   * @param {Error & { lacksDoubles?: boolean }} refusal
    */
-  stayOnJs(reason) {
-    this.#refusal = reason;
+  stayOnJs(refusal) {
+    this.#refusal = refusal.message;
+    this.#needsDoubles = Boolean(refusal.lacksDoubles);
     this.#boundToJs = this.#reproducible || undefined;
     this.#race?.stop();
     this.#savedMs = 0;

@@ -8,14 +8,19 @@ const USES = [
   ...['(n * n + 1) % n', 'Math.floor((n * n) / n)'],
 ];
 
-/** An esbuild plugin that puts the float32 prelude into the bundle, ready compiled. */
-export const precompile = {
+/**
+ * An esbuild plugin that puts the prelude into the bundle, ready compiled.
+ * @param {boolean[]} precisions whether in double, for each that is wanted
+ */
+export const precompile = (precisions) => ({
   name: 'precompile',
   setup(build) {
     build.onLoad({ filter: /prelude[\\/]precompiled\.js$/ }, () => {
       const kernel = parse(`(x, y, n) => ${USES.map((use) => `(${use})`).join(' + ')}`);
       for (const target of ['js', 'native']) {
-        compile(kernel, { args: ['float', 'float', 'int32'], dimensions: 1 }, target);
+        for (const double of precisions) {
+          compile(kernel, { args: ['float', 'float', 'int32'], dimensions: 1, double }, target);
+        }
       }
       const texts = [...templates].map(([key, template]) => [key, pack(template)]);
       return {
@@ -23,4 +28,4 @@ export const precompile = {
       };
     });
   },
-};
+});

@@ -43,7 +43,7 @@ typedef enum {
 #include "ir/opcodes.def"
 #undef BK_OPCODE
   BK_OP_COUNT,
-  BK_OP_FIRST_INTERNAL = BK_OP_FMA
+  BK_OP_FIRST_INTERNAL = BK_OP_BARRIER
 } bk_op;
 
 typedef enum {
@@ -107,7 +107,7 @@ typedef struct {
   bk_value *operands;
   uint32_t count, operand_count, capacity, operand_capacity;
   uint32_t buffer_count, param_count;
-  bool reproducible;  // forbids fusing and reordering of float arithmetic
+  bool reproducible;  // forbids reordering a sum of floats
   bk_buffer_decl buffers[BK_MAX_BUFFERS];
   uint8_t param_types[BK_MAX_PARAMS];  // bk_type: i32, f32 or f64
 } bk_ir;

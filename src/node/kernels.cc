@@ -98,6 +98,7 @@ Napi::Value LastReport(Addon &addon, const Napi::CallbackInfo &info) {
   result.Set("reason", static_cast<double>(report.reason));
   result.Set("seconds", report.seconds);
   result.Set("rivalSeconds", report.rival_seconds);
+  result.Set("singleSeconds", report.single_seconds);
   result.Set("bytesCopied", static_cast<double>(report.bytes_copied));
   return result;
 }

@@ -40,8 +40,8 @@ static double on_floats(bk_op op, double a, double b) {
     case BK_OP_DIV: return a / b;
     case BK_OP_NEG: return -a;
     case BK_OP_ABS: return fabs(a);
-    case BK_OP_MIN: return isnan(a) || a < b ? a : b;
-    case BK_OP_MAX: return isnan(a) || a > b ? a : b;
+    case BK_OP_MIN: return isnan(a) || a < b || (a == b && signbit(a)) ? a : b;
+    case BK_OP_MAX: return isnan(a) || a > b || (a == b && signbit(b)) ? a : b;
     case BK_OP_SQRT: return sqrt(a);
     case BK_OP_FLOOR: return floor(a);
     case BK_OP_CEIL: return ceil(a);

@@ -114,6 +114,16 @@ static bk_value fold_float(bk_builder *builder, const bk_node *node, bk_value a,
   return BK_NONE;
 }
 
+// A product that is known, or exact, needs no fusing.
+static bk_value fold_fma(bk_builder *builder, const bk_value *operands) {
+  int last = !is_out_of_order(builder, operands[0], operands[1]);
+  const bk_node *factor = bk_built(builder, operands[last]);
+  if (factor->op != BK_OP_CONST) return BK_NONE;
+  if (factor->imm.f != 1 && bk_built(builder, operands[!last])->op != BK_OP_CONST) return BK_NONE;
+  bk_value product = bk_binary(builder, BK_OP_MUL, operands[0], operands[1]);
+  return bk_binary(builder, BK_OP_ADD, product, operands[2]);
+}
+
 // The integer that a float is known to equal, or BK_NONE.
 static bk_value exact_integer(bk_builder *builder, bk_value value) {
   const bk_node *node = bk_built(builder, value);
@@ -210,6 +220,7 @@ bk_value bk_fold(bk_builder *builder, const bk_node *node) {
   }
   if (node->op == BK_OP_SELECT) return fold_select(builder, a, node->operands[1], b);
   if (node->op == BK_OP_MUL_MOD_U) return fold_mul_mod(builder, node->operands);
+  if (node->op == BK_OP_FMA) return fold_fma(builder, node->operands);
   if (node->op == BK_OP_NOT) {
     return bk_built(builder, a)->op == BK_OP_NOT ? bk_built(builder, a)->operands[0] : BK_NONE;
   }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "opt/contract.h"
 #include "opt/gpu_lift.h"
 #include "opt/gpu_tile.h"
 #include "opt/simplify.h"
@@ -93,7 +92,7 @@ static void prepare(bk_arena *arena, void *context) {
   const job *j = context;
   bk_gpu_kernel *kernel = j->kernel;
   const bk_program *program = bk_program_import(arena, j->ir, j->facts);
-  if (!j->plain) program = bk_contracted(bk_simplified(program));
+  if (!j->plain) program = bk_simplified(program);
   program = shape(j, program);
   kernel->most_turns = most_turns(program, 0, program->count);
   kernel->in_bounds = bk_alloc(program->count, sizeof *kernel->in_bounds);

@@ -42,6 +42,7 @@ static bool accumulates(chain *c, const bk_node *node) {
   bool last = c->reached[node->operands[node->count - 1]];
   switch (node->op) {
     case BK_OP_SUB: return !last && merges_by(c, BK_OP_ADD);
+    case BK_OP_FMA: return !first && !c->reached[node->operands[1]] && merges_by(c, BK_OP_ADD);
     case BK_OP_ADD:
     case BK_OP_MIN:
     case BK_OP_MAX:

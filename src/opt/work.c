@@ -147,6 +147,12 @@ static void close_loop(const loop_frame *loop, bool cautious, loop_frame *outer)
   outer->body.turns = fmin(outer->body.turns + most * (1 + loop->body.turns), MOST_WORK);
 }
 
+static bool computes_in_double(const bk_ir *ir, bk_value value) {
+  const bk_instr *instr = &ir->instrs[value];
+  if (!instr->count || bk_ops[instr->op].kind >= BK_KIND_MEMORY) return false;
+  return instr->op != BK_OP_TO_FLOAT && ir->instrs[bk_operands(ir, value)[0]].type == BK_F64;
+}
+
 bk_work bk_work_of(const bk_ir *ir, const bk_work_query *query, bk_guess *guesses) {
   uint32_t binding_count = bk_ir_bound_buffers(ir);
   loop_frame loops[BK_MAX_DEPTH + 2];
@@ -156,6 +162,7 @@ bk_work bk_work_of(const bk_ir *ir, const bk_work_query *query, bk_guess *guesse
     const bk_instr *instr = &ir->instrs[value];
     guesses[value] = guess(ir, value, query, binding_count, guesses);
     loops[depth].body.operations += operations_of(ir, instr, query->cautious);
+    loops[0].body.doubles |= computes_in_double(ir, value);
     if (instr->op == BK_OP_LOOP) {
       loops[++depth] = (loop_frame){.count = guesses[value]};
     } else if (instr->op == BK_OP_EXIT) {

@@ -7,6 +7,7 @@
 typedef struct {
   double operations;  // in units of one addition
   double turns;       // of all its loops, if none is left early
+  bool doubles;       // it computes with them, which is more than moving and converting them
 } bk_work;
 
 // What a value is likely to be.

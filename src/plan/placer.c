@@ -43,7 +43,7 @@ bool bk_placer_weigh(const bk_plan *plan, uint32_t at, bk_error *error) {
   }
   bk_work work;
   if (!bk_estimate_work(program->ir, facts, &work)) return bk_fail_memory(error);
-  bk_demand demand = {.thread_operations = work.operations};
+  bk_demand demand = {.thread_operations = work.operations, .doubles = work.doubles};
   demand.operations = work.operations * step->size[0] * step->size[1] * step->size[2];
   for (uint32_t i = 0; i < program->binding_count; i++) {
     double held = (double)plan->buffers[step->windows[i].buffer].bytes;
@@ -179,6 +179,7 @@ static double gpu_seconds(const bk_plan *plan, const bk_step *step, const bk_sto
   if (gpu && !bk_demand_fits(&placement->demand, placement->turns, plan->context, gpu)) {
     return INFINITY;
   }
+  if (gpu && bk_demand_lacks_doubles(&placement->demand, gpu)) return INFINITY;
   if (gpu && placement->samples[route]) return placement->seconds[route];
   return modelled(placement, stops->costs[stop]);
 }
@@ -284,6 +285,24 @@ static void report_rival(bk_plan *plan, const bk_stops *stops, uint8_t *chosen) 
   if (stops->processors[rival]->failed) report->reason = BK_REASON_FALLBACK;
 }
 
+// What the first GPU could do in single, by the model alone. This spoils the estimates in `stops`.
+static void report_doubles(bk_plan *plan, bk_stops *stops, uint8_t *chosen) {
+  bk_report *report = &plan->placer.report;
+  bool has_doubles = false;
+  for (uint32_t at = 0; at < plan->step_count; at++) {
+    const bk_step_placement *placement = &plan->steps[at].placement;
+    if (!plan->steps[at].kernel) continue;
+    if (placement->demand.doubles) stops->seconds[at][1] = modelled(placement, stops->costs[1]);
+    has_doubles |= placement->demand.doubles;
+    chosen[at] = !isinf(stops->seconds[at][1]);
+  }
+  if (!has_doubles) return;
+  report->single_seconds = bk_itinerary_seconds(stops, chosen);
+  const bk_processor *gpu = stops->processors[1];
+  if (!gpu->info.has_f64 && report->rival == gpu->id && report->reason == BK_REASON_FASTEST)
+    report->reason = BK_REASON_NEEDS_DOUBLES;
+}
+
 static void compare_devices(bk_plan *plan, bk_stops *stops, uint8_t *chosen) {
   bk_placer *placer = &plan->placer;
   bk_report *report = &placer->report;
@@ -312,6 +331,7 @@ static void compare_devices(bk_plan *plan, bk_stops *stops, uint8_t *chosen) {
     if (is_ready) move_to(plan, chosen);
   }
   report_rival(plan, stops, chosen);
+  report_doubles(plan, stops, chosen);
 }
 
 // Without memory for it, the plan stays where it is.

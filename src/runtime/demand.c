@@ -5,7 +5,8 @@
 static double larger(double a, double b) { return a > b ? a : b; }
 
 bk_demand bk_demand_of(const bk_task *task) {
-  bk_demand demand = {.thread_operations = task->kernel->work.operations};
+  const bk_work *work = &task->kernel->work;
+  bk_demand demand = {.thread_operations = work->operations, .doubles = work->doubles};
   demand.operations = demand.thread_operations * task->size[0] * task->size[1] * task->size[2];
   for (uint32_t i = 0; i < task->operand_count; i++) {
     const bk_operand *operand = &task->operands[i];

@@ -11,6 +11,7 @@ typedef struct {
   int transfers;                // how many of those
   double resident_output;       // bytes
   double footprint, largest;    // bytes of memory that a GPU would need: in all, and in one piece
+  bool doubles;
 } bk_demand;
 
 typedef struct {
@@ -29,8 +30,12 @@ bk_estimate bk_estimate_launch(const bk_demand *demand, const bk_costs *costs);
 double bk_estimate_moves(const bk_task *task, const bk_processor *processor, const bk_costs *costs,
                          double caution);
 
-// Whether the device can take such a launch at all, whose threads make at most `turns` turns.
+// Whether the device has room for such a launch, whose threads make at most `turns` turns.
 bool bk_demand_fits(const bk_demand *demand, double turns, const bk_context *context,
                     const bk_processor *gpu);
+
+static inline bool bk_demand_lacks_doubles(const bk_demand *demand, const bk_processor *gpu) {
+  return demand->doubles && !gpu->info.has_f64;
+}
 
 #endif

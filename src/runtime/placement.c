@@ -41,6 +41,8 @@ typedef struct {
   option options[BK_ROUTES];
   bk_reason reason;  // for staying on the host
   int rival;         // a GPU's route, usable or not, or -1
+  const bk_processor *without_doubles;  // a GPU that only the lack of them rules out
+  double single_seconds;
 } decision;
 
 static bk_processor *processor_of(bk_system *system, int route) {
@@ -129,6 +131,13 @@ static void check_code(decision *d, int route, double host_seconds) {
   if (state == BK_VARIANT_COMPILING) d->reason = BK_REASON_PREPARING;
 }
 
+// By the model alone, which knows nothing of how slow a GPU's doubles are.
+static void consider_single(decision *d, const bk_processor *gpu) {
+  bk_estimate model = bk_estimate_launch(&d->demand, &gpu->costs);
+  double seconds = model.overhead + model.compute;
+  if (!d->single_seconds || seconds < d->single_seconds) d->single_seconds = seconds;
+}
+
 static void evaluate_gpus(decision *d) {
   bk_survey *survey = &d->system->survey;
   double host_seconds = d->options[best_usable(d, -1)].seconds;
@@ -147,6 +156,11 @@ static void evaluate_gpus(decision *d) {
     d->options[route] = (option){.seconds = INFINITY, .hoped = INFINITY};
     if (refused || !bk_demand_fits(&d->demand, d->kernel->work.turns, d->kernel->context, gpu))
       continue;
+    if (d->demand.doubles) consider_single(d, gpu);
+    if (bk_demand_lacks_doubles(&d->demand, gpu)) {
+      d->without_doubles = gpu;
+      continue;
+    }
     d->options[route] = evaluate(d, route, &gpu->costs);
     d->options[route].usable = false;
     d->reason = BK_REASON_FASTEST;
@@ -229,6 +243,7 @@ static bk_report report_of(const decision *d, int route) {
       .cpu_threads = route == BK_ROUTE_ONE_THREAD ? 1 : d->kernel->context->cpu_threads,
       .reason = bk_is_gpu_route(route) ? BK_REASON_FASTEST : d->reason,
       .seconds = d->options[route].seconds,
+      .single_seconds = d->single_seconds,
   };
   int rival = bk_is_gpu_route(route) ? best_usable(d, route) : d->rival;
   if (route != d->band->current && (bk_is_gpu_route(route) || bk_is_gpu_route(d->band->current))) {
@@ -241,6 +256,9 @@ static bk_report report_of(const decision *d, int route) {
   } else if (broken_gpu(d) >= 0) {
     report.reason = BK_REASON_FALLBACK;
     report.rival = d->system->survey.gpus[broken_gpu(d)]->id;
+  } else if (d->without_doubles) {
+    report.reason = BK_REASON_NEEDS_DOUBLES;
+    report.rival = d->without_doubles->id;
   }
   return report;
 }

@@ -34,7 +34,7 @@ static void define(const bk_printer *p, const char *name, const char *meaning) {
 }
 
 static void print_opencl_macros(const bk_printer *p) {
-  bk_text_format(p->out, "#pragma OPENCL FP_CONTRACT %s\n", p->ir->reproducible ? "OFF" : "ON");
+  bk_text_add(p->out, "#pragma OPENCL FP_CONTRACT OFF\n");
   if (p->target->has_f64) bk_text_add(p->out, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
   define(p, "PRECISE", "");
   if (p->layout->words_binding != BK_UNBOUND) {

@@ -43,8 +43,8 @@ static const char *const float_patterns[BK_OP_COUNT] = {
     [BK_OP_MUL] = "$0 * $1",
     [BK_OP_NEG] = "-$0",
     [BK_OP_ABS] = "ABS($0)",
-    [BK_OP_MIN] = "$0 < $1 || isnan($0) ? $0 : $1",
-    [BK_OP_MAX] = "$0 > $1 || isnan($0) ? $0 : $1",
+    [BK_OP_MIN] = "$0 < $1 || isnan($0) || ($0 == $1 && signbit($0)) ? $0 : $1",
+    [BK_OP_MAX] = "$0 > $1 || isnan($0) || ($0 == $1 && signbit($1)) ? $0 : $1",
     [BK_OP_DIV] = "$0 / $1",
     [BK_OP_SQRT] = "sqrt($0)",
     [BK_OP_FLOOR] = "floor($0)",
@@ -55,13 +55,13 @@ static const char *const float_patterns[BK_OP_COUNT] = {
     [BK_OP_NE] = "$0 != $1",
     [BK_OP_LT] = "$0 < $1",
     [BK_OP_LE] = "$0 <= $1",
-    [BK_OP_FMA] = "$0 * $1 + $2",
+    [BK_OP_FMA] = "mad($0, $1, $2)",
 };
 
 // GLSL's compilers may assume that there is no NaN...
 static const char *const glsl_patterns[BK_OP_COUNT] = {
-    [BK_OP_MIN] = "is_nan($0) || is_nan($1) ? FROM_BITS(0x7fc00000u) : min($0, $1)",
-    [BK_OP_MAX] = "is_nan($0) || is_nan($1) ? FROM_BITS(0x7fc00000u) : max($0, $1)",
+    [BK_OP_MIN] = "least($0, $1)",
+    [BK_OP_MAX] = "greatest($0, $1)",
     [BK_OP_FMA] = "fma($0, $1, $2)",
 };
 

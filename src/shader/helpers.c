@@ -15,6 +15,21 @@ static const helper helpers[] = {
     // A compiler that assumes there is no NaN cannot remove a test of the bits.
     {"is_nan(", "bool is_nan(float x) { return (BITS(x) & 0x7fffffffu) > 0x7f800000u; }\n", NULL},
 
+    // The lesser of two floats is negative if either is, and the greater only if both are.
+    {"least(",
+     "float least(float a, float b) {\n"
+     "  uint sign = (BITS(a) | BITS(b)) & 0x80000000u;\n"
+     "  return FROM_BITS(is_nan(a) || is_nan(b) ? 0x7fc00000u : BITS(min(a, b)) | sign);\n"
+     "}\n",
+     NULL},
+
+    {"greatest(",
+     "float greatest(float a, float b) {\n"
+     "  uint kept = (BITS(a) & BITS(b)) | 0x7fffffffu;\n"
+     "  return FROM_BITS(is_nan(a) || is_nan(b) ? 0x7fc00000u : BITS(max(a, b)) & kept);\n"
+     "}\n",
+     NULL},
+
     {"magnitude(", "uint magnitude(uint x) { return INT(x) < 0 ? 0u - x : x; }\n", NULL},
 
     {"quot_u(", "uint quot_u(uint a, uint b) { return b == 0u ? 0u : a / max(b, 1u); }\n", NULL},
@@ -72,41 +87,36 @@ static const helper helpers[] = {
      "}\n",
      NULL},
 
-    // Corrects a quotient that is a few ulp off. The remainder of the significands is small, so
-    // the low 32 bits of their products give it exactly.
-    {"refine_quotient(",
-     "float refine_quotient(float a, float b, float q) {\n"
-     "  uint ea = BITS(a) >> 23 & 255u, eb = BITS(b) >> 23 & 255u, eq = BITS(q) >> 23 & 255u;\n"
-     "  if (ea == 0u || eb == 0u || eq == 255u) return q;\n"
-     "  uint ma = (BITS(a) & 0x7fffffu) | 0x800000u, mb = (BITS(b) & 0x7fffffu) | 0x800000u;\n"
-     "  uint mq = (BITS(q) & 0x7fffffu) | 0x800000u;\n"
-     "  float steps = FLOAT(INT((ma << ((ea + 150u - eb - eq) & 31u)) - mq * mb)) / FLOAT(mb);\n"
-     "  PRECISE float refined = q + steps * FROM_BITS((BITS(q) & 0xff800000u) - 0x0b800000u);\n"
-     "  return refined;\n"
-     "}\n",
-     NULL},
-
-    // GPUs multiply by the reciprocal, which is inexact, and 0 for a huge divisor.
+    // A GPU's quotient is a few ulp off, and 0 for a huge divisor. So divide the significands: what
+    // an estimate leaves over is small, and the low 32 bits of the products give it exactly.
     {"divide(",
      "float divide(float a, float b) {\n"
-     "  PRECISE float scale = ABS(b) > 1e30f ? FROM_BITS(0x2f800000u) : 1.0f;\n"
-     "  PRECISE float top = a * scale, bottom = b * scale;\n"
-     "  PRECISE float q = top / bottom;\n"
-     "  if ((BITS(q) & 0x7fffffffu) >= 0x49800000u) return refine_quotient(a, b, q);\n"
-     "  PRECISE float whole = NEAREST(q);\n"
-     "  PRECISE float best = whole * b == a && whole != 0.0f ? whole : q;\n"
-     "  return best;\n"
+     "  uint ea = BITS(a) >> 23 & 255u, eb = BITS(b) >> 23 & 255u;\n"
+     "  uint ma = (BITS(a) & 0x7fffffu) | 0x800000u, mb = (BITS(b) & 0x7fffffu) | 0x800000u;\n"
+     "  uint less = ma < mb ? 1u : 0u, e = ea + 126u - eb - less, top = ma << (23u + less);\n"
+     "  if (max(max(ea - 1u, eb - 1u), e) >= 254u) {\n"
+     "    PRECISE float scale = ABS(b) > 1e30f ? FROM_BITS(0x2f800000u) : 1.0f;\n"
+     "    PRECISE float extreme = (a * scale) / (b * scale);\n"
+     "    return extreme;\n"
+     "  }\n"
+     "  float inverse = 1.0f / FLOAT(mb);\n"
+     "  uint q = UINT(FLOAT(ma << less) * inverse * 8388608.0f);\n"
+     "  q += UINT(INT(floor(FLOAT(INT(top - q * mb)) * inverse)));\n"
+     "  q += INT(2u * (top - q * mb)) > INT(mb) ? 1u : 0u;\n"
+     "  return FROM_BITS(((BITS(a) ^ BITS(b)) & 0x80000000u) | ((e << 23) + q));\n"
      "}\n",
      NULL},
 
-    // An exact root has at most 12 significant bits, so rounding an estimate to 13 finds it.
+    // Likewise, with one step of Newton's method.
     {"square_root(",
      "float square_root(float x) {\n"
      "  if (x < 0.0f || is_nan(x)) return FROM_BITS(0x7fc00000u);\n"
-     "  PRECISE float estimate = sqrt(x);\n"
-     "  PRECISE float rounded = FROM_BITS((BITS(estimate) + 0x400u) & 0xfffff800u);\n"
-     "  PRECISE float best = rounded * rounded == x ? rounded : estimate;\n"
-     "  return best;\n"
+     "  uint e = BITS(x) >> 23, odd = ~e & 1u, m = ((BITS(x) & 0x7fffffu) | 0x800000u) << odd;\n"
+     "  if (e - 1u >= 254u) return sqrt(x);\n"
+     "  uint q = UINT(sqrt(FLOAT(m) * 8388608.0f));\n"
+     "  q += UINT(INT(floor(FLOAT(INT((m << 23) - q * q)) / FLOAT(2u * q))));\n"
+     "  q += INT((m << 23) - q * q) > INT(q) ? 1u : 0u;\n"
+     "  return FROM_BITS((((e + 125u - odd) >> 1) << 23) + q);\n"
      "}\n",
      NULL},
 

@@ -175,7 +175,8 @@ static bool print_body(walk *w) {
       print_control(w, value);
     } else if (instr->op != BK_OP_CONST && !print_definition(p, value)) {
       return bk_fail(w->error, BK_ERROR_UNSUPPORTED,
-                     "the kernel computes in double precision, which this device lacks");
+                     "the kernel needs doubles, which this device lacks. Set precision: 'single' "
+                     "to run it there");
     }
   }
   if (p->watch_loops) print_loop_watch(p);

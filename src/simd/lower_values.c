@@ -216,18 +216,29 @@ static bool is_never_nan(const bk_program *program, bk_value value) {
   return node->op == BK_OP_TO_FLOAT && program->nodes[node->operands[0]].type == BK_I32;
 }
 
+// Unless the target's `min` and `max` are IEEE's, they give their second source for a NaN and for
+// zeros of either sign.
 static bk_vreg extreme(bk_lowering *l, const bk_node *node, int half) {
-  // The longest chain of work usually runs through the older operand, which is the first.
   int first = !is_never_nan(l->program, node->operands[0]);
+  const bk_node *tame = &l->program->nodes[node->operands[first]];
+  bk_type type = node->type;
+  bk_machine_op op = direct[node->op].vector;
   bk_vreg a = l->forms[node->operands[first]].vector[half];
   bk_vreg b = l->forms[node->operands[!first]].vector[half];
-  bk_vreg result = bk_vector_op(l, direct[node->op].vector, node->type, a, b);
-  if (node->type == BK_I32 || l->code->target->min_keeps_nan ||
-      is_never_nan(l->program, node->operands[first])) {
-    return result;
+  bk_vreg result = bk_vector_op(l, op, type, a, b);
+  if (type == BK_I32 || l->code->target->min_keeps_nan) return result;
+  bool is_constant = tame->op == BK_OP_CONST;
+  if (is_never_nan(l->program, node->operands[first]) &&
+      !(is_constant && tame->imm.i == INT64_MIN)) {
+    if (op == BK_V_MIN || (is_constant && tame->imm.i)) return result;
+    bk_vreg kept = pattern(l, type, true);
+    return bk_vector_op(l, BK_V_AND, type, result,
+                        is_constant ? kept : bk_vector_op(l, BK_V_OR, type, a, kept));
   }
-  return bk_vector_op(l, BK_V_OR, node->type, result,
-                      bk_vector_op(l, BK_V_UNORDERED, node->type, a, a));
+  bk_vreg swapped = bk_vector_op(l, op, type, b, a);
+  if (op == BK_V_MIN) return bk_vector_op(l, BK_V_OR, type, result, swapped);
+  return bk_vector_op(l, BK_V_OR, type, bk_vector_op(l, BK_V_AND, type, result, swapped),
+                      bk_vector_op(l, BK_V_UNORDERED, type, a, b));
 }
 
 static bk_vreg fused(bk_lowering *l, const bk_node *node, int half) {

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "opt/contract.h"
 #include "opt/reduction.h"
 #include "simd/estimate.h"
 
@@ -94,12 +93,12 @@ bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rul
     s.extents[axis] =
         is_known(program, axis) ? bk_extent(program->threads[axis]) : likely_extents[axis];
   }
-  consider_pairs(&s, bk_contracted(program), true);
+  consider_pairs(&s, program, true);
   // With few threads, the independent sums that hide latency must come from within each.
   int ways = (double)s.extents[0] * (double)s.extents[1] * (double)s.extents[2] < 4 ? 4 : 2;
   if (s.extents[0] >= 4 && s.extents[1] >= 2) ways = 1;
   const bk_program *split = bk_split_reductions(program, rules->target->lanes, ways);
-  if (split) consider_pairs(&s, bk_contracted(split), false);
+  if (split) consider_pairs(&s, split, false);
   return s.best;
 }
 

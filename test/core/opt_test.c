@@ -1,5 +1,4 @@
 // That each transformation happens where it should. simd_test.c checks what the results compute.
-#include "opt/contract.h"
 #include "opt/interior.h"
 #include "opt/reduction.h"
 #include "opt/simplify.h"
@@ -91,9 +90,8 @@ static void threads_that_walk_their_own_rows_split_the_loop(void) {
   with_simplified(test_row_search(500, 500, false, false), has_its_loop_in_the_lanes);
 }
 
-static void is_fused_and_split_unless_reproducible(const bk_program *program) {
+static void is_split_unless_reproducible(const bk_program *program) {
   bool is_free = !program->decls->reproducible;
-  CHECK_EQUAL(count(bk_contracted(program), BK_OP_FMA), is_free);
   CHECK_EQUAL(bk_split_reductions(program, 8, 1) != NULL, is_free);
 }
 
@@ -101,7 +99,7 @@ static void reproducible_sums_are_left_alone(void) {
   for (int reproducible = 0; reproducible < 2; reproducible++) {
     test_case *c = test_product(1, 500, 500, TEST_PLAIN, "f32");
     c->ir->reproducible = reproducible;
-    with_simplified(c, is_fused_and_split_unless_reproducible);
+    with_simplified(c, is_split_unless_reproducible);
   }
 }
 

@@ -1,5 +1,5 @@
-import { exactly, is32Bit, isInt32, isUint32, magnitude } from '../graph/facts.js';
-import { ROUNDINGS } from '../graph/graph.js';
+import { exactly, isInt32, isUint32, magnitude } from '../graph/facts.js';
+import { EXACT, ROUNDED, WIDE } from '../graph/narrowing.js';
 import { Node } from '../graph/node.js';
 import { SMALL_LIMIT } from '../kinds.js';
 
@@ -18,21 +18,11 @@ ZERO.known = exactly(0);
 export const isNear = (e, value, limit = 2 ** 30) => e.test('lt', e.op('abs', value), limit);
 
 /**
- * Whether float32 holds it without loss.
- * @param {Node} node
+ * @param {Emitter} e
+ * @param {Node} node a whole value
  */
-const isExact = ({ facts, op, args }) =>
-  magnitude(facts) <= SMALL_LIMIT ||
-  (ROUNDINGS.has(op) && !args[0].facts.whole && args[0].op !== 'div');
-
-/**
- * Whether its float is the nearest to its value, and so on the same side of any small number.
- * @param {Node} node
- */
-const isRoundedOnce = (node) =>
-  isExact(node) ||
-  is32Bit(node.facts) ||
-  (['add', 'sub', 'mul'].includes(node.op) && node.args.every(isExact));
+const levelOf = (e, node) =>
+  magnitude(node.facts) <= SMALL_LIMIT ? EXACT : (e.narrowing?.level(node) ?? WIDE);
 
 /** @param {Node} node */
 const isSmall = (node) => magnitude(node.facts) < SMALL_LIMIT;
@@ -50,14 +40,25 @@ export function compare(e, op, a, b) {
     if (op === 'le') return e.op('not', e.test('lt_u', e.int(b), e.int(a)));
     return e.test(op === 'lt' ? 'lt_u' : op, e.int(a), e.int(b));
   }
-  const rough = e.test(op, e.float(a), e.float(b));
+  const form = e.floatForm(a, b);
+  const constant = [a, b].find((node) => node.isConstant);
+  const other = constant === a ? b : a;
+  if (e.options.double && form === 'double' && constant && e.floatForm(other) === 'single') {
+    // No float32 lies between a double and its nearest, so only a tie needs thought.
+    if (op === 'eq') return e.constant('bool', 0);
+    const tieHolds = Math.fround(constant.imm) < constant.imm === (constant === b);
+    return e.test(tieHolds ? 'le' : 'lt', e.form(a, 'single'), e.form(b, 'single'));
+  }
+
+  const rough = e.test(op, e.form(a, form), e.form(b, form));
+  // The nearest float to a value is on the same side of any small number.
   const floatsDecide =
-    e.floatType === 'f64' ||
+    e.hasExactWholes ||
     !a.facts.whole ||
     !b.facts.whole ||
-    (isExact(a) && isExact(b)) ||
-    (isSmall(a) && isRoundedOnce(b)) ||
-    (isSmall(b) && isRoundedOnce(a));
+    (levelOf(e, a) === EXACT && levelOf(e, b) === EXACT) ||
+    (isSmall(a) && levelOf(e, b) >= ROUNDED) ||
+    (isSmall(b) && levelOf(e, a) >= ROUNDED);
   if (floatsDecide) return rough;
   // Where the floats are close the difference fits 32 bits, however large the values are.
   const exact = e.test(op, e.op('sub', e.int(a), e.int(b)), 0);

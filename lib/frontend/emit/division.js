@@ -6,6 +6,7 @@ import { wrap } from './forms.js';
 
 /** @typedef {import('../graph/node.js').Node} Node */
 /** @typedef {import('./emitter.js').Emitter} Emitter */
+/** @typedef {import('./emitter.js').FloatForm} FloatForm */
 /** @typedef {import('./emitter.js').Form} Form */
 /** @typedef {import('./emitter.js').Op} Op */
 
@@ -34,26 +35,41 @@ const sizeOf = (e, node) => (node.facts.lo < 0 ? e.op('abs', e.int(node)) : e.in
 const withSignOf = (e, node, value) =>
   node.facts.lo < 0 ? e.select(isNegative(e, node), e.op('neg', value), value) : value;
 
-/** @param {Node} node */
-const isProduct = ({ op, args }) => op === 'mul' && args.every((arg) => is32Bit(arg.facts));
+/**
+ * Whether it is the exact product of 32-bit values. Past 2^53 a double is not.
+ * @param {Emitter} e
+ * @param {Node} node
+ */
+const isProduct = (e, { op, args, facts }) =>
+  op === 'mul' &&
+  args.every((arg) => is32Bit(arg.facts)) &&
+  (!e.options.double || magnitude(facts) <= 2 ** 53);
+
+/**
+ * @param {Form} form
+ * @returns {form is FloatForm}
+ */
+export const isFloatForm = (form) => form === 'single' || form === 'double';
 
 /**
  * Whether integer instructions alone give `a % b`.
+ * @param {Emitter} e
  * @param {Node} a
  * @param {Node} b
  */
-function hasIntegerRemainder(a, b) {
+function hasIntegerRemainder(e, a, b) {
   if (log2Of(b) !== undefined && !a.facts.wild) return true;
-  return is32Bit(b.facts) && (is32Bit(a.facts) || isProduct(a));
+  return is32Bit(b.facts) && (is32Bit(a.facts) || isProduct(e, a));
 }
 
 /**
  * @param {Emitter} e
  * @param {Node} a
  * @param {Node} b
+ * @param {FloatForm} form
  */
-export function floatRemainder(e, a, b) {
-  const [type, x, y] = [e.floatType, e.float(a), e.float(b)];
+export function floatRemainder(e, a, b, form) {
+  const [type, x, y] = [e.typeOf(form), e.form(a, form), e.form(b, form)];
   if (e.isJs) return e.op('mod', x, y);
   if (log2Of(b) === undefined) return e.call('remainder', type, x, y);
   return e.call('binaryRemainder', type, x, y, e.constant(type, 1 / b.imm));
@@ -62,20 +78,22 @@ export function floatRemainder(e, a, b) {
 /**
  * @param {Emitter} e
  * @param {Node} node `a % b` of whole values
- * @param {Form} form
+ * @param {Exclude<Form, 'bool'>} form
  * @returns {Op}
  */
 export function remainder(e, node, form) {
   const [a, b] = node.args;
-  const isInteger = hasIntegerRemainder(a, b);
+  const isInteger = hasIntegerRemainder(e, a, b);
   if (form === 'int' && isInteger) return integerRemainder(e, a, b);
   if (form === 'index') {
-    if (!node.facts.wild) return e.int(node);
-    if (isInteger) return e.select(e.test('ne', e.int(b), 0), e.int(node), INT_MIN);
-    return e.select(isNear(e, e.float(node), Infinity), e.int(node), INT_MIN);
+    if (is32Bit(node.facts)) return e.int(node);
+    if (isInteger && isInt32({ ...node.facts, wild: false })) {
+      return e.select(e.test('ne', e.int(b), 0), e.int(node), INT_MIN);
+    }
+    return e.select(isNear(e, e.float(node), 2 ** 31), e.int(node), INT_MIN);
   }
-  if (!isInteger && e.floatType === 'f64') {
-    return form === 'int' ? wrap(e, e.float(node)) : floatRemainder(e, a, b);
+  if (!isInteger && e.hasExactWholes) {
+    return form === 'int' ? wrap(e, e.float(node)) : floatRemainder(e, a, b, form);
   }
   if (!isInteger) {
     // A divisor beyond 32 bits leaves a signed 32-bit dividend as it is.
@@ -86,14 +104,14 @@ export function remainder(e, node, form) {
   }
 
   const convert = magnitude(node.facts) < 2 ** 31 ? 'to_float' : 'to_float_u';
-  const size = e.make(convert, e.floatType, [withSignOf(e, a, e.int(node))]);
+  const size = e.make(convert, e.typeOf(form), [withSignOf(e, a, e.int(node))]);
   let value = withSignOf(e, a, size);
   if (a.facts.minusZero) {
-    const isZero = e.op('and', e.test('eq', e.float(a), 0), e.test('eq', e.int(a), 0));
-    value = e.select(isZero, e.float(a), value);
+    const isZero = e.op('and', e.test('eq', e.form(a, form), 0), e.test('eq', e.int(a), 0));
+    value = e.select(isZero, e.form(a, form), value);
   }
   if (!isInteger) {
-    return e.call('checkedRemainder', e.floatType, e.float(a), e.float(b), e.int(b), value);
+    return e.call('checkedRemainder', 'f32', e.float(a), e.float(b), e.int(b), value);
   }
   return mayBeZero(b.facts) ? e.select(e.test('ne', e.int(b), 0), value, NaN) : value;
 }
@@ -126,19 +144,20 @@ function integerRemainder(e, a, b) {
 export function quotient(e, node, rounding, { args: [a, b] }, form) {
   const areInt32 = isInt32(a.facts) && isInt32(b.facts);
   const isInteger = areInt32 || (isUint32(a.facts) && isUint32(b.facts));
-  const rough = () => e.op(rounding, e.op('div', e.float(a), e.float(b)));
+  const float = isFloatForm(form) ? form : e.hasExactWholes ? 'double' : 'single';
+  const rough = () => e.op(rounding, e.op('div', e.form(a, float), e.form(b, float)));
   if (form === 'index') {
-    if (!node.facts.wild) return e.int(node);
+    if (is32Bit(node.facts)) return e.int(node);
     const isValid = isInteger ? e.test('ne', e.int(b), 0) : isNear(e, rough(), 2 ** 31);
     return e.select(isValid, e.int(node), INT_MIN);
   }
   if (form === 'int') {
     if (isInteger)
       return areInt32 ? signedQuotient(e, rounding, a, b) : unsignedQuotient(e, rounding, a, b);
-    if (e.floatType === 'f64') return wrap(e, rough());
+    if (e.hasExactWholes) return wrap(e, rough());
     return e.call(`${rounding}Quotient`, 'i32', e.float(a), e.int(a), e.float(b), e.int(b));
   }
-  const exact = () => e.make('to_float', e.floatType, [e.int(node)]);
+  const exact = () => e.resize(e.int(node), e.typeOf(float));
   if (isInt32(node.facts) && !node.facts.minusZero) return exact();
   const value = rough();
   if (value.type === 'f64') return value;

@@ -1,6 +1,7 @@
 // From the graph to instructions, on demand: only the forms of a number that something needs are
 // ever made, so there is no dead code to remove.
 
+import { EXACT, WIDE } from '../graph/narrowing.js';
 import { If, LocalAccess, Loop } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { emitEffect, emitForm } from './forms.js';
@@ -14,10 +15,11 @@ import { keptExits, loopCount } from './loops.js';
 
 /**
  * - int: the low 32 bits of a whole value, or `x | 0` of any other
- * - index: the value if it fits 32 bits; cheaper than `int` where it might not
- * - lost: whether an index is made from anything that is NaN or beyond 32 bits
- * - term: the index without those parts, which count as 0 (on `js`, as anything)
- * @typedef {'int' | 'index' | 'lost' | 'term' | 'float' | 'bool'} Form
+ * - index: the value, truncated, if an array could hold it; otherwise one outside every array
+ * - single: the value, rounded to float32
+ * - double: the value
+ * @typedef {'single' | 'double'} FloatForm
+ * @typedef {'int' | 'index' | 'bool' | FloatForm} Form
  */
 
 /** @typedef {import('../../ir/index.js').BufferDeclaration & { position: number }} Buffer */
@@ -62,6 +64,7 @@ export class Op {
  * @property {Op[]} sources of an `if`, each arm's; of a loop, the first, the next and each exit's
  * @property {Op} carried
  * @property {Op} result
+ * @property {Carried} [node] what it is a form of, in a loop
  */
 
 /**
@@ -70,8 +73,25 @@ export class Op {
  * @property {boolean} double
  * @property {import('../types.js').OutputInfo[]} outputs
  * @property {boolean} scatter
+ * @property {boolean} fuses whether a product and a sum may become an `fma`
+ * @property {boolean} [hugeArrays]
+ * @property {boolean} [isPrelude] whose code is right however it is fused, and minds its own rounding
  * @property {(name: string, types: Type[], result: Type) => import('../prelude/index.js').Template} prelude
  */
+
+/**
+ * What is known of the graph as a whole. Without `narrowing`, nothing is narrowed.
+ * @typedef {object} Findings
+ * @property {import('../graph/uses.js').Users} users
+ * @property {Map<Node, import('../graph/sums.js').Sum>} sums
+ * @property {import('../graph/narrowing.js').Narrowing} [narrowing]
+ */
+
+/** @type {Record<Form, Type>} */
+const TYPES = { int: 'i32', index: 'i32', bool: 'bool', single: 'f32', double: 'f64' };
+
+/** @type {Record<string, import('../types.js').ElementType>} what holds each form in a local array */
+const LOCAL_ELEMENTS = { int: 'int32', bool: 'int32', single: 'float32', double: 'float64' };
 
 export class Emitter {
   /** @type {Op[]} constants and launch values */
@@ -84,11 +104,11 @@ export class Emitter {
   inputs = new Map();
   /** @type {Buffer[]} */
   locals = [];
-  /** @type {import('../graph/node.js').Parameter[]} */
+  /** @type {{ node: import('../graph/node.js').Parameter, type: Type }[]} */
   params = [];
   /** @type {Map<Node, number>} where each allocation begins in its pool */
   bases = new Map();
-  /** @type {Map<Pool, { length: number, stores: LocalAccess[], int?: Buffer, float?: Buffer }>} */
+  /** @type {Map<Pool, { length: number, stores: LocalAccess[], forms: Map<Form, Buffer> }>} */
   #pools = new Map();
   /** @type {Map<Node, Partial<Record<Form, Op>>>} */
   #forms = new Map();
@@ -104,12 +124,20 @@ export class Emitter {
   #current = undefined;
   #made = 0;
 
-  /** @param {Options} options */
-  constructor(options) {
+  #localElements = 0;
+
+  /**
+   * @param {Options} options
+   * @param {Findings} [findings]
+   */
+  constructor(options, { users, sums, narrowing } = { users: new Map(), sums: new Map() }) {
     this.options = options;
+    this.users = users;
+    this.sums = sums;
+    this.narrowing = narrowing;
     this.isJs = options.target === 'js';
-    /** @type {Type} */
-    this.floatType = this.isJs || options.double ? 'f64' : 'f32';
+    /** Whether doubles hold whole values. Otherwise a large one is a float32 and its low word. */
+    this.hasExactWholes = this.isJs || options.double;
     const space = options.scatter ? 'update' : 'output';
     /** @type {Buffer[]} */
     this.outputs = options.outputs.map(({ element }) => ({
@@ -150,12 +178,12 @@ export class Emitter {
 
   /**
    * @param {Node} node
-   * @param {Buffer} [buffer]
+   * @param {Form} [form] of a local array's contents
    */
-  #effect(node, buffer) {
+  #effect(node, form) {
     this.#later(node, () => {
       if (node.block?.owner) this.control(node.block.owner);
-      emitEffect(this, node, buffer);
+      emitEffect(this, node, form);
     });
   }
 
@@ -172,7 +200,34 @@ export class Emitter {
 
   /** @param {Form} form */
   typeOf(form) {
-    return form === 'float' ? this.floatType : form === 'bool' || form === 'lost' ? 'bool' : 'i32';
+    return TYPES[form];
+  }
+
+  /**
+   * The form to compute a float in, when it is wanted in another or the same.
+   * @param {Node} node
+   * @param {FloatForm} wanted
+   * @returns {FloatForm}
+   */
+  ownForm(node, wanted) {
+    if (node.op === 'fround') return 'single';
+    if (!this.options.double) return this.isJs && node.facts.whole ? 'double' : 'single';
+    const level = this.narrowing?.level(node) ?? WIDE;
+    return level === EXACT ? 'single' : level === WIDE ? 'double' : wanted;
+  }
+
+  /**
+   * The cheapest form in which these can be compared.
+   * @param {...Node} nodes
+   * @returns {FloatForm}
+   */
+  floatForm(...nodes) {
+    /** @param {Node} node */
+    const isDouble = (node) => this.ownForm(node, 'double') === 'double';
+    // In single, a whole value that meets a float is rounded first.
+    return (this.options.double ? nodes.some(isDouble) : nodes.every(isDouble))
+      ? 'double'
+      : 'single';
   }
 
   /**
@@ -182,7 +237,9 @@ export class Emitter {
    */
   form(node, form) {
     if (node.isConstant && form !== 'index') {
-      return this.constant(this.typeOf(form), form === 'int' ? node.imm | 0 : node.imm);
+      const isRounded = form === 'double' && this.ownForm(node, form) === 'single';
+      const value = isRounded ? Math.fround(node.imm) : node.imm;
+      return this.constant(this.typeOf(form), form === 'int' ? value | 0 : value);
     }
     let forms = this.#forms.get(node);
     if (!forms) this.#forms.set(node, (forms = {}));
@@ -205,9 +262,28 @@ export class Emitter {
     return this.form(node, 'int');
   }
 
-  /** @param {Node} node */
+  /**
+   * Its value, in the cheapest float that holds it.
+   * @param {Node} node
+   */
   float(node) {
-    return this.form(node, 'float');
+    return this.form(node, this.floatForm(node));
+  }
+
+  /**
+   * @param {Op} value
+   * @param {Type} type a float's, or the value's own
+   */
+  resize(value, type) {
+    return value.type === type ? value : this.make('to_float', type, [value]);
+  }
+
+  /**
+   * @param {import('../graph/node.js').Parameter} node
+   * @param {Type} type
+   */
+  parameter(node, type) {
+    return this.make('param', type, [], this.params.push({ node, type }) - 1);
   }
 
   /**
@@ -311,7 +387,11 @@ export class Emitter {
 
   /** @param {LocalAccess} node */
   pool({ pool: { root } }) {
-    const pool = this.#pools.get(root) ?? { length: 0, stores: [] };
+    const pool = this.#pools.get(root) ?? {
+      length: 0,
+      stores: /** @type {LocalAccess[]} */ ([]),
+      forms: /** @type {Map<Form, Buffer>} */ (new Map()),
+    };
     this.#pools.set(root, pool);
     return pool;
   }
@@ -319,21 +399,18 @@ export class Emitter {
   /**
    * The memory that holds one form of a pool's contents.
    * @param {LocalAccess} node
-   * @param {'int' | 'float'} form
+   * @param {Form} form 'bool' for whether each element is there
    */
   local(node, form) {
-    const pool = this.pool(node);
-    let buffer = pool[form];
+    const { length, stores, forms } = this.pool(node);
+    let buffer = forms.get(form);
     if (!buffer) {
-      const floats = this.floatType === 'f32' ? 'float32' : 'float64';
-      const element = form === 'int' ? 'int32' : floats;
-      pool[form] = buffer = { element, space: 'local', length: pool.length, position: 0 };
+      buffer = { element: LOCAL_ELEMENTS[form], space: 'local', length, position: 0 };
+      // The core has room for every form of as many elements as the language allows.
+      if (forms.size === 0) checkLimit('localElements', (this.#localElements += length));
+      forms.set(form, buffer);
       this.locals.push(buffer);
-      checkLimit(
-        'localElements',
-        this.locals.reduce((sum, { length }) => sum + length, 0),
-      );
-      for (const store of pool.stores) this.#effect(store, buffer);
+      for (const store of stores) this.#effect(store, form);
     }
     return buffer;
   }
@@ -388,6 +465,8 @@ export class Emitter {
     const forms = this.#carried.get(node) ?? {};
     this.#carried.set(node, forms);
     const leaving = keptExits(node.loop).map((exit) => exit.gives(node));
-    return (forms[form] ??= this.yield(node.loop, [...node.args, ...leaving], form));
+    const made = (forms[form] ??= this.yield(node.loop, [...node.args, ...leaving], form));
+    made.node = node;
+    return made;
   }
 }

@@ -4,6 +4,7 @@ import { Exit, If, Loop } from '../graph/node.js';
 import { LOOP_BUDGET, checkLimit } from '../limits.js';
 import { Op } from './emitter.js';
 import { keptExits } from './loops.js';
+import { blockLength, compensateSums } from './summation.js';
 
 /** @typedef {import('../../ir/index.js').Instruction} Instruction */
 /** @typedef {import('../../ir/index.js').Type} Type */
@@ -24,12 +25,16 @@ export class Flattener {
   #spenders = new Set();
   /** Where the turns that are left were last computed. */
   #left = -1;
+  /** @type {Map<number, import('./summation.js').LongSums>} by the position of their loop */
+  #longSums = new Map();
 
   /**
    * @param {import('./emitter.js').Emitter} emitter
    * @param {number} loopFault the code for a loop that has run out of turns
+   * @param {boolean} [reproducible] forbids fusing, and reordering any sum that rounds
    */
-  constructor(emitter, loopFault) {
+  constructor(emitter, loopFault, reproducible = false) {
+    this.reproducible = reproducible;
     this.e = emitter;
     this.loopFault = loopFault;
     for (const node of emitter.controls.keys()) {
@@ -47,7 +52,7 @@ export class Flattener {
     if (this.#spenders.size) this.#left = this.#int(LOOP_BUDGET);
     this.#block(root);
     if (this.#spenders.size) this.#failIf(this.#isSpent());
-    return this.code;
+    return compensateSums(this.code, this.#longSums);
   }
 
   /** @param {number} condition */
@@ -62,8 +67,12 @@ export class Flattener {
    * @param {string} op
    * @param {Type} type
    * @param {number[]} args
+   * @returns {number}
    */
   #add(op, type, args, imm = 0) {
+    if (op === 'fma' && this.reproducible) {
+      return this.#add('add', type, [this.#add('mul', type, args.slice(0, 2)), args[2]]);
+    }
     checkLimit('instructions', this.code.length);
     return this.code.push({ op, type, imm, args }) - 1;
   }
@@ -189,6 +198,7 @@ export class Flattener {
     }
 
     const owner = this.#add('loop', 'void', [count, ...this.#yields(control, 0, spends)]);
+    this.#noteLongSums(owner, node, control);
     control.turn.position = this.#add('turn', 'i32', [owner]);
     this.#receive('carried', owner, control, spends);
     if (nests) {
@@ -206,5 +216,19 @@ export class Flattener {
     this.#add('end_loop', 'void', this.#yields(control, 1, spends));
     this.#receive('result', owner, control, spends);
     if (endless) this.#failIf(positionOf(endless));
+  }
+
+  /**
+   * @param {number} owner
+   * @param {Loop} loop
+   * @param {Control} control
+   */
+  #noteLongSums(owner, loop, { yields }) {
+    const blocks = yields.map(({ node, result }) => {
+      const sum = node && result.type === 'f32' && this.e.sums.get(node);
+      return sum && (node.facts.whole || !this.reproducible) ? blockLength(sum, loop) : Infinity;
+    });
+    const slots = [...blocks.keys()].filter((slot) => blocks[slot] < Infinity);
+    if (slots.length > 0) this.#longSums.set(owner, { slots, block: Math.min(...blocks) });
   }
 }

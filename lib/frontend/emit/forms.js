@@ -6,8 +6,9 @@ import { ROUNDINGS } from '../graph/graph.js';
 import { Access, Carried, LocalAccess, Parameter, Phi, Result } from '../graph/node.js';
 import { SMALL_LIMIT } from '../kinds.js';
 import { compare, isNear, isNegative } from './compare.js';
-import { floatRemainder, quotient, remainder } from './division.js';
-import { indexForm, lostForm, row, termForm } from './indices.js';
+import { isFloatForm, quotient, remainder } from './division.js';
+import { floatForm, isConverted } from './floats.js';
+import { indexForm } from './indices.js';
 import { allocation, load, loadLocal, storeLocal, storeOutput } from './memory.js';
 
 /** @typedef {import('../graph/node.js').Node} Node */
@@ -15,7 +16,7 @@ import { allocation, load, loadLocal, storeLocal, storeOutput } from './memory.j
 /** @typedef {import('./emitter.js').Form} Form */
 /** @typedef {import('./emitter.js').Op} Op */
 
-export const RING = new Set(['add', 'sub', 'mul', 'neg']);
+const RING = new Set(['add', 'sub', 'mul', 'neg']);
 /** @type {Record<string, string | undefined>} operations on 32-bit integers, and their opcodes */
 const BITWISE = {
   and: 'and',
@@ -41,16 +42,28 @@ export function emitForm(e, node, form) {
   if (node.bool) return e.select(e.form(node, 'bool'), e.constant(e.typeOf(form), 1), 0);
   const { facts, op, args } = node;
   if (op === 'number' || (ROUNDINGS.has(op) && args[0].facts.whole)) return e.form(args[0], form);
-  if (form === 'term') return termForm(e, node);
-  if (form === 'lost') return lostForm(e, node);
+  if (isFloatForm(form) && !isConverted(e, node)) {
+    const own = e.ownForm(node, form);
+    if (own !== form) return e.resize(e.form(node, own), e.typeOf(form));
+  }
   if (ROUNDINGS.has(op) && dividesWholes(args[0]) && op !== 'round') {
     return quotient(e, node, op, args[0], form);
   }
   if (op === 'mod' && facts.whole) return remainder(e, node, form);
-  if (form === 'float') return floatForm(e, node);
+  if (isFloatForm(form)) return floatForm(e, node, form);
   if (dividesWholes(node)) return quotient(e, node, 'trunc', node, form);
   if (form === 'index') return indexForm(e, node);
-  return facts.whole && !ROUNDINGS.has(op) ? intForm(e, node) : wrapFloat(e, node);
+  return hasExactWord(e, node) ? intForm(e, node) : wrapFloat(e, node);
+}
+
+/**
+ * Whether integer instructions give its low 32 bits. Past 2^53 a double has lost them.
+ * @param {Emitter} e
+ * @param {Node} node
+ */
+function hasExactWord(e, { op, facts }) {
+  const isRounded = e.options.double && !e.options.isPrelude && magnitude(facts) > 2 ** 53;
+  return facts.whole && !ROUNDINGS.has(op) && !isRounded;
 }
 
 /**
@@ -60,7 +73,9 @@ export function emitForm(e, node, form) {
  */
 export function toInt32(e, node) {
   const { whole, wild } = node.facts;
-  const isZeroIfWild = ROUNDINGS.has(node.op) && !node.args[0].facts.whole;
+  const isZeroIfWild = ROUNDINGS.has(node.op)
+    ? !node.args[0].facts.whole
+    : node.op !== 'mod' && node.op !== 'number' && !hasExactWord(e, node);
   if (!whole || !wild || isZeroIfWild) return e.int(node);
   return e.select(isNear(e, e.float(node), Infinity), e.int(node), 0);
 }
@@ -93,9 +108,9 @@ export function flow(e, node, form) {
   if (node instanceof Phi) return e.yield(node.owner, node.args, form).result;
   if (node instanceof Result) return e.carry(node.carried, form).result;
   if (node instanceof Carried) {
-    return node.step && isCounter(node)
-      ? counter(e, node, node.step, form)
-      : e.carry(node, form).carried;
+    // Steps past 2^53 round one by one.
+    const isLinear = isCounter(node) && (!e.options.double || magnitude(node.facts) <= 2 ** 53);
+    return node.step && isLinear ? counter(e, node, node.step, form) : e.carry(node, form).carried;
   }
   if (node.op !== 'select') return undefined;
   const [condition, a, b] = node.args;
@@ -111,17 +126,10 @@ export function flow(e, node, form) {
 function counter(e, node, step, form) {
   const { turn } = e.control(node.loop);
   const [first] = node.args;
-  let moved = form === 'float' ? e.make('to_float', e.floatType, [turn]) : turn;
+  let moved = e.resize(turn, e.typeOf(form));
   if (!step.isConstant || step.imm !== 1) moved = e.op('mul', moved, e.form(step, form));
   return first.isConstant && first.imm === 0 ? moved : e.op('add', e.form(first, form), moved);
 }
-
-/**
- * @param {Emitter} e
- * @param {Parameter} node
- * @param {import('../../ir/index.js').Type} type
- */
-const parameter = (e, node, type) => e.make('param', type, [], e.params.push(node) - 1);
 
 /**
  * @param {Emitter} e
@@ -129,7 +137,8 @@ const parameter = (e, node, type) => e.make('param', type, [], e.params.push(nod
  * @returns {Op}
  */
 function boolForm(e, node) {
-  if (node instanceof Parameter) return e.test('ne', parameter(e, node, 'i32'), 0);
+  if (node instanceof Parameter) return e.test('ne', e.parameter(node, 'i32'), 0);
+  if (node instanceof LocalAccess) return loadLocal(e, node, 'bool');
   const [a, b] = node.args;
   switch (node.op) {
     case 'not':
@@ -137,11 +146,13 @@ function boolForm(e, node) {
     case 'both':
     case 'either':
       return e.op(node.op === 'both' ? 'and' : 'or', e.form(a, 'bool'), e.form(b, 'bool'));
+    case 'within':
+      return e.test('lt_u', e.int(a), e.int(b));
     case 'truthy': {
       if (is32Bit(a.facts)) return e.test('ne', e.int(a), 0);
       const size = e.op('abs', e.float(a));
       const nonzero = e.test('lt', e.constant(size.type, 0), size);
-      if (!a.facts.whole || size.type === 'f64') return nonzero;
+      if (!a.facts.whole || e.hasExactWholes) return nonzero;
       return e.select(isNear(e, size), e.test('ne', e.int(a), 0), nonzero);
     }
     default:
@@ -157,8 +168,8 @@ function boolForm(e, node) {
 function intForm(e, node) {
   const { op, args } = node;
   const [a, b] = args;
-  if (node instanceof Parameter) return parameter(e, node, 'i32');
-  if (node instanceof Access) return load(e, node);
+  if (node instanceof Parameter) return e.parameter(node, 'i32');
+  if (node instanceof Access) return load(e, node, 'i32');
   if (node instanceof LocalAccess) {
     return op === 'allocate' ? allocation(e, node) : loadLocal(e, node, 'int');
   }
@@ -187,8 +198,6 @@ function intForm(e, node) {
       );
     case 'index':
       return e.form(a, 'index');
-    case 'row':
-      return row(e, args);
     case 'clz32':
       return e.isJs ? e.op('Math.clz32', toInt32(e, a)) : e.call(op, 'i32', toInt32(e, a));
     case 'bits':
@@ -203,70 +212,7 @@ function intForm(e, node) {
 /**
  * @param {Emitter} e
  * @param {Node} node
- * @returns {Op}
- */
-function floatForm(e, node) {
-  const { op, args, facts } = node;
-  const type = e.floatType;
-  // Only a float can be -0, but a large sum is better exact.
-  const keepsSign =
-    facts.minusZero && (op === 'mul' || magnitude(facts) <= SMALL_LIMIT || type === 'f64');
-  if (is32Bit(facts) && !keepsSign && !ROUNDINGS.has(op)) {
-    return e.make(isInt32(facts) ? 'to_float' : 'to_float_u', type, [e.int(node)]);
-  }
-  if (node instanceof Parameter) return parameter(e, node, type);
-  if (node instanceof Access) return load(e, node);
-  if (node instanceof LocalAccess) return loadLocal(e, node, 'float');
-  if (op === 'random') return e.call(op, type, ...args.map((arg) => e.int(arg)));
-  if (op === 'fromBits') return e.make('from_bits', type, [e.int(args[0])]);
-  const merged = flow(e, node, 'float');
-  if (merged) return merged;
-
-  const operands = args.map((arg) => e.float(arg));
-  switch (op) {
-    case 'div':
-      return divide(e, node, operands[0], operands[1]);
-    case 'mod':
-      return floatRemainder(e, args[0], args[1]);
-    case 'round':
-      return e.call(op, type, ...operands);
-    case 'fround':
-      if (e.isJs) return e.make('Math.fround', type, operands);
-      return type === 'f32'
-        ? operands[0]
-        : e.make('to_float', type, [e.make('to_float', 'f32', operands)]);
-    default:
-      if (e.isJs || !op.startsWith('Math.')) return e.make(op, type, operands);
-      return e.call(
-        op === 'Math.pow' && args[1].facts.whole ? 'powWhole' : op.slice(5),
-        type,
-        ...operands,
-      );
-  }
-}
-
-/**
- * A quotient that is whole must be exact, even where float32 cannot hold the operands.
- * @param {Emitter} e
- * @param {Node} node
- * @param {Op} dividend
- * @param {Op} divisor
- */
-function divide(e, node, dividend, divisor) {
-  const [a, b] = node.args;
-  const result = e.op('div', dividend, divisor);
-  const isPowerOfTwo = b.isConstant && Number.isInteger(Math.log2(Math.abs(b.imm)));
-  if (result.type === 'f64' || !dividesWholes(node) || a.facts.wild || b.facts.wild) return result;
-  if (isPowerOfTwo || magnitude(a.facts) <= SMALL_LIMIT) return result;
-  const nearest = e.op('nearest', result);
-  const product = e.op('mul', e.make('to_int', 'i32', [nearest]), e.int(b));
-  return e.select(e.test('eq', product, e.int(a)), nearest, result);
-}
-
-/**
- * @param {Emitter} e
- * @param {Node} node
- * @param {import('./emitter.js').Buffer} [local] the form of a pool to store in
+ * @param {Form} [local] the form of a pool to store in
  */
 export function emitEffect(e, node, local) {
   if (local && node instanceof LocalAccess) storeLocal(e, node, local);

@@ -1,34 +1,27 @@
-// Numbers as indices. One that is NaN or beyond 32 bits is "lost": it becomes INT_MIN, or something
-// near it, which no array holds.
-
+// Numbers as indices. One that is NaN or beyond 32 bits must stay outside every array, rather than
+// wrap round into it. The core vectorises an index by its terms, so the tame ones are added as plain
+// integers, and only the sum of the others is checked.
 import { isCounter } from '../graph/analyse.js';
-import { INT_MAX, INT_MIN, isInt32, magnitude } from '../graph/facts.js';
-import { ROUNDINGS } from '../graph/graph.js';
-import { Carried, Parameter } from '../graph/node.js';
-import { RING, flow } from './forms.js';
+import { TAME } from '../graph/bounds.js';
+import { INT_MAX, INT_MIN, UINT_MAX, is32Bit, magnitude } from '../graph/facts.js';
+import { EXACT } from '../graph/narrowing.js';
+import { Carried } from '../graph/node.js';
+import { isNear } from './compare.js';
+import { flow } from './forms.js';
 
 /** @typedef {import('../graph/node.js').Node} Node */
 /** @typedef {import('./emitter.js').Emitter} Emitter */
 /** @typedef {import('./emitter.js').Op} Op */
 
-/** How far a lost index may have been moved from INT_MIN, either way, and still be known as lost. */
-const DRIFT = 2 ** 24;
-
 /**
- * An index that will be multiplied by a stride. One that data or the caller gives could be
- * anything, and must not wrap round into the array.
- * @param {Emitter} e
- * @param {Node[]} operands
+ * A product of whole values. With a `loop`, its turn is one more factor.
+ * @typedef {{ factors: Node[], isNegated: boolean, loop?: import('../graph/node.js').Loop }} Term
  */
-export function row(e, [index, stride, reach]) {
-  const value = e.form(index, 'index');
-  const { wild, fromData } = index.facts;
-  const isGiven =
-    fromData || index.isConstant || (index instanceof Parameter && index.kind.endsWith('int32'));
-  if (!wild && (!isGiven || magnitude(index.facts) <= 2 ** 16)) return value;
-  const limit = e.op('quot', e.int(reach), e.int(stride));
-  return e.op('max', e.op('min', value, limit), e.op('neg', limit));
-}
+
+const DEEPEST_SUM = 6;
+
+/** @param {Node} node */
+const isTame = ({ facts }) => !facts.wild && magnitude(facts) <= TAME;
 
 /**
  * @param {Emitter} e
@@ -36,94 +29,90 @@ export function row(e, [index, stride, reach]) {
  * @returns {Op}
  */
 export function indexForm(e, node) {
-  const { op, args, facts } = node;
+  const { facts } = node;
   if (node.isConstant) {
     return e.constant('i32', Math.abs(node.imm) <= INT_MAX ? node.imm | 0 : INT_MIN);
   }
-  if (facts.whole) {
-    if (facts.wild && isSum(e, node) && (op === 'mul' || args.filter(isWild).length > 1)) {
-      return guardedSum(e, node);
-    }
-    /** @param {Node} arg */
-    const isArithmetic = (arg) => isInt32(arg.facts) || RING.has(arg.op) || isExtreme(arg);
-    const isPlain = isExtreme(node) && !facts.wild && !facts.fromData && args.every(isArithmetic);
-    if (isSum(e, node) || isPlain) {
-      const [first, ...others] = args.map((arg) => e.form(arg, 'index'));
-      return e.op(op, first, ...others);
-    }
-    if (!facts.wild) return e.int(node);
-  }
-  return (facts.whole && flow(e, node, 'index')) || e.make('to_int', 'i32', [e.float(node)]);
+  if (!facts.whole) return e.make('to_int', 'i32', [e.float(node)]);
+  // From 2^31 to 2^32 the low word is negative.
+  if (!facts.wild && facts.lo >= INT_MIN && facts.hi <= UINT_MAX) return e.int(node);
+  if (node.op === 'select' || node.op === 'phi') return /** @type {Op} */ (flow(e, node, 'index'));
+
+  const terms = termsOf(node, e.options.hugeArrays ? 0 : DEEPEST_SUM);
+  let room = TAME;
+  const tame = terms.filter((term) => sizeOf(term) <= room && (room -= sizeOf(term)) >= 0);
+  const others = terms.filter((term) => !tame.includes(term));
+  if (others.length === 0) return e.int(node);
+  const checked = checkedSum(e, others, node);
+  return tame.length > 0 ? e.op('add', checked, sumOf(e, tame, 'int')) : checked;
 }
 
-/**
- * A sum or a product in which INT_MIN could cancel. The core vectorises an index by its terms, so
- * there the guard is one more term rather than a choice.
- * @param {Emitter} e
- * @param {Node} node
- */
-function guardedSum(e, node) {
-  const [lost, term] = [e.form(node, 'lost'), e.form(node, 'term')];
-  const nowhere = e.constant('i32', INT_MIN);
-  return e.isJs ? e.select(lost, nowhere, term) : e.op('add', term, e.select(lost, nowhere, 0));
-}
-
-/** @param {Node} node */
-const isExtreme = ({ op }) => op === 'min' || op === 'max';
-
-/** @param {Node} node */
-const isWild = ({ facts }) => facts.wild;
-
-/**
- * Whether to compute an index from its operands' indices. Doubles hold whole values far beyond 32
- * bits, such as timestamps, and the difference of two may be an index though neither is.
- * @param {Emitter} e
- * @param {Node} node
- */
-function isSum(e, { op, args, facts }) {
-  if (!facts.wild || e.floatType === 'f32') return RING.has(op);
-  const hasLargeConstant = args.some((arg) => arg.isConstant && !isInt32(arg.facts));
-  return RING.has(op) && !hasLargeConstant && !(op === 'sub' && args.every(isWild));
-}
+/** @param {Term} term */
+const sizeOf = ({ factors, loop }) =>
+  factors.reduce(
+    (size, { facts }) => size * (facts.wild ? NaN : magnitude(facts)),
+    loop?.most ?? 1,
+  );
 
 /**
  * @param {Node} node
- * @returns {node is Carried & { step: Node }}
+ * @param {number} depth
+ * @returns {Term[]}
  */
-const counts = (node) => node instanceof Carried && isCounter(node);
-
-/**
- * @param {Emitter} e
- * @param {Node} node a whole value that may be lost
- * @returns {Op}
- */
-export function termForm(e, node) {
+function termsOf(node, depth) {
+  const itself = [{ factors: [node], isNegated: false }];
+  if (depth === 0 || isTame(node)) return itself;
   /** @param {Node} operand */
-  const term = (operand) => e.form(operand, isWild(operand) ? 'term' : 'index');
-  if (isSum(e, node)) {
-    const [first, ...others] = node.args.map(term);
-    return e.op(node.op, first, ...others);
+  const inner = (operand) => termsOf(operand, depth - 1);
+  /** @param {Node} operand */
+  const negated = (operand) => inner(operand).map((t) => ({ ...t, isNegated: !t.isNegated }));
+  const { op, args } = node;
+  if (node instanceof Carried && node.step && isCounter(node)) {
+    return [...inner(args[0]), { factors: [node.step], isNegated: false, loop: node.loop }];
   }
-  if (counts(node)) {
-    return e.op('add', term(node.args[0]), e.op('mul', e.control(node.loop).turn, term(node.step)));
-  }
-  const index = e.form(node, 'index');
-  return e.isJs ? index : e.select(e.form(node, 'lost'), e.constant('i32', 0), index);
+  if (op === 'add') return args.flatMap(inner);
+  if (op === 'neg') return negated(args[0]);
+  // The difference of two huge values is best taken as it was written.
+  const isExact = args.some(isTame) || args.every((arg) => is32Bit(arg.facts));
+  if (op === 'sub' && isExact) return [...inner(args[0]), ...negated(args[1])];
+  const scale = op === 'mul' ? args.findLastIndex(isTame) : -1;
+  if (scale < 0) return itself;
+  return inner(args[1 - scale]).map((t) => ({ ...t, factors: [...t.factors, args[scale]] }));
 }
 
 /**
  * @param {Emitter} e
- * @param {Node} node a whole value that may be lost
- * @returns {Op}
+ * @param {Term[]} terms
+ * @param {'int' | 'single' | 'double'} form
  */
-export function lostForm(e, node) {
-  if (isSum(e, node) || counts(node)) {
-    const parts = counts(node) ? [node.args[0]] : node.args;
-    const [first, second] = parts.filter(isWild).map((part) => e.form(part, 'lost'));
-    return second ? e.op('or', first, second) : (first ?? e.constant('bool', 0));
+function sumOf(e, terms, form) {
+  const products = terms.map(({ factors, isNegated, loop }) => {
+    const values = factors.map((factor) => e.form(factor, form));
+    if (loop) values.push(e.resize(e.control(loop).turn, e.typeOf(form)));
+    const product = values.reduce((a, b) => e.op('mul', a, b));
+    return isNegated ? e.op('neg', product) : product;
+  });
+  return products.reduce((a, b) => e.op('add', a, b));
+}
+
+/**
+ * The sum if it is anywhere near an array. Otherwise a number that tame terms cannot bring into one.
+ * @param {Emitter} e
+ * @param {Term[]} terms
+ * @param {Node} whole what they are part of
+ */
+function checkedSum(e, terms, whole) {
+  const [{ factors, isNegated, loop }] = terms;
+  const [first] = factors;
+  if (terms.length === 1 && factors.length === 1 && !isNegated && !loop) {
+    if (first !== whole) return e.form(first, 'index');
+    if (e.narrowing?.level(first) === EXACT) return e.make('to_int', 'i32', [e.float(first)]);
   }
-  const index = e.form(node, 'index');
-  if (ROUNDINGS.has(node.op) || node.op === 'mod') return e.test('eq', index, INT_MIN);
-  const above = e.test('lt', e.constant('i32', INT_MAX - DRIFT), index);
-  return e.op('or', e.test('lt', index, INT_MIN + DRIFT), above);
+  // One product of integers cannot cancel, so float32 tells its size.
+  const isProduct = terms.length === 1 && factors.every(({ facts }) => is32Bit(facts));
+  if (e.isJs || (e.hasExactWholes && !isProduct)) {
+    return e.make('to_int', 'i32', [sumOf(e, terms, 'double')]);
+  }
+  const isInside = isNear(e, e.op('sub', sumOf(e, terms, 'single'), 2 ** 30), 2 ** 31);
+  return e.select(isInside, sumOf(e, terms, 'int'), INT_MIN);
 }

@@ -1,11 +1,13 @@
 // How many turns a loop is given.
 
-import { LARGEST_SIZE } from '../graph/analyse.js';
-import { INT_MAX, is32Bit, isInt32 } from '../graph/facts.js';
+import { INT_MAX, isInt32 } from '../graph/facts.js';
+import { ROUNDINGS } from '../graph/graph.js';
+import { LARGEST_SIZE } from '../kinds.js';
 import { LOOP_BUDGET } from '../limits.js';
 import { isNear } from './compare.js';
 
 /** @typedef {import('../graph/node.js').Loop} Loop */
+/** @typedef {import('../graph/node.js').Node} Node */
 /** @typedef {import('./emitter.js').Emitter} Emitter */
 /** @typedef {import('./emitter.js').Op} Op */
 
@@ -24,10 +26,7 @@ export function keptExits({ exits, bound }) {
 export function loopCount(e, loop) {
   const { bound, cap, budgeted } = loop;
   if (!bound) return { count: e.constant('i32', Math.min(cap, INT_MAX)) };
-  const { wild, fromData } = bound.count.facts;
-  // A counter that starts from a product runs in 32-bit arithmetic, and so does its distance.
-  const startsFromProduct = !wild && !fromData && !is32Bit(bound.counter.args[0].facts);
-  const fits = isInt32(bound.count.facts) || startsFromProduct;
+  const fits = isInt32(bound.count.facts);
   const count = fits ? e.int(bound.count) : saturated(e, bound.count);
   if (cap < Infinity) return { count: e.op('min', count, cap) };
   if (fits || budgeted) return { count };
@@ -38,11 +37,37 @@ export function loopCount(e, loop) {
 
 /**
  * @param {Emitter} e
- * @param {import('../graph/node.js').Node} count
+ * @param {Node} count
  */
 function saturated(e, count) {
-  const value = e.float(count);
+  // Float32 is enough to tell that a difference of 32-bit values is large.
+  const isRough = !count.facts.wild && (!e.hasExactWholes || isDistance(count));
+  const value = isRough ? roughly(e, count) : e.float(count);
   const clamped = e.make('to_int', 'i32', [e.op('min', value, LARGEST_SIZE + 1)]);
-  if (count.facts.wild || value.type === 'f64') return clamped;
-  return e.select(isNear(e, value), e.int(count), clamped);
+  return isRough ? e.select(isNear(e, value), e.int(count), clamped) : clamped;
+}
+
+/**
+ * @param {Node} node
+ * @returns {Node}
+ */
+const unrounded = (node) =>
+  ROUNDINGS.has(node.op) && node.args[0].facts.whole ? node.args[0] : node;
+
+/** @param {Node} count */
+function isDistance(count) {
+  const { op, args } = unrounded(count);
+  return op === 'sub' && args.every(({ facts }) => isInt32(facts));
+}
+
+/**
+ * @param {Emitter} e
+ * @param {Node} count
+ */
+function roughly(e, count) {
+  if (!isDistance(count)) return e.float(count);
+  const [high, low] = unrounded(count).args.map((arg) =>
+    e.resize(e.int(arg), e.isJs ? 'f64' : 'f32'),
+  );
+  return e.op('sub', high, low);
 }

@@ -1,6 +1,6 @@
 // Gives every node its facts, and every loop its bound.
 
-import { SMALL_LIMIT } from '../kinds.js';
+import { LARGEST_SIZE, SMALL_LIMIT } from '../kinds.js';
 import { LOOP_BUDGET } from '../limits.js';
 import * as facts from './facts.js';
 import { Access, If, LocalAccess, Loop, Parameter, Result, resolve } from './node.js';
@@ -12,12 +12,12 @@ import { Access, If, LocalAccess, Loop, Parameter, Result, resolve } from './nod
 
 const { INT_MAX, INT_MIN, TRANSFER, UINT_MAX, anyFloat, exactly, union, wholeRange } = facts;
 
-/** Array sizes and turns are taken to be below this, so that a sum of two stays within 32 bits. */
-export const LARGEST_SIZE = 2 ** 30 - 1;
 /** A loop that is sure to end within this many turns needs no budget. */
 const SHORT_LOOP = 2 ** 16;
 const PASSES_BEFORE_WIDENING = 2;
-const FREE_PASSES = 8;
+/** A growing range tries this before infinity, which would leave even a remainder of it wild. */
+const VAST = 2 ** 64;
+const FREE_PASSES = 10;
 const NARROWING_PASSES = 2;
 const DRIFT_DEPTH = 12;
 
@@ -29,6 +29,7 @@ const RANGES = {
   extent: [0, LARGEST_SIZE],
   int32: [INT_MIN, INT_MAX],
   uint32: [0, UINT_MAX],
+  whole: [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER],
   int16: [-32768, 32767],
   uint16: [0, 65535],
   int8: [-128, 127],
@@ -64,13 +65,18 @@ export function transfer(node, factsOf) {
 
 /**
  * @param {import('./graph.js').Graph} graph
- * @param {Pick<import('../types.js').Signature, 'manyThreads' | 'loopMaxIterations'>} settings
+ * @param {Partial<import('../types.js').Signature>} settings
+ * @param {Map<Node, number>} [bounds] on the size of parameters, and on the threads along an axis
  */
-export function analyse(graph, settings) {
-  const threads = settings.manyThreads ? INT_MAX : SMALL_LIMIT;
+export function analyse(graph, settings, bounds) {
   for (const leaf of [graph.true, graph.false, ...graph.leaves.values()]) {
-    if (leaf instanceof Parameter) leaf.known = ofKind(leaf.kind, false);
-    else if (leaf.op === 'thread') leaf.known = wholeRange(0, threads - 1);
+    const bound = bounds?.get(leaf) ?? Infinity;
+    const threads = Math.min(settings.manyThreads ? INT_MAX : SMALL_LIMIT, bound);
+    if (leaf instanceof Parameter) {
+      const range = ofKind(leaf.kind, false);
+      if (leaf.kind === 'extent' && settings.hugeArrays) range.hi = INT_MAX;
+      leaf.known = { ...range, lo: Math.max(range.lo, -bound), hi: Math.min(range.hi, bound) };
+    } else if (leaf.op === 'thread') leaf.known = wholeRange(0, threads - 1);
     else if (leaf.op === 'size') leaf.known = wholeRange(1, threads);
     else leaf.known = exactly(leaf.imm);
   }
@@ -104,6 +110,8 @@ class Analysis {
   grew = false;
   widened = false;
   narrowing = false;
+  /** @type {Set<import('./node.js').Pool>} those whose contents are not from an earlier analysis */
+  #pools = new Set();
 
   /** @param {number | undefined} loopMaxIterations */
   constructor(loopMaxIterations) {
@@ -126,7 +134,9 @@ class Analysis {
   /** @param {LocalAccess} node */
   visitLocal({ op, pool: { root }, args }) {
     if (op === 'allocate') return wholeRange(0, LARGEST_SIZE);
-    root.contents ??= wholeRange(0, 0, true);
+    if (op === 'local_has') return wholeRange(0, 1, true);
+    if (!root.contents || !this.#pools.has(root)) root.contents = wholeRange(0, 0, true);
+    this.#pools.add(root);
     if (op === 'local_store' && !this.narrowing) {
       root.contents = this.grow(root.contents, args[2].facts);
     }
@@ -180,13 +190,14 @@ class Analysis {
   atStartOfTurn(carried) {
     const first = carried.args[0].facts;
     if (isCounter(carried)) return counterFacts(carried, knownOf, carried.loop.most);
-    if (!carried.known) return { ...first, fromData: true };
+    if (this.passes === 0) return { ...first, fromData: true };
     if (!this.narrowing) return union(carried.facts, first);
     const range = { ...union(first, carried.args[1].facts), fromData: true };
     const drift = range.whole && totalDrift(carried, DRIFT_DEPTH);
     if (!drift) return range;
     range.lo = Math.max(range.lo, first.lo + drift.lo);
     range.hi = Math.min(range.hi, first.hi + drift.hi);
+    range.wild = first.wild || drift.wild;
     return range;
   }
 
@@ -198,8 +209,8 @@ class Analysis {
     const grown = { ...union(old, more), fromData: true };
     const [lower, higher] = [grown.lo < old.lo, grown.hi > old.hi];
     if ((lower || higher) && (this.passes >= PASSES_BEFORE_WIDENING || !grown.whole)) {
-      if (lower) grown.lo = grown.lo >= 0 ? 0 : -Infinity;
-      if (higher) grown.hi = Infinity;
+      if (lower) grown.lo = grown.lo >= 0 ? 0 : grown.lo >= -VAST ? -VAST : -Infinity;
+      if (higher) grown.hi = grown.hi <= VAST ? VAST : Infinity;
       if (!grown.whole) return this.#noting(old, anyFloat(true));
       this.widened = true;
     }
@@ -258,8 +269,7 @@ function resultFacts(carried) {
 }
 
 /** @param {Access} node */
-function accessFacts({ op, array: { kind, contents } }) {
-  if (op === 'length') return ofKind('int32', false);
+function accessFacts({ array: { kind, contents } }) {
   return contents ?? ofKind(kind.element, true);
 }
 

@@ -22,7 +22,7 @@ export function finishLoop(graph, loop) {
       untouched &&= loop.carried.every((carried) => node.gives(carried) === carried);
       const bound = boundOf(graph, loop, node, untouched);
       if (bound) loop.bounds.push(bound);
-    } else if (node.isPinned && node.op !== 'local_load') {
+    } else if (node.isPinned && node.op !== 'local_load' && node.op !== 'local_has') {
       untouched = false;
     }
   }

@@ -5,7 +5,7 @@
  * @property {number} lo
  * @property {number} hi
  * @property {boolean} whole
- * @property {boolean} wild it may be NaN, or a whole value rounded from an unbounded float
+ * @property {boolean} wild it may be NaN, or a whole value that has grown or been rounded to anything
  * @property {boolean} minusZero it may be -0
  * @property {boolean} fromData the launch's sizes and scalars do not bound it
  */
@@ -70,7 +70,7 @@ export const mayBeZero = (a) => a.lo <= 0 && a.hi >= 0;
 /** @param {Facts} a */
 export const magnitude = (a) => Math.max(-a.lo, a.hi);
 /** @param {Facts} a */
-const mayBeInfinite = (a) => magnitude(a) === Infinity && (a.wild || !a.whole);
+const mayBeInfinite = (a) => magnitude(a) === Infinity;
 
 /**
  * The result of arithmetic, with room for a float's rounding and overflow.
@@ -88,7 +88,8 @@ function arithmetic(like, corners, minusZero) {
   }
   lo = lo > -FLOAT_OVERFLOW ? Math.min(lo, FLOAT_OVERFLOW) : -Infinity;
   hi = hi < FLOAT_OVERFLOW ? Math.max(hi, -FLOAT_OVERFLOW) : Infinity;
-  const { whole, wild, fromData } = like;
+  const { whole, fromData } = like;
+  const wild = like.wild || (whole && Math.max(-lo, hi) === Infinity);
   return { lo, hi, whole, wild, minusZero: minusZero || (!whole && lo < 0), fromData };
 }
 
@@ -242,8 +243,8 @@ export const TRANSFER = {
   random: () => ({ ...wholeRange(0, 1, true), whole: false }),
 };
 
-// These give some 32-bit integer. All but 'row' are the prelude's own.
-for (const op of ['row', 'bits', 'toInt']) {
+// The prelude's own, which give some 32-bit integer.
+for (const op of ['bits', 'toInt']) {
   TRANSFER[op] = (a) => wholeRange(INT_MIN, INT_MAX, a.fromData);
 }
 for (const op of ['mulHigh', 'mulMod']) TRANSFER[op] = (a) => wholeRange(0, UINT_MAX, a.fromData);

@@ -31,6 +31,7 @@ const MEANING = {
   lt: (a, b) => a < b,
   le: (a, b) => a <= b,
   eq: (a, b) => a === b,
+  within: (index, length) => index >= 0 && index < length,
   truthy: (a) => Boolean(a),
   not: (a) => !a,
 };
@@ -39,7 +40,7 @@ for (const name of 'abs min max floor ceil trunc round sqrt fround imul clz32'.s
 }
 for (const name of TRANSCENDENTAL) MEANING[`Math.${name}`] = MATH[name];
 
-const BOOLEAN_RESULT = new Set(['lt', 'le', 'eq', 'truthy', 'not', 'both', 'either']);
+const BOOLEAN_RESULT = new Set(['lt', 'le', 'eq', 'within', 'truthy', 'not', 'both', 'either']);
 
 export const ROUNDINGS = new Set(['floor', 'ceil', 'trunc', 'round']);
 

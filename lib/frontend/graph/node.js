@@ -18,7 +18,7 @@
 
 /** Operations that may not be moved, whatever their operands are. */
 const PINNED = new Set(
-  'if phi loop carried result exit allocate local_load local_store store atomic_add fail'.split(
+  'if phi loop carried result exit allocate local_load local_has local_store store atomic_add fail'.split(
     ' ',
   ),
 );
@@ -85,15 +85,14 @@ export class Parameter extends Node {
   }
 }
 
-/** A 'load' from an input array, or its 'length' in elements. */
+/** A load from an input array. */
 export class Access extends Node {
   /**
-   * @param {string} op
    * @param {InputArray} array
-   * @param {Node[]} args
+   * @param {Node} index
    */
-  constructor(op, array, args) {
-    super(op, args);
+  constructor(array, index) {
+    super('load', [index]);
     this.array = array;
   }
 }
@@ -123,7 +122,8 @@ export class Pool extends Joinable {
 
 /**
  * 'allocate' gives the base of `imm` elements, apart from those that its operands point at.
- * 'local_load' and 'local_store' take a base, an index below `imm` and, to store, a value.
+ * 'local_load' and 'local_store' take a base, an index below `imm` and, to store, a value and whether
+ * it is there. 'local_has' reads that back.
  */
 export class LocalAccess extends Node {
   /**
@@ -133,7 +133,7 @@ export class LocalAccess extends Node {
    * @param {number} length
    */
   constructor(op, pool, args, length) {
-    super(op, args, length);
+    super(op, args, length, op === 'local_has');
     this.pool = pool;
   }
 }

@@ -101,6 +101,11 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
 
   // Below, a whole value too large for float32 comes as its nearest float and its exact low word.
   // Together they give the high word, as long as the float is within 2^31 of the truth.
+  mend: `(rough, low) => {
+    const mended = $nearest((rough - low) * 2 ** -32) * 2 ** 32 + low;
+    return Math.abs(rough) <= 2 ** 53 && mended !== rough ? mended : rough;
+  }`,
+
   wideRemainder: `(a, aLow, b, bLow) => {
     if (Math.abs(a) < 2 ** 30 && Math.abs(b) < 2 ** 30) return (aLow % bLow) | 0;
     if (!(Math.abs(a) < 2 ** 62 && fitsWord(b, bLow))) {

@@ -37,30 +37,34 @@ const sources = new Map();
 
 /**
  * @param {'js' | 'native'} target
- * @param {boolean} double
  * @returns {Prelude}
  */
-export function preludeFor(target, double) {
-  const format = double || target === 'js' ? FLOAT64 : FLOAT32;
-  /** @param {string} name */
-  function find(name) {
-    let all = sources.get(format);
-    all ??= { ...arithmetic(format), ...exponentials(format), ...trigonometry(format) };
-    sources.set(format, all);
-    return Object.hasOwn(all, name) ? parse(all[name]) : undefined;
-  }
-
+export function preludeFor(target) {
   /** @type {Prelude} */
   const prelude = (name, types, result) => {
+    const isJs = target === 'js';
+    const double = isJs || result === 'f64' || types.includes('f64');
+    const format = double ? FLOAT64 : FLOAT32;
     const key = `${target} ${format.digits} ${name}`;
-    const options = { target, double, outputs: [], scatter: false, prelude };
-    const packed = PRECOMPILED[key];
-    const template =
-      templates.get(key) ?? (packed ? unpack(packed) : build(name, types, result, find, options));
-    templates.set(key, template);
+    let template = templates.get(key);
+    if (!template) {
+      const settings = { outputs: [], scatter: false, fuses: !isJs, isPrelude: true };
+      const options = { ...settings, target, double, prelude };
+      const packed = PRECOMPILED[key];
+      template = packed ? unpack(packed) : build(name, types, result, finderFor(format), options);
+      templates.set(key, template);
+    }
     return template;
   };
   return prelude;
+}
+
+/** @param {import('./formats.js').Format} format */
+function finderFor(format) {
+  let all = sources.get(format);
+  all ??= { ...arithmetic(format), ...exponentials(format), ...trigonometry(format) };
+  sources.set(format, all);
+  return (/** @type {string} */ name) => (Object.hasOwn(all, name) ? parse(all[name]) : undefined);
 }
 
 /** @param {Template} template */
@@ -95,7 +99,12 @@ export function unpack(text) {
 function build(name, types, resultType, find, options) {
   const parsed = /** @type {import('../types.js').ParsedFunction} */ (find(name));
   const args = types.map((type) => (type === 'i32' ? 'int32' : 'float'));
-  const dialect = { longestSearch: Infinity, doubleTables: false, prelude: find };
+  const dialect = {
+    longestSearch: Infinity,
+    doubleTables: false,
+    ask: () => undefined,
+    prelude: find,
+  };
   const { graph, value } = trace({ args, dimensions: 1 }, dialect, (t) => ({
     value: t.number(traceFunction(t, parsed), parsed.node),
     graph: t.graph,
@@ -103,11 +112,14 @@ function build(name, types, resultType, find, options) {
   analyse(graph, {});
 
   const e = new Emitter(options);
-  const result = e.form(value, resultType === 'i32' ? 'int' : 'float');
+  const result = e.form(
+    value,
+    resultType === 'i32' ? 'int' : resultType === 'f32' ? 'single' : 'double',
+  );
   e.run(graph.root);
   const code = new Flattener(e, 0).run(graph.root);
   for (const instruction of code) {
-    const source = instruction.op === 'param' ? e.params[instruction.imm].source : undefined;
+    const source = instruction.op === 'param' ? e.params[instruction.imm].node.source : undefined;
     if (source?.from === 'argument') instruction.imm = source.index;
   }
   return { code, result: positionOf(result), cost: tally(e, graph.root, 0).cost };

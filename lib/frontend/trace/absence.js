@@ -5,7 +5,6 @@ import { Carried, Node } from '../graph/node.js';
 import { Snapshot, Tuple } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
-/** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
 
 /**
@@ -43,17 +42,26 @@ export function withPresence(t, value, present) {
 }
 
 /**
+ * A value just read from an array, which is there only on a condition.
+ * @template {NonNullable<Value>} Read
+ * @param {Tracer} t
+ * @param {Read} value
+ * @param {() => Node} present
+ * @returns {Read}
+ */
+export function thereIf(t, value, present) {
+  if (t.hints.absence.size) return /** @type {Read} */ (withPresence(t, value, present()));
+  t.presence.set(value, t.graph.false);
+  return value;
+}
+
+/**
  * The kernel's own test of whether a value is there.
  * @param {Tracer} t
  * @param {Value} value
- * @param {Site} site
  */
-export function isPresent(t, value, site) {
+export function isPresent(t, value) {
   if (value !== undefined) t.hints.needAbsence('tested');
-  if (t.storedAbsent && value instanceof Node && value.op === 'local_load') {
-    const advice = 'Mark an empty place with a number, such as -1.';
-    throw t.error('TYPE', site, 'This array cannot hold null or undefined', advice);
-  }
   return presenceOf(t, value);
 }
 
@@ -61,11 +69,10 @@ export function isPresent(t, value, site) {
  * `value ?? otherwise()`.
  * @param {Tracer} t
  * @param {Value} value
- * @param {Site} site
  * @param {() => Value} otherwise
  */
-export const orElse = (t, value, site, otherwise) =>
-  t.state.branch(isPresent(t, value, site), () => value, otherwise);
+export const orElse = (t, value, otherwise) =>
+  t.state.branch(isPresent(t, value), () => value, otherwise);
 
 /**
  * Follows a link of a chain such as `a?.b.c()`, unless what it starts from is absent.
@@ -78,5 +85,5 @@ export function unlessAbsent(t, link, start, follow) {
   /** @type {{ optional?: boolean, object?: object, callee?: object } | undefined} */
   let part = /** @type {object} */ (link);
   while (part && !part.optional) part = part.object ?? part.callee;
-  return part ? t.state.branch(isPresent(t, start, link), follow) : follow();
+  return part ? t.state.branch(isPresent(t, start), follow) : follow();
 }

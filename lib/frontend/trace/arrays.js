@@ -4,8 +4,8 @@
 import { exactly, is32Bit, union, wholeRange } from '../graph/facts.js';
 import { LocalAccess, Node, Pool } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
-import { presenceOf } from './absence.js';
-import { inputView, readView, viewLength } from './inputs.js';
+import { presenceOf, thereIf } from './absence.js';
+import { inputView, partOf, readView, viewLength } from './inputs.js';
 import { blank, freeze, merge } from './merge.js';
 import { Pointer, Tuple, View } from './values.js';
 
@@ -30,9 +30,7 @@ export function makeArray(t, items, site, { keys, element } = {}) {
   if (element) items = items.map((item) => convert(t, t.number(item, site), element));
   const { indexed, inMemory } = t.hints;
   const numbers = items.filter((item) => item instanceof Node);
-  const mayLack =
-    t.hints.absence.size > 0 && !inMemory.has(site) && numbers.some((item) => t.presence.has(item));
-  const isFlat = !keys && numbers.length === items.length && items.length > 0 && !mayLack;
+  const isFlat = !keys && numbers.length === items.length && items.length > 0;
   if (isFlat && (indexed.has(site) || inMemory.has(site))) {
     const isTable = !inMemory.has(site) && numbers.every((item) => item.isConstant);
     const table = isTable && makeTable(t, numbers, site, element);
@@ -51,7 +49,10 @@ export function makeArray(t, items, site, { keys, element } = {}) {
  * @param {ElementType} [element]
  */
 export function makeZeros(t, length, site, element) {
-  const zero = t.graph.constant(0);
+  const { graph } = t;
+  const hole = () =>
+    thereIf(t, graph.append(new Node('number', [graph.constant(0)])), () => graph.false);
+  const zero = element ? graph.constant(0) : hole();
   if (length <= LONGEST_TUPLE) return makeArray(t, Array(length).fill(zero), site, { element });
   const array = allocate(t, length, element);
   forEachIndex(t, t.graph.constant(length), site, (index) => store(t, array, index, zero));
@@ -71,13 +72,14 @@ function makeTable(t, items, site, element) {
   const { doubleTables } = t.dialect;
   const isWhole = is32Bit(range) && !range.minusZero;
   if (range.whole && !is32Bit(range) && !doubleTables) return undefined;
+  const isDouble = doubleTables && values.some((value) => !Object.is(Math.fround(value), value));
   const view = inputView(t, `table ${site.start} ${element} ${values}`, () => {
-    const Data = isWhole ? Int32Array : doubleTables ? Float64Array : Float32Array;
+    const Data = isWhole ? Int32Array : isDouble ? Float64Array : Float32Array;
     return {
       label: LOCAL,
       element,
       contents: isWhole ? range : undefined,
-      kind: { element: isWhole ? 'int32' : doubleTables ? 'float64' : 'float32', rank: 1 },
+      kind: { element: isWhole ? 'int32' : isDouble ? 'float64' : 'float32', rank: 1 },
       source: { from: 'table', data: new Data(values) },
     };
   });
@@ -102,8 +104,9 @@ function allocate(t, length, element) {
  * @param {Node} index
  * @param {Node} value
  */
-function store(t, { pool, base, length }, index, value) {
-  t.graph.append(new LocalAccess('local_store', pool, [base, index, value], length));
+function store(t, { pool, base, length, element }, index, value, present = presenceOf(t, value)) {
+  const args = [base, index, value, element ? t.graph.true : present];
+  t.graph.append(new LocalAccess('local_store', pool, args, length));
 }
 
 /**
@@ -151,7 +154,7 @@ export function convert({ graph }, value, element) {
     case 'uint8clamped':
       return apply('or', graph.op('nearest', apply('min', apply('max', value, 0), 255)), 0);
     default:
-      return value.bool && element ? graph.op('number', value) : value;
+      return element ? graph.op('number', value) : value;
   }
 }
 
@@ -200,23 +203,25 @@ export function readElement(t, array, position, site, indexedAgain = false) {
   const { graph } = t;
   if (!isArray(array)) throw t.misuse(array, site, 'an array');
   if (array instanceof View) {
-    const view = new View(array.arrays, array.which, [...array.indices, position]);
-    const { rank, vector = 1 } = view.arrays[0].kind;
-    const given = view.indices.length;
-    if (given < rank || (indexedAgain && vector === 1 && given < MOST_INDICES)) return view;
-    return readCell(t, view, site);
+    const { rank, vector = 1 } = array.arrays[0].kind;
+    const given = array.indices.length + 1;
+    if (given < rank || (indexedAgain && vector === 1 && given < MOST_INDICES)) {
+      return partOf(t, array, position);
+    }
+    return readCell(t, new View(array.arrays, array.which, [...array.indices, position]), site);
   }
   const index = graph.op('index', position);
   t.checkBounds('read', LOCAL, index, () => lengthOf(t, array));
   if (array instanceof Pointer) {
-    return graph.append(
-      new LocalAccess('local_load', array.pool, [array.base, index], array.length),
-    );
+    /** @param {string} op */
+    const read = (op) =>
+      graph.append(new LocalAccess(op, array.pool, [array.base, index], array.length));
+    return thereIf(t, read('local_load'), () => read('local_has'));
   }
   const { cells } = array;
   if (cells[index.imm] && index.isConstant) return t.state.read(cells[index.imm]);
-  const outside = cells.length ? blank(t, freeze(t, t.state.read(cells[0]))) : undefined;
-  let found = merge(t, outside, outside, (zero) => zero) ?? graph.constant(0);
+  const like = cells.length ? freeze(t, t.state.read(cells[0])) : undefined;
+  let found = merge(t, undefined, blank(t, like), (zero) => zero);
   searched(t, array, index).forEach((cell, i) => {
     const here = graph.op('eq', index, graph.constant(i));
     const item = freeze(t, t.state.read(cell));
@@ -232,7 +237,9 @@ export function readElement(t, array, position, site, indexedAgain = false) {
  */
 export function readCell(t, view, site) {
   const elements = readView(t, view);
-  return elements.length === 1 ? elements[0] : makeArray(t, elements, site);
+  if (elements.length === 1) return elements[0];
+  const cell = /** @type {Tuple | Pointer} */ (makeArray(t, elements, site));
+  return thereIf(t, cell, () => presenceOf(t, elements[0]));
 }
 
 /**
@@ -263,8 +270,8 @@ export function writeElement(t, array, position, value, site) {
   const index = graph.op('index', position);
   t.checkBounds('write', LOCAL, index, () => lengthOf(t, array));
   if (array instanceof Pointer) {
-    t.storedAbsent ||= !array.element && presenceOf(t, value) !== graph.true;
-    return store(t, array, index, convert(t, t.number(value, site), array.element));
+    const number = convert(t, t.number(value, site), array.element);
+    return store(t, array, index, number, presenceOf(t, value));
   }
   const { cells, shape } = array;
   if (shape.element) value = convert(t, t.number(value, site), shape.element);

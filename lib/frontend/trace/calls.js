@@ -3,9 +3,10 @@
 import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { unlessAbsent } from './absence.js';
-import { elementsOf, isArray, makeArray } from './arrays.js';
+import { elementsOf, isArray, lengthOf, makeArray, readElement } from './arrays.js';
 import { callArrayMethod, callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
+import { rowLength } from './inputs.js';
 import { bind, declare, isForeign, keyOf, member } from './references.js';
 import { Scope, survey } from './scope.js';
 import { runBody } from './statements.js';
@@ -14,6 +15,8 @@ import { Builtin, Closure, View } from './values.js';
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
+
+const LONGEST_CELL = 4;
 
 /** What Babel, TypeScript and webpack wrap a value in. Here each gives its first argument. */
 const TRANSPILER_HELPER = /^(_+(slicedToArray|toConsumableArray|read)\d*|Object)$/;
@@ -92,6 +95,9 @@ function call(t, callee, args, site) {
   return result;
 }
 
+/** @type {(t: Tracer, value: Value) => number | undefined} */
+const fixedLength = (t, value) => (isArray(value) ? lengthOf(t, value).imm : undefined);
+
 /**
  * The numbers that a value puts in a cell of an output.
  * @param {Tracer} t
@@ -99,13 +105,15 @@ function call(t, callee, args, site) {
  * @param {Site} site
  */
 export function cellOf(t, value, site) {
-  if (!isArray(value) || value instanceof View) return [t.number(value, site)];
-  const elements = elementsOf(t, value, site);
-  if (elements.length < 1 || elements.length > 4) {
+  const length = value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value);
+  if (length === undefined) return [t.number(value, site)];
+  if (length < 1 || length > LONGEST_CELL) {
     const advice = 'A cell holds a number, or an array of 2 to 4. Add an axis to the output.';
-    throw t.error('TYPE', site, `A cell cannot hold ${elements.length} values`, advice);
+    throw t.error('TYPE', site, `A cell cannot hold ${length} values`, advice);
   }
-  return elements.map((element) => t.number(element, site));
+  return Array.from({ length }, (_, i) =>
+    t.number(readElement(t, value, t.graph.constant(i), site), site),
+  );
 }
 
 /**

@@ -191,7 +191,8 @@ export const closureOf = (t, node) => new Closure(node, t.frame.closure.parsed, 
  * @param {Tracer} t
  * @param {Node} value
  */
-const asNumber = (t, value) => (value.bool ? t.graph.op('number', value) : value);
+const asNumber = (t, value) =>
+  value.bool || t.presence.has(value) ? t.graph.op('number', value) : value;
 
 /**
  * @param {Tracer} t
@@ -241,14 +242,16 @@ function binary(t, operator, left, right, node) {
 export function equal(t, left, right, sites, strict) {
   const { graph } = t;
   if (left === undefined || right === undefined) {
-    return graph.not(isPresent(t, left ?? right, sites[left ? 0 : 1]));
+    return graph.not(isPresent(t, left ?? right));
   }
   const [a, b] = [t.number(left, sites[0]), t.number(right, sites[1])];
   const number = a.bool ? b : a;
   const areAlike = a.bool === b.bool || !strict || MERGES.has(number.op) || t.presence.has(number);
   const same = areAlike ? graph.op('eq', a, b) : graph.false;
-  if (!t.presence.has(a) && !t.presence.has(b)) return same;
-  const [hasA, hasB] = [a, b].map((value) => isPresent(t, value, sites[0]));
+  // What is absent is 0 underneath, which no other constant equals.
+  const isDecided = [a, b].some(({ isConstant, imm }) => isConstant && imm !== 0);
+  if (isDecided || (!t.presence.has(a) && !t.presence.has(b))) return same;
+  const [hasA, hasB] = [a, b].map((value) => isPresent(t, value));
   return graph.select(hasA, graph.both(hasB, same), graph.not(hasB));
 }
 
@@ -260,7 +263,7 @@ export function equal(t, left, right, sites, strict) {
  * @param {() => Value} right
  */
 function shortCircuit(t, operator, left, site, right) {
-  if (operator === '??') return orElse(t, left, site, right);
+  if (operator === '??') return orElse(t, left, right);
   const holds = t.condition(left, site);
   const kept = () => {
     if (!(left instanceof Node)) return operator === '||' ? left : undefined;

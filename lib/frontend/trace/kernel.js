@@ -16,11 +16,11 @@ import { Closure, Conflict, Tuple } from './values.js';
 /**
  * @param {Tracer} t
  * @param {ParsedFunction} parsed
- * @returns {import('../types.js').OutputInfo[]}
+ * @returns {Node[][]} what a cell stores in each output
  */
 export function traceKernel(t, parsed) {
   const { graph, signature } = t;
-  const { graphical, scatter, outputType = 'float32' } = signature;
+  const { graphical, scatter } = signature;
   const finish = graphical ? () => undefined : returned.bind(null, t);
   const result = traceFunction(t, parsed, finish);
   checkSharing(t);
@@ -40,10 +40,7 @@ export function traceKernel(t, parsed) {
       }),
     );
   }
-  return cells.map((values, output) => ({
-    element: graphical && output === 0 ? 'uint8' : outputType,
-    vector: values.length,
-  }));
+  return cells;
 }
 
 /**

@@ -217,7 +217,7 @@ export function bind(t, pattern, value, binding) {
       return bind(
         t,
         pattern.left,
-        orElse(t, value, pattern, () => evaluate(t, pattern.right)),
+        orElse(t, value, () => evaluate(t, pattern.right)),
         binding,
       );
     case 'ArrayPattern':

@@ -44,6 +44,7 @@ import { Builtin, Closure, Conflict, Family, Tuple } from './values.js';
  * @typedef {object} Dialect
  * @property {number} longestSearch the longest array that is indexed by comparing with each position
  * @property {boolean} doubleTables
+ * @property {import('../variants.js').Ask} ask
  * @property {(name: string) => ParsedFunction | undefined} [prelude] set within the prelude
  */
 
@@ -87,8 +88,8 @@ export class Tracer {
   faults = [];
   /** @type {Map<Value, Node>} for each value that may be absent, whether it is there */
   presence = new Map();
-  /** Whether an array in memory was given a value that may be absent, which it keeps as 0. */
-  storedAbsent = false;
+  /** @type {{ value: Node, read: import('../types.js').OwnRead }[]} */
+  ownReads = [];
   /** How many times `Math.random` has been called in this cell. */
   draws = this.state.slot('draws', this.graph.constant(0));
   /** What `this.color` was last given. */
@@ -152,7 +153,7 @@ export class Tracer {
   condition(value, site) {
     if (value instanceof Conflict) throw this.misuse(value, site, 'a condition');
     if (value instanceof Node) return this.graph.truthy(value);
-    return isPresent(this, value, site);
+    return isPresent(this, value);
   }
 
   /**
@@ -249,17 +250,16 @@ export class Tracer {
    * @param {string} name
    * @param {Node} index
    * @param {() => Node} length
+   * @param {number} [along] an axis, where the array has several
    */
-  checkBounds(kind, name, index, length) {
+  checkBounds(kind, name, index, length, along) {
     if (!this.signature.checkBounds) return;
     const { graph, faults } = this;
+    const axis = along === undefined ? undefined : 'xyz'[along];
     const code =
-      faults.findIndex((fault) => fault.kind === kind && fault.name === name) + 1 ||
-      faults.push({ kind, name });
-    const outside = graph.either(
-      graph.op('lt', index, graph.constant(0)),
-      graph.op('le', length(), index),
-    );
+      faults.findIndex((f) => f.kind === kind && f.name === name && f.axis === axis) + 1 ||
+      faults.push({ kind, name, axis });
+    const outside = graph.not(graph.op('within', index, length()));
     this.state.branch(outside, () => void graph.append(new Node('fail', [index], code)));
   }
 }

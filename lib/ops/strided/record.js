@@ -13,7 +13,7 @@ import { formatDims, viewOf } from './view.js';
 /**
  * @typedef {object} Launch
  * @property {string} source
- * @property {{ output: number[], outputType: Data['type'], precision?: 'double' }} settings
+ * @property {{ output: number[], outputType: Data['type'], precision: string }} settings
  * @property {Data[]} args
  */
 
@@ -30,7 +30,7 @@ export function launchOf(data) {
   let launch = launches.get(data);
   if (launch) return launch;
   const { source, output, args } = print(data.formula);
-  const precision = [data, ...args].some(({ type }) => type === 'float64') ? 'double' : undefined;
+  const precision = [data, ...args].some(({ type }) => type === 'float64') ? 'double' : 'single';
   launch = { source, settings: { output, outputType: data.type, precision }, args };
   launches.set(data, launch);
   return launch;

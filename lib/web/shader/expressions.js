@@ -51,8 +51,9 @@ const ON_FLOATS = {
   mul: 'opaque($0 * $1)',
   neg: 'from_bits(bits($0) ^ 0x80000000u)',
   abs: 'abs($0)',
-  min: 'select(min($0, $1), from_bits(0x7fc00000u), either(is_nan($0), is_nan($1)))',
-  max: 'select(max($0, $1), from_bits(0x7fc00000u), either(is_nan($0), is_nan($1)))',
+  min: 'least($0, $1)',
+  max: 'greatest($0, $1)',
+  fma: 'opaque($0 * $1 + $2)',
   div: 'opaque(divide($0, $1))',
   sqrt: 'opaque(square_root($0))',
   floor: 'signed_as(floor($0), $0)',
@@ -104,22 +105,6 @@ export function printOperation(code, instruction) {
 }
 
 /**
- * A sum as one expression with a product that nothing else uses, which lets a compiler fuse them.
- * @param {Instruction[]} code
- * @param {Instruction} instruction
- * @param {number[]} uses of each value
- */
-export function printFused(code, { op, type, args }, uses) {
-  if (type !== 'f32' || (op !== 'add' && op !== 'sub')) return undefined;
-  const product = args.find((value) => code[value].op === 'mul' && uses[value] === 1);
-  if (product === undefined) return undefined;
-  const terms = args.map((value) =>
-    value === product ? code[value].args.map((factor) => `v${factor}`).join(' * ') : `v${value}`,
-  );
-  return `opaque(${terms.join(op === 'add' ? ' + ' : ' - ')})`;
-}
-
-/**
  * Floats are written as their bits, since neither language has a literal for NaN or infinity.
  * @param {Instruction} instruction
  */
@@ -131,8 +116,7 @@ export function printConstant({ type, imm }) {
 }
 
 export function doubleError() {
-  return createError(
-    'ERR_UNSUPPORTED',
-    'The kernel computes in double precision, which WebGL2 and WebGPU lack.',
-  );
+  const message =
+    "The kernel needs doubles, which WebGL2 and WebGPU lack. Set precision: 'single' to run it there.";
+  return Object.assign(createError('ERR_UNSUPPORTED', message), { lacksDoubles: true });
 }

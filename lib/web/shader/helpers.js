@@ -68,34 +68,47 @@ fn to_int(x: f32) -> u32 {
 // Some drivers' own conversion rounds twice.
 fn from_unsigned(x: u32) -> f32 { return opaque(f32(x >> 16u) * 65536.0 + f32(x & 0xffffu)); }
 
-// Corrects a quotient that is a few ulp off. The remainder of the significands is small, so the
-// low 32 bits of their products give it exactly.
-fn refine_quotient(a: u32, b: u32, q: u32) -> f32 {
-  let ea: u32 = (a >> 23u) & 255u;
-  let eb: u32 = (b >> 23u) & 255u;
-  let eq: u32 = (q >> 23u) & 255u;
-  let mb: u32 = (b & 0x7fffffu) | 0x800000u;
-  let scaled: u32 = ((a & 0x7fffffu) | 0x800000u) << ((ea + 150u - eb - eq) & 31u);
-  let steps: f32 = opaque(f32(i32(scaled - ((q & 0x7fffffu) | 0x800000u) * mb)) / f32(mb));
-  let refined: f32 = from_bits(q) + steps * from_bits((q & 0xff800000u) - 0x0b800000u);
-  return select(refined, from_bits(q), either(min(ea, eb) == 0u, eq == 255u));
+// The lesser of two floats is negative if either is, and the greater only if both are.
+fn least(a: f32, b: f32) -> f32 {
+  let word: u32 = bits(min(a, b)) | ((bits(a) | bits(b)) & 0x80000000u);
+  return from_bits(select(word, 0x7fc00000u, either(is_nan(a), is_nan(b))));
 }
 
-// GPUs multiply by the reciprocal, which is inexact, and 0 for a huge divisor.
+fn greatest(a: f32, b: f32) -> f32 {
+  let word: u32 = bits(max(a, b)) & ((bits(a) & bits(b)) | 0x7fffffffu);
+  return from_bits(select(word, 0x7fc00000u, either(is_nan(a), is_nan(b))));
+}
+
+// A GPU's quotient is a few ulp off, and 0 for a huge divisor. So divide the significands: what an
+// estimate leaves over is small, and the low 32 bits of the products give it exactly.
 fn divide(a: f32, b: f32) -> f32 {
-  let scale: f32 = select(1.0, from_bits(0x2f800000u), abs(b) > 1e30);
-  let q: f32 = opaque(opaque(a * scale) / opaque(b * scale));
-  let whole: f32 = round(q);
-  var best: f32 = select(q, whole, both(opaque(whole * b) == a, whole != 0.0));
-  if ((bits(q) & 0x7fffffffu) >= 0x49800000u) { best = refine_quotient(bits(a), bits(b), bits(q)); }
-  return best;
+  let ea: u32 = (bits(a) >> 23u) & 255u;
+  let eb: u32 = (bits(b) >> 23u) & 255u;
+  let ma: u32 = (bits(a) & 0x7fffffu) | 0x800000u;
+  let mb: u32 = (bits(b) & 0x7fffffu) | 0x800000u;
+  let less: u32 = u32(ma < mb);
+  let e: u32 = ea + 126u - eb - less;
+  if (max(max(ea - 1u, eb - 1u), e) >= 254u) {
+    let scale: f32 = select(1.0, from_bits(0x2f800000u), abs(b) > 1e30);
+    return opaque(a * scale) / opaque(b * scale);
+  }
+  let top: u32 = ma << (23u + less);
+  let unit: f32 = 1.0 / f32(mb);
+  var q: u32 = u32(f32(ma << less) * unit * 8388608.0);
+  q += u32(i32(floor(f32(i32(top - q * mb)) * unit)));
+  q += u32(i32(2u * (top - q * mb)) > i32(mb));
+  return from_bits(((bits(a) ^ bits(b)) & 0x80000000u) | ((e << 23u) + q));
 }
 
-// An exact root has at most 12 significant bits, so rounding an estimate to 13 finds it.
+// Likewise, with one step of Newton's method.
 fn square_root(x: f32) -> f32 {
-  let estimate: f32 = sqrt(x);
-  let rounded: f32 = from_bits((bits(estimate) + 0x400u) & 0xfffff800u);
-  let root: f32 = select(estimate, rounded, opaque(rounded * rounded) == x);
+  let e: u32 = bits(x) >> 23u;
+  let odd: u32 = 1u - (e & 1u);
+  let m: u32 = ((bits(x) & 0x7fffffu) | 0x800000u) << odd;
+  var q: u32 = u32(sqrt(f32(m) * 8388608.0));
+  q += u32(i32(floor(f32(i32((m << 23u) - q * q)) / f32(2u * q))));
+  q += u32(i32((m << 23u) - q * q) > i32(q));
+  let root: f32 = select(from_bits((((e + 125u - odd) >> 1u) << 23u) + q), sqrt(x), e == 0u);
   let kept: f32 = select(root, x, either(x == 0.0, bits(x) == 0x7f800000u));
   return select(kept, from_bits(0x7fc00000u), either(x < 0.0, is_nan(x)));
 }

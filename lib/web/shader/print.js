@@ -2,7 +2,7 @@
 // `vN`, and what the `if` or `loop` at N yields lives in `rN_0`, `rN_1` and so on.
 
 import { printAccessors, printLength } from './access.js';
-import { doubleError, printConstant, printFused, printOperation } from './expressions.js';
+import { doubleError, printConstant, printOperation } from './expressions.js';
 import { withHelpers } from './helpers.js';
 import { SIZE, paramWord, printWord } from './layout.js';
 
@@ -34,8 +34,6 @@ class Printer {
   /** @param {Program} program */
   constructor(program) {
     this.program = program;
-    this.uses = program.code.map(() => 0);
-    for (const { args } of program.code) args.forEach((value) => this.uses[value]++);
   }
 
   print() {
@@ -72,10 +70,8 @@ class Printer {
       case 'carried':
       case 'result':
         return `r${args[0]}_${imm}`;
-      default: {
-        const fused = !program.reproducible && printFused(program.code, instruction, this.uses);
-        return fused || printOperation(program.code, instruction);
-      }
+      default:
+        return printOperation(program.code, instruction);
     }
   }
 

@@ -152,9 +152,6 @@ static void reduction_statement(generator *g) {
   bk_op op = TEST_PICK(&g->random, ops);
   bk_value initial = chance(g, 60) ? gen_constant(g, type, 0) : gen_tame(g, gen_pick(g, type));
   bk_value total = reduction(g, initial, op, chance(g, 25));
-  if (bk_is_float(type) && (op == BK_OP_MIN || op == BK_OP_MAX)) {
-    total = gen_with(g, BK_OP_ADD, total, 0);  // of two zeros it may be either
-  }
   // Taming would hide most of a wrong sum, but its low digits show it.
   if (g->c->floats == TEST_FLOATS_WHOLE) total = gen_convert(g, total, BK_I32);
   gen_offer(g, total);

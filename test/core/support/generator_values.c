@@ -124,7 +124,16 @@ static bk_value apply(generator *g, bk_op op, bk_type type, bk_type operand_type
   return gen_emit(g, op, type, 0, operands, (size_t)bk_ops[op].operands);
 }
 
-// Where division and roots may be a few ulp off, they are still exact for a whole result.
+// Whether it is rounded once or twice then makes no difference.
+static bk_value fused_exact_product(generator *g, bk_type type) {
+  bk_value a = small_float(g, gen_pick(g, BK_I32), type);
+  bk_value b = small_float(g, gen_pick(g, BK_I32), type);
+  bk_value addend = is_whole(g) ? a : gen_pick(g, type);
+  bk_value value = GEN_EMIT(g, BK_OP_FMA, type, 0, a, b, addend);
+  g->magnitude[value] = GEN_TAME_MAGNITUDE * (GEN_TAME_MAGNITUDE + 1.0);
+  return settle(g, value);
+}
+
 static bk_value whole_quotient_or_root(generator *g, bk_op op, bk_type type) {
   bk_value result = small_float(g, gen_pick(g, BK_I32), type), factor = result;
   if (op == BK_OP_DIV) {
@@ -142,18 +151,16 @@ static bk_value compute_float(generator *g, bk_type type) {
       BK_OP_ADD,      BK_OP_ADD,      BK_OP_ADD,        BK_OP_SUB,      BK_OP_SUB,   BK_OP_MUL,
       BK_OP_MUL,      BK_OP_MUL,      BK_OP_NEG,        BK_OP_ABS,      BK_OP_MIN,   BK_OP_MAX,
       BK_OP_DIV,      BK_OP_SQRT,     BK_OP_FLOOR,      BK_OP_CEIL,     BK_OP_TRUNC, BK_OP_NEAREST,
-      BK_OP_TO_FLOAT, BK_OP_TO_FLOAT, BK_OP_TO_FLOAT_U, BK_OP_FROM_BITS};
+      BK_OP_TO_FLOAT, BK_OP_TO_FLOAT, BK_OP_TO_FLOAT_U, BK_OP_FROM_BITS, BK_OP_FMA};
   bk_op op = TEST_PICK(&g->random, ops);
   switch (op) {
     case BK_OP_MIN:
-    case BK_OP_MAX: {
-      bk_value value = apply(g, op, type, type);  // of two zeros, either
-      return is_whole(g) ? value : zero_where(g, gen_with(g, BK_OP_EQ, value, 0), value);
-    }
+    case BK_OP_MAX: return apply(g, op, type, type);
+    case BK_OP_FMA: return fused_exact_product(g, type);
     case BK_OP_DIV:
     case BK_OP_SQRT:
-      if (g->c->floats != TEST_FLOATS_IEEE) return whole_quotient_or_root(g, op, type);
-      return apply(g, op, type, type);
+      if (is_whole(g)) return whole_quotient_or_root(g, op, type);
+      return settle(g, apply(g, op, type, type));
     case BK_OP_TO_FLOAT_U:
     case BK_OP_FROM_BITS:
       if (!is_whole(g)) return settle(g, apply(g, op, type, BK_I32));

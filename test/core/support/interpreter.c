@@ -91,6 +91,11 @@ static double integer_result(bk_op op, const double *x) {
   }
 }
 
+static double least(double a, double b) {
+  if (isunordered(a, b)) return NAN;
+  return a == b && signbit(a) != signbit(b) ? -0.0 : fmin(a, b);
+}
+
 static double float_result(bk_op op, bk_type type, const double *x) {
   switch (op) {
     case BK_OP_ADD: return x[0] + x[1];
@@ -98,8 +103,8 @@ static double float_result(bk_op op, bk_type type, const double *x) {
     case BK_OP_MUL: return x[0] * x[1];
     case BK_OP_NEG: return -x[0];
     case BK_OP_ABS: return fabs(x[0]);
-    case BK_OP_MIN: return isunordered(x[0], x[1]) ? NAN : fmin(x[0], x[1]);
-    case BK_OP_MAX: return isunordered(x[0], x[1]) ? NAN : fmax(x[0], x[1]);
+    case BK_OP_MIN: return least(x[0], x[1]);
+    case BK_OP_MAX: return -least(-x[0], -x[1]);
     case BK_OP_DIV: return x[0] / x[1];
     case BK_OP_SQRT: return sqrt(x[0]);
     case BK_OP_FLOOR: return floor(x[0]);
