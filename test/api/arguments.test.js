@@ -73,10 +73,7 @@ inEveryMode('flat data', async (t, gpu) => {
     coldAndWarm(t, () => kernel([true, false])),
     [1, 0],
   );
-  t.strictSame(
-    coldAndWarm(t, () => kernel([])),
-    [0, 0],
-  );
+  t.throws(() => kernel([]), { code: 'ERR_OUT_OF_BOUNDS' });
 });
 
 inEveryMode('whole numbers in a plain array keep all 32 bits', async (t, gpu) => {
@@ -319,7 +316,7 @@ inEveryMode(
   async (t, gpu) => {
     const kernel = gpu.createKernel(copy2d, { output: [300, 2] });
     const result = kernel([range(300), range(300)]);
-    t.equal(kernel.lastRun.bytesCopied, 2400);
+    t.equal(kernel.lastRun.bytesCopied, 4800);
     t.strictSame(plain(kernel(result)), [range(300), range(300)]);
     t.equal(kernel.lastRun.bytesCopied, 0);
     t.strictSame(plain(kernel([result[1].fill(1), result[0]])), [range(300, () => 1), range(300)]);

@@ -74,8 +74,9 @@ t.test('bad options are refused by name', async (t) => {
 
 t.test("a GPU's settings are its kernels' defaults", async (t) => {
   const gpu = new GPU({ checkBounds: true });
-  t.throws(() => gpu.createKernel(copy, { output: [2] })([1]), { code: 'ERR_OUT_OF_BOUNDS' });
-  t.strictSame(plain(gpu.createKernel(copy, { output: [2], checkBounds: false })([1])), [1, 0]);
+  const next = 'function (a) { return a[this.thread.x + 1]; }';
+  t.throws(() => gpu.createKernel(next, { output: [2] })([0, 1]), { code: 'ERR_OUT_OF_BOUNDS' });
+  t.strictSame(plain(gpu.createKernel(next, { output: [2], checkBounds: false })([0, 1])), [1, 0]);
 });
 
 inEveryMode('alloc gives an ordinary typed array', async (t, gpu) => {

@@ -10,11 +10,10 @@ const numRuns = Number(process.env.COUNT ?? 8);
 const seed = Number(process.env.SEED ?? 1);
 
 /** Gives a report if a backend disagrees. Zeros of either sign are alike. */
-async function checkInPage({ family, lists }) {
+async function checkInPage({ file, name, lists }) {
   const { KERNEL, PLAIN, PLAIN_HELPERS } = await import('/test/random/choices.js');
   const { TYPED_ARRAYS, flatten, runPlain } = await import('/test/conformance/reference.js');
-  const { randomProgram, randomShape } = await import(`/test/random/${family}.js`);
-  const generate = randomProgram ?? randomShape;
+  const generate = (await import(`/test/random/${file}`))[name];
   const { kernel, output, args, settings } = generate(lists, KERNEL);
   const build = new Function(
     ...Object.keys(PLAIN_HELPERS),
@@ -26,8 +25,7 @@ async function checkInPage({ family, lists }) {
   );
   for (const mode of settings.threads ? ['webgpu'] : ['webgl2', 'webgpu']) {
     const gpu = new GPU({ mode });
-    // These kernels are exact without doubles.
-    const run = gpu.createKernel(kernel, { ...settings, precision: undefined, output });
+    const run = gpu.createKernel(kernel, { precision: 'single', ...settings, output });
     const actual = flatten(await run(...args));
     await gpu.destroy();
     const at = expected.findIndex(
@@ -41,11 +39,11 @@ async function checkInPage({ family, lists }) {
 
 const open = await startBrowser(t);
 
-for (const [family, { choices }] of open ? Object.entries(FAMILIES) : []) {
+for (const [family, { file, generate, choices }] of open ? Object.entries(FAMILIES) : []) {
   t.test(family, { timeout: 300_000 }, async (t) => {
     const page = await open(t);
     for (const [i, lists] of fc.sample(choices, { seed, numRuns, unbiased: true }).entries()) {
-      t.equal(await page.evaluate(checkInPage, { family, lists }), null, `kernel ${i}`);
+      t.equal(await page.evaluate(checkInPage, { file, name: generate.name, lists }), null, `kernel ${i}`);
     }
   });
 }

@@ -156,13 +156,13 @@ t.test('a standalone kernel reads what the library reads, or refuses it', async 
   const picture = { width: 1, height: 2, data: Uint8Array.of(255, 0, 0, 0, 0, 0, 0, 255) };
   const pairs = input([1, 2, 3, 4, 5, 6, 7, 8], [4, 2]);
   const cases = [
-    [Float32Array.of(1, 2).buffer],
+    [Float32Array.of(1, 2).buffer, undefined, [2, 1]],
     [picture],
     [pairs, ['Array2D(2)']],
-    [input(Uint16Array.of(0x3c00, 0x4000), [1, 2], 'float16')],
+    [input(Uint16Array.of(0x3c00, 0x4000), [1, 2], 'float16'), undefined, [1, 2]],
   ];
-  for (const [value, argumentTypes] of cases) {
-    const kernel = gpu.createKernel(copy2d, { output: [2, 2], argumentTypes });
+  for (const [value, argumentTypes, output = [2, 2]] of cases) {
+    const kernel = gpu.createKernel(copy2d, { output, argumentTypes });
     t.strictSame(plain(factoryOf(kernel.toString(value))()(value)), plain(kernel(value)));
   }
   const scale = factoryOf(

@@ -27,14 +27,17 @@ function seededDraws(mode) {
 
 t.setTimeout(300_000);
 
-for (const mode of BACKENDS) {
-  await t.test(mode, async (t) => {
+// Drivers compile slowly, so on those only the cases that ask for double have it.
+const RUNS = [...BACKENDS.map((mode) => [mode, 'single']), ['js', 'double'], ['simd', 'double']];
+
+for (const [mode, precision] of RUNS) {
+  await t.test(`${mode} in ${precision}`, async (t) => {
     if (!canTest(t, mode)) return;
     t.same(seededDraws(mode), seededDraws('js'), 'a seed gives the same numbers as on js');
     t.equal(new Set(seededDraws(mode)).size, 72, 'which differ by cell, draw and call');
     for (const testCase of cases.filter(({ name }) => wanted.test(name))) {
       try {
-        t.same(await runCase(library, { mode }, testCase), [], testCase.name);
+        t.same(await runCase(library, { mode, precision }, testCase), [], testCase.name);
       } catch (error) {
         if (isBeyondDevice(mode, testCase, error)) t.pass(`${testCase.name}: refused`);
         else t.error(error, testCase.name);

@@ -38,13 +38,13 @@ const MISMATCHES_SHOWN = 5;
 /**
  * Runs one case, and gives what went wrong: nothing if it passed.
  * @param {object} library the package's exports
- * @param {object} options for `new GPU`
+ * @param {object} options for `new GPU`. A case is in single unless these or its own say otherwise.
  * @returns {Promise<string[]>}
  */
 export async function runCase(library, options, testCase) {
   const { kernel, output, settings, throws } = testCase;
   const args = typeof testCase.args === 'function' ? testCase.args(library) : (testCase.args ?? []);
-  const gpu = new library.GPU(options);
+  const gpu = new library.GPU({ precision: 'single', outputType: 'float32', ...options });
   try {
     const result = await gpu.createKernel(kernel, { ...settings, output })(...args);
     return throws ? [`no ${throws[0]} was thrown`] : compare(testCase, flatten(result), args);

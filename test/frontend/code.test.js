@@ -6,7 +6,7 @@ import { BoundedCache } from '../../lib/frontend/cache.js';
 import { parse, parseAll, scalarKind } from '../../lib/frontend/index.js';
 import { pack, templates, unpack } from '../../lib/frontend/prelude/index.js';
 import { jsKernel, jsSource } from '../../lib/js/index.js';
-import { ARRAY, GRID, added, build } from './support.js';
+import { ARRAY, GRID, added, build, buildFor } from './support.js';
 
 const opsOf = ({ program }) => program.code.map(({ op }) => op);
 const count = (compiled, op) => opsOf(compiled).filter((name) => name === op).length;
@@ -28,7 +28,7 @@ t.test('scalar kinds', async (t) => {
   );
   t.equal(
     kinds.join(' '),
-    'boolean positive small small int32 int32 uint32 float float float float',
+    'boolean positive small small int32 int32 uint32 whole float float float',
   );
 });
 
@@ -45,7 +45,7 @@ t.test('counting loops have a count, no exit and no budget', async (t) => {
   ];
   for (const loop of loops) {
     const kernel = `function (a, n) { let sum = 0; ${loop} return sum; }`;
-    const compiled = build(kernel, { args: [ARRAY, 'positive'] });
+    const compiled = buildFor(100, kernel, { args: [ARRAY, 'positive'] });
     const found = [count(compiled, 'loop'), count(compiled, 'carried'), count(compiled, 'exit')];
     t.same([...found, compiled.faults], [1, 1, 0, []], loop);
   }
@@ -74,9 +74,9 @@ t.test('indices and their tests use no floats', async (t) => {
     if (x - pad < 0 || 2 * y + 1 >= a.length) return 0;
     return a[Math.min(y * width + pad, 9)][Math.max(x - 1, 0)];
   }`;
-  const { program } = build(kernel, { args: [GRID, 'positive', 'small'] });
+  const { program } = buildFor(4096, kernel, { args: [GRID, 'positive', 'small'] });
   const floats = program.code.filter(({ type }) => type === 'f32').map(({ op }) => op);
-  t.same(floats, ['const', 'load', 'result']);
+  t.same(floats, ['const', 'load', 'select', 'result']);
 });
 
 t.test('only what is used is bound', async (t) => {
@@ -92,6 +92,7 @@ t.test('only what is used is bound', async (t) => {
     new Set(compiled.params),
     new Set([
       { from: 'extent', array: a, axis: 0 },
+      { from: 'extent', array: a, axis: 1 },
       { from: 'argument', index: 2 },
       { from: 'seed' },
     ]),
@@ -132,9 +133,9 @@ t.test('generated JavaScript stands alone, and holds no text of the user', async
   t.notMatch(jsSource(compiled), /secret|hidden|mine|throw/);
   const out = new Float32Array(2);
   const standalone = new Function(`return ${jsSource(compiled)}`)();
-  t.equal(standalone(2, 1, 1, [3, 4], out), undefined);
+  t.equal(standalone(2, 1, 1, [3, 4], out, 2), undefined);
   t.same([...out], [7, 9]);
-  t.same(jsKernel(compiled)(2, 1, 1, [3], out), { code: 1, detail: 1 });
+  t.same(jsKernel(compiled)(2, 1, 1, [3], out, 1), { code: 1, detail: 1 });
 });
 
 t.test('known sizes remove the bounds tests that they can', async (t) => {

@@ -94,7 +94,7 @@ t.test('a reproducible kernel stays where it first ran', async (t) => {
 
 t.test('what the engine refuses stays on js, with the reason', async (t) => {
   const { site, call } = simulate({}, { js: 1, native: 1 });
-  site.stayOnJs('No AVX2');
+  site.stayOnJs(new Error('No AVX2'));
   t.equal(call(2 ** 20), 'js');
   t.match(site.reason(), /No AVX2/);
 });

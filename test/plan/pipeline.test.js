@@ -186,7 +186,8 @@ inEveryMode(
     const whole = gpu.createKernel(scale, { output: [1], argumentTypes: { factor: 'Integer' } });
     const truncating = gpu.createPipeline((factor) => whole([1], factor));
     t.same(await truncating(-2.5), [-2]);
-    await t.rejects(truncating(1e10), { code: 'ERR_ARGUMENT', message: /32-bit/ });
+    t.same(await truncating(1e10), [1e10]);
+    await t.rejects(truncating(1e10 + 0.5), { code: 'ERR_ARGUMENT', message: /32-bit/ });
   },
   ['js', 'simd'],
 );

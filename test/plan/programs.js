@@ -129,7 +129,13 @@ function carryOut(machine, steps, arrays, number, index) {
         outputType: into?.type ?? only ?? step.launch.type,
         into: { result: into },
       };
-      const args = [a, b].map((array) => array.reshape(sizeFor(array.length, rank)));
+      // An array that is too short for the threads is refused, so zeros follow it.
+      const threads = scatters ? a.length : (into ?? a).length;
+      const args = [a, b].map((array) => {
+        const missing = threads - array.length;
+        const long = missing > 0 ? machine.concat([array, machine.zeros([missing], array.type)]) : array;
+        return long.reshape(sizeFor(long.length, rank));
+      });
       const k = step.launch.k % 2 ? index : step.launch.k;
       const results = machine.launchMap(map, source, settings, ...args, k);
       arrays.push(...Object.values(results).map((result) => result.flat()));

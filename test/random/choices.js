@@ -32,15 +32,17 @@ export class Choices {
   }
 }
 
-/** How a kernel indexes, and how plain JavaScript says the same under the language's rules. */
+/** How a kernel indexes and rounds, and how plain JavaScript says the same under the language's rules. */
 export const KERNEL = {
   read: (array, ...indices) => array + indices.map((index) => `[${index}]`).join(''),
   write: (array, index, value) => `${array}[${index}] = ${value};`,
+  round: (value) => `(${value})`,
 };
 
 export const PLAIN = {
   read: (array, ...indices) => `at${indices.length}(${array}, ${indices.join(', ')})`,
   write: (array, index, value) => `put(${array}, ${index}, ${value});`,
+  round: (value) => `Math.fround(${value})`,
 };
 
 const inside = (array, index) => index >= 0 && index < array.length;
@@ -48,13 +50,7 @@ const at1 = (array, x) => (inside(array, Math.trunc(x)) ? array[Math.trunc(x) + 
 
 export const PLAIN_HELPERS = {
   at1,
-  at2(rows, y, x) {
-    const { length } = rows[0];
-    const flat = Math.trunc(y) * length + Math.trunc(x);
-    return flat >= 0 && flat < length * rows.length
-      ? rows[Math.floor(flat / length)][flat % length]
-      : 0;
-  },
+  at2: (rows, y, x) => at1(at1(rows, y) || [], x),
   put(array, x, value) {
     if (inside(array, Math.trunc(x))) array[Math.trunc(x) + 0] = value;
   },

@@ -1,11 +1,11 @@
 // Random kernels on real backends, against the same function run as plain JavaScript.
-
 import { inspect } from 'node:util';
 
 import fc from 'fast-check';
 
 import { GPU } from '../../lib/index.js';
 import { TYPED_ARRAYS, flatten, runPlain } from '../conformance/reference.js';
+import { randomDoubles, randomNarrow, randomSingles } from './arithmetic.js';
 import { KERNEL, PLAIN, PLAIN_HELPERS } from './choices.js';
 import { randomProgram } from './programs.js';
 import { randomShape } from './shapes.js';
@@ -16,93 +16,100 @@ const SHRINKING_MS = 8000;
 const list = (maxLength) => fc.array(fc.nat(2 ** 16 - 1), { maxLength, size: 'max' });
 const exactly = (length) => fc.array(fc.nat(2 ** 16 - 1), { minLength: length, maxLength: length });
 
-/** The families that exercise a backend. */
+/** Choices for a launch, and then for each of some statements. */
+const withStatements = (launch, each, most) =>
+  fc
+    .tuple(exactly(launch), fc.array(list(each), { minLength: 1, maxLength: most }))
+    .map(([first, statements]) => [first, ...statements]);
+
+/** The families that every backend runs, in browsers too. `signs` says that the sign of a zero counts. */
 export const FAMILIES = {
-  programs: {
-    generate: randomProgram,
-    choices: fc
-      .tuple(exactly(200), fc.array(list(200), { minLength: 1, maxLength: 5 }))
-      .map(([launch, statements]) => [launch, ...statements]),
-  },
-  shapes: { generate: randomShape, choices: fc.tuple(exactly(48)) },
+  programs: { file: 'programs.js', generate: randomProgram, choices: withStatements(200, 200, 5) },
+  shapes: { file: 'shapes.js', generate: randomShape, choices: fc.tuple(exactly(48)) },
+  narrow: { file: 'arithmetic.js', generate: randomNarrow, choices: fc.tuple(exactly(80)), signs: true },
+  singles: { file: 'arithmetic.js', generate: randomSingles, choices: fc.tuple(exactly(120)), signs: true },
 };
 
-/** With those that exercise the front end, which may refuse a kernel. */
+/** With the one that needs doubles, and the one that exercises the front end alone. */
 const ALL_FAMILIES = {
   ...FAMILIES,
-  values: {
-    generate: randomValues,
-    choices: fc
-      .tuple(exactly(40), fc.array(list(60), { minLength: 1, maxLength: 4 }))
-      .map(([launch, statements]) => [launch, ...statements]),
-  },
+  doubles: { generate: randomDoubles, choices: withStatements(160, 120, 4), signs: true },
+  values: { generate: randomValues, choices: withStatements(40, 60, 4) },
 };
 
 /**
- * Throws a report if any backend disagrees with JavaScript. Zeros of either sign are alike, and a
- * family may name the `refusals` that the language allows.
+ * Throws a report if any backend disagrees with JavaScript.
+ * @returns {boolean} false if the kernel met the `refusal` that its case expects
  */
-function check(generate, lists, gpus) {
-  const { kernel, output, args, settings, refusals } = generate(lists, KERNEL);
+function check({ generate, signs }, lists, gpus, precision) {
+  const { kernel, output, args, settings: given, refusal } = generate(lists, KERNEL);
   const source = `return ${generate(lists, PLAIN).kernel}`;
   const plain = new Function(...Object.keys(PLAIN_HELPERS), source)(
     ...Object.values(PLAIN_HELPERS),
   );
+  const settings = { precision, ...given };
   const expected = TYPED_ARRAYS[settings.outputType].from(
     runPlain({ plain, output, settings }, args),
   );
-
+  let wasCompared = true;
   for (const [mode, gpu] of gpus) {
-    // GLES has no doubles, and these kernels are exact without them.
-    const precision = mode === 'gl' ? undefined : settings.precision;
-    const run = gpu.createKernel(kernel, { ...settings, precision, output });
+    const run = gpu.createKernel(kernel, { ...settings, output });
     let problem;
     try {
       const actual = flatten(run(...args));
       const wrong = expected.findIndex(
-        (value, i) => value !== actual[i] && !Object.is(value, actual[i]),
+        (value, i) => !Object.is(value, actual[i]) && (signs || value !== actual[i]),
       );
-      if (wrong >= 0)
-        problem = `element ${wrong} is ${actual[wrong]} instead of ${expected[wrong]}`;
+      if (wrong >= 0) {
+        problem = `element ${wrong} is ${inspect(actual[wrong])} instead of ${inspect(expected[wrong])}`;
+      }
     } catch (error) {
-      if (!refusals?.test(error.message)) problem = error.stack;
+      wasCompared = false;
+      if (!refusal?.test(error.message)) problem = error.stack;
     }
     run.destroy();
     if (problem) {
-      const launch = inspect(
-        { output, settings, args },
-        { depth: 3, breakLength: 200, maxArrayLength: 24, compact: true },
-      );
+      const options = { depth: 3, breakLength: Infinity, maxArrayLength: 40, compact: true };
+      const launch = [{ output, settings }, ...args].map((part) => inspect(part, options)).join('\n');
       throw new Error(`On ${mode}, ${problem}\n${kernel}\n${launch}`);
     }
   }
+  return wasCompared;
 }
 
 /**
- * Checks `count` kernels of one family. Gives a report of the simplest failure found, if any.
- * @param {{ family: string, modes: string[], count: number, seed: number, shrink?: boolean }} run
+ * Compares `count` kernels of one family. One that is refused does not count.
+ * @param {{ family: string, modes: string[], precision: string, count: number, seed: number,
+ *   shrink?: boolean }} run `precision` is for kernels that are exact in either
+ * @returns {Promise<{ report?: string, refused: number }>} with the simplest failure found, if any
  */
-export async function findDisagreement({ family, modes, count, seed, shrink = true }) {
-  const { generate, choices } = ALL_FAMILIES[family];
+export async function findDisagreement({ family, modes, precision, count, seed, shrink = true }) {
   const gpus = modes.map((mode) => [mode, new GPU({ mode })]);
   let failure;
+  let refused = 0;
   let deadline = Infinity;
-  const property = fc.property(choices, (lists) => {
+  const property = fc.property(ALL_FAMILIES[family].choices, (lists) => {
     if (Date.now() > deadline) return;
+    let wasCompared;
     try {
-      check(generate, lists, gpus);
+      wasCompared = check(ALL_FAMILIES[family], lists, gpus, precision);
     } catch (error) {
       if (!failure) deadline = Date.now() + SHRINKING_MS;
       failure = error.message;
       throw error;
     }
+    if (!wasCompared) refused++;
+    fc.pre(wasCompared);
   });
-  const { numRuns } = fc.check(property, {
+  const { numRuns, failed } = fc.check(property, {
     seed,
     numRuns: count,
+    maxSkipsPerRun: 1,
     unbiased: true,
     endOnFailure: !shrink,
   });
   await Promise.all(gpus.map(([, gpu]) => gpu.destroy()));
-  return failure && `Kernel ${numRuns} of ${family} with seed ${seed}:\n${failure}`;
+  if (!failed) return { refused };
+  const report = `Kernel ${numRuns} of ${family} with seed ${seed}:\n${failure ?? 'Most were refused.'}`;
+  return { report, refused };
 }

@@ -177,7 +177,8 @@ export class Expressions {
   #load(holds, depth) {
     const array = this.c.pick(this.named('array').filter((name) => name.holds === holds));
     const rows = array.rank === 2 ? [this.whole(depth - 1, 3).text] : [];
-    const text = this.dialect.read(array.text, ...rows, this.index(depth - 1));
+    // The sign makes a number of what is absent.
+    const text = `(+${this.dialect.read(array.text, ...rows, this.index(depth - 1))})`;
     return holds === 'whole' ? whole(text, array.bits) : float(text, 8, 2);
   }
 

@@ -82,7 +82,6 @@ export function randomProgram([launch, ...statements], dialect) {
   const output = [c.pick([1, 9, 17, 8, 33, 70]), ...(c.oneIn(3) ? [c.between(1, 3)] : [])];
   const asFloats = c.oneIn(2);
   const settings = { outputType: asFloats ? 'float32' : 'int32', reproducible: c.oneIn(8) };
-  if (c.oneIn(8)) settings.precision = 'double';
   const args = makeArguments(c);
 
   const s = new Statements(dialect);

@@ -141,6 +141,9 @@ function scatter(c, { read }) {
 
 export function randomShape([list], dialect) {
   const c = new Choices(list);
+  // A line may be short, which is an error only where the index is a bare thread id.
+  const read = (array, ...indices) =>
+    dialect.read(array, ...(/^[xy]$/.test(indices) ? [`${indices} + 0`] : indices));
   const family = c.pick([
     records,
     reduction,
@@ -152,7 +155,7 @@ export function randomShape([list], dialect) {
     stencil,
     product,
   ]);
-  const { body, n, args, output, settings } = family(c, dialect);
+  const { body, n, args, output, settings } = family(c, { read });
   const outputType = c.pick(['float32', 'float32', 'float32', 'int32', 'uint8']);
   return {
     kernel: `function (a, b, n) {\nconst { x, y, z } = this.thread;\nlet s = 0, best = -99;\n${body}\n}`,

@@ -239,6 +239,6 @@ export function randomValues([launch, ...statements]) {
     output: [12],
     args: [],
     settings: { outputType: 'int32' },
-    refusals: /may or may not share|cannot hold null|different kinds/,
+    refusal: /may or may not share|cannot hold null|different kinds/,
   };
 }

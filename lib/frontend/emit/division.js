@@ -93,7 +93,8 @@ export function remainder(e, node, form) {
     return e.select(isNear(e, e.float(node), 2 ** 31), e.int(node), INT_MIN);
   }
   if (!isInteger && e.hasExactWholes) {
-    return form === 'int' ? wrap(e, e.float(node)) : floatRemainder(e, a, b, form);
+    if (form === 'int') return wrap(e, e.float(node));
+    return e.resize(floatRemainder(e, a, b, e.floatForm(a, b)), e.typeOf(form));
   }
   if (!isInteger) {
     // A divisor beyond 32 bits leaves a signed 32-bit dividend as it is.

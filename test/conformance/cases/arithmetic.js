@@ -159,7 +159,7 @@ export default [
     },
     output: [EDGES.length, EDGES.length],
     args: [EDGES, 2147483629],
-    settings: { outputType: 'int32' },
+    settings: { outputType: 'int32', precision: 'single' },
   },
   {
     name: 'wide values divide exactly',

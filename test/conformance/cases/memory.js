@@ -77,17 +77,17 @@ export default [
     ],
   },
   {
-    name: 'indexing is flat',
+    name: 'one index counts through the flat data, and with all given each axis has its own ends',
     kernel(grid, line) {
       const { x } = this.thread;
-      let first = grid[x];
+      let first = grid[x + 0];
       for (let i = 0; i < 2; i++) first += 1;
       return [first, grid[1][x - 6], line[0][x], grid[x / 4][x / 3]];
     },
-    plain() {
+    plain(grid) {
       const { x } = this.thread;
-      const mixed = at(flat, Math.trunc(x / 4) * 4 + Math.trunc(x / 3));
-      return [at(flat, x) + 2, at(flat, x - 2), at(line, x), mixed];
+      const mixed = at(grid[Math.trunc(x / 4)] ?? [], Math.trunc(x / 3));
+      return [at(flat, x) + 2, at(grid[1], x - 6), at(line, x), mixed];
     },
     output: [16],
     args: [grid, line],
