@@ -8,12 +8,12 @@ import { SingleAdvice } from '../placement/advice.js';
 import { Site } from '../placement/site.js';
 import { arithmeticOf, holdsLargeIntegers } from './arithmetic.js';
 import { collectFunctions } from './functions.js';
-import { Input } from './input.js';
+import { Input, copyOfPlain } from './input.js';
 import { platform } from './platform.js';
 import { DEFAULTS, typeName, typesInOrder } from './settings.js';
 import { nest, product } from './shape.js';
 import { Texture, storageOf } from './texture.js';
-import { readArguments, readValue, slotOf } from './values.js';
+import { kindOf, readArguments, readValue, slotOf } from './values.js';
 import { counted } from './words.js';
 
 /** @typedef {import('../frontend/index.js').CompiledKernel} CompiledKernel */
@@ -34,7 +34,7 @@ export function wordsOf(compiled) {
 /** @param {Signature['args'][number]} kind */
 function kindKey(kind) {
   if (typeof kind === 'string') return kind;
-  return `${kind.element} ${kind.rank} ${kind.vector} ${kind.normalized}`;
+  return `${kind.element} ${kind.rank} ${kind.vector} ${kind.normalized} ${kind.booleans}`;
 }
 
 /**
@@ -54,7 +54,8 @@ const isFloat64Array = (form) =>
  */
 function unrounded(value, slot) {
   const { form, data } = readValue(value, { ...slot, keeping: 'double' });
-  const { inputSize, levels } = /** @type {import('./values.js').ArrayForm} */ (form);
+  const { inputSize, levels, booleans } = /** @type {import('./values.js').ArrayForm} */ (form);
+  if (booleans) return copyOfPlain(value);
   const flat = /** @type {Float64Array} */ (data);
   return inputSize ? new Input(flat, inputSize) : nest(flat, levels);
 }
@@ -173,7 +174,7 @@ export class Build {
         this.#snapshot[name] = captured[name];
         continue;
       }
-      captured[name] = form.shape.kind;
+      captured[name] = kindOf(form);
       const array = /** @type {import('../engine.js').Binding} */ (data);
       const copy =
         value instanceof Texture
@@ -214,7 +215,9 @@ export class Build {
   /** @param {string} name of a constant that is an array */
   constant(name) {
     const texture = /** @type {Texture} */ (this.arrays.get(name));
-    return { shape: texture.shape, data: storageOf(texture).data };
+    const kind = this.signature.constants?.[name];
+    const booleans = typeof kind === 'object' ? kind.booleans : undefined;
+    return { shape: texture.shape, data: storageOf(texture).data, booleans };
   }
 
   /** @param {unknown[]} given */
@@ -265,7 +268,7 @@ export class Build {
   compile(sizes, target) {
     const { forms, grid } = sizes;
     const { threads, scatter } = grid;
-    const args = forms.map((form) => (form.shape === null ? form.kind : form.shape.kind));
+    const args = forms.map((form) => (form.shape === null ? form.kind : kindOf(form)));
     const manyThreads = threads.some((count) => count > SMALL_LIMIT);
     const hugeArrays =
       product(grid.output) > LARGEST_SIZE ||

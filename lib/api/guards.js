@@ -25,7 +25,7 @@ export const isFlattened = (form) =>
  */
 export function canGuard(form) {
   if (form.shape === null) return true;
-  if (form.given === 'picture' || form.shape.length === 0) return false;
+  if (form.given === 'picture' || form.shape.length === 0 || form.booleans === 'some') return false;
   // Long typed rows may need no copy at all.
   return form.given !== 'rows' || form.levels[0] < VIEWED_ROW;
 }
@@ -138,7 +138,7 @@ function copyChecks(form, list, data, level) {
     level > 0
       ? copyChecks(form, item, data, level - 1)
       : [
-          unless(`typeof ${item} === 'number'`),
+          unless(`typeof ${item} === '${form.booleans ? 'boolean' : 'number'}'`),
           `${data}[at++] = ${item};`,
           ...fitChecks(shape.kind.element, item, `${data}[at - 1]`),
         ];

@@ -60,6 +60,13 @@ export function input(value, size, type) {
 }
 
 /**
+ * A copy of plain arrays, or of an input that holds one.
+ * @param {unknown} value
+ */
+export const copyOfPlain = (value) =>
+  value instanceof Input ? new Input([...value.value], value.size) : structuredClone(value);
+
+/**
  * An input's fields may be reassigned, so this runs at each call too.
  * @param {{ value: number[] | NumberArray, size: Size }} given
  * @param {string} label

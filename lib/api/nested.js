@@ -20,6 +20,7 @@ import { counted, describe } from './words.js';
  * @property {boolean} typedRows whether every row is a typed array of that element type
  * @property {boolean} copied false when `data` is the rows' own memory
  * @property {boolean} [isWide] for plain numbers: whether only float64 holds the digits of some
+ * @property {'all' | 'some'} [booleans] how many of them were booleans, if any
  */
 
 /** @typedef {import('./arithmetic.js').Arithmetic | 'exact'} Keeping */
@@ -68,13 +69,14 @@ export function flatten(value, label, keeping) {
   const bearable = BEARABLE[keeping];
   const first = bearable < NOTHING ? 'float64' : 'float32';
   let data = roomFor(first, length);
-  const loss = copyNumbers(rows, data, levels, label);
+  const { loss, booleanCount } = copyNumbers(rows, data, levels, label);
   // Single keeps whole values exact, if they come as integers.
   const whole = loss === DIGITS && bearable > NOTHING ? wholeTypeOf(rows) : undefined;
   const element = whole ?? (loss > bearable ? 'float64' : 'float32');
   if (element !== first) copyNumbers(rows, (data = roomFor(element, length)), levels, label);
   const isWide = loss === DIGITS && !whole;
-  return { data, element, levels, typedRows: false, copied: true, isWide };
+  const booleans = booleanCount === 0 ? undefined : booleanCount === length ? 'all' : 'some';
+  return { data, element, levels, typedRows: false, copied: true, isWide, booleans };
 }
 
 /** @type {(element: ElementType, length: number) => NumberArray} */
@@ -188,11 +190,12 @@ function joinRows(rows, data, label) {
  * @param {NumberArray} data
  * @param {number[]} levels
  * @param {string} label
- * @returns {number} what float32 would lose
+ * @returns {{ loss: number, booleanCount: number }} `loss` is what float32 would lose
  */
 function copyNumbers(rows, data, levels, label) {
   const [width] = levels;
   let loss = NOTHING;
+  let booleanCount = 0;
   let at = 0;
   for (const row of rows) {
     for (let x = 0; x < width; x++, at++) {
@@ -203,13 +206,14 @@ function copyNumbers(rows, data, levels, label) {
         else if (loss === NOTHING && Math.fround(item) !== item && item === item) loss = FRACTIONS;
       } else if (typeof item === 'boolean') {
         data[at] = Number(item);
+        booleanCount++;
       } else {
         const message = `${label} has ${describe(item)} at ${pathTo(at, levels)}, not a number`;
         throw createError('ERR_ARGUMENT', message);
       }
     }
   }
-  return loss;
+  return { loss, booleanCount };
 }
 
 /**

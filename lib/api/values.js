@@ -31,6 +31,7 @@ import { describe } from './words.js';
  *   'rows' are plain arrays that end in numbers and in typed arrays
  * @property {number[]} levels lengths of the arrays as given, innermost first
  * @property {number[] | null} inputSize set when they came in an `Input`
+ * @property {import('../frontend/index.js').ArrayKind['booleans']} booleans
  */
 
 /** @typedef {number | Binding} Data a boolean is 0 or 1 */
@@ -117,12 +118,20 @@ export function readArguments(args, slots) {
  * @param {ArrayForm['given']} given
  * @param {number[]} [levels]
  * @param {number[] | null} [inputSize]
+ * @param {ArrayForm['booleans']} [booleans]
  * @returns {ArrayForm}
  */
-export function arrayForm(shape, given, levels = shape.levels, inputSize = null) {
-  const key = `${given}${inputSize?.length ?? ''}:${levels.length}:${shape.key}`;
-  return { key, shape, given, levels, inputSize };
+export function arrayForm(shape, given, levels = shape.levels, inputSize = null, booleans) {
+  const key = `${given}${inputSize?.length ?? ''}:${levels.length}:${shape.key}${booleans ?? ''}`;
+  return { key, shape, given, levels, inputSize, booleans };
 }
+
+/**
+ * What a kernel is compiled for in an array.
+ * @param {ArrayForm} form
+ * @returns {import('../frontend/index.js').ArrayKind}
+ */
+export const kindOf = ({ shape: { kind }, booleans }) => (booleans ? { ...kind, booleans } : kind);
 
 /**
  * @param {ArrayForm} form
@@ -168,12 +177,12 @@ function readScalar(value, slot) {
 function readList(list, slot, inputSize, halves) {
   if (Array.isArray(list)) {
     const flat = flatten(list, slot.label, slot.keeping);
-    const { data, element, levels, typedRows, copied, isWide } = flat;
+    const { data, element, levels, typedRows, copied, isWide, booleans } = flat;
     if (inputSize && levels.length > 1) {
       throw createError('ERR_ARGUMENT', `${slot.label} is an input() whose array is not flat`);
     }
     const shape = declaredShape(element, inputSize ?? levels, slot);
-    const form = arrayForm(shape, typedRows ? 'rows' : 'numbers', levels, inputSize);
+    const form = arrayForm(shape, typedRows ? 'rows' : 'numbers', levels, inputSize, booleans);
     return arrayValue(form, data, copied ? data.byteLength : 0, isWide);
   }
   if (isDetached(list)) throw detachedError(slot.label);

@@ -1,6 +1,7 @@
 // Mode 'dev' runs the function itself, once for each cell, so that a debugger can step through it.
 
-import { allocate, ARRAY_TYPES } from '../api/elements.js';
+import { allocate, ARRAY_TYPES, isList } from '../api/elements.js';
+import { copyOfPlain } from '../api/input.js';
 import { Kernel } from '../api/kernel.js';
 import { Results, holdsFloat32 } from '../api/results.js';
 import { JS_DEVICE_NAME } from '../api/session.js';
@@ -209,27 +210,33 @@ function asExpression({ source, node, offset }) {
  */
 function asPlain({ form, data }, given) {
   if (form.shape === null) return form.kind === 'boolean' ? given : data;
-  return nestedCopy(/** @type {Binding} */ (data), form.shape);
+  if (form.booleans === 'some' && Array.isArray(given)) return copyOfPlain(given);
+  return nestedCopy(/** @type {Binding} */ (data), form.shape, form.booleans);
 }
 
 /**
  * @param {Binding} data
  * @param {import('../api/shape.js').Shape} shape
+ * @param {'all' | 'some'} [booleans]
  */
-function nestedCopy(data, shape) {
+function nestedCopy(data, shape, booleans) {
   const flat = copyOf(data, shape);
-  return present(
+  const rows = present(
     shape.kind.normalized ? Float32Array.from(flat, (byte) => byte / 255) : flat,
     shape,
   );
+  return booleans === 'all' ? asBooleans(rows) : rows;
 }
+
+/** @type {(item: unknown) => unknown} */
+const asBooleans = (item) => (isList(item) ? Array.from(item, asBooleans) : Boolean(item));
 
 /** @param {Build} build */
 function plainConstants(build) {
   const constants = { ...build.signature.constants };
   const arrays = [...build.arrays.keys()].map((name) => {
-    const { data, shape } = build.constant(name);
-    return [name, nestedCopy(data, shape)];
+    const { data, shape, booleans } = build.constant(name);
+    return [name, nestedCopy(data, shape, booleans)];
   });
   return { ...constants, ...Object.fromEntries(arrays) };
 }

@@ -11,7 +11,7 @@ import { parse } from '../frontend/index.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
-/** @typedef {{ type: ElementType, size: number[], values: (number | string)[] }} StoredArray */
+/** @typedef {{ type: ElementType, size: number[], values: (number | string)[], booleans?: boolean }} StoredArray */
 
 const FORMAT = 'breakeven-kernel';
 const VERSION = 1;
@@ -41,10 +41,10 @@ export function storeArrays(build, asRead) {
     throw createError('ERR_LIMIT', message);
   }
   return [...build.arrays.keys()].map((name) => {
-    const { shape, data } = build.constant(name);
+    const { shape, data, booleans } = build.constant(name);
     const scale = asRead && shape.kind.normalized ? 255 : 1;
     const values = Array.from(copyOf(data, shape), (item) => storeNumber(item / scale));
-    return { name, shape, values };
+    return { name, shape, values, booleans };
   });
 }
 
@@ -83,12 +83,13 @@ function storeSettings(settings, build) {
     name,
     typeof value === 'number' ? storeNumber(value) : value,
   ]);
-  for (const { name, shape, values } of storeArrays(build, true)) {
+  for (const { name, shape, values, booleans } of storeArrays(build, true)) {
     const { element, rank, vector, normalized } = shape.kind;
     const [width = 1, ...outer] = shape.size;
     if (vector > 1) constantTypes.push([name, `Array${rank > 0 ? `${rank}D` : ''}(${vector})`]);
     const size = [width * vector, ...outer];
-    constants.push([name, { type: normalized ? 'float32' : element, size, values }]);
+    const type = normalized ? 'float32' : element;
+    constants.push([name, { type, size, values, booleans: booleans === 'all' || undefined }]);
   }
   return {
     ...stored,
@@ -176,11 +177,13 @@ function loadNumber(value) {
 function loadConstant(value) {
   if (typeof value === 'boolean') return value;
   if (typeof value !== 'object') return loadNumber(value);
-  const { type, size, values } = /** @type {StoredArray} */ (value);
+  const { type, size, values, booleans } = /** @type {StoredArray} */ (value);
   const numbers = values.map(loadNumber);
   const flat = new ARRAY_TYPES[type](numbers.length);
   flat.set(/** @type {number[]} */ (numbers));
   const rounds = type === 'float32' || type === 'float64';
   const fits = numbers.every((item, i) => (rounds ? item !== undefined : item === flat[i]));
-  return fits ? new Input(flat, size, type) : undefined;
+  if (!fits) return undefined;
+  if (!booleans) return new Input(flat, size, type);
+  return new Input(/** @type {never[]} */ (numbers.map(Boolean)), size);
 }

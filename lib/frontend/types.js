@@ -32,6 +32,7 @@
  * @property {number} rank 0 to 3
  * @property {number} [vector] 1 (the default) to 4
  * @property {boolean} [normalized] bytes are read as value / 255
+ * @property {'all' | 'some'} [booleans] how many of the elements were given as booleans, if any
  */
 
 /**

@@ -79,6 +79,7 @@ export class PlanCache {
     key += ` ${results}`;
     for (const { form, isWide } of values) {
       key += ` ${form.shape?.key ?? form.key} ${isWide} ${form.shape && form.given === 'numbers'}`;
+      if (form.shape && form.booleans) key += form.booleans;
     }
     let found = this.#plans.get(key);
     if (!found) {
@@ -112,6 +113,10 @@ export class PlanCache {
 function declare(recorder, { form, isWide }) {
   if (!form.shape) return Object.assign(recorder.scalar(form.kind), { bound: form.bound, isWide });
   const handle = recorder.inputOf(form.shape);
-  Object.assign(handle.region, { isWide, isPlain: form.given === 'numbers' });
+  Object.assign(handle.region, {
+    isWide,
+    isPlain: form.given === 'numbers',
+    booleans: form.booleans,
+  });
   return handle;
 }

@@ -17,6 +17,7 @@ import { createError } from '../errors.js';
  * @property {Block} block where it was made
  * @property {import('../engine.js').Binding} [data] a constant's, or a state's first values
  * @property {boolean} [isPlain] whether it was given as plain numbers
+ * @property {'all' | 'some'} [booleans] how many of those were booleans, if any
  * @property {boolean} [isWide] whether it holds what float32 cannot; by default, if it is float64
  * @property {boolean} [isRounded] of an input: whether a large integer in it would call for doubles
  * @property {{ region: Region, byteOffset: number }} [movedTo] in place of a copy to there

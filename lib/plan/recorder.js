@@ -397,7 +397,11 @@ export class Recorder {
       ? copyOf(data, form.shape)
       : data.clone(this.gpu.session.context() ?? undefined);
     if (role === 'constant')
-      Object.assign(handle.region, { isWide, isPlain: form.given === 'numbers' });
+      Object.assign(handle.region, {
+        isWide,
+        isPlain: form.given === 'numbers',
+        booleans: form.booleans,
+      });
     this.captured.push(handle.region.data);
     return handle;
   }
@@ -424,7 +428,13 @@ export class Recorder {
     const isDeclared =
       slot.declared !== undefined && shape.kind.vector === 1 && shape.size.length > 0;
     const declared = isDeclared ? declaredShape(type, shape.levels, slot) : shape;
-    const form = arrayForm(declared, region.isPlain ? 'numbers' : 'texture');
+    const form = arrayForm(
+      declared,
+      region.isPlain ? 'numbers' : 'texture',
+      declared.levels,
+      null,
+      region.booleans,
+    );
     return { form, value: handle, isWide: region.isWide ?? type === 'float64' };
   }
 

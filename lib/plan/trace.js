@@ -1,6 +1,6 @@
 // Runs a pipeline's function once, on tokens that have no shape yet, and notes what it calls.
 
-import { Input } from '../api/input.js';
+import { copyOfPlain } from '../api/input.js';
 import { intercept } from '../api/intercept.js';
 import { Texture } from '../api/texture.js';
 import { readValue, slotOf } from '../api/values.js';
@@ -146,11 +146,7 @@ export class Trace {
     const { form, data } = readValue(value, slot ?? slotOf('An array', 'exact'));
     const { shape, given } = /** @type {import('../api/values.js').ArrayForm} */ (form);
     // How plain numbers are held is for each recording to say.
-    if (given === 'numbers') {
-      return value instanceof Input
-        ? new Input([...value.value], value.size)
-        : structuredClone(value);
-    }
+    if (given === 'numbers') return copyOfPlain(value);
     const array = /** @type {import('../engine.js').Binding} */ (data);
     const copy =
       value instanceof Texture

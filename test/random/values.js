@@ -1,5 +1,6 @@
 // Random kernels about what a variable holds: arrays and objects that may be shared, values that may
-// be absent, closures, and side effects in the middle of expressions. Numbers stay small and whole.
+// be absent, closures, and side effects in the middle of expressions. Numbers stay small and whole,
+// and some are booleans.
 
 import { range } from '../conformance/reference.js';
 import { Choices } from './choices.js';
@@ -46,7 +47,7 @@ class Values {
     const number = () => this.value('number', depth - 1);
     const pair = () => this.value('pair', depth - 1);
     return {
-      number: () => this.c.pick(['x', this.c.below(4), '(x & 1)']),
+      number: () => this.c.pick(['x', this.c.below(4), '(x & 1)', '(x > 4)']),
       pair: () => `[${number()}, ${number()}]`,
       row: () => `[${number()}, 1, ${this.c.below(9)}, 3, 4, 5]`,
       point: () => `({ u: ${number()}, v: ${number()} })`,
@@ -94,7 +95,11 @@ class Values {
     const { c } = this;
     const variables = this.#variables(type, true);
     if (variables.length && !c.oneIn(3)) return c.pick(variables).text;
-    return `(${this.test(depth)} ? ${this.value(type, depth)} : ${c.pick(['null', 'undefined'])})`;
+    return `(${this.test(depth)} ? ${this.value(type, depth)} : ${this.#empty()})`;
+  }
+
+  #empty() {
+    return this.c.pick(['null', 'undefined']);
   }
 
   test(depth) {
@@ -104,9 +109,12 @@ class Values {
     return c.run(
       ofThread,
       () => `${this.value('number', depth)} & 1`,
-      () => `${this.#optional(c.pick(this.types), depth - 1)} ${c.pick(['==', '!='])} null`,
+      () =>
+        `${this.#optional(c.pick(this.types), depth - 1)} ${c.pick(['==', '!=', '===', '!=='])} ${this.#empty()}`,
       () => `!${this.#optional(c.pick(this.types), depth - 1)}`,
       () => `${this.#optional('number', depth - 1)} === ${this.value('number', 0)}`,
+      () => `${this.#optional('number', depth - 1)} === ${this.#optional('number', 0)}`,
+      () => `${this.value('number', depth)} === ${c.pick(['true', 'false', 1, 0])}`,
     );
   }
 
@@ -120,7 +128,7 @@ class Values {
         () => `${text} = ${this.value(type, depth)}`,
         () => `${text} = ${this.#optional(type, depth)}`,
         () => `${text} ??= ${this.value(type, depth)}`,
-        () => `${text} = null`,
+        () => `${text} = ${this.#empty()}`,
       );
     }
     if (places.length === 0) return this.value(type, depth);
@@ -211,9 +219,11 @@ class Values {
       .filter(({ optional }) => optional)
       .map(({ text, type }) => {
         const [key = '', held] = Object.entries(MEMBERS[type] ?? {})[0] ?? [];
-        return `(${text} == null ? 99 : ${text}${key}${held === 'pair' ? '[0]' : ''})`;
+        return `(${text} === null ? 98 : ${text} === undefined ? 99 : ${text}${key}${held === 'pair' ? '[0]' : ''})`;
       });
-    const terms = [...this.#places('number'), ...optionals];
+    const numbers = this.#places('number');
+    const booleans = numbers.slice(0, 3).map((text) => `(typeof ${text} === 'boolean')`);
+    const terms = [...numbers, ...booleans, ...optionals];
     return terms.reduce((mixed, term) => `Math.imul(${mixed}, 31) ^ ${term}`, 'x');
   }
 }

@@ -1,4 +1,5 @@
 import { is32Bit } from '../graph/facts.js';
+import { isConstant } from '../graph/graph.js';
 import { toInt32 } from './forms.js';
 
 /** @typedef {import('../graph/node.js').LocalAccess} LocalAccess */
@@ -6,6 +7,12 @@ import { toInt32 } from './forms.js';
 /** @typedef {import('./emitter.js').Buffer} Buffer */
 /** @typedef {import('./emitter.js').Emitter} Emitter */
 /** @typedef {import('./emitter.js').Op} Op */
+
+/** The flags of a 'local_store', and where they begin among its operands. */
+const [FLAGS, BOOLEAN, FIRST_FLAG] = [[0, 1, 2], 2, 3];
+
+/** @type {WeakMap<object, (boolean | undefined)[]>} */
+const fixedByPool = new WeakMap();
 
 /**
  * The form that a buffer's loads give and its stores take. JavaScript's own arrays convert.
@@ -106,9 +113,54 @@ function address(e, node) {
 export function loadLocal(e, node, form) {
   if (form !== 'bool')
     return e.access('load', e.typeOf(form), e.local(node, form), [address(e, node)]);
-  const isFull = e.pool(node).stores.every(({ args }) => args[3].isConstant && args[3].imm);
-  if (isFull) return e.test('lt_u', e.int(node.args[1]), node.imm);
-  return e.test('ne', e.access('load', 'i32', e.local(node, form), [address(e, node)]), 0);
+  const fixed = fixedFlags(e, node)[node.flag];
+  if (fixed !== undefined) return e.test('lt_u', e.int(node.args[1]), fixed ? node.imm : 0);
+  const flags = e.access('load', 'i32', e.local(node, form), [address(e, node)]);
+  const isAlone = varyingFlags(e, node).length === 1;
+  return e.test('ne', isAlone ? flags : e.op('and', flags, 1 << node.flag), 0);
+}
+
+/**
+ * What each flag is throughout a local array, or undefined where the stores differ.
+ * @param {Emitter} e
+ * @param {LocalAccess} node
+ */
+function fixedFlags(e, node) {
+  const pool = e.pool(node);
+  const fixed =
+    fixedByPool.get(pool) ??
+    FLAGS.map((flag) => {
+      // What is absent is neither a boolean nor a number.
+      const [first, ...others] = pool.stores
+        .filter(({ args }) => flag !== BOOLEAN || !isConstant(args[FIRST_FLAG], 0))
+        .map(({ args }) => args[FIRST_FLAG + flag]);
+      if (!first) return false;
+      return first.isConstant && others.every((other) => other === first)
+        ? first.imm > 0
+        : undefined;
+    });
+  fixedByPool.set(pool, fixed);
+  return fixed;
+}
+
+/**
+ * The flags that take memory: a bit each, of one word for each element.
+ * @param {Emitter} e
+ * @param {LocalAccess} node
+ */
+const varyingFlags = (e, node) => FLAGS.filter((flag) => fixedFlags(e, node)[flag] === undefined);
+
+/**
+ * @param {Emitter} e
+ * @param {LocalAccess} node a store
+ */
+function flagWord(e, node) {
+  return varyingFlags(e, node)
+    .map((flag) => {
+      const bit = e.int(node.args[FIRST_FLAG + flag]);
+      return flag ? e.op('shl', bit, flag) : bit;
+    })
+    .reduce((a, b) => e.op('or', a, b));
 }
 
 /**
@@ -117,6 +169,6 @@ export function loadLocal(e, node, form) {
  * @param {import('./emitter.js').Form} form
  */
 export function storeLocal(e, node, form) {
-  const value = form === 'bool' ? e.int(node.args[3]) : e.form(node.args[2], form);
+  const value = form === 'bool' ? flagWord(e, node) : e.form(node.args[2], form);
   e.access('store', 'void', e.local(node, form), [address(e, node), value]);
 }

@@ -122,8 +122,8 @@ export class Pool extends Joinable {
 
 /**
  * 'allocate' gives the base of `imm` elements, apart from those that its operands point at.
- * 'local_load' and 'local_store' take a base, an index below `imm` and, to store, a value and whether
- * it is there. 'local_has' reads that back.
+ * 'local_load' and 'local_store' take a base, an index below `imm` and, to store, a value and its
+ * flags: whether it is there, is null and is a boolean. 'local_has' reads one of those back.
  */
 export class LocalAccess extends Node {
   /**
@@ -131,10 +131,12 @@ export class LocalAccess extends Node {
    * @param {Pool} pool
    * @param {Node[]} args
    * @param {number} length
+   * @param {number} [flag] which one 'local_has' reads
    */
-  constructor(op, pool, args, length) {
+  constructor(op, pool, args, length, flag = 0) {
     super(op, args, length, op === 'local_has');
     this.pool = pool;
+    this.flag = flag;
   }
 }
 

@@ -2,10 +2,13 @@
 // value is there, it also has a condition that says so. Other kernels do not pay for that.
 
 import { Carried, Node } from '../graph/node.js';
-import { Snapshot, Tuple } from './values.js';
+import { isNull } from './marks.js';
+import { Snapshot, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
+/** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
+/** @typedef {[Map<Value, Node>, Node]} Note a value's presence or a mark, and where that is kept */
 
 /**
  * Whether a value is there. Until absence is tracked, false means only that it may not be.
@@ -13,66 +16,87 @@ import { Snapshot, Tuple } from './values.js';
  * @param {Value | Snapshot} value
  */
 export function presenceOf({ graph, presence }, value) {
-  if (value === undefined) return graph.false;
+  if (isEmpty(value)) return graph.false;
   return presence.get(value instanceof Snapshot ? value.of : value) ?? graph.true;
 }
 
 /**
- * The same value, there only where `present` holds.
+ * The same value, with these notes and no others.
+ * @template {NonNullable<Value>} Noted
  * @param {Tracer} t
- * @param {NonNullable<Value>} value just made by a merge
- * @param {Node} present
+ * @param {Noted} value just made by a merge or a read
+ * @param {Note[]} notes
+ * @returns {Noted}
  */
-export function withPresence(t, value, present) {
-  const { graph, presence } = t;
-  if (presenceOf(t, value) === present) return value;
+export function annotate(t, value, notes) {
+  const { graph } = t;
+  if (notes.every(([kept, note]) => kept.get(value) === note)) return value;
   // A merge may give back one of its operands, which others still hold.
+  /** @type {NonNullable<Value>} */
+  let own = value;
   if (value instanceof Node) {
     const isNew =
-      present instanceof Carried && present.loop.carried.at(-2) === value && !presence.has(value);
-    if (!isNew)
-      value = value.bool
-        ? graph.op('both', value, graph.true)
-        : graph.append(new Node('number', [value]));
+      value instanceof Carried &&
+      value.loop.carried.at(-1 - notes.length) === value &&
+      notes.every(([kept, note]) => note instanceof Carried && !kept.has(value));
+    if (!isNew) own = value.bool ? copyOf(t, value) : graph.append(new Node('number', [value]));
   } else if (!(value instanceof Tuple)) {
-    value = Object.create(value);
+    own = Object.create(value);
   }
-  presence.set(value, present);
-  return value;
+  for (const [kept, note] of notes) kept.set(own, note);
+  return /** @type {Noted} */ (own);
 }
 
 /**
- * A value just read from an array, which is there only on a condition.
+ * A boolean without its notes.
+ * @param {Tracer} t
+ * @param {Node} value
+ */
+export const copyOf = ({ graph }, value) => graph.op('both', value, graph.true);
+
+/**
+ * A value that is there only on a condition.
  * @template {NonNullable<Value>} Read
  * @param {Tracer} t
- * @param {Read} value
+ * @param {Read} value just read from an array
  * @param {() => Node} present
+ * @param {Note[]} [marks]
  * @returns {Read}
  */
-export function thereIf(t, value, present) {
-  if (t.hints.absence.size) return /** @type {Read} */ (withPresence(t, value, present()));
-  t.presence.set(value, t.graph.false);
-  return value;
+export function thereIf(t, value, present, marks = []) {
+  if (t.hints.absence.size) {
+    const condition = present();
+    return annotate(
+      t,
+      value,
+      condition === t.graph.true ? marks : [[t.presence, condition], ...marks],
+    );
+  }
+  const marked = annotate(t, value, marks);
+  t.presence.set(marked, t.graph.false);
+  return marked;
 }
 
 /**
  * The kernel's own test of whether a value is there.
  * @param {Tracer} t
  * @param {Value} value
+ * @param {Site} site
  */
-export function isPresent(t, value) {
+export function isPresent(t, value, site) {
   if (value !== undefined) t.hints.needAbsence('tested');
+  t.checkKnown(value, site);
   return presenceOf(t, value);
 }
 
 /**
- * `value ?? otherwise()`.
+ * The kernel's own `!== undefined`, which `null` passes.
  * @param {Tracer} t
  * @param {Value} value
- * @param {() => Value} otherwise
+ * @param {Site} site
  */
-export const orElse = (t, value, otherwise) =>
-  t.state.branch(isPresent(t, value), () => value, otherwise);
+export const isDefined = (t, value, site) =>
+  t.graph.either(isPresent(t, value, site), isNull(t, value));
 
 /**
  * Follows a link of a chain such as `a?.b.c()`, unless what it starts from is absent.
@@ -85,5 +109,5 @@ export function unlessAbsent(t, link, start, follow) {
   /** @type {{ optional?: boolean, object?: object, callee?: object } | undefined} */
   let part = /** @type {object} */ (link);
   while (part && !part.optional) part = part.object ?? part.callee;
-  return part ? t.state.branch(isPresent(t, start), follow) : follow();
+  return part ? t.state.branch(isPresent(t, start, link), follow) : follow();
 }

@@ -6,6 +6,7 @@ import { LocalAccess, Node, Pool } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { presenceOf, thereIf } from './absence.js';
 import { inputView, partOf, readView, viewLength } from './inputs.js';
+import { MARKS, markOf } from './marks.js';
 import { blank, freeze, merge } from './merge.js';
 import { Pointer, Tuple, View } from './values.js';
 
@@ -36,7 +37,7 @@ export function makeArray(t, items, site, { keys, element } = {}) {
     const table = isTable && makeTable(t, numbers, site, element);
     if (table) return table;
     const array = allocate(t, items.length, element);
-    numbers.forEach((item, i) => store(t, array, t.graph.constant(i), item));
+    numbers.forEach((item, i) => store(t, array, t.graph.constant(i), item, item));
     return array;
   }
   return t.tuple(items, { family: t.family(site), keys, element });
@@ -55,7 +56,7 @@ export function makeZeros(t, length, site, element) {
   const zero = element ? graph.constant(0) : hole();
   if (length <= LONGEST_TUPLE) return makeArray(t, Array(length).fill(zero), site, { element });
   const array = allocate(t, length, element);
-  forEachIndex(t, t.graph.constant(length), site, (index) => store(t, array, index, zero));
+  forEachIndex(t, t.graph.constant(length), site, (index) => store(t, array, index, zero, zero));
   return array;
 }
 
@@ -64,7 +65,7 @@ export function makeZeros(t, length, site, element) {
  * @param {Node[]} items
  * @param {Site} site
  * @param {ElementType} [element]
- * @returns {View | undefined} none for whole numbers that its elements could not hold
+ * @returns {View | undefined} none for values that its elements could not hold
  */
 function makeTable(t, items, site, element) {
   const values = items.map((item) => item.imm);
@@ -72,14 +73,17 @@ function makeTable(t, items, site, element) {
   const { doubleTables } = t.dialect;
   const isWhole = is32Bit(range) && !range.minusZero;
   if (range.whole && !is32Bit(range) && !doubleTables) return undefined;
+  const count = items.filter((item) => item.bool).length;
+  const booleans = count === items.length ? 'all' : undefined;
+  if (count && !booleans && t.hints.note('boolean', 'arises')) return undefined;
   const isDouble = doubleTables && values.some((value) => !Object.is(Math.fround(value), value));
-  const view = inputView(t, `table ${site.start} ${element} ${values}`, () => {
+  const view = inputView(t, `table ${site.start} ${element} ${booleans} ${values}`, () => {
     const Data = isWhole ? Int32Array : isDouble ? Float64Array : Float32Array;
     return {
       label: LOCAL,
       element,
       contents: isWhole ? range : undefined,
-      kind: { element: isWhole ? 'int32' : isDouble ? 'float64' : 'float32', rank: 1 },
+      kind: { element: isWhole ? 'int32' : isDouble ? 'float64' : 'float32', rank: 1, booleans },
       source: { from: 'table', data: new Data(values) },
     };
   });
@@ -102,11 +106,32 @@ function allocate(t, length, element) {
  * @param {Tracer} t
  * @param {Pointer} array
  * @param {Node} index
- * @param {Node} value
+ * @param {Node} number
+ * @param {Value} value what the number stands for
  */
-function store(t, { pool, base, length, element }, index, value, present = presenceOf(t, value)) {
-  const args = [base, index, value, element ? t.graph.true : present];
-  t.graph.append(new LocalAccess('local_store', pool, args, length));
+function store(t, { pool, base, length, element }, index, number, value) {
+  const { graph, hints } = t;
+  const marks = MARKS.map((mark) => {
+    const holds = element ? graph.false : markOf(t, mark, value);
+    return holds !== graph.false && hints.note(mark, 'arises') ? holds : graph.false;
+  });
+  const args = [base, index, number, element ? graph.true : presenceOf(t, value), ...marks];
+  graph.append(new LocalAccess('local_store', pool, args, length));
+}
+
+/**
+ * @param {Tracer} t
+ * @param {Pointer} array
+ * @param {Node} index
+ */
+function load(t, { pool, base, length, element }, index) {
+  /** @type {(op: string, flag?: number) => Node} */
+  const read = (op, flag) => t.graph.append(new LocalAccess(op, pool, [base, index], length, flag));
+  /** @type {import('./absence.js').Note[]} */
+  const marks = MARKS.flatMap((mark, i) =>
+    !element && t.hints.keeps(mark) ? [[t.marks[mark], read('local_has', i + 1)]] : [],
+  );
+  return thereIf(t, read('local_load'), () => read('local_has'), marks);
 }
 
 /**
@@ -212,12 +237,7 @@ export function readElement(t, array, position, site, indexedAgain = false) {
   }
   const index = graph.op('index', position);
   t.checkBounds('read', LOCAL, index, () => lengthOf(t, array));
-  if (array instanceof Pointer) {
-    /** @param {string} op */
-    const read = (op) =>
-      graph.append(new LocalAccess(op, array.pool, [array.base, index], array.length));
-    return thereIf(t, read('local_load'), () => read('local_has'));
-  }
+  if (array instanceof Pointer) return load(t, array, index);
   const { cells } = array;
   if (cells[index.imm] && index.isConstant) return t.state.read(cells[index.imm]);
   const like = cells.length ? freeze(t, t.state.read(cells[0])) : undefined;
@@ -225,7 +245,7 @@ export function readElement(t, array, position, site, indexedAgain = false) {
   searched(t, array, index).forEach((cell, i) => {
     const here = graph.op('eq', index, graph.constant(i));
     const item = freeze(t, t.state.read(cell));
-    found = merge(t, item, freeze(t, found), (a, b) => graph.select(here, a, b)) ?? found;
+    found = merge(t, item, freeze(t, found), (a, b) => graph.select(here, a, b));
   });
   return found;
 }
@@ -271,7 +291,7 @@ export function writeElement(t, array, position, value, site) {
   t.checkBounds('write', LOCAL, index, () => lengthOf(t, array));
   if (array instanceof Pointer) {
     const number = convert(t, t.number(value, site), array.element);
-    return store(t, array, index, number, presenceOf(t, value));
+    return store(t, array, index, number, value);
   }
   const { cells, shape } = array;
   if (shape.element) value = convert(t, t.number(value, site), shape.element);

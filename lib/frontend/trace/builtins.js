@@ -5,6 +5,7 @@ import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import * as arrays from './arrays.js';
 import { inputView } from './inputs.js';
+import { isBoolean } from './marks.js';
 import { Builtin, Pointer, Tuple } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
@@ -83,19 +84,19 @@ define('Math.random', 0, (t) => {
   return graph.op('random', t.parameter({ from: 'seed' }, 'int32'), t.cell(), draws);
 });
 
-/** @type {Numeric['build']} */
+/** @type {(t: Tracer, args: Node[]) => Node} */
 const isFinite = ({ graph }, [x]) => graph.op('lt', graph.op('abs', x), graph.constant(Infinity));
 for (const prefix of ['', 'Number.']) {
   define(`${prefix}isNaN`, 1, ({ graph }, [x]) => graph.not(graph.op('eq', x, x)));
 }
 define('isFinite', 1, isFinite);
-define('Number.isFinite', 1, (t, args, site) =>
-  args[0].bool ? t.graph.false : isFinite(t, args, site),
+define('Number.isFinite', 1, (t, args) =>
+  t.graph.both(t.graph.not(isBoolean(t, args[0])), isFinite(t, args)),
 );
-define('Number.isInteger', 1, ({ graph }, [x]) => {
-  if (x.bool) return graph.false;
+define('Number.isInteger', 1, (t, [x]) => {
+  const { graph } = t;
   const fraction = graph.op('sub', x, graph.op('floor', x));
-  return graph.op('eq', fraction, graph.constant(0));
+  return graph.both(graph.not(isBoolean(t, x)), graph.op('eq', fraction, graph.constant(0)));
 });
 
 /** @type {Numeric['build']} */

@@ -1,11 +1,13 @@
 import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
-import { isPresent, orElse } from './absence.js';
+import { isPresent } from './absence.js';
 import { elementsOf, makeArray } from './arrays.js';
 import { power } from './builtins.js';
 import { evaluateCall } from './calls.js';
+import { equal, hasType } from './equality.js';
+import { isAnnotated, markOf, nullIf } from './marks.js';
 import { bind, evaluateMember, keyOf, lookUp, reference } from './references.js';
-import { Builtin, Closure } from './values.js';
+import { Builtin, Closure, Nothing } from './values.js';
 
 /** @typedef {import('acorn').AnyNode} AnyNode */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -29,8 +31,6 @@ const OPERATORS = {
   '<=': 'le',
 };
 const EQUALITIES = ['==', '===', '!=', '!=='];
-/** Where a boolean may have become a number, by meeting one or by being kept in an array. */
-const MERGES = new Set(['select', 'phi', 'carried', 'result', 'local_load', 'load']);
 
 /**
  * @param {Tracer} t
@@ -130,7 +130,7 @@ export function evaluateList(t, nodes) {
 function dispatch(t, node) {
   switch (node.type) {
     case 'Literal':
-      if (node.raw === 'null') return undefined;
+      if (node.raw === 'null') return nullIf(t, t.graph.true);
       if (typeof node.value !== 'number' && typeof node.value !== 'boolean') break;
       return t.graph.constant(node.value);
     case 'Identifier':
@@ -140,7 +140,10 @@ function dispatch(t, node) {
     case 'MemberExpression':
       return evaluateMember(t, node);
     case 'BinaryExpression':
-      return binary(t, node.operator, evaluate(t, node.left), evaluate(t, node.right), node);
+      return (
+        typeTest(t, node) ??
+        binary(t, node.operator, operand(t, node.left), operand(t, node.right), node)
+      );
     case 'UnaryExpression':
       return unary(t, node);
     case 'LogicalExpression':
@@ -185,14 +188,17 @@ function dispatch(t, node) {
  * @param {Tracer} t
  * @param {import('acorn').Function} node
  */
-export const closureOf = (t, node) => new Closure(node, t.frame.closure.parsed, t.scope);
+export function closureOf(t, node) {
+  t.scope.isCaptured = true;
+  return new Closure(node, t.frame.closure.parsed, t.scope);
+}
 
 /**
  * @param {Tracer} t
  * @param {Node} value
  */
 const asNumber = (t, value) =>
-  value.bool || t.presence.has(value) ? t.graph.op('number', value) : value;
+  value.bool || isAnnotated(t, value) ? t.graph.op('number', value) : value;
 
 /**
  * @param {Tracer} t
@@ -203,7 +209,16 @@ function unary(t, node) {
   const { operator, argument } = node;
   if (operator === '!') return graph.not(evaluateCondition(t, argument));
   if (operator === 'void') return void perform(t, argument);
-  if (operator === 'typeof' || operator === 'delete') throw unsupported(t, node);
+  if (operator === 'typeof') {
+    const advice = "Compare it at once, as in typeof value === 'undefined'.";
+    throw t.error(
+      'UNSUPPORTED',
+      node,
+      'A kernel cannot keep what the operator typeof gives',
+      advice,
+    );
+  }
+  if (operator === 'delete') throw unsupported(t, node);
   const value = evaluateNumber(t, argument);
   if (operator === '+') return asNumber(t, value);
   if (operator === '-') return graph.op('neg', value);
@@ -233,26 +248,28 @@ function binary(t, operator, left, right, node) {
 }
 
 /**
+ * A `null` that is only compared with does not make the kernel one that holds any.
  * @param {Tracer} t
- * @param {Value} left
- * @param {Value} right
- * @param {[Site, Site]} sites
- * @param {boolean} strict
+ * @param {AnyNode} node
  */
-export function equal(t, left, right, sites, strict) {
-  const { graph } = t;
-  if (left === undefined || right === undefined) {
-    return graph.not(isPresent(t, left ?? right));
-  }
-  const [a, b] = [t.number(left, sites[0]), t.number(right, sites[1])];
-  const number = a.bool ? b : a;
-  const areAlike = a.bool === b.bool || !strict || MERGES.has(number.op) || t.presence.has(number);
-  const same = areAlike ? graph.op('eq', a, b) : graph.false;
-  // What is absent is 0 underneath, which no other constant equals.
-  const isDecided = [a, b].some(({ isConstant, imm }) => isConstant && imm !== 0);
-  if (isDecided || (!t.presence.has(a) && !t.presence.has(b))) return same;
-  const [hasA, hasB] = [a, b].map((value) => isPresent(t, value));
-  return graph.select(hasA, graph.both(hasB, same), graph.not(hasB));
+const operand = (t, node) =>
+  node.type === 'Literal' && node.raw === 'null' ? new Nothing(t.graph.true) : evaluate(t, node);
+
+/**
+ * A comparison of `typeof` with a string, which is all that a kernel can do with either.
+ * @param {Tracer} t
+ * @param {import('acorn').BinaryExpression} node
+ */
+function typeTest(t, { operator, left, right }) {
+  const [text, asked] = left.type === 'Literal' ? [left, right] : [right, left];
+  if (text.type !== 'Literal' || typeof text.value !== 'string') return undefined;
+  const isTypeof = asked.type === 'UnaryExpression' && asked.operator === 'typeof';
+  const subject = isTypeof ? asked.argument : undefined;
+  // Minifiers write `typeof x > "u"`, as only 'undefined' is.
+  const isOrder = text === right && text.value === 'u' && ['<', '>'].includes(operator);
+  if (!subject || !(isOrder || EQUALITIES.includes(operator))) return undefined;
+  const holds = hasType(t, evaluate(t, subject), isOrder ? 'undefined' : text.value, subject);
+  return /^[!<]/.test(operator) ? t.graph.not(holds) : holds;
 }
 
 /**
@@ -263,10 +280,11 @@ export function equal(t, left, right, sites, strict) {
  * @param {() => Value} right
  */
 function shortCircuit(t, operator, left, site, right) {
-  if (operator === '??') return orElse(t, left, right);
+  if (operator === '??') return t.state.branch(isPresent(t, left, site), () => left, right);
   const holds = t.condition(left, site);
   const kept = () => {
-    if (!(left instanceof Node)) return operator === '||' ? left : undefined;
+    if (!(left instanceof Node))
+      return operator === '||' ? left : nullIf(t, markOf(t, 'null', left));
     return left.bool && !t.presence.has(left) ? t.graph.constant(operator === '||') : left;
   };
   return operator === '&&'

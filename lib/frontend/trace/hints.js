@@ -1,3 +1,4 @@
+/** @typedef {import('./marks.js').Mark} Mark */
 /** @typedef {import('./values.js').Site} Site */
 
 /**
@@ -23,13 +24,46 @@ export class Hints {
   absence = new Set();
   /** @type {Map<unknown, import('./values.js').Frozen>} what a loop gives a variable that it read as absent */
   shapes = new Map();
+  /** @type {Set<unknown>} variables in which a loop puts `null` for `undefined`, or the reverse */
+  swapped = new Set();
+  /** @type {Record<Mark, Set<'arises' | 'tested'>>} a mark is kept once both are known of it */
+  #marks = { null: new Set(), boolean: new Set() };
+  /** @type {Record<Mark, Set<unknown>>} the variables that get each mark within a loop */
+  carriedMarks = { null: new Set(), boolean: new Set() };
 
   /**
    * What was traced without knowing this is of no use, so the trace ends here.
-   * @param {'tested' | 'lost'} need
+   * @template T
+   * @param {Set<T>} set
+   * @param {T} hint
    */
+  need(set, hint) {
+    if (this.add(set, hint)) throw new Error('Trace again');
+  }
+
+  /** @param {'tested' | 'lost'} need */
   needAbsence(need) {
-    if (this.add(this.absence, need)) throw new Error('Trace again');
+    this.need(this.absence, need);
+  }
+
+  /** @param {Mark} mark */
+  keeps(mark) {
+    return this.#marks[mark].size === 2;
+  }
+
+  /**
+   * @param {Mark} mark
+   * @param {'arises' | 'tested'} event
+   * @returns {boolean} whether the mark is kept
+   */
+  note(mark, event) {
+    const events = this.#marks[mark];
+    if (events.size === 0 || events.has(event)) events.add(event);
+    else {
+      if (mark === 'null') this.absence.add('tested');
+      this.need(events, event);
+    }
+    return this.keeps(mark);
   }
 
   /**

@@ -1,5 +1,6 @@
 // Reading the arrays that a launch binds: arguments, constants and tables.
 
+import { createError } from '../../errors.js';
 import { isConstant } from '../graph/graph.js';
 import { Access } from '../graph/node.js';
 import { presenceOf, thereIf } from './absence.js';
@@ -90,9 +91,10 @@ export function partOf(t, view, position) {
 export function readView(t, view) {
   const { graph } = t;
   const positions = view.indices.toReversed();
-  let present = graph.false;
+  let [present, isBoolean] = [graph.false, graph.false];
   const elements = choose(t, view, (array, chosen) => {
     const { vector = 1, normalized, rank } = array.kind;
+    if (readsBooleans(t, array)) isBoolean = graph.either(isBoolean, chosen);
     array.ownCell &&=
       rank === t.signature.dimensions &&
       positions.length === rank &&
@@ -135,7 +137,24 @@ export function readView(t, view) {
       return normalized ? graph.op('div', value, graph.constant(255)) : value;
     });
   });
-  return elements.map((element) => thereIf(t, element, () => present));
+  /** @type {import('./absence.js').Note[]} */
+  const marks = isBoolean === graph.false ? [] : [[t.marks.boolean, isBoolean]];
+  return elements.map((element) => thereIf(t, element, () => present, marks));
+}
+
+/**
+ * Whether an array was given as booleans, in a kernel that could tell.
+ * @param {Tracer} t
+ * @param {InputArray} array
+ */
+function readsBooleans(t, { kind: { booleans }, label }) {
+  if (!booleans || !t.hints.note('boolean', 'arises')) return false;
+  if (booleans === 'all') return true;
+  throw createError(
+    'ERR_KERNEL_TYPE',
+    `The ${label} mixes booleans with numbers, which the kernel would have to tell apart. ` +
+      'Pass them in separate arrays, or compare with == and != alone.',
+  );
 }
 
 /**

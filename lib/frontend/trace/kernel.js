@@ -6,7 +6,7 @@ import { checkSharing, makeArray, readCell } from './arrays.js';
 import { storeOutput } from './builtins.js';
 import { cellOf, inline } from './calls.js';
 import { inputView } from './inputs.js';
-import { Closure, Conflict, Tuple } from './values.js';
+import { Closure, Conflict, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('../types.js').ParsedFunction} ParsedFunction */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -69,7 +69,7 @@ export function traceFunction(t, parsed, finish) {
  * @param {Site} site
  */
 function returned(t, value, site) {
-  if (value === undefined) return value;
+  if (isEmpty(value)) return undefined;
   if (t.signature.scatter) {
     // `return 0` is a harmless guard in a kernel that goes on to store.
     if (/\b(store|atomicAdd)\b/.test(t.frame.closure.parsed.source) || t.functions.size)

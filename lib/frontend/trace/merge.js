@@ -1,14 +1,16 @@
 // Where two paths meet, their values become one.
 
 import { Node } from '../graph/node.js';
-import { presenceOf, withPresence } from './absence.js';
+import { annotate, presenceOf } from './absence.js';
 import { readView } from './inputs.js';
-import { Builtin, Closure, Conflict, Pointer, Snapshot, Tuple, View } from './values.js';
+import { MARKS, markOf, nullIf } from './marks.js';
+import { Builtin, Closure, Conflict, Pointer, Snapshot, Tuple, View, isEmpty } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Frozen} Frozen */
 /** @typedef {import('./values.js').Value} Value */
-/** @typedef {(a: Node, b: Node, pool?: import('../graph/node.js').Pool, isPresence?: boolean) => Node} Join */
+/** @typedef {(a: Node, b: Node, pool?: import('../graph/node.js').Pool, isNote?: boolean) => Node} Join */
+/** @typedef {import('./state.js').Slot | undefined} InLoop the variable that a loop carries */
 
 /** No index brings this base inside a pool. */
 const NOWHERE = -(2 ** 30);
@@ -34,6 +36,7 @@ export function freeze(t, value, read = (slot) => t.state.read(slot)) {
  */
 export function blank(t, value) {
   const { graph } = t;
+  if (isEmpty(value)) return undefined;
   if (value instanceof Node) return graph.constant(value.bool ? false : 0);
   if (value instanceof Snapshot) {
     return new Snapshot(
@@ -70,22 +73,55 @@ export function renew(t, value) {
  * @param {Frozen} a
  * @param {Frozen} b
  * @param {Join} join
- * @param {boolean} [inLoop] the result must have just the shape of `a`, and share nothing with it
+ * @param {InLoop} [inLoop] the result must have just the shape of `a`, and share nothing with it
  * @returns {Value}
  */
-export function merge(t, a, b, join, inLoop = false) {
+export function merge(t, a, b, join, inLoop) {
   const { graph, hints } = t;
   const [first, second] = [presenceOf(t, a), presenceOf(t, b)];
   const merged = mergeValues(t, a, b, join, inLoop);
+  if (!merged) return nullIf(t, join(markOf(t, 'null', a), markOf(t, 'null', b)));
+  if (merged instanceof Conflict) {
+    if (inLoop || [a, b].some((value) => value instanceof Conflict && value.isOpaque))
+      return merged;
+    merged.isOpaque = false;
+  }
   // Once a loop has lost a value, loops carry the presence of everything.
   const isKept = first !== graph.true || (inLoop && hints.absence.has('lost'));
-  if (!merged || merged instanceof Conflict || (!isKept && second === graph.true)) return merged;
-  if (!hints.absence.size) {
-    t.presence.set(merged, graph.false);
-    return merged;
+  const mayLack = isKept || second !== graph.true;
+  /** @type {import('./absence.js').Note[]} */
+  const notes = [];
+  if (mayLack && hints.absence.size) {
+    if (inLoop && !isKept) hints.needAbsence('lost');
+    notes.push([t.presence, join(first, second, undefined, true)]);
   }
-  if (inLoop && !isKept) hints.needAbsence('lost');
-  return withPresence(t, merged, join(first, second, undefined, true));
+  for (const mark of MARKS) {
+    if (mark === 'boolean' && !(merged instanceof Node && !merged.bool)) continue;
+    const joined = mergeMarks(t, mark, a, b, join, inLoop);
+    if (joined) notes.push([t.marks[mark], joined]);
+  }
+  const result = annotate(t, merged, notes);
+  if (mayLack && !hints.absence.size) t.presence.set(result, graph.false);
+  return result;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {import('./marks.js').Mark} mark
+ * @param {Frozen} a
+ * @param {Frozen} b
+ * @param {Join} join
+ * @param {InLoop} inLoop
+ * @returns {Node | undefined} none where the merged value needs no such mark
+ */
+function mergeMarks(t, mark, a, b, join, inLoop) {
+  const { graph, hints } = t;
+  const [first, second] = [markOf(t, mark, a), markOf(t, mark, b)];
+  const carried = hints.carriedMarks[mark];
+  const isKept = first !== graph.false || (inLoop && carried.has(inLoop.site));
+  if ((!isKept && second === graph.false) || !hints.note(mark, 'arises')) return undefined;
+  if (inLoop && !isKept) hints.need(carried, inLoop.site);
+  return join(first, second, undefined, true);
 }
 
 /**
@@ -93,14 +129,13 @@ export function merge(t, a, b, join, inLoop = false) {
  * @param {Frozen} a
  * @param {Frozen} b
  * @param {Join} join
- * @param {boolean} inLoop
+ * @param {InLoop} inLoop
  * @returns {Value}
  */
 function mergeValues(t, a, b, join, inLoop) {
   // A loop must carry something, since a later turn may have a value.
-  if (inLoop) a ??= blank(t, b) ?? t.graph.constant(0);
-  if (a === undefined) a = blank(t, b);
-  if (b === undefined) b = blank(t, a);
+  if (isEmpty(a)) a = blank(t, b) ?? (inLoop && t.graph.constant(0));
+  if (isEmpty(b)) b = blank(t, a);
   if (a instanceof Node && b instanceof Node) return join(a, b);
   if (a instanceof Snapshot && b instanceof Snapshot) return mergeTuples(t, a, b, join, inLoop);
   if (a instanceof View && b instanceof View) return mergeViews(t, a, b, join, inLoop);
@@ -146,7 +181,7 @@ function localSites(t, value) {
  * @param {Snapshot} a
  * @param {Snapshot} b
  * @param {Join} join
- * @param {boolean} inLoop
+ * @param {InLoop} inLoop
  */
 function mergeTuples(t, a, b, join, inLoop) {
   if (!inLoop && a.of && a.of === b.of) return a.of;
@@ -172,7 +207,7 @@ function mergeTuples(t, a, b, join, inLoop) {
  * @param {View} a
  * @param {View} b
  * @param {Join} join
- * @param {boolean} inLoop
+ * @param {InLoop} inLoop
  */
 function mergeViews(t, a, b, join, inLoop) {
   const arrays = [...new Set([...a.arrays, ...b.arrays])];
@@ -200,7 +235,7 @@ function mergeViews(t, a, b, join, inLoop) {
  */
 function mergeRowWithNumber(t, row, number, join) {
   const { graph } = t;
-  const view = /** @type {View} */ (mergeValues(t, row, undefined, join, false));
+  const view = /** @type {View} */ (mergeValues(t, row, undefined, join, undefined));
   const [element] = readView(t, view);
   return graph.select(join(graph.true, graph.false), element, join(graph.constant(0), number));
 }

@@ -9,7 +9,7 @@ import {
   writeCell,
   writeElement,
 } from './arrays.js';
-import { orElse, unlessAbsent } from './absence.js';
+import { isDefined, unlessAbsent } from './absence.js';
 import { builtinMember, globalNamed } from './builtins.js';
 import { evaluate, evaluateNumber, unsupported } from './expressions.js';
 import { survey } from './scope.js';
@@ -217,7 +217,11 @@ export function bind(t, pattern, value, binding) {
       return bind(
         t,
         pattern.left,
-        orElse(t, value, () => evaluate(t, pattern.right)),
+        t.state.branch(
+          isDefined(t, value, pattern.left),
+          () => value,
+          () => evaluate(t, pattern.right),
+        ),
         binding,
       );
     case 'ArrayPattern':

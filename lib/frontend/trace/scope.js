@@ -6,6 +6,8 @@ export class Scope {
   slots = new Map();
   /** @type {Set<string>} */
   constants = new Set();
+  /** Whether a function has been made in it. */
+  isCaptured = false;
 
   /** @param {Scope} [parent] */
   constructor(parent) {

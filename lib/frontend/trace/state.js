@@ -4,8 +4,9 @@ import { finishLoop } from '../graph/counting.js';
 import { Carried, Exit, If, LocalAccess, Loop, Node, Phi, Result } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { readView } from './inputs.js';
+import { markOf } from './marks.js';
 import { freeze, isRow, merge, renew } from './merge.js';
-import { Conflict, Tuple } from './values.js';
+import { Conflict, Nothing, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('../graph/node.js').Block} Block */
 /** @typedef {import('../graph/node.js').Pool} Pool */
@@ -23,6 +24,13 @@ const CHEAP_ARM_LENGTH = 4;
 
 /** @param {Slot} cell */
 const peek = (cell) => cell.value;
+
+/**
+ * What `merge` is told of a carried variable. One that stays empty has no shape to keep.
+ * @param {Slot} slot
+ * @param {Frozen} head
+ */
+const shaping = (slot, head) => (head instanceof Nothing ? undefined : slot);
 
 export class Slot {
   /** @type {Value} */
@@ -60,6 +68,8 @@ export class State {
   loops = [];
   /** @type {{ started: number, before: Map<Slot, Value> } | undefined} */
   #arm = undefined;
+  /** @type {{ condition: Node, outcome: boolean }[]} of the arms that are open */
+  #taken = [];
   #depth = 0;
   /** @type {number | undefined} overrides the clock for new slots */
   #birthday = undefined;
@@ -144,8 +154,12 @@ export class State {
     const { graph, t } = this;
     if (condition.isConstant) return (condition.imm ? first() : second()) ?? undefined;
     const node = new If(condition);
+    const taken = { condition, outcome: true };
+    this.#taken.push(taken);
     const a = this.#traceArm(node.arms[0], first);
+    taken.outcome = false;
     const b = this.#traceArm(node.arms[1], second);
+    this.#taken.pop();
     const join = this.#close(node);
 
     // Every value is read before any is written, as arrays may share cells.
@@ -155,6 +169,19 @@ export class State {
     const result = merge(t, a.result, b.result, join);
     slots.forEach((slot, i) => this.write(slot, values[i]));
     return result;
+  }
+
+  /**
+   * A condition, or its outcome if an open arm has been taken on it.
+   * @param {Node} condition
+   */
+  decided(condition) {
+    for (const { condition: taken, outcome } of this.#taken) {
+      if (taken === condition) return this.graph.constant(outcome);
+      const [inverted, plain] = taken.op === 'not' ? [taken, condition] : [condition, taken];
+      if (inverted.op === 'not' && inverted.args[0] === plain) return this.graph.constant(!outcome);
+    }
+    return condition;
   }
 
   /**
@@ -232,7 +259,10 @@ export class State {
 
     // Each exit passes on all that is carried, and each allocation avoids every pointer.
     graph.spend(((node.exits.length + open.allocations.length) * node.carried.length) / 8);
+    const widened = node.carried.filter(({ bool, args }) => args[0].bool && !bool);
     finishLoop(graph, node);
+    // `v = +v` leaves the number as it was, and only its mark shows the change.
+    if (widened.some(({ replacement }) => replacement)) t.hints.note('boolean', 'tested');
     graph.append(node);
     for (const allocation of open.allocations) {
       for (const { base, pool } of open.pointers) {
@@ -245,7 +275,7 @@ export class State {
     for (const [slot, { before }] of open.slots) slot.value = before;
     for (const [slot, { head }] of open.slots) {
       const unchanged = head instanceof Node && head.replacement;
-      if (!unchanged) this.write(slot, merge(t, head, head, resultOf, true));
+      if (!unchanged) this.write(slot, merge(t, head, head, resultOf, shaping(slot, head)));
     }
   }
 
@@ -294,7 +324,7 @@ export class State {
         pair(/** @type {Carried} */ (carried), value);
         return carried;
       };
-      const failed = merge(t, head, freeze(t, now), join, true) instanceof Conflict;
+      const failed = merge(t, head, freeze(t, now), join, shaping(slot, head)) instanceof Conflict;
       if (needsNumber) t.hints.setInLoop(open.site, slot.site, 'number');
       // A trace that has been overtaken by its hints proves nothing.
       else if (failed && !t.hints.changed) t.hints.setInLoop(open.site, slot.site, 'conflict');
@@ -309,17 +339,19 @@ export class State {
   #carry(slot, write) {
     const { loops, t } = this;
     let first = loops.length;
-    while (first > 0 && loops[first - 1].started > slot.born && !loops[first - 1].slots.has(slot)) {
-      first--;
-    }
+    /** @param {OpenLoop} open */
+    const isUnsettled = ({ started, slots, empty }) =>
+      started > slot.born && (!slots.has(slot) || empty.has(slot));
+    while (first > 0 && isUnsettled(loops[first - 1])) first--;
     for (const open of loops.slice(first)) {
       const hint = t.hints.inLoop(open.site, slot.site);
-      const isEmpty = slot.value === undefined;
-      if (isEmpty && !hint && !write?.value && t.hints.absence.size) {
+      const wasEmpty = isEmpty(slot.value);
+      if (wasEmpty && !hint && isEmpty(write?.value) && t.hints.absence.size) {
         // Only what is written later can tell what it will hold.
         open.empty.add(slot);
-      } else if (hint || isEmpty || slot.value instanceof Node) {
-        if (open.empty.has(slot)) {
+        this.#carryEmpty(open, slot, write);
+      } else if (hint || wasEmpty || slot.value instanceof Node) {
+        if (open.empty.delete(slot)) {
           t.hints.setInLoop(open.site, slot.site, 'varies');
           t.hints.shapes.set(slot.site, freeze(t, write?.value, peek));
         }
@@ -328,6 +360,25 @@ export class State {
         t.hints.setInLoop(open.site, slot.site, 'varies');
       }
     }
+  }
+
+  /**
+   * All that can change in an empty variable is whether it is `null`.
+   * @param {OpenLoop} open
+   * @param {Slot} slot
+   * @param {{ value: Value } | undefined} write
+   */
+  #carryEmpty(open, slot, write) {
+    const { t } = this;
+    const { swapped } = t.hints;
+    const isNull = markOf(t, 'null', slot.value);
+    if (write && markOf(t, 'null', write.value) !== isNull) t.hints.need(swapped, slot.site);
+    if (!swapped.has(slot.site) || open.slots.has(slot)) return;
+    const carried = new Carried(open.node, isNull, true);
+    open.node.carried.push(carried);
+    const head = new Nothing(carried);
+    open.slots.set(slot, { before: slot.value, head });
+    slot.value = head;
   }
 
   /**
@@ -340,7 +391,9 @@ export class State {
     const { graph, t } = this;
     const before = slot.value;
     let first = hint === 'conflict' ? new Conflict() : freeze(t, before, peek);
-    let shape = freeze(t, written, peek) ?? renew(t, t.hints.shapes.get(slot.site));
+    let shape = isEmpty(written)
+      ? renew(t, t.hints.shapes.get(slot.site))
+      : freeze(t, written, peek);
     if (hint === 'number' && isRow(shape)) shape = undefined;
     if (hint === 'number' && isRow(first)) {
       const inner = graph.block;
@@ -349,19 +402,15 @@ export class State {
       graph.block = inner;
     }
     /** @type {import('./merge.js').Join} */
-    const carry = (value, _, pool, isPresence) => {
-      const carried = new Carried(
-        open.node,
-        value,
-        isPresence || (value.bool && hint !== 'number'),
-      );
+    const carry = (value, _, pool, isNote) => {
+      const carried = new Carried(open.node, value, isNote || (value.bool && hint !== 'number'));
       open.node.carried.push(carried);
       if (pool) open.pointers.push({ base: carried, pool });
       return carried;
     };
     // Its cells belong to this loop, even if an inner loop or branch is open.
     this.#birthday = open.started;
-    const head = merge(t, first, first ?? shape, carry, true);
+    const head = merge(t, first, isEmpty(first) ? shape : first, carry, slot);
     this.#birthday = undefined;
     open.slots.set(slot, { before, head: freeze(t, head, peek) });
     if (slot.role !== 'flag') this.#hold(slot, head);

@@ -2,14 +2,8 @@
 // the jump skips.
 
 import { isArray, lengthOf, readElement } from './arrays.js';
-import {
-  closureOf,
-  equal,
-  evaluate,
-  evaluateCondition,
-  perform,
-  unsupported,
-} from './expressions.js';
+import { equal } from './equality.js';
+import { closureOf, evaluate, evaluateCondition, perform, unsupported } from './expressions.js';
 import { bind, declare } from './references.js';
 import { Scope, boundBy } from './scope.js';
 
@@ -285,14 +279,30 @@ function runLoop(t, node, labels) {
   if (init?.type === 'VariableDeclaration') runDeclaration(t, init);
   else if (init) perform(t, init);
   const testsLast = node.type === 'DoWhileStatement';
-  repeat(t, node, node.type === 'ForStatement' ? 'for' : 'while', labels, {
-    before: () => exitUnless(t, testsLast ? undefined : node.test),
-    body: () => run(t, node.body),
-    after() {
-      if (update) perform(t, update);
-      if (testsLast) exitUnless(t, node.test);
-    },
-  });
+  const turns = () =>
+    repeat(t, node, node.type === 'ForStatement' ? 'for' : 'while', labels, {
+      before: () => exitUnless(t, testsLast ? undefined : node.test),
+      body: () => run(t, node.body),
+      after() {
+        if (update) perform(t, update);
+        if (testsLast) exitUnless(t, node.test);
+      },
+    });
+  if (t.scope.isCaptured) t.within(copyOfHead(t), turns);
+  else turns();
+}
+
+/**
+ * The turns of a `for` loop have variables of their own, so a function that was made in the first
+ * part of its head does not see them change.
+ * @param {Tracer} t
+ */
+function copyOfHead({ scope, state }) {
+  const copy = new Scope(scope);
+  for (const [name, slot] of scope.slots) {
+    if (slot.role === 'variable') copy.slots.set(name, state.slot(slot.site, state.read(slot)));
+  }
+  return copy;
 }
 
 /**

@@ -5,13 +5,13 @@ import { Graph } from '../graph/graph.js';
 import { Node, Parameter } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { excerpt } from '../messages.js';
-import { isPresent } from './absence.js';
+import { copyOf, isPresent } from './absence.js';
 import { Hints } from './hints.js';
 import { readView } from './inputs.js';
 import { isRow } from './merge.js';
 import { Scope } from './scope.js';
 import { State } from './state.js';
-import { Builtin, Closure, Conflict, Family, Tuple } from './values.js';
+import { Builtin, Closure, Conflict, Family, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('../types.js').AddedFunction} AddedFunction */
 /** @typedef {import('../types.js').ParsedFunction} ParsedFunction */
@@ -88,6 +88,8 @@ export class Tracer {
   faults = [];
   /** @type {Map<Value, Node>} for each value that may be absent, whether it is there */
   presence = new Map();
+  /** @type {Record<import('./marks.js').Mark, Map<Value, Node>>} */
+  marks = { null: new Map(), boolean: new Map() };
   /** @type {{ value: Node, read: import('../types.js').OwnRead }[]} */
   ownReads = [];
   /** How many times `Math.random` has been called in this cell. */
@@ -141,7 +143,7 @@ export class Tracer {
    */
   number(value, site) {
     if (value instanceof Node) return value;
-    if (value === undefined) return this.graph.constant(0);
+    if (isEmpty(value)) return this.graph.constant(0);
     if (isRow(value) && (value.arrays[0].kind.vector ?? 1) === 1) return readView(this, value)[0];
     throw this.misuse(value, site, 'a number');
   }
@@ -152,8 +154,19 @@ export class Tracer {
    */
   condition(value, site) {
     if (value instanceof Conflict) throw this.misuse(value, site, 'a condition');
-    if (value instanceof Node) return this.graph.truthy(value);
-    return isPresent(this, value);
+    if (!(value instanceof Node)) return isPresent(this, value, site);
+    // `!!v` and `v ? true : false` fold to their condition, and are there even if `v` is not.
+    const isNoted = value.bool && this.hints.absence.size && this.presence.has(value);
+    return isNoted ? copyOf(this, value) : this.graph.truthy(value);
+  }
+
+  /**
+   * Refuses a test for absence whose outcome has been lost.
+   * @param {Value} value
+   * @param {Site} site
+   */
+  checkKnown(value, site) {
+    if (value instanceof Conflict && value.isOpaque) throw this.misuse(value, site, 'a value');
   }
 
   /**
@@ -266,7 +279,7 @@ export class Tracer {
 
 /** @param {Value} value */
 function describe(value) {
-  if (value === undefined) return 'undefined';
+  if (isEmpty(value)) return 'undefined or null';
   if (value instanceof Node) return value.bool ? 'a boolean' : 'a number';
   if (value instanceof Closure) return 'a function';
   if (value instanceof Builtin) return 'a built-in object or function';

@@ -8,7 +8,7 @@ import { Joinable } from '../graph/node.js';
 /** @typedef {import('acorn').Node} Site a place in the source */
 
 /**
- * @typedef {Node | Tuple | Pointer | View | Closure | Builtin | Conflict | undefined} Value
+ * @typedef {Node | Tuple | Pointer | View | Closure | Builtin | Conflict | Nothing | undefined} Value
  * @typedef {Exclude<Value, Tuple> | Snapshot} Frozen
  */
 
@@ -122,5 +122,20 @@ export class Builtin {
 
 /** Values of different kinds that met. It is an error only if it is used. */
 export class Conflict {
-  isConflict = true;
+  /** Whether it is not even known where it is absent. */
+  isOpaque = true;
 }
+
+/** Absent on every path, and `null` on some. Where that cannot matter, `undefined` stands for it. */
+export class Nothing {
+  /** @param {Node} isNull */
+  constructor(isNull) {
+    this.isNull = isNull;
+  }
+}
+
+/**
+ * @param {Value | Snapshot} value
+ * @returns {value is Nothing | undefined}
+ */
+export const isEmpty = (value) => value === undefined || value instanceof Nothing;

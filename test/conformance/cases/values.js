@@ -60,14 +60,117 @@ export default [
     for (let i = 0; i <= this.thread.x; i++) state = { value: i + 1 };
     return state.value;
   }),
+  on('a long array tells null from 0, and from a hole', function () {
+    const { x } = this.thread;
+    const [memo, sparse] = [new Array(40).fill(null), new Array(40)];
+    memo[x & 6] = 0;
+    sparse[x & 5] = x & 4 ? null : 0;
+    const kind = (value) => (value === null ? 1 : value === undefined ? 2 : value === 0 ? 3 : 4);
+    return [kind(memo[x]), kind(memo[x + 36]), kind(sparse[x]), kind(sparse[1])];
+  }),
+  on('null is not undefined', function (a) {
+    const { x } = this.thread;
+    const [either, other] = [x & 1 ? null : undefined, [null, undefined, 0][x % 3]];
+    const orSeven = (value = 7) => value ?? 5;
+    const { member = 9 } = { member: x > 3 ? null : undefined };
+    const hit = x > 2 ? { t: 1 } : either;
+    return [
+      (either === null) + 2 * (either === other) + 4 * (either == other) + 8 * (a[x + 4] === null),
+      orSeven(either) + 10 * orSeven(null) + 100 * (member ?? 2),
+      (hit === undefined) + 2 * ((hit && hit.t) === null) + 4 * (hit?.t === undefined),
+      (typeof hit === 'object') +
+        2 * (typeof other === 'undefined') +
+        4 * (typeof other === 'number'),
+    ];
+  }),
+  on('a loop puts null for undefined, and back', function (a) {
+    let [never, last, pair, seen] = [undefined, 1, null, 0];
+    for (let i = 0; i < this.thread.x; i++) {
+      seen = seen * 2 + (never === null) + (last === null) + (pair === undefined);
+      never = i & 1 ? undefined : null;
+      last = a[i] > 2 ? null : a[i] > 0 ? undefined : i;
+      if (i & 2) pair = undefined;
+      if (i > 4) pair = [i, 1];
+    }
+    return [seen, +(never === undefined), +(last === undefined), pair ? pair[0] : +(pair === null)];
+  }),
+  on('a boolean that has met a number is still a boolean', function (a) {
+    const { x } = this.thread;
+    const [mixed, listed] = [x & 1 ? x > 4 : x & 2 ? 1 : 0, [true, 1, false, 0][x & 3]];
+    let carried = 0;
+    for (let i = 0; i < x; i++) carried = carried === false ? 1 : a[i] > 1;
+    const kind = (v) => (v === true) + 2 * (v === 1) + 4 * (v === false) + 8 * (v === 0);
+    let counted = mixed;
+    counted++;
+    return [
+      kind(mixed) + 16 * (mixed === listed) + 32 * (mixed == listed),
+      kind(listed) + 16 * Number.isInteger(listed) + 32 * (typeof listed === 'boolean'),
+      kind(carried) + 16 * kind(a[x] && x > 3),
+      kind(counted) + 16 * kind(+mixed) + 256 * kind(a[x]),
+    ];
+  }),
   on(
-    'a long array of numbers cannot tell null from 0',
-    function () {
-      const memo = new Array(40).fill(null);
-      return memo[this.thread.x] === null ? 1 : 2;
-    },
-    { throws: ['ERR_KERNEL_TYPE', /cannot hold null[^]*-1/] },
+    'a boolean in a long array is still a boolean',
+    `function () {
+      const { x } = this.thread;
+      const [flags, mixed] = [new Array(40).fill(false), new Array(40).fill(0)];
+      flags[x & 5] = true;
+      mixed[x & 6] = x > 3;
+      const table = [${range(20, (i) => i % 3 === 0)}];
+      const both = [${range(20, (i) => [true, 1, 0, false, 1][i % 5])}];
+      const kind = (v) => (v === true) + 2 * (v === 1) + 4 * (v === false) + 8 * (v === 0);
+      return [kind(flags[x]), kind(mixed[x]), kind(table[x]), kind(both[x])];
+    }`,
+    { args: [] },
   ),
+  on(
+    'an input of booleans holds no numbers',
+    function (flags, numbers) {
+      const { x } = this.thread;
+      const kind = (v) => (v === true) + 2 * (v === 1) + 4 * (v === false) + 8 * (v === 0);
+      const either = x & 2 ? flags : numbers;
+      return [kind(flags[x]), kind(numbers[x]), kind(either[x]), kind(this.constants.mask[x & 1])];
+    },
+    {
+      args: [range(8, (i) => i % 3 === 0), range(8, (i) => i & 1)],
+      settings: { constants: { mask: [true, false] } },
+    },
+  ),
+  on('an input of booleans and numbers can be added up', (a) => a[0] + a[1], { args: [[true, 2]] }),
+  on('an input of booleans and numbers cannot be told apart', (a) => (a[0] === 1 ? 1 : 2), {
+    args: [[true, 1]],
+    throws: ['ERR_KERNEL_TYPE', /"a" mixes booleans with numbers/],
+  }),
+  on('a loop makes a number of a boolean', function () {
+    let flag = this.thread.x > 4;
+    for (let i = 0; i < (this.thread.x & 1); i++) flag = +flag;
+    return +(flag === true);
+  }),
+  on('a test of an absent boolean is there', function () {
+    let flag;
+    if (this.thread.x > 2) flag = this.thread.x > 5;
+    return [+(!!flag === false), +((flag ? true : false) === false), +(flag === false)];
+  }),
+  on('what is neither null nor undefined is never reached in an empty variable', function () {
+    let hit = this.thread.x & 1 ? null : undefined;
+    for (let i = 4; i < this.thread.x; i++) hit = null;
+    return hit === null || hit === undefined ? +(hit === null) : hit.t;
+  }),
+  on('a value of two kinds may be absent too', function () {
+    const { x } = this.thread;
+    const value = x > 5 ? [1, 2] : x > 2 ? 1 : null;
+    const callback = x & 1 ? () => x : undefined;
+    return [+(value === null), +(callback === undefined)];
+  }),
+  on("a function made in a for loop's head keeps the counter's first value", function () {
+    let total = 0;
+    for (let i = this.thread.x, first = () => i, step = () => i++; i < 9; i++) {
+      total += first() * 10 + i;
+      step();
+    }
+    for (var j = 0, latest = () => j; j < 3; j++) total += latest() * 1000;
+    return total;
+  }),
   on('a write is seen by an operand that is waiting', function () {
     const { x } = this.thread;
     const first = (pair) => pair[0];
