@@ -12,4 +12,7 @@ for (const [name, value] of Object.entries(api)) {
 }
 
 export * from './api/index.js';
-export default api;
+
+// gpu.js's has been both the class and a namespace, and pages are written for either, so this one
+// is both: `new GPU()` and `new GPU.GPU()`.
+export default Object.assign(api.GPU, api);

@@ -1,6 +1,8 @@
-// The entry point for a script tag. gpu.js's global has been both the class and a namespace, and
-// pages are written for either, so this one is both: `new GPU()` and `new GPU.GPU()`.
+// The entry point for a script tag, and for those who import gpu.js's script as a module.
 
-import api from './browser.js';
+import GPU from './browser.js';
 
-Object.assign(globalThis, { GPU: Object.assign(api.GPU, api) });
+Object.assign(globalThis, { GPU });
+
+export * from './browser.js';
+export default GPU;

@@ -401,7 +401,10 @@ export class Kernel {
 
   /** Compiles for these arguments without running. */
   build(...args: KernelVariable[]): void;
+  /** A call that keeps its result for `renderOutput`. */
   run(...args: KernelVariable[]): KernelVariable;
+  /** The main output of the last `run`, or the texture that a `pipeline` kernel overwrites. */
+  renderOutput(): KernelOutput;
   /** RGBA bytes with the highest y first, or with y = 0 first if flipped. */
   getPixels(flip?: boolean): Uint8ClampedArray;
   toJSON(): IKernelJSON;

@@ -12,6 +12,7 @@ import { Input, copyOfPlain } from './input.js';
 import { platform } from './platform.js';
 import { DEFAULTS, typeName, typesInOrder } from './settings.js';
 import { nest, product } from './shape.js';
+import { isEmptyGrid } from './sizes.js';
 import { Texture, storageOf } from './texture.js';
 import { kindOf, readArguments, readValue, slotOf } from './values.js';
 import { counted } from './words.js';
@@ -36,6 +37,15 @@ function kindKey(kind) {
   if (typeof kind === 'string') return kind;
   return `${kind.element} ${kind.rank} ${kind.vector} ${kind.normalized} ${kind.booleans}`;
 }
+
+const MOST_AXES = 3;
+
+/** @param {Form} form */
+const isEmptyList = (form) =>
+  form.shape !== null &&
+  form.shape.length === 0 &&
+  form.given === 'numbers' &&
+  form.shape.levels.length === 1;
 
 /**
  * Plain numbers are doubles too, but gpu.js's programs expect float32 results from them.
@@ -124,8 +134,6 @@ export class Build {
       ...slotOf(`Argument "${name}"`, arithmetic),
       declared: declared[i],
     }));
-    this.required =
-      parsed.node.params.findLastIndex(({ type }) => type !== 'AssignmentPattern') + 1;
     /** A kernel map's keys, or null for a plain kernel. */
     this.keys = settings.subKernels?.map(({ property }) => property) ?? null;
 
@@ -233,13 +241,13 @@ export class Build {
     let args = given;
     // As in JavaScript, undefined asks for a parameter's default.
     while (
-      args.length > this.required &&
+      args.length > this.parsed.required &&
       args.length <= this.slots.length &&
       args.at(-1) === undefined
     ) {
       args = args.slice(0, -1);
     }
-    if (args.length >= this.required && args.length <= this.slots.length) return args;
+    if (args.length >= this.parsed.required && args.length <= this.slots.length) return args;
     const { parameters } = this.parsed;
     const missing = this.slots[args.length];
     throw createError(
@@ -266,9 +274,31 @@ export class Build {
    * @param {'js' | 'native'} target
    */
   compile(sizes, target) {
+    // `[]` does not show how deeply an empty batch is nested, so each depth is tried.
+    const hasChoice = isEmptyGrid(sizes.grid) && sizes.forms.some(isEmptyList);
+    let failure;
+    for (let rank = 1; rank <= (hasChoice ? MOST_AXES : 1); rank++) {
+      const args = sizes.forms.map((form) => {
+        if (form.shape === null) return form.kind;
+        return isEmptyList(form) ? { ...form.shape.kind, rank } : kindOf(form);
+      });
+      try {
+        return this.#compileFor(args, sizes, target);
+      } catch (error) {
+        failure ??= error;
+      }
+    }
+    throw failure;
+  }
+
+  /**
+   * @param {Signature['args']} args
+   * @param {import('./sizes.js').LaunchSizes} sizes
+   * @param {'js' | 'native'} target
+   */
+  #compileFor(args, sizes, target) {
     const { forms, grid } = sizes;
     const { threads, scatter } = grid;
-    const args = forms.map((form) => (form.shape === null ? form.kind : kindOf(form)));
     const manyThreads = threads.some((count) => count > SMALL_LIMIT);
     const hugeArrays =
       product(grid.output) > LARGEST_SIZE ||

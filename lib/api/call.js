@@ -9,6 +9,7 @@ import { canEnter, entryFor, passOn, passOnInto } from './entry.js';
 import { Launch } from './launch.js';
 import { Results, abandon } from './results.js';
 import { JS_DEVICE_NAME, jsMayDoIt } from './session.js';
+import { isEmptyGrid } from './sizes.js';
 import { copyOf } from './texture.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
@@ -65,6 +66,8 @@ export class Call {
     this.grid = grid;
     const [x, y = 1, z = 1] = grid.threads;
     this.size = [x, y, z];
+    /** Whether there is no thread to run, or nowhere for any to write. */
+    this.isEmpty = isEmptyGrid(grid);
     const firstRuns = x * y * z < MANY_THREADS ? HOT_RUNS : 1;
     this.hotRuns = ++build.callsMade <= FEW_SIZES ? firstRuns : HOT_RUNS_AMONG_MANY;
     this.#first = placement === 'pinned' ? this.native : this.js;
@@ -104,6 +107,7 @@ export class Call {
     if (this.runs === 0) this.#first.checkLengths(kernel.settings.pipeline);
     this.runs++;
     this.bytesCopied = bytesCopied;
+    if (this.isEmpty) return this.#runNothing(values, target);
     if (session.placement === 'pinned') return this.#runNative(values, target, async);
     if (site === null) {
       credit.grant(session.events ? 0 : ENDLESS_CREDIT, values);
@@ -159,7 +163,9 @@ export class Call {
       const reason = this.site?.explain?.(run.reason) ?? run.reason;
       return { ...run, reason, bytesCopied: run.bytesCopied + bytesCopied };
     }
-    const reason = this.site?.reason() ?? `It ran on js: ${this.kernel.session.whyJs}.`;
+    const reason = this.isEmpty
+      ? 'There was nothing to run.'
+      : (this.site?.reason() ?? `It ran on js: ${this.kernel.session.whyJs}.`);
     return { backend: 'js', device: JS_DEVICE_NAME, reason, bytesCopied };
   }
 
@@ -194,6 +200,18 @@ export class Call {
       ms: performance.now() - start,
       bytes: arrays.reduce((sum, array) => sum + array.byteLength, 0),
     });
+    return results.finish(outputs, target);
+  }
+
+  /**
+   * No backend is asked for a launch of nothing, which drivers refuse.
+   * @param {Data[]} values
+   * @param {unknown} target
+   */
+  #runNothing(values, target) {
+    const { kernel, results } = this;
+    const outputs = results.open('js', values, target);
+    kernel.lastCall = this;
     return results.finish(outputs, target);
   }
 

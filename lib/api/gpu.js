@@ -251,7 +251,7 @@ export class GPU extends LegacyGPU {
  * @param {import('./input.js').Size} given
  */
 function resized({ kind, size: old }, given) {
-  const size = checkSize(given, 'size', 0);
+  const size = checkSize(given, 'size');
   if (product(size) === product(old))
     return shapeOf(kind.element, size, kind.vector, kind.normalized);
   throw createError(

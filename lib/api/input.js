@@ -73,7 +73,7 @@ export const copyOfPlain = (value) =>
  * @returns {number[]} its size
  */
 export function checkInput({ value, size: extents }, label) {
-  const size = checkSize(extents, `${label} size`, 0);
+  const size = checkSize(extents, `${label} size`);
   if (!isList(value)) {
     throw createError('ERR_ARGUMENT', `${label} must hold a flat array, not ${describe(value)}`);
   }

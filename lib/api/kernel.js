@@ -46,6 +46,8 @@ export class Kernel {
   lastCall = null;
   /** @type {Call | null} the latest to be prepared, whether or not it ran */
   lastPrepared = null;
+  /** @type {unknown} the last call's result, if it was asked to keep that */
+  kept = undefined;
   /** @type {string | null} */
   fallbackReason = null;
 
@@ -131,6 +133,15 @@ export class Kernel {
   /** Sends the next call down the general path. */
   dropEntries() {
     this.entry = this.#general;
+  }
+
+  /**
+   * Holds a result until the next call, which must take the general path to let go of it.
+   * @param {unknown} result
+   */
+  keep(result) {
+    this.kept = result;
+    this.dropEntries();
   }
 
   #dropBuild() {
@@ -233,6 +244,7 @@ export class Kernel {
    * @returns {unknown}
    */
   call(args, target) {
+    this.kept = undefined;
     return this.settings.asyncMode
       ? this.callAsync(args, target)
       : this.runOnce(args, target, false);
@@ -243,6 +255,7 @@ export class Kernel {
    * @param {unknown} target
    */
   async callAsync(args, target) {
+    this.kept = undefined;
     return this.runOnce(args, target, true);
   }
 
@@ -313,6 +326,7 @@ export class Kernel {
     this.dropEntries();
     this.#dropBuild();
     this.lastPrepared = null;
+    this.kept = undefined;
     for (const texture of this.handles.splice(0)) texture.delete();
     this.session.kernels.remove(this);
   }

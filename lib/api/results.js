@@ -108,7 +108,7 @@ export class Results {
     const { canvas, pipeline, immutable } = this.kernel.settings;
     if (pipeline) return immutable ? frame.clone() : frame;
     fitCanvas(this.kernel.settings);
-    return canvas ? (platform.draw ?? draw)(canvas, frame) : undefined;
+    return canvas && frame.shape.length > 0 ? (platform.draw ?? draw)(canvas, frame) : undefined;
   }
 
   /**

@@ -94,20 +94,19 @@ export function sizeAsList(size) {
 /**
  * @param {unknown} size `[x, y, z]` or `{ x, y, z }`, with one to three axes
  * @param {string} name
- * @param {number} [least]
  * @returns {number[]} rounded down
  */
-export function checkSize(size, name, least = 1) {
+export function checkSize(size, name) {
   const list = sizeAsList(size);
   if (!Array.isArray(list) || list.length < 1 || list.length > 3) {
     const given = isList(list) ? `${list.length} sizes` : describe(list);
     throw createError('ERR_SETTING', `${name} must be [x], [x, y] or [x, y, z], not ${given}`);
   }
   return list.map((extent, axis) => {
-    if (typeof extent === 'number' && extent >= least) return Math.floor(extent);
+    if (typeof extent === 'number' && (extent >= 1 || extent === 0)) return Math.floor(extent) + 0;
     throw createError(
       'ERR_SIZE',
-      `${name}[${axis}] must be a number of at least ${least}, not ${describe(extent)}`,
+      `${name}[${axis}] must be 0 or a number of at least 1, not ${describe(extent)}`,
     );
   });
 }
@@ -121,7 +120,7 @@ export function checkRows({ rows }) {
   throw createError(
     'ERR_LIMIT',
     `The result would be ${rows} separate arrays, past the limit of ${MOST_ROWS}. ` +
-      'Use kernel.into(typedArray, ...) to get it flat.',
+      'Split it into parts, or for a kernel with one output get it flat with kernel.into(typedArray, ...).',
   );
 }
 

@@ -14,6 +14,9 @@ export function boundFor(size, before = 4) {
   return bound;
 }
 
+/** @param {import('./kernel.js').Grid} grid */
+export const isEmptyGrid = ({ output, threads }) => output.includes(0) || threads.includes(0);
+
 /** @implements {Sizes} */
 export class LaunchSizes {
   /**

@@ -97,14 +97,16 @@ export class DevKernel extends Kernel {
       atomicAdd: (index, value) => void (main.data[Math.trunc(index)] += value),
     };
     const run = this.#functionFor(build, self, (k, value) => outputs[k + 1].set(position(), value));
-    for (thread.z = 0; thread.z < depth; thread.z++) {
-      for (thread.y = 0; thread.y < height; thread.y++) {
-        for (thread.x = 0; thread.x < width; thread.x++) {
-          const value = run.apply(self, args);
-          if (!scatter && !graphical) main.set(position(), value);
+    withAtanOfTwo(build, () => {
+      for (thread.z = 0; thread.z < depth; thread.z++) {
+        for (thread.y = 0; thread.y < height; thread.y++) {
+          for (thread.x = 0; thread.x < width; thread.x++) {
+            const value = run.apply(self, args);
+            if (!scatter && !graphical) main.set(position(), value);
+          }
         }
       }
-    }
+    });
     return outputs;
   }
 
@@ -135,6 +137,27 @@ export class DevKernel extends Kernel {
     );
     const body = `${declarations.join('\n')}\nreturn ${asExpression(parsed)};`;
     return createFunction(body).call(self, wrap);
+  }
+}
+
+/**
+ * Makes `Math.atan(y, x)` what it is in other modes, for as long as a kernel that names it runs.
+ * The function may then stay the user's own, with its breakpoints and the variables around it.
+ * @param {Build} build
+ * @param {() => void} run
+ */
+function withAtanOfTwo({ parsed, signature: { functions = [], mapped = [] } }, run) {
+  const sources = [parsed, ...[...functions, ...mapped].map((added) => added.parsed)];
+  if (!sources.some(({ source }) => /\batan\b/.test(source))) return run();
+  const { atan } = Math;
+  /** @type {(this: unknown, y: number, ...more: number[]) => number} */
+  Math.atan = function (y, ...more) {
+    return this === Math && more.length > 0 ? Math.atan2(y, more[0]) : atan(y);
+  };
+  try {
+    run();
+  } finally {
+    Math.atan = atan;
   }
 }
 

@@ -2,19 +2,20 @@
 // together so that the rest of the API can be written as if they did not exist.
 
 import { Input } from '../api/input.js';
-import { calls } from '../api/intercept.js';
 import { platform } from '../api/platform.js';
 import { checkSetting, typesInOrder } from '../api/settings.js';
 import { oneOf, textOf } from '../api/words.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
+import { renderOutput, run } from './render.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
 /** @typedef {import('../api/callable.js').Members} Members */
 
 /** @type {Record<string, string>} */
 const MODE_SPELLINGS = { headlessgl: 'gpu', webasm: 'gpu', async: 'gpu', webgl: 'webgl2' };
-const MODES = ['gpu', 'cpu', 'dev', 'js', 'simd', 'opencl', 'gl', 'webgl2', 'webgpu'];
+const PORTABLE_MODES = ['gpu', 'cpu', 'dev', 'js'];
+const MODES = [...PORTABLE_MODES, 'simd', 'opencl', 'gl', 'webgl2', 'webgpu'];
 
 /** Kept so that they can be read back, with gpu.js's defaults. */
 const IGNORED = {
@@ -41,7 +42,8 @@ const RENAMED_SETTINGS = {
 export function plainMode(mode) {
   if (MODES.includes(mode)) return mode;
   if (Object.hasOwn(MODE_SPELLINGS, mode)) return MODE_SPELLINGS[mode];
-  throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not supported: use ${oneOf(MODES)}`);
+  const here = oneOf([...PORTABLE_MODES, ...platform.backends]);
+  throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not supported: use ${here}`);
 }
 
 /** @type {WeakMap<LegacyGPU, Set<string>>} */
@@ -317,8 +319,8 @@ export const LEGACY_MEMBERS = {
         throw createError('ERR_SETTING', 'subKernel missing "name" property');
       append(kernel, 'subKernels', [subKernel]);
     },
-    run: (kernel, ...args) =>
-      calls.interceptor ? calls.interceptor(kernel, args, undefined) : kernel.call(args, undefined),
+    run,
+    renderOutput,
     ...Object.fromEntries([
       deprecated('setDimensions', 'setOutput', (kernel, size) => kernel.configure('output', size)),
       deprecated('setOutputToTexture', 'setPipeline', (kernel, on) =>

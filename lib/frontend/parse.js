@@ -3,6 +3,7 @@ import { BoundedCache } from './cache.js';
 import { checkLimit, limitError } from './limits.js';
 import { excerpt } from './messages.js';
 import { parse as parseProgram } from './parser.js';
+import { restore } from './transpiled/index.js';
 
 /** @typedef {import('./types.js').ParsedFunction} ParsedFunction */
 
@@ -64,7 +65,7 @@ function tryParse(text) {
 function syntaxError(source, failure, offset) {
   const reason = failure.message.replace(/ \(\d+:\d+\)$/, '');
   const hint = source.includes('[native code]')
-    ? '\nA bound or built-in function has no source: pass the function itself.'
+    ? '\nA bound or built-in function has no source. Pass the one that was bound, or write one that calls it.'
     : '';
   return createError('ERR_KERNEL_SYNTAX', reason + excerpt(source, failure.pos - offset) + hint);
 }
@@ -88,7 +89,13 @@ function parseFunction(source) {
         const { start, end } = parameter.type === 'AssignmentPattern' ? parameter.left : parameter;
         return source.slice(start - offset, end - offset);
       });
-      return { source, name, parameters, node, offset, id: nextId++ };
+      const { hidden, defaulted } = restore(node, source);
+      const required =
+        node.params.findLastIndex(
+          ({ type }, i) => type !== 'AssignmentPattern' && !defaulted.has(parameters[i]),
+        ) + 1;
+      parameters.push(...hidden);
+      return { source, name, parameters, required, node, offset, id: nextId++ };
     }
     furthest = undefined;
     break;

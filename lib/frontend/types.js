@@ -6,6 +6,7 @@
  * @property {string} source
  * @property {string} name '' when it has none
  * @property {string[]} parameters a destructured parameter is given as its source text
+ * @property {number} required how many of them a call must give
  * @property {import('acorn').Function} node
  * @property {number} offset what to subtract from the tree's positions to index `source`
  * @property {number} id unique in this process

@@ -5,7 +5,7 @@ import { Launch } from '../api/launch.js';
 import { checkTarget } from '../api/results.js';
 import { checkChoice } from '../api/settings.js';
 import { shapeOf } from '../api/shape.js';
-import { boundFor } from '../api/sizes.js';
+import { boundFor, isEmptyGrid } from '../api/sizes.js';
 import { copyOf } from '../api/texture.js';
 import { arrayForm, declaredShape, readValue, scalarForm, slotOf } from '../api/values.js';
 import { describe } from '../api/words.js';
@@ -313,6 +313,7 @@ export class Recorder {
       if (grid.scatter) this.#clear(fresh);
       return fresh;
     });
+    if (isEmptyGrid(grid)) return outputs;
     const label = this.#label ?? name;
     const values = args.map(({ value }) => value);
     this.#block.steps.push({ kind: 'launch', label, routine, forms, args: values, outputs });

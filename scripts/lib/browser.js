@@ -8,11 +8,22 @@ import { inRoot, root } from './project.js';
 
 const MODULES = {
   index: 'lib/browser.js',
+  global: 'lib/global.js',
   ops: 'lib/ops/index.js',
   spiking: 'lib/spiking/index.js',
 };
 
 const OUT = 'dist/browser';
+const SCRIPT = `${OUT}/breakeven.min.js`;
+
+/** Pages load the script by gpu.js's paths, and `require` needs it under a name for CommonJS. */
+const COPIES = [
+  'dist/gpu-browser.js',
+  'dist/gpu-browser.min.js',
+  'dist/gpu-browser-core.js',
+  'dist/gpu-browser-core.min.js',
+  `${OUT}/breakeven.cjs`,
+];
 
 // Some functions' source is read at run time. So nothing may add helpers to it, as keepNames or an
 // older target would.
@@ -70,7 +81,9 @@ export async function bundleForBrowsers() {
       entryPoints: { 'breakeven.min': 'lib/global.js' },
       format: 'iife',
       banner: { js: "'use strict';" },
+      footer: { js: "if (typeof module === 'object' && module) module.exports = globalThis.GPU;" },
     }),
   ]);
   await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(writeRenamed));
+  for (const copy of COPIES) fs.copyFileSync(inRoot(SCRIPT), inRoot(copy));
 }

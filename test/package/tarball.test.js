@@ -62,7 +62,9 @@ t.test("the README's first example runs on simd with no compiler", async (t) => 
 
 t.test('require and import give the same classes from every entry', async (t) => {
   const { exports } = JSON.parse(fs.readFileSync(path.join(installed, 'package.json'), 'utf8'));
-  for (const subpath of Object.keys(exports).filter((key) => exports[key].require)) {
+  // gpu.js's paths under dist lead to the build for browsers.
+  const isForNode = (key) => exports[key].require && !key.startsWith('./dist/');
+  for (const subpath of Object.keys(exports).filter(isForNode)) {
     const name = JSON.stringify(path.posix.join('breakeven', subpath));
     const program = `const required = require(${name});
       import(${name}).then((imported) => console.log(

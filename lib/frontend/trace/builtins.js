@@ -221,6 +221,16 @@ export function builtinMember(t, { path }, key, site) {
 }
 
 /**
+ * What spreading a built-in object gives, if it can be spread.
+ * @param {Tracer} t
+ * @param {Builtin} object
+ */
+export function builtinKeys({ signature }, { path }) {
+  if (path === 'this.constants') return Object.keys(signature.constants ?? {});
+  return path === 'this.thread' || path === 'this.output' ? AXES : undefined;
+}
+
+/**
  * @param {Tracer} t
  * @param {string} name
  * @param {Site} site
@@ -243,9 +253,14 @@ function constantNamed(t, name, site) {
  * @param {Builtin} callee
  * @param {Value[]} args
  * @param {import('acorn').CallExpression | import('acorn').NewExpression} site
+ * @param {Value} self whose method it is called as
  * @returns {Value}
  */
-export function callBuiltin(t, callee, args, site) {
+export function callBuiltin(t, callee, args, site, self) {
+  // As in GLSL, and so on gpu.js's GL. Passed as a callback, it may be given an index too.
+  const isOnMath = self instanceof Builtin && self.path === 'Math';
+  if (callee.path === 'Math.atan' && isOnMath && args.length > 1)
+    callee = new Builtin('Math.atan2');
   const [owner, method] = callee.path.split('.');
   if (CONSTRUCTORS.has(owner)) return construct(t, CONSTRUCTORS.get(owner), args, site, !!method);
   const numeric = FUNCTIONS.get(callee.path);
@@ -289,7 +304,7 @@ function construct(t, element, args, site, listed) {
 }
 
 /**
- * The methods of local arrays: `fill(value)` and `slice()`.
+ * The methods of local arrays: `fill(value)`, `slice(start, end)` and `concat(...items)`.
  * @param {Tracer} t
  * @param {Tuple | Pointer | import('./values.js').View} array
  * @param {string} name
@@ -304,11 +319,29 @@ export function callArrayMethod(t, array, name, args, site) {
     else arrays.forEachIndex(t, arrays.lengthOf(t, array), site, fill);
     return array;
   }
-  if (name === 'slice' && args.length === 0) {
-    const { element } =
-      array instanceof Tuple ? array.shape : array instanceof Pointer ? array : array.arrays[0];
-    return arrays.makeArray(t, arrays.elementsOf(t, array, site.callee), site, { element });
+  const element = elementOf(array);
+  const ends = args.flatMap((arg) => (arg instanceof Node && arg.isConstant ? arg.imm : []));
+  if (name === 'slice' && ends.length === args.length) {
+    const items = arrays.elementsOf(t, array, site.callee).slice(...ends);
+    return arrays.makeArray(t, items, site, { element });
   }
-  const advice = 'Arrays have only length, fill(value) and slice(): write a for loop.';
+  if (name === 'concat' && !element) {
+    const items = [array, ...args].flatMap((item, i) =>
+      arrays.isArray(item) && !elementOf(item)
+        ? arrays.elementsOf(t, item, site.arguments[i - 1] ?? site.callee)
+        : [item],
+    );
+    return arrays.makeArray(t, items, site);
+  }
+  const advice =
+    'Arrays have only length, fill(value), concat, and slice with fixed ends: write a for loop.';
   throw t.error('UNSUPPORTED', site, `A kernel cannot call ${name} in this way`, advice);
 }
+
+/**
+ * The type of a local typed array's elements.
+ * @param {Tuple | Pointer | import('./values.js').View} array
+ */
+const elementOf = (array) =>
+  (array instanceof Tuple ? array.shape : array instanceof Pointer ? array : array.arrays[0])
+    .element;

@@ -6,6 +6,7 @@ import { unlessAbsent } from './absence.js';
 import { elementsOf, isArray, lengthOf, makeArray, readElement } from './arrays.js';
 import { callArrayMethod, callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
+import { callHelper } from './helpers.js';
 import { rowLength } from './inputs.js';
 import { bind, declare, isForeign, keyOf, member } from './references.js';
 import { Scope, survey } from './scope.js';
@@ -18,9 +19,6 @@ import { Builtin, Closure, View } from './values.js';
 
 const LONGEST_CELL = 4;
 
-/** What Babel, TypeScript and webpack wrap a value in. Here each gives its first argument. */
-const TRANSPILER_HELPER = /^(_+(slicedToArray|toConsumableArray|read)\d*|Object)$/;
-
 /**
  * @param {Tracer} t
  * @param {import('acorn').CallExpression | import('acorn').NewExpression} node
@@ -28,9 +26,8 @@ const TRANSPILER_HELPER = /^(_+(slicedToArray|toConsumableArray|read)\d*|Object)
  */
 export function evaluateCall(t, node) {
   const { callee } = node;
-  if (callee.type === 'Identifier' && TRANSPILER_HELPER.test(callee.name) && isForeign(t, callee)) {
-    return evaluateList(t, node.arguments)[0];
-  }
+  const helped = node.type === 'CallExpression' && callHelper(t, node);
+  if (helped) return helped.value;
   const isMethod = callee.type === 'MemberExpression' && !isForeign(t, callee.object);
   if (!isMethod || node.type === 'NewExpression' || node.optional) {
     const value = evaluate(t, callee);
@@ -53,10 +50,10 @@ function callMethod(t, owner, callee, node) {
   const args = evaluateList(t, node.arguments);
   if (typeof key === 'string' && isArray(owner)) return callArrayMethod(t, owner, key, args, node);
   if (owner instanceof Closure || owner instanceof Builtin) {
-    if (key === 'call') return call(t, owner, args.slice(1), node);
-    if (key === 'apply') return call(t, owner, elementsOf(t, args[1], node), node);
+    if (key === 'call') return call(t, owner, args.slice(1), node, args[0]);
+    if (key === 'apply') return call(t, owner, elementsOf(t, args[1], node), node, args[0]);
   }
-  return call(t, member(t, owner, key, callee.object), args, node);
+  return call(t, member(t, owner, key, callee.object), args, node, owner);
 }
 
 /**
@@ -64,9 +61,10 @@ function callMethod(t, owner, callee, node) {
  * @param {Value} callee
  * @param {Value[]} args
  * @param {import('acorn').CallExpression | import('acorn').NewExpression} site
+ * @param {Value} [owner] whose method it is called as
  */
-function call(t, callee, args, site) {
-  if (callee instanceof Builtin) return callBuiltin(t, callee, args, site);
+export function call(t, callee, args, site, owner) {
+  if (callee instanceof Builtin) return callBuiltin(t, callee, args, site, owner);
   if (!(callee instanceof Closure)) throw t.misuse(callee, site.callee, 'a function');
   if (site.type === 'NewExpression') throw unsupported(t, site);
   /** @type {import('./tracer.js').Frame | undefined} */

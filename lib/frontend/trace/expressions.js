@@ -5,8 +5,10 @@ import { elementsOf, makeArray } from './arrays.js';
 import { power } from './builtins.js';
 import { evaluateCall } from './calls.js';
 import { equal, hasType } from './equality.js';
+import { subjectOfTypeof } from './helpers.js';
 import { isAnnotated, markOf, nullIf } from './marks.js';
-import { bind, evaluateMember, keyOf, lookUp, reference } from './references.js';
+import { makeObject } from './objects.js';
+import { bind, evaluateMember, lookUp, reference } from './references.js';
 import { Builtin, Closure, Nothing } from './values.js';
 
 /** @typedef {import('acorn').AnyNode} AnyNode */
@@ -263,8 +265,7 @@ const operand = (t, node) =>
 function typeTest(t, { operator, left, right }) {
   const [text, asked] = left.type === 'Literal' ? [left, right] : [right, left];
   if (text.type !== 'Literal' || typeof text.value !== 'string') return undefined;
-  const isTypeof = asked.type === 'UnaryExpression' && asked.operator === 'typeof';
-  const subject = isTypeof ? asked.argument : undefined;
+  const subject = subjectOfTypeof(t, asked);
   // Minifiers write `typeof x > "u"`, as only 'undefined' is.
   const isOrder = text === right && text.value === 'u' && ['<', '>'].includes(operator);
   if (!subject || !(isOrder || EQUALITIES.includes(operator))) return undefined;
@@ -315,26 +316,4 @@ function assign(t, node) {
     return shortCircuit(t, operator, place.get(), left, () => set(evaluate(t, right)));
   }
   return set(binary(t, operator, place.get(), evaluate(t, right), node));
-}
-
-/**
- * @param {Tracer} t
- * @param {import('acorn').ObjectExpression} node
- */
-function makeObject(t, node) {
-  const keys = node.properties.map((property) => {
-    if (property.type !== 'Property' || property.kind !== 'init' || property.method) {
-      throw unsupported(t, property);
-    }
-    const key = keyOf(t, property.key, property.computed);
-    if (typeof key !== 'string') throw unsupported(t, property);
-    return key;
-  });
-  const properties = /** @type {import('acorn').Property[]} */ (node.properties);
-  const values = evaluateList(
-    t,
-    properties.map(({ value }) => value),
-  );
-  const members = new Map(keys.map((key, i) => [key, values[i]]));
-  return makeArray(t, [...members.values()], node, { keys: [...members.keys()] });
 }

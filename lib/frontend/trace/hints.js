@@ -26,6 +26,8 @@ export class Hints {
   shapes = new Map();
   /** @type {Set<unknown>} variables in which a loop puts `null` for `undefined`, or the reverse */
   swapped = new Set();
+  /** @type {Set<string>} members that an object has only if what was spread into it was there */
+  optionalKeys = new Set();
   /** @type {Record<Mark, Set<'arises' | 'tested'>>} a mark is kept once both are known of it */
   #marks = { null: new Set(), boolean: new Set() };
   /** @type {Record<Mark, Set<unknown>>} the variables that get each mark within a loop */

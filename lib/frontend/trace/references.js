@@ -10,8 +10,10 @@ import {
   writeElement,
 } from './arrays.js';
 import { isDefined, unlessAbsent } from './absence.js';
+import { adviceFor } from './advice.js';
 import { builtinMember, globalNamed } from './builtins.js';
 import { evaluate, evaluateNumber, unsupported } from './expressions.js';
+import { Members } from './objects.js';
 import { survey } from './scope.js';
 import { Builtin, Closure, Tuple, View } from './values.js';
 
@@ -81,12 +83,9 @@ export function lookUp(t, identifier) {
  * @param {Tracer} t
  * @param {Identifier} identifier
  */
-function undefinedName(t, identifier) {
-  const { name } = identifier;
-  const advice =
-    `A kernel cannot see variables outside it. Pass ${name} as an argument, put it in constants ` +
-    `and write this.constants.${name}, or, if it is a function, add it with addFunction.`;
-  return t.error('IDENTIFIER', identifier, `Identifier ${name} is not defined`, advice);
+function undefinedName(t, identifier, isAssigned = false) {
+  const advice = adviceFor(identifier, t.frame.closure.parsed, isAssigned);
+  return t.error('IDENTIFIER', identifier, `Identifier ${identifier.name} is not defined`, advice);
 }
 
 /**
@@ -180,7 +179,7 @@ function positionOf(t, owner, key, site) {
 export function reference(t, node) {
   if (node.type === 'Identifier') {
     const slot = slotNamed(t, node.name);
-    if (!slot) throw undefinedName(t, node);
+    if (!slot) throw undefinedName(t, node, true);
     if (t.scope.find(node.name)?.constants.has(node.name)) {
       throw t.error('TYPE', node, `${node.name} is a constant`, 'Declare it with let.');
     }
@@ -236,10 +235,16 @@ export function bind(t, pattern, value, binding) {
           bind(t, element, item, binding);
         }
       });
-    case 'ObjectPattern':
+    case 'ObjectPattern': {
+      /** @type {string[]} */
+      const taken = [];
       for (const property of pattern.properties) {
-        if (property.type !== 'Property') throw unsupported(t, property);
+        if (property.type === 'RestElement') {
+          const rest = new Members(t).spread(value, pattern, taken).make(property);
+          return bind(t, property.argument, rest, binding);
+        }
         const key = keyOf(t, property.key, property.computed);
+        if (typeof key === 'string') taken.push(key);
         const takesDefault = property.value.type === 'AssignmentPattern' && lacks(t, value, key);
         bind(
           t,
@@ -249,6 +254,7 @@ export function bind(t, pattern, value, binding) {
         );
       }
       return;
+    }
     default:
       if (binding === 'assign' || pattern.type !== 'Identifier') reference(t, pattern).set(value);
       else declare(t, pattern, value, binding === 'const');

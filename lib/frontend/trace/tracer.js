@@ -179,9 +179,11 @@ export class Tracer {
     if (this.presence.has(value)) this.hints.needAbsence('tested');
     const text = this.text(site);
     if (value instanceof Conflict) {
-      const problem = `${text} holds different kinds of value on different paths`;
-      const advice = 'Give a variable only numbers, or only arrays of one length.';
-      return this.error('TYPE', site, problem, advice);
+      const { problem, advice } = value.cause ?? {
+        problem: 'holds different kinds of value on different paths',
+        advice: 'Give a variable only numbers, or only arrays of one length.',
+      };
+      return this.error('TYPE', site, `${text} ${problem}`, advice);
     }
     const found = describe(value);
     const advice =

@@ -124,6 +124,11 @@ export class Builtin {
 export class Conflict {
   /** Whether it is not even known where it is absent. */
   isOpaque = true;
+
+  /** @param {{ problem: string, advice: string }} [cause] if it has another */
+  constructor(cause) {
+    this.cause = cause;
+  }
 }
 
 /** Absent on every path, and `null` on some. Where that cannot matter, `undefined` stands for it. */
