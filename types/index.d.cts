@@ -151,15 +151,24 @@ type Width = 2 | 3 | 4;
 export type GPUTextureType =
   'NumberTexture' | 'MemoryOptimizedNumberTexture' | `ArrayTexture(${1 | Width})`;
 
+/** Any other name throws `ERR_SETTING`. */
 export type GPUVariableType =
   | 'Number'
   | 'Float'
   | 'Integer'
   | 'Boolean'
   | 'Array'
+  | 'Array2D'
+  | 'Array3D'
   | 'Input'
+  | 'LiteralInteger'
   | `Array${'' | '1D' | '2D' | '3D'}(${Width})`
+  | `Matrix(${Width})`
   | `HTML${'Canvas' | 'Image' | 'ImageArray' | 'Video'}`
+  | 'ImageBitmap'
+  | 'ImageData'
+  | 'OffscreenCanvas'
+  | 'WebGPUBuffer'
   | GPUTextureType;
 
 export interface ITypesList {
@@ -240,6 +249,8 @@ export type Tactic = 'speed' | 'balanced' | 'precision';
 export interface SharedSettings {
   /** 'double' computes in float64. The result's type is `outputType`. */
   precision?: Precision;
+  /** The type of a result's elements. */
+  outputType?: OutputType;
   /** Throws for an index outside the data, instead of reading 0 or dropping the write. */
   checkBounds?: boolean;
   /** Forbids fusing and reordering arithmetic, and keeps a kernel on one backend. */
@@ -250,13 +261,15 @@ export interface SharedSettings {
   context?: any;
 }
 
+/** A near miss of one of these names throws `ERR_SETTING`, and any other name gets one warning. */
 export interface IKernelSettings extends SharedSettings {
+  /** An axis of 0 gives an empty result. */
   output?: Size;
-  outputType?: OutputType;
   /** Runs this many threads, which write with `this.store` and `this.atomicAdd`. */
   threads?: Size;
   constants?: object;
   constantTypes?: ITypesList;
+  /** By position, or by name. A key that fits no parameter throws, unless a minifier renamed them. */
   argumentTypes?: ITypesList | string[];
   /** Returns a `Texture`. */
   pipeline?: boolean;
@@ -279,6 +292,10 @@ export interface IKernelSettings extends SharedSettings {
   tactic?: Tactic;
   useLegacyEncoder?: boolean;
   validate?: boolean;
+  onRequestFallback?: unknown;
+  onRequestSwitchKernel?: unknown;
+  pluginNames?: string[];
+  poolSize?: number;
 }
 export interface IGPUKernelSettings extends IKernelSettings {}
 export interface IDirectKernelSettings extends IKernelSettings {}

@@ -7,10 +7,11 @@ import { encode } from '../ir/index.js';
 import { SingleAdvice } from '../placement/advice.js';
 import { Site } from '../placement/site.js';
 import { arithmeticOf, holdsLargeIntegers } from './arithmetic.js';
+import { typesInOrder } from './declared.js';
 import { collectFunctions } from './functions.js';
 import { Input, copyOfPlain } from './input.js';
 import { platform } from './platform.js';
-import { DEFAULTS, typeName, typesInOrder } from './settings.js';
+import { DEFAULTS } from './settings.js';
 import { nest, product } from './shape.js';
 import { isEmptyGrid } from './sizes.js';
 import { Texture, storageOf } from './texture.js';
@@ -128,7 +129,7 @@ export class Build {
     this.#settings = arithmetic === 'fitting' ? { ...DEFAULTS, ...settings } : settings;
     this.#asksForDouble = settings.precision === 'double';
 
-    const declared = typesInOrder(settings.argumentTypes, parsed.parameters);
+    const declared = typesInOrder(settings.argumentTypes, parsed);
     /** @type {Slot[]} */
     this.slots = parsed.parameters.map((name, i) => ({
       ...slotOf(`Argument "${name}"`, arithmetic),
@@ -165,7 +166,7 @@ export class Build {
       if (value === undefined || !mentions(name)) continue;
       const slot = {
         ...slotOf(`Constant "${name}"`, this.arithmetic),
-        declared: typeName(constantTypes?.[name]),
+        declared: constantTypes?.[name] ?? undefined,
       };
       let read;
       try {

@@ -3,7 +3,8 @@
 import { parseInjected, parseNative } from '../compat/native-functions.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
-import { typeName, typesInOrder } from './settings.js';
+import { typesInOrder } from './declared.js';
+import { checkFunction } from './settings.js';
 import { describe, textOf } from './words.js';
 
 /** @typedef {import('../frontend/index.js').AddedFunction} AddedFunction */
@@ -44,8 +45,8 @@ function toAdded({ source, name, argumentTypes, returnType }, parsed = parse(tex
   return {
     name: called,
     parsed,
-    returnType: typeName(returnType),
-    argumentTypes: typesInOrder(argumentTypes, parsed.parameters),
+    returnType: returnType ?? undefined,
+    argumentTypes: typesInOrder(argumentTypes, parsed),
   };
 }
 
@@ -100,7 +101,7 @@ export function subKernelsOf(map) {
     throw createError('ERR_SETTING', message);
   }
   return Object.entries(map).map(([key, entry], index) => {
-    const { source, name } = describeFunction(entry);
+    const { source, name } = describeFunction(checkFunction(entry));
     if (Array.isArray(map))
       return { name: toAdded({ source, name }).name, source, property: index };
     return { name: name || parse(source).name || key, source, property: key };

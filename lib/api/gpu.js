@@ -1,7 +1,14 @@
 import { combineKernels } from '../compat/combine.js';
 import { kernelFromJSON } from '../compat/json.js';
 import { kernelClassFor } from '../compat/kernel-classes.js';
-import { LegacyGPU, adoptSettings, plainMode, upgradeSettings } from '../compat/legacy.js';
+import {
+  DROPPED_OPTIONS,
+  KERNEL_SETTINGS,
+  LegacyGPU,
+  adoptSettings,
+  plainMode,
+  upgradeSettings,
+} from '../compat/legacy.js';
 import { createError } from '../errors.js';
 import { Profile } from '../placement/profile.js';
 import { createPipeline } from '../plan/pipeline.js';
@@ -12,8 +19,9 @@ import { describeFunction, subKernelsOf } from './functions.js';
 import { Input } from './input.js';
 import { dispose } from './platform.js';
 import { Session, listDevices } from './session.js';
-import { checkSetting, checkSettingsObject } from './settings.js';
+import { checkFunction, checkSetting, checkSettingsObject } from './settings.js';
 import { checkLength, checkSize, product, shapeOf } from './shape.js';
+import { Vocabulary } from './spelling.js';
 import { Texture } from './texture.js';
 import { thisTurn } from './turn.js';
 import { readValue, slotOf } from './values.js';
@@ -23,6 +31,15 @@ import { describe, textOf } from './words.js';
 
 /** Kernel settings that a GPU may give a default for. */
 const INHERITED = /** @type {const} */ (['precision', 'outputType', 'checkBounds', 'reproducible']);
+
+const GPU_SETTINGS = new Vocabulary(
+  'a GPU',
+  [
+    ...INHERITED,
+    ...'mode device cpuThreads memoryLimit functions nativeFunctions canvas context'.split(' '),
+  ],
+  DROPPED_OPTIONS,
+);
 
 const GPU_MODES = ['gpu', 'headlessgl', 'opencl', 'gl', 'webgl', 'webgl2', 'webgpu'];
 
@@ -50,6 +67,7 @@ export class GPU extends LegacyGPU {
   /** @param {unknown} [options] */
   constructor(options) {
     const settings = checkSettingsObject(options, 'A GPU');
+    GPU_SETTINGS.check(settings);
     super(settings);
     const { device, cpuThreads, memoryLimit } = settings;
     /** @type {string} */
@@ -71,6 +89,7 @@ export class GPU extends LegacyGPU {
   createKernel(source, options) {
     this.checkAlive();
     const given = upgradeSettings(this, checkSettingsObject(options, 'A kernel'));
+    KERNEL_SETTINGS.check(given);
     if (typeof source === 'object' && source !== null) {
       const stored = kernelFromJSON(source);
       return this.createKernel(stored.source, { ...stored.settings, ...given });
@@ -120,7 +139,7 @@ export class GPU extends LegacyGPU {
    */
   addFunction(source, settings) {
     describeFunction(source);
-    this.functions.push({ source, settings });
+    this.functions.push(checkFunction({ source, settings }));
     return this;
   }
 

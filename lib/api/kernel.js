@@ -6,6 +6,7 @@ import { parse } from '../frontend/index.js';
 import { arithmeticOf, holdsLargeIntegers } from './arithmetic.js';
 import { Build } from './build.js';
 import { Call } from './call.js';
+import { checkKeys } from './declared.js';
 import { fitCanvas, pixelsOf } from './pictures.js';
 import { inspect } from './platform.js';
 import { holdsFloat32, ownOutputError } from './results.js';
@@ -105,6 +106,8 @@ export class Kernel {
   configure(name, given) {
     const { settings } = this;
     const value = checkSetting(name, given);
+    if (name === 'argumentTypes')
+      checkKeys(/** @type {Settings['argumentTypes']} */ (value), this.source);
     if (name === 'randomSeed') this.#seedsDrawn = 0;
     if (isSame(value, settings[name]) && isSame(value, this.#asSet[name] ?? settings[name])) return;
     if (

@@ -1,11 +1,13 @@
 // A kernel's settings: their defaults, and what each will accept.
 
 import { createError } from '../errors.js';
-import { ELEMENT_TYPES } from './elements.js';
+import { checkKeys, checkType, checkTypes } from './declared.js';
+import { ELEMENT_TYPES, isList } from './elements.js';
 import { sizeAsList } from './shape.js';
-import { describe, oneOf, textOf } from './words.js';
+import { Vocabulary } from './spelling.js';
+import { describe, oneOf } from './words.js';
 
-/** @typedef {(string | undefined)[] | Record<string, string>} DeclaredTypes */
+/** @typedef {import('./declared.js').DeclaredTypes} DeclaredTypes */
 /** @typedef {{ name: string, source: string | Function, property: string | number }} SubKernel */
 
 /**
@@ -55,15 +57,60 @@ export const checkChoice = (value, choices, name) =>
   choices.includes(/** @type {string} */ (value)) ? value : refuse(name, oneOf(choices), value);
 
 /** @type {(choices: string[]) => Check} */
-const choice = (choices) => (value, name) => checkChoice(value, choices, name);
+export const choice = (choices) => (value, name) => checkChoice(value, choices, name);
 
 const object = ofType('object', 'an object');
 
+/** @type {Check} 0 and 1 leave no doubt, and minifiers can write them */
+export const flag = (value, name) =>
+  typeof value === 'boolean' || value === 0 || value === 1
+    ? Boolean(value)
+    : refuse(name, 'true or false', value);
+
+/** @type {Check} */
+const text = (value, name) =>
+  typeof value === 'string' || typeof value === 'function'
+    ? String(value)
+    : refuse(name, 'text', value);
+
+/** @type {Check} */
+const types = (value, name) => checkTypes(/** @type {object} */ (object(value, name)), name);
+
+const FUNCTION_SETTINGS = new Vocabulary(
+  'an added function',
+  ['name', 'source', 'settings', 'property', 'argumentTypes', 'returnType'],
+  // gpu.js's typings list these too.
+  (
+    'argumentNames argumentSizes ast constants constantTypes debug isRootKernel isSubKernel ' +
+    'lookupReturnType loopMaxIterations onNestedFunction output plugins useLegacyEncoder'
+  ).split(' '),
+);
+
+/**
+ * @template Entry
+ * @param {Entry} entry a function, its text, or either with its settings
+ * @param {unknown} [outerSource] of the entry whose `settings` this is
+ */
+export function checkFunction(entry, outerSource) {
+  // `describeFunction` says what is wrong with anything else.
+  if (typeof entry !== 'object' || entry === null || isList(entry)) return entry;
+  const { source = outerSource, settings, argumentTypes, returnType } = Object(entry);
+  FUNCTION_SETTINGS.check(entry);
+  checkType(returnType, 'returnType');
+  if (argumentTypes != null) types(argumentTypes, 'argumentTypes');
+  checkKeys(argumentTypes, source);
+  if (outerSource !== undefined) return entry;
+  checkFunction(source, '');
+  if (settings != null)
+    checkFunction(checkSettingsObject(settings, 'An added function'), source ?? '');
+  return entry;
+}
+
 /** @type {Check} */
 function list(value, name) {
-  if (Array.isArray(value)) return [...value];
+  if (Array.isArray(value)) return Array.from(value, (entry) => checkFunction(entry));
   return Object.entries(/** @type {object} */ (object(value, name))).map(([key, source]) =>
-    typeof source === 'object' ? source : { name: key, source },
+    typeof source === 'object' ? checkFunction(source) : { name: key, source },
   );
 }
 
@@ -94,26 +141,26 @@ function turnCount(value, name) {
 export const SETTINGS = {
   output: { initial: null, check: sizeAsList },
   threads: { initial: null, check: sizeAsList },
-  dynamicOutput: { initial: false, check: Boolean },
-  pipeline: { initial: false, check: Boolean },
-  immutable: { initial: false, check: Boolean },
-  asyncMode: { initial: false, check: Boolean },
+  dynamicOutput: { initial: false, check: flag },
+  pipeline: { initial: false, check: flag },
+  immutable: { initial: false, check: flag },
+  asyncMode: { initial: false, check: flag },
   randomSeed: { initial: null, check: ofType('number', 'a number') },
   canvas: { initial: null, check: object },
-  debug: { initial: false, check: Boolean },
-  graphical: { initial: false, check: Boolean, compiled: true },
+  debug: { initial: false, check: flag },
+  graphical: { initial: false, check: flag, compiled: true },
   constants: { initial: null, check: object, compiled: true },
-  constantTypes: { initial: null, check: object, compiled: true },
-  argumentTypes: { initial: null, check: object, compiled: true },
+  constantTypes: { initial: null, check: types, compiled: true },
+  argumentTypes: { initial: null, check: types, compiled: true },
   functions: { initial: Object.freeze([]), check: list, compiled: true },
   nativeFunctions: { initial: Object.freeze([]), check: list, compiled: true },
-  injectedNative: { initial: null, check: textOf, compiled: true },
+  injectedNative: { initial: null, check: text, compiled: true },
   subKernels: { initial: null, check: subKernelList, compiled: true },
   precision: { initial: null, check: choice(['single', 'double', 'unsigned']), compiled: true },
   outputType: { initial: null, check: choice(ELEMENT_TYPES), compiled: true },
   loopMaxIterations: { initial: 0, check: turnCount, compiled: true },
-  checkBounds: { initial: false, check: Boolean, compiled: true },
-  reproducible: { initial: false, check: Boolean, compiled: true },
+  checkBounds: { initial: false, check: flag, compiled: true },
+  reproducible: { initial: false, check: flag, compiled: true },
 };
 
 export const SETTING_NAMES = /** @type {(keyof Settings)[]} */ (Object.keys(SETTINGS));
@@ -138,30 +185,8 @@ export function checkSetting(name, value) {
  */
 export function checkSettingsObject(settings, owner) {
   if (settings == null) return {};
-  if (typeof settings !== 'object' || Array.isArray(settings)) {
+  if (typeof settings !== 'object' || isList(settings)) {
     refuse(`${owner}'s settings`, 'an object', settings);
   }
   return /** @type {Record<string, unknown>} */ (settings);
-}
-
-/**
- * Declared types that are not understood are ignored, and so is what is not even text.
- * @param {unknown} declared
- */
-export const typeName = (declared) => (typeof declared === 'string' ? declared : undefined);
-
-/**
- * Declared types by position.
- * @param {DeclaredTypes | null | undefined} types
- * @param {string[]} parameters
- */
-export function typesInOrder(types, parameters) {
-  if (!types) return [];
-  if (Array.isArray(types)) return types.map(typeName);
-  const keys = Object.keys(types);
-  const known = keys.filter((name) => parameters.includes(name)).length;
-  // A minifier renames parameters but not keys, and the keys' order is then all that is left.
-  const isRenamed = keys.length === parameters.length ? known < keys.length : known === 0;
-  if (isRenamed) return Object.values(types).map(typeName);
-  return parameters.map((name) => typeName(types[name]));
 }

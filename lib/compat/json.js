@@ -1,13 +1,15 @@
 // Kernels as JSON. People store this, so a change to it needs a new version and a way to read the old.
 
+import { guessOrder, isTypeName, typesInOrder } from '../api/declared.js';
 import { ARRAY_TYPES } from '../api/elements.js';
-import { collectFunctions } from '../api/functions.js';
+import { collectFunctions, describeFunction } from '../api/functions.js';
 import { Input } from '../api/input.js';
 import { DEFAULTS, SETTING_NAMES, checkSetting } from '../api/settings.js';
 import { copyOf } from '../api/texture.js';
 import { textOf } from '../api/words.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
+import { KERNEL_SETTINGS, IGNORED_NAMES, checkIgnored } from './legacy.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
@@ -74,6 +76,9 @@ function storeSettings(settings, build) {
     ...details,
     source: parsed.source,
   }));
+  // Keys would be read back by the older, looser rule.
+  if (settings.argumentTypes)
+    stored.argumentTypes = typesInOrder(settings.argumentTypes, build.parsed);
   stored.nativeFunctions = stored.injectedNative = undefined;
   stored.subKernels = settings.subKernels?.map((sub) => ({ ...sub, source: String(sub.source) }));
 
@@ -119,7 +124,7 @@ export function kernelFromJSON(json) {
   const parsed = load('source', () => parse(source));
   if (typeof settings !== 'object' || !settings || Array.isArray(settings))
     throw damaged('settings');
-  const stored = /** @type {import('../api/settings.js').Settings} */ ({ ...settings });
+  const stored = withoutStrays(settings, parsed);
   for (const name of SETTING_NAMES) {
     const value = stored[name];
     if (typeof DEFAULTS[name] === 'boolean' && typeof (value ?? false) !== 'boolean')
@@ -139,6 +144,58 @@ export function kernelFromJSON(json) {
   ]);
   return { source, settings: { ...stored, constants: Object.fromEntries(constants) } };
 }
+
+/**
+ * Settings were once stored unchecked. What meant nothing then is dropped, and is no fault now.
+ * @param {object} settings
+ * @param {import('../frontend/index.js').ParsedFunction} parsed
+ */
+function withoutStrays(settings, parsed) {
+  const known = Object.entries(settings).filter(([name, value]) => {
+    if (!IGNORED_NAMES.includes(name)) return KERNEL_SETTINGS.known.has(name);
+    try {
+      return checkIgnored(name, value) !== null;
+    } catch {
+      return false;
+    }
+  });
+  const stored = Object.fromEntries(known);
+  /** @type {(name: string, tidy: (value: any) => unknown) => void} */
+  const change = (name, tidy) => {
+    if (typeof stored[name] === 'object' && stored[name])
+      stored[name] = load(name, () => tidy(stored[name]));
+  };
+  change('argumentTypes', (types) => knownTypes(types, parsed));
+  change('constantTypes', (types) =>
+    Object.fromEntries(Object.entries(types).filter(([, type]) => isTypeName(type))),
+  );
+  change('functions', (functions) =>
+    functions.map((/** @type {unknown} */ entry) => {
+      const { name, source, argumentTypes, returnType } = describeFunction(entry);
+      const types = argumentTypes && knownTypes(argumentTypes, parse(source));
+      return { name, source, argumentTypes: types, returnType: knownType(returnType) };
+    }),
+  );
+  change('subKernels', (subKernels) =>
+    subKernels.map(
+      (/** @type {import('../api/settings.js').SubKernel} */ { name, source, property }) => ({
+        name,
+        source,
+        property,
+      }),
+    ),
+  );
+  return /** @type {import('../api/settings.js').Settings} */ (stored);
+}
+
+/** @param {unknown} type */
+const knownType = (type) => (isTypeName(type) ? type : undefined);
+
+/**
+ * @param {import('../api/settings.js').DeclaredTypes} types
+ * @param {import('../frontend/index.js').ParsedFunction} parsed
+ */
+const knownTypes = (types, { parameters }) => guessOrder(types, parameters).map(knownType);
 
 /**
  * @param {string} field

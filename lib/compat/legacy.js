@@ -1,9 +1,11 @@
 // gpu.js's old spellings, its settings that mean nothing here, and its feature flags. They are
 // together so that the rest of the API can be written as if they did not exist.
 
+import { checkType, typesInOrder } from '../api/declared.js';
 import { Input } from '../api/input.js';
 import { platform } from '../api/platform.js';
-import { checkSetting, typesInOrder } from '../api/settings.js';
+import { SETTING_NAMES, checkFunction, checkSetting, choice, flag } from '../api/settings.js';
+import { Vocabulary } from '../api/spelling.js';
 import { oneOf, textOf } from '../api/words.js';
 import { createError } from '../errors.js';
 import { parse } from '../frontend/index.js';
@@ -17,18 +19,30 @@ const MODE_SPELLINGS = { headlessgl: 'gpu', webasm: 'gpu', async: 'gpu', webgl: 
 const PORTABLE_MODES = ['gpu', 'cpu', 'dev', 'js'];
 const MODES = [...PORTABLE_MODES, 'simd', 'opencl', 'gl', 'webgl2', 'webgpu'];
 
-/** Kept so that they can be read back, with gpu.js's defaults. */
+/**
+ * Kept so that they can be read back, with gpu.js's defaults.
+ * @type {Record<string, { initial: unknown, check: import('../api/settings.js').Check }>}
+ */
 const IGNORED = {
-  context: null,
-  dynamicArguments: false,
-  fixIntegerDivisionAccuracy: null,
-  optimizeFloatMemory: null,
-  returnType: null,
-  strictIntegers: false,
-  tactic: null,
-  useLegacyEncoder: false,
-  validate: true,
+  context: { initial: null, check: (value) => value },
+  dynamicArguments: { initial: false, check: flag },
+  fixIntegerDivisionAccuracy: { initial: null, check: flag },
+  optimizeFloatMemory: { initial: null, check: flag },
+  returnType: { initial: null, check: checkType },
+  strictIntegers: { initial: false, check: flag },
+  tactic: { initial: null, check: choice(['speed', 'balanced', 'precision', 'performance']) },
+  useLegacyEncoder: { initial: false, check: flag },
+  validate: { initial: true, check: flag },
 };
+
+/**
+ * @param {string} name of an ignored setting
+ * @param {unknown} value
+ */
+export const checkIgnored = (name, value) =>
+  value == null ? null : IGNORED[name].check(value, name);
+
+export const IGNORED_NAMES = Object.keys(IGNORED);
 
 /** @type {Record<string, string>} */
 const RENAMED_SETTINGS = {
@@ -37,6 +51,21 @@ const RENAMED_SETTINGS = {
   outputImmutable: 'immutable',
   outputToTexture: 'pipeline',
 };
+
+/** What gpu.js documents for a kernel or its own tests pass, and is not even kept. */
+const DROPPED =
+  'hardcodeConstants mode onRequestFallback onRequestSwitchKernel pluginNames poolSize warnVarUsage'.split(
+    ' ',
+  );
+
+export const KERNEL_SETTINGS = new Vocabulary(
+  'a kernel',
+  [...SETTING_NAMES, ...IGNORED_NAMES],
+  [...Object.keys(RENAMED_SETTINGS), ...DROPPED],
+);
+
+/** The same for a GPU. */
+export const DROPPED_OPTIONS = ['onIstanbulCoverageVariable', 'removeIstanbulCoverage'];
 
 /** @param {string} mode */
 export function plainMode(mode) {
@@ -72,8 +101,8 @@ export function upgradeSettings(gpu, settings) {
   for (const old in RENAMED_SETTINGS) {
     if (!(old in settings)) continue;
     warnDeprecated(gpu, old, RENAMED_SETTINGS[old]);
-    const precision = settings[old] ? 'single' : 'unsigned';
-    const value = old === 'floatOutput' ? precision : Boolean(settings[old]);
+    const isOn = flag(settings[old] ?? false, old);
+    const value = old === 'floatOutput' ? (isOn ? 'single' : 'unsigned') : isOn;
     upgraded = { ...upgraded, [RENAMED_SETTINGS[old]]: value };
   }
   return upgraded;
@@ -88,7 +117,7 @@ export function upgradeSettings(gpu, settings) {
 export function adoptSettings(kernel, gpu, given) {
   const { settings, ignored } = kernel;
   for (const name in IGNORED) {
-    if (given[name] != null) ignored[name] = given[name];
+    if (given[name] != null) ignored[name] = checkIgnored(name, given[name]);
   }
   if (given.nativeFunctions == null) settings.nativeFunctions = [...gpu.nativeFunctions];
   settings.injectedNative ??= gpu.injectedNative;
@@ -166,7 +195,7 @@ export class LegacyGPU {
    * @param {object} [settings]
    */
   addNativeFunction(name, source, settings) {
-    this.nativeFunctions.push({ ...settings, name, source });
+    this.nativeFunctions.push(checkFunction({ ...settings, name, source }));
     return this;
   }
 
@@ -235,7 +264,7 @@ const TYPES = {
     get(kernel) {
       const { settings, lastPrepared, source } = kernel;
       if (!settings.argumentTypes && !lastPrepared) return null;
-      const declared = typesInOrder(settings.argumentTypes, parse(source).parameters);
+      const declared = typesInOrder(settings.argumentTypes, parse(source));
       return (
         lastPrepared?.forms.map((form, i) => declared[i] ?? typeOfForm(form, kernel)) ?? declared
       );
@@ -260,7 +289,7 @@ const TYPES = {
       const { vector } = lastPrepared.results.shapes[0].kind;
       return vector > 1 ? `Array(${vector})` : 'Number';
     },
-    set: ({ ignored }, type) => void (ignored.returnType = type),
+    set: ({ ignored }, type) => void (ignored.returnType = checkIgnored('returnType', type)),
   },
   argumentNames: { get: ({ source }) => [...parse(source).parameters] },
   texture: { get: ({ handles }) => handles[0] ?? null },
@@ -297,11 +326,11 @@ function append(kernel, name, additions) {
 export const LEGACY_MEMBERS = {
   properties: {
     ...Object.fromEntries(
-      Object.entries(IGNORED).map(([name, initial]) => [
+      Object.entries(IGNORED).map(([name, { initial }]) => [
         name,
         {
           get: ({ ignored }) => ignored[name] ?? initial,
-          set: ({ ignored }, value) => void (ignored[name] = value),
+          set: ({ ignored }, value) => void (ignored[name] = checkIgnored(name, value)),
         },
       ]),
     ),
@@ -327,7 +356,7 @@ export const LEGACY_MEMBERS = {
         kernel.configure('pipeline', on),
       ),
       deprecated('setFloatTextures', 'setOptimizeFloatMemory', ({ ignored }, on) => {
-        ignored.optimizeFloatMemory = on;
+        ignored.optimizeFloatMemory = checkIgnored('optimizeFloatMemory', on);
       }),
       deprecated('setHardcodeConstants', 'setDynamicOutput', (kernel, on) => {
         kernel.configure('dynamicOutput', on);

@@ -41,7 +41,7 @@ export class InferenceSession {
    */
   static async create(source, options) {
     // A model's kernels count on reading 0 past the end.
-    const settings = { ...checkSettingsObject(options, 'A session'), checkBounds: false };
+    const settings = { ...gpuSettingsIn(options), checkBounds: false };
     const session = new InferenceSession(await loadModel(source), new GPU(settings));
     try {
       session.#prepare();
@@ -166,4 +166,18 @@ function zerosFor({ inputs }) {
     return [name, new Tensor(type, new Type(countOf(dims)), dims)];
   });
   return Object.fromEntries(entries);
+}
+
+/** onnxruntime's options, which programs written for it pass, and which mean nothing here. */
+const RUNTIME_OPTIONS = (
+  'enableCpuMemArena enableGraphCapture enableMemPattern enableProfiling executionMode ' +
+  'executionProviders externalData extra freeDimensionOverrides graphOptimizationLevel ' +
+  'interOpNumThreads intraOpNumThreads logId logSeverityLevel logVerbosityLevel ' +
+  'optimizedModelFilePath preferredOutputLocation profileFilePrefix'
+).split(' ');
+
+/** @param {unknown} options */
+function gpuSettingsIn(options) {
+  const given = Object.entries(checkSettingsObject(options, 'A session'));
+  return Object.fromEntries(given.filter(([name]) => !RUNTIME_OPTIONS.includes(name)));
 }

@@ -1,12 +1,17 @@
 // gpu.js's `createPipeline`, as a front for plans.
 
 import { dispose } from '../api/platform.js';
+import { flag } from '../api/settings.js';
+import { Vocabulary } from '../api/spelling.js';
 import { counted, describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { PlanCache } from './cache.js';
 import { Trace } from './trace.js';
 
 const SHAPES_KEPT = 8;
+
+/** gpu.js's `threads` picks between executors that do not exist here. */
+const SETTINGS = new Vocabulary('a pipeline', ['constants', 'threads']);
 
 class Pipeline {
   /** @type {Trace | null} */
@@ -104,6 +109,8 @@ export function createPipeline(gpu, source, settings) {
   if (gpu.mode === 'dev') {
     throw createError('ERR_PIPELINE', 'createPipeline is not supported in dev mode');
   }
+  SETTINGS.check(settings);
+  flag(settings.threads ?? false, 'threads');
   const pipeline = new Pipeline(gpu, source, settings.constants);
   gpu.session.pipelines.add(pipeline);
 

@@ -3,8 +3,9 @@
 import { allocate } from '../api/elements.js';
 import { intercept } from '../api/intercept.js';
 import { dispose } from '../api/platform.js';
-import { checkChoice } from '../api/settings.js';
+import { checkChoice, checkSettingsObject } from '../api/settings.js';
 import { checkRows, present } from '../api/shape.js';
+import { Vocabulary } from '../api/spelling.js';
 import { Shelf } from '../api/storage.js';
 import { Texture, resultArray } from '../api/texture.js';
 import { counted, describe } from '../api/words.js';
@@ -31,6 +32,8 @@ import { tidy } from './tidy.js';
  * @typedef {'flat' | 'rows' | 'textures'} ResultStyle
  */
 
+const SETTINGS = new Vocabulary('a plan', ['results']);
+
 export class Plan {
   /** Why the engine did not take it, if it runs on js for that reason. @type {string | null} */
   fallbackReason = null;
@@ -51,11 +54,13 @@ export class Plan {
    *   on handles in it. It returns nothing, a handle, or an array or object of handles.
    * @param {{ results?: ResultStyle }} [options]
    */
-  constructor(gpu, record, { results = 'flat' } = {}) {
+  constructor(gpu, record, options) {
     if (!gpu?.session || typeof record !== 'function') {
       throw createError('ERR_ARGUMENT', 'A Plan takes a GPU, and a function that records it');
     }
     gpu.checkAlive();
+    SETTINGS.check(checkSettingsObject(options, 'A plan'));
+    const { results = 'flat' } = options ?? {};
     this.gpu = gpu;
     this.#style = checkChoice(results, ['flat', 'rows', 'textures'], 'results');
     const recorder = (this.#recorder = new Recorder(gpu));

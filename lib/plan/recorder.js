@@ -3,12 +3,14 @@
 import { arithmeticOf, holdsLargeIntegers } from '../api/arithmetic.js';
 import { Launch } from '../api/launch.js';
 import { checkTarget } from '../api/results.js';
-import { checkChoice } from '../api/settings.js';
+import { SETTING_NAMES, checkChoice, checkSettingsObject } from '../api/settings.js';
 import { shapeOf } from '../api/shape.js';
 import { boundFor, isEmptyGrid } from '../api/sizes.js';
+import { Vocabulary } from '../api/spelling.js';
 import { copyOf } from '../api/texture.js';
 import { arrayForm, declaredShape, readValue, scalarForm, slotOf } from '../api/values.js';
 import { describe } from '../api/words.js';
+import { IGNORED_NAMES } from '../compat/legacy.js';
 import { createError } from '../errors.js';
 import { Handle, Scalar, checkShape } from './handle.js';
 import { KINDS, checkCount } from './inputs.js';
@@ -41,6 +43,12 @@ import { routineOfSource } from './routine.js';
  */
 
 /** @typedef {import('../../types/index.js').IKernelFunctionThis<Record<string, number>>} Thread */
+
+const LAUNCH_SETTINGS = new Vocabulary(
+  'a launch',
+  [...SETTING_NAMES, 'name', 'into'],
+  IGNORED_NAMES,
+);
 
 /** @this {Thread} @param {number[]} from */
 function copy(from) {
@@ -196,6 +204,7 @@ export class Recorder {
    * @param {unknown[]} args
    */
   launchMap(map, source, given, ...args) {
+    LAUNCH_SETTINGS.check(checkSettingsObject(given, 'A launch'));
     const { name, into = {}, ...own } = { ...given };
     /** @type {Record<string, unknown>} */
     const settings = { ...this.defaults, ...own };

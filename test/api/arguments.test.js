@@ -332,8 +332,8 @@ t.test('RGBA pixels are read as 0 to 1, with the bottom row first', async (t) =>
 
 t.test('declared types go by name, unless a minifier has changed the names', async (t) => {
   const run = (argumentTypes) =>
-    new GPU().createKernel('(gain, i) => gain * i', { output: [1], argumentTypes })(0.5, 2.5)[0];
-  t.equal(run({ i: 'Integer', other: 'Array', gain: 'Float' }), 1);
+    new GPU().createKernel('(g,i)=>g*i', { output: [1], argumentTypes })(0.5, 2.5)[0];
+  t.equal(run({ i: 'Integer', other: 'Array', g: 'Float' }), 1);
   t.equal(run({ factor: 'Float', index: 'Integer' }), 1);
 });
 

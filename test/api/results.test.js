@@ -177,7 +177,7 @@ t.test('output sizes', async (t) => {
       gpu.createKernel(source, { output })();
   t.throws(run(undefined), { code: 'ERR_OUTPUT', message: /setOutput/ });
   for (const output of [5, [], [1, 1, 1, 1], 'big']) t.throws(run(output), { code: 'ERR_SETTING' });
-  for (const size of [0, -1, NaN, '3', undefined])
+  for (const size of [0.5, -1, NaN, '3', undefined])
     t.throws(run([2, size]), { code: 'ERR_SIZE', message: /output\[1]/ });
   for (const output of [[2 ** 31], [65536, 65536], [Infinity]]) {
     t.throws(run(output), { code: 'ERR_LIMIT', message: /limit of 2147483647 elements/ });

@@ -210,7 +210,6 @@ t.test('old spellings work, and warn once', async (t) => {
     const kernel = gpu.createKernel(copy, {
       outputToTexture: true,
       outputImmutable: true,
-      unknown: 1,
     });
     kernel
       .setDimensions([1])

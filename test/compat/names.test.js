@@ -66,7 +66,7 @@ inEveryMode(
     const kernel = gpu.createKernel(`function (k) { return ${sum}; }`, {
       output: [1],
       constants: Object.fromEntries(ODD.map((name) => [name, [0, 1]])),
-      constantTypes: Object.fromEntries(ODD.map((name, i) => [name, i % 2 ? 'Array(2)' : name])),
+      constantTypes: Object.fromEntries(ODD.map((name, i) => [name, i % 2 ? 'Array(2)' : 'Array'])),
     });
     for (const result of resultsOf(t, gpu, kernel)) t.strictSame(plain(result), [ODD.length]);
   },
@@ -74,12 +74,11 @@ inEveryMode(
 );
 
 inEveryMode(
-  "functions' names, and declared types",
+  "functions' names",
   async (t, gpu) => {
     const kernel = gpu.createKernel('function (k) { return k + 1; }', {
       output: [1],
-      argumentTypes: [ODD[0]],
-      functions: ODD.map((name) => ({ name, source: 'x => x', returnType: name })),
+      functions: ODD.map((name) => ({ name, source: 'x => x' })),
     });
     for (const result of resultsOf(t, gpu, kernel)) t.strictSame(plain(result), [2]);
   },
