@@ -12,7 +12,7 @@ import { printGoals } from './lib/report.js';
 import { runCheckedJob } from './lib/run-job.js';
 import { selectWorkloads } from './workloads/index.js';
 
-const USAGE = `Takes the measurements that need a GPU.
+const USAGE = `Takes the measurements that need a GPU, in single precision.
 
   npm run bench:gpu -- [--json] [--software] [placement | peer | pinned | resident | scaling] ...
 
@@ -28,7 +28,8 @@ const MATMUL_FLOP = 2 * 2048 ** 3;
 
 function time(name, job) {
   console.error(`${name} ${JSON.stringify(job)}`);
-  return runCheckedJob({ name, budgetMs: BUDGET_MS, ...job });
+  const options = { precision: 'single', ...job.options };
+  return runCheckedJob({ name, budgetMs: BUDGET_MS, ...job, options });
 }
 
 const settled = new Map();

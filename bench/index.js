@@ -22,6 +22,7 @@ const USAGE = `Times kernels beside the plain loop, and checks their results.
   --json          one JSON line for each workload and for each set's summary
   --list          the workloads' names
 
+Each workload runs with default settings and with precision: 'single'. The limit is in float32.
 "compile" is what the first call took beyond a warm one.`;
 
 const OPTIONS = {
@@ -42,16 +43,20 @@ const SHORTEST_SUMMARISED_MS = 0.1;
 const COLUMNS = {
   workload: (row) => row.name,
   'plain loop': (row) => row.plainMs && formatTime(row.plainMs),
-  breakeven: (row) => row.ms && formatTime(row.ms),
+  default: (row) => row.ms && formatTime(row.ms),
   'speed-up': (row) => row.speedup && formatRatio(row.speedup),
-  'ran on': (row) => row.backend,
+  single: ({ single }) => single.ms && formatTime(single.ms),
+  'its speed-up': ({ single }) => single.speedup && formatRatio(single.speedup),
+  'ran on': ({ backend, single }) => [...new Set([backend, single.backend])].join(', '),
   compile: (row) => row.compileMs !== undefined && `${row.compileMs.toFixed(1)} ms`,
   limit: (row) => row.limitMs && formatTime(row.limitMs),
-  'of limit': (row) => row.limitMs && row.ms && formatRatio(row.ms / row.limitMs),
+  'of limit': (row) => row.limitMs && row.single.ms && formatRatio(row.single.ms / row.limitMs),
   'gpu.js': (row) => row.gpujs && formatTime(row.gpujs.ms),
   'in mode': (row) => row.gpujs?.mode,
-  fault: (row) => !row.correct && (row.error?.split('\n')[0] ?? 'WRONG RESULT'),
+  fault: (row) => faultOf(row) || faultOf(row.single),
 };
+
+const faultOf = ({ correct, error }) => !correct && (error?.split('\n')[0] ?? 'WRONG RESULT');
 
 function table(rows) {
   const used = Object.entries(COLUMNS).filter(([, cell]) => rows.some(cell));
@@ -62,12 +67,18 @@ function table(rows) {
 }
 
 function summarise(rows) {
-  const counted = rows.filter((row) => row.speedup && row.plainMs >= SHORTEST_SUMMARISED_MS);
-  return [...new Set(counted.map(({ set }) => set))].map((set) => {
-    const speedups = counted.filter((row) => row.set === set).map(({ speedup }) => speedup);
+  const counted = rows.filter(
+    (row) => row.speedup && row.single.speedup && row.plainMs >= SHORTEST_SUMMARISED_MS,
+  );
+  const figuresOf = (runs) => {
+    const speedups = runs.map(({ speedup }) => speedup);
     const meanLog = speedups.reduce((sum, speedup) => sum + Math.log(speedup), 0) / speedups.length;
-    const count = speedups.length;
-    return { set, count, geometricMean: Math.exp(meanLog), least: Math.min(...speedups) };
+    return { geometricMean: Math.exp(meanLog), least: Math.min(...speedups) };
+  };
+  return [...new Set(counted.map(({ set }) => set))].map((set) => {
+    const members = counted.filter((row) => row.set === set);
+    const single = figuresOf(members.map((row) => row.single));
+    return { set, count: members.length, ...figuresOf(members), single };
   });
 }
 
@@ -89,12 +100,18 @@ function main(args) {
   const progress = new Progress(chosen.length);
   const rows = chosen.map(({ name, set }) => {
     if (!values.json) progress.step(name);
-    const ours = runJob({ name, options, transfer, budgetMs, timePlain: true });
+    const job = { name, options, transfer, budgetMs };
+    const ours = runJob({ ...job, timePlain: true });
+    const single = runJob({ ...job, options: { ...options, precision: 'single' } });
+    const withSpeedup = (run) => ({
+      ...run,
+      speedup: run.correct && ours.plainMs ? ours.plainMs / run.ms : undefined,
+    });
     const row = {
       name,
       set,
-      ...ours,
-      speedup: ours.correct && ours.plainMs ? ours.plainMs / ours.ms : undefined,
+      ...withSpeedup(ours),
+      single: withSpeedup(single),
       limitMs: timeLimit?.(name),
       gpujs: timeGpuJs({ name, budgetMs }, peerModes),
     };
@@ -103,12 +120,14 @@ function main(args) {
   });
   progress.clear();
 
-  if (!rows.every(({ correct }) => correct)) process.exitCode = 1;
+  if (rows.some(COLUMNS.fault)) process.exitCode = 1;
   if (values.json) return summarise(rows).forEach((line) => console.log(JSON.stringify(line)));
   console.log(`${machine()}\n\n${table(rows)}\n`);
-  for (const { set, count, geometricMean, least } of summarise(rows)) {
-    const figures = `geometric mean ${formatRatio(geometricMean)}, least ${formatRatio(least)}`;
-    console.log(`${set}: ${figures} (${count} workloads, leaving out tiny ones)`);
+  const describe = ({ geometricMean, least }) =>
+    `geometric mean ${formatRatio(geometricMean)}, least ${formatRatio(least)}`;
+  for (const { set, count, single, ...figures } of summarise(rows)) {
+    console.log(`${set} (${count} workloads, leaving out tiny ones)`);
+    console.log(`  default: ${describe(figures)}\n  single:  ${describe(single)}`);
   }
 }
 

@@ -147,9 +147,9 @@ typedef enum {
   BK_REASON_NOT_WORTH_IT,  // the work so far would not pay for starting a driver
   BK_REASON_PREPARING,     // a driver is starting or compiling in the background
   BK_REASON_FASTEST,
-  BK_REASON_TRIAL,         // to correct the estimate for this device
-  BK_REASON_REPRODUCIBLE,  // the kernel stays where it first ran
-  BK_REASON_FALLBACK,      // `rival` failed
+  BK_REASON_TRIAL,          // to correct the estimate for this device
+  BK_REASON_REPRODUCIBLE,   // the kernel stays where it first ran
+  BK_REASON_FALLBACK,       // `rival` failed
   BK_REASON_NEEDS_DOUBLES,  // which `rival` lacks
 } bk_reason;
 

@@ -2,7 +2,7 @@
 
 import { createError } from '../errors.js';
 import { product, shapeOf } from './shape.js';
-import { LaunchSizes } from './sizes.js';
+import { hasCellForEach, LaunchSizes } from './sizes.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../frontend/index.js').CompiledKernel} CompiledKernel */
@@ -85,11 +85,7 @@ export class Launch {
       if (pads && isCopied) continue;
       const { size } = this.sizes.shapeAt({ from: 'argument', index });
       const threads = axes.map((axis) => grid.threads[axis] ?? 1);
-      const isFlat = axes.length < size.length;
-      const fits = isFlat
-        ? threads[0] + size[0] * ((threads[1] ?? 1) - 1) <= product(size)
-        : threads.every((count, axis) => count <= (size[axis] ?? 1));
-      if (fits || product(grid.threads) === 0) continue;
+      if (hasCellForEach(threads, size) || product(grid.threads) === 0) continue;
       throw createError(
         'ERR_OUT_OF_BOUNDS',
         `${build.slots[index].label} is too short: it has ${size.join(' x ')} cells, and the kernel ` +

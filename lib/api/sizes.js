@@ -14,6 +14,17 @@ export function boundFor(size, before = 4) {
   return bound;
 }
 
+/**
+ * Whether an array has a cell for each thread. Standalone kernels hold this function's source.
+ * @param {number[]} threads how many run along each index of the read, x first
+ * @param {number[]} size
+ */
+export function hasCellForEach(threads, size) {
+  if (threads.length >= size.length) return threads.every((n, axis) => n <= (size[axis] ?? 1));
+  // With fewer indices than axes, the last one runs on into the next row.
+  return threads[0] + size[0] * ((threads[1] ?? 1) - 1) <= size.reduce((a, b) => a * b);
+}
+
 /** @implements {Sizes} */
 export class LaunchSizes {
   /**

@@ -17,6 +17,7 @@ import { AUTOMATIC, sweep } from './sweep.js';
 const OPTIONS = /** @type {const} */ ({
   max: { type: 'string', default: String(2 ** 22) },
   device: { type: 'string' },
+  precision: { type: 'string', default: 'single' },
   time: { type: 'string', default: '30' },
   svg: { type: 'string', default: 'breakeven.svg' },
   json: { type: 'boolean' },
@@ -98,7 +99,12 @@ export async function bench(args) {
   const sizes = [1];
   for (let size = SIZE_STEP; size <= largest; size *= SIZE_STEP) sizes.push(size);
   const devices = chooseDevices(values.device);
-  const contenders = contendersOn(devices);
+  // Left to themselves, the GPUs would compute in single and the rest in double.
+  const precision = /** @type {'single' | 'double'} */ (values.precision);
+  const contenders = contendersOn(devices).map(({ label, options }) => ({
+    label,
+    options: { ...options, precision },
+  }));
   const progress = new Progress(subjects.length * sizes.length * contenders.length);
   const sweeps = [];
   for (const subject of subjects) {
@@ -109,7 +115,7 @@ export async function bench(args) {
   }
 
   const caption = [
-    `${os.availableParallelism()} cores, Node.js ${process.version}. Each call returns a fresh array, and transfers are counted.`,
+    `${os.availableParallelism()} cores, Node.js ${process.version}, ${precision} precision. Each call returns a fresh array, and transfers are counted.`,
     ...devices.map(({ id, name, type }) => `${id}: ${name} (${type})`),
   ];
   console.log(values.json ? JSON.stringify({ devices, sweeps }, null, 2) : caption.join('\n'));

@@ -4,6 +4,7 @@ import { Call } from '../api/call.js';
 import { widenHalves } from '../api/elements.js';
 import { flipPixels } from '../api/pictures.js';
 import { nest, shapeOf } from '../api/shape.js';
+import { hasCellForEach } from '../api/sizes.js';
 import { scalarForm } from '../api/values.js';
 import { parse } from '../frontend/index.js';
 import { jsSource } from '../js/index.js';
@@ -31,6 +32,7 @@ import { storeArrays, storeNumber } from './json.js';
  * @property {({ from: string, index?: number, name?: string, type?: string, values?: Values })[]} buffers
  * @property {(import('../frontend/index.js').ParameterSource & { whole: boolean })[]} params
  * @property {{ type: string, length: number, levels: number[], halves: boolean }[]} outputs
+ * @property {{ index: number, threads: number[] }[]} ownReads
  * @property {(string | number)[] | null} keys
  * @property {boolean} graphical
  * @property {boolean} textures
@@ -56,7 +58,7 @@ export function standaloneSource(kernel, ...args) {
   return (
     'function (settings) {\n' +
     `return (${createStandalone})(settings || {}, ${parts.join(',\n')},\n` +
-    `${[nest, widenHalves, flipPixels].join(',\n')});\n}`
+    `${[nest, widenHalves, flipPixels, hasCellForEach].join(',\n')});\n}`
   );
 }
 
@@ -87,6 +89,7 @@ function canBuildBare(kernel) {
 function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
   /** @param {import('../api/shape.js').Shape} shape */
   const layoutOf = ({ Type, kind }) => ({ type: Type.name, ...kind });
+  const isTextures = results.style === 'textures' || results.style === 'sameTextures';
   return {
     size,
     output: grid.output,
@@ -117,9 +120,12 @@ function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
       levels,
       halves: kind.element === 'float16',
     })),
+    ownReads: compiled.ownReads
+      .filter(({ isCopied }) => !(isCopied && isTextures))
+      .map(({ index, axes }) => ({ index, threads: axes.map((axis) => grid.threads[axis] ?? 1) })),
     keys: results.keys,
     graphical: results.style === 'frame',
-    textures: results.style === 'textures' || results.style === 'sameTextures',
+    textures: isTextures,
   };
 }
 
@@ -131,14 +137,15 @@ function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
  * @param {typeof nest} toRows
  * @param {typeof widenHalves} widen
  * @param {typeof flipPixels} flip
+ * @param {typeof hasCellForEach} covers
  */
-function createStandalone({ canvas, constants = {} }, run, plan, toRows, widen, flip) {
+function createStandalone({ canvas, constants = {} }, run, plan, toRows, widen, flip, covers) {
   /** @type {(type: unknown, values: unknown) => NumberArray} */
   const create = (type, values) => new (Reflect.get(globalThis, String(type)))(values);
 
-  /** @type {(message: string) => never} */
-  const refuse = (message) => {
-    throw Object.assign(new TypeError(message), { code: 'ERR_ARGUMENT' });
+  /** @type {(message: string, code?: string) => never} */
+  const refuse = (message, code = 'ERR_ARGUMENT') => {
+    throw Object.assign(new TypeError(message), { code });
   };
 
   /** @type {(value: unknown, layout: Layout) => { data: NumberArray, size: number[] }} */
@@ -198,6 +205,10 @@ function createStandalone({ canvas, constants = {} }, run, plan, toRows, widen, 
       if (layout && layout !== 'Integer') return read(args[i], layout);
       return isNumber(args[i]) ? undefined : refuse(`Argument ${i} must be a number`);
     });
+    for (const { index, threads } of plan.ownReads) {
+      if (plan.size.includes(0) || covers(threads, given[index]?.size ?? [])) continue;
+      refuse(`Argument ${index} is too short for the output`, 'ERR_OUT_OF_BOUNDS');
+    }
     /** @param {{ from: string, index?: number, name?: string }} origin */
     const arrayAt = ({ from, index = 0, name = '' }) =>
       from === 'constant' ? arrays.get(name) : given[index];

@@ -160,7 +160,12 @@ function build(parsed, signature, target, ask) {
       ),
       ...outputs.map(() => false),
     ],
-    ownReads: ownReads.filter(({ value }) => used.has(value)).map(({ value, read }) => ({ ...read, isCopied: users.get(value)?.every(({ op }) => op === 'store') })),
+    ownReads: ownReads
+      .filter(({ value }) => used.has(value))
+      .map(({ value, read }) => ({
+        ...read,
+        isCopied: users.get(value)?.every(({ op }) => op === 'store'),
+      })),
     rounded: double ? [] : roundedArrays(users, storesFloat32).map(({ source }) => source),
     work: estimateWork(e, graph.root),
   };

@@ -112,7 +112,7 @@ static double time_operation(bench *b, int32_t threads, double seconds) {
     turns *= 4;
     extra = time_launches(b, threads, turns, 1) - idle;
   }
-  bk_work work = {1, 0};
+  bk_work work = {.operations = 1};
   double facts[] = {threads, 1, 1, threads, threads, turns};
   if (!b->failed && !bk_estimate_work(b->ir, facts, &work)) b->failed = !bk_fail_memory(b->error);
   return fmax(extra / (work.operations * threads), SMALLEST);

@@ -39,8 +39,8 @@ typedef struct {
   bool considers_gpus;
   int count;
   option options[BK_ROUTES];
-  bk_reason reason;  // for staying on the host
-  int rival;         // a GPU's route, usable or not, or -1
+  bk_reason reason;                     // for staying on the host
+  int rival;                            // a GPU's route, usable or not, or -1
   const bk_processor *without_doubles;  // a GPU that only the lack of them rules out
   double single_seconds;
 } decision;

@@ -10,7 +10,7 @@ const wanted = cases.filter(({ name }) => name.search(process.env.CASE ?? '') >=
 
 /** What a pinned backend must say of a case that is beyond it. */
 function refusalOf(mode, { settings = {} }) {
-  if (settings.precision === 'double') return /double precision/;
+  if (settings.precision === 'double') return /needs doubles[^]*precision: 'single'/;
   return mode === 'webgl2' && settings.threads ? /cannot run this\.store/ : undefined;
 }
 

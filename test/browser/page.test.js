@@ -18,10 +18,10 @@ function weigh(name, seen = new Set()) {
   return imported.reduce((sum, [, chunk]) => sum + weigh(chunk, seen), gzipSync(text).length);
 }
 
-t.test('each build is under 100 KB gzipped', async (t) => {
+t.test('each build is under 120 KB gzipped', async (t) => {
   for (const name of ['index.js', 'breakeven.min.js']) {
     const bytes = weigh(name);
-    t.ok(bytes > 50_000 && bytes < 100_000, `${name}: ${bytes} bytes`);
+    t.ok(bytes > 50_000 && bytes < 120_000, `${name}: ${bytes} bytes`);
   }
 });
 

@@ -41,6 +41,7 @@ const open = await startBrowser(t);
 function defineKernels() {
   const loop = 'let i = 0; for (; i < 1e7; i++) if (i >= a[0]) break;';
   globalThis.heavy = `function (a) { ${loop} return this.thread.x + i; }`;
+  globalThis.precise = `function (a) { ${loop} return this.thread.x + (i / 7) * 7; }`;
   globalThis.scatter = `function (a) { ${loop} this.store(99 - this.thread.x, i); }`;
   globalThis.outcome = async (gpu, source, settings) => {
     const kernel = gpu.createKernel(source, { output: [100], ...settings });
@@ -80,7 +81,7 @@ inPage(
   'large work is tried on webgl2, or if async on webgpu',
   async () => {
     const { heavy, outcome } = globalThis;
-    const gpu = new GPU();
+    const gpu = new GPU({ precision: 'single' });
     const kernel = gpu.createKernel(heavy, { output: [100] });
     const pipeline = gpu.createPipeline((a) => kernel(kernel(a)));
     return [
@@ -103,12 +104,12 @@ inPage(
 inPage(
   'what WebGL2 cannot do goes to js, with the reason',
   async () => {
-    const { heavy, scatter, outcome } = globalThis;
-    const gpu = new GPU();
+    const { heavy, precise, scatter, outcome } = globalThis;
+    const gpu = new GPU({ mode: 'gpu' });
     const results = [
       await outcome(gpu, scatter, { threads: [100] }),
-      await outcome(gpu, heavy, { precision: 'double' }),
-      await outcome(new GPU({ memoryLimit: 16 }), heavy),
+      await outcome(new GPU(), precise),
+      await outcome(new GPU({ mode: 'gpu', memoryLimit: 16 }), heavy),
       await outcome(new GPU({ mode: 'cpu' }), heavy),
     ];
     await GPU.isWebGPUAvailable();
@@ -116,7 +117,7 @@ inPage(
   },
   [
     { backend: 'js', last: 3, reason: /WebGL2 cannot run this\.store/, why: /this\.store/ },
-    { backend: 'js', last: 102, reason: /double precision/ },
+    { backend: 'js', last: 102, reason: /needs doubles[^]*precision: 'single'/ },
     { backend: 'js', last: 102, reason: /memoryLimit/ },
     { backend: 'js', last: 102 },
     { backend: 'webgpu', last: 3 },
@@ -124,11 +125,30 @@ inPage(
 );
 
 inPage(
+  'a kernel that narrows completely needs no setting to reach a GPU',
+  async () => {
+    const kernel = new GPU().createKernel(
+      `function (a) {
+        let most = 0;
+        for (let i = 0; i < 1e7; i++) {
+          if (i >= a.length) break;
+          most = Math.max(most, a[i]);
+        }
+        return most * a[this.thread.x & 1];
+      }`,
+      { output: [100] },
+    );
+    return [kernel(Float32Array.of(0.1, 3))[0], kernel.lastRun.backend];
+  },
+  [Math.fround(3 * Math.fround(0.1)), 'webgl2'],
+);
+
+inPage(
   'with no WebGPU adapter, async calls run on webgl2 and a pin says why not',
   async () => {
     const { heavy, outcome } = globalThis;
     return [
-      await outcome(new GPU({ mode: 'async' }), heavy),
+      await outcome(new GPU({ mode: 'async', precision: 'single' }), heavy),
       await outcome(new GPU({ mode: 'webgpu' }), heavy).catch(({ code, message }) => [
         code,
         message,
@@ -151,7 +171,7 @@ inPage(
     const pinned = async () => new GPU({ mode: 'webgl2' });
     return [
       await outcome(new GPU({ mode: 'async' }), heavy),
-      await outcome(new GPU(), heavy),
+      await outcome(new GPU({ mode: 'gpu' }), heavy),
       await pinned().catch(({ code }) => code),
     ];
   },
@@ -162,7 +182,7 @@ inPage(
 
 inPage(
   'a context that is lost in the middle of a call leaves the call to js',
-  () => globalThis.outcome(new GPU(), globalThis.heavy),
+  () => globalThis.outcome(new GPU({ mode: 'gpu' }), globalThis.heavy),
   { backend: 'js', last: 102, reason: /context was lost/ },
   `WebGL2RenderingContext.prototype.drawArrays = function () {
     this.getExtension('WEBGL_lose_context').loseContext();

@@ -43,7 +43,11 @@ for (const [family, { file, generate, choices }] of open ? Object.entries(FAMILI
   t.test(family, { timeout: 300_000 }, async (t) => {
     const page = await open(t);
     for (const [i, lists] of fc.sample(choices, { seed, numRuns, unbiased: true }).entries()) {
-      t.equal(await page.evaluate(checkInPage, { file, name: generate.name, lists }), null, `kernel ${i}`);
+      t.equal(
+        await page.evaluate(checkInPage, { file, name: generate.name, lists }),
+        null,
+        `kernel ${i}`,
+      );
     }
   });
 }

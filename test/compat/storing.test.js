@@ -92,7 +92,12 @@ t.test('toString gives a kernel that needs no library', async (t) => {
 });
 
 t.test('its arguments may differ in size and value from the examples', async (t) => {
-  const copy = factoryOf(gpu.createKernel(copy2d, { output: [1, 2] }).toString([[1], [2]]))();
+  const copy = factoryOf(
+    gpu.createKernel(copy2d, { output: [1, 2] }).toString([
+      [1, 2],
+      [3, 4],
+    ]),
+  )();
   for (const rows of [
     [
       [1, 2],
@@ -157,7 +162,7 @@ t.test('a standalone kernel reads what the library reads, or refuses it', async 
   const pairs = input([1, 2, 3, 4, 5, 6, 7, 8], [4, 2]);
   const cases = [
     [Float32Array.of(1, 2).buffer, undefined, [2, 1]],
-    [picture],
+    [picture, undefined, [1, 2]],
     [pairs, ['Array2D(2)']],
     [input(Uint16Array.of(0x3c00, 0x4000), [1, 2], 'float16'), undefined, [1, 2]],
   ];
@@ -165,6 +170,13 @@ t.test('a standalone kernel reads what the library reads, or refuses it', async 
     const kernel = gpu.createKernel(copy2d, { output, argumentTypes });
     t.strictSame(plain(factoryOf(kernel.toString(value))()(value)), plain(kernel(value)));
   }
+  const copier = factoryOf(
+    gpu.createKernel(copy2d, { output: [2, 2] }).toString([
+      [1, 2],
+      [3, 4],
+    ]),
+  )();
+  t.throws(() => copier([[1], [2]]), { code: 'ERR_OUT_OF_BOUNDS' });
   const scale = factoryOf(
     gpu.createKernel('(a, k) => a[0] * k', { output: [1] }).toString([1], 1),
   )();

@@ -17,7 +17,7 @@
   "%l = loop %n %zero; %k = turn %l; %sum = carried 0 %l\n"                        \
   "  %row = mul %y %n; %i = add %row %k; %a = load 0 %i;" b_index                  \
   "; %b = load 1 %j\n"                                                             \
-  "  %p = mul %a %b; %next = add %sum %p\n"                                        \
+  "  %next = fma %a %b %sum\n"                                                     \
   "end_loop %next; %r = result 0 %l\n"                                             \
   "%v = max %r %zero; %start = mul %y %w; %cell = add %start %x; store 2 %cell %v"
 

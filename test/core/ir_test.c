@@ -64,7 +64,7 @@ static void each_broken_rule_is_named(void) {
       {START "atomic_add 2 %i %i", "update buffer of i32"},
       {START "fail 0 %i", "not a positive"},
       {START "%s = store 1 %i %f; neg.i32 %s", "has no value"},
-      {START "fma %f %f %f", "unknown opcode"},
+      {START "lane", "unknown opcode"},
       {START "if %c; %a = neg %i; else; neg %a; end_if", "out of scope"},
       {START "loop %i; %a = neg %i; end_loop; neg %a", "out of scope"},
       {START "if %c; end_if", "no block to end"},

@@ -320,6 +320,21 @@ static void a_lost_device_loses_only_what_was_only_there(void) {
   end();
 }
 
+static void doubles_stay_off_a_gpu_that_lacks_them(void) {
+  for (int has_doubles = 0; has_doubles < 2; has_doubles++) {
+    gpu->info.has_f64 = has_doubles;
+    begin(NULL);
+    bk_kernel_release(kernel);
+    kernel = world_kernel(context, WORLD_SPIN_IN_DOUBLES);
+    spin_often(50, LARGE, HEAVY);
+    CHECK_EQUAL(spin_often(50, LARGE, HEAVY), 50 * has_doubles);
+    CHECK_EQUAL(world.report.reason, has_doubles ? BK_REASON_FASTEST : BK_REASON_NEEDS_DOUBLES);
+    CHECK(world.report.single_seconds > 0);
+    CHECK(has_doubles || world.report.seconds > 4 * world.report.single_seconds);
+    end();
+  }
+}
+
 static void a_pinned_device_throws_instead(void) {
   world_open(NULL);
   context = world_context(SIM_GPU, 0);
@@ -354,6 +369,7 @@ int main(void) {
   RUN(a_device_whose_limits_could_be_hit_is_avoided);
   RUN(a_compile_error_gives_one_warning);
   RUN(a_lost_device_loses_only_what_was_only_there);
+  RUN(doubles_stay_off_a_gpu_that_lacks_them);
   RUN(a_pinned_device_throws_instead);
   return test_summary();
 }

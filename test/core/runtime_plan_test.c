@@ -85,6 +85,34 @@ static void heavy_work_takes_its_neighbours_along(void) {
 
 static void a_lost_gpu_is_left(void) { CHECK_EQUAL(launches_on_gpu(LARGE, HEAVY, true), 0); }
 
+static void describe(int kernel, const char *text) {
+  free((void *)kernels[kernel].words);
+  bk_ir *ir = test_parse(text);
+  kernels[kernel].words = test_encode(ir, &kernels[kernel].word_count);
+  bk_ir_free(ir);
+}
+
+static void doubles_stay_off_a_gpu_that_lacks_them(void) {
+  describe(SPIN, WORLD_SPIN_IN_DOUBLES);
+  sim_reset();
+  gpu->info.has_f64 = false;
+  world_open(NULL);
+  bk_context *context = world_context(WORLD_AUTOMATIC, 0);
+  write_script(LARGE, LARGE, HEAVY);
+  bk_plan *plan = test_need(create(context));
+  for (int i = 0; i < 100; i++) {
+    CHECK(run(plan, LARGE, LARGE, false));
+    world_settle();
+  }
+  CHECK_EQUAL(world.report.device, 0);
+  CHECK_EQUAL(world.report.reason, BK_REASON_NEEDS_DOUBLES);
+  CHECK(world.report.single_seconds > 0 && world.report.seconds > 4 * world.report.single_seconds);
+  bk_plan_release(plan);
+  bk_context_release(context);
+  world_close();
+  describe(SPIN, WORLD_SPIN);
+}
+
 static void devices_are_mixed_where_data_is_dear_to_move(void) {
   sim_reset();
   world_open(NULL);
@@ -175,17 +203,14 @@ static void a_changed_script_is_refused_or_harmless(void) {
 }
 
 int main(void) {
-  const char *const texts[] = {WORLD_SPIN, WORLD_MIRROR};
-  for (int i = 0; i < 2; i++) {
-    bk_ir *ir = test_parse(texts[i]);
-    kernels[i].words = test_encode(ir, &kernels[i].word_count);
-    bk_ir_free(ir);
-  }
+  describe(SPIN, WORLD_SPIN);
+  describe(MIRROR, WORLD_MIRROR);
   for (int x = 0; x < SMALL; x++) input[x] = (float)(x * x);
   RUN(light_work_stays_on_the_host);
   RUN(heavy_work_takes_its_neighbours_along);
   RUN(a_lost_gpu_is_left);
   RUN(devices_are_mixed_where_data_is_dear_to_move);
+  RUN(doubles_stay_off_a_gpu_that_lacks_them);
   RUN(anything_may_fail);
   RUN(a_changed_script_is_refused_or_harmless);
   for (int i = 0; i < 2; i++) free((void *)kernels[i].words);

@@ -45,7 +45,7 @@ t.test('counting loops have a count, no exit and no budget', async (t) => {
   ];
   for (const loop of loops) {
     const kernel = `function (a, n) { let sum = 0; ${loop} return sum; }`;
-    const compiled = buildFor(100, kernel, { args: [ARRAY, 'positive'] });
+    const compiled = buildFor(16, kernel, { args: [ARRAY, 'positive'] });
     const found = [count(compiled, 'loop'), count(compiled, 'carried'), count(compiled, 'exit')];
     t.same([...found, compiled.faults], [1, 1, 0, []], loop);
   }

@@ -133,7 +133,8 @@ function carryOut(machine, steps, arrays, number, index) {
       const threads = scatters ? a.length : (into ?? a).length;
       const args = [a, b].map((array) => {
         const missing = threads - array.length;
-        const long = missing > 0 ? machine.concat([array, machine.zeros([missing], array.type)]) : array;
+        const long =
+          missing > 0 ? machine.concat([array, machine.zeros([missing], array.type)]) : array;
         return long.reshape(sizeFor(long.length, rank));
       });
       const k = step.launch.k % 2 ? index : step.launch.k;

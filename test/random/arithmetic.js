@@ -137,7 +137,10 @@ class Doubles {
       () => `${c.pick(this.variables)} = ${unsummed(this.number(3))};`,
       () => `m = ${unsummed(this.whole(3))};`,
       () => `m = ${unsummed(`(m * ${this.whole(0)} + ${this.whole(1)})`)};`,
-      () => ((name) => `${name} = ${unsummed(`(${name} + ${this.number(2)})`)};`)(c.pick(this.variables)),
+      () =>
+        ((name) => `${name} = ${unsummed(`(${name} + ${this.number(2)})`)};`)(
+          c.pick(this.variables),
+        ),
       () => `local[(${this.whole(1)}) & 3] = ${this.number(2)};`,
     ];
     if (depth <= 0) return c.run(...assignments);
@@ -170,7 +173,10 @@ export function randomDoubles([launch, ...statements]) {
   const c = new Choices(launch);
   const reproducible = c.oneIn(2);
   const outputType = c.pick(['float64', 'float32', 'float64', 'int32', 'float32', 'uint8']);
-  const [wholes, floats] = [[...WHOLES, ...LARGE], [...FRACTIONS, ...EXTREMES, ...BEYOND, NOW, 1e9]];
+  const [wholes, floats] = [
+    [...WHOLES, ...LARGE],
+    [...FRACTIONS, ...EXTREMES, ...BEYOND, NOW, 1e9],
+  ];
   const args = [
     ...[Int32Array, Uint32Array, Uint8Array].map((Type) => view(c, Type.from(hurtful(c, wholes)))),
     ...[Float32Array, Float64Array].map((Type) => view(c, Type.from(hurtful(c, floats)))),
@@ -199,7 +205,9 @@ export function randomDoubles([launch, ...statements]) {
 
 /** Two arrays of floats that no device flushes, whatever one operation makes of them. */
 const floatArrays = (c) =>
-  range(2, () => view(c, Float32Array.from(hurtful(c, [...FRACTIONS, ...WHOLES, 1e15, 1e-15, NaN]))));
+  range(2, () =>
+    view(c, Float32Array.from(hurtful(c, [...FRACTIONS, ...WHOLES, 1e15, 1e-15, NaN]))),
+  );
 
 /** A kernel in double that must narrow completely, and so run on a device without doubles. */
 export function randomNarrow([list]) {

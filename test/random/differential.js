@@ -9,6 +9,7 @@ import { randomDoubles, randomNarrow, randomSingles } from './arithmetic.js';
 import { KERNEL, PLAIN, PLAIN_HELPERS } from './choices.js';
 import { randomProgram } from './programs.js';
 import { randomShape } from './shapes.js';
+import { randomSums } from './sums.js';
 import { randomValues } from './values.js';
 
 const SHRINKING_MS = 8000;
@@ -26,14 +27,25 @@ const withStatements = (launch, each, most) =>
 export const FAMILIES = {
   programs: { file: 'programs.js', generate: randomProgram, choices: withStatements(200, 200, 5) },
   shapes: { file: 'shapes.js', generate: randomShape, choices: fc.tuple(exactly(48)) },
-  narrow: { file: 'arithmetic.js', generate: randomNarrow, choices: fc.tuple(exactly(80)), signs: true },
-  singles: { file: 'arithmetic.js', generate: randomSingles, choices: fc.tuple(exactly(120)), signs: true },
+  narrow: {
+    file: 'arithmetic.js',
+    generate: randomNarrow,
+    choices: fc.tuple(exactly(80)),
+    signs: true,
+  },
+  singles: {
+    file: 'arithmetic.js',
+    generate: randomSingles,
+    choices: fc.tuple(exactly(120)),
+    signs: true,
+  },
 };
 
-/** With the one that needs doubles, and the one that exercises the front end alone. */
+/** With those that need doubles, may differ by a `tolerance`, or exercise the front end alone. */
 const ALL_FAMILIES = {
   ...FAMILIES,
   doubles: { generate: randomDoubles, choices: withStatements(160, 120, 4), signs: true },
+  sums: { generate: randomSums, choices: fc.tuple(exactly(80)), tolerance: 2e-5 },
   values: { generate: randomValues, choices: withStatements(40, 60, 4) },
 };
 
@@ -41,7 +53,7 @@ const ALL_FAMILIES = {
  * Throws a report if any backend disagrees with JavaScript.
  * @returns {boolean} false if the kernel met the `refusal` that its case expects
  */
-function check({ generate, signs }, lists, gpus, precision) {
+function check({ generate, signs, tolerance }, lists, gpus, precision) {
   const { kernel, output, args, settings: given, refusal } = generate(lists, KERNEL);
   const source = `return ${generate(lists, PLAIN).kernel}`;
   const plain = new Function(...Object.keys(PLAIN_HELPERS), source)(
@@ -57,9 +69,11 @@ function check({ generate, signs }, lists, gpus, precision) {
     let problem;
     try {
       const actual = flatten(run(...args));
-      const wrong = expected.findIndex(
-        (value, i) => !Object.is(value, actual[i]) && (signs || value !== actual[i]),
-      );
+      const agrees = (value, i) =>
+        Object.is(value, actual[i]) ||
+        (!signs && value === actual[i]) ||
+        Math.abs(actual[i] / value - 1) < tolerance;
+      const wrong = expected.findIndex((value, i) => !agrees(value, i));
       if (wrong >= 0) {
         problem = `element ${wrong} is ${inspect(actual[wrong])} instead of ${inspect(expected[wrong])}`;
       }
@@ -70,7 +84,9 @@ function check({ generate, signs }, lists, gpus, precision) {
     run.destroy();
     if (problem) {
       const options = { depth: 3, breakLength: Infinity, maxArrayLength: 40, compact: true };
-      const launch = [{ output, settings }, ...args].map((part) => inspect(part, options)).join('\n');
+      const launch = [{ output, settings }, ...args]
+        .map((part) => inspect(part, options))
+        .join('\n');
       throw new Error(`On ${mode}, ${problem}\n${kernel}\n${launch}`);
     }
   }

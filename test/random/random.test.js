@@ -28,7 +28,18 @@ for (const [mode, precision, ...counts] of RUNS) {
     counts.forEach((count, plain) => {
       const { stdout, stderr } = spawnSync(
         process.execPath,
-        [script, '--backends', mode, '--precision', precision, '--count', count, '--seed', 1 + plain, '--no-shrink'],
+        [
+          script,
+          '--backends',
+          mode,
+          '--precision',
+          precision,
+          '--count',
+          count,
+          '--seed',
+          1 + plain,
+          '--no-shrink',
+        ],
         { encoding: 'utf8', env: { ...process.env, BREAKEVEN_OPTIMISE: plain ? '0' : '1' } },
       );
       t.match(stdout + stderr, `${count} kernels agree`, plain ? 'not optimised' : 'optimised');

@@ -7,9 +7,9 @@ import { findDisagreement } from './differential.js';
 
 /** Of each batch. Shapes are fewer, as they have far more cells. */
 const SHARES = {
-  double: { doubles: 0.5, programs: 0.2, shapes: 0.1, narrow: 0.1, values: 0.1 },
+  double: { doubles: 0.5, programs: 0.15, shapes: 0.1, narrow: 0.1, sums: 0.05, values: 0.1 },
   // What narrows completely runs wherever single does.
-  single: { programs: 0.5, shapes: 0.15, singles: 0.15, narrow: 0.1, values: 0.1 },
+  single: { programs: 0.4, shapes: 0.15, singles: 0.15, narrow: 0.1, sums: 0.1, values: 0.1 },
 };
 const BATCH = 500;
 
@@ -33,7 +33,14 @@ for (let done = 0, refusals = 0, seed = Number(values.seed); done < total; seed+
   for (const [family, share] of Object.entries(shares)) {
     const count = Math.ceil(size * share);
     const shrink = !values['no-shrink'];
-    const { report, refused } = await findDisagreement({ family, modes, precision, count, seed, shrink });
+    const { report, refused } = await findDisagreement({
+      family,
+      modes,
+      precision,
+      count,
+      seed,
+      shrink,
+    });
     if (report) {
       console.log(report);
       process.exit(1);

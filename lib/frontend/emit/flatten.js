@@ -1,5 +1,6 @@
 // Puts what the emitter made in order, and threads the cell's budget of turns through it.
 
+import { isCounter } from '../graph/analyse.js';
 import { Exit, If, Loop } from '../graph/node.js';
 import { LOOP_BUDGET, checkLimit } from '../limits.js';
 import { Op } from './emitter.js';
@@ -225,7 +226,8 @@ export class Flattener {
    */
   #noteLongSums(owner, loop, { yields }) {
     const blocks = yields.map(({ node, result }) => {
-      const sum = node && result.type === 'f32' && this.e.sums.get(node);
+      // A counter is computed from its turn, and not added up.
+      const sum = node && result.type === 'f32' && !isCounter(node) && this.e.sums.get(node);
       return sum && (node.facts.whole || !this.reproducible) ? blockLength(sum, loop) : Infinity;
     });
     const slots = [...blocks.keys()].filter((slot) => blocks[slot] < Infinity);

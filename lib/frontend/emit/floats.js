@@ -20,7 +20,16 @@ import { load, loadLocal } from './memory.js';
  * @param {Emitter} e
  * @param {Node} node
  */
-export function isConverted(e, { op, facts }) {
+export function isConverted(e, node) {
+  // A long sum's floats start from zero in each block, so they cannot meet its integers on the way.
+  return [...(e.sums.get(node)?.partials ?? [node])].every((part) => fitsInteger(e, part));
+}
+
+/**
+ * @param {Emitter} e
+ * @param {Node} node
+ */
+function fitsInteger(e, { op, facts }) {
   // Only a float can be -0, but in single a large sum is better exact.
   const keepsSign =
     facts.minusZero && (op === 'mul' || magnitude(facts) <= SMALL_LIMIT || e.hasExactWholes);

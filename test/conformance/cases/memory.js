@@ -82,7 +82,7 @@ export default [
       const { x } = this.thread;
       let first = grid[x + 0];
       for (let i = 0; i < 2; i++) first += 1;
-      return [first, grid[1][x - 6], line[0][x], grid[x / 4][x / 3]];
+      return [first, grid[1][x - 6], line[0][x] ?? 0, grid[x / 4][x / 3]];
     },
     plain(grid) {
       const { x } = this.thread;

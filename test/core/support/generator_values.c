@@ -148,9 +148,9 @@ static bk_value whole_quotient_or_root(generator *g, bk_op op, bk_type type) {
 
 static bk_value compute_float(generator *g, bk_type type) {
   static const bk_op ops[] = {
-      BK_OP_ADD,      BK_OP_ADD,      BK_OP_ADD,        BK_OP_SUB,      BK_OP_SUB,   BK_OP_MUL,
-      BK_OP_MUL,      BK_OP_MUL,      BK_OP_NEG,        BK_OP_ABS,      BK_OP_MIN,   BK_OP_MAX,
-      BK_OP_DIV,      BK_OP_SQRT,     BK_OP_FLOOR,      BK_OP_CEIL,     BK_OP_TRUNC, BK_OP_NEAREST,
+      BK_OP_ADD,      BK_OP_ADD,      BK_OP_ADD,        BK_OP_SUB,       BK_OP_SUB,   BK_OP_MUL,
+      BK_OP_MUL,      BK_OP_MUL,      BK_OP_NEG,        BK_OP_ABS,       BK_OP_MIN,   BK_OP_MAX,
+      BK_OP_DIV,      BK_OP_SQRT,     BK_OP_FLOOR,      BK_OP_CEIL,      BK_OP_TRUNC, BK_OP_NEAREST,
       BK_OP_TO_FLOAT, BK_OP_TO_FLOAT, BK_OP_TO_FLOAT_U, BK_OP_FROM_BITS, BK_OP_FMA};
   bk_op op = TEST_PICK(&g->random, ops);
   switch (op) {

@@ -25,8 +25,10 @@ test_case *test_product(int32_t width, int32_t height, int32_t depth, test_layou
                                                     : "%p = mul %y %n; %i = add %p %k;");
   bk_text_add(&text, layout == TEST_RIGHT_TRANSPOSED ? "%q = mul %x %n; %j = add %q %k;"
                                                      : "%q = mul %k %w; %j = add %q %x;");
+  bk_text_add(&text, "%a = load 0 %i; %b = load 1 %j;");
+  bk_text_add(
+      &text, type[0] == 'f' ? "%next = fma %a %b %sum;" : "%ab = mul %a %b; %next = add %sum %ab;");
   bk_text_add(&text,
-              "%a = load 0 %i; %b = load 1 %j; %next = fma %a %b %sum;"
               "end_loop %next; %total = result 0 %l; %tail = max %total %zero;"
               "%row = mul %y %w; %cell = add %row %x; store 2 %cell %tail");
   int32_t size[3] = {layout == TEST_FLAT ? width * height : width, layout == TEST_FLAT ? 1 : height,

@@ -25,6 +25,10 @@ const char *const WORLD_SPIN =
     "input f32; output f32; parameter i32; %x = thread 0; %a = load 0 %x; %n = param 0;"
     "%one = const.f32 1; %loop = loop %n %a; %v = carried 0 %loop; %w = add %v %one; end_loop %w;"
     "%r = result 0 %loop; store 1 %x %r";
+const char *const WORLD_SPIN_IN_DOUBLES =
+    "input f32; output f32; parameter i32; %x = thread 0; %a = load 0 %x; %n = param 0;"
+    "%d = to_float.f64 %a; %one = const.f64 1; %loop = loop %n %d; %v = carried 0 %loop;"
+    "%w = add %v %one; end_loop %w; %r = result 0 %loop; %f = to_float.f32 %r; store 1 %x %f";
 
 static void reclaim(void *user, size_t bytes, bool urgent) {
   (void)user;

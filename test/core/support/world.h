@@ -23,6 +23,7 @@ extern const char *const WORLD_MIRROR;      // out[x] = a[x] + b[last - x]
 extern const char *const WORLD_ACCUMULATE;  // a, then sum: sum[x] += a[last - x]
 extern const char *const WORLD_CHECKED;     // out[x] = a[x], with fault 3 at x if that is negative
 extern const char *const WORLD_SPIN;        // out[x] = a[x] + turns, one turn at a time
+extern const char *const WORLD_SPIN_IN_DOUBLES;
 
 // Takes the simulation as it stands. `cache_folder` may be NULL.
 void world_open(const char *cache_folder);
