@@ -13,6 +13,7 @@ const USAGE = `Usage: breakeven COMMAND
   bench [KERNEL_FILE]    Time a kernel over many sizes on every device, and say where each wins.
       --max CELLS          the largest output (default: 4194304)
       --device ID,...      only these devices, beside JavaScript and automatic placement
+      --precision P        single or double, on every device (default: single)
       --time MS            how long to time each point for (default: 30)
       --svg FILE           where to write the curves (default: breakeven.svg)
       --json               print the figures as JSON
