@@ -78,11 +78,15 @@ export function guessOrder(types, parameters) {
  */
 export function typesInOrder(types, parsed) {
   if (!types) return [];
+  const { parameters } = parsed;
+  const strays = Array.isArray(types)
+    ? []
+    : Object.keys(types).filter((key) => !parameters.includes(key));
   const ordered =
-    Array.isArray(types) || wasMinified(parsed, Object.keys(types))
-      ? guessOrder(types, parsed.parameters)
-      : byName(types, parsed.parameters);
-  return Array.from(ordered, (type) => (typeof type === 'string' ? type : undefined));
+    Array.isArray(types) || strays.length === 0 || wasMinified(parsed, Object.keys(types))
+      ? guessOrder(types, parameters)
+      : byName(types, parameters);
+  return ordered.map((type) => (typeof type === 'string' ? type : undefined));
 }
 
 /**

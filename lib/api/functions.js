@@ -55,8 +55,10 @@ function toAdded({ source, name, argumentTypes, returnType }, parsed = parse(tex
  * @param {import('./settings.js').Settings} settings
  */
 export function collectFunctions(main, settings) {
-  const functions = settings.functions.map((entry) => toAdded(describeFunction(entry)));
+  const given = settings.functions.map(describeFunction);
+  const functions = given.map((described) => toAdded(described));
   const mapped = (settings.subKernels ?? []).map(({ name, source }) => toAdded({ name, source }));
+  useKeptNames(main, [...functions, ...mapped], [...given, ...(settings.subKernels ?? [])]);
   /**
    * Whether a name occurs in any source. What is never mentioned cannot matter.
    * @param {string} name
@@ -75,6 +77,24 @@ export function collectFunctions(main, settings) {
     if (parsed) functions.push(toAdded(described, parsed));
   }
   return { functions, mapped, mentions };
+}
+
+/**
+ * esbuild may make `const f = function f2() {}` of a function, and keep only its `name`. It then
+ * goes by that, unless something calls it by the name in its text.
+ * @param {ParsedFunction} main
+ * @param {AddedFunction[]} all
+ * @param {{ source: string | Function }[]} given for each of them
+ */
+function useKeptNames(main, all, given) {
+  all.forEach((added, i) => {
+    const { source } = given[i];
+    const kept = typeof source === 'function' && source.name;
+    if (!kept || kept === added.name || added.name !== added.parsed.name) return;
+    const callers = [main, ...all.filter((other) => other !== added).map(({ parsed }) => parsed)];
+    const isCalled = callers.some((caller) => hasWord(caller.source, added.name));
+    if (!isCalled && all.every(({ name }) => name !== kept)) added.name = kept;
+  });
 }
 
 /**

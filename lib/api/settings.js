@@ -108,7 +108,7 @@ export function checkFunction(entry, outerSource) {
 
 /** @type {Check} */
 function list(value, name) {
-  if (Array.isArray(value)) return Array.from(value, (entry) => checkFunction(entry));
+  if (Array.isArray(value)) return [...value].map((entry) => checkFunction(entry));
   return Object.entries(/** @type {object} */ (object(value, name))).map(([key, source]) =>
     typeof source === 'object' ? checkFunction(source) : { name: key, source },
   );

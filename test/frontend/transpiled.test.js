@@ -35,13 +35,14 @@ const TOOLS = {
   'compiled to ES5 and minified': (text) => minify(typescript('ES5', iterating)(text)).code,
 };
 
-/** A function's source once a tool has seen the module that exports it. */
-function rewritten(rewrite, source) {
+function exportsOf(text) {
   const module = { exports: {} };
-  const run = new Function('module', 'exports', 'require', rewrite(`export const k = ${source}`));
-  run(module, module.exports, () => ({}));
-  return String(module.exports.k);
+  new Function('module', 'exports', 'require', text)(module, module.exports, () => ({}));
+  return module.exports;
 }
+
+/** A function's source once a tool has seen the module that exports it. */
+const rewritten = (rewrite, source) => String(exportsOf(rewrite(`export const k = ${source}`)).k);
 
 const lowerable = (name) => ({
   name,
@@ -98,6 +99,16 @@ t.test('helpers under the names that bundlers give them', async (t) => {
 t.test('helpers and counters in an added function', async (t) => {
   const functions = ['function cube(v) { cov_9z().f[0]++; cov_9z().s[0]++; return __pow(v, 3); }'];
   t.equal(run('return cube(a[0]);', { functions }), 27);
+});
+
+t.test('an added function whose name a bundler has changed', async (t) => {
+  const text = `export const twice = function twice(v) { return 2 * v; };
+    export const k = function (a) { return twice(a[0]) + 1; };`;
+  const { k, twice } = exportsOf(TOOLS['with names kept'](text));
+  t.notMatch(String(twice), /twice\b/);
+  const gpu = new library.GPU();
+  t.equal(gpu.createKernel(k, { output: [1], functions: [twice] })([3])[0], 7);
+  t.equal(gpu.createKernelMap({ doubled: twice }, k, { output: [1] })([3]).doubled[0], 6);
 });
 
 t.test("the kernel's own function wins over a helper of that name", async (t) => {
