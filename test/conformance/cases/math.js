@@ -45,7 +45,12 @@ function sweep(group, variant, settings) {
   const functions = Object.entries(group);
   const Floats = settings.precision ? Float64Array : Float32Array;
   const top = settings.precision ? 1020 : 125;
-  const calls = functions.map(([name], k) => `Math.${name}(a[4 * x + ${k}], b[4 * x + ${k}])`);
+  const calls = functions.map(([name], k) => {
+    const operands = ['a', 'b']
+      .slice(0, Math[name].length)
+      .map((array) => `${array}[4 * x + ${k}]`);
+    return `Math.${name}(${operands})`;
+  });
   const length = SIGNED.length ** 2 + SAMPLES;
   const operand = (which) => {
     const random = seeded(which);
