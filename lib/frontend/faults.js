@@ -21,6 +21,7 @@ export function faultError({ faults }, { code, detail }) {
         'by an argument or a constant below 2^30, or set loopMaxIterations.',
     );
   }
+  if (fault.explain) return createError('ERR_OUT_OF_BOUNDS', fault.explain(detail));
   const access = fault.kind === 'read' ? 'read' : 'wrote';
   const { name, axis } = fault;
   const index = detail < -(2 ** 30) ? 'an index that is NaN or huge' : `index ${detail}`;

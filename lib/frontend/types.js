@@ -112,7 +112,8 @@
  */
 
 /**
- * @typedef {{ kind: 'loops' } | { kind: 'read' | 'write', name: string, axis?: string }} FaultInfo
+ * @typedef {{ kind: 'loops' } | { kind: 'read' | 'write', name: string, axis?: string,
+ *   explain?: (index: number) => string }} FaultInfo
  */
 
 /**

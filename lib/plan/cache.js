@@ -22,8 +22,15 @@ import { Plan } from './plan.js';
  * @typedef {{ bound?: number, isWide: boolean }} Memory
  */
 
+/**
+ * @typedef {object} Entry
+ * @property {Plan} plan
+ * @property {Declared[]} declared
+ * @property {import('./recorder.js').Recorder['choices']} choices
+ */
+
 export class PlanCache {
-  /** @type {Map<string, { plan: Plan, declared: Declared[] }>} the most recently used last */
+  /** @type {Map<string, Entry>} the most recently used last */
   #plans = new Map();
 
   /**
@@ -81,13 +88,19 @@ export class PlanCache {
       key += ` ${form.shape?.key ?? form.key} ${isWide} ${form.shape && form.given === 'numbers'}`;
     }
     let found = this.#plans.get(key);
+    for (let other; found && (other = otherOutcome(found, values));) {
+      found = this.#plans.get((key += other));
+    }
     if (!found) {
-      /** @type {Declared[]} */
-      let declared = [];
+      /** @type {Omit<Entry, 'plan'>} */
+      const made = { declared: [], choices: [] };
       /** @param {import('./recorder.js').Recorder} recorder */
-      const recordAll = (recorder) =>
-        record(recorder, (declared = values.map((value) => declare(recorder, value))));
-      found = { plan: new Plan(this.gpu, recordAll, { results }), declared };
+      const recordAll = (recorder) => {
+        made.declared = values.map((value) => declare(recorder, value));
+        made.choices = recorder.choices;
+        return showing(made.declared, values, () => record(recorder, made.declared));
+      };
+      found = { plan: new Plan(this.gpu, recordAll, { results }), ...made };
     }
     this.#plans.delete(key);
     this.#plans.set(key, found);
@@ -114,4 +127,41 @@ function declare(recorder, { form, isWide }) {
   const handle = recorder.inputOf(form.shape);
   Object.assign(handle.region, { isWide, isPlain: form.given === 'numbers' });
   return handle;
+}
+
+/**
+ * Names the first of a plan's choices that these values would have made differently, if any.
+ * @param {Entry} entry
+ * @param {Value[]} values
+ */
+function otherOutcome({ declared, choices }, values) {
+  if (choices.length === 0) return '';
+  return showing(declared, values, () => {
+    for (const [i, { choice, outcome }] of choices.entries()) {
+      const now = choice();
+      if (now !== outcome) return ` ${i} ${now}`;
+    }
+    return '';
+  });
+}
+
+/**
+ * Lets `look` see a call's arrays, which no plan may keep alive afterwards.
+ * @template Result
+ * @param {Declared[]} declared
+ * @param {Value[]} values
+ * @param {() => Result} look
+ */
+function showing(declared, values, look) {
+  declared.forEach((input, i) => {
+    const { form, data } = values[i];
+    if ('region' in input && form.shape && form.given !== 'texture') {
+      input.region.values = /** @type {import('../engine.js').NumberArray} */ (data);
+    }
+  });
+  try {
+    return look();
+  } finally {
+    for (const input of declared) if ('region' in input) input.region.values = undefined;
+  }
 }

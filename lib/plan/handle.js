@@ -16,6 +16,8 @@ import { createError } from '../errors.js';
  * @property {number} alignment the widest element that it is read as
  * @property {Block} block where it was made
  * @property {import('../engine.js').Binding} [data] a constant's, or a state's first values
+ * @property {import('../engine.js').NumberArray} [values] what it holds, where a recording may look:
+ *   a constant's, or a cached plan's input's during one call. Never a texture's.
  * @property {boolean} [isPlain] whether it was given as plain numbers
  * @property {boolean} [isWide] whether it holds what float32 cannot; by default, if it is float64
  * @property {boolean} [isRounded] of an input: whether a large integer in it would call for doubles

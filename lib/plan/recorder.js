@@ -30,6 +30,7 @@ import { routineOfSource } from './routine.js';
  * @property {Form[]} forms
  * @property {(Handle | Scalar | number)[]} args
  * @property {Handle[]} outputs
+ * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
  * @typedef {{ kind: 'repeat', count: number | Scalar, index: Scalar, block: Block }} RepeatStep
  * @typedef {LaunchStep | RepeatStep} Step
  */
@@ -77,8 +78,8 @@ function needsDoubles({ compiled, sizes: { build } }, args) {
  * @returns {import('../api/nested.js').Keeping}
  */
 export function keepingForOps({ defaults, session }) {
-  if (defaults.precision) return arithmeticOf(defaults, session);
-  return session.cpuMode ? 'double' : 'exact';
+  const asksForDoubles = defaults.precision ? defaults.precision === 'double' : session.cpuMode;
+  return asksForDoubles ? 'double' : 'exact';
 }
 
 export class Recorder {
@@ -92,6 +93,8 @@ export class Recorder {
   captured = [];
   /** @type {Record<string, unknown>} settings that launches take before the GPU's own */
   defaults = {};
+  /** @type {{ choice: () => string, outcome: string }[]} what the recording holds good for */
+  choices = [];
   registers = 0;
   /** @type {Block} */
   root = { owner: this, open: true, steps: [] };
@@ -214,6 +217,28 @@ export class Recorder {
     const outputs = this.call(routine, args, targets, name);
     const entries = keys.map((key, k) => [key, outputs[k]]);
     return /** @type {Record<Key | 'result', Handle>} */ (Object.fromEntries(entries));
+  }
+
+  /**
+   * Records a launch that refuses bad data, by reading out of bounds.
+   * @param {(index: number) => string} explain gives the message, from the index that was read
+   * @param {Parameters<Recorder['launch']>} launch
+   */
+  guard(explain, ...[source, settings, ...args]) {
+    const result = this.launch(source, { ...settings, checkBounds: true }, ...args);
+    Object.assign(this.#block.steps[this.#block.steps.length - 1], { explain });
+    return result;
+  }
+
+  /**
+   * Decides something from regions' `values`. A cache keeps a plan for each outcome.
+   * @template {string} Outcome
+   * @param {() => Outcome} choice
+   */
+  choose(choice) {
+    const outcome = choice();
+    this.choices.push({ choice, outcome });
+    return outcome;
   }
 
   /**
@@ -396,8 +421,10 @@ export class Recorder {
     handle.region.data = ArrayBuffer.isView(data)
       ? copyOf(data, form.shape)
       : data.clone(this.gpu.session.context() ?? undefined);
-    if (role === 'constant')
-      Object.assign(handle.region, { isWide, isPlain: form.given === 'numbers' });
+    if (role === 'constant') {
+      const values = form.given === 'texture' ? undefined : handle.region.data;
+      Object.assign(handle.region, { isWide, isPlain: form.given === 'numbers', values });
+    }
     this.captured.push(handle.region.data);
     return handle;
   }

@@ -114,10 +114,19 @@ export function writeScript(recorder, outputs, target) {
     });
     const [x, y = 1, z = 1] = grid.threads;
     const wait = Boolean(build.signature.checkBounds);
-    return { compiled, name: step.label, wait, size: [x, y, z], views, params };
+    const explained = step.explain ? explaining(compiled, step.explain) : compiled;
+    return { compiled: explained, name: step.label, wait, size: [x, y, z], views, params };
   };
   script.steps = recorder.root.steps.map(compile);
   return script;
+}
+
+/**
+ * @param {ScriptLaunch['compiled']} compiled
+ * @param {(index: number) => string} explain
+ */
+function explaining(compiled, explain) {
+  return { ...compiled, faults: compiled.faults.map((fault) => ({ ...fault, explain })) };
 }
 
 /** @param {unknown} value a number or a Scalar */
