@@ -143,6 +143,7 @@ export const min: Reduction;
 export const max: Reduction;
 export const argmin: Reduction;
 export const argmax: Reduction;
+/** Totals of integers are 32-bit where they are sure to fit, and otherwise float64. */
 export const prefixSum: Op<[options?: { exclusive?: boolean }], NumberArray>;
 export const histogram: Op<[options?: { bins?: number; min?: number; max?: number }], Int32Array>;
 export const transpose: Op<[]>;

@@ -1,6 +1,7 @@
+import { product } from '../api/shape.js';
 import { createError } from '../errors.js';
 import { defineOp } from './define.js';
-import { floatTypeOf } from './settings.js';
+import { recordProducts } from './products.js';
 import { convolve } from './strided/convolution.js';
 import { IMAGE_OPTIONS, imagesOf, recordImages, windowOf } from './strided/images.js';
 import { viewOfHandle } from './strided/record.js';
@@ -39,17 +40,19 @@ export const conv2d = defineOp({
       throw createError('ERR_SIZE', `${channels} channels cannot be split into ${groups} groups`);
     }
     const dims = weightsShape ?? ownShape(weights, channels / groups);
-    const filters = viewOfHandle(weights, dims, 'The array of weights');
-    const results = convolve(
-      images,
-      filters,
-      bias && viewOfHandle(bias, [bias.length], 'The bias'),
-      {
-        ...windowOf(images, dims.slice(2), options),
-        groups,
-        type: floatTypeOf(image, weights, bias ?? weights),
-      },
-    );
-    return recordImages(plan, results, image, options);
+    /** @param {import('../plan/handle.js').Handle} handle */
+    const filtersOf = (handle) => viewOfHandle(handle, dims, 'The array of weights');
+    const terms = product(filtersOf(weights).dims.slice(1));
+    const window = windowOf(images, dims.slice(2), options);
+    const sums = { factors: [image, weights], terms, addend: bias };
+    return recordProducts(plan, 'conv2d', sums, (type, pixels, taps, addend) => {
+      const results = convolve(
+        imagesOf(pixels, options),
+        filtersOf(taps),
+        addend && viewOfHandle(addend, [addend.length], 'The bias'),
+        { ...window, groups, type },
+      );
+      return recordImages(plan, results, image, options);
+    });
   },
 });

@@ -11,6 +11,7 @@ import { Handle, Scalar } from '../plan/handle.js';
 import { Recorder, keepingForOps } from '../plan/recorder.js';
 import { Trace } from '../plan/trace.js';
 import { isPlainObject } from '../plan/tree.js';
+import { storing } from './settings.js';
 
 /**
  * @template Options
@@ -59,8 +60,8 @@ export function defineOp(definition) {
       ]);
       const typed = /** @type {Options} */ (options);
       const { defaults } = recorder;
-      // These kernels count on reading 0 past the end.
-      recorder.defaults = { checkBounds: false };
+      // These kernels count on reading 0 past the end, and take their arithmetic from their data.
+      recorder.defaults = { checkBounds: false, ...storing('float32') };
       try {
         return recorder.label(name, () =>
           definition.record(recorder, Object.fromEntries(handles), typed),

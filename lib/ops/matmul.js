@@ -1,6 +1,6 @@
 import { createError } from '../errors.js';
 import { defineOp } from './define.js';
-import { floatTypeOf } from './settings.js';
+import { recordProducts } from './products.js';
 import { multiply } from './strided/product.js';
 import { recordView, viewOfHandle } from './strided/record.js';
 import { permute, range } from './strided/view.js';
@@ -29,8 +29,11 @@ export const matmul = defineOp({
   arrays: ['a', 'b'],
   options: ['transposeA', 'transposeB'],
   record(plan, { a, b }, /** @type {MatmulOptions} */ { transposeA, transposeB }) {
-    const factors = [matricesOf(a, 'a', transposeA), matricesOf(b, 'b', transposeB)];
-    const result = multiply(factors[0], factors[1], floatTypeOf(a, b));
-    return recordView(plan, result, result.dims.toReversed());
+    const terms = Number(matricesOf(a, 'a', transposeA).dims.at(-1));
+    return recordProducts(plan, 'matmul', { factors: [a, b], terms }, (type, left, right) => {
+      const factors = [matricesOf(left, 'a', transposeA), matricesOf(right, 'b', transposeB)];
+      const result = multiply(factors[0], factors[1], type);
+      return recordView(plan, result, result.dims.toReversed());
+    });
   },
 });

@@ -2,7 +2,9 @@
 
 import { createError } from '../errors.js';
 import { defineOp } from './define.js';
-import { checkLength, checkWhole, floatTypeOf, isFloat, storing } from './settings.js';
+import { checkedIndices } from './indices.js';
+import { recordProducts } from './products.js';
+import { checkLength, checkWhole, storing } from './settings.js';
 
 /** @typedef {import('../plan/handle.js').Handle} Handle */
 /** @typedef {import('../plan/recorder.js').Recorder} Recorder */
@@ -20,6 +22,21 @@ function sparseRows(values, columns, rowStarts, vector) {
   return total;
 }
 
+/**
+ * A sparse product, whose indices are whole and known to be right.
+ * @param {Recorder} plan
+ * @param {Record<'values' | 'columns' | 'rowStarts' | 'vector', Handle>} arrays
+ */
+export function multiplySparse(plan, { values, columns, rowStarts, vector }) {
+  const rows = rowStarts.length - 1;
+  const sums = { factors: [values, vector], terms: values.length };
+  return recordProducts(plan, 'sparseMatvec', sums, (type, a, b) => {
+    if (rows === 0) return plan.zeros([0], type);
+    const settings = { ...storing(type), output: [rows] };
+    return plan.launch(sparseRows, settings, a.flat(), columns, rowStarts, b.flat());
+  });
+}
+
 export const sparseMatvec = defineOp({
   name: 'sparseMatvec',
   arrays: ['values', 'columns', 'rowStarts', 'vector'],
@@ -31,21 +48,14 @@ export const sparseMatvec = defineOp({
         'sparseMatvec\'s "rowStarts" needs one more entry than there are rows',
       );
     }
-    const type = floatTypeOf(values, vector);
-    const rows = rowStarts.length - 1;
-    if (rows === 0) return plan.zeros([0], type);
-    /** @param {Handle} indices */
-    const whole = (indices) =>
-      isFloat(indices) ? plan.copy(plan.zeros([indices.length], 'int32'), indices) : indices.flat();
-    const settings = { ...storing(type), output: [rows] };
-    return plan.launch(
-      sparseRows,
-      settings,
-      values.flat(),
-      whole(columns),
-      whole(rowStarts),
-      vector.flat(),
-    );
+    const inVector = { label: 'sparseMatvec\'s "columns"', last: vector.length - 1 };
+    const inValues = { label: 'sparseMatvec\'s "rowStarts"', last: values.length, rises: true };
+    return multiplySparse(plan, {
+      values,
+      columns: checkedIndices(plan, columns, inVector),
+      rowStarts: checkedIndices(plan, rowStarts, inValues),
+      vector,
+    });
   },
 });
 
@@ -76,8 +86,6 @@ function raggedRows(matrices, vector, starts, froms) {
  */
 export function multiplyBlocks(plan, matrices, vector, blocks) {
   const rowCount = blocks.reduce((sum, { rows }) => sum + rows, 0);
-  const type = floatTypeOf(matrices, vector);
-  if (rowCount === 0) return plan.zeros([0], type);
   const starts = new Int32Array(rowCount + 1);
   const froms = new Int32Array(rowCount);
   let row = 0;
@@ -87,8 +95,14 @@ export function multiplyBlocks(plan, matrices, vector, blocks) {
       froms[row] = from;
     }
   }
-  const settings = { ...storing(type), output: [rowCount] };
-  return plan.launch(raggedRows, settings, matrices.flat(), vector.flat(), starts, froms);
+  const terms = blocks.reduce((most, { columns }) => Math.max(most, columns), 0);
+  const [firsts, offsets] = [plan.constant(starts), plan.constant(froms)];
+  const sums = { factors: [matrices, vector], terms };
+  return recordProducts(plan, 'raggedMatvec', sums, (type, a, b) => {
+    if (rowCount === 0) return plan.zeros([0], type);
+    const settings = { ...storing(type), output: [rowCount] };
+    return plan.launch(raggedRows, settings, a.flat(), b.flat(), firsts, offsets);
+  });
 }
 
 export const raggedMatvec = defineOp({

@@ -1,14 +1,46 @@
+import { product } from '../api/shape.js';
 import { describe } from '../api/words.js';
 import { createError } from '../errors.js';
 import { defineOp } from './define.js';
-import { floatTypeOf } from './settings.js';
+import { lacksDoubles, requireDoubles } from './device.js';
+import { bitsOf, keysOf } from './order.js';
+import { isFloat } from './settings.js';
 import { IMAGE_OPTIONS, imagesOf, pairOf, recordImages, windowOf } from './strided/images.js';
-import { averagePool, maxPool } from './strided/pooling.js';
+import { averagePool, maxPool, maxPoolByKeys } from './strided/pooling.js';
+import { viewOf } from './strided/view.js';
+import { missesData } from './strided/window.js';
+import { converted, typeOfSums } from './types.js';
+
+/** @typedef {import('../plan/handle.js').Handle} Handle */
+/** @typedef {import('../plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('./strided/view.js').View} View */
+/** @typedef {import('./strided/window.js').Window} Window */
 
 /**
  * @typedef {import('./strided/images.js').ImageOptions & { kind?: 'max' | 'average',
  *   size?: number | number[], ceil?: boolean, countPadding?: boolean }} Pool2dOptions
  */
+
+/** @type {(plan: Recorder, image: Handle, window: Window, options: Pool2dOptions) => View} */
+function largest(plan, image, window, options) {
+  const images = imagesOf(image, options);
+  if (!isFloat(image) && missesData(images.dims.slice(2), window)) {
+    const message =
+      'A window lies wholly on padding, and no integer can stand for its largest value';
+    throw createError('ERR_SIZE', `${message}. Use less padding.`);
+  }
+  if (image.type !== 'float64' || !lacksDoubles(plan.gpu)) return maxPool(images, window);
+  const bits = bitsOf(image);
+  return maxPoolByKeys(images, window, viewOf(bits, bits.type, [bits.length]).data, keysOf(image));
+}
+
+/** @type {typeof largest} */
+function mean(plan, image, window, options) {
+  const { type } = typeOfSums(plan, { factors: [image], terms: product(window.size) });
+  const used = type === 'float64' ? requireDoubles(plan.gpu, 'pool2d') : type;
+  const images = imagesOf(image.type === 'float64' ? converted(plan, image, used) : image, options);
+  return averagePool(images, window, Boolean(options.countPadding), used);
+}
 
 /** The largest or the mean of each window of each channel. */
 export const pool2d = defineOp({
@@ -16,16 +48,13 @@ export const pool2d = defineOp({
   arrays: ['image'],
   options: [...IMAGE_OPTIONS, 'kind', 'size', 'ceil', 'countPadding'],
   record(plan, { image }, /** @type {Pool2dOptions} */ options) {
-    const { kind = 'max', size = 2, stride = size, ceil, countPadding = false } = options;
+    const { kind = 'max', size = 2, stride = size, ceil } = options;
     if (kind !== 'max' && kind !== 'average') {
       throw createError('ERR_SETTING', `kind must be 'max' or 'average', not ${describe(kind)}`);
     }
     const images = imagesOf(image, options);
     const window = { ...windowOf(images, pairOf(size), { ...options, stride }), ceil };
-    const results =
-      kind === 'max'
-        ? maxPool(images, window)
-        : averagePool(images, window, countPadding, floatTypeOf(image));
+    const results = (kind === 'max' ? largest : mean)(plan, image, window, options);
     return recordImages(plan, results, image, options);
   },
 });

@@ -1,127 +1,103 @@
-// Running totals, and compaction, which they give the positions for. Each level works on blocks of
-// four, which a CPU loads and stores with shuffles, where longer ones would need gathers.
+// Running totals. Each level works on blocks of four, which a CPU loads and stores with shuffles,
+// where longer ones would need gathers. A total is rounded once for each level, so it cannot drift.
 
+import { addingIn } from './adder.js';
 import { defineOp } from './define.js';
-import { checkLength, floatTypeOf, isFloat, storing } from './settings.js';
+import { withKits } from './kit.js';
+import { isFloat } from './settings.js';
+import { typeOfSums } from './types.js';
 
 /** @typedef {import('../plan/handle.js').Handle} Handle */
 /** @typedef {import('../plan/recorder.js').Recorder} Recorder */
 /** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @template Value @typedef {import('./adder.js').Adder<Value>} Adder */
 
-const BLOCK = 4;
+export const BLOCK = 4;
 /** Up to this length, each thread adds up all that comes before it. */
 const SHORT = 16;
 
-/** @this {Thread} @param {number[]} data */
-function blockTotals(data) {
+/** @template Value @this {Thread} @param {Adder<Value>} adder @param {number[]} data */
+function blockTotals({ at, add, give }, data) {
   const i = this.thread.x * 4;
-  return data[i] + data[i + 1] + (data[i + 2] + data[i + 3]);
+  return give(add(add(at(data, i), at(data, i + 1)), add(at(data, i + 2), at(data, i + 3))));
 }
 
-/** @this {Thread} @param {number[]} data @param {number[]} before */
-function withinBlocks(data, before) {
-  const start = before[this.thread.x];
-  const i = this.thread.x * 4;
-  const [one, two] = [data[i], data[i] + data[i + 1]];
-  const three = two + data[i + 2];
-  if (this.constants.exclusive) return [start, start + one, start + two, start + three];
-  return [start + one, start + two, start + three, start + (three + data[i + 3])];
+/**
+ * A block ends on the total that the next starts from. That was rounded in another order, so each
+ * total is held to the side of the next on which the term between them puts it.
+ * @template Value
+ * @this {Thread} @param {Adder<Value>} adder @param {number[]} data @param {number[]} before
+ */
+function withinBlocks({ at, add, signOf, isBelow, giveFour }, data, before) {
+  const { first, parts, exclusive, rounds } = this.constants;
+  const block = first + Math.floor(this.thread.x / parts);
+  const term = (/** @type {number} */ k) => at(data, block * 4 + k);
+  /** @type {(total: Value, k: number, next: Value) => Value} */
+  const held = (total, k, next) => {
+    if (!rounds) return total;
+    const sign = signOf(term(k));
+    const lower = sign > 0 && isBelow(next, total) ? next : total;
+    const higher = sign < 0 && isBelow(total, next) ? next : lower;
+    return sign === 0 ? next : higher;
+  };
+  const [start, end] = [at(before, block), at(before, block + 1)];
+  const pair = add(term(0), term(1));
+  const three = held(add(start, add(pair, term(2))), 3, end);
+  const two = held(add(start, pair), 2, three);
+  const one = held(add(start, term(0)), 1, two);
+  const part = this.thread.x % parts;
+  return exclusive ? giveFour(start, one, two, three, part) : giveFour(one, two, three, end, part);
 }
 
-/** @this {Thread} @param {number[]} data @param {number[]} before */
-function shortTotals(data, before) {
-  const { length, exclusive, follows } = this.constants;
+/** @template Value @this {Thread} @param {Adder<Value>} adder @param {number[]} data */
+function shortTotals({ at, add, zero, give }, data) {
+  const { length, exclusive } = this.constants;
   const end = exclusive ? this.thread.x : this.thread.x + 1;
-  let total = 0;
-  for (let i = 0; i < length; i++) total += i < end ? data[i] : 0;
-  return follows ? before[0] + total : total;
+  let total = zero;
+  for (let i = 0; i < length; i++) total = add(total, i < end ? at(data, i) : zero);
+  return give(total);
 }
 
 /**
  * @param {Recorder} plan
  * @param {Handle} given
+ * @param {Handle['type']} type of the totals
  * @param {boolean} exclusive whether each total leaves its own element out
  * @returns {Handle}
  */
-export function runningTotals(plan, given, exclusive) {
-  const data = given.flat();
-  const wholeType = data.type === 'uint32' ? 'uint32' : 'int32';
-  const type = isFloat(data) ? floatTypeOf(data) : wholeType;
-  /** @type {(part: Handle, start?: Handle) => Handle} */
-  const short = (part, start) => {
-    const constants = { length: part.length, exclusive, follows: Boolean(start) };
-    const settings = { ...storing(type), output: [part.length], constants };
-    return plan.launch(shortTotals, settings, part, start ?? part);
-  };
-  if (data.length === 0) return plan.zeros([0], type);
-  if (data.length <= SHORT) return short(data);
+export function runningTotals(plan, given, type, exclusive) {
+  const { length } = given;
+  if (length === 0) return plan.zeros([0], type);
+  const { kit, elements, settings, take } = addingIn(plan, type);
+  const data = take(given);
+  /** @type {(kernel: Function, threads: number, constants: object, ...args: Handle[]) => Handle} */
+  const launch = (kernel, threads, constants, ...args) =>
+    plan
+      .launch(withKits(kernel, kit), { ...settings, output: [threads], constants }, data, ...args)
+      .flat()
+      .as(type);
+  if (length <= SHORT) return launch(shortTotals, length, { length, exclusive });
 
-  const [whole, all] = [Math.floor(data.length / BLOCK), Math.ceil(data.length / BLOCK)];
-  const totals = plan.launch(blockTotals, { ...storing(type), output: [all] }, data);
-  const before = runningTotals(plan, totals, true);
-  const settings = { ...storing(type), output: [whole], constants: { exclusive } };
-  const most = plan.launch(withinBlocks, settings, data, before).flat();
-  // Both parts are computed in place, whereas a view of a padded result would be copied out.
-  if (whole === all) return most;
-  return plan.concat([most, short(data.slice(whole * BLOCK), before.slice(whole))]);
+  const [whole, all] = [Math.floor(length / BLOCK), Math.ceil(length / BLOCK)];
+  // With one block past the end, the last of these is the sum of all.
+  const before = take(runningTotals(plan, launch(blockTotals, all + 1, {}), type, true));
+  const constants = { parts: elements, exclusive, rounds: type.startsWith('float') };
+  /** @type {(first: number, count: number) => Handle} */
+  const blocks = (first, count) =>
+    launch(withinBlocks, count * elements, { ...constants, first }, before);
+  // Most is computed in place, whereas a view of a padded result would be copied out.
+  if (whole === all) return blocks(0, whole);
+  return plan.concat([blocks(0, whole), blocks(whole, 1).slice(0, length % BLOCK)]);
 }
 
 export const prefixSum = defineOp({
   name: 'prefixSum',
   arrays: ['data'],
   options: ['exclusive'],
-  record: (plan, { data }, /** @type {{ exclusive?: boolean }} */ { exclusive }) =>
-    runningTotals(plan, data, Boolean(exclusive)),
-});
-
-/** @this {Thread} @param {number[]} keep */
-function countKept(keep) {
-  let count = 0;
-  for (let k = 0; k < 4; k++) count += +keep[this.thread.x * 4 + k] !== 0 ? 1 : 0;
-  return count;
-}
-
-/**
- * An element that is dropped stores a kept one of its block again. That costs less than a branch
- * for each, which no processor could predict.
- * @this {Thread} @param {number[]} data @param {number[]} keep @param {number[]} before
- */
-function moveKept(data, keep, before) {
-  const i = this.thread.x * 4;
-  const start = before[this.thread.x];
-  if (before[this.thread.x + 1] === start) return;
-  let value = data[i + 3];
-  for (let k = 2; k >= 0; k--) value = +keep[i + k] !== 0 ? data[i + k] : value;
-  let count = 0;
-  for (let k = 0; k < 4; k++) {
-    value = +keep[i + k] !== 0 ? data[i + k] : value;
-    count += +keep[i + k] !== 0 ? 1 : 0;
-    this.store(start + Math.max(count - 1, 0), value);
-  }
-}
-
-export const compact = defineOp({
-  name: 'compact',
-  arrays: ['data', 'keep?'],
-  keys: () => ['values', 'count'],
-  record(plan, { data, keep = data }) {
-    const { length, type } = data;
-    checkLength(keep, length, 'compact\'s "keep"');
-    if (length === 0) return { values: data.flat(), count: plan.zeros([], 'int32') };
-    const blocks = Math.ceil(length / BLOCK);
-    // With one block past the end, the last total is the count.
-    const counting = { ...storing(keep.type), outputType: 'int32', output: [blocks + 1] };
-    const before = runningTotals(plan, plan.launch(countKept, counting, keep.flat()), true);
-    const { precision } = storing(floatTypeOf(data, keep));
-    const moving = { precision, outputType: type, output: [length], threads: [blocks] };
-    const values = plan.launch(moveKept, moving, data.flat(), keep.flat(), before);
-    return { values, count: before.view(blocks, []) };
-  },
-  finish({ values, count }) {
-    const isArray = values instanceof Object && 'subarray' in values;
-    return {
-      values: isArray ? /** @type {Float32Array} */ (values).subarray(0, Number(count)) : values,
-      count,
-    };
+  record(plan, { data }, /** @type {{ exclusive?: boolean }} */ { exclusive }) {
+    const wholeType = data.type === 'uint32' ? 'uint32' : 'int32';
+    const sums = { factors: [data], terms: data.length };
+    const { type } = typeOfSums(plan, sums, isFloat(data) ? 'float32' : wholeType);
+    return runningTotals(plan, data, type, Boolean(exclusive));
   },
 });

@@ -17,14 +17,6 @@ export function storing(type) {
 export const isFloat = ({ type }) => type.startsWith('float');
 
 /**
- * What arithmetic on these arrays gives.
- * @param {Handle[]} arrays
- */
-export function floatTypeOf(...arrays) {
-  return arrays.some(({ type }) => type === 'float64') ? 'float64' : 'float32';
-}
-
-/**
  * @param {unknown} value
  * @param {string} name
  * @param {number} least

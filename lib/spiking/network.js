@@ -3,7 +3,7 @@
 
 import { input } from '../api/input.js';
 import { conv2d } from '../ops/conv2d.js';
-import { multiplyBlocks, sparseMatvec } from '../ops/matvec.js';
+import { multiplyBlocks, multiplySparse } from '../ops/matvec.js';
 import { positionOf } from './circuit.js';
 import { toHalves } from './halves.js';
 import { recordNeurons } from './neurons.js';
@@ -67,11 +67,13 @@ function recordSums({ plan }, { rows, kind }, signals) {
   const terms = rows.flat();
   const starts = new Int32Array(rows.length + 1);
   rows.forEach((sum, row) => (starts[row + 1] = starts[row] + sum.length));
-  const values = Float32Array.from(terms, ({ weight }) => weight);
-  const columns = Int32Array.from(terms, positionOf);
-  return /** @type {Handle} */ (
-    plan.label(kind, () => sparseMatvec(plan, values, columns, starts, signals))
-  );
+  const arrays = {
+    values: plan.constant(Float32Array.from(terms, ({ weight }) => weight)),
+    columns: plan.constant(Int32Array.from(terms, positionOf)),
+    rowStarts: plan.constant(starts),
+    vector: signals,
+  };
+  return plan.label(kind, () => multiplySparse(plan, arrays));
 }
 
 /**

@@ -304,6 +304,12 @@ if (open) {
         await ops.sum(gpu, data),
         [...(await ops.prefixSum(gpu, data))],
         [...(await ops.sort(gpu, data))],
+        [await ops.sum(gpu, [0.1, 0.2]), await ops.max(gpu, [1.7e12 + 1, 1.7e12 + 2])],
+        [...(await ops.prefixSum(gpu, new Int32Array(20).fill(1e9)))],
+        [...(await ops.histogram(gpu, [0.1, 0.3, 0.7], { bins: 10, max: 1 }))],
+        await ops.matmul(gpu, Int32Array.of(1e9 + 1, -3), Int32Array.of(1001, 5)),
+        [...(await ops.sparseMatvec(gpu, [2, 3], [1, 0], [0, 1, 2], [1, 10]))],
+        await (async () => ops.sparseMatvec(gpu, [2], [1], [0, 1], [1]))().catch(String),
         [...(await ops.matmul(gpu, matrix, await ops.transpose(gpu, matrix)))[59]],
       ];
       return [await run(new GPU({ mode: 'js' })), await run(new GPU({ mode: 'webgpu' }))];

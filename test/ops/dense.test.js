@@ -1,11 +1,16 @@
 // matmul, conv2d and pool2d, against plain loops.
+import t from 'tap';
+
 import { noise } from '../../bench/workloads/noise.js';
 import { Texture, input } from '../../lib/index.js';
 import { Plan, conv2d, matmul, pool2d } from '../../lib/ops/index.js';
 import { inEveryMode, plain, range } from '../api/support.js';
+import { flat } from './support.js';
+
+// A driver with an empty cache takes half a minute to compile these.
+t.setTimeout(300_000);
 
 const count = (dims) => dims.reduce((a, b) => a * b);
-const flat = (result) => [plain(result)].flat(Infinity);
 const pair = (value) => (Array.isArray(value) ? value : [value, value]);
 
 function near(t, result, expected, name) {

@@ -3,16 +3,11 @@ import t from 'tap';
 import { GPU, Texture, input } from '../../lib/index.js';
 import * as ops from '../../lib/ops/index.js';
 import { inEveryMode, plain, range } from '../api/support.js';
+import { add, scrambled, some, totalsOf } from './support.js';
 
 t.setTimeout(300_000);
 
-const scrambled = (Type, length, scale = 1) =>
-  Type.from({ length }, (_, i) => Math.imul(i + 1, 0x9e3779b1) * scale);
 const digits = (length) => Float32Array.from({ length }, (_, i) => ((i * 7919) % 23) - 11);
-const add = (values) => values.reduce((a, b) => a + b, 0);
-
-/** Drivers take long to compile, so they get fewer shapes. */
-const some = (mode, cases) => (mode === 'opencl' || mode === 'gl' ? cases.slice(-1) : cases);
 
 function pairwise(values, from = 0, to = values.length) {
   if (to - from === 1) return values[from];
@@ -102,8 +97,7 @@ inEveryMode(
   (t, gpu) => {
     for (const Type of [Int32Array, Uint32Array, Float64Array]) {
       const data = scrambled(Type, 70).map((value, i) => (i % 3 && i % 16 < 9 ? value : 0));
-      let total = 0;
-      const totals = data.map((value) => (total += value));
+      const totals = Float64Array.from(totalsOf(data));
       t.strictSame(ops.prefixSum(gpu, data), totals, Type.name);
       t.strictSame(ops.compact(gpu, data).values, data.filter(Boolean));
     }
@@ -269,7 +263,7 @@ t.test('empty arrays and wrong arguments', async (t) => {
     [() => ops.sum(gpu, [1], { axes: 0 }), 'ERR_SETTING', /no option "axes"/],
     [() => ops.sum(gpu, [1], { axis: 0n }), 'ERR_SETTING', /"axis" cannot be a BigInt/],
     [() => ops.sum(gpu, [1], { axis: () => 0 }), 'ERR_SETTING', /cannot be a function/],
-    [() => ops.histogram(gpu, [1], { min: -3e38, max: 3e38 }), 'ERR_SETTING', /finite/],
+    [() => ops.histogram(gpu, [1], { min: -1e308, max: 1e308 }), 'ERR_SETTING', /finite/],
     [() => ops.sort(gpu, [1, 2], [1]), 'ERR_SIZE', /"values" must have 2 elements/],
     [() => ops.histogram(gpu, [1], { min: 1, max: 1 }), 'ERR_SETTING', /min below max/],
     [() => ops.transpose(gpu, [1, 2]), 'ERR_SIZE', /matrix/],

@@ -28,10 +28,12 @@ function slide(input, window) {
  * @param {Sliding} sliding
  * @param {string} name
  * @param {(cell: Cell) => string} print
+ * @param {View[]} [others] what it reads beside the input
  */
-function pooled(input, { dims, corners, window }, name, print, type = input.data.type) {
+function pooled(input, sliding, name, print, type = input.data.type, others = []) {
+  const { dims, corners, window } = sliding;
   const apart = range(dims.length).slice(2);
-  const stages = [{ operands: [corners], print }];
+  const stages = [{ operands: [corners, ...others], print }];
   const turns = product(window.size);
   return resultOf({ name, dims, order: orderOf(input), turns, apart, stages }, type);
 }
@@ -50,6 +52,32 @@ export function maxPool(input, window) {
     });
     return `value = ${least}; ${walk}`;
   });
+}
+
+/**
+ * The same for float64, which it only compares as words and copies.
+ * @param {View} input
+ * @param {Window} window
+ * @param {View['data']} bits the input's data as words
+ * @param {string} keys the kit that orders them
+ */
+export function maxPoolByKeys(input, window, bits, keys) {
+  const sliding = slide(input, window);
+  const { dims, strides, offset } = sliding.corners;
+  const words = { data: bits, dims, strides: strides.map((step) => 2 * step), offset: 2 * offset };
+  /** @param {Cell} cell */
+  function print(cell) {
+    const walk = nest(sliding.loops, ([shift]) => {
+      const [low, top] = ['0', '1'].map((word) => cell.read(words, times(`(${shift})`, 2), word));
+      return (
+        `const key = keyOf(${top}, ${low}); if (${sliding.inside(cell)} && isBelow(best, key)) ` +
+        `{ best = key; value = ${cell.read(sliding.corners, shift)}; }`
+      );
+    });
+    const least = `let best = keyOf(${0xfff00000 | 0}, 0); value = -Infinity;`;
+    return `const { keyOf, isBelow } = ${keys}; ${least} ${walk}`;
+  }
+  return pooled(input, sliding, 'maxPool', print, input.data.type, [words]);
 }
 
 /**

@@ -66,6 +66,22 @@ export function windowCounts(space, window) {
   });
 }
 
+/**
+ * Whether some window has none of the data in it.
+ * @param {number[]} space
+ * @param {Window} window
+ */
+export function missesData(space, window) {
+  const { size, stride, dilation, before } = window;
+  return windowCounts(space, window).some((count, i) => {
+    for (let start = -before[i]; count-- > 0; start += stride[i]) {
+      const skipped = Math.max(Math.ceil(-start / dilation[i]), 0);
+      if (skipped >= size[i] || start + skipped * dilation[i] >= space[i]) return true;
+    }
+    return false;
+  });
+}
+
 /** The order of axes that puts the channels of one pixel side by side. */
 export const channelsLast = (/** @type {number} */ rank) => [0, ...range(rank).slice(2), 1];
 

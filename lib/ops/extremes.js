@@ -1,0 +1,81 @@
+// The least or the greatest value, and where it is. The greatest is the least in the reverse order.
+
+import { createError } from '../errors.js';
+import { defineOp } from './define.js';
+import { withKits } from './kit.js';
+import { inGroups, inPairs, layoutOf, levelsOf } from './levels.js';
+import { bitsOf, keysOf } from './order.js';
+
+/** @typedef {import('../plan/handle.js').Handle} Handle */
+/** @typedef {import('../plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('./levels.js').Layout} Layout */
+/** @typedef {import('./order.js').Keys} Keys */
+
+/**
+ * @this {Thread} @param {typeof inPairs} joinAll @param {Keys} keys @param {number[][]} bits
+ * @param {number} span @param {number} width
+ */
+function leastValues(joinAll, { at, lesser, last, give }, bits, span, width) {
+  return give(joinAll(span, width, (i) => at(bits[this.thread.z], i), lesser, last));
+}
+
+/**
+ * A thread that finds none gives the place after the last.
+ * @this {Thread} @param {typeof inPairs} joinAll @param {Keys} keys @param {number[][]} bits
+ * @param {number} span @param {number} width @param {number[]} sought @param {number} inner
+ */
+function firstPlaces(joinAll, { at, isBelow, lastEqual }, bits, span, width, sought, inner) {
+  const { x, z } = this.thread;
+  const least = lastEqual(at(sought, z * inner + (x % inner)));
+  const place = (/** @type {number} */ i) => (isBelow(least, at(bits[z], i)) ? width : i);
+  return Math.floor(joinAll(span, width, place, (a, b) => Math.min(a, b), width) / inner);
+}
+
+/**
+ * @param {Recorder} plan
+ * @param {Handle} data
+ * @param {Layout} layout
+ * @param {string} keys
+ * @param {ReturnType<typeof levelsOf>} levels
+ */
+function leastOf(plan, data, layout, keys, levels) {
+  const source = withKits(leastValues, `${inPairs}`, keys);
+  const bits = levels.reduce((last, { output, span, width }) => {
+    const settings = { outputType: last.type, output };
+    return plan.launch(source, settings, inGroups(last, layout), span, width);
+  }, bitsOf(data));
+  return bits.flat().as(data.type).reshape(layout.size);
+}
+
+/**
+ * @param {string} name
+ * @param {{ descending: boolean, givesIndex: boolean }} what
+ */
+function extremeOp(name, { descending, givesIndex }) {
+  return defineOp({
+    name,
+    arrays: ['data'],
+    options: ['axis'],
+    record(plan, { data }, /** @type {import('./levels.js').Options} */ options) {
+      const layout = layoutOf(data, options);
+      if (layout.count === 0) throw createError('ERR_SIZE', `${name} needs at least one value`);
+      if (data.length === 0) return plan.zeros(layout.size, givesIndex ? 'int32' : data.type);
+      const keys = keysOf(data, { descending, isNaNLeast: !descending });
+      const levels = levelsOf(layout);
+      const sought = leastOf(plan, data, layout, keys, levels);
+      if (!givesIndex) return sought;
+
+      const [{ output, span, width }, ...rest] = levels;
+      const source = withKits(firstPlaces, `${inPairs}`, keys);
+      const args = [inGroups(bitsOf(data), layout), span, width, bitsOf(sought), layout.inner];
+      const places = plan.launch(source, { outputType: 'int32', output }, ...args);
+      return leastOf(plan, places, layout, keysOf(places), rest);
+    },
+  });
+}
+
+export const min = extremeOp('min', { descending: false, givesIndex: false });
+export const max = extremeOp('max', { descending: true, givesIndex: false });
+export const argmin = extremeOp('argmin', { descending: false, givesIndex: true });
+export const argmax = extremeOp('argmax', { descending: true, givesIndex: true });

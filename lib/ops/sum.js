@@ -1,0 +1,103 @@
+import { addingIn } from './adder.js';
+import { defineOp } from './define.js';
+import { withKits } from './kit.js';
+import { inGroups, inPairs, layoutOf, levelsOf } from './levels.js';
+import { isFloat, storing } from './settings.js';
+import { typeOfSums } from './types.js';
+
+/** @typedef {import('../plan/handle.js').Handle} Handle */
+/** @typedef {import('../plan/recorder.js').Thread} Thread */
+
+/**
+ * @template Value
+ * @this {Thread} @param {typeof inPairs} joinAll @param {import('./adder.js').Adder<Value>} adder
+ * @param {number[][]} data @param {number} span @param {number} width
+ */
+function addPairs(joinAll, { at, add, zero, give }, data, span, width) {
+  return give(joinAll(span, width, (i) => at(data[this.thread.z], i), add, zero));
+}
+
+/** @param {number} value */
+function lost(value) {
+  return value;
+}
+
+/**
+ * Adds the values that `addPairs` would, and keeps what rounding loses on the side.
+ * @this {Thread} @param {number[][]} sums @param {number[][]} losses @param {number} span
+ * @param {number} width
+ */
+function addLevel(sums, losses, span, width) {
+  const { x, y, z } = this.thread;
+  let total = 0;
+  let loss = 0;
+  for (let row = 0; row < 16; row++) {
+    const i = (y * 16 + row) * span + x;
+    const value = i < width ? sums[z][i] : 0;
+    const next = total + value;
+    const taken = next - total;
+    loss += total - (next - taken) + (value - taken);
+    if (this.constants.hasLosses) loss += i < width ? losses[z][i] : 0;
+    total = next;
+  }
+  lost(loss);
+  return total;
+}
+
+/** @this {Thread} @param {number[]} sums @param {number[]} losses */
+function settle(sums, losses) {
+  const total = sums[this.thread.x];
+  const loss = losses[this.thread.x];
+  // Beside an infinity, the loss is NaN.
+  return Math.abs(loss) < Infinity ? total + loss : total;
+}
+
+/**
+ * The first level adds in pairs at full speed. For floats the rest, a sixteenth of the work, lose
+ * nothing, unless they are added in words.
+ * @param {import('../plan/recorder.js').Recorder} plan
+ * @param {Handle} data
+ * @param {import('./levels.js').Layout} layout
+ * @param {Handle['type']} type
+ */
+export function addUp(plan, data, layout, type) {
+  const { kit, elements, settings, take } = addingIn(plan, type);
+  const source = withKits(addPairs, `${inPairs}`, kit);
+  const compensates = type.startsWith('float') && elements === 1;
+  let sums = take(data);
+  /** @type {Handle | undefined} */
+  let losses;
+  for (const [i, { output, span, width }] of levelsOf(layout).entries()) {
+    const rows = [sums, losses ?? sums].map((part) => inGroups(part, layout));
+    if (i === 0 || !compensates) {
+      sums = plan.launch(source, { ...settings, output }, rows[0], span, width);
+      continue;
+    }
+    const level = { ...settings, output, constants: { hasLosses: Boolean(losses) } };
+    ({ result: sums, lost: losses } = plan.launchMap(
+      { lost },
+      addLevel,
+      level,
+      ...rows,
+      span,
+      width,
+    ));
+  }
+  if (losses) {
+    const settling = { ...storing(type), output: [sums.length] };
+    sums = plan.launch(settle, settling, sums.flat(), losses.flat());
+  }
+  return sums.flat().as(type).reshape(layout.size);
+}
+
+export const sum = defineOp({
+  name: 'sum',
+  arrays: ['data'],
+  options: ['axis'],
+  record(plan, { data }, /** @type {import('./levels.js').Options} */ options) {
+    const layout = layoutOf(data, options);
+    const sums = { factors: [data], terms: layout.count };
+    const type = isFloat(data) ? typeOfSums(plan, sums).type : 'float64';
+    return data.length === 0 ? plan.zeros(layout.size, type) : addUp(plan, data, layout, type);
+  },
+});
