@@ -24,7 +24,6 @@ export const asArgument = (array, type) =>
  * @param {Map<Data, NumberArray>} [known] earlier results, to which these are added
  */
 export function fold(root, read, known = new Map()) {
-  // Doubles inside, so that shapes and folded weights lose nothing.
   const cpu = new GPU({ mode: 'cpu', cpuThreads: 1 });
   try {
     return resolve(root, known, (data, launch, args) => {
@@ -32,7 +31,10 @@ export function fold(root, read, known = new Map()) {
       const result = allocate(ARRAY_TYPES[data.type], data.length);
       if (!launch) return result;
       const given = args.map((array, i) => asArgument(array, launch.args[i].type));
-      cpu.createKernel(launch.source, launch.settings).into(result, ...given);
+      // Doubles inside, so that shapes and folded weights lose nothing.
+      cpu
+        .createKernel(launch.source, { ...launch.settings, precision: 'double' })
+        .into(result, ...given);
       return result;
     });
   } finally {

@@ -1,5 +1,6 @@
 // A model made into a plan, for one set of input shapes.
 
+import { asksForSingle, lacksDoubles } from '../ops/device.js';
 import { launchOf, resolve } from '../ops/strided/record.js';
 import { same } from '../ops/strided/view.js';
 import { Plan } from '../plan/plan.js';
@@ -100,6 +101,8 @@ export class Program {
         continue;
       }
       const settings = { ...launch.settings, name: String(this.#layerOf(layers.get(data) ?? [])) };
+      // Otherwise such a device refuses, and advises just this.
+      if (lacksDoubles(plan.gpu) && asksForSingle(plan.gpu)) settings.precision = 'single';
       const args = launch.args.map((arg) => handles.get(arg));
       handles.set(data, plan.launch(launch.source, settings, ...args).flat());
     }

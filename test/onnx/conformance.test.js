@@ -69,7 +69,7 @@ t.test('conformance', { skip: isMissing && 'libonnx-testdata is not installed' }
       const problem = await check(folder, mode).catch(String);
       // GL can move float64 values, but not compute with them.
       if (problem && mode === 'gl' && hasDoubles(folder))
-        t.match(problem, /double precision/, name);
+        t.match(problem, /needs doubles.*precision: 'single'/, name);
       else t.equal(problem, undefined, `${name} [${mode}]`);
     }
   }

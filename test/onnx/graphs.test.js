@@ -187,6 +187,39 @@ for (const mode of BACKENDS) {
   });
 }
 
+t.test("a model computes in its own types, whatever its GPU's settings", async (t) => {
+  // In doubles, x * x + x would keep the last bit of the square.
+  const x = floats([-(1 + 2 ** -12)], [1, 1]);
+  const nodes = [node('MatMul', 'x x', 'square'), node('Add', 'square x', 'y')];
+  for (const settings of [
+    {},
+    { mode: 'cpu' },
+    { mode: 'js', precision: 'double', outputType: 'float64' },
+  ]) {
+    const session = await open(t, model({ inputs: { x }, nodes }), settings);
+    t.strictSame((await session.run({ x })).y.data, Float32Array.of(2 ** -12));
+  }
+});
+
+t.test('constants are worked out in doubles', async (t) => {
+  const [x, k] = [floats([0]), floats([1e8, 1, -1e8])];
+  const nodes = [node('ReduceMean', 'k', 'mean'), node('Add', 'x mean', 'y')];
+  const session = await open(t, model({ inputs: { x }, constants: { k }, nodes }));
+  t.strictSame((await session.run({ x })).y.data, Float32Array.of(1 / 3));
+});
+
+t.test('float64 on a device without it is refused, with advice that works', async (t) => {
+  if (!canTest(t, 'gl')) return;
+  const x = new Tensor('float64', [0.1]);
+  const run = async (settings) => {
+    const doubling = model({ inputs: { x }, nodes: [node('Add', 'x x', 'y')] });
+    return (await (await open(t, doubling, settings)).run({ x })).y.data;
+  };
+  await t.rejects(run({ mode: 'gl' }), { code: 'ERR_UNSUPPORTED', message: /precision: 'single'/ });
+  t.strictSame(await run({ mode: 'gl', precision: 'single' }), Float64Array.of(Math.fround(0.2)));
+  t.strictSame(await run({ mode: 'js', precision: 'single' }), Float64Array.of(0.2));
+});
+
 t.test('a graph that is deeper than the stack', async (t) => {
   const depth = 12000;
   const nodes = Array.from({ length: depth }, (_, i) => node('Add', `v${i} one`, `v${i + 1}`));

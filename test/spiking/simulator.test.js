@@ -119,6 +119,18 @@ t.test('float16 weights cost a little accuracy', async (t) => {
   t.ok(rmse(sim.probe('A'), floatsOf(model.probes[0].expected)) > 1e-4);
 });
 
+t.test("it computes in float32, whatever its GPU's settings", async (t) => {
+  const model = features();
+  const probesWith = async (settings) => {
+    const sim = open(t, model, { mode: 'js', ...settings });
+    await sim.run(50);
+    return model.probes.map(({ label }) => sim.probe(label));
+  };
+  const single = await probesWith({ precision: 'single' });
+  t.strictSame(await probesWith({}), single);
+  t.strictSame(await probesWith({ precision: 'double', outputType: 'float64' }), single);
+});
+
 t.test('launches do not grow with the number of populations', async (t) => {
   const model = loadModel();
   t.equal(open(t, copiesOf(model, 3)).launchesPerStep, open(t, model).launchesPerStep);
