@@ -51,6 +51,17 @@ t.test('counting loops have a count, no exit and no budget', async (t) => {
   }
 });
 
+t.test('a loop still counts where absence is tracked', async (t) => {
+  const kernel = `function (keys, values, n) {
+    let found = 0;
+    for (let i = 0; i < n; i++) if (keys[i] === 0) found = values[i];
+    return found;
+  }`;
+  const compiled = buildFor(100, kernel, { args: [ARRAY, ARRAY, 'positive'], double: true });
+  t.same([count(compiled, 'exit'), compiled.faults], [0, []]);
+  t.notOk(compiled.program.code.some(({ type }) => type === 'f64'));
+});
+
 t.test('a break is a direct exit, and a guard a plain branch', async (t) => {
   const search = build(`function (a) {
     let at = -1;

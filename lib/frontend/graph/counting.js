@@ -14,6 +14,10 @@ import { Carried, Exit, resolve } from './node.js';
  */
 export function finishLoop(graph, loop) {
   dropUnchanged(loop);
+  // While tracing, a `number` sets a value apart from one that may be absent. That would hide a step.
+  for (const node of loop.body.nodes) {
+    if (node.op === 'number' && !node.args[0].bool) node.replacement = node.args[0];
+  }
   hoistInvariants(graph, loop);
   for (const carried of loop.carried) carried.step = stepOf(graph, carried);
   let untouched = true;
