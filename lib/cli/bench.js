@@ -103,7 +103,7 @@ export async function bench(args) {
   const precision = /** @type {'single' | 'double'} */ (values.precision);
   const contenders = contendersOn(devices).map(({ label, options }) => ({
     label,
-    options: { ...options, precision },
+    options: Object.assign({ precision }, options),
   }));
   const progress = new Progress(subjects.length * sizes.length * contenders.length);
   const sweeps = [];

@@ -128,6 +128,14 @@ const CASES = {
     },
     range(CELLS, (i) => 10 + i),
   ],
+  'what kind of number is past the end': [
+    function (a) {
+      const value = this.thread.x === 7 ? null : a[this.thread.x];
+      const kinds = [isNaN(value), isFinite(value), Number.isNaN(value), Number.isFinite(value)];
+      return kinds[0] + 2 * kinds[1] + 4 * kinds[2] + 8 * kinds[3] + 16 * Number.isInteger(value);
+    },
+    Float32Array.of(0, 0.5, NaN, Infinity),
+  ],
   'neighbours at the ends of a row': [
     function (grid) {
       return (grid[1][this.thread.x - 1] || 0) + (grid[1][this.thread.x + 1] || 0);

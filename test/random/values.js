@@ -249,6 +249,7 @@ export function randomValues([launch, ...statements]) {
     output: [12],
     args: [],
     settings: { outputType: 'int32' },
-    refusal: /may or may not share|cannot hold null|different kinds/,
+    // Arrays of numbers may be shared in any way.
+    refusal: ['point', 'box', 'matrix'].includes(v.types[2]) ? /may or may not share/ : undefined,
   };
 }

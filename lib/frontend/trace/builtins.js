@@ -3,6 +3,7 @@
 import { TRANSCENDENTAL } from '../graph/graph.js';
 import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
+import { isDefined, isPresent } from './absence.js';
 import * as arrays from './arrays.js';
 import { inputView } from './inputs.js';
 import { isBoolean } from './marks.js';
@@ -12,7 +13,7 @@ import { Builtin, Pointer, Tuple } from './values.js';
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
-/** @typedef {{ least: number, most?: number, build: (t: Tracer, args: Node[], site: Site) => Value }} Numeric */
+/** @typedef {{ least: number, most?: number, build: (t: Tracer, args: Node[], site: Site, given: Value[]) => Value }} Numeric `given` are the arguments before they became numbers */
 
 const AXES = ['x', 'y', 'z'];
 /** Repeated multiplication stays within `pow`'s 16 ulp up to these exponents. */
@@ -84,20 +85,27 @@ define('Math.random', 0, (t) => {
   return graph.op('random', t.parameter({ from: 'seed' }, 'int32'), t.cell(), draws);
 });
 
-/** @type {(t: Tracer, args: Node[]) => Node} */
-const isFinite = ({ graph }, [x]) => graph.op('lt', graph.op('abs', x), graph.constant(Infinity));
-for (const prefix of ['', 'Number.']) {
-  define(`${prefix}isNaN`, 1, ({ graph }, [x]) => graph.not(graph.op('eq', x, x)));
+/** @type {Record<string, (graph: Tracer['graph'], x: Node) => Node>} */
+const NUMBER_TESTS = {
+  isNaN: (graph, x) => graph.not(graph.op('eq', x, x)),
+  isFinite: (graph, x) => graph.op('lt', graph.op('abs', x), graph.constant(Infinity)),
+  isInteger: (graph, x) =>
+    graph.op('eq', graph.op('sub', x, graph.op('floor', x)), graph.constant(0)),
+};
+define('Number.isNaN', 1, ({ graph }, [x]) => NUMBER_TESTS.isNaN(graph, x));
+for (const name of ['isFinite', 'isInteger']) {
+  define(`Number.${name}`, 1, (t, [x], site, [given]) => {
+    const isNumber = t.graph.both(isPresent(t, given, site), t.graph.not(isBoolean(t, x)));
+    return t.graph.both(isNumber, NUMBER_TESTS[name](t.graph, x));
+  });
 }
-define('isFinite', 1, isFinite);
-define('Number.isFinite', 1, (t, args) =>
-  t.graph.both(t.graph.not(isBoolean(t, args[0])), isFinite(t, args)),
+// These two convert first, which makes NaN of `undefined`.
+define('isNaN', 1, (t, [x], site, [given]) =>
+  t.graph.either(t.graph.not(isDefined(t, given, site)), NUMBER_TESTS.isNaN(t.graph, x)),
 );
-define('Number.isInteger', 1, (t, [x]) => {
-  const { graph } = t;
-  const fraction = graph.op('sub', x, graph.op('floor', x));
-  return graph.both(graph.not(isBoolean(t, x)), graph.op('eq', fraction, graph.constant(0)));
-});
+define('isFinite', 1, (t, [x], site, [given]) =>
+  t.graph.both(isDefined(t, given, site), NUMBER_TESTS.isFinite(t.graph, x)),
+);
 
 /** @type {Numeric['build']} */
 function color(t, args, site) {
@@ -274,7 +282,7 @@ export function callBuiltin(t, callee, args, site, self) {
     throw t.error('TYPE', site, `${callee.path} needs ${wanted}, but has ${args.length}`);
   }
   const numbers = args.slice(0, most).map((arg, i) => t.number(arg, site.arguments[i] ?? site));
-  return build(t, numbers, site);
+  return build(t, numbers, site, args);
 }
 
 /**
