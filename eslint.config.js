@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['**/build/', 'dist/', 'prebuilds/', '.tap/'] },
+  { ignores: ['build/', 'test/core/build/', 'dist/', 'prebuilds/', '.tap/'] },
   js.configs.recommended,
   {
     languageOptions: { ecmaVersion: 2023, globals: globals['shared-node-browser'] },

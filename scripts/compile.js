@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 import { JOBS } from './lib/parallel.js';
-import { addonSources, inRoot, npmTool, run, runAsScript } from './lib/project.js';
+import { addonSources, inRoot, npmTool, root, run, runAsScript } from './lib/project.js';
 
-export const ADDON = inRoot('src/build/Release/breakeven.node');
+export const ADDON = inRoot('build/Release/breakeven.node');
 
 /** Most Node.js installations carry their own headers, which saves node-gyp a download. */
 function localHeaderOptions() {
@@ -14,17 +14,17 @@ function localHeaderOptions() {
 }
 
 function nodeGyp(...args) {
-  const command = [...args, '--directory', inRoot('src'), '--loglevel', 'silent'];
+  const command = [...args, '--directory', root, '--loglevel', 'silent'];
   run(npmTool('node-gyp'), command, { quiet: true });
 }
 
 export function compile() {
-  const stamp = inRoot('src/build/configuration.json');
+  const stamp = inRoot('build/configuration.json');
   const configuration = JSON.stringify({
     stamp,
     node: process.version,
     sources: addonSources(),
-    gyp: fs.readFileSync(inRoot('src/binding.gyp'), 'utf8'),
+    gyp: fs.readFileSync(inRoot('binding.gyp'), 'utf8'),
   });
   if (!fs.existsSync(stamp) || fs.readFileSync(stamp, 'utf8') !== configuration) {
     console.error('Compiling the addon');

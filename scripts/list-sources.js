@@ -1,6 +1,4 @@
-// Prints the addon's source files for src/binding.gyp.
-import path from 'node:path';
-
+// Prints the addon's source files for binding.gyp.
 import { addonSources } from './lib/project.js';
 
-for (const file of addonSources()) console.log(path.posix.relative('src', file));
+for (const file of addonSources()) console.log(file);

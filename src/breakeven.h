@@ -1,6 +1,6 @@
 // The core's public interface. From the outside in:
 //   system   one for the process: devices, compiled programs, calibration
-//   realm    one for each calling thread: whatever is made in a realm is used by that thread alone
+//   env    one for each calling thread: whatever is made in an env is used by that thread alone
 //   context  one for each GPU object: a choice of device, memory limits, pools, a queue
 // A function that can fail returns false or NULL and fills its last argument.
 #ifndef BK_BREAKEVEN_H
@@ -13,7 +13,7 @@
 #include "base/error.h"
 
 typedef struct bk_system bk_system;
-typedef struct bk_realm bk_realm;
+typedef struct bk_env bk_env;
 typedef struct bk_context bk_context;
 typedef struct bk_kernel bk_kernel;
 typedef struct bk_buffer bk_buffer;
@@ -47,7 +47,7 @@ typedef struct {
 } bk_device_description;
 
 bk_system *bk_system_create(const bk_system_desc *desc, bk_error *error);
-// Waits for background work. Every realm must have been destroyed.
+// Waits for background work. Every env must have been destroyed.
 void bk_system_destroy(bk_system *system);
 // Whether any driver has been loaded, or is about to be.
 bool bk_system_uses_drivers(const bk_system *system);
@@ -62,24 +62,24 @@ const char *bk_backend_name(const bk_system *system, size_t backend);
 size_t bk_list_devices(bk_system *system, size_t backend,
                        bk_device_description devices[BK_DEVICES_PER_BACKEND], bk_error *why);
 
-// ---- Realms and contexts ----
+// ---- Envs and contexts ----
 
 typedef struct {
-  // Called on the realm's thread before `bytes` are allocated, to release what has been dropped.
+  // Called on the env's thread before `bytes` are allocated, to release what has been dropped.
   // `urgent` means that the allocation will fail otherwise.
   void (*reclaim)(void *user, size_t bytes, bool urgent);
   void *user;
-} bk_realm_desc;
+} bk_env_desc;
 
-bk_realm *bk_realm_create(bk_system *system, const bk_realm_desc *desc, bk_error *error);
+bk_env *bk_env_create(bk_system *system, const bk_env_desc *desc, bk_error *error);
 // Cancels queued work and waits for what is running.
-void bk_realm_cancel(bk_realm *realm);
+void bk_env_cancel(bk_env *env);
 // Every context, kernel and buffer must have been released.
-void bk_realm_destroy(bk_realm *realm);
+void bk_env_destroy(bk_env *env);
 // Buffer memory held on all devices, pools included.
-uint64_t bk_realm_bytes(const bk_realm *realm);
+uint64_t bk_env_bytes(const bk_env *env);
 // Moves the oldest warning into `warning`. False when there is none.
-bool bk_realm_take_warning(bk_realm *realm, bk_error *warning);
+bool bk_env_take_warning(bk_env *env, bk_error *warning);
 
 typedef struct {
   bool pinned;  // otherwise each launch is placed
@@ -92,33 +92,33 @@ typedef struct {
   uint64_t live, pooled, peak, limit;
 } bk_memory_figures;
 
-bk_context *bk_context_create(bk_realm *realm, const bk_context_desc *desc, bk_error *error);
+bk_context *bk_context_create(bk_env *env, const bk_context_desc *desc, bk_error *error);
 // Empties its pools. Its kernels, buffers and queued work stay valid.
 void bk_context_release(bk_context *context);
 bk_memory_figures bk_context_memory(bk_context *context);
 
 // ---- Buffers ----
 
-// A range of a buffer or, where `buffer` is NULL, of the caller's memory at `host`.
+// A view of a buffer or, where `buffer` is NULL, of the caller's memory at `host`.
 typedef struct {
   bk_buffer *buffer;
   void *host;
   size_t offset, bytes;
-} bk_range;
+} bk_view;
 
 // Reads as zeros, and takes no memory until it is written.
 bk_buffer *bk_buffer_create(bk_context *context, size_t bytes, bk_error *error);
 // Shares the bytes until either is written.
 bk_buffer *bk_buffer_clone(bk_buffer *buffer, bk_error *error);
 void bk_buffer_release(bk_buffer *buffer);
-bool bk_buffer_write(bk_range to, const void *from, bk_failure *failure);
-bool bk_buffer_read(bk_range from, void *to, bk_failure *failure);
-bool bk_buffer_clear(bk_range range, bk_failure *failure);
+bool bk_buffer_write(bk_view to, const void *from, bk_failure *failure);
+bool bk_buffer_read(bk_view from, void *to, bk_failure *failure);
+bool bk_buffer_clear(bk_view view, bk_failure *failure);
 
 // Zeroed memory at `*host` that the context's GPU reaches directly. NULL when it has none to give,
 // in which case ordinary memory does as well.
 bk_shared *bk_shared_create(bk_context *context, size_t bytes, void **host);
-// May be called on any thread, and after the realm has gone.
+// May be called on any thread, and after the env has gone.
 void bk_shared_release(bk_shared *shared);
 
 // Hints that memory is about to be written from end to end, which saves most page faults.
@@ -135,7 +135,7 @@ typedef struct {
 
 typedef struct {
   int32_t size[3];
-  const bk_range *bindings;  // they may overlap: all reads come first
+  const bk_view *bindings;  // they may overlap: all reads come first
   size_t binding_count;
   const double *params;
   size_t param_count;
@@ -196,19 +196,19 @@ enum { BK_PLAN_MAX_REGISTERS = 1 << 20 };
 // inputs and outputs first; then each step's kind and its fields:
 //   launch  its kernel; what to add to its fault codes; three sizes; a buffer, an offset and a size
 //           for each binding; a number for each parameter
-//   repeat  the register that counts its turns from 0; the number of turns
+//   repeat  the register that counts its iterations from 0; the number of iterations
 // A number is 1 + a register, or 0; whether that is a seed, which changes when read; and a value.
 typedef struct {
   const double *script;
   size_t script_length;
   const bk_kernel_desc *kernels;
   size_t kernel_count;
-  const bk_range *kept;  // buffers for the constants and states in order, which the plan holds
+  const bk_view *kept;  // buffers for the constants and states in order, which the plan holds
   size_t kept_count;
 } bk_plan_desc;
 
 typedef struct {
-  const bk_range *bindings;  // the inputs and outputs
+  const bk_view *bindings;  // the inputs and outputs
   size_t binding_count;
   const double *registers;
   size_t register_count;

@@ -398,7 +398,7 @@ export class Kernel {
   setAsyncMode(on: boolean): this;
   setDynamicOutput(on: boolean): this;
   setDynamicArguments(on: boolean): this;
-  setLoopMaxIterations(turns: number): this;
+  setLoopMaxIterations(iterations: number): this;
   setRandomSeed(seed: number): this;
   setDebug(on: boolean): this;
   setCanvas(canvas: any): this;

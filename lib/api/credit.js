@@ -69,6 +69,6 @@ export function workArguments({ work, params }) {
     },
   );
   work.cost([1, 1, 1], spy);
-  work.turns([1, 1, 1], spy);
+  work.iterations([1, 1, 1], spy);
   return [...read];
 }

@@ -129,8 +129,8 @@ function subKernelList(value, name) {
 }
 
 /** @type {Check} */
-function turnCount(value, name) {
-  if (typeof value !== 'number' || !(value >= 0)) refuse(name, 'a number of turns', value);
+function iterationCount(value, name) {
+  if (typeof value !== 'number' || !(value >= 0)) refuse(name, 'a number of iterations', value);
   return Math.min(Math.floor(value), 2 ** 31 - 1);
 }
 
@@ -158,7 +158,7 @@ export const SETTINGS = {
   subKernels: { initial: null, check: subKernelList, compiled: true },
   precision: { initial: null, check: choice(['single', 'double', 'unsigned']), compiled: true },
   outputType: { initial: null, check: choice(ELEMENT_TYPES), compiled: true },
-  loopMaxIterations: { initial: 0, check: turnCount, compiled: true },
+  loopMaxIterations: { initial: 0, check: iterationCount, compiled: true },
   checkBounds: { initial: false, check: flag, compiled: true },
   reproducible: { initial: false, check: flag, compiled: true },
 };

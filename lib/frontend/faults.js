@@ -17,7 +17,7 @@ export function faultError({ faults }, { code, detail }) {
   if (fault.kind === 'loops') {
     return createError(
       'ERR_LOOP_LIMIT',
-      `A cell's loops ran for more than ${LOOP_BUDGET} turns. If that is meant, bound the loop ` +
+      `A cell's loops ran for more than ${LOOP_BUDGET} iterations. If that is meant, bound the loop ` +
         'by an argument or a constant below 2^30, or set loopMaxIterations.',
     );
   }

@@ -14,7 +14,7 @@ export const LIMITS = {
   params: { most: 1000, of: 'scalar arguments and array sizes' },
 };
 
-/** Turns that the loops whose bounds are unknown at launch share, in each cell. */
+/** Iterations that the loops whose bounds are unknown at launch share, in each cell. */
 export const LOOP_BUDGET = 2 ** 24;
 
 /** @param {keyof typeof LIMITS} name */

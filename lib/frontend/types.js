@@ -126,7 +126,7 @@
 /**
  * @typedef {object} Work
  * @property {Estimate} cost about how many simple operations a cell takes
- * @property {Estimate} turns the most loop turns that a cell can take
+ * @property {Estimate} iterations the most loop iterations that a cell can take
  * @property {boolean} fixed whether both are the same for every launch
  */
 

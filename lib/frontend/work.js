@@ -11,7 +11,7 @@ import { LOOP_BUDGET } from './limits.js';
 /** @typedef {{ cost: number, loops: { loop: Loop, body: Tally }[] }} Tally */
 
 /** Guessed for a loop whose length the data decides. */
-const TYPICAL_TURNS = 32;
+const TYPICAL_ITERATIONS = 32;
 const EXPRESSION_DEPTH = 8;
 
 /** @type {Record<string, number | undefined>} */
@@ -65,7 +65,7 @@ export function estimateWork(e, root) {
   const { params } = e;
   return {
     cost: (size, values) => new Launch(params, size, values).cost(total),
-    turns: (size, values) => new Launch(params, size, values).turns(total),
+    iterations: (size, values) => new Launch(params, size, values).iterations(total),
     fixed: isFixed(total),
   };
 }
@@ -120,7 +120,7 @@ class Launch {
     const middle = (Math.min(Math.max(range.lo, 0), most) + most) / 2;
     const endsEarly = exits.length > 1;
     const typical = range.fromData
-      ? Math.min(middle, TYPICAL_TURNS)
+      ? Math.min(middle, TYPICAL_ITERATIONS)
       : endsEarly
         ? middle / 2
         : middle;
@@ -140,9 +140,10 @@ class Launch {
    * @param {Tally} total
    * @returns {number}
    */
-  turns({ loops }) {
-    let turns = 0;
-    for (const { loop, body } of loops) turns += this.#count(loop).most * (this.turns(body) + 1);
-    return turns;
+  iterations({ loops }) {
+    let iterations = 0;
+    for (const { loop, body } of loops)
+      iterations += this.#count(loop).most * (this.iterations(body) + 1);
+    return iterations;
   }
 }

@@ -1,4 +1,4 @@
-// The opcodes of src/ir/opcodes.def that a front end may write; a number is a position here.
+// The opcodes of src/compiler/ir/opcodes.def that a front end may write; a number is a position here.
 // Generated: UPDATE_OPCODES=1 node test/frontend/opcodes.test.js
 export const OPCODES = [
   'const',
@@ -52,7 +52,7 @@ export const OPCODES = [
   'else',
   'end_if',
   'loop',
-  'turn',
+  'iteration',
   'carried',
   'exit',
   'end_loop',

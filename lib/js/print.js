@@ -13,7 +13,7 @@ const LONGEST_EXPRESSION = 120;
 const LOCAL_ARRAYS = { int32: 'Int32Array', float32: 'Float32Array', float64: 'Float64Array' };
 const ACCESSES = new Set(['load', 'store', 'atomic_add']);
 const ORDERED = new Set(
-  'store atomic_add fail if else end_if loop turn carried exit end_loop result'.split(' '),
+  'store atomic_add fail if else end_if loop iteration carried exit end_loop result'.split(' '),
 );
 
 /** A block of statements. */
@@ -258,7 +258,7 @@ class Printer {
         lines.push(`const v${at} = ${args[0]};`);
         args.slice(1).forEach((first, i) => lines.push(`let v${at}_${i} = ${first};`));
         break;
-      case 'turn':
+      case 'iteration':
         this.#text[at] = `i${positions[0]}`;
         break;
       case 'carried':
@@ -283,8 +283,11 @@ class Printer {
       }
       case 'end_loop': {
         lines.push(...assignAll(owner.at, args));
-        const turn = `i${owner.at}`;
-        scope.parent?.nest(`for (let ${turn} = 0; ${turn} < v${owner.at}; ${turn}++)`, scope);
+        const iteration = `i${owner.at}`;
+        scope.parent?.nest(
+          `for (let ${iteration} = 0; ${iteration} < v${owner.at}; ${iteration}++)`,
+          scope,
+        );
         this.#open.pop();
       }
     }

@@ -22,7 +22,7 @@ export function integerRanges({ code, buffers }, { size }) {
     if (type !== 'i32') range = ANY;
     else if (op === 'const') range = wholeRange(imm, imm);
     else if (op === 'thread') range = wholeRange(0, (size?.[imm] ?? INT_MAX) - 1);
-    else if (op === 'turn')
+    else if (op === 'iteration')
       range = wholeRange(0, Math.max(ranges[code[args[0]].args[0]].hi - 1, 0));
     else if (op === 'load' && buffers[imm].element.startsWith('uint8')) range = wholeRange(0, 255);
     else if (op === 'rem') range = { ...TRANSFER.mod(a, b), wild: false };

@@ -3,7 +3,7 @@
 
 /** @typedef {import('../ir/index.js').Instruction} Instruction */
 
-const MOST_TURNS = 8;
+const MOST_ITERATIONS = 8;
 const LONGEST_UNROLLED = 400;
 /** Of all loops together. An engine optimises no function that is much longer. */
 const MOST_UNROLLED = 20_000;
@@ -29,21 +29,21 @@ export function specialise(code, known) {
   /**
    * @param {number} from
    * @param {number} to
-   * @param {number} turn of the innermost unrolled loop
+   * @param {number} iteration of the innermost unrolled loop
    */
-  function copy(from, to, turn) {
+  function copy(from, to, iteration) {
     for (let at = from; at < to; at++) {
       const { op, type, imm, args } = code[at];
       const value = knownValue(code[at], known);
       const loop = loops.get(at);
-      const values = ['turn', 'carried', 'result'].includes(op) && carried.get(args[0]);
+      const values = ['iteration', 'carried', 'result'].includes(op) && carried.get(args[0]);
       if (value !== undefined) {
         moved[at] = constant(type, value);
       } else if (values) {
-        moved[at] = op === 'turn' ? constant(type, turn) : values[imm];
+        moved[at] = op === 'iteration' ? constant(type, iteration) : values[imm];
       } else if (loop) {
         carried.set(at, operands(at).slice(1));
-        for (let i = 0; i < loop.turns; i++) {
+        for (let i = 0; i < loop.iterations; i++) {
           copy(at + 1, loop.end, i);
           carried.set(at, operands(loop.end));
         }
@@ -76,7 +76,7 @@ function knownValue({ op, type, imm }, { size, params, lengths }) {
  * @param {import('./index.js').Known} known
  */
 function surveyLoops(code, known) {
-  /** @type {Map<number, { turns: number, end: number }>} */
+  /** @type {Map<number, { iterations: number, end: number }>} */
   const loops = new Map();
   const open = [{ at: -1, length: 0, exits: false }];
   let room = MOST_UNROLLED;
@@ -87,12 +87,12 @@ function surveyLoops(code, known) {
     if (op === 'loop') open.push({ at, length: 0, exits: false });
     if (op !== 'end_loop') return;
     open.pop();
-    const turns = Math.max(knownValue(code[code[inner.at].args[0]], known) ?? Infinity, 0);
-    const length = turns * inner.length;
+    const iterations = Math.max(knownValue(code[code[inner.at].args[0]], known) ?? Infinity, 0);
+    const length = iterations * inner.length;
     const unrolls =
-      !inner.exits && turns <= MOST_TURNS && length <= Math.min(LONGEST_UNROLLED, room);
+      !inner.exits && iterations <= MOST_ITERATIONS && length <= Math.min(LONGEST_UNROLLED, room);
     if (unrolls) {
-      loops.set(inner.at, { turns, end: at });
+      loops.set(inner.at, { iterations, end: at });
       room -= length;
     }
     open[open.length - 1].length += unrolls ? length : inner.length;

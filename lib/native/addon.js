@@ -11,7 +11,7 @@ import { createError, warnOnce } from '../errors.js';
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
 
 /**
- * The functions of src/node. Handles are numbers. An `owner` is held weakly, and once it has been
+ * The functions of src/bindings/node. Handles are numbers. An `owner` is held weakly, and once it has been
  * collected its handle is released. A device is its backend's position * 8 + its own, or -1.
  * @typedef {object} Addon
  * @property {() => string[]} backendNames
@@ -119,7 +119,7 @@ function candidates() {
   // musl's loader takes a glibc binary without complaint, and it may fail only later.
   if (existsSync('/etc/alpine-release')) prebuilt.reverse();
   return [
-    path.join(root, 'src/build/Release/breakeven.node'),
+    path.join(root, 'build/Release/breakeven.node'),
     ...prebuilt.map((name) => path.join(prebuilds, name)),
   ];
 }

@@ -57,7 +57,7 @@ export class NativeKernel {
   }
 
   /**
-   * Lays the launch out as src/node/kernels.cc reads it.
+   * Lays the launch out as src/bindings/node/kernels.cc reads it.
    * @param {ArrayLike<number>} size
    * @param {Binding[]} bindings
    * @param {ArrayLike<number>} params

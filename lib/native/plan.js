@@ -85,7 +85,7 @@ export class NativePlan {
   }
 
   /**
-   * Lays ranges out as src/node/plans.cc reads them.
+   * Lays ranges out as src/bindings/node/plans.cc reads them.
    * @param {Binding[]} bindings
    */
   #describe(bindings) {

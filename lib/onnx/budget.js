@@ -20,7 +20,7 @@ export const host = { memory: Infinity };
 export const bytesOf = ({ length, type }) => length * ARRAY_TYPES[type].BYTES_PER_ELEMENT;
 
 /** @param {Data} data */
-const operationsOf = ({ length, formula }) => (formula ? length * (formula.turns || 1) : 0);
+const operationsOf = ({ length, formula }) => (formula ? length * (formula.iterations || 1) : 0);
 
 /** @type {(amount: number, limit: number, what: string) => void} */
 function checkLimit(amount, limit, what) {

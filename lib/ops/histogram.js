@@ -31,10 +31,10 @@ function countOne(place, data, length, share) {
  * @param {number} length @param {number} share
  */
 function countMany(place, data, length, share) {
-  const { bins, width, turns } = this.constants;
+  const { bins, width, iterations } = this.constants;
   const counts = new Int32Array(bins + 1);
-  for (let turn = 0; turn < turns; turn++) {
-    const i = this.thread.y * share + turn * width + this.thread.x;
+  for (let iteration = 0; iteration < iterations; iteration++) {
+    const i = this.thread.y * share + iteration * width + this.thread.x;
     counts[i < length ? place(data[i]) + 1 : 0] += 1;
   }
   for (let bin = 0; bin < bins; bin++) this.atomicAdd(this.thread.y * bins + bin, counts[bin + 1]);
@@ -54,16 +54,16 @@ export const histogram = defineOp({
       bins <= MOST_OWN_BINS && length >= perCopy * COUNTING_THREADS && startsOnSimd(plan.gpu);
     const width = countsMany ? COUNTING_THREADS : 1;
     const copies = Math.min(MOST_COPIES, Math.ceil(length / (perCopy * width)));
-    const turns = Math.ceil(length / (copies * width));
+    const iterations = Math.ceil(length / (copies * width));
     const settings = {
       precision,
       outputType: 'int32',
       output: [bins, copies],
-      threads: [countsMany ? width : turns, copies],
-      constants: { bins, ...(countsMany && { width, turns }) },
+      threads: [countsMany ? width : iterations, copies],
+      constants: { bins, ...(countsMany && { width, iterations }) },
     };
     const source = withKits(countsMany ? countMany : countOne, kit);
-    const counts = plan.launch(source, settings, values, length, turns * width);
+    const counts = plan.launch(source, settings, values, length, iterations * width);
     if (copies === 1) return counts.flat();
     return addUp(plan, counts, layoutOf(counts, { axis: 1 }), 'int32');
   },

@@ -1,7 +1,7 @@
 // Decides between js and the engine for the calls of one compiled kernel, without crossing into
 // the engine. Where the engine then runs a call is its own affair. docs/placement.md has the rules.
 
-import { ENDLESS_CREDIT, RISKY_TURNS } from './bounds.js';
+import { ENDLESS_CREDIT, RISKY_ITERATIONS } from './bounds.js';
 import { Contest } from './contest.js';
 import { formatRoughly, formatTime } from '../format.js';
 
@@ -150,7 +150,8 @@ export class Site {
     for (let i = 0; i < params.length; i++) this.#params[i] = params[i];
     const cells = size[0] * size[1] * size[2];
     this.#operations = cells * this.#work.cost(size, params);
-    this.#risky = cells > FEW_CELLS && cells * this.#work.turns(size, params) > RISKY_TURNS;
+    this.#risky =
+      cells > FEW_CELLS && cells * this.#work.iterations(size, params) > RISKY_ITERATIONS;
   }
 
   #isTooEarly() {

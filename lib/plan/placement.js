@@ -6,7 +6,7 @@ import { product } from '../api/shape.js';
 /** In simple operations: what js does in the time of a native run, and of each launch in it. */
 const RUN_COST = 3000;
 const LAUNCH_COST = 100;
-const MOST_TURNS = 1e6;
+const MOST_ITERATIONS = 1e6;
 
 /**
  * @param {import('../api/gpu.js').GPU} gpu
@@ -36,9 +36,11 @@ function excessOf(steps) {
     }
     const { compiled, size } = step;
     // A number that comes with each run could make a loop of any length.
-    const params = step.params.map(({ register, value }) => (register < 0 ? value : MOST_TURNS));
+    const params = step.params.map(({ register, value }) =>
+      register < 0 ? value : MOST_ITERATIONS,
+    );
     const cells = product(size);
-    if (cells * compiled.work.turns(size, params) > MOST_TURNS) return Infinity;
+    if (cells * compiled.work.iterations(size, params) > MOST_ITERATIONS) return Infinity;
     excess += cells * compiled.work.cost(size, params) + LAUNCH_COST;
   }
   return excess;

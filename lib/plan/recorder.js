@@ -281,7 +281,7 @@ export class Recorder {
   }
 
   /**
-   * Records `body` once, to be run `count` times. Handles that it makes last for one turn.
+   * Records `body` once, to be run `count` times. Handles that it makes last for one iteration.
    * @param {number | Scalar} count at most 2^24 - 1
    * @param {(index: Scalar) => void} body
    */

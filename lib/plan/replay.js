@@ -21,8 +21,8 @@ export function replay(steps, registers, run) {
   };
   for (const step of steps) {
     if ('steps' in step) {
-      for (let turn = 0, count = read(step.count); turn < count; turn++) {
-        registers[step.register] = turn;
+      for (let iteration = 0, count = read(step.count); iteration < count; iteration++) {
+        registers[step.register] = iteration;
         replay(step.steps, registers, run);
       }
     } else {

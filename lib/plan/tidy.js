@@ -98,7 +98,7 @@ function removeDead(block, live) {
   /** @param {Step} step */
   const isWanted = (step) => {
     if (step.kind === 'repeat') {
-      // A later turn may read what this one writes, and there may be no turn at all.
+      // A later iteration may read what this one writes, and there may be no iteration at all.
       for (const span of readsOf(step)) if (span.region.block !== step.block) live.mark(span, true);
       removeDead(step.block, live.clone());
       return step.block.steps.length > 0;

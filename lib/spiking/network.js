@@ -24,9 +24,9 @@ import { recordNeurons } from './neurons.js';
 const PAGE_VALUES = 1 << 18;
 const MOST_PAGE_ROWS = 4096;
 
-/** @this {Thread} @param {number[][]} page @param {number} firstRow @param {number} turn */
-function feed(page, firstRow, turn) {
-  return page[firstRow + turn][this.thread.x];
+/** @this {Thread} @param {number[][]} page @param {number} firstRow @param {number} iteration */
+function feed(page, firstRow, iteration) {
+  return page[firstRow + iteration][this.thread.x];
 }
 
 /** @param {number} word */
@@ -39,11 +39,11 @@ function mix(word) {
 /**
  * A normal deviate that depends on nothing but its stream and the step.
  * @this {Thread} @param {number[]} streams @param {number[][]} shapes @param {number} firstStep
- * @param {number} turn
+ * @param {number} iteration
  */
-function noise(streams, shapes, firstStep, turn) {
+function noise(streams, shapes, firstStep, iteration) {
   const { x } = this.thread;
-  const first = mix(mix((firstStep + turn) ^ streams[x]) + streams[x]);
+  const first = mix(mix((firstStep + iteration) ^ streams[x]) + streams[x]);
   const second = mix(first ^ 0x5bd1e995);
   const radius = Math.sqrt(-2 * Math.log(((first >>> 8) + 1) / 16777216));
   return shapes[0][x] + shapes[1][x] * radius * Math.cos((second >>> 8) * (Math.PI / 8388608));
@@ -51,11 +51,11 @@ function noise(streams, shapes, firstStep, turn) {
 
 /**
  * @this {Thread} @param {number[]} signals @param {number[]} probed @param {number} firstRow
- * @param {number} turn
+ * @param {number} iteration
  */
-function probes(signals, probed, firstRow, turn) {
+function probes(signals, probed, firstRow, iteration) {
   const { x } = this.thread;
-  this.store((firstRow + turn) * this.constants.width + x, signals[probed[x]]);
+  this.store((firstRow + iteration) * this.constants.width + x, signals[probed[x]]);
 }
 
 /**
@@ -169,14 +169,14 @@ export function recordNetwork(plan, circuit, { dt, halves }) {
   /** @type {Map<Stage, Handle>} */
   const counts = new Map();
 
-  plan.repeat(steps, (turn) => {
+  plan.repeat(steps, (iteration) => {
     for (const stage of circuit.stages) {
       const [earlier, own] = [
         signals.view(0, [stage.start]),
         signals.view(stage.start, [stage.length]),
       ];
-      if (stage.kind === 'fed') plan.launch(feed, { into: own }, fedPage, firstRow, turn);
-      if (stage.kind === 'noise') recordNoise(wiring, circuit, own, [firstStep, turn]);
+      if (stage.kind === 'fed') plan.launch(feed, { into: own }, fedPage, firstRow, iteration);
+      if (stage.kind === 'noise') recordNoise(wiring, circuit, own, [firstStep, iteration]);
       if (stage.kind === 'sums') plan.copy(own, recordSums(wiring, stage, earlier));
       if (stage.kind === 'dense') plan.copy(own, recordDense(wiring, stage, earlier));
       if (stage.kind === 'convolution') plan.copy(own, recordConvolutions(wiring, stage, earlier));
@@ -186,7 +186,7 @@ export function recordNetwork(plan, circuit, { dt, halves }) {
     if (probed.length > 0) {
       const width = probed.length;
       const settings = { into: probePage, threads: [width], constants: { width } };
-      plan.launch(probes, settings, signals, Int32Array.from(probed), firstRow, turn);
+      plan.launch(probes, settings, signals, Int32Array.from(probed), firstRow, iteration);
     }
     const filters = circuit.stages.find(({ kind }) => kind === 'filters');
     if (filters)

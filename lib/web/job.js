@@ -54,7 +54,7 @@ export class Job {
     this.mayBorrow = mayBorrow;
     this.cells = size[0] * size[1] * size[2];
     this.operationsPerCell = work.cost(size, params);
-    this.turnsPerCell = work.turns(size, params);
+    this.iterationsPerCell = work.iterations(size, params);
     this.bytesBound = bindings.reduce((sum, { byteLength }) => sum + byteLength, 0);
     this.words = new Uint32Array(4 * vectorCount(program));
     this.words.set(size, SIZE);

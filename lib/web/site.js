@@ -2,7 +2,7 @@
 // lib/placement/site.js, which weighs microseconds over thousands of calls with a fine clock. Here a
 // launch takes a hundred times as long, the clock is coarse, and one wrong call can freeze the page.
 
-import { ENDLESS_CREDIT, RISKY_TURNS } from '../placement/bounds.js';
+import { ENDLESS_CREDIT, RISKY_ITERATIONS } from '../placement/bounds.js';
 import { formatRoughly, formatTime } from '../format.js';
 import { WebBuffer } from './buffer.js';
 import { currentGl, currentGpu } from './drivers.js';
@@ -66,7 +66,7 @@ export class WebSite {
     const cells = size[0] * size[1] * size[2];
     const operations = (this.#operations = Math.max(cells * this.#work.cost(size, params), 1));
     const { onHost, onGpu } = bytesToMove(bindings);
-    const isRisky = cells * this.#work.turns(size, params) > RISKY_TURNS;
+    const isRisky = cells * this.#work.iterations(size, params) > RISKY_ITERATIONS;
     this.#race = this.#stopClock = undefined;
     if (this.#reproducible) this.#boundToJs ??= operations * JS_OPERATION < COMPILING / 10;
     const isSmall = operations < SURELY_JS && onGpu === 0 && !isRisky;

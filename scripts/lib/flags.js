@@ -1,4 +1,4 @@
-// How the sources are read when node-gyp is not in charge. src/binding.gyp says the same.
+// How the sources are read when node-gyp is not in charge. binding.gyp says the same.
 const EVERY_FILE = ['-Isrc', '-D_GNU_SOURCE', '-Wall', '-Wextra'];
 const BINDING = [
   '-std=c++17',

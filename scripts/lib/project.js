@@ -13,12 +13,14 @@ export const readJson = (file) => JSON.parse(fs.readFileSync(inRoot(file), 'utf8
 /** The path of a program that a development dependency supplies. */
 export const npmTool = (name) => inRoot('node_modules/.bin', name);
 
+const BUILT = ['build', 'test/core/build'];
+
 /** Paths from the root of the files under `folder` that match, leaving out build products. */
 export function listFiles(folder, pattern) {
   if (!fs.existsSync(inRoot(folder))) return [];
   return fs
     .readdirSync(inRoot(folder), { withFileTypes: true })
-    .filter(({ name }) => name !== 'build' && name !== 'node_modules')
+    .filter(({ name }) => name !== 'node_modules' && !BUILT.includes(path.posix.join(folder, name)))
     .flatMap((entry) => {
       const file = `${folder}/${entry.name}`;
       if (entry.isDirectory()) return listFiles(file, pattern);

@@ -12,18 +12,18 @@ bool bk_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *)
 typedef struct {
   void (*job)(void *);
   void *argument;
-} errand;
+} closure;
 
-static void *run_errand(void *argument) {
-  const errand *e = argument;
+static void *run_closure(void *argument) {
+  const closure *e = argument;
   e->job(e->argument);
   return NULL;
 }
 
 void bk_run_on_deep_stack(void (*job)(void *), void *argument) {
-  errand e = {job, argument};
+  closure e = {job, argument};
   pthread_t thread;
-  if (bk_thread_start(&thread, BK_DEEP_STACK_BYTES, run_errand, &e)) {
+  if (bk_thread_start(&thread, BK_DEEP_STACK_BYTES, run_closure, &e)) {
     pthread_join(thread, NULL);
   } else {
     job(argument);

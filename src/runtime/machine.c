@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "breakeven.h"
-#include "runtime/hash.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

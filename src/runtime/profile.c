@@ -1,21 +1,21 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "runtime/realm.h"
+#include "runtime/env.h"
 
 enum { FIRST_CAPACITY = 256, MAX_EVENTS = 1 << 20 };
 
 void bk_profile_start(bk_context *context) {
-  bk_realm_lock(context->realm);
+  bk_env_lock(context->env);
   bk_free(context->profile.events);
   context->profile = (bk_profile){.running = true, .start = bk_context_now(context)};
-  bk_realm_unlock(context->realm);
+  bk_env_unlock(context->env);
 }
 
 const bk_event *bk_profile_stop(bk_context *context, size_t *count) {
-  bk_realm_lock(context->realm);
+  bk_env_lock(context->env);
   context->profile.running = false;
-  bk_realm_unlock(context->realm);
+  bk_env_unlock(context->env);
   *count = context->profile.count;
   return context->profile.events;
 }
@@ -31,7 +31,7 @@ static bool make_room(bk_profile *profile) {
   return true;
 }
 
-void bk_profile_add(const bk_meter *meter, bk_event_kind kind, const bk_processor *processor,
+void bk_profile_add(const bk_meter *meter, bk_event_kind kind, const bk_device *device,
                     double start, uint64_t bytes, double device_seconds) {
   bk_profile *profile = &meter->context->profile;
   if (!profile->running || start < profile->start) return;
@@ -40,7 +40,7 @@ void bk_profile_add(const bk_meter *meter, bk_event_kind kind, const bk_processo
   bk_event *event = &profile->events[profile->count++];
   *event = (bk_event){
       .kind = kind,
-      .device = processor->id,
+      .device = device->id,
       .start = start - profile->start,
       .seconds = end - start,
       .device_seconds = device_seconds,

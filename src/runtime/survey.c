@@ -37,21 +37,21 @@ typedef struct {
 
 static uint64_t nanoseconds(double seconds) { return (uint64_t)(fmin(seconds, 1e6) * 1e9); }
 
-static void key_for_costs(const bk_processor *processor, char key[KEY_SIZE]) {
-  snprintf(key, KEY_SIZE, "costs " RECORD_VERSION "|%s|%s|%s", processor->backend->name,
-           processor->info.name, processor->info.driver);
+static void key_for_costs(const bk_device *device, char key[KEY_SIZE]) {
+  snprintf(key, KEY_SIZE, "costs " RECORD_VERSION "|%s|%s|%s", device->backend->name,
+           device->info.name, device->info.driver);
 }
 
 // False when there is no point in searching.
 static bool key_for_search(const bk_system *system, char key[KEY_SIZE]) {
   uint64_t fingerprint = 0;
   bool possible = bk_may_have_gpu(&fingerprint) || !system->built_in;
-  snprintf(key, KEY_SIZE, "search " RECORD_VERSION "|%s|%" PRIx64, system->processors[0].info.name,
+  snprintf(key, KEY_SIZE, "search " RECORD_VERSION "|%s|%" PRIx64, system->devices[0].info.name,
            fingerprint);
   return possible && system->driver_count > 1;
 }
 
-static bool learn_costs(bk_system *system, bk_processor *gpu) {
+static bool learn_costs(bk_system *system, bk_device *gpu) {
   char key[KEY_SIZE];
   key_for_costs(gpu, key);
   if (bk_disk_cache_get(&system->disk, key, &gpu->costs, sizeof gpu->costs) &&
@@ -72,10 +72,10 @@ static bool search_driver(bk_system *system, size_t driver) {
   bool conclusive = count > 0 || error.status == BK_ERROR_UNAVAILABLE;
   for (size_t i = 0; i < count && survey->gpu_count < BK_MAX_GPUS; i++) {
     int id = (int)(driver * BK_DEVICES_PER_BACKEND + i);
-    bk_device_type type = system->processors[id].info.type;
+    bk_device_type type = system->devices[id].info.type;
     // A software device has only the cores that the host's own code already uses.
     if (type == BK_DEVICE_SOFTWARE || type == BK_DEVICE_CPU) continue;
-    bk_processor *gpu = system->background.cancelled ? NULL : bk_processor_open(system, id, &error);
+    bk_device *gpu = system->background.cancelled ? NULL : bk_device_open(system, id, &error);
     if (gpu && learn_costs(system, gpu)) {
       survey->gpus[survey->gpu_count] = gpu;
       survey->gpu_count++;
@@ -147,7 +147,7 @@ void bk_survey_recall(bk_system *system) {
   survey->search_price = nanoseconds(fmax(price, LEAST_SEARCH_PRICE));
 }
 
-const bk_costs *bk_survey_costs(const bk_system *system, const bk_processor *gpu) {
+const bk_costs *bk_survey_costs(const bk_system *system, const bk_device *gpu) {
   const bk_survey *survey = &system->survey;
   for (int i = 0; i < survey->gpu_count; i++) {
     if (survey->gpus[i] == gpu) return &gpu->costs;

@@ -3,7 +3,7 @@
 #ifndef BK_RUNTIME_SURVEY_H
 #define BK_RUNTIME_SURVEY_H
 
-#include "runtime/costs.h"
+#include "runtime/calibration.h"
 #include "runtime/worker.h"
 
 enum { BK_MAX_GPUS = 4 };
@@ -27,7 +27,7 @@ typedef struct {
   atomic_uint_fast64_t search_price;         // likewise in nanoseconds
   _Atomic bk_search_state state;
   bk_job search;
-  struct bk_processor *gpus[BK_MAX_GPUS];  // open, measured and fit for automatic placement
+  struct bk_device *gpus[BK_MAX_GPUS];  // open, measured and fit for automatic placement
   atomic_int gpu_count;
 } bk_survey;
 
@@ -35,7 +35,7 @@ void bk_survey_init(bk_survey *survey);
 // Takes up what earlier processes found. Only the first call does anything.
 void bk_survey_recall(bk_system *system);
 // A GPU's costs or, for one that the search has not measured, the prospect's.
-const bk_costs *bk_survey_costs(const bk_system *system, const struct bk_processor *gpu);
+const bk_costs *bk_survey_costs(const bk_system *system, const struct bk_device *gpu);
 // Counts time spent on the host, and measures the host once that has paid for it.
 void bk_survey_count_host_time(bk_system *system, double seconds);
 // Counts time that a GPU might have saved, and starts the search once that would pay for it.

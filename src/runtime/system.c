@@ -1,10 +1,10 @@
 #include "runtime/system.h"
 
+#include "backends/gpu/library.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/thread.h"
-#include "gpu/library.h"
-#include "runtime/program_cache.h"
+#include "runtime/cache/program_cache.h"
 
 enum { MAX_RELEASED_BYTES = 32 << 20 };
 
@@ -19,11 +19,11 @@ static void add_driver(bk_system *system, const bk_backend *backend) {
   pthread_mutex_init(&system->drivers[position].lock, NULL);
   for (size_t i = 0; i < BK_DEVICES_PER_BACKEND; i++) {
     int id = (int)(position * BK_DEVICES_PER_BACKEND + i);
-    bk_processor *processor = &system->processors[id];
-    processor->id = id;
-    processor->backend = backend;
-    processor->is_host = backend->is_host;
-    pthread_mutex_init(&processor->lock, NULL);
+    bk_device *device = &system->devices[id];
+    device->id = id;
+    device->backend = backend;
+    device->is_host = backend->is_host;
+    pthread_mutex_init(&device->lock, NULL);
   }
 }
 
@@ -60,9 +60,9 @@ void bk_system_destroy(bk_system *system) {
   bk_worker_destroy(&system->background);
   bk_program_cache_clear(system);
   for (size_t id = 0; id < system->driver_count * BK_DEVICES_PER_BACKEND; id++) {
-    bk_processor *processor = &system->processors[id];
-    if (processor->device) processor->backend->close(processor->device);
-    pthread_mutex_destroy(&processor->lock);
+    bk_device *device = &system->devices[id];
+    if (device->handle) device->backend->close(device->handle);
+    pthread_mutex_destroy(&device->lock);
   }
   for (size_t i = 0; i < system->driver_count; i++) pthread_mutex_destroy(&system->drivers[i].lock);
   pthread_mutex_destroy(&system->lock);
@@ -76,9 +76,9 @@ bool bk_system_uses_drivers(const bk_system *system) {
 bool bk_system_prepare_exit(bk_system *system) {
   bool busy = bk_worker_cancel(&system->background) || system->driver_calls > 0;
   for (size_t id = 0; id < system->driver_count * BK_DEVICES_PER_BACKEND && !busy; id++) {
-    bk_processor *processor = &system->processors[id];
-    busy = processor->has_queued || pthread_mutex_trylock(&processor->lock) != 0;
-    if (!busy) pthread_mutex_unlock(&processor->lock);
+    bk_device *device = &system->devices[id];
+    busy = device->has_queued || pthread_mutex_trylock(&device->lock) != 0;
+    if (!busy) pthread_mutex_unlock(&device->lock);
   }
   return busy;
 }
@@ -96,7 +96,7 @@ typedef struct {
   bk_error *error;
   bk_device_info *found;  // to list; otherwise device `index` is opened
   size_t count, index;
-  bk_device *opened;
+  bk_backend_device *opened;
 } start_up;
 
 static void list_or_open(void *argument) {
@@ -131,7 +131,7 @@ size_t bk_driver_list(bk_system *system, size_t position, bk_error *why) {
     start(system, &listing);
     driver->count = listing.count < BK_DEVICES_PER_BACKEND ? listing.count : BK_DEVICES_PER_BACKEND;
     for (size_t i = 0; i < driver->count; i++) {
-      system->processors[position * BK_DEVICES_PER_BACKEND + i].info = found[i];
+      system->devices[position * BK_DEVICES_PER_BACKEND + i].info = found[i];
     }
     driver->listed = driver->count > 0 || driver->why.status != BK_ERROR_MEMORY;
   }
@@ -150,11 +150,11 @@ size_t bk_list_devices(bk_system *system, size_t backend,
   }
   size_t count = bk_driver_list(system, backend, why);
   for (size_t i = 0; i < count; i++) {
-    const bk_processor *processor = &system->processors[backend * BK_DEVICES_PER_BACKEND + i];
-    const bk_device_info *info = &processor->info;
+    const bk_device *device = &system->devices[backend * BK_DEVICES_PER_BACKEND + i];
+    const bk_device_info *info = &device->info;
     devices[i] = (bk_device_description){
-        .id = processor->id,
-        .backend = processor->backend->name,
+        .id = device->id,
+        .backend = device->backend->name,
         .name = info->name,
         .type = types[info->type],
         .driver = info->driver,
@@ -167,79 +167,78 @@ size_t bk_list_devices(bk_system *system, size_t backend,
   return count;
 }
 
-bk_processor *bk_processor_open(bk_system *system, int id, bk_error *error) {
+bk_device *bk_device_open(bk_system *system, int id, bk_error *error) {
   if (id < 0 || (size_t)id >= system->driver_count * BK_DEVICES_PER_BACKEND) {
     bk_fail(error, BK_ERROR_INVALID, "there is no device %d", id);
     return NULL;
   }
   size_t position = (size_t)id / BK_DEVICES_PER_BACKEND;
   size_t index = (size_t)id % BK_DEVICES_PER_BACKEND;
-  bk_processor *processor = &system->processors[id];
-  if (processor->device) return processor;
+  bk_device *device = &system->devices[id];
+  if (device->handle) return device;
   size_t count = bk_driver_list(system, position, error);
   if (index >= count) {
     if (count) bk_fail(error, BK_ERROR_UNAVAILABLE, "there is no device %d", id);
     return NULL;
   }
   pthread_mutex_lock(&system->drivers[position].lock);
-  if (!processor->device) {
-    start_up opening = {processor->backend, error, .index = index};
+  if (!device->handle) {
+    start_up opening = {device->backend, error, .index = index};
     start(system, &opening);
-    processor->device = opening.opened;
+    device->handle = opening.opened;
   }
-  bool opened = processor->device != NULL;
+  bool opened = device->handle != NULL;
   pthread_mutex_unlock(&system->drivers[position].lock);
-  return opened ? processor : NULL;
+  return opened ? device : NULL;
 }
 
-bk_device *bk_processor_enter(bk_processor *processor) {
-  pthread_mutex_lock(&processor->lock);
-  return processor->device;
+bk_backend_device *bk_device_enter(bk_device *device) {
+  pthread_mutex_lock(&device->lock);
+  return device->handle;
 }
 
-void bk_processor_leave(bk_processor *processor) { pthread_mutex_unlock(&processor->lock); }
+void bk_device_leave(bk_device *device) { pthread_mutex_unlock(&device->lock); }
 
-bool bk_processor_launch(bk_processor *processor, bk_code *code, const bk_launch *launch,
-                         bk_error *error) {
-  const bk_backend *backend = processor->backend;
-  if (processor->is_host) return backend->launch(processor->device, code, launch, error);
-  bool launched = backend->launch(bk_processor_enter(processor), code, launch, error);
-  processor->has_queued = true;
-  bk_processor_leave(processor);
+bool bk_device_launch(bk_device *device, bk_code *code, const bk_launch *launch, bk_error *error) {
+  const bk_backend *backend = device->backend;
+  if (device->is_host) return backend->launch(device->handle, code, launch, error);
+  bool launched = backend->launch(bk_device_enter(device), code, launch, error);
+  device->has_queued = true;
+  bk_device_leave(device);
   return launched;
 }
 
-bool bk_processor_finish(bk_processor *processor, bk_error *error) {
-  if (processor->is_host) return true;
-  bool finished = processor->backend->finish(bk_processor_enter(processor), error);
-  processor->has_queued = !finished;
-  bk_processor_leave(processor);
+bool bk_device_finish(bk_device *device, bk_error *error) {
+  if (device->is_host) return true;
+  bool finished = device->backend->finish(bk_device_enter(device), error);
+  device->has_queued = !finished;
+  bk_device_leave(device);
   return finished;
 }
 
 // A driver frees memory only once the work queued on it is done, so this now and then waits.
-void bk_processor_release(bk_processor *processor, bk_memory *memory, size_t bytes) {
-  bk_device *device = bk_processor_enter(processor);
-  processor->backend->release(device, memory);
-  processor->released_bytes = processor->has_queued ? processor->released_bytes + bytes : 0;
-  if (processor->released_bytes > MAX_RELEASED_BYTES) {
+void bk_device_release(bk_device *device, bk_memory *memory, size_t bytes) {
+  bk_backend_device *handle = bk_device_enter(device);
+  device->backend->release(handle, memory);
+  device->released_bytes = device->has_queued ? device->released_bytes + bytes : 0;
+  if (device->released_bytes > MAX_RELEASED_BYTES) {
     bk_error error;  // a real failure will meet the next call too
-    processor->has_queued = !processor->backend->finish(device, &error);
-    processor->released_bytes = 0;
+    device->has_queued = !device->backend->finish(handle, &error);
+    device->released_bytes = 0;
   }
-  bk_processor_leave(processor);
+  bk_device_leave(device);
 }
 
-bk_code *bk_processor_compile(bk_system *system, bk_processor *processor, const bk_ir *ir,
-                              const bk_facts *facts, bk_error *error) {
+bk_code *bk_device_compile(bk_system *system, bk_device *device, const bk_ir *ir,
+                           const bk_facts *facts, bk_error *error) {
   bk_compile_request request = {
       .ir = ir,
       .facts = facts,
       .cache = bk_disk_cache_enabled(&system->disk) ? &system->disk.binaries : NULL,
       .plain = system->plain,
   };
-  system->driver_calls += !processor->is_host;
-  bk_code *code = processor->backend->compile(processor->device, &request, error);
-  system->driver_calls -= !processor->is_host;
+  system->driver_calls += !device->is_host;
+  bk_code *code = device->backend->compile(device->handle, &request, error);
+  system->driver_calls -= !device->is_host;
   return code;
 }

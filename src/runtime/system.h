@@ -5,27 +5,27 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "backend.h"
+#include "backends/backend.h"
+#include "base/list.h"
 #include "breakeven.h"
-#include "runtime/disk_cache.h"
-#include "runtime/list.h"
+#include "runtime/cache/disk_cache.h"
 #include "runtime/survey.h"
 
-enum { BK_MAX_PROCESSORS = BK_MAX_BACKENDS * BK_DEVICES_PER_BACKEND };
+enum { BK_MAX_DEVICES = BK_MAX_BACKENDS * BK_DEVICES_PER_BACKEND };
 
 // A device as the runtime keeps it. Once opened, it stays open as long as the system does.
-typedef struct bk_processor {
+typedef struct bk_device {
   int id;
   bool is_host;
   const bk_backend *backend;
   bk_device_info info;
-  _Atomic(bk_device *) device;
+  _Atomic(bk_backend_device *) handle;
   pthread_mutex_t lock;    // makes the backend's calls one at a time
   atomic_bool has_queued;  // whether its driver may still be working
   size_t released_bytes;   // that queued work may still be holding on to
   atomic_bool failed;      // automatic placement then avoids it
   bk_costs costs;          // of a GPU: fixed before it appears in the survey
-} bk_processor;
+} bk_device;
 
 typedef struct {
   const bk_backend *backend;
@@ -38,7 +38,7 @@ typedef struct {
 struct bk_system {
   bk_driver_listing drivers[BK_MAX_BACKENDS];
   size_t driver_count;
-  bk_processor processors[BK_MAX_PROCESSORS];  // the first is the host
+  bk_device devices[BK_MAX_DEVICES];  // the first is the host
   bool plain, built_in;
   double (*clock)(void);
   uint64_t host_memory;
@@ -51,27 +51,26 @@ struct bk_system {
   atomic_int shared_count;
 
   bk_worker background;     // starts drivers and compiles for them
-  atomic_int driver_calls;  // that are in progress outside a processor's lock
+  atomic_int driver_calls;  // that are in progress outside a device's lock
   atomic_bool has_loaded_driver;
   bk_survey survey;
 };
 
-static inline bk_processor *bk_host(bk_system *system) { return &system->processors[0]; }
+static inline bk_device *bk_host(bk_system *system) { return &system->devices[0]; }
 
 // Loads the driver if need be. Gives how many devices it has.
 size_t bk_driver_list(bk_system *system, size_t position, bk_error *why);
 // NULL when there is no such device or it cannot be opened.
-bk_processor *bk_processor_open(bk_system *system, int id, bk_error *error);
+bk_device *bk_device_open(bk_system *system, int id, bk_error *error);
 
 // Brackets a call into a GPU's backend.
-bk_device *bk_processor_enter(bk_processor *processor);
-void bk_processor_leave(bk_processor *processor);
+bk_backend_device *bk_device_enter(bk_device *device);
+void bk_device_leave(bk_device *device);
 
-bool bk_processor_launch(bk_processor *processor, bk_code *code, const bk_launch *launch,
-                         bk_error *error);
-void bk_processor_release(bk_processor *processor, bk_memory *memory, size_t bytes);
-bool bk_processor_finish(bk_processor *processor, bk_error *error);
-bk_code *bk_processor_compile(bk_system *system, bk_processor *processor, const bk_ir *ir,
-                              const bk_facts *facts, bk_error *error);
+bool bk_device_launch(bk_device *device, bk_code *code, const bk_launch *launch, bk_error *error);
+void bk_device_release(bk_device *device, bk_memory *memory, size_t bytes);
+bool bk_device_finish(bk_device *device, bk_error *error);
+bk_code *bk_device_compile(bk_system *system, bk_device *device, const bk_ir *ir,
+                           const bk_facts *facts, bk_error *error);
 
 #endif

@@ -49,8 +49,8 @@ endif
 FLAGS := -std=c11 -g -pthread -ffp-contract=off -Wall -Wextra -Werror $(VARIANT_FLAGS) $(CFLAGS)
 INCLUDES := -D_GNU_SOURCE -I$(SRC) -I.
 
-CORE := $(filter-out $(LEFT_OUT),$(shell find $(SRC) -name build -prune -o -name '*.c' -print))
-HEADERS := $(filter-out $(SRC)/node/%,$(wildcard $(SRC)/*.h $(SRC)/*/*.h))
+CORE := $(filter-out $(LEFT_OUT),$(shell find $(SRC) -name '*.c'))
+HEADERS := $(filter-out $(SRC)/bindings/%,$(shell find $(SRC) -name '*.h'))
 OBJECTS := $(CORE:$(SRC)/%.c=$(OUT)/src/%.o) $(patsubst %.c,$(OUT)/%.o,$(wildcard support/*.c))
 TESTS := $(basename $(wildcard *_$(KIND).c))
 PROGRAMS := $(TESTS:%=$(OUT)/%)

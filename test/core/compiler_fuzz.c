@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "ir/decode.h"
-#include "ir/print.h"
-#include "ir/validate.h"
-#include "shader/shader.h"
-#include "simd/generate.h"
+#include "compiler/cpu/generate.h"
+#include "compiler/gpu/print/shader.h"
+#include "compiler/ir/decode.h"
+#include "compiler/ir/print.h"
+#include "compiler/ir/validate.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"

@@ -1,7 +1,7 @@
 // The tests' own tools: random programs must be valid and varied, and the comparison able to fail.
 #include <stdio.h>
 
-#include "ir/validate.h"
+#include "compiler/ir/validate.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
@@ -24,14 +24,15 @@ static void programs_are_valid_and_use_every_opcode(void) {
 }
 
 static void the_interpreter_agrees_with_itself(void) {
-  bk_device *device = test_need(test_interpreter_backend.open(0, NULL));
+  bk_backend_device *device = test_need(test_interpreter_backend.open(0, NULL));
   CHECK_EQUAL(test_random_programs(device, 100), 0);
   device->backend->close(device);
 }
 
 static bk_op right_op, wrong_op;
 
-static bk_code *miscompile(bk_device *device, const bk_compile_request *request, bk_error *error) {
+static bk_code *miscompile(bk_backend_device *device, const bk_compile_request *request,
+                           bk_error *error) {
   bk_ir *ir = test_need(test_interpreter_backend.compile(device, request, error));
   for (bk_value at = 0; at < ir->count; at++) {
     if (ir->instrs[at].op == right_op) ir->instrs[at].op = (uint8_t)wrong_op;
@@ -47,7 +48,7 @@ static void a_wrong_opcode_is_noticed(void) {
       {BK_OP_QUOT_U, BK_OP_QUOT},   {BK_OP_ATOMIC_ADD, BK_OP_STORE}};
   bk_backend backend = test_interpreter_backend;
   backend.compile = miscompile;
-  bk_device device = {.backend = &backend};
+  bk_backend_device device = {.backend = &backend};
   for (size_t i = 0; i < TEST_COUNT(mistakes); i++) {
     right_op = mistakes[i][0];
     wrong_op = mistakes[i][1];

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/gpu.h"
+#include "backends/gpu/gpu.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
@@ -18,17 +18,17 @@ static const char cell_number[] =
     "output i32; parameter i32\n"
     "%x = thread 0; %y = thread 1; %z = thread 2; %w = size 0; %h = size 1; %n = param 0\n"
     "%t0 = mul %z %h; %t1 = add %t0 %y; %t2 = mul %t1 %w; %cell = add %t2 %x\n"
-    "%l = loop %n %cell; %k = turn %l; %s = carried 0 %l; %t = xor %s %k; end_loop %t\n"
+    "%l = loop %n %cell; %k = iteration %l; %s = carried 0 %l; %t = xor %s %k; end_loop %t\n"
     "%r = result 0 %l; store 0 %cell %r";
 
-static bk_code *compile(bk_device *device, const char *text, bk_error *error) {
+static bk_code *compile(bk_backend_device *device, const char *text, bk_error *error) {
   bk_ir *ir = test_parse(text);
   bk_code *code = device->backend->compile(device, &(bk_compile_request){.ir = ir}, error);
   bk_ir_free(ir);
   return code;
 }
 
-static bk_launch launch_over(const bk_view *view) {
+static bk_launch launch_over(const bk_device_view *view) {
   return (bk_launch){.size = {view->length, 1, 1}, .views = view};
 }
 
@@ -36,7 +36,7 @@ static long dispatches(void) {
   return test_shim_calls_of("clEnqueueNDRangeKernel") + test_shim_calls_of("glDispatchCompute");
 }
 
-static void devices_are_described(bk_device *device) {
+static void devices_are_described(bk_backend_device *device) {
   bk_device_info listed[8];
   REQUIRE(device->backend->list(listed, 8, NULL) > 0);
   CHECK(listed[0].name[0] && !strcmp(listed[0].name, device->info.name));
@@ -53,7 +53,7 @@ static void devices_are_described(bk_device *device) {
   CHECK_CONTAINS(error.message, test_shim.missing);
 }
 
-static void random_transfer(bk_device *device, bk_memory *memory, unsigned char *model,
+static void random_transfer(bk_backend_device *device, bk_memory *memory, unsigned char *model,
                             unsigned char *other, int32_t size, test_random *random) {
   const bk_backend *backend = device->backend;
   size_t bytes = (size_t)test_between(random, 0, test_chance(random, 25) ? size / 2 : 300);
@@ -80,7 +80,7 @@ static void random_transfer(bk_device *device, bk_memory *memory, unsigned char 
   }
 }
 
-static void transfers_of_any_size_and_offset_are_exact(bk_device *device) {
+static void transfers_of_any_size_and_offset_are_exact(bk_backend_device *device) {
   enum { SIZE = (18 << 20) + 2 };  // half of it is more than any staging holds
   const bk_backend *backend = device->backend;
   unsigned char *model = test_need(malloc(SIZE)), *other = test_need(malloc(SIZE));
@@ -106,14 +106,14 @@ static long transfers(void) {
 }
 
 // Unified memory is bound as it is; pinned memory moves in one transfer each way.
-static void shared_memory_needs_no_staging(bk_device *device) {
+static void shared_memory_needs_no_staging(bk_backend_device *device) {
   enum { LENGTH = 1 << 20, BYTES = 4 * LENGTH };
   const bk_backend *backend = device->backend;
   bool unified = device->info.unified_memory;
   void *host = NULL;
   bk_memory *shared = test_need(backend->alloc_shared(device, BYTES, &host, NULL));
-  bk_view view = {.memory = unified ? shared : backend->alloc(device, BYTES, NULL),
-                  .length = LENGTH};
+  bk_device_view view = {.memory = unified ? shared : backend->alloc(device, BYTES, NULL),
+                         .length = LENGTH};
   bk_code *code = test_need(compile(device, add_one, NULL));
   bk_launch launch = launch_over(&view);
   int32_t *values = host;
@@ -135,10 +135,10 @@ static void shared_memory_needs_no_staging(bk_device *device) {
   backend->release(device, shared);
 }
 
-static void the_queue_is_bounded_and_launches_are_timed(bk_device *device) {
+static void the_queue_is_bounded_and_launches_are_timed(bk_backend_device *device) {
   enum { LAUNCHES = 1000 };
   const bk_backend *backend = device->backend;
-  bk_view view = {.memory = test_need(backend->alloc(device, 4, NULL)), .length = 1};
+  bk_device_view view = {.memory = test_need(backend->alloc(device, 4, NULL)), .length = 1};
   bk_code *code = test_need(compile(device, add_one, NULL));
   bk_launch launch = launch_over(&view);
   CHECK(backend->zero(device, view.memory, 0, 4, NULL));
@@ -159,16 +159,17 @@ static void the_queue_is_bounded_and_launches_are_timed(bk_device *device) {
   backend->release(device, view.memory);
 }
 
-static long dispatches_for(bk_device *device, int32_t x, int32_t y, int32_t z, int32_t turns) {
+static long dispatches_for(bk_backend_device *device, int32_t x, int32_t y, int32_t z,
+                           int32_t iterations) {
   test_case *c = test_case_parse(cell_number, (int32_t[]){x, y, z}, (int32_t[]){x * y * z});
-  c->params[0].i32 = turns;
+  c->params[0].i32 = iterations;
   long before = dispatches();
   CHECK(test_agrees(device, c, (test_options){0}));
   test_case_free(c);
   return dispatches() - before;
 }
 
-static void long_launches_are_split(bk_device *device) {
+static void long_launches_are_split(bk_backend_device *device) {
   bk_gpu *gpu = (bk_gpu *)device;
   gpu->slice_work = 4e5;
   gpu->limits.units = 1;
@@ -178,7 +179,7 @@ static void long_launches_are_split(bk_device *device) {
   CHECK_EQUAL(dispatches_for(device, 101, 21, 3, 1), 2 * 2 * 2);
 }
 
-static void a_row_may_have_more_than_65535_groups(bk_device *device) {
+static void a_row_may_have_more_than_65535_groups(bk_backend_device *device) {
   ((bk_gpu *)device)->limits.threads = 1;
   test_case *c = test_case_parse(add_one, (int32_t[]){66001, 1, 1}, (int32_t[]){66001});
   CHECK(test_agrees(device, c, (test_options){0}));
@@ -189,7 +190,7 @@ static long builds_from_source(void) {
   return test_shim_calls_of("clCreateProgramWithSource") + test_shim_calls_of("glLinkProgram");
 }
 
-static void binaries_are_reused_and_bad_ones_rebuilt(bk_device *device) {
+static void binaries_are_reused_and_bad_ones_rebuilt(bk_backend_device *device) {
   test_memory_cache cache = test_memory_cache_create();
   test_options options = {.cache = &cache.base};
   test_case *c = test_case_parse(add_one, (int32_t[]){50, 1, 1}, (int32_t[]){50});
@@ -209,7 +210,7 @@ static void binaries_are_reused_and_bad_ones_rebuilt(bk_device *device) {
   test_memory_cache_free(&cache);
 }
 
-static void a_refused_shader_gives_the_log(bk_device *device) {
+static void a_refused_shader_gives_the_log(bk_backend_device *device) {
   test_shim.from = "uint thread0";
   test_shim.to = "uint thread0 = no_such_name, x";
   bk_error error = {0};
@@ -222,10 +223,10 @@ static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 // As the runtime does it: compiling overlaps everything, and the rest takes turns.
 static void *use_from_a_thread(void *argument) {
   enum { LAUNCHES = 50 };
-  bk_device *device = argument;
+  bk_backend_device *device = argument;
   const bk_backend *backend = device->backend;
   bk_code *code = test_need(compile(device, add_one, NULL));
-  bk_view view = {.length = 1};
+  bk_device_view view = {.length = 1};
   bk_launch launch = launch_over(&view);
   int32_t count = 0;
   for (int step = 0; step <= LAUNCHES; step++) {
@@ -244,7 +245,7 @@ static void *use_from_a_thread(void *argument) {
   return NULL;
 }
 
-static void any_thread_may_use_a_device(bk_device *device) {
+static void any_thread_may_use_a_device(bk_backend_device *device) {
   pthread_t threads[4];
   for (size_t i = 0; i < TEST_COUNT(threads); i++) {
     REQUIRE(!pthread_create(&threads[i], NULL, use_from_a_thread, device));

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backends/gl/gl.h"
+#include "backends/gpu/library.h"
 #include "base/alloc.h"
-#include "gl/gl.h"
-#include "gpu/library.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
@@ -19,7 +19,7 @@ static const char program[] =
     "%x = thread 0; %a = load 0 %x; %b = load 1 %x; %c = load 2 %x; %d = add %b %c\n"
     "store 3 %x %a; atomic_add 4 %x %d; fail 3 %x";
 
-static bk_device *device;
+static bk_backend_device *device;
 static test_case *sample;
 static bk_code *compiled;
 static atomic_long allocations_left;
@@ -62,7 +62,7 @@ static void sweep(bool (*attempt)(bk_error *error)) {
 }
 
 static bool open_another(bk_error *error) {
-  bk_device *other = device->backend->open(0, error);
+  bk_backend_device *other = device->backend->open(0, error);
   if (!other) return false;
   CHECK(!strcmp(other->info.name, device->info.name));
   CHECK(other->info.max_buffer == device->info.max_buffer &&
@@ -76,7 +76,7 @@ static bool list_devices(bk_error *error) {
   return device->backend->list(listed, 4, error) > 0;
 }
 
-static void while_opening(bk_device *opened) {
+static void while_opening(bk_backend_device *opened) {
   device = opened;
   sweep(open_another);
   // Listing makes the same calls as opening, after some of its own.
@@ -95,7 +95,7 @@ static bool compare(test_options options, bk_error *error) {
   return outcome != TEST_REFUSED;
 }
 
-static void begin(bk_device *opened) {
+static void begin(bk_backend_device *opened) {
   device = opened;
   sample = test_case_parse(program, (int32_t[]){700, 1, 1}, (int32_t[]){700, 99, 0, 700, 650});
 }
@@ -111,7 +111,7 @@ static bool compile(bk_error *error) {
   return code != NULL;
 }
 
-static void while_compiling(bk_device *opened) {
+static void while_compiling(bk_backend_device *opened) {
   begin(opened);
   cache = test_memory_cache_create();
   keeps_cache = false;
@@ -123,7 +123,7 @@ static void while_compiling(bk_device *opened) {
   test_case_free(sample);
 }
 
-static bk_code *give_compiled(bk_device *unused, const bk_compile_request *request,
+static bk_code *give_compiled(bk_backend_device *unused, const bk_compile_request *request,
                               bk_error *error) {
   (void)unused;
   (void)request;
@@ -131,14 +131,14 @@ static bk_code *give_compiled(bk_device *unused, const bk_compile_request *reque
   return compiled;
 }
 
-static void keep_compiled(bk_device *unused, bk_code *code) {
+static void keep_compiled(bk_backend_device *unused, bk_code *code) {
   (void)unused;
   (void)code;
 }
 
 static bool run(bk_error *error) { return compare((test_options){0}, error); }
 
-static void while_running(bk_device *opened) {
+static void while_running(bk_backend_device *opened) {
   begin(opened);
   const bk_backend *real = device->backend;
   compiled = test_need(real->compile(device, &(bk_compile_request){.ir = sample->ir}, NULL));
@@ -187,13 +187,13 @@ static bool move(bk_error *error) {
   return moved;
 }
 
-static void while_moving_data(bk_device *opened) {
+static void while_moving_data(bk_backend_device *opened) {
   device = opened;
   sweep(move);
 }
 
 // The runtime would run it again elsewhere, and so add twice.
-static void a_launch_that_wrote_anything_blames_the_device(bk_device *opened) {
+static void a_launch_that_wrote_anything_blames_the_device(bk_backend_device *opened) {
   enum { CELLS = 3 };
   device = opened;
   const bk_backend *backend = device->backend;
@@ -201,8 +201,8 @@ static void a_launch_that_wrote_anything_blames_the_device(bk_device *opened) {
   ((bk_gpu *)device)->max_groups[0] = 1;
   bk_ir *ir = test_parse("update i32; %x = thread 0; %one = const 1; atomic_add 0 %x %one");
   bk_code *code = test_need(backend->compile(device, &(bk_compile_request){.ir = ir}, NULL));
-  bk_view view = {test_need(backend->alloc(device, CELLS * sizeof(int32_t), NULL)),
-                  .length = CELLS};
+  bk_device_view view = {test_need(backend->alloc(device, CELLS * sizeof(int32_t), NULL)),
+                         .length = CELLS};
   test_shim.lacks_memory = true;
   int partial = 0;
   for (int timed = 0; timed < 2; timed++) {
@@ -228,7 +228,7 @@ static void a_launch_that_wrote_anything_blames_the_device(bk_device *opened) {
 }
 
 // It may be another caller's work that failed, and the driver need not say so again.
-static void nothing_is_read_after_a_failed_wait(bk_device *opened) {
+static void nothing_is_read_after_a_failed_wait(bk_backend_device *opened) {
   device = opened;
   const bk_backend *backend = device->backend;
   int32_t word = 0;

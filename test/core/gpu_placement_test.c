@@ -3,7 +3,7 @@
 #include "support/shim.h"
 #include "support/world.h"
 
-enum { LENGTH = 1 << 16, TURNS = 100, MOST_CALLS = 100 };
+enum { LENGTH = 1 << 16, ITERATIONS = 100, MOST_CALLS = 100 };
 
 static void check_moving_there(bk_context *context) {
   bk_survey_recall(world.system);
@@ -18,14 +18,14 @@ static void check_moving_there(bk_context *context) {
   bk_kernel *kernel = world_kernel(context, WORLD_SPIN);
   static float values[LENGTH];
   values[LENGTH - 1] = 0;
-  bk_range arrays[] = {world_array(values, LENGTH), world_array(values, LENGTH)};
+  bk_view arrays[] = {world_array(values, LENGTH), world_array(values, LENGTH)};
   int calls = 0;
   for (world.report.device = 0; calls < MOST_CALLS && !world.report.device; calls++) {
-    CHECK(world_launch(kernel, arrays, 2, &(double){TURNS}));
+    CHECK(world_launch(kernel, arrays, 2, &(double){ITERATIONS}));
     world_settle();
   }
   CHECK(calls > 1 && calls < MOST_CALLS);
-  CHECK_EQUAL(values[LENGTH - 1], calls * TURNS);
+  CHECK_EQUAL(values[LENGTH - 1], calls * ITERATIONS);
   bk_kernel_release(kernel);
 }
 
@@ -34,10 +34,10 @@ static void check_backend(const bk_backend *backend) {
   const bk_backend *backends[] = {&bk_simd_backend, backend};
   bk_system_desc desc = {.backends = backends, .backend_count = 2};
   world = (test_world){.system = test_need(bk_system_create(&desc, NULL))};
-  world.realm = test_need(bk_realm_create(world.system, &(bk_realm_desc){0}, NULL));
+  world.env = test_need(bk_env_create(world.system, &(bk_env_desc){0}, NULL));
   bk_error why;
   if (bk_driver_list(world.system, 0, &why) && bk_driver_list(world.system, 1, &why)) {
-    world.system->processors[world_device(1)].info.type = BK_DEVICE_DISCRETE;
+    world.system->devices[world_device(1)].info.type = BK_DEVICE_DISCRETE;
     bk_context *context = world_context(WORLD_AUTOMATIC, 0);
     check_moving_there(context);
     bk_context_release(context);

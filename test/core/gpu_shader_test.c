@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "ir/text.h"
+#include "base/text.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/interpreter.h"
@@ -33,7 +33,7 @@ static void use_edge_values(test_case *c) {
   test_case_fill(c);
 }
 
-static void check_case(bk_device *device, test_case *c) {
+static void check_case(bk_backend_device *device, test_case *c) {
   CHECK(test_agrees(device, c, (test_options){.plain = true}));
   test_case_free(c);
 }
@@ -55,9 +55,11 @@ static test_case *integer_operations(void) {
   return c;
 }
 
-static void integer_edges_are_exact(bk_device *device) { check_case(device, integer_operations()); }
+static void integer_edges_are_exact(bk_backend_device *device) {
+  check_case(device, integer_operations());
+}
 
-static void constant_operands_change_nothing(bk_device *device) {
+static void constant_operands_change_nothing(bk_backend_device *device) {
   static const int32_t constants[] = {0, 1, 16, 65536, -1, INT32_MIN};
   static const char *const ops[] = {"mul_high_u", "quot", "rem", "quot_u", "rem_u", "shr"};
   bk_text text = {0};
@@ -74,7 +76,7 @@ static void constant_operands_change_nothing(bk_device *device) {
   check_case(device, c);
 }
 
-static void a_wrong_opcode_is_noticed(bk_device *device) {
+static void a_wrong_opcode_is_noticed(bk_backend_device *device) {
   test_case *c = integer_operations();
   test_shim.from = "UINT(max(";
   test_shim.to = "UINT(min(";
@@ -83,7 +85,7 @@ static void a_wrong_opcode_is_noticed(bk_device *device) {
 }
 
 // What a compiler that takes floats for real numbers would simplify.
-static void floats_are_not_regrouped(bk_device *device) {
+static void floats_are_not_regrouped(bk_backend_device *device) {
   test_case *c = row_case(
       "input f32; input f32; output f32; output f32; output f32; output f32; output f32\n"
       "output i32; output f32; %x = thread 0; %a = load 0 %x; %b = load 1 %x\n"
@@ -101,7 +103,7 @@ static void floats_are_not_regrouped(bk_device *device) {
   check_case(device, c);
 }
 
-static void whole_quotients_and_roots_are_exact(bk_device *device) {
+static void whole_quotients_and_roots_are_exact(bk_backend_device *device) {
   test_case *c = row_case(
       "input f32; input f32; input f32; output f32; output f32; %x = thread 0\n"
       "%a = load 0 %x; %b = load 1 %x; %c = load 2 %x\n"
@@ -128,7 +130,7 @@ static void whole_quotients_and_roots_are_exact(bk_device *device) {
 }
 
 // Every half, every other element type, and doubles that are only converted.
-static void elements_convert_exactly(bk_device *device) {
+static void elements_convert_exactly(bk_backend_device *device) {
   enum { HALVES = 1 << 16 };
   test_case *c = row_case(
       "input f16; input f32; input f64; input i8; input u16; input i32\n"
@@ -151,13 +153,13 @@ static void elements_convert_exactly(bk_device *device) {
   check_case(device, c);
 }
 
-static test_outcome outcome_of(bk_device *device, test_case *c, bk_error *error) {
+static test_outcome outcome_of(bk_backend_device *device, test_case *c, bk_error *error) {
   test_outcome outcome = test_compare(device, c, (test_options){0}, error);
   test_case_free(c);
   return outcome;
 }
 
-static void double_arithmetic_needs_f64(bk_device *device) {
+static void double_arithmetic_needs_f64(bk_backend_device *device) {
   bk_error error = {0};
   test_case *c =
       row_case("update f64; %x = thread 0; %a = load 0 %x; %b = mul %a %a; store 0 %x %b", 9);
@@ -165,7 +167,7 @@ static void double_arithmetic_needs_f64(bk_device *device) {
   CHECK_EQUAL(error.status, BK_ERROR_UNSUPPORTED);
 }
 
-static void any_number_of_arguments_fits(bk_device *device) {
+static void any_number_of_arguments_fits(bk_backend_device *device) {
   enum { INPUTS = 19, PARAMETERS = 300 };
   static const char *const elements[] = {"i32", "u8", "i16"};
   bk_text text = {0};
@@ -187,13 +189,13 @@ static void any_number_of_arguments_fits(bk_device *device) {
   check_case(device, finished_case(&text, 37));
 }
 
-static int32_t fault_of(bk_device *device, const char *text, int32_t outer, int32_t inner) {
+static int32_t fault_of(bk_backend_device *device, const char *text, int32_t outer, int32_t inner) {
   enum { THREADS = 300, BYTES = 4 * THREADS + sizeof(bk_fault) };
   const bk_backend *backend = device->backend;
   bk_ir *ir = test_parse(text);
   bk_code *code = test_need(backend->compile(device, &(bk_compile_request){.ir = ir}, NULL));
   bk_memory *memory = test_need(backend->alloc(device, BYTES, NULL));
-  bk_view views[] = {{.memory = memory, .offset = sizeof(bk_fault), .length = THREADS}, {0}};
+  bk_device_view views[] = {{.memory = memory, .offset = sizeof(bk_fault), .length = THREADS}, {0}};
   bk_launch launch = {.size = {THREADS, 1, 1},
                       .views = views,
                       .params = (bk_scalar[]){{outer}, {inner}},
@@ -210,8 +212,8 @@ static int32_t fault_of(bk_device *device, const char *text, int32_t outer, int3
 }
 
 // Both work out m * n, by way of loads from an empty input. In the second, one thread uses up its
-// turns before a loop with barriers.
-static void loops_cut_short_are_reported(bk_device *device) {
+// iterations before a loop with barriers.
+static void loops_cut_short_are_reported(bk_backend_device *device) {
   static const char nest[] =
       "output i32; input i32; parameter i32; parameter i32\n"
       "%x = thread 0; %m = param 0; %n = param 1; %zero = const 0; %one = const 1\n"
@@ -221,10 +223,11 @@ static void loops_cut_short_are_reported(bk_device *device) {
   static const char staged[] =
       "output i32; input i32; parameter i32; parameter i32\n"
       "%x = thread 0; %m = param 0; %n = param 1; %zero = const 0; %five = const 5\n"
-      "%is_five = eq %x %five; %turns = select %is_five %m %zero\n"
-      "%o = loop %turns %zero; %s = carried 0 %o; %b = load 1 %s; end_loop %b; %none = result 0 "
+      "%is_five = eq %x %five; %iterations = select %is_five %m %zero\n"
+      "%o = loop %iterations %zero; %s = carried 0 %o; %b = load 1 %s; end_loop %b; %none = result "
+      "0 "
       "%o\n"
-      "%l = loop %n %none; %k = turn %l; %t = carried 0 %l\n"
+      "%l = loop %n %none; %k = iteration %l; %t = carried 0 %l\n"
       "%a = load 1 %k; %u = add %t %a; %v = add %u %m; end_loop %v; %total = result 0 %l\n"
       "store 0 %x %total";
   int32_t past_limit = device->info.loop_limit ? BK_FAULT_DRIVER_LOOP_LIMIT : 0;
@@ -236,7 +239,7 @@ static void loops_cut_short_are_reported(bk_device *device) {
 }
 
 // Rusticl offers llvmpipe through OpenCL as well.
-static void loops_can_be_watched_in_either_dialect(bk_device *device) {
+static void loops_can_be_watched_in_either_dialect(bk_backend_device *device) {
   static const char count[] =
       "output i32; input i32; parameter i32; parameter i32\n"
       "%x = thread 0; %m = param 0; %zero = const 0; %n = param 1\n"
@@ -247,7 +250,7 @@ static void loops_can_be_watched_in_either_dialect(bk_device *device) {
   CHECK_CONTAINS(test_shim_source(), "witness");
 }
 
-static void deep_nesting_is_right_or_refused(bk_device *device) {
+static void deep_nesting_is_right_or_refused(bk_backend_device *device) {
   static const int depths[] = {60, BK_MAX_DEPTH};
   for (size_t i = 0; i < TEST_COUNT(depths); i++) {
     bk_text text = {0};
@@ -263,17 +266,17 @@ static void deep_nesting_is_right_or_refused(bk_device *device) {
   }
 }
 
-static void the_largest_local_arrays_work(bk_device *device) {
+static void the_largest_local_arrays_work(bk_backend_device *device) {
   check_case(device,
              row_case("input i32; output i32; local i32 64535; local f32 1001; %x = thread 0\n"
-                      "%n = const 900; %step = const 71; %l = loop %n; %k = turn %l\n"
+                      "%n = const 900; %step = const 71; %l = loop %n; %k = iteration %l\n"
                       "%i = mul %k %step; %v = add %k %x; store 2 %i %v\n"
                       "%f = to_float %v; store 3 %k %f; end_loop; %g = load 3 %x; %h = to_int %g\n"
                       "%j = mul %x %step; %r = load 2 %j; %s = add %r %h; store 1 %x %s",
                       300));
 }
 
-static void kernels_that_differ_in_data_share_a_shader(bk_device *device) {
+static void kernels_that_differ_in_data_share_a_shader(bk_backend_device *device) {
   char *first = NULL;
   for (int serial = 5; serial < 7; serial++) {
     bk_text text = {0};
@@ -289,7 +292,7 @@ static void kernels_that_differ_in_data_share_a_shader(bk_device *device) {
   free(first);
 }
 
-static void random_programs_agree(bk_device *device) {
+static void random_programs_agree(bk_backend_device *device) {
   CHECK_EQUAL(test_random_programs(device, test_is_gl(device) ? 25 : 5), 0);
 }
 

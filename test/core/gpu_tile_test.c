@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "gpu/gpu.h"
-#include "ir/validate.h"
+#include "backends/gpu/gpu.h"
+#include "compiler/ir/validate.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
@@ -14,7 +14,7 @@
   "input " element "; input " element                                              \
   "; output f32; parameter i32\n"                                                  \
   "%x = thread 0; %y = thread 1; %w = size 0; %n = param 0; %zero = const.f32 0\n" \
-  "%l = loop %n %zero; %k = turn %l; %sum = carried 0 %l\n"                        \
+  "%l = loop %n %zero; %k = iteration %l; %sum = carried 0 %l\n"                   \
   "  %row = mul %y %n; %i = add %row %k; %a = load 0 %i;" b_index                  \
   "; %b = load 1 %j\n"                                                             \
   "  %next = fma %a %b %sum\n"                                                     \
@@ -29,7 +29,7 @@ static const char all_pairs[] =
     "input f32; output f32; update i32; parameter i32\n"
     "%x = thread 0; %n = param 0; %zero = const.f32 0; %one = const 1; %two = const 2\n"
     "%own = mul %x %two; %px = load 0 %own\n"
-    "%l = loop %n %zero; %k = turn %l; %sum = carried 0 %l; %other = ne %k %x\n"
+    "%l = loop %n %zero; %k = iteration %l; %sum = carried 0 %l; %other = ne %k %x\n"
     "  %if = if %other; %i = mul %k %two; %j = add %i %one; %qx = load 0 %i; %mass = load 0 %j\n"
     "    %d = sub %px %qx; %size = abs %d; %pull = mul %size %mass; %more = add %sum %pull\n"
     "  else %more; end_if %sum; %next = result 0 %if\n"
@@ -38,7 +38,7 @@ static const char all_pairs[] =
 static const char matrix_vector[] =
     "input i8; input i32; output i32; parameter i32\n"
     "%x = thread 0; %n = param 0; %zero = const 0; %row = mul %x %n\n"
-    "%l = loop %n %zero; %k = turn %l; %sum = carried 0 %l\n"
+    "%l = loop %n %zero; %k = iteration %l; %sum = carried 0 %l\n"
     "  %i = add %row %k; %a = load 0 %i; %b = load 1 %k; %p = mul %a %b; %next = add %sum %p\n"
     "end_loop %next; %r = result 0 %l; store 2 %x %r";
 
@@ -47,8 +47,8 @@ static const char convolution[] =
     "input f32; input f32; output f32; parameter i32\n"
     "%x = thread 0; %y = thread 1; %z = thread 2; %w = size 0; %h = size 1; %n = param 0\n"
     "%zero = const.f32 0; %one = const 1; %rows = const 17; %channels = const 21\n"
-    "%outer = loop %rows %zero; %dy = turn %outer; %before = carried 0 %outer\n"
-    "  %l = loop %channels %before; %c = turn %l; %sum = carried 0 %l\n"
+    "%outer = loop %rows %zero; %dy = iteration %outer; %before = carried 0 %outer\n"
+    "  %l = loop %channels %before; %c = iteration %l; %sum = carried 0 %l\n"
     "    %t0 = mul %c %h; %t1 = add %t0 %y; %t2 = add %t1 %dy; %t3 = mul %t2 %w; %i = add %t3 %x\n"
     "    %i1 = add %i %one; %left = load 0 %i; %right = load 0 %i1; %edge = sub %right %left\n"
     "    %u0 = mul %z %n; %u1 = add %u0 %c; %j = add %u1 %dy; %weight = load 1 %j\n"
@@ -123,13 +123,13 @@ static void tiles_keep_within_the_limits(void) {
 static void loops_that_threads_leave_apart_get_no_barriers(void) {
   static const char *const programs[] = {
       "input i32; output i32; %x = thread 0; %zero = const 0\n"
-      "%l = loop %x %zero; %k = turn %l; %s = carried 0 %l; %a = load 0 %k; %t = add %s %a\n"
+      "%l = loop %x %zero; %k = iteration %l; %s = carried 0 %l; %a = load 0 %k; %t = add %s %a\n"
       "end_loop %t; %r = result 0 %l; store 1 %x %r",
       "input i32; output i32; %x = thread 0; %zero = const 0; %n = const 500\n"
-      "%l = loop %n %zero; %k = turn %l; %s = carried 0 %l; %a = load 0 %k; %t = add %s %a\n"
+      "%l = loop %n %zero; %k = iteration %l; %s = carried 0 %l; %a = load 0 %k; %t = add %s %a\n"
       "%found = eq %a %x; exit %found %s; end_loop %t; %r = result 0 %l; store 1 %x %r",
       "input i32; update i32; %x = thread 0; %zero = const 0; %n = load 1 %zero\n"
-      "%l = loop %n %x; %k = turn %l; %s = carried 0 %l; %a = load 0 %k; %t = xor %s %a\n"
+      "%l = loop %n %x; %k = iteration %l; %s = carried 0 %l; %a = load 0 %k; %t = xor %s %a\n"
       "end_loop %t; %r = result 0 %l; store 1 %x %r"};
   for (size_t i = 0; i < TEST_COUNT(programs); i++) {
     bk_ir *ir = test_parse(programs[i]);
@@ -140,30 +140,30 @@ static void loops_that_threads_leave_apart_get_no_barriers(void) {
   }
 }
 
-static void check_tiled(bk_device *device, test_case *c, unsigned knows) {
+static void check_tiled(bk_backend_device *device, test_case *c, unsigned knows) {
   CHECK(test_agrees(device, c, (test_options){.knows = knows}));
   CHECK(strstr(test_shim_source(), "BARRIER;"));
   test_case_free(c);
 }
 
 // Few units make even these small launches take the widest tiles.
-static void use_few_units(bk_device *device) { ((bk_gpu *)device)->limits.units = 1; }
+static void use_few_units(bk_backend_device *device) { ((bk_gpu *)device)->limits.units = 1; }
 
-static void products_are_right_at_odd_sizes(bk_device *device) {
+static void products_are_right_at_odd_sizes(bk_backend_device *device) {
   use_few_units(device);
   check_tiled(device, product_case(product, 127, 121, 37), TEST_KNOWS_ALL);
   if (test_shim.guise == TEST_AS_IT_IS) return;
   check_tiled(device, product_case(transposed_halves, 61, 29, 19), 0);
 }
 
-static void staged_loops_of_unknown_length_may_be_short(bk_device *device) {
+static void staged_loops_of_unknown_length_may_be_short(bk_backend_device *device) {
   static const int32_t lengths[] = {0, 1, 64};
   for (size_t i = 0; i < TEST_COUNT(lengths); i++) {
     check_tiled(device, product_case(product, 20, 9, lengths[i]), 0);
   }
 }
 
-static void other_shapes_are_staged_too(bk_device *device) {
+static void other_shapes_are_staged_too(bk_backend_device *device) {
   use_few_units(device);
   test_case *c = test_case_parse(all_pairs, (int32_t[]){601, 1, 1}, (int32_t[]){1202, 601, 2});
   c->params[0].i32 = 601;
@@ -176,7 +176,7 @@ static void other_shapes_are_staged_too(bk_device *device) {
   check_tiled(device, c, TEST_KNOWS_ALL);
 }
 
-static void a_reproducible_sum_keeps_its_order(bk_device *device) {
+static void a_reproducible_sum_keeps_its_order(bk_backend_device *device) {
   test_case *c = product_case(product, 33, 18, 50);
   c->ir->reproducible = true;
   test_random random = {1};
@@ -189,7 +189,7 @@ static void a_reproducible_sum_keeps_its_order(bk_device *device) {
 }
 
 // Picks out the random programs that are tiled. TEST_PROGRAMS is how many of those to run.
-static void random_tiled_programs_are_right(bk_device *device) {
+static void random_tiled_programs_are_right(bk_backend_device *device) {
   use_few_units(device);
   int64_t left = test_setting("TEST_PROGRAMS", test_is_gl(device) ? 8 : 2);
   for (uint64_t seed = (uint64_t)test_setting("TEST_SEED", 1); left > 0; seed++) {

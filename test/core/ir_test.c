@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "ir/decode.h"
-#include "ir/print.h"
-#include "ir/text.h"
+#include "base/text.h"
+#include "compiler/ir/decode.h"
+#include "compiler/ir/print.h"
 #include "support/generator.h"
 #include "support/harness.h"
 #include "support/interpreter.h"
@@ -73,9 +73,9 @@ static void each_broken_rule_is_named(void) {
       {START "if %c; else %i; end_if", "wrong number of values"},
       {START "loop %i %i; end_loop %f", "wrong type"},
       {START "loop %i; if %c; exit %c; else; end_if; end_loop", "directly in a loop"},
-      {START "%l = loop %i; neg %i; turn %l; end_loop", "not in its place"},
+      {START "%l = loop %i; neg %i; iteration %l; end_loop", "not in its place"},
       {START "%l = loop %i %i; result.i32 0 %l; end_loop %i", "not in its place"},
-      {START "%l = loop %i; turn %l; turn %l; end_loop", "appears twice"},
+      {START "%l = loop %i; iteration %l; iteration %l; end_loop", "appears twice"},
       {START "%l = loop %i %i; carried 1 %l; end_loop %i", "no such value"},
       {"local f32 4; input f32", "follows a local"},
       {"local u8 4", "holds f32, f64 or i32"},
@@ -158,7 +158,7 @@ static void the_interpreter_gives_the_documented_answers(void) {
       {FLOAT("add %a %b", 16777216, 1), 16777216},
       {FLOAT("nearest %a", 2.5, 0), 2},
       {FLOAT("min %a %b", 1, nan), NAN},
-      {WHOLE("const 0; %l = loop %a %i %b; %t = turn %l; %p = carried 0 %l; %q = carried 1 %l;"
+      {WHOLE("const 0; %l = loop %a %i %b; %t = iteration %l; %p = carried 0 %l; %q = carried 1 %l;"
              "%c = eq %t %b; exit %c %t %p; %s = add %p %q; end_loop %q %s; %i = result 1 %l", 9, 5), 25},
   };
   // clang-format on
@@ -170,8 +170,9 @@ static void the_interpreter_gives_the_documented_answers(void) {
                    cases[i].text);
     bk_ir *ir = test_parse(text);
     double answer = 0.5;
-    test_interpret(ir, &(bk_launch){{1, 1, 1}, .views = &(bk_view){.host = &answer, .length = 1}},
-                   NULL);
+    test_interpret(
+        ir, &(bk_launch){{1, 1, 1}, .views = &(bk_device_view){.host = &answer, .length = 1}},
+        NULL);
     if (!CHECK(answer == cases[i].answer || (isnan(answer) && isnan(cases[i].answer)))) {
       printf("  %s gives %.17g\n", cases[i].text, answer);
     }

@@ -1,4 +1,4 @@
-#include "simd/pool.h"
+#include "backends/cpu/pool.h"
 
 #include <pthread.h>
 #include <sched.h>

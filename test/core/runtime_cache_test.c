@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/disk_cache.h"
+#include "runtime/cache/disk_cache.h"
 #include "support/world.h"
 
 enum { RECORD = 64 };

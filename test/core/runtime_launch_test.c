@@ -18,16 +18,16 @@ static void begin(int device, const char *program) {
   kernel = world_kernel(context, program);
 }
 
-static void end(bk_range *buffers, size_t count) {
+static void end(bk_view *buffers, size_t count) {
   for (size_t i = 0; i < count; i++) bk_buffer_release(buffers[i].buffer);
   bk_kernel_release(kernel);
   bk_context_release(context);
   world_close();
 }
 
-static bool spin(size_t length, double turns) {
-  bk_range bindings[] = {world_array(ramp, N), world_array(out, length)};
-  return world_launch(kernel, bindings, 2, &turns);
+static bool spin(size_t length, double iterations) {
+  bk_view bindings[] = {world_array(ramp, N), world_array(out, length)};
+  return world_launch(kernel, bindings, 2, &iterations);
 }
 
 static void code_is_shared_by_contexts(void) {
@@ -98,9 +98,9 @@ static void a_queued_fault_reaches_what_depends_on_it(void) {
   for (int between = 0; between <= 100; between += 100) {
     begin(SIM_GPU, WORLD_CHECKED);
     bk_kernel *mirror = world_kernel(context, WORLD_MIRROR);
-    bk_range b[] = {world_buffer(context, N, (float[N]){0, 0, -1}), world_buffer(context, N, ramp),
-                    world_buffer(context, N, NULL), world_buffer(context, N, NULL),
-                    world_buffer(context, N, NULL)};
+    bk_view b[] = {world_buffer(context, N, (float[N]){0, 0, -1}), world_buffer(context, N, ramp),
+                   world_buffer(context, N, NULL), world_buffer(context, N, NULL),
+                   world_buffer(context, N, NULL)};
     CHECK(WORLD_LAUNCH(kernel, b[0], b[2]));
     CHECK(WORLD_LAUNCH(mirror, b[1], b[2], b[3]));
     for (int i = 0; i <= between; i++) CHECK(WORLD_LAUNCH(kernel, b[1], b[4]));
@@ -115,15 +115,15 @@ static void a_queued_fault_reaches_what_depends_on_it(void) {
   }
 }
 
-static bool submit(bk_range input, bk_range output, world_ending *ending) {
-  bk_range bindings[] = {input, output};
+static bool submit(bk_view input, bk_view output, world_ending *ending) {
+  bk_view bindings[] = {input, output};
   bk_call call = world_call(bindings, 2, NULL);
   return bk_kernel_submit(kernel, &call, world_note_end, ending, &world.failure);
 }
 
 static void queued_launches_see_a_snapshot(void) {
   begin(SIM_HOST, WORLD_ACCUMULATE);
-  bk_range b[] = {world_buffer(context, N, ramp), world_buffer(context, N, ramp)};
+  bk_view b[] = {world_buffer(context, N, ramp), world_buffer(context, N, ramp)};
   float values[N] = {10, 20, 30, 40};
   world_ending endings[2] = {0};
   sim.devices[SIM_HOST].stalled = true;
@@ -140,7 +140,7 @@ static void queued_launches_see_a_snapshot(void) {
 
 static void a_queued_failure_reaches_its_output(void) {
   begin(SIM_GPU, WORLD_CHECKED);
-  bk_range result = world_buffer(context, N, NULL);
+  bk_view result = world_buffer(context, N, NULL);
   world_ending ending = {0};
   CHECK(submit(world_array((float[N]){0, 0, -1}, N), result, &ending));
   CHECK(!bk_buffer_read(result, out, &world.failure) && is_the_fault(&world.failure));
@@ -150,7 +150,7 @@ static void a_queued_failure_reaches_its_output(void) {
 
 static void closing_cancels_what_is_queued(void) {
   begin(SIM_HOST, WORLD_ACCUMULATE);
-  bk_range sum = world_buffer(context, N, ramp);
+  bk_view sum = world_buffer(context, N, ramp);
   world_ending endings[3] = {0};
   sim.devices[SIM_HOST].stalled = true;
   for (int i = 0; i < 3; i++) CHECK(submit(world_array(ramp, N), sum, &endings[i]));

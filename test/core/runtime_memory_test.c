@@ -17,7 +17,7 @@ static void begin(int device, uint64_t limit) {
   mirror = world_kernel(context, WORLD_MIRROR);
 }
 
-static void end(bk_range *buffers, size_t count) {
+static void end(bk_view *buffers, size_t count) {
   for (size_t i = 0; i < count; i++) bk_buffer_release(buffers[i].buffer);
   bk_kernel_release(mirror);
   bk_context_release(context);
@@ -49,7 +49,7 @@ static void a_gpu_copies_each_array_once(void) {
 
 static void a_chain_copies_nothing_and_waits_only_at_the_read(void) {
   begin(SIM_GPU, 0);
-  bk_range b[] = {world_buffer(context, N, ones), world_buffer(context, N, NULL)};
+  bk_view b[] = {world_buffer(context, N, ones), world_buffer(context, N, NULL)};
   for (int i = 0; i < 10; i++) {
     CHECK(WORLD_LAUNCH(mirror, b[0], b[1], b[1]));
     CHECK_EQUAL(world.report.bytes_copied, 0);
@@ -62,7 +62,7 @@ static void a_chain_copies_nothing_and_waits_only_at_the_read(void) {
 
 static void a_clone_takes_memory_only_once_written(void) {
   begin(SIM_GPU, 0);
-  bk_range b[] = {world_buffer(context, N, ramp), {.bytes = BYTES}};
+  bk_view b[] = {world_buffer(context, N, ramp), {.bytes = BYTES}};
   b[1].buffer = bk_buffer_clone(b[0].buffer, NULL);
   CHECK_EQUAL(bk_context_memory(context).live, BYTES);
   CHECK(bk_buffer_clear(world_part(b[1], 1, 2), &world.failure));
@@ -75,7 +75,7 @@ static void a_clone_takes_memory_only_once_written(void) {
 static void a_buffer_read_on_two_devices_moves_once(void) {
   begin(SIM_GPU, 0);
   bk_context *host = world_context(SIM_HOST, 0);
-  bk_range b[] = {world_buffer(host, N, ramp), world_buffer(context, N, NULL)};
+  bk_view b[] = {world_buffer(host, N, ramp), world_buffer(context, N, NULL)};
   bk_context_release(host);
   CHECK(WORLD_LAUNCH(mirror, b[0], b[0], b[1]));
   CHECK_EQUAL(world.report.bytes_copied, BYTES);
@@ -95,7 +95,7 @@ static void unified_memory_is_shared(void) {
   float *values = host;
   CHECK(values[N] == 0);
   memcpy(values, ramp, BYTES);
-  bk_range input = world_array(values, N);
+  bk_view input = world_array(values, N);
   CHECK(WORLD_LAUNCH(mirror, input, input, world_array(values + N, N)));
   CHECK(values[N] == 5);
   CHECK_EQUAL(world.report.bytes_copied, 0);
@@ -112,13 +112,13 @@ static void released_memory_is_pooled_within_the_limit(void) {
   bk_memory_figures figures = bk_context_memory(context);
   CHECK(figures.live == 0 && figures.pooled == BYTES);
   CHECK(figures.peak == BYTES && figures.limit == 2 * BYTES);
-  bk_range large = world_buffer(context, 2 * N, (float[2 * N]){0});
+  bk_view large = world_buffer(context, 2 * N, (float[2 * N]){0});
   CHECK_EQUAL(bk_context_memory(context).pooled, 0);
   end(&large, 1);
 }
 
 static void check_spilling(void) {
-  bk_range b[16];
+  bk_view b[16];
   for (int i = 0; i < 16; i++) {
     b[i] = world_buffer(context, N, (float[N]){(float)i});
     CHECK(world_holds(b[0], (float[N]){0}));
@@ -156,8 +156,8 @@ static void the_host_sweeps_and_then_says_what_is_held(void) {
   begin(SIM_HOST, 2 * BYTES);
   world.reclaim = reclaim_when_urged;
   dropped = world_buffer(context, N, ones).buffer;
-  bk_range b[] = {world_buffer(context, N, ones), world_buffer(context, N, ramp),
-                  world_buffer(context, N, NULL)};
+  bk_view b[] = {world_buffer(context, N, ones), world_buffer(context, N, ramp),
+                 world_buffer(context, N, NULL)};
   CHECK(!dropped);
   CHECK(!WORLD_LAUNCH(mirror, b[0], b[1], b[2]));
   CHECK_EQUAL(world.failure.error.status, BK_ERROR_MEMORY);
@@ -170,12 +170,12 @@ static void the_host_sweeps_and_then_says_what_is_held(void) {
 static void malformed_calls_are_refused(void) {
   sim.devices[SIM_GPU].info.max_buffer = BYTES;
   begin(SIM_GPU, 0);
-  bk_range b = world_buffer(context, N, ramp);
+  bk_view b = world_buffer(context, N, ramp);
   CHECK(!WORLD_LAUNCH(mirror, b, b));
   CHECK_CONTAINS(world.failure.error.message, "takes 3 buffers");
   CHECK(!WORLD_LAUNCH(mirror, world_part(b, 1, N), b, b));
   CHECK_CONTAINS(world.failure.error.message, "do not lie within");
-  CHECK(!WORLD_LAUNCH(mirror, (bk_range){b.buffer, NULL, 2, 4}, b, b));
+  CHECK(!WORLD_LAUNCH(mirror, (bk_view){b.buffer, NULL, 2, 4}, b, b));
   CHECK_CONTAINS(world.failure.error.message, "whole 4-byte elements");
   CHECK(!WORLD_LAUNCH(mirror, b, b, world_part(b, 0, 0)));
   CHECK_CONTAINS(world.failure.error.message, "threads");

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
   test_random random;
   bool may_fail;
-  bk_realm *realm;
+  bk_env *env;
   bk_context *contexts[CONTEXTS];
   bk_kernel *kernels[CONTEXTS][PROGRAMS];
   variable variables[BUFFERS + ARRAYS];
@@ -55,12 +55,12 @@ static bool allowed(player *p, bool succeeded) {
 
 static int pick(player *p, int count) { return test_between(&p->random, 0, count - 1); }
 
-static bk_range range_of(const variable *v, int first, int length) {
-  return world_part((bk_range){v->buffer, v->host, 0, 0}, first, length);
+static bk_view view_of(const variable *v, int first, int length) {
+  return world_part((bk_view){v->buffer, v->host, 0, 0}, first, length);
 }
 
 static bool read_back(player *p, const variable *v, float *values) {
-  if (v->buffer) return bk_buffer_read(range_of(v, 0, LENGTH), values, &p->failure);
+  if (v->buffer) return bk_buffer_read(view_of(v, 0, LENGTH), values, &p->failure);
   memcpy(values, v->host, sizeof v->expected);
   return true;
 }
@@ -95,11 +95,11 @@ static void overwrite(player *p, variable *v) {
   float wanted[LENGTH];
   memcpy(wanted, v->expected, sizeof wanted);
   for (int i = 0; i < length; i++) wanted[first + i] = clears ? 0 : (float)pick(p, 10);
-  bk_range range = range_of(v, first, length);
+  bk_view view = view_of(v, first, length);
   if (!v->buffer) memcpy(v->host, wanted, sizeof wanted);
   conclude(p, v, wanted,
-           !v->buffer || (clears ? bk_buffer_clear(range, &p->failure)
-                                 : bk_buffer_write(range, wanted + first, &p->failure)));
+           !v->buffer || (clears ? bk_buffer_clear(view, &p->failure)
+                                 : bk_buffer_write(view, wanted + first, &p->failure)));
 }
 
 static void replace(player *p, variable *v) {
@@ -128,14 +128,14 @@ static void launch(player *p) {
   int context = pick(p, CONTEXTS);
   int count = program == 0 ? 3 : 2;
   int length = pick(p, 2) ? LENGTH : 1 + pick(p, LENGTH);
-  bk_range bindings[3];
+  bk_view bindings[3];
   const float *in[3];
   variable *target = NULL;
   int first = 0;
   for (int i = 0; i < count; i++) {
     target = &p->variables[pick(p, BUFFERS + ARRAYS)];
     first = pick(p, LENGTH - length + 1);
-    bindings[i] = range_of(target, first, length);
+    bindings[i] = view_of(target, first, length);
     in[i] = target->expected + first;
   }
   float wanted[LENGTH];
@@ -167,12 +167,12 @@ static void launch(player *p) {
 
 static void set_up(player *p) {
   bk_error *error = &p->failure.error;
-  MAKE(p, p->realm, bk_realm_create(world.system, &(bk_realm_desc){0}, error));
+  MAKE(p, p->env, bk_env_create(world.system, &(bk_env_desc){0}, error));
   for (int i = 0; i < CONTEXTS; i++) {
     // Room on a GPU for two launches at once, but not for every buffer as well.
     uint64_t limit = i == 1 + SIM_GPU ? 8 * sizeof p->plain[0] : 0;
     bk_context_desc desc = {i > 0, world_device(i - 1), 0, limit};
-    MAKE(p, p->contexts[i], bk_context_create(p->realm, &desc, error));
+    MAKE(p, p->contexts[i], bk_context_create(p->env, &desc, error));
     for (int k = 0; k < PROGRAMS; k++) {
       bk_kernel_desc kernel = {programs[k].words, programs[k].count, "subject", false};
       MAKE(p, p->kernels[i][k], bk_kernel_create(p->contexts[i], &kernel, error));
@@ -195,9 +195,9 @@ static void tear_down(player *p) {
   }
   for (int i = 0; i < BUFFERS; i++) bk_buffer_release(p->variables[i].buffer);
   bk_shared_release(p->shared);
-  bk_realm_cancel(p->realm);
-  expect(p, bk_realm_bytes(p->realm) == 0, "memory is still held");
-  bk_realm_destroy(p->realm);
+  bk_env_cancel(p->env);
+  expect(p, bk_env_bytes(p->env) == 0, "memory is still held");
+  bk_env_destroy(p->env);
 }
 
 static void take_steps(player *p, int steps) {
@@ -275,7 +275,7 @@ static int fail_each_in_turn(atomic_int *countdown, bk_status status) {
     p.may_fail = false;
     for (int i = 0; i < BUFFERS; i++) {
       variable *v = &p.variables[i];
-      conclude(&p, v, p.plain[1], bk_buffer_write(range_of(v, 0, LENGTH), p.plain[1], &p.failure));
+      conclude(&p, v, p.plain[1], bk_buffer_write(view_of(v, 0, LENGTH), p.plain[1], &p.failure));
     }
     take_steps(&p, 40);
     tear_down(&p);
@@ -304,7 +304,7 @@ static void each_step_of_measuring_may_fail(void) {
   for (int i = 0; i < 2; i++) {
     open_world(NULL);
     sim.fail_with = BK_ERROR_DEVICE;
-    bk_processor *gpu = test_need(bk_processor_open(world.system, world_device(SIM_GPU), NULL));
+    bk_device *gpu = test_need(bk_device_open(world.system, world_device(SIM_GPU), NULL));
     bk_costs costs;
     bk_error error = {0};
     int position = 0;

@@ -29,22 +29,22 @@ static void end(void) {
 
 static bool on_gpu(void) { return world.report.device != 0; }
 
-static bool spin_between(bk_kernel *which, bk_range from, bk_range to, double turns) {
-  CHECK(world_launch(which, (bk_range[]){from, to}, 2, &turns));
+static bool spin_between(bk_kernel *which, bk_view from, bk_view to, double iterations) {
+  CHECK(world_launch(which, (bk_view[]){from, to}, 2, &iterations));
   return on_gpu();
 }
 
 // One call on the caller's arrays, after which background work finishes. True if on a GPU.
-static bool spin(size_t length, double turns) {
-  spin_between(kernel, world_array(input, length), world_array(output, length), turns);
+static bool spin(size_t length, double iterations) {
+  spin_between(kernel, world_array(input, length), world_array(output, length), iterations);
   world_settle();
   return on_gpu();
 }
 
 // How many of them ran on a GPU.
-static int spin_often(int calls, size_t length, double turns) {
+static int spin_often(int calls, size_t length, double iterations) {
   int count = 0;
-  for (int i = 0; i < calls; i++) count += spin(length, turns);
+  for (int i = 0; i < calls; i++) count += spin(length, iterations);
   return count;
 }
 
@@ -72,7 +72,7 @@ static void work_that_no_gpu_could_help_loads_no_driver(void) {
 static void calls_go_on_while_the_driver_starts_and_compiles(void) {
   begin(NULL);
   gpu->stalled = true;
-  bk_range from = world_array(input, LARGE), to = world_array(output, LARGE);
+  bk_view from = world_array(input, LARGE), to = world_array(output, LARGE);
   for (int i = 0; i < 20; i++) CHECK(!spin_between(kernel, from, to, HEAVY));
   CHECK_EQUAL(world.report.reason, BK_REASON_PREPARING);
   gpu->stalled = false;
@@ -226,7 +226,7 @@ static void a_chain_runs_partly_on_each_and_light_steps_follow_their_data(void) 
   begin(NULL);
   bk_kernel *light = world_kernel(context, WORLD_SPIN);
   bk_kernel *tiny = world_kernel(context, WORLD_SPIN);
-  bk_range state = world_buffer(context, LARGE, input);
+  bk_view state = world_buffer(context, LARGE, input);
   for (int step = 0; step < 3000; step++) {
     bool settled = step >= 2000;
     CHECK(spin_between(kernel, state, state, HEAVY) || !settled);
@@ -247,7 +247,7 @@ static double iterate_lightly(size_t read_each_step) {
   sim.devices[SIM_HOST].costs.byte = 4e-9;
   gpu->costs.upload_byte = gpu->costs.download_byte = 4e-9;
   begin(NULL);
-  bk_range state = world_buffer(context, MIDDLING, input);
+  bk_view state = world_buffer(context, MIDDLING, input);
   int count = 0;
   for (int step = 0; step < 6000; step++) {
     count += spin_between(kernel, state, state, LIGHT) && step >= 4000;
@@ -281,17 +281,17 @@ static void a_device_whose_limits_could_be_hit_is_avoided(void) {
   CHECK(spin_often(100, LARGE / 2, HEAVY) > 0);
   CHECK_EQUAL(spin_often(100, LARGE / 2, HEAVY + 1), 0);
   CHECK_EQUAL(spin_often(100, LARGE, HEAVY), 0);
-  CHECK(!bk_realm_take_warning(world.realm, &world.failure.error));
+  CHECK(!bk_env_take_warning(world.env, &world.failure.error));
   end();
 }
 
 static void check_one_warning(const char *cause) {
   bk_error warning = {0};
-  CHECK(bk_realm_take_warning(world.realm, &warning));
+  CHECK(bk_env_take_warning(world.env, &warning));
   CHECK_CONTAINS(warning.message, cause);
   CHECK_EQUAL(spin_often(50, LARGE, HEAVY), 0);
   CHECK(world.report.reason == BK_REASON_FALLBACK && world.report.rival == world_device(SIM_GPU));
-  CHECK(!bk_realm_take_warning(world.realm, &warning));
+  CHECK(!bk_env_take_warning(world.env, &warning));
 }
 
 static void a_compile_error_gives_one_warning(void) {
@@ -306,8 +306,8 @@ static void a_compile_error_gives_one_warning(void) {
 static void a_lost_device_loses_only_what_was_only_there(void) {
   begin(NULL);
   spin_often(20, LARGE, HEAVY);
-  bk_range kept = world_buffer(context, LARGE, input);
-  bk_range lost = world_buffer(context, LARGE, NULL);
+  bk_view kept = world_buffer(context, LARGE, input);
+  bk_view lost = world_buffer(context, LARGE, NULL);
   CHECK(spin_between(kernel, kept, lost, HEAVY));
   gpu->lost = true;
   CHECK(!spin_between(kernel, kept, world_array(output, LARGE), HEAVY));
@@ -341,7 +341,7 @@ static void a_pinned_device_throws_instead(void) {
   kernel = world_kernel(context, WORLD_SPIN);
   CHECK(spin(4, LIGHT) && world.report.reason == BK_REASON_PINNED);
   gpu->lost = true;
-  bk_range arrays[] = {world_array(input, 4), world_array(output, 4)};
+  bk_view arrays[] = {world_array(input, 4), world_array(output, 4)};
   CHECK(!world_launch(kernel, arrays, 2, &(double){LIGHT}));
   CHECK_EQUAL(world.failure.error.status, BK_ERROR_DEVICE);
   CHECK_EQUAL(sim.devices[SIM_HOST].launches, 0);

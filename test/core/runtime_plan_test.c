@@ -26,7 +26,7 @@ static void add(const double *numbers, size_t count) {
 }
 
 // The input is mirrored twice, and the first `spun` sums then spin into the output.
-static void write_script(double length, double spun, double turns) {
+static void write_script(double length, double spun, double iterations) {
   double bytes = length * sizeof(float);
   double few = spun * sizeof(float);
   script_length = 0;
@@ -35,7 +35,7 @@ static void write_script(double length, double spun, double turns) {
   ADD(BK_STEP_REPEAT, 0, 0, 0, 1);
   ADD(BK_STEP_LAUNCH, MIRROR, 0, length, 1, 1, INPUT, 0, bytes, INPUT, 0, bytes, FIRST, 0, bytes);
   ADD(BK_STEP_LAUNCH, MIRROR, 0, length, 1, 1, INPUT, 0, bytes, FIRST, 0, bytes, SECOND, 0, bytes);
-  ADD(BK_STEP_LAUNCH, SPIN, 0, spun, 1, 1, SECOND, 0, few, OUTPUT, 0, few, 0, 0, turns);
+  ADD(BK_STEP_LAUNCH, SPIN, 0, spun, 1, 1, SECOND, 0, few, OUTPUT, 0, few, 0, 0, iterations);
   ADD(BK_STEP_END);
 }
 
@@ -45,7 +45,7 @@ static bk_plan *create(bk_context *context) {
 }
 
 static bool run(bk_plan *plan, size_t length, size_t spun, bool queued) {
-  bk_range bindings[] = {world_array(input, length), world_array(output, spun)};
+  bk_view bindings[] = {world_array(input, length), world_array(output, spun)};
   bk_plan_call call = {bindings, 2, (double[]){0}, 1};
   if (!queued) return bk_plan_run(plan, &call, &world.report, &world.failure);
   world_ending ending = {0};
@@ -56,11 +56,11 @@ static bool run(bk_plan *plan, size_t length, size_t spun, bool queued) {
 }
 
 // How many launches of a run go to the GPU, once the plan has settled.
-static int launches_on_gpu(size_t spun, double turns, bool lose_it) {
+static int launches_on_gpu(size_t spun, double iterations, bool lose_it) {
   sim_reset();
   world_open(NULL);
   bk_context *context = world_context(WORLD_AUTOMATIC, 0);
-  write_script(LARGE, (double)spun, turns);
+  write_script(LARGE, (double)spun, iterations);
   bk_plan *plan = test_need(create(context));
   int before = 0;
   for (int i = 0; i < 400; i++) {

@@ -1,4 +1,4 @@
-// Several realms at once on the real thread pool, while a simulated GPU is found and
+// Several envs at once on the real thread pool, while a simulated GPU is found and
 // measured in the background. This is for ThreadSanitizer above all.
 #include <pthread.h>
 #include <stdlib.h>
@@ -15,25 +15,25 @@ static atomic_int mistakes;
 
 // In each round one launch is queued, and the next waits for it.
 static void *add_up(void *unused) {
-  bk_realm *realm = test_need(bk_realm_create(shared_system, &(bk_realm_desc){0}, NULL));
+  bk_env *env = test_need(bk_env_create(shared_system, &(bk_env_desc){0}, NULL));
   float *values = test_need(calloc(LENGTH, sizeof *values));
   bk_failure failure;
   float expected = 0;
   for (int round = 0; round < ROUNDS; round++) {
     bk_context_desc desc = {.pinned = round % 2};
-    bk_context *context = test_need(bk_context_create(realm, &desc, &failure.error));
+    bk_context *context = test_need(bk_context_create(env, &desc, &failure.error));
     bk_kernel *kernel = test_need(bk_kernel_create(context, &spin, &failure.error));
-    bk_range array = world_array(values, LENGTH);
-    bk_range buffer = {.bytes = array.bytes};
+    bk_view array = world_array(values, LENGTH);
+    bk_view buffer = {.bytes = array.bytes};
     buffer.buffer = test_need(bk_buffer_create(context, buffer.bytes, &failure.error));
-    double turns = 100 + round;  // more variants than a program keeps
-    bk_call there = world_call((bk_range[]){array, buffer}, 2, &turns);
-    bk_call back = world_call((bk_range[]){buffer, array}, 2, &turns);
+    double iterations = 100 + round;  // more variants than a program keeps
+    bk_call there = world_call((bk_view[]){array, buffer}, 2, &iterations);
+    bk_call back = world_call((bk_view[]){buffer, array}, 2, &iterations);
     world_ending ending = {0};
     bk_report report;
     bool succeeded = bk_kernel_submit(kernel, &there, world_note_end, &ending, &failure) &&
                      bk_kernel_launch(kernel, &back, &report, &failure) && world_await(&ending);
-    expected += 2 * (float)turns;
+    expected += 2 * (float)iterations;
     mistakes += !succeeded || values[0] != expected || values[LENGTH - 1] != expected;
     bk_survey_count_forgone(shared_system, 0.01);
     bk_survey_count_host_time(shared_system, 0.01);
@@ -42,11 +42,11 @@ static void *add_up(void *unused) {
     bk_context_release(context);
   }
   free(values);
-  bk_realm_destroy(realm);
+  bk_env_destroy(env);
   return unused;
 }
 
-static void realms_share_the_pool_and_the_background_thread(void) {
+static void envs_share_the_pool_and_the_background_thread(void) {
   sim_reset();
   // It does no work at this size, so it must never be chosen: this much memory does not fit.
   sim.devices[SIM_GPU].info.max_buffer = sizeof(float);
@@ -71,7 +71,7 @@ int main(void) {
   bk_ir *ir = test_parse(WORLD_SPIN);
   uint32_t *words = test_encode(ir, &spin.word_count);
   spin.words = words;
-  RUN(realms_share_the_pool_and_the_background_thread);
+  RUN(envs_share_the_pool_and_the_background_thread);
   free(words);
   bk_ir_free(ir);
   return test_summary();

@@ -1,11 +1,11 @@
 // Generated code against the interpreter.
 #include "base/alloc.h"
-#include "ir/text.h"
+#include "base/text.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/shapes.h"
 
-static bk_device *device;
+static bk_backend_device *device;
 static test_random sizes = {1};
 
 static int32_t up_to(int32_t most) { return test_between(&sizes, 1, most); }
@@ -80,7 +80,7 @@ static void division_by_constants_is_exact(void) {
   }
 }
 
-// Each turn hands every value on to its neighbour, in rings of `ring`.
+// Each iteration hands every value on to its neighbour, in rings of `ring`.
 static void check_rotation(int values, int ring) {
   bk_text text = {0};
   bk_text_add(&text, "input i32; output i32; %x = thread 0; %s0 = load 0 %x; %n = const 21\n");

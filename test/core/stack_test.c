@@ -1,8 +1,8 @@
 // Compiling on a thread that has little stack left, as a Worker deep in its own calls has.
 #include "base/alloc.h"
+#include "base/text.h"
 #include "base/thread.h"
-#include "ir/text.h"
-#include "opt/fuse.h"
+#include "compiler/plan/fuse.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/shim.h"
@@ -10,7 +10,7 @@
 enum { SMALL_STACK_BYTES = 160 * 1024 };
 
 typedef struct {
-  bk_device *device;
+  bk_backend_device *device;
   test_case *c;
 } compilation;
 
@@ -36,13 +36,13 @@ static void *compile(void *argument) {
 
 static void *study(void *argument) {
   const compilation *job = argument;
-  bk_habits habits;
+  bk_traits traits;
   bk_facts facts = {{9, 1, 1}, (int64_t[]){9, 9}, NULL};
-  CHECK(bk_study_habits(job->c->ir, &facts, &habits, NULL) && habits.has_loop);
+  CHECK(bk_study_traits(job->c->ir, &facts, &traits, NULL) && traits.has_loop);
   return NULL;
 }
 
-static void on_a_small_stack(void *(*run)(void *), bk_device *device, int depth) {
+static void on_a_small_stack(void *(*run)(void *), bk_backend_device *device, int depth) {
   compilation job = {device, nested_loops(depth)};
   pthread_t thread;
   if (CHECK(bk_thread_start(&thread, SMALL_STACK_BYTES, run, &job))) pthread_join(thread, NULL);
@@ -50,7 +50,7 @@ static void on_a_small_stack(void *(*run)(void *), bk_device *device, int depth)
 }
 
 static void the_optimiser_takes_any_nesting(void) {
-  bk_device *device = test_need(bk_simd_backend.open(0, NULL));
+  bk_backend_device *device = test_need(bk_simd_backend.open(0, NULL));
   for (int depth = 4; depth <= BK_MAX_DEPTH; depth = depth < 32 ? depth + 4 : depth * 2) {
     on_a_small_stack(compile, device, depth);
     on_a_small_stack(study, device, depth);
@@ -58,7 +58,7 @@ static void the_optimiser_takes_any_nesting(void) {
   bk_simd_backend.close(device);
 }
 
-static void a_compiler_has_room(bk_device *device) {
+static void a_compiler_has_room(bk_backend_device *device) {
   on_a_small_stack(compile, device, test_is_gl(device) ? 4 : 48);
 }
 

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <time.h>
 
-#include "gl/context.h"
+#include "backends/gl/context.h"
 #include "support/harness.h"
 
 enum { CALLERS = 4, CALLS = 500 };

@@ -6,12 +6,13 @@
 #include "support/harness.h"
 #include "support/shapes.h"
 
-static bk_device *device;
+static bk_backend_device *device;
 
 static bool run(const test_case *c, bk_code *code, int threads, const atomic_bool *cancelled,
                 bk_error *error) {
-  bk_view views[3];
-  for (int i = 0; i < 3; i++) views[i] = (bk_view){.host = c->data[i], .length = c->lengths[i]};
+  bk_device_view views[3];
+  for (int i = 0; i < 3; i++)
+    views[i] = (bk_device_view){.host = c->data[i], .length = c->lengths[i]};
   bk_launch launch = {
       {c->size[0], c->size[1], c->size[2]}, views, .cpu_threads = threads, .cancelled = cancelled};
   return bk_simd_backend.launch(device, code, &launch, error);

@@ -119,10 +119,10 @@ t.test('work grows with the launch', async (t) => {
   const kernel = 'function (a, n) { let s = 0; for (let i = 0; i < n; i++) s += a[i]; return s; }';
   const { work } = build(kernel, { args: [ARRAY, 'positive'] });
   t.equal(work.fixed, false);
-  t.equal(work.turns([8, 1, 1], [1000]), 1000);
+  t.equal(work.iterations([8, 1, 1], [1000]), 1000);
   t.equal(Math.round(work.cost([8, 1, 1], [1000]) / work.cost([8, 1, 1], [100])), 10);
   const open = build('function (a) { let i = 0; while (a[i]) i++; return i; }');
-  t.equal(open.work.turns([1, 1, 1], []), 2 ** 24);
+  t.equal(open.work.iterations([1, 1, 1], []), 2 ** 24);
   t.ok(
     build('(a) => Math.exp(a[0])').work.cost([1], []) >
       3 * build('(a) => -a[0]').work.cost([1], []),

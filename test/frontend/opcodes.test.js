@@ -5,7 +5,7 @@ import t from 'tap';
 import { encode } from '../../lib/ir/index.js';
 import { OPCODES } from '../../lib/ir/opcodes.js';
 
-const table = readFileSync(new URL('../../src/ir/opcodes.def', import.meta.url), 'utf8');
+const table = readFileSync(new URL('../../src/compiler/ir/opcodes.def', import.meta.url), 'utf8');
 const [forFrontEnds] = table.split('// From here on');
 const names = [...forFrontEnds.matchAll(/^BK_OPCODE\(\w+,\s*"(\w+)"/gm)].map(([, name]) => name);
 
@@ -14,7 +14,7 @@ if (process.env.UPDATE_OPCODES) {
   const [heading] = readFileSync(file, 'utf8').split('[');
   writeFileSync(file, `${heading}[\n${names.map((name) => `  '${name}',\n`).join('')}];\n`);
 } else {
-  t.same(OPCODES, names, 'lib/ir/opcodes.js is in step with src/ir/opcodes.def');
+  t.same(OPCODES, names, 'lib/ir/opcodes.js is in step with src/compiler/ir/opcodes.def');
 }
 
 t.test('encoding', async (t) => {

@@ -8,17 +8,17 @@ import { GPU } from '../../lib/index.js';
 import { inProcess, onEach, resultOf } from '../memory/support.js';
 
 /** Calls a kernel until `until` matches its reason, and tells what the process has loaded. */
-function work({ GPU }, { cells, turns, until = '', status }) {
+function work({ GPU }, { cells, iterations, until = '', status }) {
   const spin = new GPU().createKernel(
-    function (turns) {
+    function (iterations) {
       let value = this.thread.x;
-      for (let i = 0; i < turns; i++) value = value * 0.5 + 1;
+      for (let i = 0; i < iterations; i++) value = value * 0.5 + 1;
       return value;
     },
     { output: [cells] },
   );
   let value;
-  do value = spin(turns)[0];
+  do value = spin(iterations)[0];
   while (!new RegExp(until).test(spin.lastRun.reason));
   if (status) process.exit(status);
   const loaded = process.report.getReport().sharedObjects.join();
@@ -26,7 +26,7 @@ function work({ GPU }, { cells, turns, until = '', status }) {
   return { ...spin.lastRun, value, addon, driver };
 }
 
-const HEAVY = { cells: 2 ** 16, turns: 2000 };
+const HEAVY = { cells: 2 ** 16, iterations: 2000 };
 const SETTLED = 'no GPU|transfers included';
 
 /** Naming the drivers makes the search look for them even where /dev shows no GPU. */
@@ -36,12 +36,12 @@ const withCache = (folder) => ({
 });
 
 t.test('a tiny kernel loads nothing', async (t) => {
-  const run = resultOf(t, work, { cells: 4, turns: 1 });
+  const run = resultOf(t, work, { cells: 4, iterations: 1 });
   t.match(run, { backend: 'js', value: 1, addon: false, driver: false });
 });
 
 onEach(['simd'], 'a large one starts on simd, and loads no driver', (t) => {
-  const run = resultOf(t, work, { cells: 2 ** 18, turns: 1 }, withCache(t.testdir()));
+  const run = resultOf(t, work, { cells: 2 ** 18, iterations: 1 }, withCache(t.testdir()));
   t.match(run, { backend: 'simd', value: 1, reason: /in about \d/, addon: true, driver: false });
 });
 

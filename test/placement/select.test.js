@@ -31,8 +31,8 @@ t.test('each way of naming a device finds the best match', async (t) => {
   t.throws(() => findDevice(DEVICES, '/(/'), { code: 'ERR_SETTING' });
 });
 
-function whereItRuns({ GPU }, options) {
-  const one = new GPU(options).createKernel(() => 1, { output: [1] });
+function whereItRuns({ GPU }, { device }) {
+  const one = new GPU({ device }).createKernel(() => 1, { output: [1] });
   one();
   return one.lastRun;
 }

@@ -4,12 +4,12 @@ import t from 'tap';
 import { Site } from '../../lib/placement/site.js';
 
 /** Calls through a Site as the API does. `times` gives each side's ms for a call, and may change. */
-function simulate({ cost = () => 1, turns = () => 0, fixed = true, ...options }, times) {
+function simulate({ cost = () => 1, iterations = () => 0, fixed = true, ...options }, times) {
   let now = 0;
   let credit = 0;
   let granted;
   const sizes = new Map();
-  const site = new Site({ cost, turns, fixed }, { ...options, now: () => now });
+  const site = new Site({ cost, iterations, fixed }, { ...options, now: () => now });
   const call = (cells, params = [], bindings = [null]) => {
     if (!sizes.has(cells)) sizes.set(cells, [cells, 1, 1]);
     const key = `${cells} ${params} ${bindings}`;
@@ -40,8 +40,12 @@ t.test('tiny calls stay on js without asking again', async (t) => {
 t.test('heavy work never starts on js', async (t) => {
   const times = { js: 1000, native: 1 };
   t.equal(simulate({}, times).call(2 ** 20), 'native');
-  t.equal(simulate({ turns: () => 2 ** 24 }, times).call(64), 'native', 'nor what may be heavy');
-  const bounded = simulate({ cost: (_, [turns]) => turns, fixed: false }, times);
+  t.equal(
+    simulate({ iterations: () => 2 ** 24 }, times).call(64),
+    'native',
+    'nor what may be heavy',
+  );
+  const bounded = simulate({ cost: (_, [iterations]) => iterations, fixed: false }, times);
   t.strictSame([bounded.call(4, [1]), bounded.call(4, [1e7])], ['js', 'native']);
 });
 
@@ -71,13 +75,16 @@ t.test('a close race does not flap', async (t) => {
 });
 
 t.test('a trial of a far slower rival is cut short', async (t) => {
-  const sides = simulate({ turns: () => 2 ** 24 }, { js: 1000, native: 10 }).repeat(10_000, 64);
+  const sides = simulate({ iterations: () => 2 ** 24 }, { js: 1000, native: 10 }).repeat(
+    10_000,
+    64,
+  );
   t.ok(share(sides, 'js') > 0 && share(sides, 'js') < 0.001);
 });
 
 t.test('loops that data ends leave js again when they grow long', async (t) => {
   const times = { js: 0.0002, native: 0.001 };
-  const { repeat } = simulate({ turns: () => 2 ** 24 }, times);
+  const { repeat } = simulate({ iterations: () => 2 ** 24 }, times);
   t.equal(repeat(10_000, 64).at(-1), 'js');
   Object.assign(times, { js: 20, native: 1 });
   t.ok(share(repeat(1000, 64), 'js') < 0.07);

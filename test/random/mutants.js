@@ -9,8 +9,16 @@ import path from 'node:path';
 import { inRoot } from '../../scripts/lib/project.js';
 
 const SIMD = {
-  x64: ['src/simd/x64_vector.c', '{X64_0F | 0x5f, P38 | 0x3d,', '{X64_0F | 0x5f, P38 | 0x3f,'],
-  arm64: ['src/simd/arm64_vector.c', '{0x4e20f400, 0x4ea06400}', '{0x4e20f400, 0x6ea06400}'],
+  x64: [
+    'src/compiler/cpu/x64/vector.c',
+    '{X64_0F | 0x5f, P38 | 0x3d,',
+    '{X64_0F | 0x5f, P38 | 0x3f,',
+  ],
+  arm64: [
+    'src/compiler/cpu/arm64/vector.c',
+    '{0x4e20f400, 0x4ea06400}',
+    '{0x4e20f400, 0x6ea06400}',
+  ],
 };
 
 /** A file, a piece of it and its replacement. Each touches only its own backend. */
@@ -20,13 +28,21 @@ const MUTANTS = {
   // A signed maximum becomes an unsigned one.
   simd: SIMD[process.arch],
   // A maximum of floats becomes a minimum.
-  opencl: ['src/shader/expression.c', '"$0 > $1 || isnan($0)', '"$0 < $1 || isnan($0)'],
-  gl: ['src/shader/expression.c', ': max($0, $1)"', ': min($0, $1)"'],
+  opencl: ['src/compiler/gpu/print/expression.c', '"$0 > $1 || isnan($0)', '"$0 < $1 || isnan($0)'],
+  gl: ['src/compiler/gpu/print/expression.c', ': max($0, $1)"', ': min($0, $1)"'],
 };
 
 const copy = fs.mkdtempSync(path.join(os.tmpdir(), 'breakeven-mutants-'));
 process.on('exit', () => fs.rmSync(copy, { recursive: true }));
-for (const part of ['lib', 'src', 'scripts', 'test/conformance', 'test/random', 'package.json']) {
+for (const part of [
+  'lib',
+  'src',
+  'scripts',
+  'test/conformance',
+  'test/random',
+  'package.json',
+  'binding.gyp',
+]) {
   fs.cpSync(inRoot(part), path.join(copy, part), { recursive: true, preserveTimestamps: true });
 }
 fs.symlinkSync(inRoot('node_modules'), path.join(copy, 'node_modules'));

@@ -53,7 +53,7 @@ export class Op {
  * What an `if` or a loop has been asked to yield.
  * @typedef {object} Control
  * @property {Op} head the condition, or the count
- * @property {Op} turn
+ * @property {Op} iteration
  * @property {Op} [endless] see `loopCount`
  * @property {Op[]} exits the condition of each, for a loop
  * @property {Yield[]} yields
@@ -425,7 +425,7 @@ export class Emitter {
     if (known) return known;
     const head = new Op('alias', node instanceof If ? 'bool' : 'i32', [], 0);
     /** @type {Control} */
-    const control = { head, turn: new Op('turn', 'i32', [], 0), exits: [], yields: [] };
+    const control = { head, iteration: new Op('iteration', 'i32', [], 0), exits: [], yields: [] };
     this.controls.set(node, control);
     this.#later(node, () => {
       if (node.block?.owner) this.control(node.block.owner);

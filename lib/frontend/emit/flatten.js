@@ -1,4 +1,4 @@
-// Puts what the emitter made in order, and threads the cell's budget of turns through it.
+// Puts what the emitter made in order, and threads the cell's budget of iterations through it.
 
 import { isCounter } from '../graph/analyse.js';
 import { Exit, If, Loop } from '../graph/node.js';
@@ -24,14 +24,14 @@ export class Flattener {
   code = [];
   /** @type {Set<import('../graph/node.js').Node>} the budgeted loops, and all around them */
   #spenders = new Set();
-  /** Where the turns that are left were last computed. */
+  /** Where the iterations that are left were last computed. */
   #left = -1;
   /** @type {Map<number, import('./summation.js').LongSums>} by the position of their loop */
   #longSums = new Map();
 
   /**
    * @param {import('./emitter.js').Emitter} emitter
-   * @param {number} loopFault the code for a loop that has run out of turns
+   * @param {number} loopFault the code for a loop that has run out of iterations
    * @param {boolean} [reproducible] forbids fusing, and reordering any sum that rounds
    */
   constructor(emitter, loopFault, reproducible = false) {
@@ -171,16 +171,16 @@ export class Flattener {
   #loop(node, control) {
     const exits = keptExits(node);
     const nests = node.body.nodes.some((inner) => this.#spenders.has(inner));
-    const paysByTurn = node.budgeted && (nests || exits.length > 0);
-    const spends = nests || paysByTurn;
+    const paysByIteration = node.budgeted && (nests || exits.length > 0);
+    const spends = nests || paysByIteration;
     let count = positionOf(control.head);
     if (node.budgeted) {
-      // One turn more than is left, so that running out shows as a negative balance.
+      // One iteration more than is left, so that running out shows as a negative balance.
       const allowed = this.#add('add', 'i32', [this.#left, this.#int(1)]);
       count = this.#add('min', 'i32', [count, allowed]);
-      if (!paysByTurn) {
-        const turns = this.#add('max', 'i32', [count, this.#int(0)]);
-        this.#left = this.#add('sub', 'i32', [this.#left, turns]);
+      if (!paysByIteration) {
+        const iterations = this.#add('max', 'i32', [count, this.#int(0)]);
+        this.#left = this.#add('sub', 'i32', [this.#left, iterations]);
       }
     }
 
@@ -200,7 +200,7 @@ export class Flattener {
 
     const owner = this.#add('loop', 'void', [count, ...this.#yields(control, 0, spends)]);
     this.#noteLongSums(owner, node, control);
-    control.turn.position = this.#add('turn', 'i32', [owner]);
+    control.iteration.position = this.#add('iteration', 'i32', [owner]);
     this.#receive('carried', owner, control, spends);
     if (nests) {
       const carried = control.yields.map((made) => made.carried.position);
@@ -213,7 +213,7 @@ export class Flattener {
       const operands = this.#yields(control, 2 + kept, spends);
       this.#add('exit', 'void', [positionOf(control.exits[kept++]), ...operands]);
     });
-    if (paysByTurn) this.#left = this.#add('sub', 'i32', [this.#left, this.#int(1)]);
+    if (paysByIteration) this.#left = this.#add('sub', 'i32', [this.#left, this.#int(1)]);
     this.#add('end_loop', 'void', this.#yields(control, 1, spends));
     this.#receive('result', owner, control, spends);
     if (endless) this.#failIf(positionOf(endless));
@@ -226,7 +226,7 @@ export class Flattener {
    */
   #noteLongSums(owner, loop, { yields }) {
     const blocks = yields.map(({ node, result }) => {
-      // A counter is computed from its turn, and not added up.
+      // A counter is computed from its iteration, and not added up.
       const sum = node && result.type === 'f32' && !isCounter(node) && this.e.sums.get(node);
       return sum && (node.facts.whole || !this.reproducible) ? blockLength(sum, loop) : Infinity;
     });

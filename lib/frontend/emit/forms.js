@@ -124,9 +124,9 @@ export function flow(e, node, form) {
  * @param {Form} form
  */
 function counter(e, node, step, form) {
-  const { turn } = e.control(node.loop);
+  const { iteration } = e.control(node.loop);
   const [first] = node.args;
-  let moved = e.resize(turn, e.typeOf(form));
+  let moved = e.resize(iteration, e.typeOf(form));
   if (!step.isConstant || step.imm !== 1) moved = e.op('mul', moved, e.form(step, form));
   return first.isConstant && first.imm === 0 ? moved : e.op('add', e.form(first, form), moved);
 }

@@ -14,7 +14,7 @@ import { flow } from './forms.js';
 /** @typedef {import('./emitter.js').Op} Op */
 
 /**
- * A product of whole values. With a `loop`, its turn is one more factor.
+ * A product of whole values. With a `loop`, its iteration is one more factor.
  * @typedef {{ factors: Node[], isNegated: boolean, loop?: import('../graph/node.js').Loop }} Term
  */
 
@@ -88,7 +88,7 @@ function termsOf(node, depth) {
 function sumOf(e, terms, form) {
   const products = terms.map(({ factors, isNegated, loop }) => {
     const values = factors.map((factor) => e.form(factor, form));
-    if (loop) values.push(e.resize(e.control(loop).turn, e.typeOf(form)));
+    if (loop) values.push(e.resize(e.control(loop).iteration, e.typeOf(form)));
     const product = values.reduce((a, b) => e.op('mul', a, b));
     return isNegated ? e.op('neg', product) : product;
   });

@@ -1,4 +1,4 @@
-// How many turns a loop is given.
+// How many iterations a loop is given.
 
 import { INT_MAX, isInt32 } from '../graph/facts.js';
 import { ROUNDINGS } from '../graph/graph.js';
@@ -17,8 +17,8 @@ export function keptExits({ exits, bound }) {
 }
 
 /**
- * The most turns that a loop may begin, before the budget has its say. If `endless` holds, the
- * launch gave a bound too far to count to, and using up the turns is a fault.
+ * The most iterations that a loop may begin, before the budget has its say. If `endless` holds, the
+ * launch gave a bound too far to count to, and using up the iterations is a fault.
  * @param {Emitter} e
  * @param {Loop} loop
  * @returns {{ count: Op, endless?: Op }}

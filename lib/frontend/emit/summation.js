@@ -1,15 +1,15 @@
 // Keeps a long float32 sum from drifting. Its terms are added in blocks, each from zero, and the
 // blocks' sums with Kahan's compensation. A block is an inner loop with a fixed count, which the
-// core tiles and vectorises like any other. A loop that cannot be cut up compensates at every turn.
+// core tiles and vectorises like any other. A loop that cannot be cut up compensates at every iteration.
 import { magnitude } from '../graph/facts.js';
-import { turnsWithin } from '../graph/sums.js';
+import { iterationsWithin } from '../graph/sums.js';
 
 /** @typedef {import('../../ir/index.js').Instruction} Instruction */
 
 /**
  * @typedef {object} LongSums
  * @property {number[]} slots the positions of the sums among what a loop carries
- * @property {number} block how many of its turns make a block
+ * @property {number} block how many of its iterations make a block
  */
 
 /** Equal terms drift the most: by 1 part in 10^5 over a short sum, and in 400,000 over a block. */
@@ -22,14 +22,14 @@ const LONGEST_COPIED = 2000;
 const MOST_COPIED = 20_000;
 
 /**
- * How many turns of a loop to add up at a time; Infinity if the sum is short.
+ * How many iterations of a loop to add up at a time; Infinity if the sum is short.
  * @param {import('../graph/sums.js').Sum} sum
  * @param {import('../graph/node.js').Loop} loop one that carries it
  */
 export function blockLength(sum, loop) {
   const { facts } = sum.total ?? sum.outermost;
   if (facts.whole && magnitude(facts) > MENDABLE) return 1;
-  const within = turnsWithin(sum, loop);
+  const within = iterationsWithin(sum, loop);
   if (loop.most * within <= SHORT_SUM) return Infinity;
   return 2 ** Math.max(Math.floor(Math.log2(BLOCK / within)), 0);
 }
@@ -51,7 +51,7 @@ class Copier {
   made = [];
   /** @type {number[]} where each old value is now */
   #moved = [];
-  /** @type {Map<number, { turn: number, values: number[] }>} for each loop that is being rebuilt */
+  /** @type {Map<number, { iteration: number, values: number[] }>} for each loop that is being rebuilt */
   #current = new Map();
 
   /**
@@ -71,12 +71,12 @@ class Copier {
   copy(from, to, leave) {
     for (let at = from, depth = 0; at < to; at++) {
       const { op, type, imm, args } = this.code[at];
-      const rebuilt = ['turn', 'carried', 'result'].includes(op) && this.#current.get(args[0]);
+      const rebuilt = ['iteration', 'carried', 'result'].includes(op) && this.#current.get(args[0]);
       const sums = this.loops.get(at);
       if (sums) {
         at = this.#rebuild(at, sums);
       } else if (rebuilt) {
-        this.#moved[at] = op === 'turn' ? rebuilt.turn : rebuilt.values[imm];
+        this.#moved[at] = op === 'iteration' ? rebuilt.iteration : rebuilt.values[imm];
       } else {
         depth += Number(op === 'loop') - Number(op === 'end_loop');
         const operands = this.#operands(at);
@@ -100,17 +100,17 @@ class Copier {
     const fromZero = (values) =>
       inits.map((_, slot) => (slots.includes(slot) ? zero : values[slot]));
 
-    /** @type {(turn: number, values: number[], leave?: (operands: number[]) => number[]) => number[]} */
-    const takeTurn = (turn, values, leave) => {
-      this.#current.set(start, { turn, values });
+    /** @type {(iteration: number, values: number[], leave?: (operands: number[]) => number[]) => number[]} */
+    const takeIteration = (iteration, values, leave) => {
+      this.#current.set(start, { iteration, values });
       this.copy(start + 1, end, leave);
       return this.#operands(end);
     };
-    /** @type {(round: number, turns: number, totals: number[]) => number[]} */
-    const takeBlock = (round, turns, totals) => {
+    /** @type {(round: number, iterations: number, totals: number[]) => number[]} */
+    const takeBlock = (round, iterations, totals) => {
       const first = this.#op('mul', round, this.#int(block));
-      return this.#loop(turns, fromZero(totals), (turn, values) =>
-        takeTurn(this.#op('add', first, turn), values),
+      return this.#loop(iterations, fromZero(totals), (iteration, values) =>
+        takeIteration(this.#op('add', first, iteration), values),
       );
     };
 
@@ -118,21 +118,21 @@ class Copier {
     let values;
     const isCrowded = this.made.length - start > MOST_COPIED;
     if (block === 1 || exits || end - start > LONGEST_COPIED || isCrowded) {
-      values = this.#loop(count, compensated, (turn, totals) => {
+      values = this.#loop(count, compensated, (iteration, totals) => {
         /** @param {number[]} operands */
         const leave = ([condition, ...parts]) => [condition, ...this.#settle(slots, totals, parts)];
-        return this.#settle(slots, totals, takeTurn(turn, fromZero(totals), leave));
+        return this.#settle(slots, totals, takeIteration(iteration, fromZero(totals), leave));
       });
     } else {
-      const turns = this.#op('max', count, this.#int(0));
-      const rounds = this.#op('shr', turns, this.#int(Math.log2(block)));
+      const iterations = this.#op('max', count, this.#int(0));
+      const rounds = this.#op('shr', iterations, this.#int(Math.log2(block)));
       const totals = this.#loop(rounds, compensated, (round, before) =>
         this.#settle(slots, before, takeBlock(round, this.#int(block), before)),
       );
-      const rest = this.#op('and', turns, this.#int(block - 1));
+      const rest = this.#op('and', iterations, this.#int(block - 1));
       values = this.#settle(slots, totals, takeBlock(rounds, rest, totals));
     }
-    this.#current.set(start, { turn: -1, values });
+    this.#current.set(start, { iteration: -1, values });
     return end;
   }
 
@@ -162,7 +162,7 @@ class Copier {
   /**
    * @param {number} count
    * @param {number[]} inits
-   * @param {(turn: number, values: number[]) => number[]} body
+   * @param {(iteration: number, values: number[]) => number[]} body
    * @returns {number[]} its results
    */
   #loop(count, inits, body) {
@@ -170,7 +170,7 @@ class Copier {
     /** @param {string} op */
     const receive = (op) =>
       inits.map((init, slot) => this.#add(op, this.made[init].type, [loop], slot));
-    this.#add('end_loop', 'void', body(this.#add('turn', 'i32', [loop]), receive('carried')));
+    this.#add('end_loop', 'void', body(this.#add('iteration', 'i32', [loop]), receive('carried')));
     return receive('result');
   }
 

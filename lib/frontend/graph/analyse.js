@@ -12,7 +12,7 @@ import { Access, If, LocalAccess, Loop, Parameter, Result, resolve } from './nod
 
 const { INT_MAX, INT_MIN, TRANSFER, UINT_MAX, anyFloat, exactly, union, wholeRange } = facts;
 
-/** A loop that is sure to end within this many turns needs no budget. */
+/** A loop that is sure to end within this many iterations needs no budget. */
 const SHORT_LOOP = 2 ** 16;
 const PASSES_BEFORE_WIDENING = 2;
 /** A growing range tries this before infinity, which would leave even a remainder of it wild. */
@@ -150,7 +150,7 @@ class Analysis {
       carried.step &&= resolve(carried.step);
     }
     this.limit(loop);
-    for (const carried of loop.carried) carried.known = this.atStartOfTurn(carried);
+    for (const carried of loop.carried) carried.known = this.atStartOfIteration(carried);
     this.visit(loop.body);
     if (this.narrowing) return;
     // Both ways, so that a row of variables that shift along settles at once.
@@ -187,7 +187,7 @@ class Analysis {
   }
 
   /** @param {Carried} carried */
-  atStartOfTurn(carried) {
+  atStartOfIteration(carried) {
     const first = carried.args[0].facts;
     if (isCounter(carried)) return counterFacts(carried, knownOf, carried.loop.most);
     if (this.passes === 0) return { ...first, fromData: true };
@@ -234,7 +234,7 @@ class Analysis {
 }
 
 /**
- * Whether it is its first value plus a whole step for each turn.
+ * Whether it is its first value plus a whole step for each iteration.
  * @param {Carried} carried
  */
 export function isCounter({ step, args }) {
@@ -244,13 +244,13 @@ export function isCounter({ step, args }) {
 /**
  * @param {Carried} counter
  * @param {(operand: Node) => Facts} factsOf
- * @param {number} turns
+ * @param {number} iterations
  */
-export function counterFacts(counter, factsOf, turns) {
+export function counterFacts(counter, factsOf, iterations) {
   const { bound, budgeted } = counter.loop;
   const first = factsOf(counter.args[0]);
   const step = factsOf(/** @type {Node} */ (counter.step));
-  const range = TRANSFER.add(first, TRANSFER.mul(wholeRange(0, Math.max(turns - 1, 0)), step));
+  const range = TRANSFER.add(first, TRANSFER.mul(wholeRange(0, Math.max(iterations - 1, 0)), step));
   range.minusZero = first.minusZero;
   range.fromData ||= budgeted || !bound;
   if (bound?.counter === counter && bound.replacesExit) {

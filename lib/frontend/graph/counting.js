@@ -86,7 +86,7 @@ function counterIn(loop, node) {
  * @param {Graph} graph
  * @param {Loop} loop
  * @param {Exit} exit
- * @param {boolean} untouched whether the turn has done nothing before this exit
+ * @param {boolean} untouched whether the iteration has done nothing before this exit
  * @returns {import('./node.js').Bound | undefined}
  */
 function boundOf(graph, loop, exit, untouched) {
@@ -111,11 +111,11 @@ function boundOf(graph, loop, exit, untouched) {
   const span = inclusive
     ? graph.op('add', graph.op('floor', distance), one)
     : graph.op('ceil', distance);
-  const turns = isConstant(stride, 1) ? span : graph.op('ceil', graph.op('div', span, stride));
+  const iterations = isConstant(stride, 1) ? span : graph.op('ceil', graph.op('div', span, stride));
 
-  // A test that stays in the loop needs one more turn to begin, unless it sees the stepped counter.
+  // A test that stays in the loop needs one more iteration to begin, unless it sees the stepped counter.
   const replacesExit = untouched && tested === counter;
-  const begun = replacesExit || tested !== counter ? turns : graph.op('add', turns, one);
+  const begun = replacesExit || tested !== counter ? iterations : graph.op('add', iterations, one);
   const count = replacesExit ? begun : graph.select(graph.op('lt', one, begun), begun, one);
   return { exit, counter, limit, upward, stride, span, count, replacesExit, endsOnNaN };
 }

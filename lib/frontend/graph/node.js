@@ -172,7 +172,7 @@ export class Phi extends Node {
  * @property {boolean} upward
  * @property {Node} stride towards the limit
  * @property {Node} span from the counter's start to the limit
- * @property {Node} count how many turns begin
+ * @property {Node} count how many iterations begin
  * @property {boolean} replacesExit the count alone does all that the test did
  * @property {boolean} endsOnNaN
  */
@@ -188,11 +188,11 @@ export class Loop extends Node {
   bounds = [];
   /** @type {Bound | undefined} */
   bound = undefined;
-  /** Whether it draws on the cell's budget of turns. */
+  /** Whether it draws on the cell's budget of iterations. */
   budgeted = false;
-  /** The turns after which it ends silently. */
+  /** The iterations after which it ends silently. */
   cap = Infinity;
-  /** The most turns that it can begin. */
+  /** The most iterations that it can begin. */
   most = Infinity;
 
   /** @param {'for' | 'while' | 'internal'} style */
@@ -202,9 +202,9 @@ export class Loop extends Node {
   }
 }
 
-/** A value at the start of a turn. Its operands are its first value and its next. */
+/** A value at the start of an iteration. Its operands are its first value and its next. */
 export class Carried extends Node {
-  /** @type {Node | undefined} what every turn adds, if that does not change */
+  /** @type {Node | undefined} what every iteration adds, if that does not change */
   step = undefined;
 
   /**
@@ -230,7 +230,7 @@ export class Result extends Node {
 }
 
 export class Exit extends Node {
-  /** @type {Map<Carried, Node>} those that changed since the turn began */
+  /** @type {Map<Carried, Node>} those that changed since the iteration began */
   values = new Map();
 
   /** @param {Node} condition */

@@ -66,18 +66,18 @@ function sumFrom(outermost, users) {
 }
 
 /**
- * The most turns of inner loops for which a sum may be added to, in one turn of a loop that carries it.
+ * The most iterations of inner loops for which a sum may be added to, in one iteration of a loop that carries it.
  * @param {Sum} sum
  * @param {import('./node.js').Loop} loop
  * @returns {number}
  */
-export function turnsWithin(sum, loop) {
-  let turns = 0;
+export function iterationsWithin(sum, loop) {
+  let iterations = 0;
   for (const partial of sum.partials) {
     if (!(partial instanceof Carried) || loopAround(partial.loop) !== loop) continue;
-    turns += partial.loop.most * turnsWithin(sum, partial.loop);
+    iterations += partial.loop.most * iterationsWithin(sum, partial.loop);
   }
-  return Math.max(turns, 1);
+  return Math.max(iterations, 1);
 }
 
 /**

@@ -74,7 +74,7 @@ export const arithmetic = ({ single, digits, exponentShift, bias }) => ({
     const unit = b * powerOfTwo(1 - bExponent);
     let shift = aExponent - bExponent + (bIsTiny && !aIsTiny ? 64 : 0);
     let r = shortRemainder(a * powerOfTwo(1 - aExponent), unit);
-    for (let turn = 0; turn < ${Math.ceil((2 * bias + digits) / 20)}; turn++) {
+    for (let iteration = 0; iteration < ${Math.ceil((2 * bias + digits) / 20)}; iteration++) {
       if (shift <= 0) break;
       const step = Math.min(shift, 20);
       r = shortRemainder(r * powerOfTwo(step), unit);

@@ -133,7 +133,7 @@ function mergeMarks(t, mark, a, b, join, inLoop) {
  * @returns {Value}
  */
 function mergeValues(t, a, b, join, inLoop) {
-  // A loop must carry something, since a later turn may have a value.
+  // A loop must carry something, since a later iteration may have a value.
   if (isEmpty(a)) a = blank(t, b) ?? (inLoop && t.graph.constant(0));
   if (isEmpty(b)) b = blank(t, a);
   if (a instanceof Node && b instanceof Node) return join(a, b);

@@ -41,7 +41,7 @@ export class Slot {
   /**
    * @param {unknown} site what names it from one trace to the next
    * @param {number} born
-   * @param {'variable' | 'fixed' | 'flag'} role a flag is false whenever a turn begins
+   * @param {'variable' | 'fixed' | 'flag'} role a flag is false whenever an iteration begins
    */
   constructor(site, born, role) {
     this.site = site;
@@ -229,12 +229,12 @@ export class State {
   }
 
   /**
-   * Traces one turn of a loop, which runs until `exit` says otherwise.
+   * Traces one iteration of a loop, which runs until `exit` says otherwise.
    * @param {Site} site
    * @param {Loop['style']} style
-   * @param {(body: Block) => void} turn
+   * @param {(body: Block) => void} iteration
    */
-  loop(site, style, turn) {
+  loop(site, style, iteration) {
     const { graph, t } = this;
     const node = new Loop(style);
     const started = this.clock++;
@@ -252,7 +252,7 @@ export class State {
     };
     [graph.block, this.#arm] = [node.body, undefined];
     this.loops.push(open);
-    this.nested(() => turn(node.body));
+    this.nested(() => iteration(node.body));
     this.#pass(open, (carried, value) => (carried.args[1] = value));
     this.loops.pop();
     [graph.block, this.#arm] = [outside, outerArm];
@@ -295,7 +295,7 @@ export class State {
   }
 
   /**
-   * A new local array. It must not take the place of one from an earlier turn that is still held.
+   * A new local array. It must not take the place of one from an earlier iteration that is still held.
    * @param {Pool} pool
    * @param {number} length
    */

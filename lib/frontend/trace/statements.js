@@ -238,7 +238,7 @@ function runJump(t, { type, label }) {
  * @param {AnyNode} site
  * @param {import('../graph/node.js').Loop['style']} style
  * @param {string[]} labels
- * @param {{ before: () => void, body: () => void, after: () => void }} parts of a turn
+ * @param {{ before: () => void, body: () => void, after: () => void }} parts of an iteration
  */
 function repeat(t, site, style, labels, { before, body, after }) {
   const { frame } = t;
@@ -279,7 +279,7 @@ function runLoop(t, node, labels) {
   if (init?.type === 'VariableDeclaration') runDeclaration(t, init);
   else if (init) perform(t, init);
   const testsLast = node.type === 'DoWhileStatement';
-  const turns = () =>
+  const iterations = () =>
     repeat(t, node, node.type === 'ForStatement' ? 'for' : 'while', labels, {
       before: () => exitUnless(t, testsLast ? undefined : node.test),
       body: () => run(t, node.body),
@@ -288,12 +288,12 @@ function runLoop(t, node, labels) {
         if (testsLast) exitUnless(t, node.test);
       },
     });
-  if (t.scope.isCaptured) t.within(copyOfHead(t), turns);
-  else turns();
+  if (t.scope.isCaptured) t.within(copyOfHead(t), iterations);
+  else iterations();
 }
 
 /**
- * The turns of a `for` loop have variables of their own, so a function that was made in the first
+ * The iterations of a `for` loop have variables of their own, so a function that was made in the first
  * part of its head does not see them change.
  * @param {Tracer} t
  */

@@ -206,8 +206,8 @@ export function LRN(node) {
     );
   }
   const stages = [{ operands: [view], print }];
-  const [order, turns] = [orderOf(view), before + after + 1];
-  return resultOf({ name: 'lrn', dims, order, turns, apart: [1], stages }, view.data.type);
+  const [order, iterations] = [orderOf(view), before + after + 1];
+  return resultOf({ name: 'lrn', dims, order, iterations, apart: [1], stages }, view.data.type);
 }
 
 /** @type {(node: Node, a: View, b: View) => View} */

@@ -110,9 +110,9 @@ export function convolve(images, weights, bias, options) {
   }
 
   const stages = [{ operands, print }];
-  const turns = depth * product(size);
+  const iterations = depth * product(size);
   const layout = layoutOf(sliding, isDepthwise);
-  const result = resultOf({ name: 'conv', dims, ...layout, turns, stages }, type);
+  const result = resultOf({ name: 'conv', dims, ...layout, iterations, stages }, type);
   if (!bias) return result;
   const terms = [result, placeAt(bias, 1, rank)];
   /** @type {import('./elementwise.js').Expression} */

@@ -90,6 +90,6 @@ export function reduce(operands, axes, { name, start, step, finish = 'value' }) 
       return `value = ${start}; ${walk} value = ${finish};`;
     },
   };
-  const turns = product(loops.map(({ count }) => count));
-  return resultOf({ name, dims, order, turns, stages: [stage] }, operands[0].data.type);
+  const iterations = product(loops.map(({ count }) => count));
+  return resultOf({ name, dims, order, iterations, stages: [stage] }, operands[0].data.type);
 }

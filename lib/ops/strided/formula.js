@@ -19,7 +19,7 @@ import { countOf, dense, range } from './view.js';
  * @property {number[]} dims
  * @property {number[]} order the axes as the result lies in memory, slowest first
  * @property {Stage[]} stages
- * @property {number} [turns] of its loops, for each cell
+ * @property {number} [iterations] of its loops, for each cell
  * @property {number[]} [apart] axes whose coordinates it uses, best kept on thread axes of their own
  * @property {number[][]} [threads] the axes that x, y and z each run over, fastest first
  */

@@ -34,8 +34,8 @@ function pooled(input, sliding, name, print, type = input.data.type, others = []
   const { dims, corners, window } = sliding;
   const apart = range(dims.length).slice(2);
   const stages = [{ operands: [corners, ...others], print }];
-  const turns = product(window.size);
-  return resultOf({ name, dims, order: orderOf(input), turns, apart, stages }, type);
+  const iterations = product(window.size);
+  return resultOf({ name, dims, order: orderOf(input), iterations, apart, stages }, type);
 }
 
 /**

@@ -61,5 +61,8 @@ function multiplyMatrices(a, b, type) {
 
   const order = range(dims.length);
   const stages = [{ operands, print }];
-  return resultOf({ name: 'matmul', dims, order, turns: depth, apart: [columnAxis], stages }, type);
+  return resultOf(
+    { name: 'matmul', dims, order, iterations: depth, apart: [columnAxis], stages },
+    type,
+  );
 }

@@ -65,8 +65,8 @@ class Printer {
       }
       case 'load':
         return `load${imm}(v${args[0]})`;
-      case 'turn':
-        return `u32(turn${args[0]})`;
+      case 'iteration':
+        return `u32(iteration${args[0]})`;
       case 'carried':
       case 'result':
         return `r${args[0]}_${imm}`;
@@ -87,7 +87,7 @@ class Printer {
     if (op === 'if' || op === 'loop') this.#open.push({ opener: n, line: this.#lines.length });
     if (op === 'if') return `if (v${first}) {`;
     if (op === 'loop') {
-      const head = `for (var turn${n}: i32 = 0; turn${n} < i32(v${first}); turn${n}++) {`;
+      const head = `for (var iteration${n}: i32 = 0; iteration${n} < i32(v${first}); iteration${n}++) {`;
       return this.#declare(n, rest) + assign(n, rest) + head;
     }
     const { opener, line } = this.#open[this.#open.length - 1];

@@ -11,8 +11,8 @@ import { GRID, ROW_SHIFT, bufferWord } from '../shader/layout.js';
 /** @typedef {import('../shader/glsl.js').Pass} Pass */
 /** @typedef {import('./device.js').GlDevice} GlDevice */
 
-/** llvmpipe ends a fragment's loops after so many turns, and reports nothing. */
-const LLVMPIPE_TURNS = 65_535;
+/** llvmpipe ends a fragment's loops after so many iterations, and reports nothing. */
+const LLVMPIPE_ITERATIONS = 65_535;
 const MOST_CELLS_IN_TEXEL = 16;
 
 /** Fragment n gives a fault from row n of the faults, so that little has to be read. */
@@ -47,11 +47,14 @@ export function checkProgramForGl({ buffers }) {
  * @param {GlDevice} device
  * @param {Job} job
  */
-export function checkForGl({ maxInputs, info }, { inputs, turnsPerCell }) {
+export function checkForGl({ maxInputs, info }, { inputs, iterationsPerCell }) {
   if (inputs.length > maxInputs) {
     throw refuse(`The kernel reads ${inputs.length} arrays, and WebGL2 allows ${maxInputs} here.`);
   }
-  if (/llvmpipe/.test(info.name) && (turnsPerCell + 1) * MOST_CELLS_IN_TEXEL > LLVMPIPE_TURNS) {
+  if (
+    /llvmpipe/.test(info.name) &&
+    (iterationsPerCell + 1) * MOST_CELLS_IN_TEXEL > LLVMPIPE_ITERATIONS
+  ) {
     throw refuse("The kernel's loops could run for longer than this driver, llvmpipe, lets them.");
   }
 }

@@ -158,7 +158,7 @@ export default [
     throws: ['ERR_LOOP_LIMIT', /loop/],
   },
   ...[0, 1].map((extra) => ({
-    name: `loops share the budget: 2^24 + ${extra} turns`,
+    name: `loops share the budget: 2^24 + ${extra} iterations`,
     kernel(counts) {
       let hash = 0;
       for (let round = 0; round < 2; round++) {

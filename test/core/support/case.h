@@ -2,7 +2,7 @@
 #ifndef BK_TEST_CASE_H
 #define BK_TEST_CASE_H
 
-#include "backend.h"
+#include "backends/backend.h"
 #include "random.h"
 
 typedef enum {

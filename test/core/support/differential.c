@@ -10,19 +10,19 @@
 #include "interpreter.h"
 #include "ir_text.h"
 
-enum { MAX_WINDOWS = BK_MAX_BUFFERS + 1, PATTERN = 0x5a, MAX_FAILURES = 3 };
+enum { MAX_VIEWS = BK_MAX_BUFFERS + 1, PATTERN = 0x5a, MAX_FAILURES = 3 };
 
 // The bound buffers of one launch, then its fault.
 typedef struct {
   const test_case *c;
-  bk_device *device;
+  bk_backend_device *device;
   bk_error *error;
   uint32_t count;
-  bk_view views[MAX_WINDOWS];
-  size_t bytes[MAX_WINDOWS];
-  void *contents[MAX_WINDOWS];  // before the launch, and then after it
-  bool strayed;                 // something outside the windows was written
-} windows;
+  bk_device_view views[MAX_VIEWS];
+  size_t bytes[MAX_VIEWS];
+  void *contents[MAX_VIEWS];  // before the launch, and then after it
+  bool strayed;               // something outside the views was written
+} views;
 
 void test_case_facts(const test_case *c, unsigned knows, test_facts *known) {
   test_random random = {c->seed};
@@ -42,12 +42,12 @@ void test_case_facts(const test_case *c, unsigned knows, test_facts *known) {
   known->facts.params = knows & TEST_KNOWS_PARAMS ? known->params : NULL;
 }
 
-static size_t element_size(const windows *w, uint32_t i) {
+static size_t element_size(const views *w, uint32_t i) {
   return i + 1 < w->count ? bk_element_size(w->c->ir->buffers[i].element) : sizeof(int32_t);
 }
 
-static windows *create_windows(const test_case *c) {
-  windows *w = test_need(calloc(1, sizeof *w));
+static views *create_views(const test_case *c) {
+  views *w = test_need(calloc(1, sizeof *w));
   w->c = c;
   w->count = bk_ir_bound_buffers(c->ir) + 1;
   for (uint32_t i = 0; i < w->count; i++) {
@@ -60,12 +60,12 @@ static windows *create_windows(const test_case *c) {
   return w;
 }
 
-static void free_windows(windows *w) {
+static void free_views(views *w) {
   for (uint32_t i = 0; i < w->count; i++) free(w->contents[i]);
   free(w);
 }
 
-static bk_launch launch_of(const windows *w, int cpu_threads) {
+static bk_launch launch_of(const views *w, int cpu_threads) {
   const test_case *c = w->c;
   return (bk_launch){.size = {c->size[0], c->size[1], c->size[2]},
                      .views = w->views,
@@ -74,9 +74,9 @@ static bk_launch launch_of(const windows *w, int cpu_threads) {
                      .cpu_threads = cpu_threads};
 }
 
-static bool run_on_host(windows *w, bk_code *code, int cpu_threads) {
+static bool run_on_host(views *w, bk_code *code, int cpu_threads) {
   test_random random = {w->c->seed};
-  test_guarded blocks[MAX_WINDOWS] = {0};
+  test_guarded blocks[MAX_VIEWS] = {0};
   uint32_t count = w->count;
   for (uint32_t i = 0; i < count; i++) {
     blocks[i] = test_guarded_alloc(w->bytes[i], test_chance(&random, 70));
@@ -93,7 +93,7 @@ static bool run_on_host(windows *w, bk_code *code, int cpu_threads) {
   return ran;
 }
 
-// One device allocation, which holds windows `first` to `end`.
+// One device allocation, which holds views `first` to `end`.
 typedef struct {
   bk_memory *memory;
   unsigned char *image;
@@ -101,7 +101,7 @@ typedef struct {
   uint32_t first, end;
 } allocation;
 
-static allocation lay_out(windows *w, uint32_t first, test_random *random) {
+static allocation lay_out(views *w, uint32_t first, test_random *random) {
   allocation a = {.first = first, .end = first};
   do {
     size_t size = element_size(w, a.end);
@@ -118,14 +118,14 @@ static allocation lay_out(windows *w, uint32_t first, test_random *random) {
   return a;
 }
 
-static bool upload(windows *w, allocation *a) {
+static bool upload(views *w, allocation *a) {
   const bk_backend *backend = w->device->backend;
   a->memory = backend->alloc(w->device, a->bytes, w->error);
   for (uint32_t i = a->first; i < a->end; i++) w->views[i].memory = w->bytes[i] ? a->memory : NULL;
   return a->memory && backend->write(w->device, a->memory, 0, a->image, a->bytes, w->error);
 }
 
-static bool download(windows *w, allocation *a) {
+static bool download(views *w, allocation *a) {
   memset(a->image, 0, a->bytes);
   if (!w->device->backend->read(w->device, a->memory, 0, a->image, a->bytes, w->error))
     return false;
@@ -137,9 +137,9 @@ static bool download(windows *w, allocation *a) {
   return true;
 }
 
-static bool run_on_device(windows *w, bk_code *code) {
+static bool run_on_device(views *w, bk_code *code) {
   test_random random = {w->c->seed};
-  allocation allocations[MAX_WINDOWS];
+  allocation allocations[MAX_VIEWS];
   size_t count = 0;
   bool ran = true;
   for (uint32_t next = 0; ran && next < w->count; next = allocations[count++].end) {
@@ -161,7 +161,7 @@ static bool same_number(double a, double b, test_floats floats) {
   return a == b && (floats != TEST_FLOATS_IEEE || !signbit(a) == !signbit(b));
 }
 
-static bool buffers_match(const windows *got, const windows *wanted, bk_error *why) {
+static bool buffers_match(const views *got, const views *wanted, bk_error *why) {
   const test_case *c = got->c;
   for (uint32_t b = 0; b + 1 < got->count; b++) {
     for (size_t i = 0; i < (size_t)c->lengths[b]; i++) {
@@ -174,15 +174,15 @@ static bool buffers_match(const windows *got, const windows *wanted, bk_error *w
   return !got->strayed || bk_fail(why, BK_OK, "memory outside the buffers was written");
 }
 
-static bool matches_interpreter(const windows *got, bool can_fault, bk_error *why) {
-  windows *wanted = create_windows(got->c);
+static bool matches_interpreter(const views *got, bool can_fault, bk_error *why) {
+  views *wanted = create_views(got->c);
   for (uint32_t i = 0; i < wanted->count; i++) wanted->views[i].host = wanted->contents[i];
   test_faults faults = {0};
   if (can_fault) memcpy(&faults.sought, got->contents[got->count - 1], sizeof faults.sought);
   bk_launch launch = launch_of(wanted, 1);
   test_interpret(got->c->ir, &launch, &faults);
   bool matches = buffers_match(got, wanted, why);
-  free_windows(wanted);
+  free_views(wanted);
   if (faults.first.code ? faults.reached_sought : !faults.sought.code) return matches;
   return bk_fail(why, BK_OK, "the fault is (%d, %d), not one such as (%d, %d)", faults.sought.code,
                  faults.sought.detail, faults.first.code, faults.first.detail);
@@ -202,7 +202,7 @@ static void describe(const test_case *c, test_options options) {
   printf("\n");
 }
 
-test_outcome test_compare(bk_device *device, const test_case *c, test_options options,
+test_outcome test_compare(bk_backend_device *device, const test_case *c, test_options options,
                           bk_error *error) {
   const bk_backend *backend = device->backend;
   test_facts known;
@@ -211,7 +211,7 @@ test_outcome test_compare(bk_device *device, const test_case *c, test_options op
       .ir = c->ir, .facts = &known.facts, .cache = options.cache, .plain = options.plain};
   bk_code *code = backend->compile(device, &request, error);
   if (!code) return TEST_REFUSED;
-  windows *w = create_windows(c);
+  views *w = create_views(c);
   w->device = device;
   w->error = error;
   bool ran = backend->is_host ? run_on_host(w, code, options.cpu_threads) : run_on_device(w, code);
@@ -222,12 +222,12 @@ test_outcome test_compare(bk_device *device, const test_case *c, test_options op
     printf("# %s: %s\n", backend->name, why.message);
   }
   backend->free_code(device, code);
-  free_windows(w);
+  free_views(w);
   if (!ran) return TEST_REFUSED;
   return differs ? TEST_DIFFERS : TEST_AGREES;
 }
 
-bool test_agrees(bk_device *device, const test_case *c, test_options options) {
+bool test_agrees(bk_backend_device *device, const test_case *c, test_options options) {
   bk_error error = {0};
   test_outcome outcome = test_compare(device, c, options, &error);
   if (outcome == TEST_REFUSED) {
@@ -237,7 +237,7 @@ bool test_agrees(bk_device *device, const test_case *c, test_options options) {
   return outcome == TEST_AGREES;
 }
 
-bool test_agrees_every_way(bk_device *device, const test_case *c) {
+bool test_agrees_every_way(bk_backend_device *device, const test_case *c) {
   return test_agrees(device, c, (test_options){.plain = true}) &&
          test_agrees(device, c, (test_options){0}) &&
          test_agrees(device, c, (test_options){.knows = TEST_KNOWS_ALL});
@@ -252,13 +252,13 @@ test_options test_options_for(uint64_t seed) {
   return options;
 }
 
-test_abilities test_abilities_of(const bk_device *device) {
+test_abilities test_abilities_of(const bk_backend_device *device) {
   test_floats floats = device->info.keeps_nan ? TEST_FLOATS_GPU : TEST_FLOATS_WHOLE;
   return (test_abilities){device->backend->is_host ? TEST_FLOATS_IEEE : floats,
                           device->info.has_f64};
 }
 
-int test_random_programs(bk_device *device, int64_t count) {
+int test_random_programs(bk_backend_device *device, int64_t count) {
   uint64_t first = (uint64_t)test_setting("TEST_SEED", 1);
   uint64_t end = first + (uint64_t)test_setting("TEST_PROGRAMS", count);
   int64_t verbose = test_setting("TEST_VERBOSE", 0);

@@ -33,23 +33,23 @@ typedef enum { TEST_AGREES, TEST_DIFFERS, TEST_REFUSED } test_outcome;
 // Compiles and launches the case once. Inputs and whatever surrounds a buffer must stay as they
 // were: host arrays touch guard pages, and a device's lie at odd offsets, some in one allocation.
 // TEST_REFUSED is a failed call of the backend's, described in `error`; a mismatch is printed.
-test_outcome test_compare(bk_device *device, const test_case *c, test_options options,
+test_outcome test_compare(bk_backend_device *device, const test_case *c, test_options options,
                           bk_error *error);
 
 // The same, printing a refusal too.
-bool test_agrees(bk_device *device, const test_case *c, test_options options);
+bool test_agrees(bk_backend_device *device, const test_case *c, test_options options);
 
 // With and without facts, and plain.
-bool test_agrees_every_way(bk_device *device, const test_case *c);
+bool test_agrees_every_way(bk_backend_device *device, const test_case *c);
 
 // The options that a random case is run with.
 test_options test_options_for(uint64_t seed);
-test_abilities test_abilities_of(const bk_device *device);
+test_abilities test_abilities_of(const bk_backend_device *device);
 
 // Runs `count` random programs and gives how many failed, stopping at the third. In the
 // environment, TEST_SEED is the first seed, TEST_PROGRAMS replaces `count`, and TEST_VERBOSE=1
 // prints each seed before it runs (2: the program too), which finds one that crashes.
-int test_random_programs(bk_device *device, int64_t count);
+int test_random_programs(bk_backend_device *device, int64_t count);
 
 // A host backend that is the interpreter itself, to be wrapped by tests.
 extern const bk_backend test_interpreter_backend;

@@ -2,7 +2,7 @@
 #ifndef BK_TEST_ENCODINGS_H
 #define BK_TEST_ENCODINGS_H
 
-#include "simd/machine.h"
+#include "compiler/cpu/machine.h"
 
 typedef struct {
   bk_machine_instr instr;

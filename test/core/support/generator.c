@@ -8,7 +8,7 @@ enum {
   MAX_NESTING = 4,
   MAX_LENGTH = 1 << 16,
   SOFT_MAX_INSTRUCTIONS = 1500,
-  THREAD_TURNS = 6000,  // threads times loop turns: bounds the interpreter's time
+  THREAD_ITERATIONS = 6000,  // threads times loop iterations: bounds the interpreter's time
 };
 
 typedef struct {
@@ -69,31 +69,31 @@ static bk_value loop_count(generator *g, int32_t most) {
   return gen_with(g, BK_OP_REM, gen_pick(g, BK_I32), most + 1);
 }
 
-static int32_t most_turns(generator *g, int32_t wish) {
+static int32_t most_iterations(generator *g, int32_t wish) {
   int32_t most = between(g, 1, wish);
-  return most < g->turns_left ? most : (int32_t)g->turns_left;
+  return most < g->iterations_left ? most : (int32_t)g->iterations_left;
 }
 
 static bk_value begin_turn(generator *g, bk_value loop, int32_t most) {
-  bk_value turn = GEN_EMIT(g, BK_OP_TURN, BK_I32, 0, loop);
-  g->axes[g->axis_count++] = (gen_index){turn, most - 1};
-  g->turns_left /= most;
-  gen_offer(g, turn);
-  return turn;
+  bk_value iteration = GEN_EMIT(g, BK_OP_ITERATION, BK_I32, 0, loop);
+  g->axes[g->axis_count++] = (gen_index){iteration, most - 1};
+  g->iterations_left /= most;
+  gen_offer(g, iteration);
+  return iteration;
 }
 
 static void loop_statement(generator *g) {
   signature s = any_signature(g);
-  int32_t most = most_turns(g, chance(g, 70) ? 5 : 20);
+  int32_t most = most_iterations(g, chance(g, 70) ? 5 : 20);
   bool endless = chance(g, 15);
   bk_value count = loop_count(g, most),
            limit = endless ? gen_constant(g, BK_I32, INT32_MAX) : count;
   uint32_t outer = g->pool_count;
-  int64_t turns_left = g->turns_left;
-  bk_value loop = pass(g, BK_OP_LOOP, &limit, &s), turn = begin_turn(g, loop, most);
+  int64_t iterations_left = g->iterations_left;
+  bk_value loop = pass(g, BK_OP_LOOP, &limit, &s), iteration = begin_turn(g, loop, most);
   name_values(g, BK_OP_CARRIED, loop, &s);
   if (endless) {
-    bk_value done = GEN_EMIT(g, BK_OP_LE, BK_BOOL, 0, count, turn);
+    bk_value done = GEN_EMIT(g, BK_OP_LE, BK_BOOL, 0, count, iteration);
     pass(g, BK_OP_EXIT, &done, &s);
   }
   statements(g, between(g, 1, 5));
@@ -104,7 +104,7 @@ static void loop_statement(generator *g) {
   }
   pass(g, BK_OP_END_LOOP, NULL, &s);
   g->pool_count = outer;
-  g->turns_left = turns_left;
+  g->iterations_left = iterations_left;
   g->axis_count--;
   name_values(g, BK_OP_RESULT, loop, &s);
 }
@@ -119,10 +119,10 @@ static bk_value affine_load(generator *g, bk_type type) {
 // The shape of products, convolutions and searches, which the optimiser works hardest on.
 static bk_value reduction(generator *g, bk_value initial, bk_op op, int nested) {
   bk_type type = g->ir->instrs[initial].type;
-  int32_t most = most_turns(g, nested ? 5 : 70);
+  int32_t most = most_iterations(g, nested ? 5 : 70);
   bk_value count = loop_count(g, most);
   uint32_t outer = g->pool_count;
-  int64_t turns_left = g->turns_left;
+  int64_t iterations_left = g->iterations_left;
   bk_value loop = GEN_EMIT(g, BK_OP_LOOP, BK_VOID, 0, count, initial);
   begin_turn(g, loop, most);
   bk_value total = GEN_EMIT(g, BK_OP_CARRIED, type, 0, loop);
@@ -141,7 +141,7 @@ static bk_value reduction(generator *g, bk_value initial, bk_op op, int nested) 
   }
   GEN_EMIT(g, BK_OP_END_LOOP, BK_VOID, 0, total);
   g->pool_count = outer;
-  g->turns_left = turns_left;
+  g->iterations_left = iterations_left;
   g->axis_count--;
   return GEN_EMIT(g, BK_OP_RESULT, type, 0, loop);
 }
@@ -218,8 +218,8 @@ static void choose_size(generator *g) {
   size[1] = dimensions > 1 ? between(g, 1, dimensions == 2 ? 19 : 6) : 1;
   size[2] = dimensions > 2 ? between(g, 1, 4) : 1;
   if (dimensions == 1 && chance(g, 10)) size[0] = between(g, 200, 5000);
-  g->turns_left = 8 + THREAD_TURNS / (size[0] * size[1] * size[2]);
-  if (g->turns_left > 200) g->turns_left = 200;
+  g->iterations_left = 8 + THREAD_ITERATIONS / (size[0] * size[1] * size[2]);
+  if (g->iterations_left > 200) g->iterations_left = 200;
 }
 
 static void declare(generator *g, gen_role role, bk_space space, int32_t count) {
@@ -278,9 +278,9 @@ static void fill_local(generator *g, int buffer) {
   }
   bk_value count = gen_constant(g, BK_I32, length),
            loop = GEN_EMIT(g, BK_OP_LOOP, BK_VOID, 0, count);
-  bk_value turn = GEN_EMIT(g, BK_OP_TURN, BK_I32, 0, loop);
-  gen_store(g, buffer, turn,
-            gen_convert(g, GEN_EMIT(g, BK_OP_ADD, BK_I32, 0, turn, g->cell), type));
+  bk_value iteration = GEN_EMIT(g, BK_OP_ITERATION, BK_I32, 0, loop);
+  gen_store(g, buffer, iteration,
+            gen_convert(g, GEN_EMIT(g, BK_OP_ADD, BK_I32, 0, iteration, g->cell), type));
   gen_emit(g, BK_OP_END_LOOP, BK_VOID, 0, NULL, 0);
 }
 

@@ -34,13 +34,13 @@ typedef struct {
   bk_value pool[GEN_MAX_POOL];  // values in scope that later code may use
   uint32_t pool_count;
   double magnitude[GEN_MAX_VALUES];  // in a whole-valued program, the most that a float can be
-  gen_index axes[GEN_MAX_AXES];      // thread ids, then the turns of enclosing loops
+  gen_index axes[GEN_MAX_AXES];      // thread ids, then the iterations of enclosing loops
   uint32_t axis_count;
   gen_role roles[BK_MAX_BUFFERS];
   int32_t slots[BK_MAX_BUFFERS];  // elements for each thread, of outputs and owned buffers
   int64_t reach[BK_MAX_BUFFERS];  // the highest affine index used
   bk_value cell;                  // the thread's flat id
-  int64_t turns_left;             // how many more times loops may multiply the work
+  int64_t iterations_left;        // how many more times loops may multiply the work
   int depth;
 } generator;
 

@@ -13,7 +13,7 @@ typedef struct {
   const bk_launch *launch;
   test_faults *faults;
   int32_t thread[3];
-  bk_view views[BK_MAX_BUFFERS];  // local arrays too
+  bk_device_view views[BK_MAX_BUFFERS];  // local arrays too
   double *values;
   double *passed;  // by operand slot: what an `if` or `loop` yields, kept at its last instruction
   bk_value *ends;  // by `if`, `else` and `loop`: where its branch or body ends
@@ -170,7 +170,7 @@ static void record_fault(test_faults *faults, bk_fault fault) {
 }
 
 static double access_memory(const machine *m, const bk_instr *instr, const double *x) {
-  const bk_view *view = &m->views[instr->imm.i];
+  const bk_device_view *view = &m->views[instr->imm.i];
   if (x[0] < 0 || x[0] >= view->length) return 0;
   bk_element element = m->ir->buffers[instr->imm.i].element;
   void *data = (char *)test_need(view->host) + view->offset;
@@ -216,11 +216,11 @@ static void pass(const machine *m, bk_value opener, bk_value from, uint32_t skip
 
 static bk_value run_block(machine *m, bk_value start);
 
-// A loop's own value is its current turn.
+// A loop's own value is its current iteration.
 static void run_loop(machine *m, bk_value loop, double count) {
   pass(m, loop, loop, 1);
-  for (int64_t turn = 0; turn < (int64_t)count; turn++) {
-    m->values[loop] = (double)turn;
+  for (int64_t iteration = 0; iteration < (int64_t)count; iteration++) {
+    m->values[loop] = (double)iteration;
     bk_value stop = run_block(m, loop + 1);
     bool exited = stop != m->ends[loop];
     pass(m, loop, stop, exited);
@@ -251,7 +251,7 @@ static bk_value run_block(machine *m, bk_value start) {
       case BK_OP_EXIT:
         if (m->values[first] != 0) return at;
         break;
-      case BK_OP_TURN: m->values[at] = m->values[first]; break;
+      case BK_OP_ITERATION: m->values[at] = m->values[first]; break;
       default: m->values[at] = yields_of(m, first)[instr->imm.i]; break;
     }
   }

@@ -2,7 +2,7 @@
 #ifndef BK_TEST_INTERPRETER_H
 #define BK_TEST_INTERPRETER_H
 
-#include "backend.h"
+#include "backends/backend.h"
 
 typedef struct {
   bk_fault first;       // all zeros when no `fail` was reached

@@ -14,18 +14,19 @@ static size_t list(bk_device_info *devices, size_t capacity, bk_error *why) {
   return 1;
 }
 
-static bk_device *open_device(size_t index, bk_error *error) {
+static bk_backend_device *open_device(size_t index, bk_error *error) {
   (void)index;
-  bk_device *device = bk_alloc(1, sizeof *device);
-  if (device) *device = (bk_device){&test_interpreter_backend, description};
+  bk_backend_device *device = bk_alloc(1, sizeof *device);
+  if (device) *device = (bk_backend_device){&test_interpreter_backend, description};
   if (!device) bk_fail_memory(error);
   return device;
 }
 
-static void close_device(bk_device *device) { bk_free(device); }
+static void close_device(bk_backend_device *device) { bk_free(device); }
 
 // The code is a copy of the program.
-static bk_code *compile(bk_device *device, const bk_compile_request *request, bk_error *error) {
+static bk_code *compile(bk_backend_device *device, const bk_compile_request *request,
+                        bk_error *error) {
   (void)device;
   const bk_ir *ir = request->ir;
   bk_ir *copy = bk_ir_create(ir);
@@ -41,7 +42,7 @@ static bk_code *compile(bk_device *device, const bk_compile_request *request, bk
   return (bk_code *)copy;
 }
 
-static void free_code(bk_device *device, bk_code *code) {
+static void free_code(bk_backend_device *device, bk_code *code) {
   (void)device;
   bk_ir_free((bk_ir *)code);
 }
@@ -50,7 +51,8 @@ static bool can_fault(const bk_code *code) {
   return test_count_op((const bk_ir *)code, BK_OP_FAIL) > 0;
 }
 
-static bool run(bk_device *device, bk_code *code, const bk_launch *launch, bk_error *error) {
+static bool run(bk_backend_device *device, bk_code *code, const bk_launch *launch,
+                bk_error *error) {
   (void)device;
   (void)error;
   test_faults faults = {0};

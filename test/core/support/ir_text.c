@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "compiler/ir/decode.h"
+#include "compiler/ir/print.h"
+#include "compiler/ir/validate.h"
 #include "harness.h"
-#include "ir/decode.h"
-#include "ir/print.h"
-#include "ir/validate.h"
 
 enum { MAX_WORDS = 256 };
 
@@ -74,7 +74,7 @@ static bk_type infer_type(const bk_ir *ir, bk_value value) {
     case BK_OP_FROM_BITS: return BK_F32;
     case BK_OP_TO_INT:
     case BK_OP_BITS:
-    case BK_OP_TURN: return BK_I32;
+    case BK_OP_ITERATION: return BK_I32;
     case BK_OP_CARRIED: return operand_type(ir, bk_operands(ir, value)[0], instr->imm.i + 1);
     case BK_OP_RESULT: return result_type(ir, value);
     default: break;

@@ -13,7 +13,7 @@
 #ifndef BK_TEST_IR_TEXT_H
 #define BK_TEST_IR_TEXT_H
 
-#include "ir/ir.h"
+#include "compiler/ir/ir.h"
 
 // Does not validate. Ends the test program on a syntax error.
 bk_ir *test_parse_unchecked(const char *text);

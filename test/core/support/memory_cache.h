@@ -2,7 +2,7 @@
 #ifndef BK_TEST_MEMORY_CACHE_H
 #define BK_TEST_MEMORY_CACHE_H
 
-#include "backend.h"
+#include "backends/backend.h"
 
 typedef struct {
   bk_binary_cache base;

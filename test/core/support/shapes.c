@@ -1,8 +1,8 @@
 #include "shapes.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "harness.h"
-#include "ir/text.h"
 
 static test_case *finish(bk_text *text, const int32_t size[3], const int32_t *lengths) {
   char *source = test_need(bk_text_finish(text));
@@ -20,7 +20,7 @@ test_case *test_product(int32_t width, int32_t height, int32_t depth, test_layou
                  type, type, type, width, height, depth, type);
   bk_text_add(&text, layout == TEST_FLAT ? "%t = thread 0; %x = rem %t %w; %y = quot %t %w;"
                                          : "%x = thread 0; %y = thread 1;");
-  bk_text_add(&text, "%l = loop %n %zero; %k = turn %l; %sum = carried 0 %l;");
+  bk_text_add(&text, "%l = loop %n %zero; %k = iteration %l; %sum = carried 0 %l;");
   bk_text_add(&text, layout == TEST_LEFT_TRANSPOSED ? "%p = mul %k %h; %i = add %p %y;"
                                                     : "%p = mul %y %n; %i = add %p %k;");
   bk_text_add(&text, layout == TEST_RIGHT_TRANSPOSED ? "%q = mul %x %n; %j = add %q %k;"
@@ -43,8 +43,8 @@ static void add_neighbour(bk_text *text, char axis, test_border border) {
                         "%in@ = and %from@ %to@;"),
       [TEST_WRAPPED] = "%up@ = add %near@ %size@; %at@ = rem %up@ %size@;",
       [TEST_UNGUARDED] = "%at@ = add %near@ %0;"};
-  bk_text_format(text, "%%off%c = sub %%turn%c %%r; %%near%c = add %%%c %%off%c;", axis, axis, axis,
-                 axis, axis);
+  bk_text_format(text, "%%off%c = sub %%iteration%c %%r; %%near%c = add %%%c %%off%c;", axis, axis,
+                 axis, axis, axis);
   for (const char *c = forms[border]; *c; c++) bk_text_append(text, *c == '@' ? &axis : c, 1);
 }
 
@@ -56,10 +56,11 @@ test_case *test_stencil(int32_t width, int32_t height, int32_t radius, test_bord
   bk_text_add(&text,
               "%0 = const 0; %1 = const 1; %zero = const.f32 0; %x = thread 0; %y = thread 1;"
               "%sizex = size 0; %sizey = size 1;"
-              "%rows = loop %side %zero; %turny = turn %rows; %outer = carried 0 %rows;");
+              "%rows = loop %side %zero; %turny = iteration %rows; %outer = carried 0 %rows;");
   add_neighbour(&text, 'y', border);
-  bk_text_add(&text,
-              "%columns = loop %side %outer; %turnx = turn %columns; %sum = carried 0 %columns;");
+  bk_text_add(
+      &text,
+      "%columns = loop %side %outer; %turnx = iteration %columns; %sum = carried 0 %columns;");
   add_neighbour(&text, 'x', border);
   bk_text_add(&text,
               "%p = mul %aty %sizex; %i = add %p %atx; %q = mul %turny %side; %j = add %q %turnx;"
@@ -80,7 +81,7 @@ test_case *test_row_search(int32_t rows, int32_t length, bool greatest, bool las
                  "input f32; output f32; output f32; output i32; parameter i32;"
                  "%%n = param 0; %%x = thread 0; %%row = mul %%x %%n; %%zero = const.f32 0;"
                  "%%start = const.f32 %d; %%none = const -7;"
-                 "%%l = loop %%n %%zero %%start %%none; %%k = turn %%l; %%sum = carried 0 %%l;"
+                 "%%l = loop %%n %%zero %%start %%none; %%k = iteration %%l; %%sum = carried 0 %%l;"
                  "%%best = carried 1 %%l; %%place = carried 2 %%l;"
                  "%%i = add %%row %%k; %%v = load 0 %%i; %%wins = %s %s;",
                  greatest ? TEST_WHOLE_LIMIT - 1 : 1 - TEST_WHOLE_LIMIT, last ? "le" : "lt",
@@ -117,10 +118,10 @@ test_case *test_median(int32_t count, int32_t length) {
   bk_text_add(
       &text,
       "%x = thread 0; %1 = const 1; %last = sub %n %1;"
-      "%fill = loop %n; %k = turn %fill; %from = add %x %k; %v = load 0 %from; store 2 %k %v; "
+      "%fill = loop %n; %k = iteration %fill; %from = add %x %k; %v = load 0 %from; store 2 %k %v; "
       "end_loop;"
-      "%passes = loop %last; %pass = turn %passes; %left = sub %last %pass;"
-      "%pairs = loop %left; %i = turn %pairs; %j = add %i %1; %a = load 2 %i; %b = load 2 %j;"
+      "%passes = loop %last; %pass = iteration %passes; %left = sub %last %pass;"
+      "%pairs = loop %left; %i = iteration %pairs; %j = add %i %1; %a = load 2 %i; %b = load 2 %j;"
       "%swap = lt %b %a; %if = if %swap; store 2 %i %b; store 2 %j %a; else; end_if;"
       "end_loop; end_loop; %median = load 2 %middle; store 1 %x %median");
   return finish(&text, (int32_t[]){count, 1, 1}, (int32_t[]){count, count});

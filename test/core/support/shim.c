@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "gl/api.h"
+#include "backends/gl/api.h"
+#include "backends/opencl/api.h"
 #include "harness.h"
-#include "opencl/api.h"
 
 #define PARAMETERS                                                                                \
   intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f, intptr_t g, intptr_t h, \
@@ -192,12 +192,12 @@ const char *test_shim_source(void) { return last_source; }
 
 static struct {
   const bk_backend *backend;
-  void (*test)(bk_device *device);
+  void (*test)(bk_backend_device *device);
 } current;
 
 static void run_current(void) {
   bk_error error = {0};
-  bk_device *device = current.backend->open(0, &error);
+  bk_backend_device *device = current.backend->open(0, &error);
   if (!device) {
     test_skip(error.message);
     return;
@@ -207,7 +207,7 @@ static void run_current(void) {
   CHECK_EQUAL(test_shim.objects, 0);
 }
 
-void test_run_on_gpus(const char *name, void (*test)(bk_device *device), unsigned guises) {
+void test_run_on_gpus(const char *name, void (*test)(bk_backend_device *device), unsigned guises) {
   static const bk_backend *const backends[] = {&bk_opencl_backend, &bk_gl_backend};
   static const char *const guise_names[] = {"", " as minimal", " as discrete"};
   current.test = test;

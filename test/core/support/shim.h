@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "backend.h"
+#include "backends/backend.h"
 
 typedef enum {
   TEST_AS_IT_IS = 1,
@@ -41,8 +41,10 @@ const char *test_shim_source(void);
 
 // Runs the test on the first device of each GPU backend, in each of the `guises`.
 #define RUN_ON_GPUS(test, guises) test_run_on_gpus(#test, test, guises)
-void test_run_on_gpus(const char *name, void (*test)(bk_device *device), unsigned guises);
+void test_run_on_gpus(const char *name, void (*test)(bk_backend_device *device), unsigned guises);
 
-static inline bool test_is_gl(const bk_device *device) { return device->backend == &bk_gl_backend; }
+static inline bool test_is_gl(const bk_backend_device *device) {
+  return device->backend == &bk_gl_backend;
+}
 
 #endif

@@ -8,16 +8,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "compiler/analysis/work.h"
 #include "differential.h"
 #include "harness.h"
-#include "opt/work.h"
-#include "runtime/program_cache.h"
+#include "runtime/cache/program_cache.h"
 
 simulation sim;
 static _Thread_local double now;
 
 typedef struct {
-  bk_device base;
+  bk_backend_device base;
   sim_device *state;
   atomic_int callers;
 } device;
@@ -76,7 +76,7 @@ static void stall(const sim_device *state, const atomic_bool *cancelled) {
 }
 
 // Brackets the calls that must come one at a time.
-static device *enter(bk_device *base) {
+static device *enter(bk_backend_device *base) {
   device *d = (device *)base;
   demand(++d->callers == 1 || base->backend->is_host, "one call at a time");
   return d;
@@ -97,20 +97,21 @@ static size_t list(int index, bk_device_info *devices, bk_error *why) {
   return 1;
 }
 
-static bk_device *open_device(int index, bk_error *error) {
+static bk_backend_device *open_device(int index, bk_error *error) {
   sim_device *state = &sim.devices[index];
   if (!works(state, error)) return NULL;
   if (state->changes_rounding) fesetround(FE_UPWARD);
   state->opens++;
   device *d = test_need(calloc(1, sizeof *d));
-  d->base = (bk_device){sim_backends[index], state->info};
+  d->base = (bk_backend_device){sim_backends[index], state->info};
   d->state = state;
   return &d->base;
 }
 
-static void close_device(bk_device *base) { free(base); }
+static void close_device(bk_backend_device *base) { free(base); }
 
-static bk_code *compile(bk_device *base, const bk_compile_request *request, bk_error *error) {
+static bk_code *compile(bk_backend_device *base, const bk_compile_request *request,
+                        bk_error *error) {
   sim_device *state = ((device *)base)->state;
   state->compiles++;
   now += state->costs.compile;
@@ -137,7 +138,7 @@ static bk_code *compile(bk_device *base, const bk_compile_request *request, bk_e
   return code;
 }
 
-static void free_code(bk_device *base, bk_code *code) {
+static void free_code(bk_backend_device *base, bk_code *code) {
   ((device *)base)->state->codes--;
   test_interpreter_backend.free_code(base, code->interpreted);
   free(code);
@@ -149,18 +150,18 @@ static bool can_fault(const bk_code *code) {
 
 static char *bytes_at(const device *d, const bk_memory *memory, size_t offset, size_t bytes) {
   demand(memory->owner == d, "memory is used on its own device");
-  demand(offset + bytes <= memory->bytes, "windows lie within their memory");
+  demand(offset + bytes <= memory->bytes, "views lie within their memory");
   demand(!memory->shared || memory->lent, "shared memory is lent before the device uses it");
   return memory->data + offset;
 }
 
-static bk_view in_host(const device *d, bk_view view, size_t element) {
+static bk_device_view in_host(const device *d, bk_device_view view, size_t element) {
   if (d->base.backend->is_host || !view.length) return view;
   char *data = bytes_at(d, view.memory, view.offset, (size_t)view.length * element);
-  return (bk_view){.host = data, .length = view.length};
+  return (bk_device_view){.host = data, .length = view.length};
 }
 
-static void check_windows(const bk_ir *ir, const bk_view *views) {
+static void check_views(const bk_ir *ir, const bk_device_view *views) {
   uint32_t count = bk_ir_bound_buffers(ir);
   for (uint32_t i = 0; i < count * count; i++) {
     uint32_t pair[] = {i / count, i % count};
@@ -170,7 +171,7 @@ static void check_windows(const bk_ir *ir, const bk_view *views) {
       start[k] = (uintptr_t)views[pair[k]].host + views[pair[k]].offset;
       end[k] = start[k] + views[pair[k]].length * bk_element_size(ir->buffers[pair[k]].element);
     }
-    demand(start[0] >= end[1] || start[1] >= end[0], "written windows overlap no other");
+    demand(start[0] >= end[1] || start[1] >= end[0], "written views overlap no other");
   }
 }
 
@@ -201,7 +202,8 @@ static double seconds_for(const device *d, const bk_code *code, const bk_launch 
   return costs->launch + seconds;
 }
 
-static bool launch_on(bk_device *base, bk_code *code, const bk_launch *launch, bk_error *error) {
+static bool launch_on(bk_backend_device *base, bk_code *code, const bk_launch *launch,
+                      bk_error *error) {
   device *d = enter(base);
   d->state->launches++;
   d->state->single_threaded += launch->cpu_threads == 1;
@@ -211,11 +213,11 @@ static bool launch_on(bk_device *base, bk_code *code, const bk_launch *launch, b
   }
   if (!works(d->state, error)) return leave(d, false);
   const bk_ir *ir = (const bk_ir *)code->interpreted;
-  bk_view views[BK_MAX_BUFFERS];
+  bk_device_view views[BK_MAX_BUFFERS];
   for (uint32_t i = 0; i < bk_ir_bound_buffers(ir); i++) {
     views[i] = in_host(d, launch->views[i], bk_element_size(ir->buffers[i].element));
   }
-  check_windows(ir, views);
+  check_views(ir, views);
   bk_launch local = *launch;
   local.views = views;
   if (can_fault(code)) local.fault = in_host(d, launch->fault, sizeof(int32_t));
@@ -236,7 +238,7 @@ static char *map(size_t bytes) {
   return test_need(pages == MAP_FAILED ? NULL : pages);
 }
 
-static bk_memory *alloc(bk_device *base, size_t bytes, bk_error *error) {
+static bk_memory *alloc(bk_backend_device *base, size_t bytes, bk_error *error) {
   device *d = enter(base);
   bk_memory *memory = NULL;
   if (d->state->bytes + bytes > d->state->capacity) {
@@ -251,7 +253,8 @@ static bk_memory *alloc(bk_device *base, size_t bytes, bk_error *error) {
   return memory;
 }
 
-static bk_memory *alloc_shared(bk_device *base, size_t bytes, void **host, bk_error *error) {
+static bk_memory *alloc_shared(bk_backend_device *base, size_t bytes, void **host,
+                               bk_error *error) {
   bk_memory *memory = alloc(base, bytes, error);
   if (!memory) return NULL;
   memory->shared = true;
@@ -259,7 +262,8 @@ static bk_memory *alloc_shared(bk_device *base, size_t bytes, void **host, bk_er
   return memory;
 }
 
-static bool lend_shared(bk_device *base, bk_memory *memory, bool to_device, bk_error *error) {
+static bool lend_shared(bk_backend_device *base, bk_memory *memory, bool to_device,
+                        bk_error *error) {
   device *d = enter(base);
   bool done = works(d->state, error);
   demand(memory->lent != to_device, "shared memory changes hands in turn");
@@ -267,7 +271,7 @@ static bool lend_shared(bk_device *base, bk_memory *memory, bool to_device, bk_e
   return leave(d, done);
 }
 
-static void release(bk_device *base, bk_memory *memory) {
+static void release(bk_backend_device *base, bk_memory *memory) {
   device *d = enter(base);
   d->state->bytes -= memory->bytes;
   if (is_small((double)memory->bytes)) {
@@ -290,33 +294,34 @@ static bool move(device *d, void *to, const void *from, size_t bytes, double per
   return leave(d, true);
 }
 
-static bool write_to(bk_device *base, bk_memory *to, size_t offset, const void *from, size_t bytes,
-                     bk_error *error) {
+static bool write_to(bk_backend_device *base, bk_memory *to, size_t offset, const void *from,
+                     size_t bytes, bk_error *error) {
   device *d = enter(base);
   return move(d, bytes_at(d, to, offset, bytes), from, bytes, d->state->costs.upload_byte, error);
 }
 
-static bool read_from(bk_device *base, bk_memory *from, size_t offset, void *to, size_t bytes,
-                      bk_error *error) {
+static bool read_from(bk_backend_device *base, bk_memory *from, size_t offset, void *to,
+                      size_t bytes, bk_error *error) {
   device *d = enter(base);
   d->state->waits++;
   const char *source = bytes_at(d, from, offset, bytes);
   return move(d, to, source, bytes, d->state->costs.download_byte, error);
 }
 
-static bool copy(bk_device *base, bk_memory *to, size_t to_offset, bk_memory *from,
+static bool copy(bk_backend_device *base, bk_memory *to, size_t to_offset, bk_memory *from,
                  size_t from_offset, size_t bytes, bk_error *error) {
   device *d = enter(base);
   return move(d, bytes_at(d, to, to_offset, bytes), bytes_at(d, from, from_offset, bytes), bytes,
               d->state->costs.byte, error);
 }
 
-static bool zero(bk_device *base, bk_memory *memory, size_t offset, size_t bytes, bk_error *error) {
+static bool zero(bk_backend_device *base, bk_memory *memory, size_t offset, size_t bytes,
+                 bk_error *error) {
   device *d = enter(base);
   return move(d, bytes_at(d, memory, offset, bytes), NULL, bytes, d->state->costs.byte, error);
 }
 
-static bool finish(bk_device *base, bk_error *error) {
+static bool finish(bk_backend_device *base, bk_error *error) {
   device *d = enter(base);
   d->state->waits++;
   return leave(d, works(d->state, error));
@@ -326,7 +331,7 @@ static bool finish(bk_device *base, bk_error *error) {
   static size_t list_##id(bk_device_info *devices, size_t capacity, bk_error *why) { \
     return capacity ? list(index, devices, why) : 0;                                 \
   }                                                                                  \
-  static bk_device *open_##id(size_t position, bk_error *error) {                    \
+  static bk_backend_device *open_##id(size_t position, bk_error *error) {            \
     return position ? NULL : open_device(index, error);                              \
   }                                                                                  \
   static const bk_backend id##_backend = {#id,          (index) == SIM_HOST,         \

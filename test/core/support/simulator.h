@@ -4,8 +4,8 @@
 #ifndef BK_TEST_SIMULATOR_H
 #define BK_TEST_SIMULATOR_H
 
-#include "backend.h"
-#include "runtime/costs.h"
+#include "backends/backend.h"
+#include "runtime/calibration.h"
 
 enum { SIM_HOST, SIM_GPU, SIM_OTHER_GPU, SIM_DEVICES };
 // From this many operations or bytes on, launches and transfers change no memory.

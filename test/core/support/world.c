@@ -38,13 +38,13 @@ static void reclaim(void *user, size_t bytes, bool urgent) {
 void world_open(const char *cache_folder) {
   bk_system_desc desc = {sim_backends, SIM_DEVICES, cache_folder, false, sim_clock};
   world = (test_world){.system = test_need(bk_system_create(&desc, NULL))};
-  world.realm = test_need(bk_realm_create(world.system, &(bk_realm_desc){reclaim, NULL}, NULL));
+  world.env = test_need(bk_env_create(world.system, &(bk_env_desc){reclaim, NULL}, NULL));
 }
 
 void world_close(void) {
-  bk_realm_cancel(world.realm);
-  CHECK_EQUAL(bk_realm_bytes(world.realm), 0);
-  bk_realm_destroy(world.realm);
+  bk_env_cancel(world.env);
+  CHECK_EQUAL(bk_env_bytes(world.env), 0);
+  bk_env_destroy(world.env);
   bk_system_destroy(world.system);
   for (int i = 0; i < SIM_DEVICES; i++) {
     CHECK_EQUAL(sim.devices[i].bytes, 0);
@@ -56,7 +56,7 @@ void world_settle(void) { bk_worker_drain(&world.system->background); }
 
 bk_context *world_context(int simulated, uint64_t memory_limit) {
   bk_context_desc desc = {simulated != WORLD_AUTOMATIC, world_device(simulated), 0, memory_limit};
-  return test_need(bk_context_create(world.realm, &desc, &world.failure.error));
+  return test_need(bk_context_create(world.env, &desc, &world.failure.error));
 }
 
 bk_kernel *world_kernel(bk_context *context, const char *text) {
@@ -70,27 +70,27 @@ bk_kernel *world_kernel(bk_context *context, const char *text) {
   return kernel;
 }
 
-bk_range world_buffer(bk_context *context, size_t length, const float *values) {
-  bk_range range = {.bytes = length * sizeof *values};
-  range.buffer = test_need(bk_buffer_create(context, range.bytes, &world.failure.error));
-  if (values && !bk_buffer_write(range, values, &world.failure)) test_need(NULL);
-  return range;
+bk_view world_buffer(bk_context *context, size_t length, const float *values) {
+  bk_view view = {.bytes = length * sizeof *values};
+  view.buffer = test_need(bk_buffer_create(context, view.bytes, &world.failure.error));
+  if (values && !bk_buffer_write(view, values, &world.failure)) test_need(NULL);
+  return view;
 }
 
-bk_call world_call(const bk_range *bindings, size_t count, const double *param) {
+bk_call world_call(const bk_view *bindings, size_t count, const double *param) {
   int32_t threads = (int32_t)(bindings[count - 1].bytes / sizeof(float));
   return (bk_call){{threads, 1, 1}, bindings, count, param, param != NULL};
 }
 
-bool world_launch(bk_kernel *kernel, const bk_range *bindings, size_t count, const double *param) {
+bool world_launch(bk_kernel *kernel, const bk_view *bindings, size_t count, const double *param) {
   bk_call call = world_call(bindings, count, param);
   return bk_kernel_launch(kernel, &call, &world.report, &world.failure);
 }
 
-bool world_holds(bk_range range, const float *expected) {
-  void *actual = test_need(malloc(range.bytes));
+bool world_holds(bk_view view, const float *expected) {
+  void *actual = test_need(malloc(view.bytes));
   bool holds =
-      bk_buffer_read(range, actual, &world.failure) && !memcmp(actual, expected, range.bytes);
+      bk_buffer_read(view, actual, &world.failure) && !memcmp(actual, expected, view.bytes);
   free(actual);
   return holds;
 }

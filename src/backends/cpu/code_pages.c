@@ -1,0 +1,49 @@
+#include "backends/cpu/code_pages.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#ifdef __APPLE__
+#include <libkern/OSCacheControl.h>
+#include <pthread.h>
+#endif
+
+static void *refused(bk_error *error) {
+  bk_fail(error, errno == ENOMEM ? BK_ERROR_MEMORY : BK_ERROR_UNAVAILABLE,
+          "this process was refused executable memory (error %d)", errno);
+  return NULL;
+}
+
+#if defined(__APPLE__) && defined(__aarch64__)
+
+// Here each thread sees such pages as either writable or executable.
+void *bk_map_code(const void *bytes, size_t size, bk_error *error) {
+  void *code =
+      mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANON | MAP_JIT, -1, 0);
+  if (code == MAP_FAILED) return refused(error);
+  pthread_jit_write_protect_np(0);
+  memcpy(code, bytes, size);
+  pthread_jit_write_protect_np(1);
+  sys_icache_invalidate(code, size);
+  return code;
+}
+
+#else
+
+void *bk_map_code(const void *bytes, size_t size, bk_error *error) {
+  char *code = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+  if (code == MAP_FAILED) return refused(error);
+  memcpy(code, bytes, size);
+  if (mprotect(code, size, PROT_READ | PROT_EXEC)) {
+    refused(error);
+    bk_unmap_code(code, size);
+    return NULL;
+  }
+  __builtin___clear_cache(code, code + size);
+  return code;
+}
+
+#endif
+
+void bk_unmap_code(void *code, size_t size) { (void)munmap(code, size); }

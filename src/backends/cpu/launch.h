@@ -1,0 +1,23 @@
+// Runs generated code over a launch, in the caller's memory.
+#ifndef BK_BACKENDS_CPU_LAUNCH_H
+#define BK_BACKENDS_CPU_LAUNCH_H
+
+#include "compiler/cpu/generate.h"
+
+typedef struct {
+  bk_generated generated;
+  uint8_t *code;
+  size_t code_size;
+  int lanes;
+  uint8_t element_sizes[BK_MAX_BUFFERS];  // of the buffers that have pads; otherwise 0
+  bool is_double[BK_MAX_PARAMS];
+} bk_simd_code;
+
+// Threads' frames, kept between launches because fresh pages are slow to touch.
+typedef struct bk_workspace bk_workspace;
+typedef _Atomic(bk_workspace *) bk_spare_workspace;
+
+bool bk_simd_launch(const bk_simd_code *code, const bk_launch *launch, int most_workers,
+                    bk_spare_workspace *spare, bk_error *error);
+
+#endif

@@ -1,0 +1,43 @@
+// What the files of this layer share. All of it runs where the driver may be called.
+#ifndef BK_BACKENDS_GPU_INTERNAL_H
+#define BK_BACKENDS_GPU_INTERNAL_H
+
+#include "backends/gpu/gpu.h"
+#include "compiler/analysis/work.h"
+
+typedef struct {
+  bk_gpu_kernel kernel;
+  bk_shader_layout layout;
+  void *program;
+  uint64_t sizes_launched;  // a bit for each power of two
+  bk_guess *guesses;        // room for working out `thread_work`
+  double thread_work;       // in a launch with these facts
+  double facts[];
+} bk_gpu_code;
+
+// code.c
+bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, bk_error *error);
+void bk_gpu_code_free(bk_gpu *gpu, bk_gpu_code *code);
+// A cautious estimate of the operations that one thread of this launch performs.
+double bk_gpu_thread_work(bk_gpu_code *code, const bk_launch *launch);
+
+// launch.c
+bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error);
+
+// queue.c
+// After a wait failed. A driver may tell of that only once, and to any caller, while what the work
+// should have written still reads as if nothing had happened. So the device is given up for good.
+void bk_gpu_lose(bk_gpu *gpu, const bk_error *cause);
+// False once it has been.
+bool bk_gpu_is_sound(const bk_gpu *gpu, bk_error *error);
+// Waits for the fence, if there is one, and forgets it.
+bool bk_gpu_await(bk_gpu *gpu, void **fence, bk_error *error);
+// Call after queueing a command: submits when that is due, and waits when the queue is long.
+bool bk_gpu_queued(bk_gpu *gpu, double work, bk_error *error);
+bool bk_gpu_drain(bk_gpu *gpu, bk_error *error);
+
+// transfer.c: done with the host's memory when they return.
+bool bk_gpu_upload(bk_gpu *gpu, bk_gpu_place to, const char *from, size_t bytes, bk_error *error);
+bool bk_gpu_download(bk_gpu *gpu, bk_gpu_place from, char *to, size_t bytes, bk_error *error);
+
+#endif

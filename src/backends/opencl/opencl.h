@@ -1,0 +1,29 @@
+// What the OpenCL backend's files share.
+#ifndef BK_BACKENDS_OPENCL_OPENCL_H
+#define BK_BACKENDS_OPENCL_OPENCL_H
+
+#include "backends/gpu/gpu.h"
+#include "backends/opencl/api.h"
+
+typedef struct {
+  bk_gpu gpu;
+  bk_cl_api cl;
+  cl_object platform, id, context, queue;
+} bk_cl_device;
+
+typedef struct {
+  bk_gpu_memory base;
+  cl_object buffer;
+  bk_memory_kind kind;
+  bool mapped;
+} bk_cl_memory;
+
+extern const bk_driver bk_cl_driver;
+
+// program.c
+void *bk_cl_build(bk_gpu *gpu, bk_gpu_build *build, bk_error *error);
+void *bk_cl_save(bk_gpu *gpu, void *program, size_t *size);
+void bk_cl_free_program(bk_gpu *gpu, void *program);
+bool bk_cl_dispatch(bk_gpu *gpu, const bk_gpu_dispatch *dispatch, bk_error *error);
+
+#endif

@@ -1,0 +1,105 @@
+#include "compiler/cpu/arm64/arm64.h"
+
+static const uint32_t MOVE = 0xaa000000;  // orr with the zero register, 64 bits
+
+// Puts an immediate in `scratch`.
+static unsigned in_register(bk_assembler *as, bk_location source, unsigned scratch) {
+  if (source.where != BK_IMMEDIATE) return arm_general(source.at);
+  if (!source.at) return ARM_ZERO;
+  arm_move_immediate(as, scratch, (uint32_t)source.at);
+  return scratch;
+}
+
+static bool is_short(bk_location source) {
+  return source.where == BK_IMMEDIATE && source.at >= 0 && source.at < 4096;
+}
+
+static void compare(bk_assembler *as, const bk_location *sources) {
+  unsigned a = arm_general(sources[0].at);
+  if (is_short(sources[1])) {
+    arm_put(as, 0x71000000 | (uint32_t)sources[1].at << 10, ARM_ZERO, a, 0);
+  } else {
+    arm_put(as, 0x6b000000, ARM_ZERO, a, in_register(as, sources[1], ARM_SCRATCH));
+  }
+}
+
+static void arithmetic(bk_assembler *as, const bk_machine_instr *instr, unsigned to) {
+  static const uint32_t opcodes[] = {
+      [BK_S_ADD] = 0x0b000000,       [BK_S_SUB] = 0x4b000000, [BK_S_MUL] = 0x1b007c00,
+      [BK_S_AND] = 0x0a000000,       [BK_S_OR] = 0x2a000000,  [BK_S_XOR] = 0x4a000000,
+      [BK_S_SHL] = 0x1ac02000,       [BK_S_SHR] = 0x1ac02800, [BK_S_SHR_U] = 0x1ac02400,
+      [BK_S_MUL_HIGH_U] = 0x9ba07c00};
+  unsigned a = arm_general(instr->sources[0].at);
+  bk_location b = instr->sources[1];
+  if (instr->op == BK_S_ADD && is_short(b)) {
+    arm_put(as, 0x11000000 | (uint32_t)b.at << 10, to, a, 0);
+  } else if (instr->op == BK_S_SHL && is_short(b)) {
+    arm_put(as, 0x2a000000 | (b.at & 31U) << 10, to, ARM_ZERO, a);  // orr, shifted
+  } else {
+    arm_put(as, opcodes[instr->op], to, a, in_register(as, b, ARM_SCRATCH));
+  }
+  if (instr->op == BK_S_MUL_HIGH_U) arm_put(as, 0xd360fc00, to, to, 0);  // lsr #32
+}
+
+// Load-exclusive works on every ARMv8, which the single atomic instructions do not.
+static void atomic_add(bk_assembler *as, unsigned pointer, unsigned value) {
+  const unsigned sum = ARM_SCRATCH + 1;
+  const unsigned failed = 30;
+  arm_put(as, 0x9e670000, ARM_VECTOR_SCRATCH, failed, 0);  // the link register waits in a vector
+  arm_put(as, 0x885f7c00, sum, pointer, 0);                // ldxr
+  arm_put(as, 0x0b000000, sum, sum, value);
+  arm_put(as, 0x88007c00, sum, pointer, failed);  // stxr
+  bk_put_word(as, 0x35ffffa0 | failed);           // cbnz, three back
+  arm_put(as, 0x9e660000, failed, ARM_VECTOR_SCRATCH, 0);
+}
+
+static void memory_op(bk_assembler *as, const bk_machine_instr *instr, unsigned to) {
+  static const uint32_t loads[BK_ELEMENT_COUNT] = {[BK_ELEMENT_I32] = 0xb9400000,
+                                                   [BK_ELEMENT_I16] = 0x79c00000,
+                                                   [BK_ELEMENT_U16] = 0x79400000,
+                                                   [BK_ELEMENT_I8] = 0x39c00000,
+                                                   [BK_ELEMENT_U8] = 0x39400000};
+  unsigned base = arm_indexed_base(as, instr);
+  unsigned value = arm_general(instr->sources[2].at);
+  int shift = bk_element_shift(instr->detail);
+  if (instr->op == BK_S_LOAD) {
+    arm_access(as, loads[instr->detail], shift, to, base, instr->imm);
+  } else if (instr->op == BK_S_STORE) {
+    arm_access(as, 0x39000000 | (uint32_t)shift << 30, shift, value, base, instr->imm);
+  } else if (instr->op == BK_S_ATOMIC_ADD) {
+    atomic_add(as, arm_offset(as, ARM_SCRATCH, base, instr->imm), value);
+  } else if (arm_offset(as, to, base, instr->imm) != to) {
+    arm_put(as, MOVE, to, ARM_ZERO, base);
+  }
+}
+
+void arm_encode_scalar(bk_assembler *as, const bk_machine_instr *instr) {
+  const bk_location *sources = instr->sources;
+  unsigned to = arm_general(instr->result);
+  switch (instr->op) {
+    case BK_S_SELECT: {
+      compare(as, sources);
+      unsigned x = in_register(as, sources[2], ARM_SCRATCH);
+      unsigned y = in_register(as, sources[3], ARM_SCRATCH + 1);
+      arm_put(as, 0x9a800000 | arm_condition(instr->detail) << 12, to, x, y);
+      break;
+    }
+    case BK_S_WIDEN: arm_put(as, 0x93407c00, to, arm_general(sources[0].at), 0); break;
+    case BK_S_ADDRESS:
+    case BK_S_LOAD:
+    case BK_S_STORE:
+    case BK_S_ATOMIC_ADD: memory_op(as, instr, to); break;
+    case BK_S_MOVE:
+      if (sources[0].where == BK_IN_FRAME) {
+        arm_access(as, 0xf9400000, 3, to, ARM_FRAME, sources[0].at);
+      } else if (in_register(as, sources[0], to) != to) {
+        arm_put(as, MOVE, to, ARM_ZERO, in_register(as, sources[0], to));
+      }
+      break;
+    case BK_S_SPILL:
+      arm_access(as, 0xf9000000, 3, arm_general(sources[0].at), ARM_FRAME, instr->imm);
+      break;
+    case BK_M_COMPARE: compare(as, sources); break;
+    default: arithmetic(as, instr, to);
+  }
+}

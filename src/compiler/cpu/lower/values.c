@@ -1,0 +1,389 @@
+#include <math.h>
+#include <string.h>
+
+#include "compiler/cpu/lower/lowering.h"
+
+bk_vreg bk_scalar_op(bk_lowering *l, bk_machine_op op, bk_vreg a, bk_vreg b) {
+  return bk_append(l->code, (bk_virtual_instr){.op = op, .may_wait = true, .sources = {a, b}});
+}
+
+bk_vreg bk_scalar_select(bk_lowering *l, bk_test test, bk_vreg x, bk_vreg y) {
+  return bk_append(l->code, (bk_virtual_instr){.op = BK_S_SELECT,
+                                               .detail = test.condition,
+                                               .may_wait = true,
+                                               .sources = {test.a, test.b, x, y}});
+}
+
+bk_vreg bk_vector_op(bk_lowering *l, bk_machine_op op, bk_type type, bk_vreg a, bk_vreg b) {
+  return bk_append(l->code, (bk_virtual_instr){.op = op, .type = type, .sources = {a, b}});
+}
+
+bk_vreg bk_widen(bk_lowering *l, bk_narrow_kind kind, bk_vreg value, int half) {
+  return bk_append(l->code, (bk_virtual_instr){
+                                .op = BK_V_WIDEN, .detail = kind, .imm = half, .sources = {value}});
+}
+
+static bk_vreg narrow(bk_lowering *l, bk_narrow_kind kind, const bk_vreg halves[2]) {
+  return bk_append(
+      l->code,
+      (bk_virtual_instr){.op = BK_V_NARROW, .detail = kind, .sources = {halves[0], halves[1]}});
+}
+
+static bk_vreg repeated_pair(bk_lowering *l, uint32_t low, uint32_t high) {
+  uint32_t lanes[BK_MAX_LANES];
+  for (int i = 0; i < BK_MAX_LANES; i++) lanes[i] = i % 2 ? high : low;
+  return bk_pooled(l->code, lanes);
+}
+
+bk_vreg bk_repeated(bk_lowering *l, uint32_t lane) { return repeated_pair(l, lane, lane); }
+
+// The sign bit of each lane, or all but it. For i32 that stands for 31, and for bool for no bit.
+static bk_vreg pattern(bk_lowering *l, bk_type type, bool inverted) {
+  bk_vreg *made = &l->patterns[type][inverted];
+  uint32_t high = bk_is_float(type) ? 1U << 31 : type == BK_I32 ? 31 : 0;
+  uint32_t flip = inverted ? UINT32_MAX : 0;
+  if (!*made) *made = repeated_pair(l, (type == BK_F64 ? 0 : high) ^ flip, high ^ flip);
+  return *made;
+}
+
+bk_vreg bk_frame_field(bk_lowering *l, int32_t offset) {
+  return bk_new_vreg(l->code, BK_SCALAR, (bk_location){BK_IN_FRAME, offset});
+}
+
+bk_vreg bk_plain_vector(bk_lowering *l, bk_value value, int half) {
+  const bk_forms *forms = &l->forms[value];
+  if (!forms->inverted) return forms->vector[half];
+  return bk_vector_op(l, BK_V_XOR, BK_I32, forms->vector[0], pattern(l, BK_BOOL, true));
+}
+
+void bk_complete_forms(bk_lowering *l, bk_value value) {
+  const bk_node *node = &l->program->nodes[value];
+  bk_forms *forms = &l->forms[value];
+  if (!node->varying && node->type == BK_BOOL) {
+    if (!forms->test.a && forms->scalar) forms->test = (bk_test){BK_IF_NE, forms->scalar, l->zero};
+    if (!forms->test.a) {
+      bk_vreg any = bk_vector_op(l, BK_V_ANY, BK_I32, forms->vector[0], 0);
+      forms->test = (bk_test){forms->inverted ? BK_IF_EQ : BK_IF_NE, any, l->zero};
+    }
+    if (!forms->scalar) forms->scalar = bk_scalar_select(l, forms->test, l->all_ones, l->zero);
+  }
+  if (!node->varying && node->type == BK_I32) {
+    if (!forms->scalar)
+      forms->scalar = bk_vector_op(l, BK_V_FIRST_LANE, BK_I32, forms->vector[0], 0);
+    forms->widened =
+        node->range.low < 0 ? bk_scalar_op(l, BK_S_WIDEN, forms->scalar, 0) : forms->scalar;
+  }
+  if (!forms->vector[0]) forms->vector[0] = bk_scalar_op(l, BK_V_SPLAT, forms->scalar, 0);
+  if (!forms->vector[1]) forms->vector[1] = forms->vector[0];
+}
+
+static bk_forms constant(bk_lowering *l, const bk_node *node) {
+  uint32_t low = node->type == BK_BOOL ? -(uint32_t)node->imm.i : (uint32_t)node->imm.i;
+  if (node->type == BK_F64) {
+    return (bk_forms){.vector = {repeated_pair(l, low, (uint32_t)(node->imm.i >> 32))}};
+  }
+  if (node->type == BK_F32) {
+    float single = (float)node->imm.f;
+    memcpy(&low, &single, sizeof low);
+  }
+  return (bk_forms){.scalar = bk_immediate_vreg(l->code, (int32_t)low),
+                    .vector = {bk_repeated(l, low)}};
+}
+
+static bk_forms leaf(bk_lowering *l, const bk_node *node) {
+  static const uint32_t numbers[BK_MAX_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                 8, 9, 10, 11, 12, 13, 14, 15};
+  int32_t offset = l->layout->params_at + 8 * (int32_t)bk_buffer_of(node);
+  switch (node->op) {
+    case BK_OP_CONST: return constant(l, node);
+    case BK_OP_LANE: return (bk_forms){.vector = {bk_pooled(l->code, numbers)}};
+    case BK_OP_SIZE: offset = BK_FRAME_FIELD(size, node->imm.i); break;
+    case BK_OP_BOX: offset = BK_FRAME_FIELD(box, node->imm.i); break;
+    case BK_OP_LENGTH: offset = BK_BUFFER_FIELD(node->imm.i, length); break;
+    default: break;
+  }
+  bk_element element = node->type == BK_F64 ? BK_ELEMENT_F64 : BK_ELEMENT_I32;
+  bk_vreg splat = bk_append(
+      l->code, (bk_virtual_instr){
+                   .op = BK_V_LOAD_SPLAT, .detail = element, .may_wait = true, .imm = offset});
+  return (bk_forms){.scalar = bk_frame_field(l, offset), .vector = {splat}};
+}
+
+// The shift that an i32 shift or multiplication by a constant comes to, or -1.
+static int constant_shift(const bk_lowering *l, const bk_node *node) {
+  int32_t second = 0;
+  if (node->count != 2 || !bk_is_int(l->program, node->operands[1], &second)) return -1;
+  if (node->op == BK_OP_SHL || node->op == BK_OP_SHR || node->op == BK_OP_SHR_U) return second & 31;
+  uint32_t factor = (uint32_t)second;
+  return node->op == BK_OP_MUL && factor && !(factor & (factor - 1)) ? __builtin_ctz(factor) : -1;
+}
+
+static const struct {
+  uint8_t scalar, vector;
+} direct[BK_OP_COUNT] = {
+    [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD},
+    [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
+    [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL},
+    [BK_OP_AND] = {BK_S_AND, BK_V_AND},
+    [BK_OP_OR] = {BK_S_OR, BK_V_OR},
+    [BK_OP_XOR] = {BK_S_XOR, BK_V_XOR},
+    [BK_OP_SHL] = {BK_S_SHL, BK_V_SHL},
+    [BK_OP_SHR] = {BK_S_SHR, BK_V_SHR},
+    [BK_OP_SHR_U] = {BK_S_SHR_U, BK_V_SHR_U},
+    [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
+    [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN},
+    [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
+    [BK_OP_EQ] = {BK_IF_EQ, BK_V_EQ},
+    [BK_OP_NE] = {BK_IF_NE, BK_V_EQ},
+    [BK_OP_LT] = {BK_IF_LT, BK_V_LT},
+    [BK_OP_LE] = {BK_IF_LE, BK_V_LE},
+    [BK_OP_LT_U] = {BK_IF_BELOW, 0},
+    [BK_OP_DIV] = {0, BK_V_DIV},
+    [BK_OP_SQRT] = {0, BK_V_SQRT},
+};
+
+// A uniform operation on integers or bools, in general registers.
+static bk_forms in_scalars(bk_lowering *l, const bk_node *node) {
+  const bk_forms *first = &l->forms[node->operands[0]];
+  bk_vreg a = first->scalar;
+  bk_vreg b = l->forms[node->operands[node->count - 1]].scalar;
+  bk_test test = {direct[node->op].scalar, a, b};
+  if (bk_ops[node->op].kind == BK_KIND_COMPARE) return (bk_forms){.test = test};
+  int shift = constant_shift(l, node);
+  bk_forms forms = {0};
+  switch (node->op) {
+    case BK_OP_MIN:
+    case BK_OP_MAX: forms.scalar = bk_scalar_select(l, test, a, b); break;
+    case BK_OP_NEG: forms.scalar = bk_scalar_op(l, BK_S_SUB, l->zero, a); break;
+    case BK_OP_ABS:
+      forms.scalar = bk_scalar_select(l, (bk_test){BK_IF_LT, a, l->zero},
+                                      bk_scalar_op(l, BK_S_SUB, l->zero, a), a);
+      break;
+    case BK_OP_NOT:
+      forms.scalar = bk_scalar_op(l, BK_S_XOR, a, l->all_ones);
+      forms.test = (bk_test){first->test.condition ^ 1, first->test.a, first->test.b};
+      break;
+    case BK_OP_SELECT:
+      forms.scalar = bk_scalar_select(l, first->test, l->forms[node->operands[1]].scalar, b);
+      break;
+    default:
+      if (shift >= 0) b = bk_immediate_vreg(l->code, shift);
+      bool is_scaling = shift >= 0 && node->op == BK_OP_MUL;
+      forms.scalar = bk_scalar_op(l, is_scaling ? BK_S_SHL : direct[node->op].scalar, a, b);
+  }
+  return forms;
+}
+
+// Negations are carried along, to end in an and-not or a swapped select for nothing.
+static bk_forms on_masks(bk_lowering *l, const bk_node *node) {
+  bk_forms a = l->forms[node->operands[0]];
+  bk_forms b = l->forms[node->operands[node->count - 1]];
+  if (node->op == BK_OP_NOT) return (bk_forms){.vector = {a.vector[0]}, .inverted = !a.inverted};
+  bk_machine_op op = direct[node->op].vector;
+  bool inverted = a.inverted != b.inverted;
+  bool swapped = false;
+  if (op != BK_V_XOR && inverted) {
+    inverted = op == BK_V_OR;
+    swapped = a.inverted != inverted;
+    op = BK_V_AND_NOT;
+  } else if (op != BK_V_XOR && a.inverted) {
+    inverted = true;
+    op = op == BK_V_OR ? BK_V_AND : BK_V_OR;
+  }
+  bk_vreg mask =
+      bk_vector_op(l, op, BK_I32, (swapped ? b : a).vector[0], (swapped ? a : b).vector[0]);
+  return (bk_forms){.vector = {mask}, .inverted = inverted};
+}
+
+static bk_forms compare(bk_lowering *l, const bk_node *node) {
+  const bk_vreg *a = l->forms[node->operands[0]].vector;
+  const bk_vreg *b = l->forms[node->operands[1]].vector;
+  bk_type type = l->program->nodes[node->operands[0]].type;
+  if (type == BK_I32 && node->op == BK_OP_LE) {
+    return (bk_forms){.vector = {bk_vector_op(l, BK_V_LT, type, b[0], a[0])}, .inverted = true};
+  }
+  bk_vreg masks[2];
+  for (int half = 0; half < 2; half++) {
+    masks[half] = bk_vector_op(l, direct[node->op].vector, type, a[half], b[half]);
+  }
+  return (bk_forms){.vector = {type == BK_F64 ? narrow(l, BK_AS_TOP, masks) : masks[0]},
+                    .inverted = node->op == BK_OP_NE};
+}
+
+static bool is_never_nan(const bk_program *program, bk_value value) {
+  const bk_node *node = &program->nodes[value];
+  if (node->op == BK_OP_CONST) return !isnan(node->imm.f);
+  return node->op == BK_OP_TO_FLOAT && program->nodes[node->operands[0]].type == BK_I32;
+}
+
+// Unless the target's `min` and `max` are IEEE's, they give their second source for a NaN and for
+// zeros of either sign.
+static bk_vreg extreme(bk_lowering *l, const bk_node *node, int half) {
+  int first = !is_never_nan(l->program, node->operands[0]);
+  const bk_node *tame = &l->program->nodes[node->operands[first]];
+  bk_type type = node->type;
+  bk_machine_op op = direct[node->op].vector;
+  bk_vreg a = l->forms[node->operands[first]].vector[half];
+  bk_vreg b = l->forms[node->operands[!first]].vector[half];
+  bk_vreg result = bk_vector_op(l, op, type, a, b);
+  if (type == BK_I32 || l->code->target->min_keeps_nan) return result;
+  bool is_constant = tame->op == BK_OP_CONST;
+  if (is_never_nan(l->program, node->operands[first]) &&
+      !(is_constant && tame->imm.i == INT64_MIN)) {
+    if (op == BK_V_MIN || (is_constant && tame->imm.i)) return result;
+    bk_vreg kept = pattern(l, type, true);
+    return bk_vector_op(l, BK_V_AND, type, result,
+                        is_constant ? kept : bk_vector_op(l, BK_V_OR, type, a, kept));
+  }
+  bk_vreg swapped = bk_vector_op(l, op, type, b, a);
+  if (op == BK_V_MIN) return bk_vector_op(l, BK_V_OR, type, result, swapped);
+  return bk_vector_op(l, BK_V_OR, type, bk_vector_op(l, BK_V_AND, type, result, swapped),
+                      bk_vector_op(l, BK_V_UNORDERED, type, a, b));
+}
+
+static bk_vreg fused(bk_lowering *l, const bk_node *node, int half) {
+  bk_virtual_instr instr = {.op = BK_V_FMA, .type = node->type};
+  for (int i = 0; i < 3; i++) {
+    bk_value operand = node->operands[i];
+    if (l->program->nodes[operand].op == BK_OP_NEG) {
+      instr.detail ^= i == 2 ? BK_NEGATE_ADDEND : BK_NEGATE_PRODUCT;
+      operand = bk_operand_of(l->program, operand, 0);
+    }
+    instr.sources[i] = l->forms[operand].vector[half];
+  }
+  return bk_append(l->code, instr);
+}
+
+static bk_vreg choose(bk_lowering *l, const bk_node *node, int half) {
+  const bk_forms *condition = &l->forms[node->operands[0]];
+  bk_vreg mask = condition->vector[0];
+  if (node->type == BK_F64) mask = bk_widen(l, BK_AS_SIGNED, mask, half);
+  bk_value sides[2] = {node->operands[1 + condition->inverted],
+                       node->operands[2 - condition->inverted]};
+  bk_vreg values[2];
+  for (int i = 0; i < 2; i++) values[i] = bk_plain_vector(l, sides[i], half);
+  for (int i = 0; i < 2; i++) {
+    const bk_node *side = &l->program->nodes[sides[i]];
+    if (side->op != BK_OP_CONST || side->imm.i) continue;
+    return bk_vector_op(l, i ? BK_V_AND : BK_V_AND_NOT, node->type, values[!i], mask);
+  }
+  return bk_append(
+      l->code, (bk_virtual_instr){
+                   .op = BK_V_SELECT, .type = node->type, .sources = {mask, values[0], values[1]}});
+}
+
+// Each half of a permuted f64 draws on one half only.
+static bk_vreg permute(bk_lowering *l, const bk_node *node, int half) {
+  const bk_target *target = l->code->target;
+  int words = node->type == BK_F64 ? 2 : 1;
+  uint32_t indices[BK_MAX_LANES] = {0};
+  uint32_t word = 0;
+  for (int i = 0; i < target->lanes; i++) {
+    int lane = (half * target->lanes + i) / words;
+    word = (uint32_t)((uint64_t)node->imm.i >> (4 * lane) & 15) * words + i % words;
+    indices[i] = word % target->lanes;
+    if (target->permutes_bytes) indices[i] = indices[i] * 0x04040404U + 0x03020100U;
+  }
+  return bk_vector_op(l, BK_V_PERMUTE, BK_I32,
+                      bk_plain_vector(l, node->operands[0], word >= (uint32_t)target->lanes),
+                      bk_pooled(l->code, indices));
+}
+
+static bk_vreg convert(bk_lowering *l, const bk_node *node, int half) {
+  const bk_vreg *value = l->forms[node->operands[0]].vector;
+  bk_type from = l->program->nodes[node->operands[0]].type;
+  bool is_bits = node->op == BK_OP_BITS || node->op == BK_OP_FROM_BITS;
+  bk_narrow_kind kind = from == BK_I32 || node->type == BK_I32 ? BK_AS_INT : BK_AS_FLOAT;
+  if (node->type == BK_F64) return bk_widen(l, is_bits ? BK_AS_TOP : kind, value[0], half);
+  if (from == BK_F64) return narrow(l, is_bits ? BK_AS_TOP : kind, value);
+  if (is_bits) return value[0];
+  return bk_vector_op(l, from == BK_I32 ? BK_V_TO_FLOAT : BK_V_TO_INT, BK_F32, value[0], 0);
+}
+
+static bk_vreg shift_lanes(bk_lowering *l, const bk_node *node, bk_vreg a, bk_vreg count) {
+  bk_virtual_instr instr = {.op = node->op == BK_OP_MUL ? BK_V_SHL : direct[node->op].vector,
+                            .type = BK_I32,
+                            .imm = constant_shift(l, node),
+                            .sources = {a}};
+  if (!instr.imm) return a;
+  if (instr.imm < 0)
+    instr.sources[1] = bk_vector_op(l, BK_V_AND, BK_I32, count, pattern(l, BK_I32, false));
+  return bk_append(l->code, instr);
+}
+
+static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
+  bk_type type = node->type;
+  bk_vreg a = l->forms[node->operands[0]].vector[half];
+  bk_vreg b = node->count == 2 ? l->forms[node->operands[1]].vector[half] : 0;
+  bk_virtual_instr instr = {.type = type, .sources = {a, b}};
+  switch (node->op) {
+    case BK_OP_MIN:
+    case BK_OP_MAX: return extreme(l, node, half);
+    case BK_OP_FMA: return fused(l, node, half);
+    case BK_OP_SELECT: return choose(l, node, half);
+    case BK_OP_FIRST_LANE:
+    case BK_OP_PERMUTE: return permute(l, node, half);
+    case BK_OP_TO_FLOAT:
+    case BK_OP_TO_INT:
+    case BK_OP_BITS:
+    case BK_OP_FROM_BITS: return convert(l, node, half);
+    case BK_OP_SHL:
+    case BK_OP_SHR:
+    case BK_OP_SHR_U: return shift_lanes(l, node, a, b);
+    case BK_OP_NOT: return bk_vector_op(l, BK_V_XOR, type, a, pattern(l, BK_BOOL, true));
+    case BK_OP_NEG:
+      if (type == BK_I32) return bk_vector_op(l, BK_V_SUB, type, pattern(l, BK_BOOL, false), a);
+      return bk_vector_op(l, BK_V_XOR, type, a, pattern(l, type, false));
+    case BK_OP_ABS:
+      if (type == BK_I32) return bk_vector_op(l, BK_V_ABS, type, a, 0);
+      return bk_vector_op(l, BK_V_AND, type, a, pattern(l, type, true));
+    case BK_OP_FLOOR:
+    case BK_OP_CEIL:
+    case BK_OP_TRUNC:
+    case BK_OP_NEAREST:
+      instr.op = BK_V_ROUND;
+      instr.detail = node->op;
+      return bk_append(l->code, instr);
+    case BK_OP_BLEND:
+      instr.op = BK_V_BLEND;
+      instr.imm = (int32_t)node->imm.i;
+      return bk_append(l->code, instr);
+    default:
+      if (constant_shift(l, node) >= 0) return shift_lanes(l, node, a, b);
+      return bk_vector_op(l, direct[node->op].vector, type, a, b);
+  }
+}
+
+static bool suits_scalars(const bk_program *program, const bk_node *node) {
+  if (node->varying || bk_is_float(node->type)) return false;
+  for (uint32_t i = 0; i < node->count; i++) {
+    const bk_node *operand = &program->nodes[node->operands[i]];
+    if (operand->varying || bk_is_float(operand->type)) return false;
+  }
+  return bk_ops[node->op].kind != BK_KIND_MIXED || node->op == BK_OP_SELECT;
+}
+
+void bk_lower_value(bk_lowering *l, bk_value at) {
+  const bk_node *node = &l->program->nodes[at];
+  bk_forms *forms = &l->forms[at];
+  bk_op_kind kind = bk_ops[node->op].kind;
+  if (kind == BK_KIND_LEAF) {
+    *forms = leaf(l, node);
+  } else if (suits_scalars(l->program, node)) {
+    *forms = in_scalars(l, node);
+  } else if (node->op == BK_OP_ANY) {
+    bk_vreg any = bk_vector_op(l, BK_V_ANY, BK_I32, bk_plain_vector(l, node->operands[0], 0), 0);
+    forms->test = (bk_test){BK_IF_NE, any, l->zero};
+  } else if (node->op == BK_OP_FIRST_LANE && node->type == BK_I32) {
+    forms->scalar =
+        bk_vector_op(l, BK_V_FIRST_LANE, BK_I32, l->forms[node->operands[0]].vector[0], 0);
+  } else if (kind == BK_KIND_COMPARE) {
+    *forms = compare(l, node);
+  } else if (kind == BK_KIND_LOGIC && node->type == BK_BOOL) {
+    *forms = on_masks(l, node);
+  } else {
+    forms->vector[0] = in_lanes(l, node, 0);
+    if (node->type == BK_F64 && node->varying) forms->vector[1] = in_lanes(l, node, 1);
+  }
+  bk_complete_forms(l, at);
+}

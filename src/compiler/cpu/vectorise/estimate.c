@@ -1,0 +1,265 @@
+#include "compiler/cpu/vectorise/estimate.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler/analysis/stride.h"
+#include "compiler/cpu/vectorise/access.h"
+#include "compiler/cpu/vectorise/records.h"
+
+static const double BRANCH_SHARE = 0.3;  // of runs that reach a branch's side
+static const double WINDOW = 100;        // instructions that the core looks ahead
+static const double SCATTER_CYCLES = 24;
+
+typedef struct {
+  const bk_program *program;
+  const bk_axes *axes;
+  const bk_stride *strides;   // between lanes
+  const bk_stride *along[3];  // and along each axis, once needed
+  const bk_record_field *records;
+  const bk_staged_loads *staged;
+  bk_axes lane_axes;
+  bk_cost_profile profile;
+  uint32_t *block_of;
+  double *ready;  // the cycle at which each value is done, counted within its block
+} profiler;
+
+typedef struct {
+  double cycles, latency;
+} price;
+
+static price arithmetic_price(const bk_node *node) {
+  switch (node->op) {
+    case BK_OP_DIV: return (price){4, 11};
+    case BK_OP_SQRT: return (price){5, 14};
+    case BK_OP_QUOT:
+    case BK_OP_REM:
+    case BK_OP_QUOT_U:
+    case BK_OP_REM_U: return (price){4, 14};
+    case BK_OP_MUL_MOD_U: return (price){30, 80};
+    case BK_OP_FMA:
+    case BK_OP_MUL: return (price){0.5, 4};
+    case BK_OP_NEG: return (price){0.1, 0};
+    case BK_OP_BITS:
+    case BK_OP_FROM_BITS: return (price){0, 0};
+    default: return (price){0.35, bk_is_float(node->type) && node->op != BK_OP_SELECT ? 3 : 1};
+  }
+}
+
+static bool is_staged(const profiler *p, bk_value at) {
+  for (int i = 0; i < p->staged->count; i++) {
+    if (p->staged->loads[i] == at) return true;
+  }
+  return false;
+}
+
+static double access_cycles(const profiler *p, bk_value at) {
+  const bk_node *node = &p->program->nodes[at];
+  bk_value index = node->operands[0];
+  bk_stride stride = p->axes[index] & p->lane_axes ? p->strides[index] : (bk_stride){0, false};
+  int lanes = p->profile.target->lanes;
+  bool is_local = p->program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
+  if (node->op == BK_OP_ATOMIC_ADD) return 8.0 * lanes;
+  if (node->op == BK_OP_STORE) {
+    if (p->records[at].size) return 3;
+    if (stride.step == BK_IRREGULAR || stride.mostly) return SCATTER_CYCLES;
+    return stride.step == !is_local || !(p->axes[at] & p->lane_axes) ? 1 : 1.5 * lanes;
+  }
+  if (is_staged(p, at)) return 0.5;
+  int64_t distance = llabs(stride.step);
+  if (distance > (is_local ? 0 : BK_MAX_SHUFFLED_STRIDE)) return 1.5 * lanes;
+  return (distance > 1 || stride.step < 0 ? 1.5 + 0.5 * (double)distance : 0.5) + 3 * stride.mostly;
+}
+
+// Lanes that lie far apart touch a cache line each, which copies along a dense axis then share.
+static void add_cache_lines(profiler *p, bk_block_cost *block, bk_value at, double share) {
+  enum { LINE_ELEMENTS = 16 };
+  const bk_node *node = &p->program->nodes[at];
+  bk_value index = node->operands[0];
+  int32_t step = p->strides[index].step;
+  if (step == BK_IRREGULAR || abs(step) < LINE_ELEMENTS || is_staged(p, at) || p->block_of[at])
+    return;
+  bk_axes axes = p->axes[at] & BK_ALL_AXES;
+  for (int axis = 0; axis < 3; axis++) {
+    if (!p->along[axis])
+      p->along[axis] = bk_strides(p->program, bk_find_leaf(p->program, BK_OP_THREAD, axis));
+    if (p->along[axis][index].step == 1) axes &= ~(1 << axis);
+  }
+  block->memory[axes] += share * p->profile.target->lanes * (node->op == BK_OP_LOAD ? 3 : 6);
+}
+
+// Index arithmetic ends up in general registers and in addresses.
+static bool is_scalar(const profiler *p, bk_value at) {
+  if (bk_is_float(p->program->nodes[at].type)) return false;
+  if (!(p->axes[at] & p->lane_axes)) return true;
+  return p->strides[at].step != BK_IRREGULAR && p->strides[at].step && !p->strides[at].mostly;
+}
+
+static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, double share) {
+  const bk_node *node = &p->program->nodes[at];
+  bk_op_kind kind = bk_ops[node->op].kind;
+  bk_axes axes = p->axes[at] & BK_ALL_AXES;
+  price cost = {0, 0};
+  if (kind == BK_KIND_MEMORY || (kind == BK_KIND_EFFECT && node->op != BK_OP_FAIL)) {
+    block->memory[axes] += share * access_cycles(p, at);
+    add_cache_lines(p, block, at, share);
+    if (node->op == BK_OP_STORE) p->profile.stores += share * block->runs;
+    cost.latency = 7;
+  } else if (kind != BK_KIND_LEAF && kind < BK_KIND_MEMORY) {
+    cost = arithmetic_price(node);
+    if (node->type == BK_F64) cost.cycles *= 2;
+    if (is_scalar(p, at)) block->scalar += share * 0.25;
+    if (!is_scalar(p, at)) block->arithmetic[axes] += share * cost.cycles;
+  }
+  // In a loop, only what waits for the last iteration holds up the next.
+  bool in_loop = p->block_of[at] != 0;
+  p->ready[at] = node->op == BK_OP_CARRIED || !in_loop ? 0 : -INFINITY;
+  for (uint32_t i = 0; i < node->count && kind != BK_KIND_CONTROL; i++) {
+    if (p->block_of[node->operands[i]] != p->block_of[at]) continue;
+    p->ready[at] = fmax(p->ready[at], p->ready[node->operands[i]] + cost.latency);
+  }
+  if (!in_loop && node->parent == BK_NONE) block->latency = fmax(block->latency, p->ready[at]);
+  for (uint32_t i = 0; node->op == BK_OP_END_LOOP && i < node->count; i++) {
+    if (p->block_of[node->operands[i]] != p->block_of[at]) continue;
+    block->latency = fmax(block->latency, p->ready[node->operands[i]]);
+  }
+  if (node->op == BK_OP_RESULT && p->program->nodes[node->operands[0]].op == BK_OP_IF) {
+    bk_value before = bk_operand_of(p->program, node->operands[0], 0);
+    if (p->block_of[before] == p->block_of[at]) p->ready[at] = p->ready[before];
+  }
+}
+
+static void add_costs(profiler *p) {
+  const bk_program *program = p->program;
+  double *shares = BK_NEW(program->arena, double, program->count);
+  BK_PUSH(program->arena, p->profile.blocks, (bk_block_cost){.runs = 1, .scalar = 1});
+  uint32_t *body_of = BK_NEW(program->arena, uint32_t, program->count);
+  for (bk_value at = 0; at < program->count; at++) {
+    const bk_node *node = &program->nodes[at];
+    shares[at] = 1;
+    if (node->parent != BK_NONE) {
+      bool in_branch = program->nodes[node->parent].op == BK_OP_IF;
+      p->block_of[at] = in_branch ? p->block_of[node->parent] : body_of[node->parent];
+      if (in_branch) shares[at] = shares[node->parent] * BRANCH_SHARE;
+    }
+    bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
+    add_instruction(p, block, at, shares[at]);
+    if (node->op != BK_OP_LOOP) continue;
+    body_of[at] = p->profile.blocks.count;
+    double runs = fmin(block->runs * shares[at] * bk_likely_iterations(program, at), 1e15);
+    BK_PUSH(program->arena, p->profile.blocks,
+            (bk_block_cost){.runs = runs, .scalar = 0.5, .course = p->axes[at]});
+  }
+}
+
+static bool takes_vector_register(const profiler *p, bk_value at) {
+  const bk_node *node = &p->program->nodes[at];
+  bool in_branch = node->parent != BK_NONE && p->program->nodes[node->parent].op == BK_OP_IF;
+  return node->type != BK_VOID && bk_ops[node->op].kind != BK_KIND_LEAF && !is_scalar(p, at) &&
+         (!in_branch || p->block_of[at]) && (p->axes[at] || p->block_of[at]);
+}
+
+static int registers_for(const profiler *p, bk_value at) {
+  return p->program->nodes[at].type == BK_F64 && p->axes[at] & p->lane_axes ? 2 : 1;
+}
+
+static int *live_count(const profiler *p, bk_block_cost *live, bk_value at) {
+  bk_block_cost *block = &live[p->block_of[at]];
+  int *counts = p->program->nodes[at].op == BK_OP_LOAD ? block->loads : block->values;
+  return &counts[p->axes[at] & BK_ALL_AXES];
+}
+
+static int crowding(const bk_block_cost *block) {
+  int total = 0;
+  for (int axes = 0; axes < BK_AXIS_SETS; axes++) {
+    total += block->values[axes] * (1 + __builtin_popcount((unsigned)axes)) + block->loads[axes];
+  }
+  return total;
+}
+
+// Walks backwards, so that a value comes alive at its last use and dies at its definition.
+static void add_pressure(profiler *p) {
+  const bk_program *program = p->program;
+  bk_block_cost *live = BK_NEW(program->arena, bk_block_cost, p->profile.blocks.count);
+  bool *alive = BK_NEW(program->arena, bool, program->count);
+  for (bk_value at = program->count; at--;) {
+    const bk_node *node = &program->nodes[at];
+    if (alive[at]) *live_count(p, live, at) -= registers_for(p, at);
+    for (uint32_t i = 0; i < node->count; i++) {
+      bk_value used = node->operands[i];
+      if (alive[used] || !takes_vector_register(p, used)) continue;
+      alive[used] = true;
+      *live_count(p, live, used) += registers_for(p, used);
+    }
+    bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
+    if (crowding(&live[p->block_of[at]]) <= crowding(block)) continue;
+    memcpy(block->values, live[p->block_of[at]].values, sizeof block->values);
+    memcpy(block->loads, live[p->block_of[at]].loads, sizeof block->loads);
+  }
+}
+
+bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *target, int lane_axis,
+                                 const bk_staged_loads *staged) {
+  bool across_threads = lane_axis != BK_NO_AXIS;
+  bk_value moving = bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, lane_axis);
+  const bk_stride *strides = bk_strides(program, moving);
+  profiler p = {program,
+                bk_dependence(program, 0),
+                strides,
+                {NULL},
+                bk_find_records(program, strides),
+                staged,
+                (bk_axes)(across_threads ? 1 << lane_axis : BK_ON_LANE),
+                {.target = target},
+                BK_NEW(program->arena, uint32_t, program->count),
+                BK_NEW(program->arena, double, program->count)};
+  add_costs(&p);
+  add_pressure(&p);
+  return p.profile;
+}
+
+static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *block,
+                           const bk_tile *tile, const int copies[BK_AXIS_SETS]) {
+  int slowest = tile->sides[2] > 1 ? 4 : tile->sides[1] > 1 ? 2 : 1;
+  double arithmetic = 0;
+  double memory = 0;
+  double registers = 0;
+  for (int axes = 0; axes < BK_AXIS_SETS; axes++) {
+    arithmetic += block->arithmetic[axes] * copies[axes];
+    memory += block->memory[axes] * copies[axes];
+    registers += block->values[axes] * copies[axes];
+    // A load waits for its first use, so only those that the next row needs too are held.
+    registers += block->loads[axes] * (axes & slowest ? 1 : copies[axes]);
+  }
+  int parting = copies[block->course & BK_ALL_AXES];
+  bool diverges =
+      parting > 1 || (tile->lane_axis != BK_NO_AXIS && block->course >> tile->lane_axis & 1);
+  if (diverges) {
+    arithmetic += parting;
+    registers += 2 * parting;
+  }
+  double spilled = fmax(0, registers - profile->target->registers[BK_VECTOR]);
+  memory += 2 * spilled;
+  double issue = (arithmetic + memory) / 2 + block->scalar;
+  double latency = block->latency;
+  if (block == profile->blocks.items) latency *= fmin(1, 5 * issue / WINDOW);
+  double busiest = fmax(fmax(arithmetic, memory), fmax(issue, latency));
+  // No unit is ever kept perfectly full, and a wider tile waits longer for its slowest thread.
+  return (busiest + 0.2 * (issue + latency) + spilled * (1 + 0.05 * busiest)) *
+         (diverges ? 1 + 0.05 * parting : 1);
+}
+
+double bk_tile_cycles(const bk_cost_profile *profile, const bk_tile *tile) {
+  int copies[BK_AXIS_SETS];
+  for (int axes = 0; axes < BK_AXIS_SETS; axes++) {
+    copies[axes] = 1;
+    for (int axis = 0; axis < 3; axis++) copies[axes] *= axes >> axis & 1 ? tile->sides[axis] : 1;
+  }
+  double cycles = tile->ragged ? profile->stores * SCATTER_CYCLES * copies[BK_ALL_AXES] : 0;
+  for (uint32_t i = 0; i < profile->blocks.count; i++) {
+    const bk_block_cost *block = &profile->blocks.items[i];
+    cycles += block->runs * block_cycles(profile, block, tile, copies);
+  }
+  return cycles;
+}

@@ -1,0 +1,35 @@
+// A rough model of a CPU core, good enough to rank the ways of tiling one program.
+#ifndef BK_COMPILER_CPU_VECTORISE_ESTIMATE_H
+#define BK_COMPILER_CPU_VECTORISE_ESTIMATE_H
+
+#include "compiler/analysis/depend.h"
+#include "compiler/cpu/machine.h"
+#include "compiler/cpu/vectorise/vectorise.h"
+#include "compiler/passes/stage.h"
+
+enum { BK_AXIS_SETS = BK_ALL_AXES + 1 };
+
+// What one loop's body, or the code outside all loops, asks of a core. A tile repeats each figure
+// for its copies along the axes that index it.
+typedef struct {
+  double runs;     // for each thread
+  double latency;  // cycles that one run takes however idle the core is
+  double scalar;   // cycles
+  double arithmetic[BK_AXIS_SETS], memory[BK_AXIS_SETS];  // cycles
+  int values[BK_AXIS_SETS], loads[BK_AXIS_SETS];          // live at the most crowded point
+  bk_axes course;
+} bk_block_cost;
+
+typedef struct {
+  const bk_target *target;
+  BK_LIST(bk_block_cost) blocks;
+  double stores;  // for each thread
+} bk_cost_profile;
+
+// `staged` loads are taken to be dense.
+bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *target, int lane_axis,
+                                 const bk_staged_loads *staged);
+
+double bk_tile_cycles(const bk_cost_profile *profile, const bk_tile *tile);
+
+#endif

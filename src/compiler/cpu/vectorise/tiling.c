@@ -1,0 +1,110 @@
+#include "compiler/cpu/vectorise/tiling.h"
+
+#include <math.h>
+
+#include "compiler/cpu/vectorise/estimate.h"
+#include "compiler/passes/reduction.h"
+
+enum {
+  MAX_SIDE = 8,
+  MAX_COPIES = 24,
+  MAX_LOCAL_ELEMENTS = 1024,  // in all copies, for each lane
+  MIN_STAGED_ROWS = 16,
+};
+
+typedef struct {
+  const bk_tiling_rules *rules;
+  int64_t extents[3];
+  bk_tiling best;
+} search;
+
+static bool is_known(const bk_program *program, int axis) {
+  return program->facts->size[axis] != BK_UNKNOWN;
+}
+
+static int64_t most_copies(const bk_program *program, const bk_tiling_rules *rules) {
+  int64_t locals = 1;
+  for (uint32_t i = 0; i < program->decls->buffer_count; i++)
+    locals += program->decls->buffers[i].length;
+  int64_t size = 1;
+  for (bk_value at = 0; at < program->count; at++)
+    size += bk_ops[program->nodes[at].op].kind != BK_KIND_LEAF;
+  return bk_max(1, bk_min(MAX_COPIES, bk_min(rules->max_size / size, MAX_LOCAL_ELEMENTS / locals)));
+}
+
+static void consider(search *s, const bk_cost_profile *profile, bk_tiling candidate) {
+  bk_tile *tile = &candidate.tile;
+  double tiles = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    int32_t span = bk_tile_span(tile, axis);
+    if (span > s->extents[axis] && tile->sides[axis] > 1) return;
+    tile->ragged |= span > s->extents[axis];
+    // Each further row is one more stream for the prefetcher; any copy is more code.
+    tiles *= (double)bk_ceil_div(s->extents[axis], span) *
+             (1 + (axis == bk_max(tile->lane_axis, 0) ? 0.008 : 0.015) * tile->sides[axis]);
+  }
+  tile->overlaps = s->rules->may_repeat && !tile->ragged;
+  if (tile->ragged && tile->sides[0] * tile->sides[1] * tile->sides[2] > 1 && !s->rules->may_repeat)
+    return;
+  candidate.cycles = bk_tile_cycles(profile, tile);
+  candidate.cost = tiles * candidate.cycles;
+  if (!s->best.program || candidate.cost < s->best.cost) s->best = candidate;
+}
+
+static void consider_tiles(search *s, const bk_program *program, int lane_axis, int across,
+                           int down) {
+  const bk_target *target = s->rules->target;
+  bk_arena_mark mark = bk_arena_here(program->arena);
+  bk_tiling candidate = {
+      program, {target->lanes, lane_axis, {1, 1, 1}, false, false}, .down = down};
+  if (lane_axis != BK_NO_AXIS && is_known(program, down) && is_known(program, across) &&
+      s->extents[down] >= MIN_STAGED_ROWS && s->extents[across] >= target->lanes &&
+      s->rules->may_repeat) {
+    candidate.staged = bk_find_staged_loads(program, across, down);
+  }
+  bk_cost_profile profile = bk_profile_costs(program, target, lane_axis, &candidate.staged);
+  int64_t copies = most_copies(program, s->rules);
+  int *sides = candidate.tile.sides;
+  for (sides[across] = 1; sides[across] <= bk_min(copies, MAX_SIDE); sides[across]++) {
+    for (sides[down] = 1; sides[down] <= bk_min(copies / sides[across], MAX_SIDE); sides[down]++) {
+      consider(s, &profile, candidate);
+    }
+  }
+  bk_arena_rewind(program->arena, mark);
+}
+
+static void consider_pairs(search *s, const bk_program *program, bool across_threads) {
+  for (int across = 0; across < 3; across++) {
+    if (across && s->extents[across] == 1) continue;
+    bool tried = false;
+    for (int iteration = 1; iteration < 3; iteration++) {
+      int down = (across + iteration) % 3;
+      if (s->extents[down] == 1 && (tried || iteration == 1)) continue;
+      consider_tiles(s, program, across_threads ? across : BK_NO_AXIS, across, down);
+      tried = true;
+    }
+  }
+}
+
+bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rules) {
+  static const int64_t likely_extents[3] = {1 << 10, 48, 4};
+  search s = {.rules = rules};
+  for (int axis = 0; axis < 3; axis++) {
+    s.extents[axis] =
+        is_known(program, axis) ? bk_extent(program->threads[axis]) : likely_extents[axis];
+  }
+  consider_pairs(&s, program, true);
+  // With few threads, the independent sums that hide latency must come from within each.
+  int ways = (double)s.extents[0] * (double)s.extents[1] * (double)s.extents[2] < 4 ? 4 : 2;
+  if (s.extents[0] >= 4 && s.extents[1] >= 2) ways = 1;
+  const bk_program *split = bk_split_reductions(program, rules->target->lanes, ways);
+  if (split) consider_pairs(&s, split, false);
+  return s.best;
+}
+
+bk_tiling bk_plain_tiling(const bk_program *program, const bk_target *target) {
+  bk_tiling tiling = {program, {target->lanes, 0, {1, 1, 1}, true, false}, .down = 1};
+  bk_cost_profile profile = bk_profile_costs(program, target, 0, &tiling.staged);
+  tiling.cycles = bk_tile_cycles(&profile, &tiling.tile);
+  return tiling;
+}

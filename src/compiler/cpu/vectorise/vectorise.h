@@ -1,0 +1,29 @@
+// Turns a program for one thread into a routine for a box of them: loops over tiles, with
+// neighbouring threads in a vector's lanes and every memory access in the cheapest safe form.
+#ifndef BK_COMPILER_CPU_VECTORISE_VECTORISE_H
+#define BK_COMPILER_CPU_VECTORISE_VECTORISE_H
+
+#include "compiler/build/program.h"
+
+enum { BK_NO_AXIS = -1 };
+
+typedef struct {
+  int lanes;
+  int lane_axis;  // BK_NO_AXIS when the program itself puts a loop's iterations in the lanes
+  int sides[3];   // threads along each axis; along the lane axis, vectors of them
+  bool ragged;    // the last vector along the lane axis may stick out of the box, under a mask
+  bool overlaps;  // a last tile that would stick out is moved back over the one before
+} bk_tile;
+
+static inline int32_t bk_tile_span(const bk_tile *tile, int axis) {
+  return tile->sides[axis] * (axis == tile->lane_axis ? tile->lanes : 1);
+}
+
+typedef struct {
+  const bk_program *program;
+  uint32_t fault_buffer;  // stands for the frame's bk_fault; BK_NONE if nothing fails
+} bk_vectorised;
+
+bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile);
+
+#endif

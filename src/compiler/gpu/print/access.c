@@ -1,0 +1,218 @@
+// Loads and stores. OpenCL C has a typed pointer for each view; GLSL has only arrays of words,
+// in which an element lies at the view's offset plus its index.
+#include "compiler/gpu/print/printer.h"
+
+typedef struct {
+  uint32_t buffer;
+  const bk_buffer_decl *decl;
+  const bk_value *operands;  // the index, then any value
+  enum { INSIDE, OUTSIDE, UNSURE } where;
+} access;
+
+static int64_t known_length(const bk_printer *p, uint32_t buffer) {
+  if (p->ir->buffers[buffer].space >= BK_SPACE_LOCAL) return p->ir->buffers[buffer].length;
+  return p->facts->lengths ? p->facts->lengths[buffer] : BK_UNKNOWN;
+}
+
+void bk_print_length(const bk_printer *p, uint32_t buffer) {
+  int64_t length = known_length(p, buffer);
+  if (length == BK_UNKNOWN) {
+    bk_text_format(p->out, "WORD(%u)", bk_shader_view_word(buffer) + 2);
+  } else {
+    bk_text_format(p->out, "%uu", (uint32_t)length);
+  }
+}
+
+// A constant index is settled here, since GLSL refuses to compile one outside an array.
+static access describe(const bk_printer *p, bk_value value) {
+  uint32_t buffer = (uint32_t)p->ir->instrs[value].imm.i;
+  access a = {buffer, &p->ir->buffers[buffer], bk_operands(p->ir, value), UNSURE};
+  const bk_instr *index = &p->ir->instrs[a.operands[0]];
+  int64_t length = known_length(p, buffer);
+  // What was proven of an index may not hold once a loop has been cut short.
+  bool trusted = !p->watch_loops || p->ir->instrs[value].op == BK_OP_LOAD;
+  if (trusted && p->kernel->in_bounds && p->kernel->in_bounds[value]) a.where = INSIDE;
+  if (index->op == BK_OP_CONST && length != BK_UNKNOWN) {
+    a.where = index->imm.i >= 0 && index->imm.i < length ? INSIDE : OUTSIDE;
+  }
+  if (length == 0) a.where = OUTSIDE;
+  return a;
+}
+
+static void print_check(const bk_printer *p, const access *a) {
+  bk_print_pattern(p, "$0 < ", a->operands);
+  bk_print_length(p, a->buffer);
+}
+
+// A signed sum, which may not wrap, lets OpenCL's compilers fold its constant into the address.
+static void print_index(const bk_printer *p, const access *a) {
+  const bk_value *terms = bk_operands(p->ir, a->operands[0]);
+  bool folds = !p->glsl && p->ir->instrs[a->operands[0]].op == BK_OP_ADD &&
+               p->ir->instrs[terms[1]].op == BK_OP_CONST && p->ir->instrs[terms[1]].imm.i > 0;
+  bk_print_pattern(p, folds ? "INT($0) + INT($1)" : "$0", folds ? terms : a->operands);
+}
+
+static bool is_typed_array(const bk_printer *p, const access *a) {
+  return !p->glsl || (a->decl->space >= BK_SPACE_LOCAL && !bk_shader_spilled_bytes(p, a->buffer));
+}
+
+static void print_typed_element(const bk_printer *p, const access *a) {
+  bk_text_format(p->out, a->decl->space >= BK_SPACE_LOCAL ? "a%u[" : "w%u[", a->buffer);
+  print_index(p, a);
+  bk_text_add(p->out, "]");
+}
+
+static void print_position(const bk_printer *p, const access *a) {
+  if (a->decl->space == BK_SPACE_LOCAL) {
+    bk_text_format(p->out, "(a%u + ", a->buffer);
+  } else {
+    bk_text_format(p->out, "(WORD(%u) + ", bk_shader_view_word(a->buffer));
+  }
+  bk_print_pattern(p, "$0)", a->operands);
+}
+
+// The word that holds the element; `half` chooses between the two of an f64.
+static void print_word(const bk_printer *p, const access *a, int half) {
+  size_t size = bk_element_size(a->decl->element);
+  bool spilled = a->decl->space == BK_SPACE_LOCAL;
+  bk_text_format(p->out, "m%u[", spilled ? p->layout->pack_binding : p->layout->binding[a->buffer]);
+  print_position(p, a);
+  if (size < 4) bk_text_format(p->out, " / %zuu", 4 / size);
+  if (size > 4) bk_text_format(p->out, " * 2u + %du", half);
+  bk_text_add(p->out, "]");
+}
+
+// The position of a small element's lowest bit in its word.
+static void print_shift(const bk_printer *p, const access *a) {
+  print_position(p, a);
+  bk_text_format(p->out, " * %zuu & 31u", 8 * bk_element_size(a->decl->element));
+}
+
+static void print_word_load(const bk_printer *p, const access *a) {
+  static const char *const around[BK_ELEMENT_COUNT][2] = {
+      [BK_ELEMENT_F32] = {"FROM_BITS(", ")"},
+      [BK_ELEMENT_F64] = {"MAKE_PAIR(", ")"},
+      [BK_ELEMENT_F16] = {"from_half(", ")"},
+      [BK_ELEMENT_I32] = {"", ""},
+      [BK_ELEMENT_I16] = {"UINT(INT(", " << 16) >> 16)"},
+      [BK_ELEMENT_U16] = {"(", " & 0xffffu)"},
+      [BK_ELEMENT_I8] = {"UINT(INT(", " << 24) >> 24)"},
+      [BK_ELEMENT_U8] = {"(", " & 0xffu)"},
+  };
+  bk_element element = a->decl->element;
+  bk_text_add(p->out, around[element][0]);
+  print_word(p, a, 0);
+  if (element == BK_ELEMENT_F64) {
+    bk_text_add(p->out, ", ");
+    print_word(p, a, 1);
+  } else if (bk_element_size(element) < 4) {
+    bk_text_add(p->out, " >> (");
+    print_shift(p, a);
+    bk_text_add(p->out, ")");
+  }
+  bk_text_add(p->out, around[element][1]);
+}
+
+static void print_element(const bk_printer *p, const access *a) {
+  if (!is_typed_array(p, a)) {
+    print_word_load(p, a);
+  } else if (a->decl->element == BK_ELEMENT_F16) {
+    bk_print_pattern(p, "vload_half($0", a->operands);
+    bk_text_format(p->out, ", w%u)", a->buffer);
+  } else {
+    print_typed_element(p, a);
+  }
+}
+
+void bk_print_load(const bk_printer *p, bk_value value) {
+  static const char *const zeros[] = {
+      [BK_I32] = "0u", [BK_F32] = "0.0f", [BK_F64] = "MAKE_DOUBLE(0u, 0u)"};
+  access a = describe(p, value);
+  if (a.where == UNSURE) {
+    print_check(p, &a);
+    bk_text_add(p->out, " ? ");
+  }
+  if (a.where != OUTSIDE) print_element(p, &a);
+  if (a.where == UNSURE) bk_text_add(p->out, " : ");
+  if (a.where != INSIDE) bk_text_add(p->out, zeros[p->ir->instrs[value].type]);
+}
+
+// Other threads write the rest of the word, so only atomics may touch it. Clearing and then setting
+// would mix the values of two threads that store to one element, which only `update` allows.
+static void print_part_store(const bk_printer *p, const access *a) {
+  bk_text_add(p->out, "{ uint shift = ");
+  print_shift(p, a);
+  bk_text_format(p->out, ", mask = 0x%xu << shift, bits = ",
+                 bk_element_size(a->decl->element) == 1 ? 0xff : 0xffff);
+  bk_print_pattern(p, a->decl->element == BK_ELEMENT_F16 ? "to_half($1)" : "$1", a->operands);
+  bk_text_add(p->out, " << shift & mask; ");
+  if (bk_shader_retries_stores(a->decl)) {
+    bk_text_add(p->out, "uint expected, seen = ");
+    print_word(p, a, 0);
+    bk_text_add(p->out, "; do { expected = seen; seen = EXCHANGE_IF(");
+    print_word(p, a, 0);
+    bk_text_add(p->out, ", expected, (expected & ~mask) | bits); } while (seen != expected); }");
+  } else {
+    bk_text_add(p->out, "atomicAnd(");
+    print_word(p, a, 0);
+    bk_text_add(p->out, ", ~mask); atomicOr(");
+    print_word(p, a, 0);
+    bk_text_add(p->out, ", bits); }");
+  }
+}
+
+static void print_place(const bk_printer *p, const access *a) {
+  if (is_typed_array(p, a)) {
+    print_typed_element(p, a);
+  } else {
+    print_word(p, a, 0);
+  }
+}
+
+static void print_store(const bk_printer *p, const access *a) {
+  bk_element element = a->decl->element;
+  bool typed = is_typed_array(p, a);
+  if (typed && element == BK_ELEMENT_F16) {
+    bk_print_pattern(p, "vstore_half_rte($1, $0", a->operands);
+    bk_text_format(p->out, ", w%u);", a->buffer);
+  } else if (!typed && bk_element_size(element) < 4) {
+    print_part_store(p, a);
+  } else if (!typed && element == BK_ELEMENT_F64) {
+    bk_text_add(p->out, "{ ");
+    print_word(p, a, 0);
+    bk_print_pattern(p, " = $1.x; ", a->operands);
+    print_word(p, a, 1);
+    bk_print_pattern(p, " = $1.y; }", a->operands);
+  } else {
+    print_place(p, a);
+    bk_print_pattern(p, !typed && element == BK_ELEMENT_F32 ? " = BITS($1);" : " = $1;",
+                     a->operands);
+  }
+}
+
+void bk_print_write(const bk_printer *p, bk_value value) {
+  access a = describe(p, value);
+  if (a.where == OUTSIDE) return;
+  if (a.where == UNSURE) {
+    bk_text_add(p->out, "if (");
+    print_check(p, &a);
+    bk_text_add(p->out, ") ");
+  }
+  if (p->ir->instrs[value].op == BK_OP_STORE) {
+    print_store(p, &a);
+    return;
+  }
+  bk_text_add(p->out, "ATOMIC_ADD(");
+  print_place(p, &a);
+  bk_print_pattern(p, ", $1);", a.operands);
+}
+
+void bk_print_fault_word(const bk_printer *p, int word) {
+  uint32_t view = p->layout->view_count - 1;
+  if (p->glsl) {
+    bk_text_format(p->out, "m%u[WORD(%u) + %du]", p->layout->binding[view],
+                   bk_shader_view_word(view), word);
+  } else {
+    bk_text_format(p->out, "w%u[%d]", view, word);
+  }
+}

@@ -1,0 +1,196 @@
+// Pure instructions as expressions.
+#include <string.h>
+
+#include "compiler/gpu/print/printer.h"
+
+static const char *const integer_patterns[BK_OP_COUNT] = {
+    [BK_OP_ADD] = "$0 + $1",
+    [BK_OP_SUB] = "$0 - $1",
+    [BK_OP_MUL] = "$0 * $1",
+    [BK_OP_NEG] = "0u - $0",
+    [BK_OP_ABS] = "magnitude($0)",
+    [BK_OP_MIN] = "UINT(min(INT($0), INT($1)))",
+    [BK_OP_MAX] = "UINT(max(INT($0), INT($1)))",
+    [BK_OP_QUOT] = "quot_s($0, $1)",
+    [BK_OP_REM] = "rem_s($0, $1)",
+    [BK_OP_QUOT_U] = "quot_u($0, $1)",
+    [BK_OP_REM_U] = "rem_u($0, $1)",
+    [BK_OP_MUL_HIGH_U] = "mul_high($0, $1)",
+    [BK_OP_MUL_MOD_U] = "mul_mod($0, $1, $2)",
+    [BK_OP_SHL] = "$0 << ($1 & 31u)",
+    [BK_OP_SHR] = "UINT(INT($0) >> ($1 & 31u))",
+    [BK_OP_SHR_U] = "$0 >> ($1 & 31u)",
+    [BK_OP_AND] = "$0 & $1",
+    [BK_OP_OR] = "$0 | $1",
+    [BK_OP_XOR] = "$0 ^ $1",
+    [BK_OP_NOT] = "~$0",
+    [BK_OP_EQ] = "$0 == $1",
+    [BK_OP_NE] = "$0 != $1",
+    [BK_OP_LT] = "INT($0) < INT($1)",
+    [BK_OP_LE] = "INT($0) <= INT($1)",
+    [BK_OP_LT_U] = "$0 < $1",
+};
+
+static const char *const bool_patterns[BK_OP_COUNT] = {[BK_OP_AND] = "$0 && $1",
+                                                       [BK_OP_OR] = "$0 || $1",
+                                                       [BK_OP_XOR] = "$0 != $1",
+                                                       [BK_OP_NOT] = "!$0"};
+
+// For a compiler that keeps to IEEE 754.
+static const char *const float_patterns[BK_OP_COUNT] = {
+    [BK_OP_ADD] = "$0 + $1",
+    [BK_OP_SUB] = "$0 - $1",
+    [BK_OP_MUL] = "$0 * $1",
+    [BK_OP_NEG] = "-$0",
+    [BK_OP_ABS] = "ABS($0)",
+    [BK_OP_MIN] = "$0 < $1 || isnan($0) || ($0 == $1 && signbit($0)) ? $0 : $1",
+    [BK_OP_MAX] = "$0 > $1 || isnan($0) || ($0 == $1 && signbit($1)) ? $0 : $1",
+    [BK_OP_DIV] = "$0 / $1",
+    [BK_OP_SQRT] = "sqrt($0)",
+    [BK_OP_FLOOR] = "floor($0)",
+    [BK_OP_CEIL] = "ceil($0)",
+    [BK_OP_TRUNC] = "trunc($0)",
+    [BK_OP_NEAREST] = "NEAREST($0)",
+    [BK_OP_EQ] = "$0 == $1",
+    [BK_OP_NE] = "$0 != $1",
+    [BK_OP_LT] = "$0 < $1",
+    [BK_OP_LE] = "$0 <= $1",
+    [BK_OP_FMA] = "mad($0, $1, $2)",
+};
+
+// GLSL's compilers may assume that there is no NaN...
+static const char *const glsl_patterns[BK_OP_COUNT] = {
+    [BK_OP_MIN] = "least($0, $1)",
+    [BK_OP_MAX] = "greatest($0, $1)",
+    [BK_OP_FMA] = "fma($0, $1, $2)",
+};
+
+// ... and without `precise` they may treat floats as real numbers. Each result is then made opaque.
+static const char *const imprecise_patterns[BK_OP_COUNT] = {
+    [BK_OP_SUB] = "$0 - OPAQUE($1)",
+    [BK_OP_DIV] = "divide($0, OPAQUE($1))",
+    [BK_OP_EQ] = "$0 == $1 && !is_nan($0) && !is_nan($1)",
+    [BK_OP_NE] = "$0 != $1 || is_nan($0) || is_nan($1)",
+    [BK_OP_LT] = "$0 < $1 && !is_nan($0) && !is_nan($1)",
+    [BK_OP_LE] = "$0 <= $1 && !is_nan($0) && !is_nan($1)",
+    [BK_OP_FMA] = "$0 * $1 + $2",
+};
+
+// Floats are written as their bits, which no locale or parser can change.
+static void print_constant(const bk_printer *p, const bk_instr *instr) {
+  if (instr->type == BK_BOOL) {
+    bk_text_add(p->out, instr->imm.i ? "true" : "false");
+  } else if (instr->type == BK_I32) {
+    bk_text_format(p->out, "%uu", (uint32_t)instr->imm.i);
+  } else if (instr->type == BK_F64) {
+    bk_text_format(p->out, "MAKE_DOUBLE(0x%xu, 0x%xu)", (uint32_t)instr->imm.i,
+                   (uint32_t)((uint64_t)instr->imm.i >> 32));
+  } else {
+    float value = (float)instr->imm.f;
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    // Even under `precise`, a compiler may fold a product or quotient with zero wrongly.
+    bool opaque = p->imprecise || (p->glsl && value == 0);
+    bk_text_format(p->out, opaque ? "OPAQUE(FROM_BITS(0x%xu))" : "FROM_BITS(0x%xu)", bits);
+  }
+}
+
+void bk_print_value(const bk_printer *p, bk_value value) {
+  if (p->ir->instrs[value].op == BK_OP_CONST) {
+    print_constant(p, &p->ir->instrs[value]);
+  } else {
+    bk_text_format(p->out, "v%u", value);
+  }
+}
+
+void bk_print_pattern(const bk_printer *p, const char *pattern, const bk_value *values) {
+  for (const char *mark = strchr(pattern, '$'); mark; mark = strchr(pattern, '$')) {
+    bk_text_append(p->out, pattern, (size_t)(mark - pattern));
+    bk_print_value(p, values[mark[1] - '0']);
+    pattern = mark + 2;
+  }
+  bk_text_add(p->out, pattern);
+}
+
+static void print_param(const bk_printer *p, uint32_t param) {
+  const uint8_t *types = p->ir->param_types;
+  uint32_t word = bk_shader_view_word(p->layout->view_count);
+  for (uint32_t i = 0; i < param; i++) word += types[i] == BK_F64 ? 2 : 1;
+  if (types[param] == BK_F64) {
+    bk_text_format(p->out, "MAKE_DOUBLE(WORD(%u), WORD(%u))", word, word + 1);
+  } else {
+    bk_text_format(p->out, types[param] == BK_F32 ? "FROM_BITS(WORD(%u))" : "WORD(%u)", word);
+  }
+}
+
+static bool print_leaf(const bk_printer *p, const bk_instr *instr) {
+  uint32_t imm = (uint32_t)instr->imm.i;
+  switch (instr->op) {
+    case BK_OP_THREAD: bk_text_format(p->out, "thread%u", imm); return true;
+    case BK_OP_SIZE: bk_text_format(p->out, "WORD(%u)", BK_WORD_SIZE + imm); return true;
+    case BK_OP_WORKGROUP: bk_text_format(p->out, "WORKGROUP(%u)", imm); return true;
+    case BK_OP_LOCAL_ID: bk_text_format(p->out, "LOCAL_ID(%u)", imm); return true;
+    case BK_OP_PARAM: print_param(p, imm); return true;
+    case BK_OP_LENGTH: bk_print_length(p, imm); return true;
+    default: return false;
+  }
+}
+
+static const char *f32_conversion(bk_op op, bk_type from) {
+  switch (op) {
+    case BK_OP_TO_FLOAT: return from == BK_I32 ? "FLOAT(INT($0))" : NULL;
+    case BK_OP_TO_FLOAT_U: return "FLOAT($0)";
+    case BK_OP_TO_INT: return "to_int($0)";
+    case BK_OP_BITS: return "BITS($0)";
+    case BK_OP_FROM_BITS: return "FROM_BITS($0)";
+    default: return NULL;
+  }
+}
+
+static const char *f64_conversion(bk_op op, bk_type from, bool native) {
+  switch (op) {
+    case BK_OP_TO_FLOAT:
+      if (from == BK_F64) return native ? "FLOAT($0)" : "narrow($0)";
+      if (from == BK_F32) return native ? "(double)$0" : "widen($0)";
+      return native ? "(double)INT($0)" : "widen_whole(magnitude($0), $0 & 0x80000000u)";
+    case BK_OP_TO_FLOAT_U: return native ? "(double)$0" : "widen_whole($0, 0u)";
+    case BK_OP_TO_INT: return native ? "fabs($0) < 0x1p31 ? UINT(INT($0)) : 0x80000000u" : NULL;
+    case BK_OP_BITS: return native ? "UINT(as_ulong($0) >> 32)" : NULL;
+    case BK_OP_FROM_BITS: return "MAKE_DOUBLE(0u, $0)";
+    default: return NULL;
+  }
+}
+
+static const char *float_pattern(const bk_printer *p, bk_op op, bk_type type, bool same_operands) {
+  if (type == BK_F64) return p->target->has_f64 ? float_patterns[op] : NULL;
+  if (p->glsl && same_operands && op == BK_OP_NE) return "is_nan($0)";
+  if (p->glsl && same_operands && (op == BK_OP_EQ || op == BK_OP_LE)) return "!is_nan($0)";
+  if (p->imprecise && imprecise_patterns[op]) return imprecise_patterns[op];
+  if (p->glsl && glsl_patterns[op]) return glsl_patterns[op];
+  if (!p->target->rounds_division && op == BK_OP_DIV) return "divide($0, $1)";
+  if (!p->target->rounds_division && op == BK_OP_SQRT) return "square_root($0)";
+  return float_patterns[op];
+}
+
+static const char *pattern_of(const bk_printer *p, bk_value value) {
+  const bk_instr *instr = &p->ir->instrs[value];
+  const bk_value *operands = bk_operands(p->ir, value);
+  bk_type from = p->ir->instrs[operands[0]].type;
+  if (instr->op == BK_OP_SELECT) return "$0 ? $1 : $2";
+  if (bk_ops[instr->op].kind == BK_KIND_MIXED) {
+    return from == BK_F64 || instr->type == BK_F64
+               ? f64_conversion(instr->op, from, p->target->has_f64)
+               : f32_conversion(instr->op, from);
+  }
+  if (from == BK_BOOL) return bool_patterns[instr->op];
+  if (from == BK_I32) return integer_patterns[instr->op];
+  return float_pattern(p, instr->op, from, instr->count == 2 && operands[0] == operands[1]);
+}
+
+bool bk_print_expression(const bk_printer *p, bk_value value) {
+  const bk_instr *instr = &p->ir->instrs[value];
+  if (bk_ops[instr->op].kind == BK_KIND_LEAF) return print_leaf(p, instr);
+  const char *pattern = pattern_of(p, value);
+  if (pattern) bk_print_pattern(p, pattern, bk_operands(p->ir, value));
+  return pattern != NULL;
+}

@@ -1,0 +1,27 @@
+// Packing. A loop's loads that move along one thread axis but not along another are the same for
+// every row of tiles. They are copied once, in the order of their use, into a dense array that
+// stays in the cache, whatever stride or transposition the caller's data has.
+#ifndef BK_COMPILER_PASSES_STAGE_H
+#define BK_COMPILER_PASSES_STAGE_H
+
+#include "compiler/build/program.h"
+
+enum { BK_MAX_STAGED = 8 };
+
+typedef struct {
+  int count;
+  bk_value loads[BK_MAX_STAGED];
+} bk_staged_loads;
+
+// The loads worth staging for tiles that run along `across` and are repeated along `down`.
+bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int down);
+
+// Both programs declare the same shared arrays, and read `local_id` along `across` for a thread's
+// place among the tile's `width`. `fill` has to run before `use`, for the same ids but `down`.
+typedef struct {
+  const bk_program *fill, *use;
+} bk_staged;
+
+bk_staged bk_stage(const bk_program *program, const bk_staged_loads *loads, int across, int width);
+
+#endif

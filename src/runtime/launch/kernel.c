@@ -1,0 +1,152 @@
+// The public operations on kernels.
+#include "runtime/launch/kernel.h"
+
+#include <stdio.h>
+
+#include "base/alloc.h"
+
+bk_kernel *bk_kernel_from_program(bk_context *context, bk_cached_program *program, const char *name,
+                                  bk_error *error) {
+  bk_kernel *kernel = bk_alloc(1, sizeof *kernel + program->fact_count * sizeof *kernel->facts);
+  if (!kernel) {
+    bk_cached_program_release(program);
+    bk_fail_memory(error);
+    return NULL;
+  }
+  kernel->program = program;
+  kernel->references = 1;
+  kernel->work_is_stale = true;
+  snprintf(kernel->name, sizeof kernel->name, "%s", name ? name : "");
+  bk_env_lock(context->env);
+  kernel->context = bk_context_retain(context);
+  bk_env_unlock(context->env);
+  return kernel;
+}
+
+bk_kernel *bk_kernel_create(bk_context *context, const bk_kernel_desc *desc, bk_error *error) {
+  bk_system *system = context->env->system;
+  bk_cached_program *program = bk_program_cache_load(system, desc->words, desc->word_count, error);
+  bk_kernel *kernel = program ? bk_kernel_from_program(context, program, desc->name, error) : NULL;
+  if (kernel) kernel->wait = desc->wait;
+  return kernel;
+}
+
+void bk_kernel_drop(bk_kernel *kernel) {
+  if (!kernel || --kernel->references > 0) return;
+  for (size_t i = 0; i <= BK_MAX_GPUS; i++) bk_variant_release(kernel->slots[i].variant);
+  bk_cached_program_release(kernel->program);
+  bk_context_drop(kernel->context);
+  bk_free(kernel);
+}
+
+void bk_kernel_release(bk_kernel *kernel) {
+  if (!kernel) return;
+  bk_env *env = kernel->context->env;
+  bk_env_lock(env);
+  bk_kernel_drop(kernel);
+  bk_env_unlock(env);
+}
+
+static bool attempt(bk_task *task, const bk_choice *choice, bk_failure *failure) {
+  bk_variant *variant = bk_kernel_code(task->kernel, choice->device, &failure->error);
+  if (!variant) return false;
+  task->timed = choice->timed;
+  bool succeeded = bk_task_run_on(task, variant, choice->report.cpu_threads, failure);
+  bk_variant_release(variant);
+  if (succeeded) bk_placement_learn(task, choice);
+  return succeeded;
+}
+
+static bool may_try_elsewhere(const bk_task *task, const bk_choice *choice, bk_status status) {
+  if (task->kernel->context->pinned || choice->device->is_host) return false;
+  return !task->delivered && status != BK_ERROR_KERNEL && status != BK_ERROR_CANCELLED;
+}
+
+bool bk_task_run(bk_task *task, bk_report *report, bk_failure *failure) {
+  if (!bk_task_await(task, failure) || !bk_kernel_observe(task, &failure->error)) return false;
+  bk_choice choice;
+  bk_placement_choose(task, &choice);
+  bool succeeded = attempt(task, &choice, failure);
+  if (!succeeded && may_try_elsewhere(task, &choice, failure->error.status)) {
+    bk_placement_fall_back(task, &choice, &failure->error);
+    succeeded = bk_task_await(task, failure) && bk_kernel_observe(task, &failure->error) &&
+                attempt(task, &choice, failure);
+  }
+  *report = choice.report;
+  report->bytes_copied = task->meter.bytes_copied;
+  return succeeded;
+}
+
+bool bk_kernel_launch(bk_kernel *kernel, const bk_call *call, bk_report *report,
+                      bk_failure *failure) {
+  bk_operand operands[BK_MAX_BUFFERS];
+  bk_scalar params[BK_MAX_PARAMS];
+  bk_task task;
+  task.operands = operands;
+  task.params = params;
+  bk_env *env = kernel->context->env;
+  bk_env_lock(env);
+  bool succeeded = bk_task_bind(&task, kernel, call, &failure->error);
+  if (succeeded) {
+    succeeded = bk_task_run(&task, report, failure);
+    bk_task_unbind(&task, succeeded ? NULL : failure);
+  }
+  bk_env_unlock(env);
+  return succeeded;
+}
+
+typedef struct {
+  bk_job job;
+  bk_task task;
+  bk_completion done;
+  void *user;
+  bk_operand operands[];  // and after them the parameters
+} queued_launch;
+
+static void run_queued(bk_job *job) {
+  queued_launch *queued = BK_CONTAINER(job, queued_launch, job);
+  bk_task *task = &queued->task;
+  bk_env *env = task->kernel->context->env;
+  bk_report report = {0};
+  bk_failure failure = {.error = {BK_ERROR_CANCELLED, "the launch was cancelled"}};
+  bk_env_lock(env);
+  bool succeeded = !*task->cancelled && bk_task_run(task, &report, &failure);
+  bk_task_unbind(task, succeeded ? NULL : &failure);
+  bk_env_unlock(env);
+  queued->done(queued->user, &report, succeeded ? NULL : &failure);
+  bk_free(queued);
+}
+
+static bool enqueue(queued_launch *queued, bk_kernel *kernel, const bk_call *call,
+                    bk_failure *failure) {
+  bk_task *task = &queued->task;
+  if (!bk_task_bind(task, kernel, call, &failure->error)) return false;
+  bk_worker *queue = bk_context_queue(kernel->context);
+  if (!bk_task_snapshot(task, &failure->error) ||
+      !bk_worker_submit(queue, &queued->job, &failure->error)) {
+    bk_task_unbind(task, failure);
+    return false;
+  }
+  bk_task_hand_over(task, &queue->cancelled);  // in time, since the job starts by taking the lock
+  return true;
+}
+
+bool bk_kernel_submit(bk_kernel *kernel, const bk_call *call, bk_completion done, void *user,
+                      bk_failure *failure) {
+  size_t operand_count = kernel->program->binding_count;
+  size_t param_bytes = kernel->program->ir->param_count * sizeof(bk_scalar);
+  queued_launch *queued =
+      bk_alloc(1, sizeof *queued + operand_count * sizeof(bk_operand) + param_bytes);
+  if (!queued) return bk_fail_memory(&failure->error);
+  queued->job.run = run_queued;
+  queued->done = done;
+  queued->user = user;
+  queued->task.operands = queued->operands;
+  queued->task.params = (bk_scalar *)(queued->operands + operand_count);
+  bk_env *env = kernel->context->env;
+  bk_env_lock(env);
+  bool accepted = enqueue(queued, kernel, call, failure);
+  bk_env_unlock(env);
+  if (!accepted) bk_free(queued);
+  return accepted;
+}

@@ -1,0 +1,182 @@
+// The public operations on plans.
+#include "runtime/launch/plan.h"
+
+#include "base/alloc.h"
+
+static void drop(bk_plan *plan) {
+  if (--plan->references > 0) return;
+  for (uint32_t at = 0; at < plan->step_count; at++) bk_step_free(&plan->steps[at]);
+  for (uint32_t i = 0; i < plan->buffer_count; i++) {
+    const bk_plan_buffer *buffer = &plan->buffers[i];
+    bool is_kept = buffer->role == BK_PLAN_CONSTANT || buffer->role == BK_PLAN_STATE;
+    bk_buffer_release(is_kept ? buffer->view.buffer : buffer->own);
+  }
+  bk_free(plan->steps);
+  bk_free(plan->buffers);
+  bk_free(plan->registers);
+  bk_context_drop(plan->context);
+  bk_free(plan);
+}
+
+// The host compiles in a millisecond, so its first run is as fast as any. A GPU's code waits for
+// the first run, which may be on another thread.
+static bool compile_for_host(bk_plan *plan, bk_error *error) {
+  bk_device *home = plan->context->home;
+  for (uint32_t at = 0; at < plan->step_count && home->is_host; at++) {
+    if (plan->steps[at].kernel && !bk_step_code(&plan->steps[at], home, error)) return false;
+  }
+  return true;
+}
+
+bk_plan *bk_plan_create(bk_context *context, const bk_plan_desc *desc, bk_error *error) {
+  bk_plan *plan = bk_alloc(1, sizeof *plan);
+  if (!plan) {
+    bk_fail_memory(error);
+    return NULL;
+  }
+  bk_env *env = context->env;
+  bk_env_lock(env);
+  plan->context = bk_context_retain(context);
+  plan->references = 1;
+  bool made = bk_plan_read(plan, desc, error) && bk_plan_choose_facts(plan, error) &&
+              (env->system->plain || bk_plan_group(plan, error)) &&
+              bk_plan_find_lifetimes(plan, error) && bk_placer_start(plan, error) &&
+              compile_for_host(plan, error);
+  if (!made) drop(plan);
+  bk_env_unlock(env);
+  return made ? plan : NULL;
+}
+
+void bk_plan_release(bk_plan *plan) {
+  if (!plan) return;
+  bk_env *env = plan->context->env;
+  bk_env_lock(env);
+  drop(plan);
+  bk_env_unlock(env);
+}
+
+bk_plan_summary bk_plan_summarise(const bk_plan *plan) {
+  bk_plan_summary summary = {.temporary_bytes = plan->temporary_bytes};
+  for (uint32_t at = 0; at < plan->step_count; at++) {
+    summary.launches += plan->steps[at].kind == BK_STEP_LAUNCH;
+  }
+  return summary;
+}
+
+static bool check_call(const bk_plan *plan, const bk_plan_call *call, bk_error *error) {
+  if (call->binding_count != plan->binding_count || call->register_count != plan->register_count) {
+    return bk_fail(error, BK_ERROR_INVALID, "the plan takes %u buffers and %u registers",
+                   plan->binding_count, plan->register_count);
+  }
+  for (uint32_t i = 0; i < plan->binding_count; i++) {
+    bk_view view = call->bindings[i];
+    if (view.bytes != plan->buffers[i].bytes) {
+      return bk_fail(error, BK_ERROR_INVALID, "the plan's buffer %u has %zu bytes, not %zu", i,
+                     plan->buffers[i].bytes, view.bytes);
+    }
+    if (!bk_binding_check(view, i, plan->context->env, error)) return false;
+  }
+  return true;
+}
+
+static void load_call(bk_plan *plan, const bk_view *bindings, const double *registers) {
+  for (uint32_t i = 0; i < plan->binding_count; i++) plan->buffers[i].view = bindings[i];
+  for (uint32_t i = 0; i < plan->register_count; i++) plan->registers[i] = registers[i];
+}
+
+bool bk_plan_run(bk_plan *plan, const bk_plan_call *call, bk_report *report, bk_failure *failure) {
+  bk_env *env = plan->context->env;
+  bk_env_lock(env);
+  while (plan->queued) pthread_cond_wait(&env->completed, &env->lock);
+  bool ran = check_call(plan, call, &failure->error);
+  if (ran) load_call(plan, call->bindings, call->registers);
+  ran = ran && bk_plan_play(plan, NULL, report, failure);
+  bk_env_unlock(env);
+  return ran;
+}
+
+typedef struct {
+  bk_job job;
+  bk_plan *plan;
+  bk_completion done;
+  void *user;
+  double *registers;
+  bk_view bindings[];  // whose buffers it holds; the registers follow
+} queued_run;
+
+static void let_go(queued_run *queued) {
+  for (uint32_t i = 0; i < queued->plan->binding_count; i++) {
+    bk_buffer_release(queued->bindings[i].buffer);
+  }
+  drop(queued->plan);
+}
+
+static void run_queued(bk_job *job) {
+  queued_run *queued = BK_CONTAINER(job, queued_run, job);
+  bk_plan *plan = queued->plan;
+  bk_env *env = plan->context->env;
+  bk_report report = {0};
+  bk_failure failure = {0};
+  bk_env_lock(env);
+  load_call(plan, queued->bindings, queued->registers);
+  bool ran = bk_plan_play(plan, &bk_context_queue(plan->context)->cancelled, &report, &failure);
+  plan->queued--;
+  pthread_cond_broadcast(&env->completed);
+  let_go(queued);
+  bk_env_unlock(env);
+  queued->done(queued->user, &report, ran ? NULL : &failure);
+  bk_free(queued);
+}
+
+static bool take_snapshot(bk_context *context, bk_view input, bk_view *copy, bk_failure *failure) {
+  *copy = (bk_view){.offset = input.buffer ? input.offset : 0, .bytes = input.bytes};
+  if (input.buffer) return (copy->buffer = bk_buffer_clone(input.buffer, &failure->error)) != NULL;
+  copy->buffer = bk_buffer_create(context, input.bytes, &failure->error);
+  bk_meter meter = {context, "", 0};
+  return copy->buffer &&
+         bk_storage_fill(copy->buffer->storage, bk_host(context->env->system),
+                         bk_place_at(input.host, input.offset), &meter, &failure->error);
+}
+
+static bool enqueue(queued_run *queued, const bk_plan_call *call, bk_failure *failure) {
+  bk_plan *plan = queued->plan;
+  if (!check_call(plan, call, &failure->error)) return false;
+  for (uint32_t i = 0; i < plan->register_count; i++) queued->registers[i] = call->registers[i];
+  size_t output_bytes = 0;
+  for (uint32_t i = 0; i < plan->binding_count; i++) {
+    bk_view view = call->bindings[i];
+    if (plan->buffers[i].role == BK_PLAN_INPUT) {
+      if (!take_snapshot(plan->context, view, &queued->bindings[i], failure)) return false;
+      continue;
+    }
+    queued->bindings[i] = view;
+    if (view.buffer) output_bytes += bk_buffer_retain(view.buffer)->storage->bytes;
+  }
+  // The queue's thread cannot sweep dropped handles.
+  bk_env_reclaim(plan->context->env, output_bytes + plan->temporary_bytes, false);
+  if (!bk_worker_submit(bk_context_queue(plan->context), &queued->job, &failure->error)) {
+    return false;
+  }
+  plan->queued++;  // in time, since the job starts by taking the lock
+  return true;
+}
+
+bool bk_plan_submit(bk_plan *plan, const bk_plan_call *call, bk_completion done, void *user,
+                    bk_failure *failure) {
+  queued_run *queued = bk_alloc(1, sizeof *queued + plan->binding_count * sizeof(bk_view) +
+                                       plan->register_count * sizeof(double));
+  if (!queued) return bk_fail_memory(&failure->error);
+  queued->job.run = run_queued;
+  queued->plan = plan;
+  queued->done = done;
+  queued->user = user;
+  queued->registers = (double *)(queued->bindings + plan->binding_count);
+  bk_env *env = plan->context->env;
+  bk_env_lock(env);
+  plan->references++;
+  bool accepted = enqueue(queued, call, failure);
+  if (!accepted) let_go(queued);
+  bk_env_unlock(env);
+  if (!accepted) bk_free(queued);
+  return accepted;
+}
