@@ -1,6 +1,6 @@
 // The core's public interface. From the outside in:
 //   system   one for the process: devices, compiled programs, calibration
-//   env    one for each calling thread: whatever is made in an env is used by that thread alone
+//   env      one for each calling thread, as in Node-API: what is made in it is that thread's alone
 //   context  one for each GPU object: a choice of device, memory limits, pools, a queue
 // A function that can fail returns false or NULL and fills its last argument.
 #ifndef BK_BREAKEVEN_H
@@ -120,9 +120,6 @@ bool bk_buffer_clear(bk_view view, bk_failure *failure);
 bk_shared *bk_shared_create(bk_context *context, size_t bytes, void **host);
 // May be called on any thread, and after the env has gone.
 void bk_shared_release(bk_shared *shared);
-
-// Hints that memory is about to be written from end to end, which saves most page faults.
-void bk_advise_large(void *memory, size_t bytes);
 
 // ---- Kernels ----
 

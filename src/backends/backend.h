@@ -40,7 +40,7 @@ typedef struct {
   bk_device_info info;
 } bk_backend_device;
 
-// A launch's view on a buffer: in `host` for a host backend, otherwise in `memory`.
+// A launch's view of a buffer: in `host` for a host backend, otherwise in `memory`.
 // Nothing outside the view is written. Written views overlap no other view of the launch.
 typedef struct {
   bk_memory *memory;  // may be NULL when `length` is 0

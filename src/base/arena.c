@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/thread.h"
 
 // So that AddressSanitizer sees each allocation's end.
 #ifdef __SANITIZE_ADDRESS__
@@ -60,26 +59,6 @@ bool bk_arena_run(void (*work)(bk_arena *arena, void *context), void *context, b
   free_blocks(arena.spare);
   free_blocks(arena.lasting);
   return finished;
-}
-
-typedef struct {
-  void (*work)(bk_arena *, void *);
-  void *context;
-  bk_error *error;
-  bool finished;
-} deep_run;
-
-static void run_deep(void *argument) {
-  deep_run *run = argument;
-  run->finished = bk_arena_run(run->work, run->context, run->error);
-}
-
-bool bk_arena_run_nested(bool recurses_deeply, void (*work)(bk_arena *arena, void *context),
-                         void *context, bk_error *error) {
-  if (!recurses_deeply) return bk_arena_run(work, context, error);
-  deep_run run = {work, context, error, false};
-  bk_run_on_deep_stack(run_deep, &run);
-  return run.finished;
 }
 
 void bk_arena_give_up(bk_arena *arena, bk_status status, const char *message) {

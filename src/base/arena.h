@@ -12,9 +12,6 @@ typedef struct bk_arena bk_arena;
 
 // False when `work` ran out of memory or gave up.
 bool bk_arena_run(void (*work)(bk_arena *arena, void *context), void *context, bk_error *error);
-// The same, on a deep stack if `recurses_deeply`.
-bool bk_arena_run_nested(bool recurses_deeply, void (*work)(bk_arena *arena, void *context),
-                         void *context, bk_error *error);
 
 _Noreturn void bk_arena_give_up(bk_arena *arena, bk_status status, const char *message);
 _Noreturn void bk_arena_out_of_memory(bk_arena *arena);

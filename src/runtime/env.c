@@ -11,13 +11,9 @@ bk_env *bk_env_create(bk_system *system, const bk_env_desc *desc, bk_error *erro
   }
   env->system = system;
   env->desc = *desc;
-  env->thread = pthread_self();
-  pthread_mutexattr_t attributes;
-  pthread_mutexattr_init(&attributes);
-  pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-  pthread_mutex_init(&env->lock, &attributes);
-  pthread_mutexattr_destroy(&attributes);
-  pthread_cond_init(&env->completed, NULL);
+  env->thread = bk_this_thread();
+  bk_mutex_init_recursive(&env->lock);
+  bk_condvar_init(&env->completed);
   for (size_t i = 0; i < BK_QUEUES; i++) bk_worker_init(&env->queues[i]);
   bk_list_init(&env->heaps);
   bk_list_init(&env->faults.doubts);
@@ -34,15 +30,15 @@ void bk_env_destroy(bk_env *env) {
   bk_env_cancel(env);
   for (size_t i = 0; i < BK_QUEUES; i++) bk_worker_destroy(&env->queues[i]);
   bk_fault_log_free(&env->faults);
-  pthread_cond_destroy(&env->completed);
-  pthread_mutex_destroy(&env->lock);
+  bk_condvar_destroy(&env->completed);
+  bk_mutex_destroy(&env->lock);
   bk_free(env);
 }
 
 uint64_t bk_env_bytes(const bk_env *env) { return env->bytes; }
 
 void bk_env_reclaim(bk_env *env, size_t bytes, bool urgent) {
-  if (env->desc.reclaim && pthread_equal(pthread_self(), env->thread)) {
+  if (env->desc.reclaim && bk_is_this_thread(env->thread)) {
     env->desc.reclaim(env->desc.user, bytes, urgent);
   }
 }

@@ -12,9 +12,9 @@ enum { BK_QUEUES = 4 };
 struct bk_env {
   bk_system *system;
   bk_env_desc desc;
-  pthread_t thread;
-  pthread_mutex_t lock;      // recursive, since `reclaim` releases things during an allocation
-  pthread_cond_t completed;  // whenever a storage stops being `pending`
+  bk_thread thread;
+  bk_mutex lock;         // recursive, since `reclaim` releases things during an allocation
+  bk_condvar completed;  // whenever a storage stops being `pending`
   bk_worker queues[BK_QUEUES];
   size_t queues_assigned;
   bk_link heaps;
@@ -53,8 +53,8 @@ typedef struct {
   uint64_t bytes_copied;
 } bk_meter;
 
-static inline void bk_env_lock(bk_env *env) { pthread_mutex_lock(&env->lock); }
-static inline void bk_env_unlock(bk_env *env) { pthread_mutex_unlock(&env->lock); }
+static inline void bk_env_lock(bk_env *env) { bk_mutex_lock(&env->lock); }
+static inline void bk_env_unlock(bk_env *env) { bk_mutex_unlock(&env->lock); }
 static inline double bk_context_now(const bk_context *context) {
   return context->env->system->clock();
 }

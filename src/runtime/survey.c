@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "runtime/machine.h"
 #include "runtime/system.h"
 
 // Part of every key: to be raised when the probe, the records or the units change.

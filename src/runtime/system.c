@@ -2,8 +2,8 @@
 
 #include "backends/gpu/library.h"
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/thread.h"
+#include "base/deep_stack.h"
+#include "base/os.h"
 #include "runtime/cache/program_cache.h"
 
 enum { MAX_RELEASED_BYTES = 32 << 20 };
@@ -16,14 +16,14 @@ static const bk_backend *const built_in[] = {&bk_simd_backend, &bk_opencl_backen
 static void add_driver(bk_system *system, const bk_backend *backend) {
   size_t position = system->driver_count++;
   system->drivers[position].backend = backend;
-  pthread_mutex_init(&system->drivers[position].lock, NULL);
+  bk_mutex_init(&system->drivers[position].lock);
   for (size_t i = 0; i < BK_DEVICES_PER_BACKEND; i++) {
     int id = (int)(position * BK_DEVICES_PER_BACKEND + i);
     bk_device *device = &system->devices[id];
     device->id = id;
     device->backend = backend;
     device->is_host = backend->is_host;
-    pthread_mutex_init(&device->lock, NULL);
+    bk_mutex_init(&device->lock);
   }
 }
 
@@ -44,7 +44,7 @@ bk_system *bk_system_create(const bk_system_desc *desc, bk_error *error) {
   system->plain = desc->plain;
   system->built_in = !desc->backends;
   system->clock = desc->clock ? desc->clock : bk_now;
-  pthread_mutex_init(&system->lock, NULL);
+  bk_mutex_init(&system->lock);
   bk_list_init(&system->programs);
   bk_list_init(&system->shared);
   bk_disk_cache_init(&system->disk, desc->cache_folder);
@@ -62,10 +62,10 @@ void bk_system_destroy(bk_system *system) {
   for (size_t id = 0; id < system->driver_count * BK_DEVICES_PER_BACKEND; id++) {
     bk_device *device = &system->devices[id];
     if (device->handle) device->backend->close(device->handle);
-    pthread_mutex_destroy(&device->lock);
+    bk_mutex_destroy(&device->lock);
   }
-  for (size_t i = 0; i < system->driver_count; i++) pthread_mutex_destroy(&system->drivers[i].lock);
-  pthread_mutex_destroy(&system->lock);
+  for (size_t i = 0; i < system->driver_count; i++) bk_mutex_destroy(&system->drivers[i].lock);
+  bk_mutex_destroy(&system->lock);
   bk_free(system);
 }
 
@@ -77,8 +77,8 @@ bool bk_system_prepare_exit(bk_system *system) {
   bool busy = bk_worker_cancel(&system->background) || system->driver_calls > 0;
   for (size_t id = 0; id < system->driver_count * BK_DEVICES_PER_BACKEND && !busy; id++) {
     bk_device *device = &system->devices[id];
-    busy = device->has_queued || pthread_mutex_trylock(&device->lock) != 0;
-    if (!busy) pthread_mutex_unlock(&device->lock);
+    busy = device->has_queued || !bk_mutex_try_lock(&device->lock);
+    if (!busy) bk_mutex_unlock(&device->lock);
   }
   return busy;
 }
@@ -122,7 +122,7 @@ static void start(bk_system *system, start_up *s) {
 
 size_t bk_driver_list(bk_system *system, size_t position, bk_error *why) {
   bk_driver_listing *driver = &system->drivers[position];
-  pthread_mutex_lock(&driver->lock);
+  bk_mutex_lock(&driver->lock);
   if (!driver->listed) {
     bk_device_info found[BK_DEVICES_PER_BACKEND];
     driver->why = (bk_error){BK_ERROR_UNAVAILABLE, "its driver lists no devices"};
@@ -137,7 +137,7 @@ size_t bk_driver_list(bk_system *system, size_t position, bk_error *why) {
   }
   size_t count = driver->count;
   if (!count && why) *why = driver->why;
-  pthread_mutex_unlock(&driver->lock);
+  bk_mutex_unlock(&driver->lock);
   return count;
 }
 
@@ -181,23 +181,23 @@ bk_device *bk_device_open(bk_system *system, int id, bk_error *error) {
     if (count) bk_fail(error, BK_ERROR_UNAVAILABLE, "there is no device %d", id);
     return NULL;
   }
-  pthread_mutex_lock(&system->drivers[position].lock);
+  bk_mutex_lock(&system->drivers[position].lock);
   if (!device->handle) {
     start_up opening = {device->backend, error, .index = index};
     start(system, &opening);
     device->handle = opening.opened;
   }
   bool opened = device->handle != NULL;
-  pthread_mutex_unlock(&system->drivers[position].lock);
+  bk_mutex_unlock(&system->drivers[position].lock);
   return opened ? device : NULL;
 }
 
 bk_backend_device *bk_device_enter(bk_device *device) {
-  pthread_mutex_lock(&device->lock);
+  bk_mutex_lock(&device->lock);
   return device->handle;
 }
 
-void bk_device_leave(bk_device *device) { pthread_mutex_unlock(&device->lock); }
+void bk_device_leave(bk_device *device) { bk_mutex_unlock(&device->lock); }
 
 bool bk_device_launch(bk_device *device, bk_code *code, const bk_launch *launch, bk_error *error) {
   const bk_backend *backend = device->backend;

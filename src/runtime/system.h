@@ -2,7 +2,6 @@
 #ifndef BK_RUNTIME_SYSTEM_H
 #define BK_RUNTIME_SYSTEM_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "backends/backend.h"
@@ -20,7 +19,7 @@ typedef struct bk_device {
   const bk_backend *backend;
   bk_device_info info;
   _Atomic(bk_backend_device *) handle;
-  pthread_mutex_t lock;    // makes the backend's calls one at a time
+  bk_mutex lock;           // makes the backend's calls one at a time
   atomic_bool has_queued;  // whether its driver may still be working
   size_t released_bytes;   // that queued work may still be holding on to
   atomic_bool failed;      // automatic placement then avoids it
@@ -29,7 +28,7 @@ typedef struct bk_device {
 
 typedef struct {
   const bk_backend *backend;
-  pthread_mutex_t lock;  // held while it lists or opens
+  bk_mutex lock;  // held while it lists or opens
   bool listed;
   size_t count;
   bk_error why;
@@ -44,8 +43,8 @@ struct bk_system {
   uint64_t host_memory;
   bk_disk_cache disk;
 
-  pthread_mutex_t lock;  // guards the programs, their variants and `shared`
-  bk_link programs;      // most recently used first
+  bk_mutex lock;     // guards the programs, their variants and `shared`
+  bk_link programs;  // most recently used first
   size_t program_count, program_bytes;
   bk_link shared;
   atomic_int shared_count;

@@ -2,10 +2,10 @@
 #ifndef BK_RUNTIME_WORKER_H
 #define BK_RUNTIME_WORKER_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "base/os.h"
 
 typedef struct bk_job {
   // Called exactly once, even after cancellation, so that the job can free itself.
@@ -14,9 +14,9 @@ typedef struct bk_job {
 } bk_job;
 
 typedef struct {
-  pthread_mutex_t lock;
-  pthread_cond_t changed;
-  pthread_t thread;
+  bk_mutex lock;
+  bk_condvar changed;
+  bk_thread thread;
   bk_job *first, *last;
   bool joinable, alive, busy;
   atomic_bool cancelled;  // jobs look at this, and cut themselves short

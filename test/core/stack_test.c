@@ -1,7 +1,7 @@
 // Compiling on a thread that has little stack left, as a Worker deep in its own calls has.
 #include "base/alloc.h"
+#include "base/os.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "compiler/plan/fuse.h"
 #include "support/differential.h"
 #include "support/harness.h"

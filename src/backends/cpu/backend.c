@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-#include "backends/cpu/code_pages.h"
 #include "backends/cpu/host.h"
 #include "backends/cpu/launch.h"
 #include "backends/cpu/pool.h"
 #include "base/alloc.h"
-#include "base/clock.h"
+#include "base/deep_stack.h"
+#include "base/os.h"
 
 typedef struct {
   bk_backend_device base;

@@ -1,4 +1,4 @@
-// What this machine's processor is, and how much of it the process may use.
+// What this machine's processor is.
 #ifndef BK_BACKENDS_CPU_HOST_H
 #define BK_BACKENDS_CPU_HOST_H
 
@@ -8,8 +8,5 @@
 const bk_target *bk_host_target(bk_error *why);
 
 void bk_host_name(char *name, size_t size);
-// Both heed the cgroup's limits, and the first the affinity mask.
-int bk_host_threads(void);
-uint64_t bk_host_memory(void);
 
 #endif

@@ -1,15 +1,11 @@
 #include "backends/cpu/pool.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/clock.h"
-#include "base/thread.h"
+#include "base/os.h"
 
 // Waking a thread takes tens of microseconds, so one stays up about as long as that would cost.
 static const double LINGER_SECONDS = 100e-6;
@@ -29,9 +25,9 @@ static struct {
 
   alignas(CACHE_LINE) atomic_bool taken;
   atomic_int started, asleep;
-  pthread_mutex_t lock;
-  pthread_cond_t wake_up;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake_up = PTHREAD_COND_INITIALIZER};
+  bk_mutex lock;
+  bk_condvar wake_up;
+} pool = {.lock = BK_MUTEX_INITIALISER, .wake_up = BK_CONDVAR_INITIALISER};
 
 static void relax(void) {
 #if defined(__x86_64__)
@@ -57,13 +53,13 @@ static uint64_t await_new_job(uint64_t serial) {
         if (state / SERIAL != serial) return state;
         relax();
       }
-      sched_yield();  // in case it is the caller's core that this thread is on
+      bk_yield();  // in case it is the caller's core that this thread is on
     } while (bk_now() < deadline);
-    pthread_mutex_lock(&pool.lock);
+    bk_mutex_lock(&pool.lock);
     atomic_fetch_add(&pool.asleep, 1);
-    if (atomic_load(&pool.state) / SERIAL == serial) pthread_cond_wait(&pool.wake_up, &pool.lock);
+    if (atomic_load(&pool.state) / SERIAL == serial) bk_condvar_wait(&pool.wake_up, &pool.lock);
     atomic_fetch_sub(&pool.asleep, 1);
-    pthread_mutex_unlock(&pool.lock);
+    bk_mutex_unlock(&pool.lock);
   }
 }
 
@@ -84,32 +80,23 @@ static void *serve(void *unused) {
   return NULL;
 }
 
-// The threads stay until the process ends, and take none of its signals.
 static void start_workers(int count) {
-  if (atomic_load(&pool.started) >= count) return;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread;
-  while (atomic_load(&pool.started) < count && bk_thread_start(&thread, STACK_BYTES, serve, NULL)) {
-    pthread_detach(thread);
+  while (atomic_load(&pool.started) < count && bk_daemon_start(STACK_BYTES, serve)) {
     atomic_fetch_add(&pool.started, 1);
   }
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void wake(int count) {
   int asleep = atomic_load(&pool.asleep);
   int missing = count - (atomic_load(&pool.started) - asleep);
   if (!asleep || missing <= 0) return;
-  pthread_mutex_lock(&pool.lock);
-  pthread_mutex_unlock(&pool.lock);
+  bk_mutex_lock(&pool.lock);
+  bk_mutex_unlock(&pool.lock);
   if (missing >= asleep) {
-    pthread_cond_broadcast(&pool.wake_up);
+    bk_condvar_wake_all(&pool.wake_up);
     return;
   }
-  while (missing--) pthread_cond_signal(&pool.wake_up);
+  while (missing--) bk_condvar_wake_one(&pool.wake_up);
 }
 
 void bk_pool_run(int workers, void (*work)(void *job, int worker), void *job) {
@@ -128,7 +115,7 @@ void bk_pool_run(int workers, void (*work)(void *job, int worker), void *job) {
   atomic_fetch_sub(&pool.state, OPEN);
   for (unsigned spin = 1; atomic_load(&pool.state) & MEMBERS; spin++) {
     relax();
-    if (!(spin % SPINS_BETWEEN_CHECKS)) sched_yield();
+    if (!(spin % SPINS_BETWEEN_CHECKS)) bk_yield();
   }
   atomic_store(&pool.taken, false);
 }

@@ -1,11 +1,10 @@
 #include "backends/gl/context.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "base/alloc.h"
-#include "base/thread.h"
+#include "base/deep_stack.h"
+#include "base/os.h"
 
 // Waking a thread takes longer than most calls do, and calls come in bursts.
 enum { SPINS = 200 };
@@ -13,9 +12,9 @@ enum { SPINS = 200 };
 struct bk_gl_context {
   const bk_gl_api *gl;
   void *display, *handle;
-  pthread_t thread;
-  pthread_mutex_t iteration, lock;
-  pthread_cond_t changed;
+  bk_thread thread;
+  bk_mutex caller, lock;
+  bk_condvar changed;
   atomic_bool busy;  // from posting a job until it is done
   void (*job)(void *);
   void *argument;
@@ -25,18 +24,18 @@ struct bk_gl_context {
 static void await_busy(bk_gl_context *context, bool busy) {
   for (int spin = 0; spin < SPINS; spin++) {
     if (context->busy == busy) return;
-    sched_yield();
+    bk_yield();
   }
-  pthread_mutex_lock(&context->lock);
-  while (context->busy != busy) pthread_cond_wait(&context->changed, &context->lock);
-  pthread_mutex_unlock(&context->lock);
+  bk_mutex_lock(&context->lock);
+  while (context->busy != busy) bk_condvar_wait(&context->changed, &context->lock);
+  bk_mutex_unlock(&context->lock);
 }
 
 static void set_busy(bk_gl_context *context, bool busy) {
-  pthread_mutex_lock(&context->lock);
+  bk_mutex_lock(&context->lock);
   context->busy = busy;
-  pthread_cond_broadcast(&context->changed);
-  pthread_mutex_unlock(&context->lock);
+  bk_condvar_wake_all(&context->changed);
+  bk_mutex_unlock(&context->lock);
 }
 
 static void *serve(void *argument) {
@@ -50,12 +49,12 @@ static void *serve(void *argument) {
 }
 
 void bk_gl_context_call(bk_gl_context *context, void (*job)(void *), void *argument) {
-  pthread_mutex_lock(&context->iteration);
+  bk_mutex_lock(&context->caller);
   context->job = job;
   context->argument = argument;
   set_busy(context, true);
   await_busy(context, false);
-  pthread_mutex_unlock(&context->iteration);
+  bk_mutex_unlock(&context->caller);
 }
 
 typedef struct {
@@ -94,7 +93,7 @@ static const char *try_creation(bk_gl_context *context, void *sibling) {
   context->handle = create_handle(context, config, sibling);
   if (!context->handle) return "lacks OpenGL ES 3.1";
   if (!gl->eglMakeCurrent(context->display, NULL, NULL, context->handle)) {
-    return "cannot work without a view";
+    return "cannot work without a window";
   }
   return NULL;
 }
@@ -122,9 +121,9 @@ bk_gl_context *bk_gl_context_create(const bk_gl_api *gl, void *display,
   if (context) {
     *context = (bk_gl_context){.gl = gl,
                                .display = display,
-                               .iteration = PTHREAD_MUTEX_INITIALIZER,
-                               .lock = PTHREAD_MUTEX_INITIALIZER,
-                               .changed = PTHREAD_COND_INITIALIZER};
+                               .caller = BK_MUTEX_INITIALISER,
+                               .lock = BK_MUTEX_INITIALISER,
+                               .changed = BK_CONDVAR_INITIALISER};
   }
   if (!context || !bk_thread_start(&context->thread, BK_DEEP_STACK_BYTES, serve, context)) {
     bk_free(context);
@@ -141,6 +140,6 @@ bk_gl_context *bk_gl_context_create(const bk_gl_api *gl, void *display,
 void bk_gl_context_destroy(bk_gl_context *context) {
   if (!context) return;
   bk_gl_context_call(context, stop, context);
-  pthread_join(context->thread, NULL);
+  bk_thread_join(context->thread);
   bk_free(context);
 }

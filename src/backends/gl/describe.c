@@ -2,7 +2,6 @@
 // is, so those come from its name.
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "backends/gl/gl.h"
 
@@ -49,7 +48,7 @@ static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static uint64_t memory_of(const bk_gl_api *gl, bk_device_type type, const char *extensions) {
   enum { GUESSED_CARD_GIB = 4 };
   if (type != BK_DEVICE_DISCRETE) {
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 2;
+    return bk_host_memory() / 2;
   }
   if (!bk_gl_has_extension(extensions, "GL_NVX_gpu_memory_info")) {
     return (uint64_t)GUESSED_CARD_GIB << 30;

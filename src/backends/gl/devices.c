@@ -1,5 +1,4 @@
 // Finds the GL devices that need no display server, and opens one.
-#include <pthread.h>
 #include <string.h>
 
 #include "backends/gl/gl.h"
@@ -9,11 +8,11 @@ enum { MAX_DEVICES = 32 };
 
 // What the last listing found. Displays last as long as the process.
 static struct {
-  pthread_mutex_t lock;
+  bk_mutex lock;
   size_t count;
   void *displays[MAX_DEVICES];
   bk_device_info infos[MAX_DEVICES];
-} known = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} known = {.lock = BK_MUTEX_INITIALISER};
 
 typedef struct {
   bk_gl_device *device;
@@ -86,13 +85,13 @@ static void discover(const bk_gl_api *gl, bk_error *why) {
 
 static size_t list(bk_device_info *devices, size_t capacity, bk_error *why) {
   if (!bk_library_enter(why)) return 0;
-  pthread_mutex_lock(&known.lock);
+  bk_mutex_lock(&known.lock);
   bk_gl_api gl;
   known.count = 0;
   if (bk_gl_load(&gl, why)) discover(&gl, why);
   size_t count = known.count < capacity ? known.count : capacity;
   for (size_t i = 0; i < count; i++) devices[i] = known.infos[i];
-  pthread_mutex_unlock(&known.lock);
+  bk_mutex_unlock(&known.lock);
   bk_library_leave();
   return count;
 }
@@ -115,9 +114,9 @@ static bk_gl_device *find_and_open(size_t index, bk_error *error) {
 
 static bk_backend_device *open_device(size_t index, bk_error *error) {
   if (!bk_library_enter(error)) return NULL;
-  pthread_mutex_lock(&known.lock);
+  bk_mutex_lock(&known.lock);
   bk_gl_device *device = find_and_open(index, error);
-  pthread_mutex_unlock(&known.lock);
+  bk_mutex_unlock(&known.lock);
   bk_library_leave();
   return (bk_backend_device *)device;
 }

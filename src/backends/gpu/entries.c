@@ -1,7 +1,7 @@
 // bk_backend's entries. Each becomes one call, which is carried to where the driver may be used.
 #include "backends/gpu/internal.h"
 #include "backends/gpu/library.h"
-#include "base/thread.h"
+#include "base/deep_stack.h"
 
 typedef enum {
   QUEUES,

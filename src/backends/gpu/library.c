@@ -1,10 +1,7 @@
 #include "backends/gpu/library.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
 enum { MAX_EXIT_HANDLERS = 16, EXIT_PATIENCE_MS = 5000 };
 
@@ -13,23 +10,6 @@ typedef bk_entry (*entry_hook)(const char *name, bk_entry found);
 static _Atomic(entry_hook) installed_hook;
 static atomic_int inside, exit_handlers;
 static atomic_bool shut;
-
-void *bk_library_open(const char *const *files, bk_error *why) {
-  for (const char *const *file = files; *file; file++) {
-    void *library = dlopen(*file, RTLD_NOW | RTLD_LOCAL);
-    if (library) return library;
-    const char *complaint = dlerror();
-    if (file == files) bk_fail(why, BK_ERROR_UNAVAILABLE, "%s", complaint ? complaint : *file);
-  }
-  return NULL;
-}
-
-bk_entry bk_library_find(void *library, const char *name) {
-  void *address = dlsym(library, name);
-  bk_entry entry = NULL;
-  memcpy(&entry, &address, sizeof entry);
-  return entry;
-}
 
 bk_entry bk_library_adopt(const char *name, bk_entry found) {
   entry_hook hook = installed_hook;
@@ -60,6 +40,6 @@ void bk_library_leave(void) {
 void bk_library_shut(void) {
   if (atomic_exchange(&shut, true)) return;
   for (int waited = 0; inside > 0 && waited < EXIT_PATIENCE_MS; waited++) {
-    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    bk_sleep(1e-3);
   }
 }

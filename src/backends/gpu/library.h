@@ -1,14 +1,8 @@
-// Drivers are opened at run time, so the core builds and loads without them. None is ever closed.
+// Drivers are opened at run time, so the core builds and loads without them.
 #ifndef BK_BACKENDS_GPU_LIBRARY_H
 #define BK_BACKENDS_GPU_LIBRARY_H
 
-#include "base/error.h"
-
-typedef void (*bk_entry)(void);
-
-// The first of the NULL-terminated `files` that loads. Otherwise `why` has the first's complaint.
-void *bk_library_open(const char *const *files, bk_error *why);
-bk_entry bk_library_find(void *library, const char *name);
+#include "base/os.h"
 
 // Every entry point that a backend will call passes through here, which gives `found` unless a
 // test has set a hook: the hook can then fail, count or change each call.

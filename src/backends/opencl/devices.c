@@ -1,11 +1,9 @@
 // Finds OpenCL's devices, describes them and opens one.
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "backends/gpu/library.h"
 #include "backends/opencl/opencl.h"
-#include "backends/opencl/signals.h"
 #include "base/alloc.h"
 
 enum {
@@ -15,7 +13,7 @@ enum {
 };
 
 // Loaders and drivers set themselves up on first use, and not all do so safely from two threads.
-static pthread_mutex_t discovery = PTHREAD_MUTEX_INITIALIZER;
+static bk_mutex discovery = BK_MUTEX_INITIALISER;
 
 typedef struct {
   bk_cl_api cl;
@@ -161,14 +159,14 @@ static bool describe(const census *c, size_t index, bk_cl_device *device, bk_err
 
 static bool begin_discovery(bk_signals *signals, bk_error *error) {
   if (!bk_library_enter(error)) return false;
-  pthread_mutex_lock(&discovery);
+  bk_mutex_lock(&discovery);
   bk_signals_save(signals);
   return true;
 }
 
 static void end_discovery(const bk_signals *signals) {
   bk_signals_restore(signals);
-  pthread_mutex_unlock(&discovery);
+  bk_mutex_unlock(&discovery);
   bk_library_leave();
 }
 

@@ -1,7 +1,7 @@
 // Builds and dispatches OpenCL kernels.
 #include "backends/opencl/opencl.h"
-#include "backends/opencl/signals.h"
 #include "base/alloc.h"
+#include "base/os.h"
 
 typedef struct {
   cl_object program, kernel;

@@ -10,6 +10,7 @@
 #include <vector>
 
 extern "C" {
+#include "base/os.h"
 #include "breakeven.h"
 }
 

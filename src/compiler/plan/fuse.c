@@ -1,5 +1,7 @@
 #include "compiler/plan/fuse.h"
 
+#include "base/deep_stack.h"
+
 #include "compiler/build/linear.h"
 #include "compiler/build/rewrite.h"
 #include "compiler/passes/simplify.h"

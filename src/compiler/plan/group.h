@@ -14,7 +14,7 @@ typedef struct {
   const bk_step *model;  // the member whose threads it takes
 } bk_group;
 
-// The latest member before `local_id` that writes exactly this view, or -1, and which of its
+// The latest member before `member` that writes exactly this view, or -1, and which of its
 // views that is.
 int bk_group_find_writer(const bk_group *group, uint32_t member, bk_plan_view view,
                          uint32_t *which);

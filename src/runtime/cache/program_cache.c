@@ -55,7 +55,7 @@ static bk_cached_program *adopt(bk_system *system, bk_ir *ir, bk_error *error) {
 static bk_cached_program *find_program(bk_system *system, const uint32_t *words, size_t count,
                                        uint64_t hash) {
   bk_cached_program *found = NULL;
-  pthread_mutex_lock(&system->lock);
+  bk_mutex_lock(&system->lock);
   for (bk_link *link = system->programs.next; link != &system->programs; link = link->next) {
     bk_cached_program *program = BK_CONTAINER(link, bk_cached_program, link);
     if (program->hash != hash || program->word_count != count) continue;
@@ -65,21 +65,21 @@ static bk_cached_program *find_program(bk_system *system, const uint32_t *words,
     found = program;
     break;
   }
-  pthread_mutex_unlock(&system->lock);
+  bk_mutex_unlock(&system->lock);
   return found;
 }
 
 static void trim_programs(bk_system *system, size_t count) {
   for (;;) {
     bk_cached_program *oldest = NULL;
-    pthread_mutex_lock(&system->lock);
+    bk_mutex_lock(&system->lock);
     if (system->program_count > count || system->program_bytes > MAX_PROGRAM_BYTES) {
       oldest = BK_CONTAINER(system->programs.previous, bk_cached_program, link);
       bk_list_remove(&oldest->link);
       system->program_count--;
       system->program_bytes -= oldest->word_count * sizeof *oldest->words;
     }
-    pthread_mutex_unlock(&system->lock);
+    bk_mutex_unlock(&system->lock);
     if (!oldest) return;
     bk_cached_program_release(oldest);
   }
@@ -101,18 +101,18 @@ bk_cached_program *bk_program_cache_load(bk_system *system, const uint32_t *word
   program->word_count = count;
   program->hash = hash;
   program->references++;
-  pthread_mutex_lock(&system->lock);
+  bk_mutex_lock(&system->lock);
   bk_list_move_to_front(&system->programs, &program->link);
   system->program_count++;
   system->program_bytes += count * sizeof *words;
-  pthread_mutex_unlock(&system->lock);
+  bk_mutex_unlock(&system->lock);
   trim_programs(system, MAX_PROGRAMS);
   return program;
 }
 
 bk_variant *bk_variant_find(bk_cached_program *program, bk_device *device, const int64_t *facts) {
   bk_variant *found = NULL;
-  pthread_mutex_lock(&program->system->lock);
+  bk_mutex_lock(&program->system->lock);
   for (bk_link *link = program->variants.next; link != &program->variants; link = link->next) {
     bk_variant *variant = BK_CONTAINER(link, bk_variant, link);
     if (variant->device != device) continue;
@@ -122,14 +122,14 @@ bk_variant *bk_variant_find(bk_cached_program *program, bk_device *device, const
     found = variant;
     break;
   }
-  pthread_mutex_unlock(&program->system->lock);
+  bk_mutex_unlock(&program->system->lock);
   return found;
 }
 
 static void remember(bk_cached_program *program, bk_variant *variant) {
   bk_variant *oldest = NULL;
   variant->references++;
-  pthread_mutex_lock(&program->system->lock);
+  bk_mutex_lock(&program->system->lock);
   bk_list_move_to_front(&program->variants, &variant->link);
   if (program->variant_count == MAX_VARIANTS) {
     oldest = BK_CONTAINER(program->variants.previous, bk_variant, link);
@@ -137,7 +137,7 @@ static void remember(bk_cached_program *program, bk_variant *variant) {
   } else {
     program->variant_count++;
   }
-  pthread_mutex_unlock(&program->system->lock);
+  bk_mutex_unlock(&program->system->lock);
   bk_variant_release(oldest);
 }
 

@@ -87,7 +87,7 @@ static void load_call(bk_plan *plan, const bk_view *bindings, const double *regi
 bool bk_plan_run(bk_plan *plan, const bk_plan_call *call, bk_report *report, bk_failure *failure) {
   bk_env *env = plan->context->env;
   bk_env_lock(env);
-  while (plan->queued) pthread_cond_wait(&env->completed, &env->lock);
+  while (plan->queued) bk_condvar_wait(&env->completed, &env->lock);
   bool ran = check_call(plan, call, &failure->error);
   if (ran) load_call(plan, call->bindings, call->registers);
   ran = ran && bk_plan_play(plan, NULL, report, failure);
@@ -121,7 +121,7 @@ static void run_queued(bk_job *job) {
   load_call(plan, queued->bindings, queued->registers);
   bool ran = bk_plan_play(plan, &bk_context_queue(plan->context)->cancelled, &report, &failure);
   plan->queued--;
-  pthread_cond_broadcast(&env->completed);
+  bk_condvar_wake_all(&env->completed);
   let_go(queued);
   bk_env_unlock(env);
   queued->done(queued->user, &report, ran ? NULL : &failure);

@@ -202,6 +202,6 @@ void bk_task_unbind(bk_task *task, const bk_failure *failure) {
     bk_storage_drop(operand->replaced);
     bk_storage_drop(storage);
   }
-  if (task->cancelled) pthread_cond_broadcast(&task->kernel->context->env->completed);
+  if (task->cancelled) bk_condvar_wake_all(&task->kernel->context->env->completed);
   bk_kernel_drop(task->kernel);
 }

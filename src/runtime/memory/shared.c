@@ -30,19 +30,19 @@ bk_shared *bk_shared_create(bk_context *context, size_t bytes, void **host) {
   bk_system *system = context->env->system;
   *shared = (bk_shared){system, {0}, device, memory, *host, bytes};
   bk_list_init(&shared->link);
-  pthread_mutex_lock(&system->lock);
+  bk_mutex_lock(&system->lock);
   bk_list_move_to_front(&system->shared, &shared->link);
   system->shared_count++;
-  pthread_mutex_unlock(&system->lock);
+  bk_mutex_unlock(&system->lock);
   return shared;
 }
 
 void bk_shared_release(bk_shared *shared) {
   if (!shared) return;
-  pthread_mutex_lock(&shared->system->lock);
+  bk_mutex_lock(&shared->system->lock);
   bk_list_remove(&shared->link);
   shared->system->shared_count--;
-  pthread_mutex_unlock(&shared->system->lock);
+  bk_mutex_unlock(&shared->system->lock);
   shared->device->backend->release(bk_device_enter(shared->device), shared->memory);
   bk_device_leave(shared->device);
   bk_free(shared);
@@ -52,7 +52,7 @@ bk_shared *bk_shared_find(bk_system *system, const bk_device *device, const void
                           size_t bytes) {
   if (!system->shared_count) return NULL;
   bk_shared *found = NULL;
-  pthread_mutex_lock(&system->lock);
+  bk_mutex_lock(&system->lock);
   for (bk_link *link = system->shared.next; link != &system->shared; link = link->next) {
     bk_shared *shared = BK_CONTAINER(link, bk_shared, link);
     size_t offset = (uintptr_t)host - (uintptr_t)shared->host;
@@ -61,7 +61,7 @@ bk_shared *bk_shared_find(bk_system *system, const bk_device *device, const void
     if (shared->device == device) found = shared;
     break;
   }
-  pthread_mutex_unlock(&system->lock);
+  bk_mutex_unlock(&system->lock);
   return found;
 }
 

@@ -13,7 +13,7 @@ struct bk_shared {
   size_t bytes;
 };
 
-// The region of that device's which holds all of this view, or NULL.
+// The region of that device's which holds all of these bytes, or NULL.
 bk_shared *bk_shared_find(bk_system *system, const bk_device *device, const void *host,
                           size_t bytes);
 // Handing it back waits for the device.

@@ -28,7 +28,7 @@ void bk_storage_drop(bk_storage *storage) {
 void bk_storage_await(bk_storage *storage, const void *self) {
   bk_env *env = storage->context->env;
   while (storage->pending && storage->pending != self) {
-    pthread_cond_wait(&env->completed, &env->lock);
+    bk_condvar_wait(&env->completed, &env->lock);
   }
 }
 

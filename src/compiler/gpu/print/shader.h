@@ -20,7 +20,7 @@ typedef struct {
   int32_t max_local;      // GLSL spills a local array of more elements to a buffer
 } bk_shader_target;
 
-// A view is a launch's view of a bound buffer or, after those, of its fault.
+// A launch has a view of each bound buffer and, after those, one of its fault.
 enum { BK_MAX_VIEWS = BK_MAX_BUFFERS + 1, BK_UNBOUND = UINT16_MAX };
 
 // Every number that a dispatch needs travels in one array of 32-bit words.

@@ -1,12 +1,12 @@
-#include "backends/cpu/code_pages.h"
-
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/os.h"
 
 #ifdef __APPLE__
 #include <libkern/OSCacheControl.h>
-#include <pthread.h>
 #endif
 
 static void *refused(bk_error *error) {
@@ -47,3 +47,15 @@ void *bk_map_code(const void *bytes, size_t size, bk_error *error) {
 #endif
 
 void bk_unmap_code(void *code, size_t size) { (void)munmap(code, size); }
+
+void bk_advise_large(void *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (bytes < (size_t)2 << 20) return;
+  // Rounded outwards, so that neighbouring blocks merge into one region that huge pages can cover.
+  size_t before = (uintptr_t)memory % (uintptr_t)sysconf(_SC_PAGESIZE);
+  madvise((char *)memory - before, before + bytes, MADV_HUGEPAGE);
+#else
+  (void)memory;
+  (void)bytes;
+#endif
+}
