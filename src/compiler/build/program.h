@@ -44,6 +44,9 @@ enum {
   BK_ACCESS_VECTOR = 1 << 16,  // the lanes take consecutive elements, from the index on
   BK_ACCESS_CHECKED = 1 << 17,
   BK_ACCESS_WORDS = 1 << 18,  // each lane takes 32 bits, however narrow the elements are
+  // One more operand says which lanes take part; the others load zero, and need not be in bounds.
+  // A masked store that is not of consecutive elements scatters.
+  BK_ACCESS_MASKED = 1 << 19,
 };
 
 // The immediate of an `if` that only the vectoriser's slow paths hang on.

@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
   bk_arena *arena;
+  const bk_target *target;
   bk_bytes bytes;
   uint32_t *labels;
   BK_LIST(bk_fixup) fixups;
@@ -37,7 +38,7 @@ static inline void bk_refer_to(bk_assembler *as, int32_t label) {
 }
 
 static inline bk_assembler bk_start_assembling(bk_arena *arena, const bk_machine_code *code) {
-  bk_assembler as = {.arena = arena, .labels = BK_NEW(arena, uint32_t, code->labels)};
+  bk_assembler as = {arena, code->target, .labels = BK_NEW(arena, uint32_t, code->labels)};
   for (uint32_t i = 0; i < code->pool.count; i++) bk_put(&as, code->pool.items[i]);
   return as;
 }

@@ -28,9 +28,9 @@ typedef struct {
 } generator;
 
 static uint32_t add_routine(generator *g, const bk_program *program, const bk_tile *tile) {
-  const bk_target *target = g->rules.target;
+  const bk_target *target = bk_with_lanes(g->rules.target, tile->lanes);
   bk_arena_mark mark = bk_arena_here(g->arena);
-  bk_vectorised vectorised = bk_vectorise(program, tile);
+  bk_vectorised vectorised = bk_vectorise(program, tile, target);
   vectorised.program = bk_expanded(vectorised.program, target);
   bk_lowered lowered = bk_lower(vectorised, target, &g->out->layout);
   int32_t frame_bytes = g->out->layout.spills_at;

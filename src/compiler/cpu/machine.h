@@ -25,7 +25,8 @@ typedef enum {
   BK_S_STORE,       // address, value
   BK_S_ATOMIC_ADD,  // address, value
 
-  // On vectors of `type`. A mask has all bits of a lane set, or none.
+  // On vectors of `type`. A mask is of type bool: a bit for each lane where the target has registers
+  // for masks, and otherwise a vector with all bits of a lane set, or none.
   BK_V_ADD,
   BK_V_SUB,
   BK_V_MUL,
@@ -38,30 +39,39 @@ typedef enum {
   BK_V_AND_NOT,  // a & ~b
   BK_V_EQ,
   BK_V_LT,
+  BK_V_LT_U,       // see bk_target.has_unsigned
   BK_V_LE,         // floats only
   BK_V_UNORDERED,  // only for targets whose `min` drops NaN
   BK_V_SHL,        // by a vector of counts below 32, or without one by `imm`
   BK_V_SHR,
   BK_V_SHR_U,
   BK_V_MUL_HIGH_U,
+  BK_V_NOT,       // only on mask registers
+  BK_V_LOGIC,     // a, b, c: each bit is bit 4a + 2b + c of `imm`. See bk_target.has_logic
+  BK_V_ROTATE,    // left by `imm`; likewise
+  BK_V_ESTIMATE,  // of an f32's reciprocal (`detail` BK_OP_DIV) or of its root's (BK_OP_SQRT)
   BK_V_SQRT,
   BK_V_ABS,      // i32 only
   BK_V_ROUND,    // `detail` is the bk_op
   BK_V_FMA,      // a * b + c, with the signs in `detail`
   BK_V_SELECT,   // mask, a, b
-  BK_V_BLEND,    // a, b: the 32-bit lanes whose bit is set in `imm` come from b
+  BK_V_BLEND,    // a, b: the 32-bit lanes whose bit is set in `imm` come from b; without masks only
   BK_V_PERMUTE,  // value, indices
-  BK_V_TO_FLOAT,
+  BK_V_TO_FLOAT,  // from what `detail` says
   BK_V_TO_INT,
   BK_V_WIDEN,       // half `imm` of a vector of 32-bit lanes, as `detail` says
-  BK_V_NARROW,      // low, high: the reverse
+  BK_V_NARROW,      // low, and high where doubles take two registers: the reverse
   BK_V_SPLAT,       // from a general register
   BK_V_FIRST_LANE,  // to a general register
   BK_V_ANY,         // to a general register: zero for an empty mask
+  // With mask registers, a mask may be the fourth source of a load, gather, store or scatter. Lanes
+  // outside it touch no memory, and load zero.
   BK_V_LOAD,        // address
+  BK_V_LOAD_WIDE,   // address, of f32 or i32 elements that become doubles. See has_wide_loads
   BK_V_LOAD_SPLAT,  // address, of a float or an i32
   BK_V_GATHER,      // base, vector of indices as wide as the lanes
-  BK_V_STORE,       // address, value: narrow integers must already be in their unsigned range
+  BK_V_STORE,       // address, value. See bk_target.stores_truncate
+  BK_V_SCATTER,     // as a gather, then the value; with masks only, and not of narrow elements
   BK_V_STORE_LANE,  // address, value: the first lane's float
 
   // Before register allocation only. Conditions are `a detail b`.
@@ -87,6 +97,10 @@ static inline bool bk_is_vector_op(bk_machine_op op) {
   return (op >= BK_V_ADD && op <= BK_V_STORE_LANE) || op == BK_V_MOVE || op == BK_V_SPILL;
 }
 
+static inline bool bk_is_comparison(bk_machine_op op) {
+  return op >= BK_V_EQ && op <= BK_V_UNORDERED;
+}
+
 // Each is the opposite of its neighbour: flip the low bit.
 typedef enum {
   BK_IF_EQ,
@@ -101,11 +115,14 @@ typedef enum {
 } bk_condition;
 
 enum { BK_NEGATE_PRODUCT = 1, BK_NEGATE_ADDEND = 2 };
+// Any function of these three is its own truth table.
+enum { BK_LOGIC_A = 0xf0, BK_LOGIC_B = 0xcc, BK_LOGIC_C = 0xaa };
 
 // What the 32-bit side of a widening or narrowing holds.
 typedef enum {
   BK_AS_INT,     // a number, converted
   BK_AS_FLOAT,   // likewise
+  BK_AS_UNSIGNED,  // likewise; widening only. See bk_target.has_unsigned
   BK_AS_SIGNED,  // sign-extended bits; widening only
   BK_AS_TOP,     // the top word's bits
 } bk_narrow_kind;
@@ -128,30 +145,53 @@ typedef struct {
 
 typedef BK_LIST(uint8_t) bk_bytes;
 
+typedef struct bk_target bk_target;
+
 typedef struct {
+  const bk_target *target;
   const bk_machine_instr *instrs;
   uint32_t count, labels;
   bk_bytes pool;  // vector constants
 } bk_machine_code;
 
-typedef enum { BK_SCALAR, BK_VECTOR, BK_CLASSES } bk_register_class;
+typedef enum { BK_SCALAR, BK_VECTOR, BK_MASK, BK_CLASSES, BK_NO_CLASS } bk_register_class;
 
-typedef struct {
+struct bk_target {
   const char *name;
-  int lanes;  // of 32 bits
-  int registers[BK_CLASSES];
-  bool min_keeps_nan;     // otherwise `min` and `max` give the second source if either is NaN
-  bool to_int_saturates;  // otherwise what does not fit gives -2^31
-  bool permutes_bytes;    // otherwise `permute` has an index for each 32-bit lane
+  int lanes;
+  int vector_bytes;           // of a register
+  int registers[BK_CLASSES];  // none for masks, if those are vectors
+  const bk_target *narrower;  // the same instructions on fewer lanes, or NULL
+  bool min_keeps_nan;         // otherwise `min` and `max` give the second source if either is NaN
+  bool to_int_saturates;      // otherwise what does not fit gives -2^31
+  bool permutes_bytes;        // otherwise `permute` has an index for each 32-bit lane
+  bool stores_truncate;       // otherwise narrow integers must already be in their unsigned range
+  bool has_wide_loads, has_unsigned, has_logic;
+  bool has_estimates;  // good to 14 bits, for subnormal numbers too
   // The vector sources, as bits, of which one may stay in memory.
   unsigned (*memory_sources)(const bk_machine_instr *instr);
-  // Then the result and a spare vector register are both kept apart from the sources.
-  bool (*needs_temporary)(const bk_machine_instr *instr);
+  // The class of a spare register that the instruction needs, if any. Both that and the result are
+  // then kept apart from the sources.
+  bk_register_class (*temporary_for)(const bk_machine_instr *instr);
   // Gives the pool, and straight after it the routine.
   bk_bytes (*encode)(bk_arena *arena, const bk_machine_code *code);
-} bk_target;
+};
+
+static inline bool bk_has_masks(const bk_target *target) { return target->registers[BK_MASK]; }
+
+// How many registers all lanes of `type` take.
+static inline int bk_parts_of(const bk_target *target, bk_type type) {
+  return type == BK_F64 ? 8 * target->lanes / target->vector_bytes : 1;
+}
+
+// The target, or the narrower one that has this many lanes.
+static inline const bk_target *bk_with_lanes(const bk_target *target, int lanes) {
+  while (target->lanes != lanes) target = target->narrower;
+  return target;
+}
 
 extern const bk_target bk_avx2_target;
+extern const bk_target bk_avx512_target;
 extern const bk_target bk_neon_target;
 
 #endif

@@ -105,19 +105,21 @@ static unsigned memory_sources(const bk_machine_instr *instr) {
   return 0;
 }
 
-static bool needs_temporary(const bk_machine_instr *instr) {
+static bk_register_class temporary_for(const bk_machine_instr *instr) {
   (void)instr;
-  return false;
+  return BK_NO_CLASS;
 }
 
 const bk_target bk_neon_target = {
     .name = "NEON",
     .lanes = 4,
+    .vector_bytes = 16,
     .registers = {[BK_SCALAR] = ARM_POOL - 1, [BK_VECTOR] = ARM_VECTOR_SCRATCH},
     .min_keeps_nan = true,
     .to_int_saturates = true,
     .permutes_bytes = true,
     .memory_sources = memory_sources,
-    .needs_temporary = needs_temporary,
+    .stores_truncate = true,
+    .temporary_for = temporary_for,
     .encode = encode,
 };

@@ -135,9 +135,9 @@ static bool needs_expanding(const bk_node *node, const bk_target *target) {
     case BK_OP_REM:
     case BK_OP_QUOT_U:
     case BK_OP_REM_U:
-    case BK_OP_MUL_MOD_U:
-    case BK_OP_TO_FLOAT_U: return true;
-    case BK_OP_LT_U: return node->varying;
+    case BK_OP_MUL_MOD_U: return true;
+    case BK_OP_TO_FLOAT_U: return !target->has_unsigned;
+    case BK_OP_LT_U: return node->varying && !target->has_unsigned;
     case BK_OP_TO_INT: return target->to_int_saturates;
     default: return false;
   }

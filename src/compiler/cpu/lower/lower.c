@@ -25,10 +25,6 @@ bk_vreg bk_append_control(bk_lowering *l, bk_machine_op op, bk_test test, const 
 }
 
 // A slot's registers follow from the instruction that receives it: a `carried` or a `result`.
-static int registers_for(const bk_node *receiver) {
-  return receiver->type == BK_F64 && receiver->varying ? 2 : 1;
-}
-
 static bool is_in_scalar(const bk_node *receiver) {
   return !receiver->varying && !bk_is_float(receiver->type);
 }
@@ -47,7 +43,7 @@ static bk_vreg pass_on(bk_lowering *l, bk_value at, bk_machine_op op, bk_test te
   bk_vreg *passed = BK_NEW(l->code->arena, bk_vreg, 2 * (size_t)node->count + 1);
   uint32_t count = 0;
   for (uint32_t i = op == BK_L_LOOP || op == BK_L_EXIT; i < node->count; i++, receivers++) {
-    for (int half = 0; half < registers_for(receivers); half++) {
+    for (int half = 0; half < bk_parts(l, receivers); half++) {
       passed[count++] = is_in_scalar(receivers) ? l->forms[node->operands[i]].scalar
                                                 : bk_plain_vector(l, node->operands[i], half);
     }
@@ -64,7 +60,7 @@ static bk_vreg receive(bk_lowering *l, bk_value opener, bk_value at, bk_vreg fir
   bk_op op = at == opener ? BK_OP_CARRIED : BK_OP_RESULT;
   bk_value next = at == opener ? first_receiver(program, opener) : at + 1;
   for (uint32_t slot = 0; slot < program->nodes[program->nodes[opener].end].count; slot++) {
-    int registers = registers_for(&receivers[slot]);
+    int registers = bk_parts(l, &receivers[slot]);
     if (next < program->count && program->nodes[next].op == op &&
         program->nodes[next].imm.i == slot) {
       l->forms[next] = is_in_scalar(&receivers[slot])
@@ -138,7 +134,8 @@ bk_lowered bk_lower(bk_vectorised vectorised, const bk_target *target,
   bk_lowering l = {.program = program,
                    .layout = layout,
                    .code = bk_virtual_create(program->arena, target),
-                   .forms = BK_NEW(program->arena, bk_forms, program->count)};
+                   .forms = BK_NEW(program->arena, bk_forms, program->count),
+                   .uses = bk_use_counts(program)};
   l.zero = bk_immediate_vreg(l.code, 0);
   l.all_ones = bk_immediate_vreg(l.code, -1);
   size_t array_bytes = place_buffers(&l, vectorised.fault_buffer);

@@ -24,21 +24,20 @@ bk_vreg bk_widen(bk_lowering *l, bk_narrow_kind kind, bk_vreg value, int half) {
 }
 
 static bk_vreg narrow(bk_lowering *l, bk_narrow_kind kind, const bk_vreg halves[2]) {
+  bk_vreg high = bk_parts_of(l->code->target, BK_F64) > 1 ? halves[1] : 0;
   return bk_append(
-      l->code,
-      (bk_virtual_instr){.op = BK_V_NARROW, .detail = kind, .sources = {halves[0], halves[1]}});
+      l->code, (bk_virtual_instr){.op = BK_V_NARROW, .detail = kind, .sources = {halves[0], high}});
 }
 
 static bk_vreg repeated_pair(bk_lowering *l, uint32_t low, uint32_t high) {
   uint32_t lanes[BK_MAX_LANES];
   for (int i = 0; i < BK_MAX_LANES; i++) lanes[i] = i % 2 ? high : low;
-  return bk_pooled(l->code, lanes);
+  return bk_pooled(l->code, BK_VECTOR, lanes);
 }
 
 bk_vreg bk_repeated(bk_lowering *l, uint32_t lane) { return repeated_pair(l, lane, lane); }
 
-// The sign bit of each lane, or all but it. For i32 that stands for 31, and for bool for no bit.
-static bk_vreg pattern(bk_lowering *l, bk_type type, bool inverted) {
+bk_vreg bk_pattern(bk_lowering *l, bk_type type, bool inverted) {
   bk_vreg *made = &l->patterns[type][inverted];
   uint32_t high = bk_is_float(type) ? 1U << 31 : type == BK_I32 ? 31 : 0;
   uint32_t flip = inverted ? UINT32_MAX : 0;
@@ -48,12 +47,6 @@ static bk_vreg pattern(bk_lowering *l, bk_type type, bool inverted) {
 
 bk_vreg bk_frame_field(bk_lowering *l, int32_t offset) {
   return bk_new_vreg(l->code, BK_SCALAR, (bk_location){BK_IN_FRAME, offset});
-}
-
-bk_vreg bk_plain_vector(bk_lowering *l, bk_value value, int half) {
-  const bk_forms *forms = &l->forms[value];
-  if (!forms->inverted) return forms->vector[half];
-  return bk_vector_op(l, BK_V_XOR, BK_I32, forms->vector[0], pattern(l, BK_BOOL, true));
 }
 
 void bk_complete_forms(bk_lowering *l, bk_value value) {
@@ -73,8 +66,12 @@ void bk_complete_forms(bk_lowering *l, bk_value value) {
     forms->widened =
         node->range.low < 0 ? bk_scalar_op(l, BK_S_WIDEN, forms->scalar, 0) : forms->scalar;
   }
-  if (!forms->vector[0]) forms->vector[0] = bk_scalar_op(l, BK_V_SPLAT, forms->scalar, 0);
+  if (!forms->vector[0]) {
+    forms->vector[0] = bk_append(l->code, (bk_virtual_instr){BK_V_SPLAT, node->type, .may_wait = true,
+                                                             .sources = {forms->scalar}});
+  }
   if (!forms->vector[1]) forms->vector[1] = forms->vector[0];
+  if (node->type == BK_BOOL) bk_add_wide_masks(l, value);
 }
 
 static bk_forms constant(bk_lowering *l, const bk_node *node) {
@@ -87,7 +84,7 @@ static bk_forms constant(bk_lowering *l, const bk_node *node) {
     memcpy(&low, &single, sizeof low);
   }
   return (bk_forms){.scalar = bk_immediate_vreg(l->code, (int32_t)low),
-                    .vector = {bk_repeated(l, low)}};
+                    .vector = {(node->type == BK_BOOL ? bk_mask_constant : bk_repeated)(l, low)}};
 }
 
 static bk_forms leaf(bk_lowering *l, const bk_node *node) {
@@ -96,7 +93,7 @@ static bk_forms leaf(bk_lowering *l, const bk_node *node) {
   int32_t offset = l->layout->params_at + 8 * (int32_t)bk_buffer_of(node);
   switch (node->op) {
     case BK_OP_CONST: return constant(l, node);
-    case BK_OP_LANE: return (bk_forms){.vector = {bk_pooled(l->code, numbers)}};
+    case BK_OP_LANE: return (bk_forms){.vector = {bk_pooled(l->code, BK_VECTOR, numbers)}};
     case BK_OP_SIZE: offset = BK_FRAME_FIELD(size, node->imm.i); break;
     case BK_OP_BOX: offset = BK_FRAME_FIELD(box, node->imm.i); break;
     case BK_OP_LENGTH: offset = BK_BUFFER_FIELD(node->imm.i, length); break;
@@ -109,35 +106,26 @@ static bk_forms leaf(bk_lowering *l, const bk_node *node) {
   return (bk_forms){.scalar = bk_frame_field(l, offset), .vector = {splat}};
 }
 
-// The shift that an i32 shift or multiplication by a constant comes to, or -1.
-static int constant_shift(const bk_lowering *l, const bk_node *node) {
-  int32_t second = 0;
-  if (node->count != 2 || !bk_is_int(l->program, node->operands[1], &second)) return -1;
-  if (node->op == BK_OP_SHL || node->op == BK_OP_SHR || node->op == BK_OP_SHR_U) return second & 31;
-  uint32_t factor = (uint32_t)second;
-  return node->op == BK_OP_MUL && factor && !(factor & (factor - 1)) ? __builtin_ctz(factor) : -1;
-}
-
 static const struct {
   uint8_t scalar, vector;
 } direct[BK_OP_COUNT] = {
     [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD},
     [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
     [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL},
-    [BK_OP_AND] = {BK_S_AND, BK_V_AND},
-    [BK_OP_OR] = {BK_S_OR, BK_V_OR},
-    [BK_OP_XOR] = {BK_S_XOR, BK_V_XOR},
-    [BK_OP_SHL] = {BK_S_SHL, BK_V_SHL},
-    [BK_OP_SHR] = {BK_S_SHR, BK_V_SHR},
-    [BK_OP_SHR_U] = {BK_S_SHR_U, BK_V_SHR_U},
+    [BK_OP_AND] = {BK_S_AND},
+    [BK_OP_OR] = {BK_S_OR},
+    [BK_OP_XOR] = {BK_S_XOR},
+    [BK_OP_SHL] = {BK_S_SHL},
+    [BK_OP_SHR] = {BK_S_SHR},
+    [BK_OP_SHR_U] = {BK_S_SHR_U},
     [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
     [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN},
     [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
-    [BK_OP_EQ] = {BK_IF_EQ, BK_V_EQ},
-    [BK_OP_NE] = {BK_IF_NE, BK_V_EQ},
-    [BK_OP_LT] = {BK_IF_LT, BK_V_LT},
-    [BK_OP_LE] = {BK_IF_LE, BK_V_LE},
-    [BK_OP_LT_U] = {BK_IF_BELOW, 0},
+    [BK_OP_EQ] = {BK_IF_EQ},
+    [BK_OP_NE] = {BK_IF_NE},
+    [BK_OP_LT] = {BK_IF_LT},
+    [BK_OP_LE] = {BK_IF_LE},
+    [BK_OP_LT_U] = {BK_IF_BELOW},
     [BK_OP_DIV] = {0, BK_V_DIV},
     [BK_OP_SQRT] = {0, BK_V_SQRT},
 };
@@ -149,7 +137,7 @@ static bk_forms in_scalars(bk_lowering *l, const bk_node *node) {
   bk_vreg b = l->forms[node->operands[node->count - 1]].scalar;
   bk_test test = {direct[node->op].scalar, a, b};
   if (bk_ops[node->op].kind == BK_KIND_COMPARE) return (bk_forms){.test = test};
-  int shift = constant_shift(l, node);
+  int shift = bk_constant_shift(l, node);
   bk_forms forms = {0};
   switch (node->op) {
     case BK_OP_MIN:
@@ -174,42 +162,6 @@ static bk_forms in_scalars(bk_lowering *l, const bk_node *node) {
   return forms;
 }
 
-// Negations are carried along, to end in an and-not or a swapped select for nothing.
-static bk_forms on_masks(bk_lowering *l, const bk_node *node) {
-  bk_forms a = l->forms[node->operands[0]];
-  bk_forms b = l->forms[node->operands[node->count - 1]];
-  if (node->op == BK_OP_NOT) return (bk_forms){.vector = {a.vector[0]}, .inverted = !a.inverted};
-  bk_machine_op op = direct[node->op].vector;
-  bool inverted = a.inverted != b.inverted;
-  bool swapped = false;
-  if (op != BK_V_XOR && inverted) {
-    inverted = op == BK_V_OR;
-    swapped = a.inverted != inverted;
-    op = BK_V_AND_NOT;
-  } else if (op != BK_V_XOR && a.inverted) {
-    inverted = true;
-    op = op == BK_V_OR ? BK_V_AND : BK_V_OR;
-  }
-  bk_vreg mask =
-      bk_vector_op(l, op, BK_I32, (swapped ? b : a).vector[0], (swapped ? a : b).vector[0]);
-  return (bk_forms){.vector = {mask}, .inverted = inverted};
-}
-
-static bk_forms compare(bk_lowering *l, const bk_node *node) {
-  const bk_vreg *a = l->forms[node->operands[0]].vector;
-  const bk_vreg *b = l->forms[node->operands[1]].vector;
-  bk_type type = l->program->nodes[node->operands[0]].type;
-  if (type == BK_I32 && node->op == BK_OP_LE) {
-    return (bk_forms){.vector = {bk_vector_op(l, BK_V_LT, type, b[0], a[0])}, .inverted = true};
-  }
-  bk_vreg masks[2];
-  for (int half = 0; half < 2; half++) {
-    masks[half] = bk_vector_op(l, direct[node->op].vector, type, a[half], b[half]);
-  }
-  return (bk_forms){.vector = {type == BK_F64 ? narrow(l, BK_AS_TOP, masks) : masks[0]},
-                    .inverted = node->op == BK_OP_NE};
-}
-
 static bool is_never_nan(const bk_program *program, bk_value value) {
   const bk_node *node = &program->nodes[value];
   if (node->op == BK_OP_CONST) return !isnan(node->imm.f);
@@ -231,12 +183,17 @@ static bk_vreg extreme(bk_lowering *l, const bk_node *node, int half) {
   if (is_never_nan(l->program, node->operands[first]) &&
       !(is_constant && tame->imm.i == INT64_MIN)) {
     if (op == BK_V_MIN || (is_constant && tame->imm.i)) return result;
-    bk_vreg kept = pattern(l, type, true);
+    bk_vreg kept = bk_pattern(l, type, true);
     return bk_vector_op(l, BK_V_AND, type, result,
                         is_constant ? kept : bk_vector_op(l, BK_V_OR, type, a, kept));
   }
   bk_vreg swapped = bk_vector_op(l, op, type, b, a);
   if (op == BK_V_MIN) return bk_vector_op(l, BK_V_OR, type, result, swapped);
+  if (l->code->target->has_logic) {
+    // The sign that both have, and the other bits of either.
+    int table = (BK_LOGIC_A & BK_LOGIC_B) | ((BK_LOGIC_A | BK_LOGIC_B) & ~BK_LOGIC_C);
+    return bk_ternary(l, type, table, result, swapped, bk_pattern(l, type, false));
+  }
   return bk_vector_op(l, BK_V_OR, type, bk_vector_op(l, BK_V_AND, type, result, swapped),
                       bk_vector_op(l, BK_V_UNORDERED, type, a, b));
 }
@@ -254,61 +211,66 @@ static bk_vreg fused(bk_lowering *l, const bk_node *node, int half) {
   return bk_append(l->code, instr);
 }
 
-static bk_vreg choose(bk_lowering *l, const bk_node *node, int half) {
-  const bk_forms *condition = &l->forms[node->operands[0]];
-  bk_vreg mask = condition->vector[0];
-  if (node->type == BK_F64) mask = bk_widen(l, BK_AS_SIGNED, mask, half);
-  bk_value sides[2] = {node->operands[1 + condition->inverted],
-                       node->operands[2 - condition->inverted]};
-  bk_vreg values[2];
-  for (int i = 0; i < 2; i++) values[i] = bk_plain_vector(l, sides[i], half);
-  for (int i = 0; i < 2; i++) {
-    const bk_node *side = &l->program->nodes[sides[i]];
-    if (side->op != BK_OP_CONST || side->imm.i) continue;
-    return bk_vector_op(l, i ? BK_V_AND : BK_V_AND_NOT, node->type, values[!i], mask);
-  }
-  return bk_append(
-      l->code, (bk_virtual_instr){
-                   .op = BK_V_SELECT, .type = node->type, .sources = {mask, values[0], values[1]}});
-}
-
-// Each half of a permuted f64 draws on one half only.
+// Where doubles take two registers, each half of a permuted one draws on one half only.
 static bk_vreg permute(bk_lowering *l, const bk_node *node, int half) {
   const bk_target *target = l->code->target;
   int words = node->type == BK_F64 ? 2 : 1;
+  int in_register = target->lanes * words / bk_parts_of(target, node->type);
   uint32_t indices[BK_MAX_LANES] = {0};
   uint32_t word = 0;
-  for (int i = 0; i < target->lanes; i++) {
-    int lane = (half * target->lanes + i) / words;
+  for (int i = 0; i < in_register; i++) {
+    int lane = (half * in_register + i) / words;
     word = (uint32_t)((uint64_t)node->imm.i >> (4 * lane) & 15) * words + i % words;
-    indices[i] = word % target->lanes;
+    indices[i] = word % in_register;
     if (target->permutes_bytes) indices[i] = indices[i] * 0x04040404U + 0x03020100U;
   }
-  return bk_vector_op(l, BK_V_PERMUTE, BK_I32,
-                      bk_plain_vector(l, node->operands[0], word >= (uint32_t)target->lanes),
-                      bk_pooled(l->code, indices));
+  bk_vreg value = bk_plain_vector(l, node->operands[0], word >= (uint32_t)in_register);
+  bk_vreg order = bk_pooled(l->code, BK_VECTOR, indices);
+  if (node->type != BK_BOOL || !bk_has_masks(target)) {
+    return bk_vector_op(l, BK_V_PERMUTE, node->type, value, order);
+  }
+  bk_vreg none = bk_pattern(l, BK_BOOL, false);
+  value = bk_select_lanes(l, BK_I32, value, bk_pattern(l, BK_BOOL, true), none);
+  return bk_vector_op(l, BK_V_LT, BK_I32, bk_vector_op(l, BK_V_PERMUTE, BK_I32, value, order), none);
+}
+
+static bk_vreg blend(bk_lowering *l, const bk_node *node, bk_vreg a, bk_vreg b) {
+  if (bk_has_masks(l->code->target)) {
+    return bk_select_lanes(l, node->type, bk_mask_constant(l, (uint32_t)node->imm.i), b, a);
+  }
+  return bk_append(l->code, (bk_virtual_instr){BK_V_BLEND, node->type, .imm = (int32_t)node->imm.i,
+                                               .sources = {a, b}});
 }
 
 static bk_vreg convert(bk_lowering *l, const bk_node *node, int half) {
-  const bk_vreg *value = l->forms[node->operands[0]].vector;
+  const bk_forms *value = &l->forms[node->operands[0]];
   bk_type from = l->program->nodes[node->operands[0]].type;
-  bool is_bits = node->op == BK_OP_BITS || node->op == BK_OP_FROM_BITS;
   bk_narrow_kind kind = from == BK_I32 || node->type == BK_I32 ? BK_AS_INT : BK_AS_FLOAT;
-  if (node->type == BK_F64) return bk_widen(l, is_bits ? BK_AS_TOP : kind, value[0], half);
-  if (from == BK_F64) return narrow(l, is_bits ? BK_AS_TOP : kind, value);
-  if (is_bits) return value[0];
-  return bk_vector_op(l, from == BK_I32 ? BK_V_TO_FLOAT : BK_V_TO_INT, BK_F32, value[0], 0);
+  if (node->op == BK_OP_TO_FLOAT_U) kind = BK_AS_UNSIGNED;
+  if (node->op == BK_OP_BITS || node->op == BK_OP_FROM_BITS) kind = BK_AS_TOP;
+  if (node->type == BK_F64) {
+    bool reloads = node->op == BK_OP_TO_FLOAT && value->doubled[half];
+    return reloads ? value->doubled[half] : bk_widen(l, kind, value->vector[0], half);
+  }
+  if (from == BK_F64) return narrow(l, kind, value->vector);
+  if (kind == BK_AS_TOP) return value->vector[0];
+  return bk_append(l->code, (bk_virtual_instr){from == BK_I32 ? BK_V_TO_FLOAT : BK_V_TO_INT, BK_F32,
+                                               kind, .sources = {value->vector[0]}});
 }
 
-static bk_vreg shift_lanes(bk_lowering *l, const bk_node *node, bk_vreg a, bk_vreg count) {
-  bk_virtual_instr instr = {.op = node->op == BK_OP_MUL ? BK_V_SHL : direct[node->op].vector,
-                            .type = BK_I32,
-                            .imm = constant_shift(l, node),
-                            .sources = {a}};
-  if (!instr.imm) return a;
-  if (instr.imm < 0)
-    instr.sources[1] = bk_vector_op(l, BK_V_AND, BK_I32, count, pattern(l, BK_I32, false));
-  return bk_append(l->code, instr);
+// One step of Newton's method. Where the estimate is 0 or infinite its error is NaN, and `min` puts
+// a number in its place.
+static bk_vreg inverse_root(bk_lowering *l, bk_vreg value) {
+  enum { HALF = 0x3f000000, ONE = 0x3f800000 };
+  bk_vreg one = bk_repeated(l, ONE);
+  bk_vreg guess =
+      bk_append(l->code, (bk_virtual_instr){BK_V_ESTIMATE, BK_F32, BK_OP_SQRT, .sources = {value}});
+  bk_vreg root = bk_vector_op(l, BK_V_MUL, BK_F32, value, guess);
+  bk_vreg error = bk_append(l->code, (bk_virtual_instr){BK_V_FMA, BK_F32, BK_NEGATE_PRODUCT,
+                                                        .sources = {root, guess, one}});
+  error = bk_vector_op(l, BK_V_MIN, BK_F32, error, one);
+  bk_vreg half = bk_vector_op(l, BK_V_MUL, BK_F32, guess, bk_repeated(l, HALF));
+  return bk_append(l->code, (bk_virtual_instr){BK_V_FMA, BK_F32, .sources = {half, error, guess}});
 }
 
 static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
@@ -320,23 +282,29 @@ static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
     case BK_OP_MIN:
     case BK_OP_MAX: return extreme(l, node, half);
     case BK_OP_FMA: return fused(l, node, half);
-    case BK_OP_SELECT: return choose(l, node, half);
+    case BK_OP_SELECT: return bk_lower_select(l, node, half);
+    case BK_OP_INVERSE_SQRT: return inverse_root(l, a);
+    case BK_OP_LOOKUP: return bk_vector_op(l, BK_V_PERMUTE, type, a, b);
     case BK_OP_FIRST_LANE:
     case BK_OP_PERMUTE: return permute(l, node, half);
     case BK_OP_TO_FLOAT:
+    case BK_OP_TO_FLOAT_U:
     case BK_OP_TO_INT:
     case BK_OP_BITS:
     case BK_OP_FROM_BITS: return convert(l, node, half);
     case BK_OP_SHL:
     case BK_OP_SHR:
-    case BK_OP_SHR_U: return shift_lanes(l, node, a, b);
-    case BK_OP_NOT: return bk_vector_op(l, BK_V_XOR, type, a, pattern(l, BK_BOOL, true));
+    case BK_OP_SHR_U: return bk_lower_shift(l, node);
+    case BK_OP_AND:
+    case BK_OP_OR:
+    case BK_OP_XOR:
+    case BK_OP_NOT: return bk_lower_logic(l, node);
     case BK_OP_NEG:
-      if (type == BK_I32) return bk_vector_op(l, BK_V_SUB, type, pattern(l, BK_BOOL, false), a);
-      return bk_vector_op(l, BK_V_XOR, type, a, pattern(l, type, false));
+      if (type == BK_I32) return bk_vector_op(l, BK_V_SUB, type, bk_pattern(l, BK_BOOL, false), a);
+      return bk_vector_op(l, BK_V_XOR, type, a, bk_pattern(l, type, false));
     case BK_OP_ABS:
       if (type == BK_I32) return bk_vector_op(l, BK_V_ABS, type, a, 0);
-      return bk_vector_op(l, BK_V_AND, type, a, pattern(l, type, true));
+      return bk_vector_op(l, BK_V_AND, type, a, bk_pattern(l, type, true));
     case BK_OP_FLOOR:
     case BK_OP_CEIL:
     case BK_OP_TRUNC:
@@ -344,12 +312,9 @@ static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
       instr.op = BK_V_ROUND;
       instr.detail = node->op;
       return bk_append(l->code, instr);
-    case BK_OP_BLEND:
-      instr.op = BK_V_BLEND;
-      instr.imm = (int32_t)node->imm.i;
-      return bk_append(l->code, instr);
+    case BK_OP_BLEND: return blend(l, node, a, b);
     default:
-      if (constant_shift(l, node) >= 0) return shift_lanes(l, node, a, b);
+      if (bk_constant_shift(l, node) >= 0) return bk_lower_shift(l, node);
       return bk_vector_op(l, direct[node->op].vector, type, a, b);
   }
 }
@@ -378,12 +343,13 @@ void bk_lower_value(bk_lowering *l, bk_value at) {
     forms->scalar =
         bk_vector_op(l, BK_V_FIRST_LANE, BK_I32, l->forms[node->operands[0]].vector[0], 0);
   } else if (kind == BK_KIND_COMPARE) {
-    *forms = compare(l, node);
+    *forms = bk_lower_comparison(l, node);
   } else if (kind == BK_KIND_LOGIC && node->type == BK_BOOL) {
-    *forms = on_masks(l, node);
+    *forms = bk_lower_mask_logic(l, node);
   } else {
-    forms->vector[0] = in_lanes(l, node, 0);
-    if (node->type == BK_F64 && node->varying) forms->vector[1] = in_lanes(l, node, 1);
+    for (int half = 0; half < bk_parts(l, node); half++) {
+      forms->vector[half] = in_lanes(l, node, half);
+    }
   }
   bk_complete_forms(l, at);
 }

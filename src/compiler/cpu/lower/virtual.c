@@ -19,19 +19,25 @@ bk_vreg bk_immediate_vreg(bk_virtual_code *code, int32_t value) {
   return bk_new_vreg(code, BK_SCALAR, (bk_location){BK_IMMEDIATE, value});
 }
 
-bk_vreg bk_pooled(bk_virtual_code *code, const uint32_t *lanes) {
+bk_vreg bk_pooled(bk_virtual_code *code, bk_register_class class, const uint32_t *words) {
   bk_location home = {BK_IN_POOL, (int32_t)code->constants.count};
-  for (int lane = 0; lane < code->target->lanes; lane++)
-    BK_PUSH(code->arena, code->constants, lanes[lane]);
-  return bk_new_vreg(code, BK_VECTOR, home);
+  for (int word = 0; word < code->target->vector_bytes / 4; word++)
+    BK_PUSH(code->arena, code->constants, words[word]);
+  return bk_new_vreg(code, class, home);
+}
+
+static bk_register_class class_of_result(const bk_target *target, const bk_virtual_instr *instr) {
+  bk_machine_op op = instr->op;
+  if (op == BK_S_STORE || op == BK_S_ATOMIC_ADD || (op >= BK_V_STORE && op <= BK_V_STORE_LANE))
+    return BK_NO_CLASS;
+  if (op < BK_V_ADD || op == BK_V_FIRST_LANE || op == BK_V_ANY) return BK_SCALAR;
+  bool is_mask = instr->type == BK_BOOL || bk_is_comparison(op);
+  return is_mask && bk_has_masks(target) ? BK_MASK : BK_VECTOR;
 }
 
 bk_vreg bk_append(bk_virtual_code *code, bk_virtual_instr instr) {
-  bk_machine_op op = instr.op;
-  if (op != BK_S_STORE && op != BK_S_ATOMIC_ADD && op != BK_V_STORE && op != BK_V_STORE_LANE) {
-    bool is_scalar = op < BK_V_ADD || op == BK_V_FIRST_LANE || op == BK_V_ANY;
-    instr.result = bk_new_vreg(code, is_scalar ? BK_SCALAR : BK_VECTOR, (bk_location){0});
-  }
+  bk_register_class class = class_of_result(code->target, &instr);
+  if (class != BK_NO_CLASS) instr.result = bk_new_vreg(code, class, (bk_location){0});
   BK_PUSH(code->arena, code->instrs, instr);
   return instr.result;
 }
@@ -70,7 +76,7 @@ static const bool *find_live(const bk_virtual_code *code) {
 }
 
 static void lay_out_pool(bk_virtual_code *code, const bool *live) {
-  uint32_t size = 4 * (uint32_t)code->target->lanes;
+  uint32_t size = (uint32_t)code->target->vector_bytes;
   code->pool.items = BK_NEW(code->arena, uint8_t, code->constants.count * sizeof(uint32_t));
   for (bk_vreg value = 1; value < code->vregs.count; value++) {
     bk_location *home = &code->vregs.items[value].home;

@@ -38,8 +38,8 @@ static inline bool bk_is_control(const bk_virtual_instr *instr) { return instr->
 bk_virtual_code *bk_virtual_create(bk_arena *arena, const bk_target *target);
 bk_vreg bk_new_vreg(bk_virtual_code *code, bk_register_class class, bk_location home);
 bk_vreg bk_immediate_vreg(bk_virtual_code *code, int32_t value);
-// A constant with these 32-bit lanes.
-bk_vreg bk_pooled(bk_virtual_code *code, const uint32_t *lanes);
+// A constant with these 32-bit words, as many as a vector register holds.
+bk_vreg bk_pooled(bk_virtual_code *code, bk_register_class class, const uint32_t *words);
 // Appends any instruction but control flow, and gives its result, if it has one.
 bk_vreg bk_append(bk_virtual_code *code, bk_virtual_instr instr);
 

@@ -11,7 +11,7 @@ int bk_find_register(const bk_allocator *a, const bk_register_file *file, bk_reg
 }
 
 int32_t bk_new_slot(bk_allocator *a, bk_register_class class) {
-  int32_t size = class == BK_VECTOR ? 4 * a->code->target->lanes : 8;
+  int32_t size = class == BK_VECTOR ? a->code->target->vector_bytes : 8;
   int32_t slot = (a->frame_bytes + size - 1) / size * size;
   a->frame_bytes = slot + size;
   return slot;
@@ -40,12 +40,12 @@ void bk_output(bk_allocator *a, bk_machine_instr instr) {
 }
 
 void bk_output_move(bk_allocator *a, bk_register_class class, bk_location to, bk_location from) {
-  bk_machine_instr move = {.sources = {from}};
+  bk_machine_instr move = {.type = class == BK_MASK ? BK_BOOL : BK_VOID, .sources = {from}};
   if (to.where == BK_IN_REGISTER) {
-    move.op = class == BK_VECTOR ? BK_V_MOVE : BK_S_MOVE;
+    move.op = class == BK_SCALAR ? BK_S_MOVE : BK_V_MOVE;
     move.result = (uint8_t)to.at;
   } else {
-    move.op = class == BK_VECTOR ? BK_V_SPILL : BK_S_SPILL;
+    move.op = class == BK_SCALAR ? BK_S_SPILL : BK_V_SPILL;
     move.imm = to.at;
   }
   bk_output(a, move);
@@ -144,11 +144,12 @@ void bk_allocate_instr(bk_allocator *a, const bk_virtual_instr *instr) {
   bk_machine_instr out = {instr->op, instr->type, instr->detail, .imm = instr->imm};
   uint32_t pinned[BK_CLASSES] = {0};
   fetch_sources(a, instr, &out, pinned);
-  if (a->code->target->needs_temporary(&out)) {
-    out.temporary = (uint8_t)claim(a, BK_VECTOR, pinned[BK_VECTOR]);
-    pinned[BK_VECTOR] |= 1U << out.temporary;
+  bk_register_class spare = a->code->target->temporary_for(&out);
+  if (spare != BK_NO_CLASS) {
+    out.temporary = (uint8_t)claim(a, spare, pinned[spare]);
+    pinned[spare] |= 1U << out.temporary;
   } else {
-    pinned[BK_VECTOR] = 0;
+    pinned[BK_VECTOR] = pinned[BK_MASK] = 0;
   }
   pinned[BK_SCALAR] = 0;
   // What a comparison reads may still be passed on by the control flow that it belongs to.
@@ -187,5 +188,5 @@ bk_machine_code bk_allocate_registers(const bk_virtual_code *code, int32_t *fram
       count++;
     }
   }
-  return (bk_machine_code){instrs, count, a.labels, code->pool};
+  return (bk_machine_code){code->target, instrs, count, a.labels, code->pool};
 }

@@ -1,23 +1,26 @@
 // Loads and stores for all lanes at once, made from what a CPU does well: one element, a run of
-// consecutive elements, or a gather that is known to stay in bounds.
+// consecutive elements, or a gather that is known to stay in bounds. A target with mask registers
+// can also scatter, and leave out the lanes that are idle or out of bounds.
 #ifndef BK_COMPILER_CPU_VECTORISE_ACCESS_H
 #define BK_COMPILER_CPU_VECTORISE_ACCESS_H
 
 #include "compiler/analysis/stride.h"
 #include "compiler/build/builder.h"
+#include "compiler/cpu/machine.h"
 
 // Strides up to this are loaded as whole vectors and shuffled.
 enum { BK_MAX_SHUFFLED_STRIDE = 4 };
 
 typedef struct {
   bk_builder *builder;
+  const bk_target *target;
   int32_t lanes;
   bool lanes_are_threads;
   uint32_t scratch[BK_F64 + 1];  // arrays for taking vectors apart, by type; 0 until needed
 } bk_accessor;
 
-static inline bk_accessor bk_accessor_for(bk_builder *builder, int lanes, bool lanes_are_threads) {
-  return (bk_accessor){builder, lanes, lanes_are_threads, {0}};
+static inline bk_accessor bk_accessor_for(bk_builder *builder, const bk_target *target, bool lanes_are_threads) {
+  return (bk_accessor){builder, target, target->lanes, lanes_are_threads, {0}};
 }
 
 // `likely` is a guess at the index's stride, which is tested as the code runs.

@@ -53,6 +53,21 @@ static inline bk_element element_of(const bk_accessor *a, uint32_t buffer) {
   return a->builder->program.decls->buffers[buffer].element;
 }
 
+// Whether the lanes of a value from this buffer are all in one register, where they can be moved.
+static inline bool can_shuffle(const bk_accessor *a, uint32_t buffer) {
+  return bk_parts_of(a->target, type_of(a, buffer)) == 1;
+}
+
+// Whether a gather or scatter can be under a mask.
+static inline bool masks_each_lane(const bk_accessor *a, uint32_t buffer) {
+  return bk_has_masks(a->target) && bk_element_size(element_of(a, buffer)) >= 4;
+}
+
+static inline bool is_true(const bk_accessor *a, bk_value condition) {
+  int32_t known = 0;
+  return bk_is_int(&a->builder->program, condition, &known) && known;
+}
+
 // Whether records of `size` narrow integers, such as pixels, fill exactly one lane each.
 static inline bool fills_word(const bk_accessor *a, uint32_t buffer, int32_t size) {
   return type_of(a, buffer) == BK_I32 && size > 1 &&

@@ -10,7 +10,7 @@
 
 static const double BRANCH_SHARE = 0.3;  // of runs that reach a branch's side
 static const double WINDOW = 100;        // instructions that the core looks ahead
-static const double SCATTER_CYCLES = 24;
+static const double SCATTER_CYCLES = 3;  // for each lane
 
 typedef struct {
   const bk_program *program;
@@ -31,6 +31,7 @@ typedef struct {
 
 static price arithmetic_price(const bk_node *node) {
   switch (node->op) {
+    case BK_OP_INVERSE_SQRT: return (price){2.5, 20};
     case BK_OP_DIV: return (price){4, 11};
     case BK_OP_SQRT: return (price){5, 14};
     case BK_OP_QUOT:
@@ -47,6 +48,18 @@ static price arithmetic_price(const bk_node *node) {
   }
 }
 
+// How much more than on 256 bits an instruction costs. Cores have fewer units for 512 bits, and
+// their dividers and cache lines are no wider for it.
+static double width_factor(const bk_target *target, bk_type type, bool scales) {
+  int parts = bk_parts_of(target, type);
+  bool is_widest = target->lanes * (type == BK_F64 ? 8 : 4) > 32 * parts;
+  return parts * (!is_widest ? 1 : scales ? 1.8 : 1.2);
+}
+
+static double scatter_cycles(const bk_target *target) {
+  return SCATTER_CYCLES * (double)bk_max(target->lanes, 8);
+}
+
 static bool is_staged(const profiler *p, bk_value at) {
   for (int i = 0; i < p->staged->count; i++) {
     if (p->staged->loads[i] == at) return true;
@@ -58,18 +71,23 @@ static double access_cycles(const profiler *p, bk_value at) {
   const bk_node *node = &p->program->nodes[at];
   bk_value index = node->operands[0];
   bk_stride stride = p->axes[index] & p->lane_axes ? p->strides[index] : (bk_stride){0, false};
-  int lanes = p->profile.target->lanes;
+  const bk_target *target = p->profile.target;
+  int lanes = target->lanes;
+  bk_type type = bk_element_type(p->program->decls->buffers[bk_buffer_of(node)].element);
+  bool shuffles = bk_parts_of(target, type) == 1;
+  double width = width_factor(target, type, !is_staged(p, at));
   bool is_local = p->program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
   if (node->op == BK_OP_ATOMIC_ADD) return 8.0 * lanes;
   if (node->op == BK_OP_STORE) {
-    if (p->records[at].size) return 3;
-    if (stride.step == BK_IRREGULAR || stride.mostly) return SCATTER_CYCLES;
-    return stride.step == !is_local || !(p->axes[at] & p->lane_axes) ? 1 : 1.5 * lanes;
+    if (p->records[at].size && shuffles) return 3 * width;
+    if (stride.step == BK_IRREGULAR || stride.mostly) return scatter_cycles(target);
+    return stride.step == !is_local || !(p->axes[at] & p->lane_axes) ? width : 1.5 * lanes;
   }
-  if (is_staged(p, at)) return 0.5;
+  if (is_staged(p, at)) return 0.5 * width;
   int64_t distance = llabs(stride.step);
-  if (distance > (is_local ? 0 : BK_MAX_SHUFFLED_STRIDE)) return 1.5 * lanes;
-  return (distance > 1 || stride.step < 0 ? 1.5 + 0.5 * (double)distance : 0.5) + 3 * stride.mostly;
+  if (distance > (is_local ? 0 : shuffles ? BK_MAX_SHUFFLED_STRIDE : 1)) return 1.5 * lanes;
+  double cycles = distance > 1 || stride.step < 0 ? 1.5 + 0.5 * (double)distance : 0.5;
+  return cycles * (distance ? width : 1) + 3 * stride.mostly;
 }
 
 // Lanes that lie far apart touch a cache line each, which copies along a dense axis then share.
@@ -108,7 +126,11 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
     cost.latency = 7;
   } else if (kind != BK_KIND_LEAF && kind < BK_KIND_MEMORY) {
     cost = arithmetic_price(node);
-    if (node->type == BK_F64) cost.cycles *= 2;
+    bk_type from = p->program->nodes[node->operands[node->count - 1]].type;
+    bk_type widest = from == BK_F64 ? from : node->type;
+    // Going between one register and two takes a shuffle as well.
+    if (from != node->type && bk_parts_of(p->profile.target, widest) > 1) cost.cycles += 0.2;
+    cost.cycles *= width_factor(p->profile.target, widest, cost.cycles >= 4);
     if (is_scalar(p, at)) block->scalar += share * 0.25;
     if (!is_scalar(p, at)) block->arithmetic[axes] += share * cost.cycles;
   }
@@ -156,12 +178,13 @@ static void add_costs(profiler *p) {
 static bool takes_vector_register(const profiler *p, bk_value at) {
   const bk_node *node = &p->program->nodes[at];
   bool in_branch = node->parent != BK_NONE && p->program->nodes[node->parent].op == BK_OP_IF;
+  if (node->type == BK_BOOL && bk_has_masks(p->profile.target)) return false;
   return node->type != BK_VOID && bk_ops[node->op].kind != BK_KIND_LEAF && !is_scalar(p, at) &&
          (!in_branch || p->block_of[at]) && (p->axes[at] || p->block_of[at]);
 }
 
 static int registers_for(const profiler *p, bk_value at) {
-  return p->program->nodes[at].type == BK_F64 && p->axes[at] & p->lane_axes ? 2 : 1;
+  return p->axes[at] & p->lane_axes ? bk_parts_of(p->profile.target, p->program->nodes[at].type) : 1;
 }
 
 static int *live_count(const profiler *p, bk_block_cost *live, bk_value at) {
@@ -221,6 +244,7 @@ bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *tar
 
 static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *block,
                            const bk_tile *tile, const int copies[BK_AXIS_SETS]) {
+  const bk_target *target = profile->target;
   int slowest = tile->sides[2] > 1 ? 4 : tile->sides[1] > 1 ? 2 : 1;
   double arithmetic = 0;
   double memory = 0;
@@ -237,9 +261,10 @@ static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *
       parting > 1 || (tile->lane_axis != BK_NO_AXIS && block->course >> tile->lane_axis & 1);
   if (diverges) {
     arithmetic += parting;
-    registers += 2 * parting;
+    registers += bk_has_masks(target) ? parting : 2 * parting;
   }
-  double spilled = fmax(0, registers - profile->target->registers[BK_VECTOR]);
+  double spilled = fmax(0, registers - target->registers[BK_VECTOR]);
+  if (diverges && bk_has_masks(target)) spilled += fmax(0, parting + 2 - target->registers[BK_MASK]);
   memory += 2 * spilled;
   double issue = (arithmetic + memory) / 2 + block->scalar;
   double latency = block->latency;
@@ -256,7 +281,8 @@ double bk_tile_cycles(const bk_cost_profile *profile, const bk_tile *tile) {
     copies[axes] = 1;
     for (int axis = 0; axis < 3; axis++) copies[axes] *= axes >> axis & 1 ? tile->sides[axis] : 1;
   }
-  double cycles = tile->ragged ? profile->stores * SCATTER_CYCLES * copies[BK_ALL_AXES] : 0;
+  double masked_store = bk_has_masks(profile->target) ? 1 : scatter_cycles(profile->target);
+  double cycles = tile->ragged ? profile->stores * masked_store * copies[BK_ALL_AXES] : 0;
   for (uint32_t i = 0; i < profile->blocks.count; i++) {
     const bk_block_cost *block = &profile->blocks.items[i];
     cycles += block->runs * block_cycles(profile, block, tile, copies);

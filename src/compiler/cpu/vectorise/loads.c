@@ -7,9 +7,18 @@ static bk_value load_run(const bk_accessor *a, uint32_t buffer, bk_value base, b
   return load(a, buffer, checked | (is_vector ? BK_ACCESS_VECTOR : 0), base);
 }
 
+static bk_value load_masked(const bk_accessor *a, uint32_t buffer, int flags, bk_value index,
+                            bk_value mask) {
+  return bk_emit_exactly(a->builder, BK_OP_LOAD, type_of(a, buffer),
+                         buffer | flags | BK_ACCESS_MASKED, (bk_value[]){index, mask}, 2);
+}
+
 static bk_value gather(const bk_accessor *a, uint32_t buffer, bk_value index) {
   bk_builder *builder = a->builder;
   bk_value inside = fits(a, buffer, index, 1);
+  if (masks_each_lane(a, buffer) && bk_built(builder, inside)->varying) {
+    return load_masked(a, buffer, 0, index, inside);
+  }
   bk_value loaded = load(a, buffer, 0, bk_select(builder, inside, index, bk_int(builder, 0)));
   return bk_select(builder, inside, loaded, bk_zero(builder, type_of(a, buffer)));
 }
@@ -65,7 +74,7 @@ static bool has_fast_load(const bk_accessor *a, uint32_t buffer, progression ind
   // Only inputs have pads.
   if (space_of(a, buffer) != BK_SPACE_INPUT) return false;
   return index.stride == 1 ||
-         (llabs(index.stride) <= BK_MAX_SHUFFLED_STRIDE && type_of(a, buffer) != BK_F64);
+         (llabs(index.stride) <= BK_MAX_SHUFFLED_STRIDE && can_shuffle(a, buffer));
 }
 
 static bk_value load_from_words(const bk_accessor *a, uint32_t buffer, progression index) {
@@ -91,6 +100,10 @@ bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, 
   bk_builder *builder = accessor->builder;
   progression known = analyse(accessor, index);
   if (has_fast_load(accessor, buffer, known)) return load_fast(accessor, buffer, known);
+  if (known.stride == 1 && bk_has_masks(accessor->target)) {
+    return load_masked(accessor, buffer, BK_ACCESS_VECTOR, known.base,
+                       fits(accessor, buffer, index, 1));
+  }
   if (known.base != BK_NONE || !likely.mostly || llabs(likely.step) > 1)
     return gather(accessor, buffer, index);
   progression guess = {bk_unary(builder, BK_OP_FIRST_LANE, index), likely.step};

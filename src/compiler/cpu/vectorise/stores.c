@@ -4,6 +4,12 @@ static void put(const bk_accessor *a, bk_op op, uint32_t target, bk_value index,
   bk_emit_exactly(a->builder, op, BK_VOID, target, (bk_value[]){index, value}, 2);
 }
 
+static void put_masked(const bk_accessor *a, uint32_t target, bk_value index, bk_value value,
+                       bk_value mask) {
+  bk_emit_exactly(a->builder, BK_OP_STORE, BK_VOID, target | BK_ACCESS_MASKED,
+                  (bk_value[]){index, value, mask}, 3);
+}
+
 // A vector put in memory, from which single lanes can be read. A uniform value needs no such place.
 typedef struct {
   bk_value value;
@@ -118,7 +124,7 @@ static void store_whole(bk_accessor *a, uint32_t buffer, progression index, cons
     store_in_words(a, buffer, index.base, fields, size);
     return;
   }
-  if (index.stride == size && (size == 1 || type_of(a, buffer) != BK_F64)) {
+  if (index.stride == size && (size == 1 || can_shuffle(a, buffer))) {
     store_interleaved(a, buffer, index.base, fields, size);
     return;
   }
@@ -142,6 +148,8 @@ static void write_fields(bk_accessor *a, bk_op op, uint32_t buffer, bk_value ind
                       !bk_built(builder, wanted)->varying;
     if (is_uniform && (op == BK_OP_STORE || !a->lanes_are_threads)) {
       write_if(a, wanted, op, buffer, place, fields[field]);
+    } else if (op == BK_OP_STORE && masks_each_lane(a, buffer) && bk_built(builder, place)->varying) {
+      put_masked(a, buffer, place, fields[field], wanted);
     } else {
       write_lane_by_lane(a, op, buffer, place, fields[field], wanted);
     }
@@ -161,6 +169,15 @@ void bk_vector_store(bk_accessor *accessor, uint32_t buffer, bk_value index, con
     write_fields(accessor, BK_OP_STORE, buffer, index, fields, size, mask);
     return;
   }
+  if (known.stride == 1 && bk_has_masks(accessor->target)) {
+    bk_value wanted = bk_binary(builder, BK_OP_AND, mask, fits(accessor, buffer, index, 1));
+    if (is_true(accessor, wanted)) {
+      store_whole(accessor, buffer, known, fields, size);
+    } else {
+      put_masked(accessor, buffer | BK_ACCESS_VECTOR, known.base, fields[0], wanted);
+    }
+    return;
+  }
   if (space_of(accessor, buffer) >= BK_SPACE_LOCAL && known.stride == 1) {
     bk_value old = load(accessor, buffer, BK_ACCESS_VECTOR, known.base);
     put(accessor, BK_OP_STORE, buffer | BK_ACCESS_VECTOR, known.base,
@@ -169,8 +186,7 @@ void bk_vector_store(bk_accessor *accessor, uint32_t buffer, bk_value index, con
   }
   bk_value inside = fits(accessor, buffer, known.base, known.stride * (accessor->lanes - 1) + size);
   bk_value whole = bk_binary(builder, BK_OP_AND, all(builder, mask), inside);
-  int32_t always = 0;
-  if (bk_is_int(&builder->program, whole, &always) && always) {
+  if (is_true(accessor, whole)) {
     store_whole(accessor, buffer, known, fields, size);
     return;
   }

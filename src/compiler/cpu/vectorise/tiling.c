@@ -14,6 +14,7 @@ enum {
 
 typedef struct {
   const bk_tiling_rules *rules;
+  const bk_target *target;  // the rules' own, or a narrower one
   int64_t extents[3];
   bk_tiling best;
 } search;
@@ -53,7 +54,7 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
 
 static void consider_tiles(search *s, const bk_program *program, int lane_axis, int across,
                            int down) {
-  const bk_target *target = s->rules->target;
+  const bk_target *target = s->target;
   bk_arena_mark mark = bk_arena_here(program->arena);
   bk_tiling candidate = {
       program, {target->lanes, lane_axis, {1, 1, 1}, false, false}, .down = down};
@@ -93,12 +94,14 @@ bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rul
     s.extents[axis] =
         is_known(program, axis) ? bk_extent(program->threads[axis]) : likely_extents[axis];
   }
-  consider_pairs(&s, program, true);
   // With few threads, the independent sums that hide latency must come from within each.
   int ways = (double)s.extents[0] * (double)s.extents[1] * (double)s.extents[2] < 4 ? 4 : 2;
   if (s.extents[0] >= 4 && s.extents[1] >= 2) ways = 1;
-  const bk_program *split = bk_split_reductions(program, rules->target->lanes, ways);
-  if (split) consider_pairs(&s, split, false);
+  for (s.target = rules->target; s.target; s.target = s.target->narrower) {
+    consider_pairs(&s, program, true);
+    const bk_program *split = bk_split_reductions(program, s.target->lanes, ways);
+    if (split) consider_pairs(&s, split, false);
+  }
   return s.best;
 }
 

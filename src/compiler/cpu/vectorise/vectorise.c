@@ -171,14 +171,14 @@ static void widen_local_arrays(bk_builder *builder, const bk_tile *tile) {
   builder->program.decls = decls;
 }
 
-bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile) {
+bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile, const bk_target *target) {
   bool across_threads = tile->lane_axis != BK_NO_AXIS;
   bk_builder *builder = bk_builder_create(program);
   builder->keep_loads_apart = true;
   widen_local_arrays(builder, tile);
   bk_value moving =
       bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, tile->lane_axis);
-  vectoriser v = {program, tile, bk_accessor_for(builder, tile->lanes, across_threads),
+  vectoriser v = {program, tile, bk_accessor_for(builder, target, across_threads),
                   bk_strides(program, moving), .fault_buffer = BK_NONE};
   v.records = bk_find_records(program, v.strides);
   v.pinned = find_pinned_loads(program, v.strides);

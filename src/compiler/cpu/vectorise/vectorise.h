@@ -3,7 +3,7 @@
 #ifndef BK_COMPILER_CPU_VECTORISE_VECTORISE_H
 #define BK_COMPILER_CPU_VECTORISE_VECTORISE_H
 
-#include "compiler/build/program.h"
+#include "compiler/cpu/machine.h"
 
 enum { BK_NO_AXIS = -1 };
 
@@ -24,6 +24,6 @@ typedef struct {
   uint32_t fault_buffer;  // stands for the frame's bk_fault; BK_NONE if nothing fails
 } bk_vectorised;
 
-bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile);
+bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile, const bk_target *target);
 
 #endif
