@@ -49,15 +49,6 @@ typedef struct {
   int32_t length;  // in elements
 } bk_device_view;
 
-// The operands of a `fail` that some thread reached; all zeros when none did.
-typedef struct {
-  int32_t code;
-  int32_t detail;
-} bk_fault;
-
-// Codes above zero belong to the program.
-enum { BK_FAULT_DRIVER_LOOP_LIMIT = -1 };
-
 typedef struct {
   int32_t size[3];  // threads along x, y and z, each at least 1
   const bk_device_view *views;

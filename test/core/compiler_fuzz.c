@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "compiler/cpu/generate.h"
+#include "compiler/pipeline.h"
 #include "compiler/gpu/print/shader.h"
 #include "compiler/ir/decode.h"
 #include "compiler/ir/print.h"
@@ -52,7 +52,7 @@ static void invent_facts(const bk_ir *ir, test_random *random, test_facts *known
   known->facts.params = known->params;
 }
 
-static void generate_shader(const bk_compile_request *request, test_random *random) {
+static void generate_shader(const bk_source *request, test_random *random) {
   static const bk_gpu_limits limits[] = {{1024, {1024, 1024, 64}, 49152, 132, 64},
                                          {64, {64, 64, 4}, 16384, 1, 16}};
   static const bk_shader_target targets[] = {
@@ -62,11 +62,10 @@ static void generate_shader(const bk_compile_request *request, test_random *rand
       {BK_DIALECT_GLSL, .max_bindings = 4, .max_words = 24, .max_depth = 64, .max_local = 4}};
   bk_gpu_kernel kernel;
   bk_error error = {0};
-  bool prepared = bk_gpu_prepare(request->ir, request->facts, &TEST_PICK(random, limits),
-                                 request->plain, &kernel, &error);
+  const bk_shader_target *target = &TEST_PICK(random, targets);
+  bool prepared = bk_compile_for_gpu(request, &TEST_PICK(random, limits), target, &kernel, &error);
   expect(prepared && bk_ir_validate(kernel.ir, BK_IR_INTERNAL, &error), &error);
   if (prepared) {
-    const bk_shader_target *target = &TEST_PICK(random, targets);
     bool watch_loops = target->dialect == BK_DIALECT_GLSL && test_chance(random, 50);
     bk_shader_layout layout;
     char *source = bk_shader_print(&kernel, request->facts, target, watch_loops, &layout, &error);
@@ -77,13 +76,13 @@ static void generate_shader(const bk_compile_request *request, test_random *rand
 }
 
 typedef struct {
-  const bk_compile_request *request;
+  const bk_source *request;
   const bk_target *target;
 } machine_job;
 
 static void generate_machine_code(bk_arena *arena, void *context) {
   const machine_job *job = context;
-  bk_generate(arena, job->request, job->target, BK_NEW(arena, bk_generated, 1));
+  bk_compile_for_cpu(arena, job->request, job->target, BK_NEW(arena, bk_generated, 1));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -94,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   memcpy(&random.state, data, WORD);
   test_facts known;
   invent_facts(ir, &random, &known);
-  bk_compile_request request = {.ir = ir, .facts = &known.facts, .plain = test_chance(&random, 15)};
+  bk_source request = {.ir = ir, .facts = &known.facts, .plain = test_chance(&random, 15)};
   if (request.plain) bk_free(bk_ir_print(ir));
   generate_shader(&request, &random);
   bk_error error = {0};

@@ -4,6 +4,8 @@
 
 #include "backends/gpu/gpu.h"
 #include "compiler/ir/validate.h"
+#include "compiler/pipeline.h"
+#include "compiler/targets.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
@@ -69,7 +71,9 @@ static test_case *product_case(const char *text, int32_t width, int32_t height, 
 static bk_gpu_kernel prepare(const bk_ir *ir, const bk_facts *facts, const bk_gpu_limits *limits) {
   bk_gpu_kernel kernel;
   bk_error error = {0};
-  if (!CHECK(bk_gpu_prepare(ir, facts, limits, false, &kernel, &error) &&
+  bk_source source = {ir, .facts = facts};
+  if (!CHECK(bk_compile_for_gpu(&source, limits, &bk_find_target("opencl")->shader, &kernel,
+                                &error) &&
              bk_ir_validate(kernel.ir, BK_IR_INTERNAL, &error))) {
     printf("%s\n", error.message);
   }

@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/deep_stack.h"
 #include "base/os.h"
+#include "compiler/pipeline.h"
 
 typedef struct {
   bk_backend_device base;
@@ -26,7 +27,8 @@ typedef struct {
 
 static void generate(bk_arena *arena, void *context) {
   compilation *c = context;
-  bk_bytes bytes = bk_generate(arena, c->request, c->target, &c->code->generated);
+  bk_source source = {c->request->ir, c->request->facts, .plain = c->request->plain};
+  bk_bytes bytes = bk_compile_for_cpu(arena, &source, c->target, &c->code->generated);
   c->code->code = bk_map_code(bytes.items, bytes.count, c->error);
   c->code->code_size = bytes.count;
 }

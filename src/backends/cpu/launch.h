@@ -2,7 +2,8 @@
 #ifndef BK_BACKENDS_CPU_LAUNCH_H
 #define BK_BACKENDS_CPU_LAUNCH_H
 
-#include "compiler/cpu/generate.h"
+#include "backends/backend.h"
+#include "compiler/cpu/regions.h"
 
 typedef struct {
   bk_generated generated;

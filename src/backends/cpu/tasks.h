@@ -3,7 +3,7 @@
 #ifndef BK_BACKENDS_CPU_TASKS_H
 #define BK_BACKENDS_CPU_TASKS_H
 
-#include "compiler/cpu/generate.h"
+#include "compiler/cpu/regions.h"
 
 // A box that one routine covers.
 typedef struct {

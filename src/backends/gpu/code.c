@@ -4,6 +4,7 @@
 #include "backends/gpu/internal.h"
 #include "base/alloc.h"
 #include "base/text.h"
+#include "compiler/pipeline.h"
 
 // Build options follow from the device and this code, so raise the number when they change.
 #define KEY_FORMAT "breakeven gpu 1\n%s\n%s\n%s\n%s"
@@ -54,7 +55,8 @@ static bool try_build(bk_gpu *gpu, const bk_compile_request *request, bk_gpu_lim
   const bk_facts *facts = request->facts ? request->facts : &no_facts;
   bk_gpu_kernel *kernel = &code->kernel;
   bk_gpu_kernel_free(kernel);
-  if (!bk_gpu_prepare(request->ir, facts, limits, request->plain, kernel, error)) return false;
+  bk_source program = {request->ir, facts, .plain = request->plain};
+  if (!bk_compile_for_gpu(&program, limits, &gpu->target, kernel, error)) return false;
   char *source = bk_shader_print(kernel, facts, &gpu->target, may_be_cut_short(gpu, kernel),
                                  &code->layout, error);
   if (!source) return false;

@@ -29,6 +29,8 @@ typedef struct {
   bk_value end;       // the `end_if` or `end_loop` of an `if` or `loop`
 } bk_node;
 
+typedef struct bk_observer bk_observer;
+
 typedef struct {
   bk_arena *arena;
   bk_node *nodes;
@@ -36,6 +38,7 @@ typedef struct {
   bk_ir *decls;  // buffers, parameters and flags; it holds no instructions
   const bk_facts *facts;
   bk_interval threads[3];  // the ids that this program is run for
+  bk_observer *observer;   // or NULL
 } bk_program;
 
 // The vectoriser's loads and stores keep these flags above the buffer's number. Its accesses are in

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "backends/backend.h"
+#include "compiler/ir/ir.h"
 
 enum {
   BK_MAX_LANES = 16,

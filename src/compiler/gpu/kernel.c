@@ -3,9 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "compiler/gpu/lift.h"
 #include "compiler/gpu/tile/tile.h"
-#include "compiler/passes/simplify.h"
 
 enum {
   USUAL_GROUP = 256,
@@ -13,14 +11,6 @@ enum {
   // Software drivers keep the local arrays of a whole group on one thread's stack.
   GROUP_LOCAL_BYTES = 256 * 1024,
 };
-
-typedef struct {
-  const bk_ir *ir;
-  const bk_facts *facts;
-  const bk_gpu_limits *limits;
-  bool plain;
-  bk_gpu_kernel *kernel;
-} job;
 
 static int64_t local_bytes(const bk_ir *decls) {
   int64_t bytes = 0;
@@ -72,14 +62,14 @@ static double most_iterations(const bk_program *program, bk_value from, bk_value
   return total;
 }
 
-static const bk_program *shape(const job *j, const bk_program *program) {
-  bk_gpu_kernel *kernel = j->kernel;
-  bk_gpu_limits limits = *j->limits;
+const bk_program *bk_gpu_shaped(const bk_program *program, const bk_gpu_limits *device, bool plain,
+                                bk_gpu_kernel *kernel) {
+  bk_gpu_limits limits = *device;
   int64_t by_arrays = GROUP_LOCAL_BYTES / bk_max(local_bytes(program->decls), 1);
   limits.threads = (int32_t)bk_min(bk_min(limits.threads, USUAL_GROUP), by_arrays);
   int64_t sizes[3] = {likely_size(program, 0), likely_size(program, 1), likely_size(program, 2)};
   bk_gpu_tiling tiling = {.sides = {1, 1, 1}};
-  kernel->cooperative = !j->plain && bk_gpu_plan(program, sizes, &limits, &tiling);
+  kernel->cooperative = !plain && bk_gpu_plan(program, sizes, &limits, &tiling);
   if (!kernel->cooperative) shape_group(sizes, &limits, tiling.group);
   for (int axis = 0; axis < 3; axis++) {
     kernel->group[axis] = tiling.group[axis];
@@ -88,30 +78,17 @@ static const bk_program *shape(const job *j, const bk_program *program) {
   return kernel->cooperative ? bk_gpu_tile(program, &tiling) : program;
 }
 
-static void prepare(bk_arena *arena, void *context) {
-  const job *j = context;
-  bk_gpu_kernel *kernel = j->kernel;
-  const bk_program *program = bk_program_import(arena, j->ir, j->facts);
-  if (!j->plain) program = bk_simplified(program);
-  program = shape(j, program);
+void bk_gpu_kernel_finish(const bk_program *program, bk_gpu_kernel *kernel) {
   kernel->most_iterations = most_iterations(program, 0, program->count);
   kernel->in_bounds = bk_alloc(program->count, sizeof *kernel->in_bounds);
-  if (!kernel->in_bounds) bk_arena_out_of_memory(arena);
+  if (!kernel->in_bounds) bk_arena_out_of_memory(program->arena);
   for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
     if (node->op != BK_OP_LOAD && node->op != BK_OP_STORE && node->op != BK_OP_ATOMIC_ADD) continue;
     bk_interval index = program->nodes[node->operands[0]].range;
     kernel->in_bounds[at] = bk_in_bounds(program, (uint32_t)node->imm.i, index, 1);
   }
-  bk_program last = *program;
-  if (!j->plain) bk_gpu_lift_constants(&last, kernel);
-  kernel->ir = bk_program_export(&last);
-}
-
-bool bk_gpu_prepare(const bk_ir *ir, const bk_facts *facts, const bk_gpu_limits *limits, bool plain,
-                    bk_gpu_kernel *kernel, bk_error *error) {
-  *kernel = (bk_gpu_kernel){0};
-  return bk_arena_run(prepare, &(job){ir, facts, limits, plain, kernel}, error);
+  kernel->ir = bk_program_export(program);
 }
 
 void bk_gpu_kernel_free(bk_gpu_kernel *kernel) {

@@ -2,7 +2,7 @@
 #ifndef BK_COMPILER_GPU_KERNEL_H
 #define BK_COMPILER_GPU_KERNEL_H
 
-#include "compiler/ir/ir.h"
+#include "compiler/build/program.h"
 
 typedef struct {
   int32_t threads;   // in one group
@@ -34,9 +34,11 @@ static inline const bk_scalar *bk_gpu_param(const bk_gpu_kernel *kernel, const b
   return index < given_count ? &given[index] : &kernel->lifted[index - given_count];
 }
 
-// With `plain` the program stays as it is. Release the kernel with bk_gpu_kernel_free either way.
-bool bk_gpu_prepare(const bk_ir *ir, const bk_facts *facts, const bk_gpu_limits *limits, bool plain,
-                    bk_gpu_kernel *kernel, bk_error *error);
+// Chooses the kernel's workgroups and, unless `plain`, tiles the program where that pays.
+const bk_program *bk_gpu_shaped(const bk_program *program, const bk_gpu_limits *limits, bool plain,
+                                bk_gpu_kernel *kernel);
+// Copies the program, and what the printer needs to know of it, out of its arena.
+void bk_gpu_kernel_finish(const bk_program *program, bk_gpu_kernel *kernel);
 void bk_gpu_kernel_free(bk_gpu_kernel *kernel);
 
 #endif

@@ -33,11 +33,11 @@ static const bool *find_structure(const bk_program *program) {
   return structural;
 }
 
-void bk_gpu_lift_constants(bk_program *program, bk_gpu_kernel *kernel) {
+const bk_program *bk_gpu_lift_constants(const bk_program *program, bk_gpu_kernel *kernel) {
   const bool *structural = find_structure(program);
   bk_ir *decls = program->decls;
   for (bk_value at = 0; at < program->count; at++) {
-    if (kernel->lifted_count == BK_GPU_MAX_LIFTED || decls->param_count == BK_MAX_PARAMS) return;
+    if (kernel->lifted_count == BK_GPU_MAX_LIFTED || decls->param_count == BK_MAX_PARAMS) break;
     bk_node *node = &program->nodes[at];
     if (node->op != BK_OP_CONST || structural[at]) continue;
     // 0, 1 and -1 fold into the operations around them.
@@ -50,5 +50,7 @@ void bk_gpu_lift_constants(bk_program *program, bk_gpu_kernel *kernel) {
     decls->param_types[decls->param_count] = node->type;
     node->op = BK_OP_PARAM;
     node->imm.i = decls->param_count++;
+    node->range = BK_ANY_INT;  // or a later pass would fold it again
   }
+  return program;
 }

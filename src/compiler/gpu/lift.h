@@ -7,7 +7,7 @@
 #include "compiler/build/program.h"
 #include "compiler/gpu/kernel.h"
 
-// Changes `program` in place, and puts the new parameters' values in the kernel.
-void bk_gpu_lift_constants(bk_program *program, bk_gpu_kernel *kernel);
+// Changes `program` in place and gives it back. The new parameters' values go in the kernel.
+const bk_program *bk_gpu_lift_constants(const bk_program *program, bk_gpu_kernel *kernel);
 
 #endif

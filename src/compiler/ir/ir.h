@@ -112,6 +112,15 @@ typedef struct {
   uint8_t param_types[BK_MAX_PARAMS];  // bk_type: i32, f32 or f64
 } bk_ir;
 
+// The operands of a `fail` that some thread reached; all zeros when none did.
+typedef struct {
+  int32_t code;
+  int32_t detail;
+} bk_fault;
+
+// Codes above zero belong to the program.
+enum { BK_FAULT_DRIVER_LOOP_LIMIT = -1 };
+
 // What is known of a launch when its code is generated: each entry is a value or BK_UNKNOWN.
 #define BK_UNKNOWN INT64_MIN
 typedef struct {

@@ -1,6 +1,5 @@
 // Statements and control flow. What an `if` or a `loop` at position N yields lives in the
 // variables rN_0, rN_1 and so on.
-#include "backends/backend.h"
 #include "base/alloc.h"
 #include "compiler/gpu/print/printer.h"
 

@@ -1,0 +1,119 @@
+// Every pass, in order. A pass takes a program and gives a new one, and `after` shows that to the
+// observer under the pass's name.
+#include "compiler/pipeline.h"
+
+#include <string.h>
+
+#include "compiler/cpu/lower/expand.h"
+#include "compiler/cpu/lower/lower.h"
+#include "compiler/cpu/regalloc/allocate.h"
+#include "compiler/gpu/lift.h"
+#include "compiler/passes/simplify.h"
+#include "compiler/passes/unflatten.h"
+
+static const bk_program *after(const char *pass, const bk_program *program) {
+  bk_observer *observer = program->observer;
+  if (observer && observer->after_pass) observer->after_pass(observer, pass, program);
+  return program;
+}
+
+static const bk_program *import(bk_arena *arena, const bk_source *source) {
+  bk_program *program = bk_program_import(arena, source->ir, source->facts);
+  program->observer = source->observer;
+  return after("frontend", program);
+}
+
+// ---- For a CPU ----
+
+typedef struct {
+  const bk_target *target;
+  bk_generated *out;
+  bk_bytes code;
+} cpu_job;
+
+// Gives the offset of `bytes` in the code, which is never 0.
+static uint32_t append_code(bk_arena *arena, bk_bytes *code, bk_bytes bytes) {
+  uint32_t start = (code->count / BK_FRAME_ALIGNMENT + 1) * BK_FRAME_ALIGNMENT;
+  uint8_t *joined = bk_arena_alloc_lasting(arena, start + bytes.count);
+  if (code->count) memcpy(joined, code->items, code->count);
+  memcpy(joined + start, bytes.items, bytes.count);
+  *code = (bk_bytes){joined, start + bytes.count, start + bytes.count};
+  return start;
+}
+
+static void compile_routine(cpu_job *job, int region, const bk_routine *routine) {
+  const bk_target *target = job->target;
+  bk_generated *out = job->out;
+  bk_arena *arena = routine->program->arena;
+  bk_observer *observer = routine->program->observer;
+  if (observer && observer->begin_routine) observer->begin_routine(observer, region, routine->name);
+  bk_arena_mark mark = bk_arena_here(arena);
+
+  bk_vectorised vectorised = bk_vectorise(after("tile", routine->program), &routine->tile);
+  after("vectorise", vectorised.program);
+  vectorised.program = after("expand", bk_expanded(vectorised.program, target));
+  bk_lowered lowered = bk_lower(vectorised, target, &out->layout);
+  int32_t frame_bytes = out->layout.spills_at;
+  bk_machine_code machine = bk_allocate_registers(lowered.code, &frame_bytes);
+  bk_bytes bytes = target->encode(arena, &machine);
+
+  uint32_t pool = machine.pool.count;
+  if (observer && observer->machine_code)
+    observer->machine_code(observer, bytes.items + pool, bytes.count - pool);
+  *routine->entry = append_code(arena, &job->code, bytes) + pool;
+  out->frame_bytes = (size_t)bk_max((int64_t)out->frame_bytes, frame_bytes);
+  out->array_bytes = (size_t)bk_max((int64_t)out->array_bytes, (int64_t)lowered.array_bytes);
+  out->reads_pads |= lowered.reads_pads;
+  out->can_fault |= vectorised.fault_buffer != BK_NONE;
+  bk_arena_rewind(arena, mark);
+}
+
+bk_bytes bk_compile_for_cpu(bk_arena *arena, const bk_source *source, const bk_target *target,
+                            bk_generated *generated) {
+  *generated = (bk_generated){.layout = bk_lay_out_frame(source->ir, target->lanes)};
+  cpu_job job = {target, generated, {0}};
+  const bk_program *program = import(arena, source);
+  bk_partition partition;
+  if (source->plain) {
+    partition = bk_plain_partition(program, target);
+  } else {
+    program = after("tidy", bk_tidied(program));
+    program = after("unflatten", bk_unflattened(program));
+    const bk_program *unrolled = after("simplify", bk_simplified(program));
+    partition = bk_partition_launch(program, unrolled, target);
+  }
+  generated->is_open_ended = partition.is_open_ended;
+  generated->region_count = partition.region_count;
+  for (int region = 0; region < partition.region_count; region++) {
+    bk_arena_mark mark = bk_arena_here(arena);
+    bk_routines routines = bk_tile_region(&partition, region, &generated->regions[region]);
+    for (int i = 0; i < routines.count; i++) compile_routine(&job, region, &routines.items[i]);
+    bk_arena_rewind(arena, mark);
+  }
+  return job.code;
+}
+
+// ---- For a GPU ----
+
+typedef struct {
+  const bk_source *source;
+  const bk_gpu_limits *limits;
+  const bk_shader_target *target;
+  bk_gpu_kernel *kernel;
+} gpu_job;
+
+static void run_gpu_passes(bk_arena *arena, void *context) {
+  const gpu_job *job = context;
+  bool plain = job->source->plain;
+  const bk_program *program = import(arena, job->source);
+  if (!plain) program = after("simplify", bk_simplified(program));
+  program = after("tile", bk_gpu_shaped(program, job->limits, plain, job->kernel));
+  if (!plain) program = after("lift", bk_gpu_lift_constants(program, job->kernel));
+  bk_gpu_kernel_finish(program, job->kernel);
+}
+
+bool bk_compile_for_gpu(const bk_source *source, const bk_gpu_limits *limits,
+                        const bk_shader_target *target, bk_gpu_kernel *kernel, bk_error *error) {
+  *kernel = (bk_gpu_kernel){0};
+  return bk_arena_run(run_gpu_passes, &(gpu_job){source, limits, target, kernel}, error);
+}

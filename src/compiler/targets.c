@@ -1,0 +1,25 @@
+#include "compiler/targets.h"
+
+#include <string.h>
+
+// The GPUs' figures are about what a desktop card's driver states.
+const bk_named_target bk_targets[] = {
+    {"avx2", .cpu = &bk_avx2_target},
+    {"neon", .cpu = &bk_neon_target},
+    {"opencl",
+     .shader = {BK_DIALECT_OPENCL, .has_f64 = true, .rounds_division = true, .max_bindings = 64,
+                .max_words = 128, .max_depth = 240},
+     .limits = {1024, {1024, 1024, 64}, 49152, 32, 64}},
+    {"glsl",
+     .shader = {BK_DIALECT_GLSL, BK_PRECISE_CORE, .max_bindings = 16, .max_words = 256,
+                .max_depth = 200, .max_local = 2048},
+     .limits = {1024, {1024, 1024, 64}, 32768, 32, 64}},
+    {0},
+};
+
+const bk_named_target *bk_find_target(const char *name) {
+  for (const bk_named_target *target = bk_targets; target->name; target++) {
+    if (!strcmp(target->name, name)) return target;
+  }
+  return NULL;
+}
