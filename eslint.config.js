@@ -17,12 +17,12 @@ export default [
   },
   {
     // The rest of lib also runs in browsers, so it gets none of Node's globals.
-    files: ['lib/{native,cli}/**', '{bench,examples,scripts,test}/**'],
+    files: ['lib/{engines/native,cli}/**', '{bench,examples,scripts,test}/**'],
     languageOptions: { globals: globals.nodeBuiltin },
   },
   { files: ['**/*.cjs'], languageOptions: { globals: globals.node } },
   {
-    files: ['lib/web/**', '{examples,test}/browser/**'],
+    files: ['lib/engines/{browser,webgl,webgpu}/**', '{examples,test}/browser/**'],
     languageOptions: { globals: globals.browser },
   },
   {

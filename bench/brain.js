@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 
-import { formatRatio, formatTime } from '../lib/format.js';
+import { formatRatio, formatTime } from '../lib/core/format.js';
 import { median } from '../lib/cli/timing.js';
 import { runAsScript } from '../scripts/lib/project.js';
 import { createAliasedProject } from '../test/compat/alias.js';

@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 
 import { GPU, input } from 'breakeven';
 
-import { formatCount, formatRatio, formatTime } from '../lib/format.js';
+import { formatCount, formatRatio, formatTime } from '../lib/core/format.js';
 import { measure, median } from '../lib/cli/timing.js';
 import { run, runAsScript } from '../scripts/lib/project.js';
 import { printGoals } from './lib/report.js';

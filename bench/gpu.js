@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { GPU } from 'breakeven';
 
 import { isGpu } from '../lib/cli/devices.js';
-import { formatRatio, formatTime } from '../lib/format.js';
+import { formatRatio, formatTime } from '../lib/core/format.js';
 import { runAsScript } from '../scripts/lib/project.js';
 import { isInstalled, timeGpuJs } from './lib/peers.js';
 import { printGoals } from './lib/report.js';

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 
-import { formatRatio, formatTable, formatTime } from '../lib/format.js';
+import { formatRatio, formatTable, formatTime } from '../lib/core/format.js';
 import { positiveNumber } from '../lib/cli/options.js';
 import { Progress } from '../lib/cli/progress.js';
 import { runAsScript } from '../scripts/lib/project.js';

@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 
 import { InferenceSession, Tensor } from 'breakeven/onnx';
 
-import { formatRatio, formatTable, formatTime } from '../lib/format.js';
+import { formatRatio, formatTable, formatTime } from '../lib/core/format.js';
 import { positiveNumber } from '../lib/cli/options.js';
 import { Progress } from '../lib/cli/progress.js';
 import { measure } from '../lib/cli/timing.js';

@@ -6,7 +6,7 @@ import * as ops from 'breakeven/ops';
 import { Simulator } from 'breakeven/spiking';
 
 import { loadModel } from '../examples/lib/model.js';
-import { formatRatio, formatTime } from '../lib/format.js';
+import { formatRatio, formatTime } from '../lib/core/format.js';
 import { measure } from '../lib/cli/timing.js';
 import { runAsScript } from '../scripts/lib/project.js';
 import { copiesOf } from './lib/copies.js';

@@ -1,8 +1,8 @@
 // The entry point for browsers and Web Workers.
 
 import * as api from './api/index.js';
-import { setPlatform } from './api/platform.js';
-import { webPlatform } from './web/index.js';
+import { setPlatform } from './core/platform.js';
+import { webPlatform } from './engines/browser/index.js';
 
 setPlatform(webPlatform);
 

@@ -1,7 +1,7 @@
 // The entry point for Node.js.
 
-import { setPlatform } from './api/platform.js';
-import { loadEngine, whyNoEngine } from './native/index.js';
+import { setPlatform } from './core/platform.js';
+import { loadEngine, whyNoEngine } from './engines/native/index.js';
 
 setPlatform({
   backends: ['simd', 'opencl', 'gl'],

@@ -1,7 +1,5 @@
 // Bundles lib into dist/node: CommonJS, with ES entries that re-export it, so that `require`,
 // `import` and every subpath share one copy of each class.
-//
-// dist/node lies as deep as lib's folders do, so '../../' is the package's root from either.
 import fs from 'node:fs';
 import path from 'node:path';
 

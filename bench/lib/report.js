@@ -1,6 +1,6 @@
 import os from 'node:os';
 
-import { formatTable } from '../../lib/format.js';
+import { formatTable } from '../../lib/core/format.js';
 
 export const machine = () =>
   `${os.cpus()[0]?.model}, ${os.availableParallelism()} cores, Node.js ${process.version}`;

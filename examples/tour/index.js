@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { GPU } from 'breakeven';
 
 import { shareWrong } from '../../lib/cli/compare.js';
-import { formatRatio, formatTable, formatTime } from '../../lib/format.js';
+import { formatRatio, formatTable, formatTime } from '../../lib/core/format.js';
 import { Progress } from '../../lib/cli/progress.js';
 import { measure } from '../../lib/cli/timing.js';
 import { imageWriter, readImage } from '../lib/image.js';

@@ -1,11 +1,11 @@
 // What `createKernel` returns: a function that runs the kernel, with its settings and methods.
 
-import { LEGACY_MEMBERS } from '../compat/legacy.js';
 import { kernelToJSON } from '../compat/json.js';
+import { LEGACY_MEMBERS } from '../compat/legacy.js';
 import { standaloneSource } from '../compat/standalone.js';
+import { dispose } from '../core/platform.js';
 import { calls } from './intercept.js';
 import { Kernel } from './kernel.js';
-import { dispose } from './platform.js';
 import { SETTING_NAMES } from './settings.js';
 
 /** @typedef {(...args: unknown[]) => unknown} Run */

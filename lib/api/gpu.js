@@ -9,23 +9,23 @@ import {
   plainMode,
   upgradeSettings,
 } from '../compat/legacy.js';
-import { createError } from '../errors.js';
-import { Profile } from '../placement/profile.js';
-import { createPipeline } from '../plan/pipeline.js';
-import { arithmeticOf } from './arithmetic.js';
+import { describe, textOf } from '../core/describe.js';
+import { ARRAY_TYPES, allocate, isBuffer, isNumberArray } from '../core/elements.js';
+import { createError } from '../core/errors.js';
+import { thisTurn } from '../core/event-loop.js';
+import { dispose } from '../core/platform.js';
+import { checkLength, checkSize, product, shapeOf } from '../core/shape.js';
+import { Vocabulary } from '../core/spelling.js';
+import { readValue, slotOf } from './arguments/values.js';
+import { arithmeticOf } from './call/arithmetic.js';
+import { describeFunction, subKernelsOf } from './call/functions.js';
 import { toCallable } from './callable.js';
-import { ARRAY_TYPES, allocate, isBuffer, isNumberArray } from './elements.js';
-import { describeFunction, subKernelsOf } from './functions.js';
 import { Input } from './input.js';
-import { dispose } from './platform.js';
+import { createPipeline } from './plan/pipeline.js';
+import { Profile } from './profile.js';
 import { Session, listDevices } from './session.js';
 import { checkFunction, checkSetting, checkSettingsObject } from './settings.js';
-import { checkLength, checkSize, product, shapeOf } from './shape.js';
-import { Vocabulary } from './spelling.js';
 import { Texture } from './texture.js';
-import { thisTurn } from './turn.js';
-import { readValue, slotOf } from './values.js';
-import { describe, textOf } from './words.js';
 
 /** @typedef {import('./callable.js').Callable} Callable */
 
@@ -174,7 +174,7 @@ export class GPU extends LegacyGPU {
 
   /**
    * A typed array of zeros, in memory that the device reaches directly.
-   * @param {import('./elements.js').ArrayType} Type
+   * @param {import('../core/elements.js').ArrayType} Type
    * @param {number} length
    */
   alloc(Type, length) {
@@ -266,7 +266,7 @@ export class GPU extends LegacyGPU {
 }
 
 /**
- * @param {import('./shape.js').Shape} shape
+ * @param {import('../core/shape.js').Shape} shape
  * @param {import('./input.js').Size} given
  */
 function resized({ kind, size: old }, given) {

@@ -1,4 +1,4 @@
-import { createError } from '../errors.js';
+import { describe, oneOf } from '../core/describe.js';
 import {
   ARRAY_TYPES,
   ELEMENT_TYPES,
@@ -7,11 +7,11 @@ import {
   isDetached,
   isList,
   widenHalves,
-} from './elements.js';
-import { checkRows, checkSize, nest, product } from './shape.js';
-import { describe, oneOf } from './words.js';
+} from '../core/elements.js';
+import { createError } from '../core/errors.js';
+import { checkRows, checkSize, nest, product } from '../core/shape.js';
 
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
 /** @typedef {number[] | NumberArray | ArrayBufferLike} FlatData */
 /** @typedef {ArrayLike<number> | { x: number, y?: number, z?: number }} Size */

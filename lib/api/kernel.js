@@ -1,20 +1,20 @@
 // A kernel's state, and the general path of a call. Users hold the callable from callable.js.
 
-import { createError } from '../errors.js';
-import { BoundedCache } from '../frontend/cache.js';
+import { BoundedCache } from '../core/cache.js';
+import { createError } from '../core/errors.js';
+import { inspect } from '../core/platform.js';
+import { checkLength, checkSize, product } from '../core/shape.js';
 import { parse } from '../frontend/index.js';
-import { arithmeticOf, holdsLargeIntegers } from './arithmetic.js';
-import { Build } from './build.js';
-import { Call } from './call.js';
-import { checkKeys } from './declared.js';
-import { fitCanvas, pixelsOf } from './pictures.js';
-import { inspect } from './platform.js';
-import { holdsFloat32, ownOutputError } from './results.js';
-import { seedOf } from './seed.js';
+import { checkKeys } from './arguments/declared.js';
+import { fitCanvas, pixelsOf } from './arguments/pictures.js';
+import { arithmeticOf, holdsLargeIntegers } from './call/arithmetic.js';
+import { Build } from './call/build.js';
+import { Call } from './call/call.js';
+import { holdsFloat32, ownOutputError } from './call/results.js';
+import { seedOf } from './call/seed.js';
 import { DEFAULTS, SETTINGS, SETTING_NAMES, checkSetting } from './settings.js';
-import { checkLength, checkSize, product } from './shape.js';
 
-/** @typedef {import('./entry.js').Link} Link */
+/** @typedef {import('./fastpath/entry.js').Link} Link */
 /** @typedef {import('./settings.js').Settings} Settings */
 
 /**
@@ -39,8 +39,8 @@ export class Kernel {
   /** @type {import('./texture.js').Texture[]} what a mutable pipeline returns from every call */
   handles = [];
   /**
-   * @type {{ shape: import('./shape.js').Shape, flat: import('../engine.js').NumberArray,
-   *   nested: import('./shape.js').Nested }[]} likewise in cpu mode
+   * @type {{ shape: import('../core/shape.js').Shape, flat: import('../engines/engine.js').NumberArray,
+   *   nested: import('../core/shape.js').Nested }[]} likewise in cpu mode
    */
   keptArrays = [];
   /** @type {Call | null} */
@@ -206,7 +206,7 @@ export class Kernel {
 
   /**
    * The kernel, compiled for arguments of some forms.
-   * @param {import('./values.js').Form[]} forms
+   * @param {import('./arguments/values.js').Form[]} forms
    */
   prepare(forms, asFloat32 = false) {
     const build = this.currentBuild();
@@ -223,7 +223,7 @@ export class Kernel {
    * Reads a call's arguments, and compiles for them in the arithmetic that they need.
    * @param {unknown[]} args
    * @param {unknown} [target] `into`'s
-   * @returns {{ call: Call, values: import('./values.js').Value[] }}
+   * @returns {{ call: Call, values: import('./arguments/values.js').Value[] }}
    */
   #open(args, target) {
     const build = this.currentBuild();

@@ -1,14 +1,14 @@
 // Where one GPU's kernels may run, and the memory that they hold there.
 
-import { createError } from '../errors.js';
-import { platform } from './platform.js';
-import { Roster } from './roster.js';
-import { LARGE_BYTES, Pool, Shelf } from './storage.js';
-import { describe, oneOf, textOf } from './words.js';
+import { describe, oneOf, textOf } from '../core/describe.js';
+import { createError } from '../core/errors.js';
+import { platform } from '../core/platform.js';
+import { LARGE_BYTES, Pool, Shelf } from '../core/storage.js';
+import { Roster } from '../core/weak-list.js';
 
-/** @typedef {import('../engine.js').Context} Context */
-/** @typedef {import('../engine.js').Device} Device */
-/** @typedef {import('./shape.js').Shape} Shape */
+/** @typedef {import('../engines/engine.js').Context} Context */
+/** @typedef {import('../engines/engine.js').Device} Device */
+/** @typedef {import('../core/shape.js').Shape} Shape */
 
 /**
  * @typedef {object} SessionOptions
@@ -43,17 +43,17 @@ export function listDevices() {
 export class Session {
   /** @type {Context | null | undefined} undefined until something needs it */
   #context;
-  /** @type {import('../engine.js').ContextOptions} */
+  /** @type {import('../engines/engine.js').ContextOptions} */
   #options;
   /** @type {Set<Promise<unknown>>} */
   #inFlight = new Set();
-  /** @type {import('../engine.js').ProfileEvent[] | null} calls on js, while a profile runs */
+  /** @type {import('../engines/engine.js').ProfileEvent[] | null} calls on js, while a profile runs */
   events = null;
   /** @type {Roster<import('./kernel.js').Kernel>} */
   kernels = new Roster(this);
   /** @type {Roster<{ destroy(): unknown }>} */
   pipelines = new Roster(this);
-  /** @type {import('./turn.js').Turn | null} the one in which its GPU was told to be destroyed */
+  /** @type {import('../core/event-loop.js').Turn | null} the one in which its GPU was told to be destroyed */
   lastTurn = null;
   #closed = false;
   /** Why there is no context. */
@@ -150,7 +150,7 @@ export class Session {
    * The engine's where there is one, since a `WeakRef` frees nothing within a synchronous loop.
    * @template {object} T
    * @param {T} target
-   * @returns {import('../engine.js').Weak<T>}
+   * @returns {import('../engines/engine.js').Weak<T>}
    */
   weakRef(target) {
     return this.context()?.weakRef?.(target) ?? new WeakRef(target);
@@ -168,7 +168,7 @@ export class Session {
 
   /**
    * Storage with a copy of some data.
-   * @param {import('../engine.js').Binding} data
+   * @param {import('../engines/engine.js').Binding} data
    * @param {Shape} shape
    */
   store(data, shape) {
@@ -177,7 +177,7 @@ export class Session {
     return storage;
   }
 
-  /** @returns {import('../engine.js').MemoryFigures} */
+  /** @returns {import('../engines/engine.js').MemoryFigures} */
   memory() {
     this.pool.empty();
     const limit = this.#options.memoryLimit ?? Infinity;

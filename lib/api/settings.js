@@ -1,13 +1,13 @@
 // A kernel's settings: their defaults, and what each will accept.
 
-import { createError } from '../errors.js';
-import { checkKeys, checkType, checkTypes } from './declared.js';
-import { ELEMENT_TYPES, isList } from './elements.js';
-import { sizeAsList } from './shape.js';
-import { Vocabulary } from './spelling.js';
-import { describe, oneOf } from './words.js';
+import { describe, oneOf } from '../core/describe.js';
+import { ELEMENT_TYPES, isList } from '../core/elements.js';
+import { createError } from '../core/errors.js';
+import { sizeAsList } from '../core/shape.js';
+import { Vocabulary } from '../core/spelling.js';
+import { checkKeys, checkType, checkTypes } from './arguments/declared.js';
 
-/** @typedef {import('./declared.js').DeclaredTypes} DeclaredTypes */
+/** @typedef {import('./arguments/declared.js').DeclaredTypes} DeclaredTypes */
 /** @typedef {{ name: string, source: string | Function, property: string | number }} SubKernel */
 
 /**
@@ -19,7 +19,7 @@ import { describe, oneOf } from './words.js';
  * @property {boolean} immutable
  * @property {boolean} asyncMode
  * @property {number | null} randomSeed
- * @property {import('./platform.js').Canvas | null} canvas
+ * @property {import('../core/platform.js').Canvas | null} canvas
  * @property {boolean} debug
  * @property {boolean} graphical
  * @property {Record<string, unknown> | null} constants

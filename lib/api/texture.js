@@ -1,12 +1,12 @@
 import { legacyTextureType } from '../compat/legacy.js';
-import { createError } from '../errors.js';
-import { allocate } from './elements.js';
-import { dispose, inspect, platform } from './platform.js';
-import { checkRows, present } from './shape.js';
+import { allocate } from '../core/elements.js';
+import { createError } from '../core/errors.js';
+import { dispose, inspect, platform } from '../core/platform.js';
+import { checkRows, present } from '../core/shape.js';
 
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
-/** @typedef {import('./shape.js').Shape} Shape */
-/** @typedef {import('./storage.js').Storage} Storage */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
+/** @typedef {import('../core/shape.js').Shape} Shape */
+/** @typedef {import('../core/storage.js').Storage} Storage */
 
 /** From this length on, the engine has a cheaper way to allocate. */
 const ENGINE_LENGTH = 8192;
@@ -126,7 +126,7 @@ export function resultArray({ Type, length }) {
 
 /**
  * A flat copy of data, wherever it is.
- * @param {import('../engine.js').Binding} data
+ * @param {import('../engines/engine.js').Binding} data
  * @param {Shape} shape
  * @returns {NumberArray}
  */

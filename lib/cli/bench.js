@@ -3,10 +3,10 @@ import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
+import { formatCount, formatTable, formatTime } from '../core/format.js';
 import { GPU } from '../index.js';
 import { drawChart } from './chart.js';
-import { formatCount, formatTable, formatTime } from '../format.js';
 import { createSubject, readKernelFile } from './kernel-file.js';
 import { positiveNumber } from './options.js';
 import { Progress } from './progress.js';

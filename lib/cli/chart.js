@@ -1,5 +1,5 @@
 // Draws sweeps as SVG: time against size on logarithmic axes, one panel for each kernel.
-import { formatCount, formatTime } from '../format.js';
+import { formatCount, formatTime } from '../core/format.js';
 import { AUTOMATIC } from './sweep.js';
 
 /** @typedef {import('./sweep.js').Sweep} Sweep */

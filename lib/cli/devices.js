@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 
+import { formatBytes, formatTable } from '../core/format.js';
 import { GPU } from '../index.js';
-import { formatBytes, formatTable } from '../format.js';
 
 /** @param {string[]} args */
 export function devices(args) {

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 import { parse } from '../frontend/parse.js';
 import { input } from '../index.js';
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import fs from 'node:fs';
 
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
+import { packageRoot } from '../core/package.js';
 import { bench } from './bench.js';
 import { devices } from './devices.js';
 import { doctor, probeCommand } from './doctor.js';
@@ -25,8 +26,7 @@ A module may also export args(size) and settings(size); otherwise they are made 
 const COMMANDS = { devices, doctor, bench, probe: probeCommand };
 
 function version() {
-  return JSON.parse(fs.readFileSync(new URL('../../package.json', import.meta.url), 'utf8'))
-    .version;
+  return JSON.parse(fs.readFileSync(new URL('package.json', packageRoot), 'utf8')).version;
 }
 
 /** @param {string[]} words */

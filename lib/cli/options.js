@@ -1,4 +1,4 @@
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 
 /**
  * @param {string} name the option's, without its dashes

@@ -1,6 +1,6 @@
 // Runs a test kernel on each of a backend's devices.
+import { loadEngine } from '../engines/native/index.js';
 import { GPU } from '../index.js';
-import { loadEngine } from '../native/index.js';
 import { flatten, shareWrong } from './compare.js';
 
 /**

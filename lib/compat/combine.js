@@ -1,8 +1,8 @@
 import { calls, intercept } from '../api/intercept.js';
 import { Kernel } from '../api/kernel.js';
 import { Texture } from '../api/texture.js';
-import { describe } from '../api/words.js';
-import { createError } from '../errors.js';
+import { describe } from '../core/describe.js';
+import { createError } from '../core/errors.js';
 
 /**
  * Joins kernels so that what passes between them stays on the device.

@@ -1,21 +1,21 @@
 // Mode 'dev' runs the function itself, once for each cell, so that a debugger can step through it.
 
-import { allocate, ARRAY_TYPES, isList } from '../api/elements.js';
+import { Results, holdsFloat32 } from '../api/call/results.js';
+import { LaunchSizes } from '../api/call/sizes.js';
 import { copyOfPlain } from '../api/input.js';
 import { Kernel } from '../api/kernel.js';
-import { Results, holdsFloat32 } from '../api/results.js';
 import { JS_DEVICE_NAME } from '../api/session.js';
-import { present, product, shapeOf } from '../api/shape.js';
-import { LaunchSizes } from '../api/sizes.js';
 import { Texture, copyOf, storageOf } from '../api/texture.js';
-import { createError } from '../errors.js';
-import { createFunction } from '../js/evaluate.js';
+import { allocate, ARRAY_TYPES, isList } from '../core/elements.js';
+import { createError } from '../core/errors.js';
+import { createFunction } from '../core/evaluate.js';
+import { present, product, shapeOf } from '../core/shape.js';
 import { checkIdentifier } from './utils.js';
 
-/** @typedef {import('../api/build.js').Build} Build */
-/** @typedef {import('../engine.js').Binding} Binding */
+/** @typedef {import('../api/call/build.js').Build} Build */
+/** @typedef {import('../engines/engine.js').Binding} Binding */
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 
 export class DevKernel extends Kernel {
   static mode = 'dev';
@@ -164,7 +164,7 @@ function withAtanOfTwo({ parsed, signature: { functions = [], mapped = [] } }, r
 /**
  * The types that other modes would give. A function that does not compile has no inferred type.
  * @param {Build} build
- * @param {import('../api/values.js').Value[]} values
+ * @param {import('../api/arguments/values.js').Value[]} values
  * @param {import('../api/kernel.js').Grid} grid
  * @returns {ElementType[]}
  */
@@ -186,7 +186,7 @@ class Cells {
   vector = 1;
 
   /**
-   * @param {import('../api/elements.js').ArrayType} Type
+   * @param {import('../core/elements.js').ArrayType} Type
    * @param {number} count
    */
   constructor(Type, count) {
@@ -228,7 +228,7 @@ function asExpression({ source, node, offset }) {
 
 /**
  * What the function itself can index.
- * @param {import('../api/values.js').Value} value
+ * @param {import('../api/arguments/values.js').Value} value
  * @param {unknown} given
  */
 function asPlain({ form, data }, given) {
@@ -239,7 +239,7 @@ function asPlain({ form, data }, given) {
 
 /**
  * @param {Binding} data
- * @param {import('../api/shape.js').Shape} shape
+ * @param {import('../core/shape.js').Shape} shape
  * @param {'all' | 'some'} [booleans]
  */
 function nestedCopy(data, shape, booleans) {

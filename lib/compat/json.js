@@ -1,13 +1,13 @@
 // Kernels as JSON. People store this, so a change to it needs a new version and a way to read the old.
 
-import { guessOrder, isTypeName, typesInOrder } from '../api/declared.js';
-import { ARRAY_TYPES } from '../api/elements.js';
-import { collectFunctions, describeFunction } from '../api/functions.js';
+import { guessOrder, isTypeName, typesInOrder } from '../api/arguments/declared.js';
+import { collectFunctions, describeFunction } from '../api/call/functions.js';
 import { Input } from '../api/input.js';
 import { DEFAULTS, SETTING_NAMES, checkSetting } from '../api/settings.js';
 import { copyOf } from '../api/texture.js';
-import { textOf } from '../api/words.js';
-import { createError } from '../errors.js';
+import { textOf } from '../core/describe.js';
+import { ARRAY_TYPES } from '../core/elements.js';
+import { createError } from '../core/errors.js';
 import { parse } from '../frontend/index.js';
 import { KERNEL_SETTINGS, IGNORED_NAMES, checkIgnored } from './legacy.js';
 
@@ -32,7 +32,7 @@ export function storeNumber(value) {
 
 /**
  * The elements of the constants that are arrays, by name, as JSON can hold them.
- * @param {import('../api/build.js').Build} build
+ * @param {import('../api/call/build.js').Build} build
  * @param {boolean} [asRead] gives a picture's bytes as a kernel reads them
  */
 export function storeArrays(build, asRead) {
@@ -63,7 +63,7 @@ export function kernelToJSON(kernel) {
 
 /**
  * @param {import('../api/settings.js').Settings} settings
- * @param {import('../api/build.js').Build} build
+ * @param {import('../api/call/build.js').Build} build
  */
 function storeSettings(settings, build) {
   /** @type {Record<string, unknown>} */

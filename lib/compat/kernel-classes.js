@@ -1,7 +1,7 @@
 // In gpu.js each backend has a class of kernel, and programs read its statics to see which they have.
 
 import { Kernel } from '../api/kernel.js';
-import { platform } from '../api/platform.js';
+import { platform } from '../core/platform.js';
 import { DevKernel } from './dev.js';
 
 const FEATURES = Object.freeze({

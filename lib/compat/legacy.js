@@ -1,13 +1,13 @@
 // gpu.js's old spellings, its settings that mean nothing here, and its feature flags. They are
 // together so that the rest of the API can be written as if they did not exist.
 
-import { checkType, typesInOrder } from '../api/declared.js';
+import { checkType, typesInOrder } from '../api/arguments/declared.js';
 import { Input } from '../api/input.js';
-import { platform } from '../api/platform.js';
 import { SETTING_NAMES, checkFunction, checkSetting, choice, flag } from '../api/settings.js';
-import { Vocabulary } from '../api/spelling.js';
-import { oneOf, textOf } from '../api/words.js';
-import { createError } from '../errors.js';
+import { oneOf, textOf } from '../core/describe.js';
+import { createError } from '../core/errors.js';
+import { platform } from '../core/platform.js';
+import { Vocabulary } from '../core/spelling.js';
 import { parse } from '../frontend/index.js';
 import { renderOutput, run } from './render.js';
 
@@ -179,7 +179,7 @@ export class LegacyGPU {
 
   /** @param {Record<string, unknown>} settings */
   constructor({ canvas, context, nativeFunctions }) {
-    this.canvas = /** @type {import('../api/platform.js').Canvas | null} */ (
+    this.canvas = /** @type {import('../core/platform.js').Canvas | null} */ (
       checkSetting('canvas', canvas)
     );
     /** @type {unknown} */
@@ -242,7 +242,7 @@ export function legacyType(value, strictIntegers) {
 }
 
 /**
- * @param {import('../api/values.js').Form} form
+ * @param {import('../api/arguments/values.js').Form} form
  * @param {Kernel} kernel
  */
 function typeOfForm(form, { ignored }) {

@@ -1,6 +1,6 @@
 // gpu.js's native functions are GLSL on a GPU and JavaScript on the CPU. Only JavaScript runs here.
 
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 import { parse, parseAll } from '../frontend/index.js';
 
 const TYPE = '(?:void|bool|u?int|float|[biu]?vec[234]|mat[234])';

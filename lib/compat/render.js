@@ -1,7 +1,7 @@
 // gpu.js splits a call in two: `run` computes, and `renderOutput` gives the result.
 
 import { calls } from '../api/intercept.js';
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 import { utils } from './utils.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */

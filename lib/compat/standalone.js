@@ -1,18 +1,18 @@
 // `kernel.toString()`: the source of a factory for a kernel that needs no library.
 
-import { Call } from '../api/call.js';
-import { widenHalves } from '../api/elements.js';
-import { flipPixels } from '../api/pictures.js';
-import { nest, shapeOf } from '../api/shape.js';
-import { hasCellForEach } from '../api/sizes.js';
-import { scalarForm } from '../api/values.js';
+import { flipPixels } from '../api/arguments/pictures.js';
+import { scalarForm } from '../api/arguments/values.js';
+import { Call } from '../api/call/call.js';
+import { hasCellForEach } from '../api/call/sizes.js';
+import { widenHalves } from '../core/elements.js';
+import { nest, shapeOf } from '../core/shape.js';
+import { jsSource } from '../engines/js/index.js';
 import { parse } from '../frontend/index.js';
-import { jsSource } from '../js/index.js';
 import { storeArrays, storeNumber } from './json.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
-/** @typedef {import('../api/values.js').Form} Form */
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../api/arguments/values.js').Form} Form */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {{ type: string, element: string, rank: number, vector: number }} Layout */
 /** @typedef {(number | string)[]} Values */
 
@@ -65,7 +65,7 @@ export function standaloneSource(kernel, ...args) {
 /**
  * The code must be right for any numbers, and not only for ones like the example's.
  * @param {Form} form
- * @param {import('../api/values.js').Slot} slot
+ * @param {import('../api/arguments/values.js').Slot} slot
  * @returns {Form}
  */
 function generalise(form, { declared, keeping }) {
@@ -87,7 +87,7 @@ function canBuildBare(kernel) {
  * @returns {Description}
  */
 function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
-  /** @param {import('../api/shape.js').Shape} shape */
+  /** @param {import('../core/shape.js').Shape} shape */
   const layoutOf = ({ Type, kind }) => ({ type: Type.name, ...kind });
   const isTextures = results.style === 'textures' || results.style === 'sameTextures';
   return {
@@ -132,7 +132,7 @@ function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
 /**
  * This function's source is the body of the factory, so it uses nothing outside itself.
  * @param {{ canvas?: HTMLCanvasElement, constants?: Record<string, unknown> }} settings
- * @param {import('../js/index.js').JsKernel} run
+ * @param {import('../engines/js/index.js').JsKernel} run
  * @param {Description} plan
  * @param {typeof nest} toRows
  * @param {typeof widenHalves} widen

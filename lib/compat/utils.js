@@ -1,17 +1,17 @@
 // gpu.js's `alias`, and those of its `utils` that have nothing to do with GL.
 
-import { isList } from '../api/elements.js';
+import { levelsOf } from '../api/arguments/nested.js';
+import { flipPixels } from '../api/arguments/pictures.js';
 import { Input } from '../api/input.js';
-import { levelsOf } from '../api/nested.js';
-import { flipPixels } from '../api/pictures.js';
 import { Texture } from '../api/texture.js';
-import { describe, textOf } from '../api/words.js';
-import { createError } from '../errors.js';
+import { describe, textOf } from '../core/describe.js';
+import { isList } from '../core/elements.js';
+import { createError } from '../core/errors.js';
+import { createFunction } from '../core/evaluate.js';
 import { parse } from '../frontend/index.js';
-import { createFunction } from '../js/evaluate.js';
 import { legacyType } from './legacy.js';
 
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 
 /** @param {unknown} name */
 export function checkIdentifier(name) {

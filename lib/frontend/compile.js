@@ -1,4 +1,4 @@
-import { BoundedCache } from './cache.js';
+import { BoundedCache } from '../core/cache.js';
 import { Emitter } from './emit/emitter.js';
 import { Flattener } from './emit/flatten.js';
 import { analyse } from './graph/analyse.js';

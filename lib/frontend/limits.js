@@ -1,4 +1,4 @@
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 
 /** What a kernel may not exceed. docs/language.md lists them. */
 export const LIMITS = {

@@ -1,5 +1,5 @@
-import { createError } from '../errors.js';
-import { BoundedCache } from './cache.js';
+import { BoundedCache } from '../core/cache.js';
+import { createError } from '../core/errors.js';
 import { checkLimit, limitError } from './limits.js';
 import { excerpt } from './messages.js';
 import { parse as parseProgram } from './parser.js';

@@ -6,7 +6,7 @@ export { encode } from './encode.js';
 
 /**
  * @typedef {object} Instruction
- * @property {string} op a name from src/compiler/ir/opcodes.def, or for the `js` target from lib/js
+ * @property {string} op a name from src/compiler/ir/opcodes.def, or for the `js` target from lib/engines/js
  * @property {Type} type
  * @property {number} imm
  * @property {number[]} args positions of earlier instructions

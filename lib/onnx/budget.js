@@ -1,8 +1,8 @@
 // A file of a hundred bytes can describe years of work, so what a model asks for is added up and
 // checked before any of it is done.
 
-import { ARRAY_TYPES } from '../api/elements.js';
-import { createError } from '../errors.js';
+import { ARRAY_TYPES } from '../core/elements.js';
+import { createError } from '../core/errors.js';
 import { resolve } from '../ops/strided/record.js';
 
 /** @typedef {import('../ops/strided/view.js').Data} Data */

@@ -1,6 +1,6 @@
 // The tensors that a file holds.
 
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 import { countOf, formatDims, viewOf } from '../ops/strided/view.js';
 import { malformed, quote, unsupported } from './errors.js';
 import { TYPES, Tensor, narrow, typeByCode } from './tensor.js';

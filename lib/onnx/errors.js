@@ -1,5 +1,5 @@
-import { createError } from '../errors.js';
-import { printable } from '../format.js';
+import { createError } from '../core/errors.js';
+import { printable } from '../core/format.js';
 
 export const quote = (name = '') => `"${printable(name)}"`;
 

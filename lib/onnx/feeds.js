@@ -1,8 +1,8 @@
 // Checks what a run is given against what the model declares.
 
-import { isList } from '../api/elements.js';
-import { describe } from '../api/words.js';
-import { createError } from '../errors.js';
+import { describe } from '../core/describe.js';
+import { isList } from '../core/elements.js';
+import { createError } from '../core/errors.js';
 import { formatDims } from '../ops/strided/view.js';
 import { checkRank } from './constants.js';
 import { quote } from './errors.js';

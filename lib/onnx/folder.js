@@ -1,13 +1,13 @@
 // Works out, once and on the CPU, whatever does not depend on a run's inputs. It runs the very
 // kernels that a plan would, so no operator is written twice.
 
-import { ARRAY_TYPES, allocate } from '../api/elements.js';
 import { GPU } from '../api/gpu.js';
 import { input } from '../api/input.js';
-import { dispose } from '../api/platform.js';
+import { ARRAY_TYPES, allocate } from '../core/elements.js';
+import { dispose } from '../core/platform.js';
 import { resolve } from '../ops/strided/record.js';
 
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
 
 /**

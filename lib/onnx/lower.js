@@ -1,6 +1,6 @@
 // Turns a graph into formulas, for inputs of known shapes. Shapes are inferred on the way.
 
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 import { compact, map } from '../ops/strided/elementwise.js';
 import { viewOf } from '../ops/strided/view.js';
 import { FoldingBudget } from './budget.js';
@@ -11,7 +11,7 @@ import { Node } from './node.js';
 import { OPERATORS } from './operators/index.js';
 import { TYPES } from './tensor.js';
 
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
 /** @typedef {import('../ops/strided/view.js').View} View */
 /** @typedef {import('./messages.js').NodeProto} NodeProto */

@@ -2,8 +2,8 @@
 
 import protobuf from 'protobufjs/minimal.js';
 
-import { allocate } from '../api/elements.js';
-import { ERROR_CLASSES, createError } from '../errors.js';
+import { allocate } from '../core/elements.js';
+import { ERROR_CLASSES, createError } from '../core/errors.js';
 
 /**
  * @typedef {object} TensorProto

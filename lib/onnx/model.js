@@ -1,6 +1,6 @@
 // From decoded messages to a checked graph: constants by name, and nodes in the order to run them.
 
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 import { checkRank, constantOf, readConstant, readTensor } from './constants.js';
 import { malformed, quote, unsupported } from './errors.js';
 import { OPERATORS } from './operators/index.js';

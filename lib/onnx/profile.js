@@ -1,6 +1,6 @@
 // What `session.profile` gives: a plan's profile, gathered by layer.
 
-import { formatBytes, formatTable, formatTime, printable } from '../format.js';
+import { formatBytes, formatTable, formatTime, printable } from '../core/format.js';
 
 /**
  * @typedef {object} LayerRow
@@ -20,7 +20,7 @@ export class LayerProfile {
   #profile;
 
   /**
-   * @param {import('../placement/profile.js').Profile} profile
+   * @param {import('../api/profile.js').Profile} profile
    * @param {{ name: string, operators: string[] }[]} layers by the numbers that steps are named with
    */
   constructor(profile, layers) {

@@ -1,16 +1,16 @@
 // A model made into a plan, for one set of input shapes.
 
-import { asksForSingle, lacksDoubles } from '../ops/device.js';
+import { Plan } from '../api/plan/plan.js';
 import { launchOf, resolve } from '../ops/strided/record.js';
 import { same } from '../ops/strided/view.js';
-import { Plan } from '../plan/plan.js';
+import { asksForSingle, lacksDoubles } from '../ops/support/device.js';
 import { bytesOf, checkMemory, checkRun } from './budget.js';
 import { quote, unsupported } from './errors.js';
 import { asArgument } from './folder.js';
 import { Lowering, checkIndices, nameOf } from './lower.js';
 import { widen } from './tensor.js';
 
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
 /** @typedef {import('./feeds.js').Feed} Feed */
 /** @typedef {import('./messages.js').NodeProto} NodeProto */
@@ -85,7 +85,7 @@ export class Program {
   }
 
   /**
-   * @param {import('../plan/recorder.js').Recorder} plan
+   * @param {import('../api/plan/recorder.js').Recorder} plan
    * @param {Lowering} lowering
    * @param {Set<Data>} needed
    * @param {Map<Data, import('../api/texture.js').Texture | undefined>} textures

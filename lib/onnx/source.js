@@ -1,8 +1,8 @@
 // Gets a model's bytes, and those of any weights that it keeps in files of their own.
 
-import { allocate, isBuffer } from '../api/elements.js';
-import { describe } from '../api/words.js';
-import { createError } from '../errors.js';
+import { describe } from '../core/describe.js';
+import { allocate, isBuffer } from '../core/elements.js';
+import { createError } from '../core/errors.js';
 import { checkMemory } from './budget.js';
 import { malformed, quote } from './errors.js';
 import { decodeModel } from './messages.js';

@@ -1,8 +1,8 @@
 // The values that go into a model and come out of it, as in onnxruntime.
 
-import { product } from '../api/shape.js';
-import { describe, oneOf } from '../api/words.js';
-import { createError } from '../errors.js';
+import { describe, oneOf } from '../core/describe.js';
+import { createError } from '../core/errors.js';
+import { product } from '../core/shape.js';
 import { formatDims } from '../ops/strided/view.js';
 
 /** Each type's number in ONNX files, its typed array, and the element type that kernels see. */
@@ -21,7 +21,7 @@ export const TYPES = /** @type {const} */ ({
 });
 
 /** @typedef {keyof typeof TYPES} TensorType */
-/** @typedef {import('../engine.js').NumberArray | BigInt64Array} TensorData */
+/** @typedef {import('../engines/engine.js').NumberArray | BigInt64Array} TensorData */
 
 /** The range in which int64 is computed. */
 export const [LEAST_INT, GREATEST_INT] = [-(2 ** 31), 2 ** 31 - 1];
@@ -150,7 +150,10 @@ export class Tensor {
  */
 export function narrow(data) {
   if (!holds(data, 'int64')) {
-    return { array: /** @type {import('../engine.js').NumberArray} */ (data), isExact: true };
+    return {
+      array: /** @type {import('../engines/engine.js').NumberArray} */ (data),
+      isExact: true,
+    };
   }
   const array = new Int32Array(data.length);
   let isExact = true;
@@ -164,7 +167,7 @@ export function narrow(data) {
 
 /**
  * @param {TensorType} type
- * @param {import('../engine.js').NumberArray} array as kernels hold it
+ * @param {import('../engines/engine.js').NumberArray} array as kernels hold it
  * @param {number[]} dims
  */
 export function widen(type, array, dims) {

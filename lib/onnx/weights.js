@@ -5,7 +5,7 @@ import { clamped } from './constants.js';
 import { unsupported } from './errors.js';
 import { asArgument, fold } from './folder.js';
 
-/** @typedef {import('../engine.js').NumberArray} NumberArray */
+/** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
 /** @typedef {{ key: string, id: number, users: number, texture?: import('../api/texture.js').Texture }} Entry */
 

@@ -1,16 +1,16 @@
 // Which of a histogram's bins a value is in: as doubles have it, on a device without them too.
 
-import { describe } from '../api/words.js';
-import { createError } from '../errors.js';
-import { lacksDoubles } from './device.js';
-import { kitOf, withKits } from './kit.js';
-import { bitsOf, keysOf } from './order.js';
-import { isFloat } from './settings.js';
-import { converted } from './types.js';
+import { describe } from '../core/describe.js';
+import { createError } from '../core/errors.js';
+import { lacksDoubles } from './support/device.js';
+import { kitOf, withKits } from './support/kit.js';
+import { bitsOf, keysOf } from './support/order.js';
+import { isFloat } from './support/settings.js';
+import { converted } from './support/types.js';
 
-/** @typedef {import('../plan/handle.js').Handle} Handle */
-/** @typedef {import('../plan/recorder.js').Recorder} Recorder */
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../api/plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 /** @typedef {{ bins: number, min: number, max: number }} Range */
 /** @typedef {{ bins: number, low: number, high: number, times: number, over: number }} Scale */
 
@@ -87,7 +87,7 @@ function roundedUp(value) {
 }
 
 /**
- * @this {Thread} @param {import('./order.js').Keys} keys @param {number[]} data
+ * @this {Thread} @param {import('./support/order.js').Keys} keys @param {number[]} data
  * @param {number[]} edges
  */
 function searchEdges({ at, isBelow }, data, edges) {

@@ -1,13 +1,13 @@
 // Keeps some elements. Running totals of how many each block keeps say where they go.
 
-import { defineOp } from './define.js';
-import { withKits } from './kit.js';
-import { bitsOf, keysOf } from './order.js';
 import { BLOCK, runningTotals } from './scan.js';
-import { checkLength, storing } from './settings.js';
+import { defineOp } from './support/define.js';
+import { withKits } from './support/kit.js';
+import { bitsOf, keysOf } from './support/order.js';
+import { checkLength, storing } from './support/settings.js';
 
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
-/** @typedef {import('./order.js').Keys} Keys */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
+/** @typedef {import('./support/order.js').Keys} Keys */
 
 /** @this {Thread} @param {Keys} keys @param {number[]} keep */
 function countKept({ isZero }, keep) {

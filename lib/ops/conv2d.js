@@ -1,10 +1,10 @@
-import { product } from '../api/shape.js';
-import { createError } from '../errors.js';
-import { defineOp } from './define.js';
-import { recordProducts } from './products.js';
+import { createError } from '../core/errors.js';
+import { product } from '../core/shape.js';
 import { convolve } from './strided/convolution.js';
 import { IMAGE_OPTIONS, imagesOf, recordImages, windowOf } from './strided/images.js';
 import { viewOfHandle } from './strided/record.js';
+import { defineOp } from './support/define.js';
+import { recordProducts } from './support/products.js';
 
 /**
  * @typedef {import('./strided/images.js').ImageOptions &
@@ -13,7 +13,7 @@ import { viewOfHandle } from './strided/record.js';
 
 /**
  * Arrays have three axes at most, so each filter's planes follow the last filter's.
- * @param {import('../plan/handle.js').Handle} weights
+ * @param {import('../api/plan/handle.js').Handle} weights
  * @param {number} depth planes in a filter
  */
 function ownShape({ shape }, depth) {
@@ -40,7 +40,7 @@ export const conv2d = defineOp({
       throw createError('ERR_SIZE', `${channels} channels cannot be split into ${groups} groups`);
     }
     const dims = weightsShape ?? ownShape(weights, channels / groups);
-    /** @param {import('../plan/handle.js').Handle} handle */
+    /** @param {import('../api/plan/handle.js').Handle} handle */
     const filtersOf = (handle) => viewOfHandle(handle, dims, 'The array of weights');
     const terms = product(filtersOf(weights).dims.slice(1));
     const window = windowOf(images, dims.slice(2), options);

@@ -1,16 +1,16 @@
 // The least or the greatest value, and where it is. The greatest is the least in the reverse order.
 
-import { createError } from '../errors.js';
-import { defineOp } from './define.js';
-import { withKits } from './kit.js';
-import { inGroups, inPairs, layoutOf, levelsOf } from './levels.js';
-import { bitsOf, keysOf } from './order.js';
+import { createError } from '../core/errors.js';
+import { defineOp } from './support/define.js';
+import { withKits } from './support/kit.js';
+import { inGroups, inPairs, layoutOf, levelsOf } from './support/levels.js';
+import { bitsOf, keysOf } from './support/order.js';
 
-/** @typedef {import('../plan/handle.js').Handle} Handle */
-/** @typedef {import('../plan/recorder.js').Recorder} Recorder */
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
-/** @typedef {import('./levels.js').Layout} Layout */
-/** @typedef {import('./order.js').Keys} Keys */
+/** @typedef {import('../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../api/plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
+/** @typedef {import('./support/levels.js').Layout} Layout */
+/** @typedef {import('./support/order.js').Keys} Keys */
 
 /**
  * @this {Thread} @param {typeof inPairs} joinAll @param {Keys} keys @param {number[][]} bits
@@ -57,7 +57,7 @@ function extremeOp(name, { descending, givesIndex }) {
     name,
     arrays: ['data'],
     options: ['axis'],
-    record(plan, { data }, /** @type {import('./levels.js').Options} */ options) {
+    record(plan, { data }, /** @type {import('./support/levels.js').Options} */ options) {
       const layout = layoutOf(data, options);
       if (layout.count === 0) throw createError('ERR_SIZE', `${name} needs at least one value`);
       if (data.length === 0) return plan.zeros(layout.size, givesIndex ? 'int32' : data.type);

@@ -1,12 +1,12 @@
 import { prepareBins } from './bins.js';
-import { defineOp } from './define.js';
-import { startsOnSimd } from './device.js';
-import { withKits } from './kit.js';
-import { layoutOf } from './levels.js';
-import { checkWhole } from './settings.js';
 import { addUp } from './sum.js';
+import { defineOp } from './support/define.js';
+import { startsOnSimd } from './support/device.js';
+import { withKits } from './support/kit.js';
+import { layoutOf } from './support/levels.js';
+import { checkWhole } from './support/settings.js';
 
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 /** @typedef {{ bins?: number, min?: number, max?: number }} Options */
 
 /** Threads that count in one copy of the bins get in each other's way. */

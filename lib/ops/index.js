@@ -2,7 +2,7 @@
 
 import '../index.js';
 
-export { Plan } from '../plan/plan.js';
+export { Plan } from '../api/plan/plan.js';
 export { histogram } from './histogram.js';
 export { raggedMatvec, sparseMatvec } from './matvec.js';
 export { argmax, argmin, max, min } from './extremes.js';

@@ -1,14 +1,14 @@
-import { createError } from '../errors.js';
-import { defineOp } from './define.js';
-import { recordProducts } from './products.js';
+import { createError } from '../core/errors.js';
 import { multiply } from './strided/product.js';
 import { recordView, viewOfHandle } from './strided/record.js';
 import { permute, range } from './strided/view.js';
+import { defineOp } from './support/define.js';
+import { recordProducts } from './support/products.js';
 
 /** @typedef {{ transposeA?: boolean, transposeB?: boolean }} MatmulOptions */
 
 /**
- * @param {import('../plan/handle.js').Handle} handle
+ * @param {import('../api/plan/handle.js').Handle} handle
  * @param {string} name
  * @param {boolean} [isTransposed]
  */

@@ -1,14 +1,14 @@
 // Matrix-vector products whose rows differ in length.
 
-import { createError } from '../errors.js';
-import { defineOp } from './define.js';
-import { checkedIndices } from './indices.js';
-import { recordProducts } from './products.js';
-import { checkLength, checkWhole, storing } from './settings.js';
+import { createError } from '../core/errors.js';
+import { defineOp } from './support/define.js';
+import { checkedIndices } from './support/indices.js';
+import { recordProducts } from './support/products.js';
+import { checkLength, checkWhole, storing } from './support/settings.js';
 
-/** @typedef {import('../plan/handle.js').Handle} Handle */
-/** @typedef {import('../plan/recorder.js').Recorder} Recorder */
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../api/plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 
 /**
  * @this {Thread} @param {number[]} values @param {number[]} columns @param {number[]} rowStarts

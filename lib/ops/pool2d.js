@@ -1,18 +1,18 @@
-import { product } from '../api/shape.js';
-import { describe } from '../api/words.js';
-import { createError } from '../errors.js';
-import { defineOp } from './define.js';
-import { lacksDoubles, requireDoubles } from './device.js';
-import { bitsOf, keysOf } from './order.js';
-import { isFloat } from './settings.js';
+import { describe } from '../core/describe.js';
+import { createError } from '../core/errors.js';
+import { product } from '../core/shape.js';
 import { IMAGE_OPTIONS, imagesOf, pairOf, recordImages, windowOf } from './strided/images.js';
 import { averagePool, maxPool, maxPoolByKeys } from './strided/pooling.js';
 import { viewOf } from './strided/view.js';
 import { missesData } from './strided/window.js';
-import { converted, typeOfSums } from './types.js';
+import { defineOp } from './support/define.js';
+import { lacksDoubles, requireDoubles } from './support/device.js';
+import { bitsOf, keysOf } from './support/order.js';
+import { isFloat } from './support/settings.js';
+import { converted, typeOfSums } from './support/types.js';
 
-/** @typedef {import('../plan/handle.js').Handle} Handle */
-/** @typedef {import('../plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../api/plan/recorder.js').Recorder} Recorder */
 /** @typedef {import('./strided/view.js').View} View */
 /** @typedef {import('./strided/window.js').Window} Window */
 

@@ -1,16 +1,16 @@
 // Running totals. Each level works on blocks of four, which a CPU loads and stores with shuffles,
 // where longer ones would need gathers. A total is rounded once for each level, so it cannot drift.
 
-import { addingIn } from './adder.js';
-import { defineOp } from './define.js';
-import { withKits } from './kit.js';
-import { isFloat } from './settings.js';
-import { typeOfSums } from './types.js';
+import { addingIn } from './support/adder.js';
+import { defineOp } from './support/define.js';
+import { withKits } from './support/kit.js';
+import { isFloat } from './support/settings.js';
+import { typeOfSums } from './support/types.js';
 
-/** @typedef {import('../plan/handle.js').Handle} Handle */
-/** @typedef {import('../plan/recorder.js').Recorder} Recorder */
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
-/** @template Value @typedef {import('./adder.js').Adder<Value>} Adder */
+/** @typedef {import('../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../api/plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
+/** @template Value @typedef {import('./support/adder.js').Adder<Value>} Adder */
 
 export const BLOCK = 4;
 /** Up to this length, each thread adds up all that comes before it. */

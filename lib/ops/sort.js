@@ -1,14 +1,14 @@
 // A stable radix sort, a byte at a time. Each thread counts the digits of one run of keys, a prefix
 // sum tells it where each digit's keys go, and it moves them there in order.
 
-import { defineOp } from './define.js';
-import { withKits } from './kit.js';
-import { bitsOf, keysOf } from './order.js';
 import { runningTotals } from './scan.js';
-import { checkLength } from './settings.js';
+import { defineOp } from './support/define.js';
+import { withKits } from './support/kit.js';
+import { bitsOf, keysOf } from './support/order.js';
+import { checkLength } from './support/settings.js';
 
-/** @typedef {import('./order.js').Keys} Keys */
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('./support/order.js').Keys} Keys */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 
 const DIGITS = 256;
 /** Keys in a thread's run: enough to outweigh its counters, and few enough for a GPU's loops. */

@@ -1,16 +1,16 @@
-import { addingIn } from './adder.js';
-import { defineOp } from './define.js';
-import { withKits } from './kit.js';
-import { inGroups, inPairs, layoutOf, levelsOf } from './levels.js';
-import { isFloat, storing } from './settings.js';
-import { typeOfSums } from './types.js';
+import { addingIn } from './support/adder.js';
+import { defineOp } from './support/define.js';
+import { withKits } from './support/kit.js';
+import { inGroups, inPairs, layoutOf, levelsOf } from './support/levels.js';
+import { isFloat, storing } from './support/settings.js';
+import { typeOfSums } from './support/types.js';
 
-/** @typedef {import('../plan/handle.js').Handle} Handle */
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 
 /**
  * @template Value
- * @this {Thread} @param {typeof inPairs} joinAll @param {import('./adder.js').Adder<Value>} adder
+ * @this {Thread} @param {typeof inPairs} joinAll @param {import('./support/adder.js').Adder<Value>} adder
  * @param {number[][]} data @param {number} span @param {number} width
  */
 function addPairs(joinAll, { at, add, zero, give }, data, span, width) {
@@ -55,9 +55,9 @@ function settle(sums, losses) {
 /**
  * The first level adds in pairs at full speed. For floats the rest, a sixteenth of the work, lose
  * nothing, unless they are added in words.
- * @param {import('../plan/recorder.js').Recorder} plan
+ * @param {import('../api/plan/recorder.js').Recorder} plan
  * @param {Handle} data
- * @param {import('./levels.js').Layout} layout
+ * @param {import('./support/levels.js').Layout} layout
  * @param {Handle['type']} type
  */
 export function addUp(plan, data, layout, type) {
@@ -94,7 +94,7 @@ export const sum = defineOp({
   name: 'sum',
   arrays: ['data'],
   options: ['axis'],
-  record(plan, { data }, /** @type {import('./levels.js').Options} */ options) {
+  record(plan, { data }, /** @type {import('./support/levels.js').Options} */ options) {
     const layout = layoutOf(data, options);
     const sums = { factors: [data], terms: layout.count };
     const type = isFloat(data) ? typeOfSums(plan, sums).type : 'float64';

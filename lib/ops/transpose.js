@@ -1,8 +1,8 @@
-import { createError } from '../errors.js';
-import { defineOp } from './define.js';
-import { storing } from './settings.js';
+import { createError } from '../core/errors.js';
+import { defineOp } from './support/define.js';
+import { storing } from './support/settings.js';
 
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 
 /** @this {Thread} @param {number[][][]} data */
 function transposed(data) {

@@ -1,6 +1,6 @@
 // Tells a user, once, that doubles are keeping a good deal of work off a much faster GPU.
-import { warnOnce } from '../errors.js';
-import { formatRatio, printable } from '../format.js';
+import { warnOnce } from '../core/errors.js';
+import { formatRatio, printable } from '../core/format.js';
 
 const WORTH_TELLING = 4;
 const AFTER_MS = 1000;

@@ -1,7 +1,7 @@
 // Times js against the engine on calls of about one size, where neither is sure to win. Trials
 // grow rarer and longer, since each side needs thousands of calls before V8 has optimised it.
 
-import { formatTime } from '../format.js';
+import { formatTime } from '../core/format.js';
 
 const FIRST_TRIAL_AFTER = 4096;
 const TRIAL_SPACING = 8;

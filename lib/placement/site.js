@@ -1,9 +1,9 @@
 // Decides between js and the engine for the calls of one compiled kernel, without crossing into
 // the engine. Where the engine then runs a call is its own affair. docs/placement.md has the rules.
 
+import { formatRoughly, formatTime } from '../core/format.js';
 import { ENDLESS_CREDIT, RISKY_ITERATIONS } from './bounds.js';
 import { Contest } from './contest.js';
-import { formatRoughly, formatTime } from '../format.js';
 
 /** @typedef {import('../frontend/types.js').Work} Work */
 
@@ -73,7 +73,7 @@ export class Site {
   /**
    * Whether to run this call on js.
    * @param {ArrayLike<number>} size one unchanging object for all the calls that share credit
-   * @param {(import('../engine.js').Binding | null)[]} bindings only resident ones matter
+   * @param {(import('../engines/engine.js').Binding | null)[]} bindings only resident ones matter
    * @param {ArrayLike<number>} params
    */
   begin(size, bindings, params) {
@@ -203,7 +203,7 @@ export class Site {
 
 /**
  * Such data would have to be copied for js.
- * @param {(import('../engine.js').Binding | null)[]} bindings
+ * @param {(import('../engines/engine.js').Binding | null)[]} bindings
  */
 function hasResident(bindings) {
   for (let i = 0; i < bindings.length; i++) {

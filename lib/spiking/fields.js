@@ -1,8 +1,8 @@
 // Reads the fields of parsed JSON. Each error names the field that is wrong.
 
-import { isNumberArray } from '../api/elements.js';
-import { describe, oneOf } from '../api/words.js';
-import { createError } from '../errors.js';
+import { describe, oneOf } from '../core/describe.js';
+import { isNumberArray } from '../core/elements.js';
+import { createError } from '../core/errors.js';
 
 /** No array of a model may have more elements. */
 export const MOST_VALUES = 2 ** 28;

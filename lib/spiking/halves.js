@@ -1,4 +1,4 @@
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 
 const LARGEST_HALF = 65504;
 

@@ -1,6 +1,6 @@
 // Checks a model in the format that docs/spiking.md describes, and decodes it.
 
-import { product } from '../api/shape.js';
+import { product } from '../core/shape.js';
 import { Fields, MOST_VALUES, refuse } from './fields.js';
 import { lowpass, readFilter } from './filters.js';
 

@@ -8,15 +8,15 @@ import { positionOf } from './circuit.js';
 import { toHalves } from './halves.js';
 import { recordNeurons } from './neurons.js';
 
-/** @typedef {import('../plan/handle.js').Handle} Handle */
-/** @typedef {import('../plan/handle.js').Scalar} Scalar */
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../api/plan/handle.js').Scalar} Scalar */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 /** @typedef {import('./circuit.js').Circuit} Circuit */
 /** @typedef {import('./circuit.js').Stage} Stage */
 
 /**
  * @typedef {object} Wiring
- * @property {import('../plan/recorder.js').Recorder} plan
+ * @property {import('../api/plan/recorder.js').Recorder} plan
  * @property {number} dt
  * @property {(values: Float32Array) => Handle} weights makes a constant, in the precision chosen
  */
@@ -141,7 +141,7 @@ function firstSignals({ length, sources }) {
 }
 
 /**
- * @param {import('../plan/recorder.js').Recorder} plan
+ * @param {import('../api/plan/recorder.js').Recorder} plan
  * @param {Circuit} circuit
  * @param {{ dt: number, halves: boolean }} options
  */

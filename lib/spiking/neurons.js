@@ -3,8 +3,8 @@
 
 import { BLOCK, positionOf } from './circuit.js';
 
-/** @typedef {import('../plan/handle.js').Handle} Handle */
-/** @typedef {import('../plan/recorder.js').Thread} Thread */
+/** @typedef {import('../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 /** @typedef {import('./model.js').Population} Population */
 
 /** Up to this dt / tau_rc, five terms of a series are as exact as float32 is. */

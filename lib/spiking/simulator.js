@@ -1,11 +1,11 @@
-import { allocate, isList } from '../api/elements.js';
 import { GPU } from '../api/gpu.js';
-import { dispose } from '../api/platform.js';
+import { Plan } from '../api/plan/plan.js';
 import { checkChoice, checkSettingsObject } from '../api/settings.js';
 import { copyOf, storageOf } from '../api/texture.js';
-import { describe } from '../api/words.js';
-import { createError } from '../errors.js';
-import { Plan } from '../plan/plan.js';
+import { describe } from '../core/describe.js';
+import { allocate, isList } from '../core/elements.js';
+import { createError } from '../core/errors.js';
+import { dispose } from '../core/platform.js';
 import { Circuit } from './circuit.js';
 import { readModel } from './model.js';
 import { recordNetwork } from './network.js';
@@ -32,7 +32,7 @@ export class Simulator {
   #network;
   /** @type {import('../api/texture.js').Texture[]} the probes' pages that are full */
   #pages = [];
-  /** @type {Map<import('../plan/handle.js').Handle, Float64Array>} spikes that counters no longer hold */
+  /** @type {Map<import('../api/plan/handle.js').Handle, Float64Array>} spikes that counters no longer hold */
   #banked = new Map();
   #stepsAtBanking = 0;
   #batch = FIRST_BATCH;

@@ -1,7 +1,7 @@
 // A circuit holds each sum and each of its terms as an object, and exhausting the JavaScript heap
 // ends the process. A few lines of JSON can describe billions, so they are counted first.
 
-import { createError } from '../errors.js';
+import { createError } from '../core/errors.js';
 
 /** @typedef {import('./model.js').Connection} Connection */
 /** @typedef {import('./model.js').Unit} Unit */

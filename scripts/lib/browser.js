@@ -44,7 +44,7 @@ const browserModules = {
       contents: "export * from './browser.js';",
     }));
     build.onLoad({ filter: /[\\/]lib[\\/]frontend[\\/]parser\.js$/ }, () => ({
-      contents: "export * from '../web/parser/index.js';",
+      contents: "export * from '../engines/browser/parser/index.js';",
     }));
   },
 };
@@ -53,7 +53,8 @@ const browserModules = {
 const bareProgramText = {
   name: 'bare program text',
   setup(build) {
-    build.onLoad({ filter: /[\\/]lib[\\/]\w+[\\/](prelude|shader)[\\/]\w+\.js$/ }, ({ path }) => ({
+    const filter = /[\\/]lib[\\/].+[\\/]((prelude|shader)[\\/]\w+|glsl|wgsl)\.js$/;
+    build.onLoad({ filter }, ({ path }) => ({
       contents: fs.readFileSync(path, 'utf8').replace(/^ *(\/\/.*\n)?/gm, ''),
     }));
   },

@@ -1,7 +1,7 @@
 // Whatever the public API is given, it works or throws an error that docs/api.md lists.
 import t from 'tap';
 
-import { ERROR_CLASSES } from '../../lib/errors.js';
+import { ERROR_CLASSES } from '../../lib/core/errors.js';
 import { GPU, alias, input, utils } from '../../lib/index.js';
 import { WARM_CALLS, addOne, copy2d, inEveryMode, plain } from './support.js';
 

@@ -7,7 +7,7 @@ import * as acorn from 'acorn';
 import * as esbuild from 'esbuild';
 import t from 'tap';
 
-import { parse } from '../../lib/web/parser/index.js';
+import { parse } from '../../lib/engines/browser/parser/index.js';
 import { inRoot, listFiles } from '../../scripts/lib/project.js';
 
 const withAcorn = (source) => acorn.parse(source, { ecmaVersion: 'latest' });

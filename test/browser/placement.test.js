@@ -3,7 +3,7 @@
 
 import t from 'tap';
 
-import { Race } from '../../lib/web/race.js';
+import { Race } from '../../lib/engines/browser/race.js';
 import { startBrowser } from './support.js';
 
 /** Runs calls through a race whose sides take the given times, and counts those on the GPU. */

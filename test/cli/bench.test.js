@@ -5,7 +5,7 @@ import t from 'tap';
 
 import { drawChart } from '../../lib/cli/chart.js';
 import { shareWrong } from '../../lib/cli/compare.js';
-import { formatTime } from '../../lib/format.js';
+import { formatTime } from '../../lib/core/format.js';
 import { createSubject } from '../../lib/cli/kernel-file.js';
 import { findCrossovers } from '../../lib/cli/sweep.js';
 import { breakeven } from './breakeven.js';

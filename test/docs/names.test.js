@@ -6,7 +6,7 @@ import t from 'tap';
 import ts from 'typescript';
 
 import { SETTING_NAMES } from '../../lib/api/settings.js';
-import { ERROR_CLASSES } from '../../lib/errors.js';
+import { ERROR_CLASSES } from '../../lib/core/errors.js';
 import * as library from '../../lib/index.js';
 import * as onnx from '../../lib/onnx/index.js';
 import * as ops from '../../lib/ops/index.js';

@@ -2,10 +2,10 @@
 
 import t from 'tap';
 
-import { BoundedCache } from '../../lib/frontend/cache.js';
+import { BoundedCache } from '../../lib/core/cache.js';
 import { parse, parseAll, scalarKind } from '../../lib/frontend/index.js';
 import { pack, templates, unpack } from '../../lib/frontend/prelude/index.js';
-import { jsKernel, jsSource } from '../../lib/js/index.js';
+import { jsKernel, jsSource } from '../../lib/engines/js/index.js';
 import { ARRAY, GRID, added, build, buildFor } from './support.js';
 
 const opsOf = ({ program }) => program.code.map(({ op }) => op);

@@ -1,6 +1,6 @@
 import t from 'tap';
 
-import { jsKernel } from '../../lib/js/index.js';
+import { jsKernel } from '../../lib/engines/js/index.js';
 import { GROWING } from './large.js';
 import { build, errorOf } from './support.js';
 

@@ -5,7 +5,7 @@ import t from 'tap';
 import { compile, parse } from '../../lib/frontend/index.js';
 import { GPU } from '../../lib/index.js';
 import { encode } from '../../lib/ir/index.js';
-import { jsSource } from '../../lib/js/index.js';
+import { jsSource } from '../../lib/engines/js/index.js';
 import { WARM_CALLS, range } from '../api/support.js';
 import { BACKENDS, canTest } from '../conformance/backends.js';
 import { ARRAY, added, errorOf } from './support.js';

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
 
-import { ERROR_CLASSES } from '../../lib/errors.js';
+import { ERROR_CLASSES } from '../../lib/core/errors.js';
 import { InferenceSession } from '../../lib/onnx/index.js';
 import { floats, ints, model, node, random } from './support.js';
 

@@ -1,5 +1,5 @@
 import { noise } from '../../bench/workloads/noise.js';
-import { widenHalves } from '../../lib/api/elements.js';
+import { widenHalves } from '../../lib/core/elements.js';
 import { InferenceSession, Tensor } from '../../lib/onnx/index.js';
 
 export { model, node } from '../../bench/lib/onnx-writer.js';

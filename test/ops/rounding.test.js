@@ -4,7 +4,7 @@ import t from 'tap';
 import { noise } from '../../bench/workloads/noise.js';
 import { input } from '../../lib/index.js';
 import * as ops from '../../lib/ops/index.js';
-import { inWords } from '../../lib/ops/words.js';
+import { inWords } from '../../lib/ops/support/words.js';
 import { inEveryMode, range } from '../api/support.js';
 import { difference, flat, open, some, totalsOf } from './support.js';
 

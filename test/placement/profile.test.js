@@ -1,7 +1,7 @@
 import t from 'tap';
 
 import { GPU } from '../../lib/index.js';
-import { Profile } from '../../lib/placement/profile.js';
+import { Profile } from '../../lib/api/profile.js';
 import { NATIVE, onEach } from '../memory/support.js';
 
 const ON_GPU = { backend: 'opencl', device: 'Some GPU' };

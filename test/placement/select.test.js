@@ -1,7 +1,7 @@
 import t from 'tap';
 
 import { GPU } from '../../lib/index.js';
-import { findDevice } from '../../lib/placement/select.js';
+import { findDevice } from '../../lib/engines/select.js';
 import { NATIVE, onEach, resultOf } from '../memory/support.js';
 
 const DEVICES = [

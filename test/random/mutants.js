@@ -24,7 +24,7 @@ const SIMD = {
 /** A file, a piece of it and its replacement. Each touches only its own backend. */
 const MUTANTS = {
   // An arithmetic shift becomes a logical one.
-  js: ['lib/js/operations.js', "shr: infix('>>')", 'shr: (a, b) => `(${a} >>> ${b} | 0)`'],
+  js: ['lib/engines/js/operations.js', "shr: infix('>>')", 'shr: (a, b) => `(${a} >>> ${b} | 0)`'],
   // A signed maximum becomes an unsigned one.
   simd: SIMD[process.arch],
   // A maximum of floats becomes a minimum.

@@ -1,6 +1,6 @@
 // Reading the arrays that a launch binds: arguments, constants and tables.
 
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
 import { isConstant } from '../graph/graph.js';
 import { Access } from '../graph/node.js';
 import { presenceOf, thereIf } from './absence.js';

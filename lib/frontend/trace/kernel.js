@@ -1,6 +1,6 @@
 // A whole kernel: its arguments in, and its outputs stored.
 
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
 import { Node } from '../graph/node.js';
 import { checkSharing, makeArray, readCell } from './arrays.js';
 import { storeOutput } from './builtins.js';

@@ -1,6 +1,6 @@
 // Tracing walks a kernel's tree as if running it, with every call inlined, and leaves a graph.
 
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
 import { Graph } from '../graph/graph.js';
 import { Node, Parameter } from '../graph/node.js';
 import { checkLimit } from '../limits.js';

@@ -1,6 +1,6 @@
 // Operators in which each result draws on many values.
 
-import { product } from '../../api/shape.js';
+import { product } from '../../core/shape.js';
 import { convolve } from '../../ops/strided/convolution.js';
 import { map, reduce } from '../../ops/strided/elementwise.js';
 import { literal, resultOf, times } from '../../ops/strided/formula.js';

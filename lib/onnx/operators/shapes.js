@@ -1,6 +1,6 @@
 // Operators that rearrange values. Most only make another view of the same data.
 
-import { product } from '../../api/shape.js';
+import { product } from '../../core/shape.js';
 import { map } from '../../ops/strided/elementwise.js';
 import { BORDERS, concat, gather, pad, reshape } from '../../ops/strided/movement.js';
 import {

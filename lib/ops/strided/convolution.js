@@ -1,8 +1,8 @@
 // Convolution, with channels last: neighbouring threads make neighbouring channels of one pixel, so
 // they share each input value and read the weights in order.
 
-import { product } from '../../api/shape.js';
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
+import { product } from '../../core/shape.js';
 import { compact, map, mapAfter } from './elementwise.js';
 import { nest, resultOf, times } from './formula.js';
 import { inPanels, pad } from './movement.js';

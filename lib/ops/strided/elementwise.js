@@ -1,6 +1,6 @@
 // Formulas that work on each cell by itself, or along whole axes.
 
-import { product } from '../../api/shape.js';
+import { product } from '../../core/shape.js';
 import { nest, resultOf } from './formula.js';
 import { broadcast, commonDims, isWhole, orderOf, pinned, range, same } from './view.js';
 

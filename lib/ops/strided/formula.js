@@ -1,7 +1,7 @@
 // A formula says how to work out each cell of a strided array, and is printed as one kernel. Only
 // numbers and the names made here go into that source.
 
-import { product } from '../../api/shape.js';
+import { product } from '../../core/shape.js';
 import { countOf, dense, range } from './view.js';
 
 /** @typedef {import('./view.js').Data} Data */

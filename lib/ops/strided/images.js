@@ -1,13 +1,13 @@
 // What conv2d and pool2d have in common: how images and windows are given to them.
 
-import { product } from '../../api/shape.js';
-import { describe } from '../../api/words.js';
-import { createError } from '../../errors.js';
+import { describe } from '../../core/describe.js';
+import { createError } from '../../core/errors.js';
+import { product } from '../../core/shape.js';
 import { recordView, viewOfHandle } from './record.js';
 import { permute } from './view.js';
 import { samePadding } from './window.js';
 
-/** @typedef {import('../../plan/handle.js').Handle} Handle */
+/** @typedef {import('../../api/plan/handle.js').Handle} Handle */
 /** @typedef {import('./view.js').View} View */
 
 /**
@@ -63,7 +63,7 @@ export function windowOf(images, size, { stride = 1, dilation = 1, padding = 0 }
 
 /**
  * Records results in the layout of the images, with a batch joined along the outermost axis.
- * @param {import('../../plan/recorder.js').Recorder} plan
+ * @param {import('../../api/plan/recorder.js').Recorder} plan
  * @param {View} results
  * @param {Handle} image as it was given
  * @param {ImageOptions} options

@@ -1,7 +1,7 @@
 // Formulas that only move values about.
 
-import { product } from '../../api/shape.js';
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
+import { product } from '../../core/shape.js';
 import { compact } from './elementwise.js';
 import { resultOf, sum, times } from './formula.js';
 import {

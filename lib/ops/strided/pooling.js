@@ -1,7 +1,7 @@
 // The largest or the mean of each window, channel by channel.
 
-import { product } from '../../api/shape.js';
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
+import { product } from '../../core/shape.js';
 import { literal, nest, resultOf, sum, times } from './formula.js';
 import { dense, formatDims, orderOf, range } from './view.js';
 import { Sliding } from './window.js';

@@ -1,6 +1,6 @@
 // The matrix product, over any leading axes.
 
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
 import { nest, resultOf } from './formula.js';
 import { inPanels } from './movement.js';
 import { broadcast, commonDims, formatDims, permute, pinned, range } from './view.js';

@@ -1,12 +1,12 @@
 // Turns formulas into the steps of a plan.
 
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
 import { compact } from './elementwise.js';
 import { print } from './formula.js';
 import { formatDims, viewOf } from './view.js';
 
-/** @typedef {import('../../plan/handle.js').Handle} Handle */
-/** @typedef {import('../../plan/recorder.js').Recorder} Recorder */
+/** @typedef {import('../../api/plan/handle.js').Handle} Handle */
+/** @typedef {import('../../api/plan/recorder.js').Recorder} Recorder */
 /** @typedef {import('./view.js').Data} Data */
 /** @typedef {import('./view.js').View} View */
 

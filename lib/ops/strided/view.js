@@ -1,8 +1,8 @@
 // Arrays of any rank as strides over flat data, so that transposing, slicing and broadcasting move
 // nothing, and a layout such as channels-last is only a choice of strides.
 
-import { product } from '../../api/shape.js';
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
+import { product } from '../../core/shape.js';
 
 /** @typedef {import('../../frontend/index.js').ElementType} ElementType */
 

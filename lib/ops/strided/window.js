@@ -1,6 +1,6 @@
 // A window that slides over the spatial axes of [batch, channels, ...space], for any number of them.
 
-import { createError } from '../../errors.js';
+import { createError } from '../../core/errors.js';
 import { sum, times } from './formula.js';
 import { formatDims, range } from './view.js';
 

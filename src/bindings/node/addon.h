@@ -1,5 +1,5 @@
 // The binding's state in one JavaScript environment: the main thread's, or a Worker's.
-// lib/native/addon.js describes each exported function.
+// lib/engines/native/addon.js describes each exported function.
 #ifndef BK_BINDINGS_NODE_ADDON_H
 #define BK_BINDINGS_NODE_ADDON_H
 
@@ -14,7 +14,7 @@ class Completions;
 
 class Addon {
  public:
-  // `options` is described in lib/native/addon.js.
+  // `options` is described in lib/engines/native/addon.js.
   Addon(Napi::Env env, const Napi::Object &options);
   Addon(const Addon &) = delete;
   Addon &operator=(const Addon &) = delete;

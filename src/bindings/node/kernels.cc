@@ -6,7 +6,7 @@
 namespace breakeven {
 namespace {
 
-// The mailbox, as lib/native/kernel.js fills it: this header, the parameters, then a buffer's
+// The mailbox, as lib/engines/native/kernel.js fills it: this header, the parameters, then a buffer's
 // handle, offset and size for each binding. A handle of 0 stands for the argument in that position.
 enum { kKernel, kSize, kParamCount = kSize + 3, kHeader };
 constexpr size_t kBindingFields = 3;

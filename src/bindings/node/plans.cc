@@ -1,4 +1,4 @@
-// Plans and their runs. lib/native/addon.js describes the arguments.
+// Plans and their runs. lib/engines/native/addon.js describes the arguments.
 #include <string>
 
 #include "bindings/node/completions.h"

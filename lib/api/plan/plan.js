@@ -1,0 +1,322 @@
+// A plan: launches that are recorded once, optimised as a whole and run many times.
+
+import { counted, describe } from '../../core/describe.js';
+import { allocate } from '../../core/elements.js';
+import { createError } from '../../core/errors.js';
+import { dispose } from '../../core/platform.js';
+import { checkRows, present } from '../../core/shape.js';
+import { Vocabulary } from '../../core/spelling.js';
+import { Shelf } from '../../core/storage.js';
+import { EnginePlayer } from '../../engines/replay/engine-player.js';
+import { JsPlayer } from '../../engines/replay/js-player.js';
+import { intercept } from '../intercept.js';
+import { checkChoice, checkSettingsObject } from '../settings.js';
+import { Texture, resultArray } from '../texture.js';
+import { Scalar } from './handle.js';
+import { readInputs } from './inputs.js';
+import { isTiny, mayFallBack } from './placement.js';
+import { Recorder } from './recorder.js';
+import { routineOfKernel } from './routine.js';
+import { writeScript } from './script.js';
+import { tidy } from './tidy.js';
+import { mapTree } from './tree.js';
+
+/** @typedef {import('../../engines/engine.js').Binding} Binding */
+/** @typedef {import('../../engines/engine.js').NumberArray} NumberArray */
+/** @typedef {import('./handle.js').Handle} Handle */
+/** @typedef {import('./script.js').Player} Player */
+
+/**
+ * What a run gives for each handle that the recording returned: a flat typed array, rows as a
+ * kernel returns them, or a Texture. With the last two, a handle with no axes gives a number.
+ * @typedef {'flat' | 'rows' | 'textures'} ResultStyle
+ */
+
+const SETTINGS = new Vocabulary('a plan', ['results']);
+
+export class Plan {
+  /** Why the engine did not take it, if it runs on js for that reason. @type {string | null} */
+  fallbackReason = null;
+
+  #recorder;
+  /** @type {Handle[]} */
+  #outputs = [];
+  #returned;
+  #style;
+  /** @type {{ player: Player, script: import('./script.js').Script, onJs: boolean } | null} */
+  #current = null;
+  #hasRun = false;
+  #inFlight = 0;
+
+  /**
+   * @param {import('../gpu.js').GPU} gpu
+   * @param {(recorder: Recorder) => unknown} record Runs once. The GPU's own kernels may be called
+   *   on handles in it. It returns nothing, a handle, or an array or object of handles.
+   * @param {{ results?: ResultStyle }} [options]
+   */
+  constructor(gpu, record, options) {
+    if (!gpu?.session || typeof record !== 'function') {
+      throw createError('ERR_ARGUMENT', 'A Plan takes a GPU, and a function that records it');
+    }
+    gpu.checkAlive();
+    SETTINGS.check(checkSettingsObject(options, 'A plan'));
+    const { results = 'flat' } = options ?? {};
+    this.gpu = gpu;
+    this.#style = checkChoice(results, ['flat', 'rows', 'textures'], 'results');
+    const recorder = (this.#recorder = new Recorder(gpu));
+    try {
+      const returned = intercept(recordCall.bind(null, recorder), () => record(recorder));
+      this.#returned = mapTree(returned, (handle) => {
+        const output = recorder.output(/** @type {Handle} */ (handle));
+        if (results === 'rows') checkRows(output.shape);
+        return this.#outputs.push(output) - 1;
+      });
+      tidy(recorder.root);
+      this.#start();
+    } catch (error) {
+      this.#releaseRecording();
+      throw error;
+    } finally {
+      recorder.root.open = false;
+    }
+  }
+
+  /** Where the latest run went, as a kernel's `lastRun` says it. */
+  get lastRun() {
+    return this.#hasRun && this.#current ? this.#current.player.lastRun() : null;
+  }
+
+  /** What is left after optimising. */
+  get summary() {
+    return this.#alive().player.summary();
+  }
+
+  /**
+   * @param {unknown[]} inputs an array or a number for each that was declared
+   * @returns {unknown} shaped as the recording's result
+   */
+  run(...inputs) {
+    this.#checkIdle();
+    const { player, bindings, registers, outputs } = this.#open(inputs);
+    try {
+      player.run(bindings, registers);
+    } catch (error) {
+      this.#recover(error, player, outputs);
+      return this.run(...inputs);
+    }
+    return this.#finish(outputs);
+  }
+
+  /**
+   * Runs off this thread, after earlier runs, on the inputs as they are now.
+   * @param {unknown[]} inputs
+   * @returns {Promise<unknown>}
+   */
+  async runAsync(...inputs) {
+    const { player, bindings, registers, outputs } = this.#open(inputs);
+    const running = player.runAsync(bindings, registers);
+    this.gpu.session.track(running);
+    this.#inFlight++;
+    try {
+      await running;
+    } catch (error) {
+      discard(outputs);
+      throw error;
+    } finally {
+      this.#inFlight--;
+    }
+    return this.#finish(outputs);
+  }
+
+  /**
+   * Runs once, waiting for each step, and tells where the time went. Fused steps share a row.
+   * @param {unknown[]} inputs
+   */
+  profile(...inputs) {
+    return /** @type {import('../profile.js').Profile} */ (
+      this.gpu.profile(() => this.run(...inputs))
+    );
+  }
+
+  /**
+   * A flat copy of a state, or of a view of one.
+   * @param {Handle} state
+   */
+  read(state) {
+    const data = this.#dataOf(state);
+    const { Type, length } = state.shape;
+    const copy = allocate(Type, length);
+    if (ArrayBuffer.isView(data)) copy.set(data);
+    else data.read(copy);
+    return copy;
+  }
+
+  /**
+   * A copy of a state, or of a view of one, that stays on its device.
+   * @param {Handle} state
+   */
+  snapshot(state) {
+    const data = this.#dataOf(state);
+    return new Texture(this.gpu.session.store(data, state.shape), state.shape, null);
+  }
+
+  /**
+   * Replaces the values of a state, or of a view of one.
+   * @param {Handle} state
+   * @param {ArrayLike<number>} values
+   */
+  write(state, values) {
+    const data = this.#dataOf(state);
+    if (values?.length !== state.length) {
+      const message = `This state takes ${counted(state.length, 'value')}, not ${values?.length}`;
+      throw createError('ERR_SIZE', message);
+    }
+    const typed = allocate(state.shape.Type, state.length);
+    typed.set(values);
+    if (ArrayBuffer.isView(data)) data.set(typed);
+    else data.write(typed);
+  }
+
+  /** Runs in flight still finish. */
+  destroy() {
+    if (this.#current === null) return;
+    this.#current.player.release();
+    this.#current = null;
+    this.#releaseRecording();
+  }
+
+  [dispose]() {
+    this.destroy();
+  }
+
+  #start() {
+    const { session } = this.gpu;
+    if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
+    try {
+      const script = writeScript(this.#recorder, this.#outputs, 'native');
+      if (session.placement === 'automatic' && isTiny(script)) {
+        return this.#useJs('With so little work, js is done before a native run would be.');
+      }
+      const context = session.context();
+      if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
+      const player = context.createPlan?.(script) ?? new EnginePlayer(script, context);
+      this.#current = { player, script, onJs: false };
+    } catch (error) {
+      this.#fallBack(error);
+    }
+  }
+
+  /** @param {string} reason */
+  #useJs(reason) {
+    const script = writeScript(this.#recorder, this.#outputs, 'js');
+    this.#current = { player: new JsPlayer(script, this.gpu.session, reason), script, onJs: true };
+  }
+
+  /** @param {unknown} error thrown again, unless js may take over */
+  #fallBack(error) {
+    if (!mayFallBack(this.gpu, error)) throw error;
+    this.#current?.player.release();
+    this.fallbackReason = error.message;
+    this.#useJs(`It ran on js, as nothing faster can run it. ${error.message}`);
+  }
+
+  /**
+   * @param {unknown} error
+   * @param {Player} player
+   * @param {(NumberArray | Texture)[]} outputs
+   */
+  #recover(error, player, outputs) {
+    discard(outputs);
+    // States would be lost on the way to js.
+    if (player instanceof JsPlayer || this.#recorder.states.length > 0) throw error;
+    this.#fallBack(error);
+  }
+
+  /** @param {unknown[]} inputs */
+  #open(inputs) {
+    const { player, script, onJs } = this.#alive();
+    const registers = new Float64Array(script.registers);
+    const bindings = readInputs(this.#recorder.inputs, inputs, registers);
+    for (const { register, next } of script.seeds) registers[register] = next();
+    const { session } = this.gpu;
+    const outputs = this.#outputs.map(({ shape }) => {
+      if (this.#style !== 'textures' || shape.size.length === 0) {
+        return onJs ? allocate(shape.Type, shape.length) : resultArray(shape);
+      }
+      const shelf = onJs ? new Shelf(session.pool, shape, null) : session.shelf(shape);
+      return new Texture(shelf.take(), shape, null);
+    });
+    for (const output of outputs) {
+      bindings.push(
+        output instanceof Texture ? /** @type {Binding} */ (output.storage?.data) : output,
+      );
+    }
+    return { player, bindings, registers, outputs };
+  }
+
+  /** @param {(NumberArray | Texture)[]} outputs */
+  #finish(outputs) {
+    this.#hasRun = true;
+    return mapTree(this.#returned, (index) => {
+      const [output, { shape }] = [outputs[Number(index)], this.#outputs[Number(index)]];
+      if (this.#style === 'flat' || output instanceof Texture) return output;
+      const rows = present(output, shape);
+      return shape.levels.length === 0 ? rows[0] : rows;
+    });
+  }
+
+  /**
+   * @param {Handle} state
+   * @returns {Binding}
+   */
+  #dataOf(state) {
+    this.#checkIdle();
+    const { states, inputs } = this.#recorder;
+    const index = states.findIndex(({ region }) => region === state?.region);
+    if (index < 0) {
+      throw createError('ERR_ARGUMENT', `This plan has no such state as ${describe(state)}`);
+    }
+    const bound =
+      inputs.filter((input) => !(input instanceof Scalar)).length + this.#outputs.length;
+    const data = this.#alive().player.state(bound + index);
+    const { Type, length, byteLength } = state.shape;
+    if (!ArrayBuffer.isView(data)) return data.view(state.byteOffset, byteLength);
+    return new Type(data.buffer, data.byteOffset + state.byteOffset, length);
+  }
+
+  #alive() {
+    this.gpu.checkAlive();
+    if (this.#current) return this.#current;
+    throw createError('ERR_DESTROYED', 'This plan has been destroyed');
+  }
+
+  #checkIdle() {
+    if (this.#inFlight === 0) return;
+    throw createError('ERR_PIPELINE', 'This plan is still running: await its runs first');
+  }
+
+  #releaseRecording() {
+    const { routines, captured } = this.#recorder;
+    for (const { build } of routines.splice(0)) build.release();
+    for (const data of captured.splice(0)) if (!ArrayBuffer.isView(data)) data.release();
+  }
+}
+
+/**
+ * @param {Recorder} recorder
+ * @param {import('../kernel.js').Kernel} kernel
+ * @param {unknown[]} args
+ * @param {unknown} target
+ */
+function recordCall(recorder, kernel, args, target) {
+  const routine = routineOfKernel(kernel, recorder.gpu);
+  const [result, ...mapped] = recorder.call(routine, args, [target]);
+  const { keys } = routine.build;
+  if (keys === null) return result;
+  return { result, ...Object.fromEntries(keys.map((key, k) => [key, mapped[k]])) };
+}
+
+/** @param {(NumberArray | Texture)[]} outputs */
+function discard(outputs) {
+  for (const output of outputs) if (output instanceof Texture) output.delete();
+}

@@ -1,0 +1,144 @@
+// A recording, compiled for js or for an engine: all that a player needs, and no handles.
+
+import { SingleAdvice } from '../../placement/advice.js';
+import { Launch } from '../call/launch.js';
+import { Handle, Scalar, spanOf } from './handle.js';
+
+/** @typedef {import('../../engines/engine.js').Binding} Binding */
+/** @typedef {import('./handle.js').Region} Region */
+
+/**
+ * @typedef {{ buffer: number, byteOffset: number, byteLength: number }} View
+ * @typedef {{ register: number, value: number, isSeed: boolean }} Operand A number: `value` where
+ *   `register` is -1. A seed's register moves on by SEED_STEP each time that it is read.
+ * @typedef {object} ScriptLaunch
+ * @property {import('../../frontend/index.js').CompiledKernel} compiled
+ * @property {string} name
+ * @property {boolean} wait
+ * @property {number[]} size
+ * @property {View[]} views
+ * @property {Operand[]} params
+ * @typedef {{ count: Operand, register: number, steps: ScriptStep[] }} ScriptRepeat
+ * @typedef {ScriptLaunch | ScriptRepeat} ScriptStep
+ */
+
+/**
+ * Buffers are a run's inputs, then its outputs, then the rest. Constants and states have `data`.
+ * @typedef {object} Script
+ * @property {{ role: Region['role'], byteLength: number, data?: Binding }[]} buffers
+ * @property {ScriptStep[]} steps
+ * @property {number} registers
+ * @property {{ register: number, next: () => number }[]} seeds
+ * @property {SingleAdvice} [advice] to be told what its runs take
+ */
+
+/**
+ * Runs a script. `bindings` are its inputs and outputs; an output overlaps nothing, and may hold
+ * anything before. Runs happen in order, and an async one has read its inputs when it returns.
+ * @typedef {object} Player
+ * @property {(bindings: Binding[], registers: Float64Array) => void} run
+ * @property {(bindings: Binding[], registers: Float64Array) => Promise<void>} runAsync
+ * @property {(buffer: number) => Binding} state the current data of a state's buffer
+ * @property {() => import('../../engines/engine.js').Run} lastRun
+ * @property {() => Summary} summary
+ * @property {() => void} release
+ */
+
+/**
+ * @typedef {object} Summary
+ * @property {number} launches with each `repeat`'s counted once
+ * @property {number} temporaryBytes the most that intermediate results take at one time
+ * @property {boolean} native whether a run is one call into the engine
+ */
+
+export const SEED_STEP = 0x9e3779b9 | 0;
+
+/**
+ * @param {import('./recorder.js').Recorder} recorder
+ * @param {Handle[]} outputs
+ * @param {'js' | 'native'} target
+ * @returns {Script} whose states follow its outputs
+ */
+export function writeScript(recorder, outputs, target) {
+  /** @type {Script} */
+  const script = { buffers: [], steps: [], registers: recorder.registers, seeds: [] };
+  if (recorder.routines.some(({ build }) => build.isDoubleByDefault)) {
+    script.advice = new SingleAdvice('A plan');
+  }
+  /** @type {Map<object, number>} */
+  const numbers = new Map();
+  /** @type {(key: object, buffer: Script['buffers'][number]) => number} */
+  const numberOf = (key, { role, byteLength, data }) => {
+    const number = numbers.get(key) ?? script.buffers.push({ role, byteLength, data }) - 1;
+    numbers.set(key, number);
+    return number;
+  };
+  for (const handle of [...recorder.inputs, ...outputs, ...recorder.states]) {
+    if (handle instanceof Handle) numberOf(handle.region, handle.region);
+  }
+
+  /** @param {Handle} handle */
+  const viewOf = (handle) => {
+    const { region, start, end } = spanOf(handle);
+    return { buffer: numberOf(region, region), byteOffset: start, byteLength: end - start };
+  };
+  /** @param {Binding} data one of a kernel's own constants or tables */
+  const fixedView = (data) => {
+    const { byteLength } = data;
+    const buffer = numberOf(data, { role: 'constant', byteLength, data });
+    return { buffer, byteOffset: 0, byteLength };
+  };
+
+  /**
+   * @param {import('./recorder.js').Step} step
+   * @returns {ScriptStep}
+   */
+  const compile = (step) => {
+    if (step.kind === 'repeat') {
+      const steps = step.block.steps.map(compile);
+      return { count: operandOf(step.count), register: step.index.register, steps };
+    }
+    const { routine, args } = step;
+    const { build, grid } = routine;
+    const { compiled, fixedBuffers, fixedParams } = new Launch(build, step.forms, grid, target);
+    const views = compiled.buffers.map((source, i) => {
+      if (source.from === 'argument') return viewOf(/** @type {Handle} */ (args[source.index]));
+      if (source.from === 'output') return viewOf(step.outputs[source.index]);
+      return fixedView(/** @type {Binding} */ (fixedBuffers[i]));
+    });
+    const params = compiled.params.map((source, i) => {
+      if (source.from === 'argument') return operandOf(args[source.index]);
+      if (source.from !== 'seed') return operandOf(fixedParams[i]);
+      script.seeds.push({ register: script.registers, next: routine.nextSeed });
+      return { register: script.registers++, value: 0, isSeed: true };
+    });
+    const [x, y = 1, z = 1] = grid.threads;
+    const wait = Boolean(build.signature.checkBounds);
+    const explained = step.explain ? explaining(compiled, step.explain) : compiled;
+    return { compiled: explained, name: step.label, wait, size: [x, y, z], views, params };
+  };
+  script.steps = recorder.root.steps.map(compile);
+  return script;
+}
+
+/**
+ * @param {ScriptLaunch['compiled']} compiled
+ * @param {(index: number) => string} explain
+ */
+function explaining(compiled, explain) {
+  return { ...compiled, faults: compiled.faults.map((fault) => ({ ...fault, explain })) };
+}
+
+/** @param {unknown} value a number or a Scalar */
+function operandOf(value) {
+  if (value instanceof Scalar) return { register: value.register, value: 0, isSeed: false };
+  return { register: -1, value: Number(value), isSeed: false };
+}
+
+/**
+ * @param {ScriptStep[]} steps
+ * @returns {ScriptLaunch[]} in order, with each repeat's once
+ */
+export function launchesOf(steps) {
+  return steps.flatMap((step) => ('steps' in step ? launchesOf(step.steps) : [step]));
+}

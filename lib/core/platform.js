@@ -1,0 +1,56 @@
+// What differs between Node.js and a browser. Each entry point fills this in once.
+
+/**
+ * Pixels as `ImageData` holds them: RGBA bytes, the top row first.
+ * @typedef {{ data: Uint8ClampedArray | Uint8Array, width: number, height: number }} Picture
+ */
+
+/**
+ * @typedef {object} Canvas
+ * @property {number} width
+ * @property {number} height
+ * @property {(kind: string) => unknown} [getContext]
+ */
+
+/**
+ * @typedef {object} Platform
+ * @property {string[]} backends those that `mode` may pin, apart from 'js'
+ * @property {() => import('../engines/engine.js').Engine | null} loadEngine
+ * @property {() => string} whyNoEngine
+ * @property {() => string | undefined} [defaultDevice] for a `GPU` that names none
+ * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
+ * @property {() => Promise<boolean>} [hasWebGPUAdapter]
+ * @property {() => Canvas} [createCanvas] for a `GPU` that is given none
+ * @property {(canvas: Canvas, frame: import('../api/texture.js').Texture) => void | Promise<void>} [draw]
+ *   Shows a graphical kernel's result, in place of `draw` in pictures.js.
+ * @property {(work: import('../frontend/index.js').Work, options: { reproducible?: boolean,
+ *   advice?: import('../placement/advice.js').SingleAdvice }) =>
+ *   Placer} [createSite] where a launch costs far more than a native one
+ */
+
+/**
+ * Decides between js and the engine, as lib/placement/site.js does. `follow` is given each async
+ * call that went to the engine, and `explain` may add to the engine's reason for a run.
+ * @typedef {Pick<import('../placement/site.js').Site, 'credit' | 'begin' | 'end' | 'stayOnJs' | 'reason'>
+ *   & { follow?(call: Promise<unknown>): void, explain?(reason: string): string }} Placer
+ */
+
+/** @type {Platform} */
+export const platform = {
+  backends: [],
+  loadEngine: () => null,
+  whyNoEngine: () => 'this build has only the js backend',
+};
+
+/** @param {Platform} parts */
+export function setPlatform(parts) {
+  Object.assign(platform, parts);
+}
+
+/** The method by which Node.js's console prints an object. */
+export const inspect = Symbol.for('nodejs.util.inspect.custom');
+
+/** `Symbol.dispose`, or the stand-in that compilers use where the language lacks it. */
+export const dispose = /** @type {typeof Symbol.dispose} */ (
+  Symbol.dispose ?? Symbol.for('Symbol.dispose')
+);

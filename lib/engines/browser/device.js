@@ -1,0 +1,78 @@
+// What the rest of the engine asks of WebGL2 and WebGPU.
+
+/**
+ * How some bytes lie on a device. Memory with equal keys is interchangeable.
+ * @typedef {object} Format
+ * @property {string} key
+ * @property {number} bytes taken on the device
+ * @property {number} lanes words in a texel
+ * @property {number} rowShift log2 of the texture's width
+ * @property {number} rows
+ */
+
+/**
+ * @typedef {object} WebDevice
+ * @property {import('../engine.js').Device} info
+ * @property {() => boolean} isLost
+ * @property {(byteLength: number, lanes?: number) => Format} formatFor
+ * @property {(format: Format) => object} create
+ * @property {(block: Block) => void} destroy
+ * @property {(block: Block, words: Uint32Array) => void} upload
+ * @property {(block: Block, words: Uint32Array) => void} download Fills `words` from the block's
+ *   start, or throws if the device cannot be waited for.
+ * @property {(block: Block, words: Uint32Array) => Promise<void>} downloadAsync Gives the words as
+ *   they are now, even if the block is then reused.
+ */
+
+/** @typedef {import('./memory.js').Block} Block */
+
+import { createError } from '../../core/errors.js';
+
+/** Few enough for the weakest GPU to finish long before its watchdog resets it. */
+const OPERATIONS_PER_SLICE = 4e9;
+
+/**
+ * How many pieces of work may go to a device in one submission.
+ * @param {number} operations in each piece
+ */
+export const sliceLength = (operations) =>
+  Math.ceil(OPERATIONS_PER_SLICE / Math.max(operations, 1));
+
+/**
+ * Browsers do not say what kind a device is, so its name has to.
+ * @param {'webgl2' | 'webgpu'} backend
+ * @param {string} name
+ * @returns {import('../engine.js').Device}
+ */
+export function describeDevice(backend, name) {
+  const isSoftware = /swiftshader|llvmpipe|softpipe|basic render|software/i.test(name);
+  const isDiscrete = /nvidia|geforce|radeon (rx|pro)|\barc\b.* [ab]\d/i.test(name);
+  return {
+    id: `${backend}:0`,
+    name,
+    backend,
+    type: isSoftware ? 'software' : isDiscrete ? 'discrete' : 'integrated',
+    memory: 0,
+    unifiedMemory: false,
+    driver: '',
+    float64: false,
+    keepsNaN: true,
+  };
+}
+
+/**
+ * @param {string} what such as 'WebGL2 context'
+ * @param {string} [why]
+ */
+export function lostError(what, why) {
+  return createError('ERR_DEVICE', `The ${what} was lost${why ? ` (${why})` : ''}.`);
+}
+
+/**
+ * What a launch throws when its kernel has reached a `fail` instruction.
+ * @param {Uint32Array} words the fault's code and detail
+ */
+export function faultError([code, detail]) {
+  const error = createError('ERR_LOOP_LIMIT', 'A loop in a kernel did not end within its budget');
+  return Object.assign(error, { fault: { code, detail: detail | 0 } });
+}

@@ -1,0 +1,148 @@
+// A plan in the core, which runs all of it in one call.
+
+import { wordsOf } from '../../api/call/build.js';
+import { faultError } from '../../frontend/index.js';
+import { residentCopy } from '../replay/engine-player.js';
+import { NativeBuffer } from './buffer.js';
+import { advise, runOf } from './reasons.js';
+
+/** @typedef {import('../engine.js').Binding} Binding */
+/** @typedef {import('../../api/plan/script.js').Player} Player */
+/** @typedef {import('../../api/plan/script.js').Script} Script */
+
+/** In the order of bk_plan_role and of bk_step_kind. */
+const ROLES = ['temporary', 'input', 'output', 'constant', 'state'];
+const [LAUNCH, REPEAT, END] = [0, 1, 2];
+
+/** @implements {Player} */
+export class NativePlan {
+  #addon;
+  #devices;
+  #handle;
+  #kept;
+  #faults;
+  #advice;
+  /** @type {Float64Array} */
+  #ranges = new Float64Array(0);
+
+  /**
+   * @param {import('./context.js').NativeContext} context
+   * @param {Script} script
+   */
+  constructor(context, script) {
+    const { addon, devices, handle } = context;
+    const { numbers, kernels, faults } = encodeScript(script);
+    this.#addon = addon;
+    this.#devices = devices;
+    this.#faults = faults;
+    this.#advice = script.advice;
+    this.#kept = script.buffers.map(({ data }) => data && residentCopy(context, data));
+    const kept = this.#kept.filter((resident) => resident !== undefined);
+    this.#handle = addon.createPlan(this, handle, numbers, kernels, this.#describe(kept), kept);
+  }
+
+  /** @type {Player['run']} */
+  run(bindings, registers) {
+    this.#count();
+    try {
+      this.#addon.runPlan(this, this.#handle, this.#describe(bindings), bindings, registers);
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  /** @type {Player['runAsync']} */
+  async runAsync(bindings, registers) {
+    this.#count();
+    try {
+      const ranges = this.#describe(bindings);
+      await this.#addon.runPlanAsync(this, this.#handle, ranges, bindings, registers);
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  /** @param {number} buffer */
+  state(buffer) {
+    return /** @type {Binding} */ (this.#kept[buffer]);
+  }
+
+  lastRun() {
+    return runOf(this.#addon.lastReport(this.#handle), this.#devices);
+  }
+
+  summary() {
+    return { ...this.#addon.summarisePlan(this.#handle), native: true };
+  }
+
+  release() {
+    this.#addon.release(this.#handle);
+    for (const resident of this.#kept) resident?.release();
+  }
+
+  #count() {
+    if (this.#advice?.count()) advise(this.#advice, this.#addon.lastReport(this.#handle));
+  }
+
+  /**
+   * Lays ranges out as src/bindings/node/plans.cc reads them.
+   * @param {Binding[]} bindings
+   */
+  #describe(bindings) {
+    if (this.#ranges.length !== 3 * bindings.length) {
+      this.#ranges = new Float64Array(3 * bindings.length);
+    }
+    const ranges = this.#ranges;
+    bindings.forEach((binding, i) => {
+      ranges[3 * i] = binding instanceof NativeBuffer ? binding.handle : 0;
+      ranges[3 * i + 1] = binding instanceof NativeBuffer ? binding.byteOffset : 0;
+      ranges[3 * i + 2] = binding.byteLength;
+    });
+    return ranges;
+  }
+
+  /** @param {unknown} error */
+  #explain(error) {
+    const { fault } = /** @type {Partial<import('../engine.js').FaultError>} */ (error);
+    return fault?.code ? faultError({ faults: this.#faults }, fault) : error;
+  }
+}
+
+/**
+ * The script as bk_plan_desc has it.
+ * @param {Script} script
+ */
+function encodeScript({ buffers, steps, registers }) {
+  const numbers = [buffers.length, 0, registers];
+  /** @type {import('./addon.js').PlanKernel[]} */
+  const kernels = [];
+  /** @type {import('../../frontend/types.js').FaultInfo[]} of all launches, one after another */
+  const faults = [];
+  for (const { role, byteLength } of buffers) numbers.push(ROLES.indexOf(role), byteLength);
+
+  /** @param {import('../../api/plan/script.js').Operand} operand */
+  const addNumber = ({ register, isSeed, value }) => numbers.push(register + 1, +isSeed, value);
+  /** @param {number[]} fields */
+  const addStep = (...fields) => {
+    numbers[1]++;
+    numbers.push(...fields);
+  };
+  /** @param {import('../../api/plan/script.js').ScriptStep} step */
+  const add = (step) => {
+    if ('steps' in step) {
+      addStep(REPEAT, step.register);
+      addNumber(step.count);
+      step.steps.forEach(add);
+      addStep(END);
+      return;
+    }
+    const { compiled, name, wait } = step;
+    addStep(LAUNCH, kernels.length, faults.length, ...step.size);
+    kernels.push({ words: wordsOf(compiled), name, wait });
+    if (wait) faults.push(...compiled.faults);
+    for (const view of step.views) numbers.push(view.buffer, view.byteOffset, view.byteLength);
+    step.params.forEach(addNumber);
+  };
+  steps.forEach(add);
+  return { numbers: Float64Array.from(numbers), kernels, faults };
+}

@@ -1,0 +1,26 @@
+// Memory for results. It stays an ordinary ArrayBuffer, which can be transferred, is collected in
+// a synchronous loop and is allowed in Electron. What can be saved is the zeroing, and most faults.
+
+import { createError } from '../../core/errors.js';
+
+/** Below this, zeroing costs less than a Buffer does. */
+const UNZEROED_FROM = 32 << 10;
+const HUGE_PAGES_FROM = 2 << 20;
+
+/**
+ * @template {import('../engine.js').NumberArray} T
+ * @param {import('./addon.js').Addon} addon
+ * @param {import('../engine.js').ArrayType<T>} Type
+ * @param {number} length
+ */
+export function createResult(addon, Type, length) {
+  const bytes = length * Type.BYTES_PER_ELEMENT;
+  try {
+    if (bytes < UNZEROED_FROM) return new Type(length);
+    const array = new Type(Buffer.allocUnsafeSlow(bytes).buffer);
+    if (bytes >= HUGE_PAGES_FROM) addon.adviseLarge(array);
+    return array;
+  } catch (cause) {
+    throw createError('ERR_OUT_OF_MEMORY', `There is no room for ${bytes} bytes`, { cause });
+  }
+}

@@ -1,0 +1,171 @@
+// Makes one recording function serve alone, inside a plan and inside a pipeline.
+
+import { isPicture } from '../../api/arguments/pictures.js';
+import { GPU } from '../../api/gpu.js';
+import { PlanCache } from '../../api/plan/cache.js';
+import { Handle, Scalar } from '../../api/plan/handle.js';
+import { Recorder, keepingForOps } from '../../api/plan/recorder.js';
+import { Trace } from '../../api/plan/trace.js';
+import { isPlainObject } from '../../api/plan/tree.js';
+import { Texture } from '../../api/texture.js';
+import { describe } from '../../core/describe.js';
+import { isList } from '../../core/elements.js';
+import { createError } from '../../core/errors.js';
+import { storing } from './settings.js';
+
+/**
+ * @template Options
+ * @typedef {object} Definition
+ * @property {string} name
+ * @property {string[]} arrays names of its array arguments. One that ends in '?' may be left out.
+ * @property {string[]} [options] names of the options that it takes, all of them plain data
+ * @property {(given: Record<string, unknown>) => string[] | null} [keys] of its results, where it
+ *   gives an object of several. `given` has the arrays by name.
+ * @property {(plan: Recorder, arrays: Record<string, Handle>, options: Options) =>
+ *   Handle | Record<string, Handle>} record
+ * @property {(results: Record<string, unknown>) => unknown} [finish] changes what it gives alone
+ */
+
+const PLANS_KEPT = 64;
+
+/** @type {WeakMap<GPU, PlanCache>} */
+const caches = new WeakMap();
+
+/**
+ * The op is called as `op(where, ...arrays, options)`. On a Recorder it gives handles. On a GPU it
+ * runs at once, and gives what a kernel would, or Textures if its first array is one.
+ * @template Options
+ * @param {Definition<Options>} definition
+ * @returns {(where: GPU | Recorder, ...args: unknown[]) => unknown}
+ */
+export function defineOp(definition) {
+  const { name } = definition;
+  /** @type {(where: GPU | Recorder, args: unknown[]) => unknown} */
+  const call = (where, args) => {
+    if (!(where instanceof GPU || where instanceof Recorder)) {
+      throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
+    }
+    const last = args.at(-1);
+    const hasOptions = isPlainObject(last) && !isPicture(last);
+    const options = hasOptions ? checkOptions(definition, args.pop()) : {};
+    const given = nameArrays(definition, args);
+    const names = Object.keys(given);
+    const values = Object.values(given);
+
+    /** @type {(recorder: Recorder, arrays: unknown[]) => Handle | Record<string, Handle>} */
+    const record = (recorder, arrays) => {
+      const handles = arrays.map((array, i) => [
+        names[i],
+        handleOf(recorder, array, name, names[i]),
+      ]);
+      const typed = /** @type {Options} */ (options);
+      const { defaults } = recorder;
+      // These kernels count on reading 0 past the end, and take their arithmetic from their data.
+      recorder.defaults = { checkBounds: false, ...storing('float32') };
+      try {
+        return recorder.label(name, () =>
+          definition.record(recorder, Object.fromEntries(handles), typed),
+        );
+      } finally {
+        recorder.defaults = defaults;
+      }
+    };
+    if (where instanceof Recorder) return record(where, values);
+    if (Trace.current) return trace(Trace.current, record, values, definition.keys?.(given));
+
+    if (!caches.has(where)) caches.set(where, new PlanCache(where, PLANS_KEPT));
+    const { plan, inputs } = /** @type {PlanCache} */ (caches.get(where)).find({
+      key: `${name} ${names} ${JSON.stringify(options, exactly)}`,
+      args: values,
+      labelOf: (i) => `${name}'s "${names[i]}"`,
+      keepingOf: () => keepingForOps(where),
+      results: values[0] instanceof Texture ? 'textures' : 'rows',
+      record,
+    });
+    /** @param {unknown} results */
+    const finish = (results) => definition.finish?.(Object(results)) ?? results;
+    if (where.defaults.asyncMode) return plan.runAsync(...inputs).then(finish);
+    return finish(plan.run(...inputs));
+  };
+  return (where, ...args) => {
+    const isAsync = where instanceof GPU && where.defaults.asyncMode && !Trace.current;
+    return isAsync ? new Promise((resolve) => resolve(call(where, args))) : call(where, args);
+  };
+}
+
+/** @type {(key: string, value: unknown) => unknown} JSON has no NaN or infinities */
+const exactly = (_, value) =>
+  typeof value === 'number' && !isFinite(value) ? [`${value}`] : value;
+
+/**
+ * @param {{ name: string, options?: string[] }} definition
+ * @param {unknown} given
+ */
+function checkOptions({ name, options: known = [] }, given) {
+  const entries = Object.entries(Object(given)).map(([key, value]) => {
+    if (known.includes(key)) return [key, copyOption(value, `${name}'s "${key}"`)];
+    const takes = known.length > 0 ? `It takes ${known.join(', ')}` : 'It takes none';
+    throw createError('ERR_SETTING', `${name} has no option "${key}". ${takes}.`);
+  });
+  return Object.fromEntries(entries);
+}
+
+/**
+ * Options are the key of a cached plan, and a pipeline keeps them, so they must be plain data.
+ * @param {unknown} value
+ * @param {string} label
+ * @param {number} [depth] of the lists that it may be
+ * @returns {unknown}
+ */
+function copyOption(value, label, depth = 2) {
+  if (value == null || ['number', 'string', 'boolean'].includes(typeof value)) return value;
+  if (isList(value) && depth > 0) {
+    return Array.from(value, (item) => copyOption(item, label, depth - 1));
+  }
+  throw createError('ERR_SETTING', `${label} cannot be ${describe(value)}`);
+}
+
+/**
+ * @param {{ name: string, arrays: string[] }} definition
+ * @param {unknown[]} args
+ */
+function nameArrays({ name, arrays }, args) {
+  /** @type {Record<string, unknown>} */
+  const given = {};
+  arrays.forEach((declared, i) => {
+    if (args[i] != null) given[declared.replace('?', '')] = args[i];
+    else if (!declared.endsWith('?'))
+      throw createError('ERR_ARGUMENT', `${name} needs "${declared}"`);
+  });
+  if (args.slice(arrays.length).every((extra) => extra === undefined)) return given;
+  throw createError('ERR_ARGUMENT', `${name} takes ${arrays.join(', ')} and an object of options`);
+}
+
+/**
+ * @param {Recorder} recorder
+ * @param {unknown} value
+ * @param {string} op
+ * @param {string} name
+ */
+function handleOf(recorder, value, op, name) {
+  if (typeof value !== 'object' || value instanceof Scalar) {
+    throw createError('ERR_ARGUMENT', `${op}'s "${name}" must be an array`);
+  }
+  return value instanceof Handle ? recorder.check(value) : recorder.operand(value);
+}
+
+/**
+ * @param {Trace} current
+ * @param {(recorder: Recorder, arrays: unknown[]) => Handle | Record<string, Handle>} record
+ * @param {unknown[]} values
+ * @param {string[] | null | undefined} keys
+ */
+function trace(current, record, values, keys) {
+  /** @type {import('../../api/plan/trace.js').Action} */
+  const action = (recorder, arrays) => {
+    const result = record(recorder, arrays);
+    return result instanceof Handle ? [result] : (keys ?? []).map((key) => result[key]);
+  };
+  const tokens = current.note(action, values, keys?.length ?? 1);
+  return keys ? Object.fromEntries(keys.map((key, k) => [key, tokens[k]])) : tokens[0];
+}
