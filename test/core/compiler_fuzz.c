@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "compiler/pipeline.h"
 #include "compiler/gpu/print/shader.h"
 #include "compiler/ir/decode.h"
 #include "compiler/ir/print.h"
 #include "compiler/ir/validate.h"
+#include "compiler/pipeline.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"

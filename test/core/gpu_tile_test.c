@@ -72,9 +72,9 @@ static bk_gpu_kernel prepare(const bk_ir *ir, const bk_facts *facts, const bk_gp
   bk_gpu_kernel kernel;
   bk_error error = {0};
   bk_source source = {ir, .facts = facts};
-  if (!CHECK(bk_compile_for_gpu(&source, limits, &bk_find_target("opencl")->shader, &kernel,
-                                &error) &&
-             bk_ir_validate(kernel.ir, BK_IR_INTERNAL, &error))) {
+  if (!CHECK(
+          bk_compile_for_gpu(&source, limits, &bk_find_target("opencl")->shader, &kernel, &error) &&
+          bk_ir_validate(kernel.ir, BK_IR_INTERNAL, &error))) {
     printf("%s\n", error.message);
   }
   test_need(kernel.ir);
@@ -184,10 +184,12 @@ static void a_reproducible_sum_keeps_its_order(bk_backend_device *device) {
   test_case *c = product_case(product, 33, 18, 50);
   c->ir->reproducible = true;
   test_random random = {1};
-  for (int b = 0; b < 2; b++) {
-    for (int32_t i = 0; i < c->lengths[b]; i++) {
-      ((float *)c->data[b])[i] = (float)test_between(&random, -999999, 999999) / 7;
-    }
+  // Products with powers of two are exact, so it does not matter whether the device fuses them.
+  for (int32_t i = 0; i < c->lengths[0]; i++) {
+    ((float *)c->data[0])[i] = (float)test_between(&random, -999999, 999999) / 7;
+  }
+  for (int32_t i = 0; i < c->lengths[1]; i++) {
+    ((float *)c->data[1])[i] = (float)(1 << test_between(&random, 0, 12));
   }
   check_tiled(device, c, TEST_KNOWS_ALL);
 }

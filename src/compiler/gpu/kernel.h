@@ -35,7 +35,7 @@ static inline const bk_scalar *bk_gpu_param(const bk_gpu_kernel *kernel, const b
 }
 
 // Chooses the kernel's workgroups and, unless `plain`, tiles the program where that pays.
-const bk_program *bk_gpu_shaped(const bk_program *program, const bk_gpu_limits *limits, bool plain,
+const bk_program *bk_gpu_shaped(const bk_program *program, const bk_gpu_limits *device, bool plain,
                                 bk_gpu_kernel *kernel);
 // Copies the program, and what the printer needs to know of it, out of its arena.
 void bk_gpu_kernel_finish(const bk_program *program, bk_gpu_kernel *kernel);

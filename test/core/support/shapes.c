@@ -56,15 +56,16 @@ test_case *test_stencil(int32_t width, int32_t height, int32_t radius, test_bord
   bk_text_add(&text,
               "%0 = const 0; %1 = const 1; %zero = const.f32 0; %x = thread 0; %y = thread 1;"
               "%sizex = size 0; %sizey = size 1;"
-              "%rows = loop %side %zero; %turny = iteration %rows; %outer = carried 0 %rows;");
+              "%rows = loop %side %zero; %iterationy = iteration %rows; %outer = carried 0 %rows;");
   add_neighbour(&text, 'y', border);
   bk_text_add(
       &text,
-      "%columns = loop %side %outer; %turnx = iteration %columns; %sum = carried 0 %columns;");
+      "%columns = loop %side %outer; %iterationx = iteration %columns; %sum = carried 0 %columns;");
   add_neighbour(&text, 'x', border);
-  bk_text_add(&text,
-              "%p = mul %aty %sizex; %i = add %p %atx; %q = mul %turny %side; %j = add %q %turnx;"
-              "%a = load 0 %i; %b = load 1 %j; %term = mul %a %b; %next = add %sum %term;");
+  bk_text_add(
+      &text,
+      "%p = mul %aty %sizex; %i = add %p %atx; %q = mul %iterationy %side; %j = add %q %iterationx;"
+      "%a = load 0 %i; %b = load 1 %j; %term = mul %a %b; %next = add %sum %term;");
   bk_text_add(&text, border == TEST_GUARDED
                          ? "%in = and %inx %iny; %kept = select %in %next %sum; end_loop %kept;"
                          : "end_loop %next;");
