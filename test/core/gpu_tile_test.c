@@ -4,6 +4,8 @@
 
 #include "backends/gpu/gpu.h"
 #include "compiler/ir/validate.h"
+#include "compiler/pipeline.h"
+#include "compiler/targets.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
@@ -69,8 +71,10 @@ static test_case *product_case(const char *text, int32_t width, int32_t height, 
 static bk_gpu_kernel prepare(const bk_ir *ir, const bk_facts *facts, const bk_gpu_limits *limits) {
   bk_gpu_kernel kernel;
   bk_error error = {0};
-  if (!CHECK(bk_gpu_prepare(ir, facts, limits, false, &kernel, &error) &&
-             bk_ir_validate(kernel.ir, BK_IR_INTERNAL, &error))) {
+  bk_source source = {ir, .facts = facts};
+  if (!CHECK(
+          bk_compile_for_gpu(&source, limits, &bk_find_target("opencl")->shader, &kernel, &error) &&
+          bk_ir_validate(kernel.ir, BK_IR_INTERNAL, &error))) {
     printf("%s\n", error.message);
   }
   test_need(kernel.ir);
@@ -180,10 +184,12 @@ static void a_reproducible_sum_keeps_its_order(bk_backend_device *device) {
   test_case *c = product_case(product, 33, 18, 50);
   c->ir->reproducible = true;
   test_random random = {1};
-  for (int b = 0; b < 2; b++) {
-    for (int32_t i = 0; i < c->lengths[b]; i++) {
-      ((float *)c->data[b])[i] = (float)test_between(&random, -999999, 999999) / 7;
-    }
+  // Products with powers of two are exact, so it does not matter whether the device fuses them.
+  for (int32_t i = 0; i < c->lengths[0]; i++) {
+    ((float *)c->data[0])[i] = (float)test_between(&random, -999999, 999999) / 7;
+  }
+  for (int32_t i = 0; i < c->lengths[1]; i++) {
+    ((float *)c->data[1])[i] = (float)(1 << test_between(&random, 0, 12));
   }
   check_tiled(device, c, TEST_KNOWS_ALL);
 }
