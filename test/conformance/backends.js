@@ -28,3 +28,10 @@ export function canTest(t, mode) {
   else if (reason) t.pass(mode, { skip: reason });
   return !reason;
 }
+
+/** The values of BREAKEVEN_ISA that this processor accepts, the one in use first. */
+export function instructionSets() {
+  const { driver = '' } = GPU.devices().find(({ backend }) => backend === 'simd') ?? {};
+  if (driver.startsWith('AVX-512')) return ['avx512', 'avx2'];
+  return driver.startsWith('AVX2') ? ['avx2'] : [];
+}

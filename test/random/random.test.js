@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 import t from 'tap';
 
-import { canTest } from '../conformance/backends.js';
+import { canTest, instructionSets } from '../conformance/backends.js';
 
 /** Kernels with the optimiser on and off. Drivers take a good part of a second to compile one. */
 const RUNS = [
@@ -22,8 +22,19 @@ const script = fileURLToPath(new URL('run.js', import.meta.url));
 
 t.setTimeout(300_000);
 
-for (const [mode, precision, ...counts] of RUNS) {
-  t.test(`${mode} in ${precision}`, async (t) => {
+/** The processor's best instruction set gets all of simd's kernels, and any other a quarter. */
+const lesser = instructionSets()
+  .slice(1)
+  .flatMap((isa) =>
+    RUNS.filter(([mode]) => mode === 'simd').map(([mode, precision, ...counts]) => ({
+      run: [mode, precision, ...counts.map((count) => count / 4)],
+      env: { BREAKEVEN_ISA: isa },
+    })),
+  );
+
+for (const { run, env } of [...RUNS.map((run) => ({ run, env: {} })), ...lesser]) {
+  const [mode, precision, ...counts] = run;
+  t.test(`${env.BREAKEVEN_ISA ?? mode} in ${precision}`, async (t) => {
     if (!canTest(t, mode)) return;
     counts.forEach((count, plain) => {
       const { stdout, stderr } = spawnSync(
@@ -40,7 +51,7 @@ for (const [mode, precision, ...counts] of RUNS) {
           1 + plain,
           '--no-shrink',
         ],
-        { encoding: 'utf8', env: { ...process.env, BREAKEVEN_OPTIMISE: plain ? '0' : '1' } },
+        { encoding: 'utf8', env: { ...process.env, ...env, BREAKEVEN_OPTIMISE: plain ? '0' : '1' } },
       );
       t.match(stdout + stderr, `${count} kernels agree`, plain ? 'not optimised' : 'optimised');
     });

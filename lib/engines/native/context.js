@@ -30,6 +30,7 @@ export class NativeContext {
   constructor(addon, devices, { backend, device, cpuThreads = 0, memoryLimit = 0 }) {
     this.addon = addon;
     this.devices = devices;
+    devices.checkInstructionSet();
     const automatic = backend === undefined && device === undefined;
     this.device = automatic ? null : devices.select(backend, device);
     this.handle = addon.createContext(

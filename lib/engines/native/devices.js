@@ -23,14 +23,17 @@ export class Devices {
   #listing(backend) {
     if (!this.#listings[backend]) {
       const { devices, why } = this.#addon.listDevices(backend);
-      // Falling back to JavaScript would hide that the instruction set was not the one asked for.
-      if (backend === 0 && devices.length === 0 && process.env.BREAKEVEN_ISA) {
-        throw createError('ERR_SETTING', why);
-      }
       const named = devices.map((device, i) => ({ id: `${device.backend}:${i}`, ...device }));
       this.#listings[backend] = { devices: named, why };
     }
     return this.#listings[backend];
+  }
+
+  /** Falling back to JavaScript would hide that the instruction set was not the one asked for. */
+  checkInstructionSet() {
+    if (!process.env.BREAKEVEN_ISA) return;
+    const { devices, why } = this.#listing(0);
+    if (devices.length === 0) throw createError('ERR_SETTING', why);
   }
 
   /** @param {string} [backend] */

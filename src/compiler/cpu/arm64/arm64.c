@@ -6,36 +6,36 @@ enum { STACK = 31 };
 
 void arm_move_immediate(bk_assembler *as, unsigned to, uint32_t value) {
   if (value >> 16 == UINT16_MAX) {
-    bk_put_word(as, 0x12800000 | (~value & UINT16_MAX) << 5 | to);  // movn
+    bk_put_word(as, A64_MOVN | (~value & UINT16_MAX) << 5 | to);
     return;
   }
-  bk_put_word(as, 0x52800000 | (value & UINT16_MAX) << 5 | to);          // movz
-  if (value >> 16) bk_put_word(as, 0x72a00000 | value >> 16 << 5 | to);  // movk
+  bk_put_word(as, A64_MOVZ | (value & UINT16_MAX) << 5 | to);
+  if (value >> 16) bk_put_word(as, A64_MOVK_HIGH | value >> 16 << 5 | to);
 }
 
 unsigned arm_offset(bk_assembler *as, unsigned to, unsigned base, int32_t offset) {
   if (!offset) return base;
   if (offset > -4096 && offset < 4096) {
     uint32_t opcode =
-        offset > 0 ? 0x91000000 | (uint32_t)offset << 10 : 0xd1000000 | (uint32_t)-offset << 10;
+        offset > 0 ? A64_ADD_X_IMM | (uint32_t)offset << 10 : A64_SUB_X_IMM | (uint32_t)-offset << 10;
     arm_put(as, opcode, to, base, 0);
   } else {
     arm_move_immediate(as, ARM_SCRATCH + 1, (uint32_t)offset);
-    arm_put(as, 0x8b20c000, to, base, ARM_SCRATCH + 1);  // add, sxtw
+    arm_put(as, A64_ADD_X_SXTW, to, base, ARM_SCRATCH + 1);
   }
   return to;
 }
 
 void arm_access(bk_assembler *as, uint32_t opcode, int shift, unsigned value, unsigned base,
                 int32_t offset) {
-  const uint32_t unscaled = opcode & ~(1U << 24);
+  const uint32_t unscaled = opcode & ~A64_SCALED_OFFSET;
   if (offset >= 0 && offset >> shift < 4096 && !(offset & ((1 << shift) - 1))) {
     arm_put(as, opcode | (uint32_t)offset >> shift << 10, value, base, 0);
   } else if (offset >= -256 && offset < 256) {
     arm_put(as, unscaled | (offset & 0x1ffU) << 12, value, base, 0);
   } else {
     arm_move_immediate(as, ARM_SCRATCH + 1, (uint32_t)offset);
-    arm_put(as, unscaled | 0x0020c800, value, base, ARM_SCRATCH + 1);  // register offset, sxtw
+    arm_put(as, unscaled | A64_SXTW_OFFSET, value, base, ARM_SCRATCH + 1);
   }
 }
 
@@ -44,37 +44,35 @@ unsigned arm_indexed_base(bk_assembler *as, const bk_machine_instr *instr) {
   unsigned base = sources[0].where ? arm_general(sources[0].at) : ARM_FRAME;
   if (!sources[1].where || instr->op == BK_V_GATHER) return base;
   uint32_t shift = (uint32_t)bk_element_shift(instr->detail);
-  arm_put(as, 0x8b000000 | shift << 10, ARM_SCRATCH, base, arm_general(sources[1].at));
+  arm_put(as, A64_ADD_X | shift << 10, ARM_SCRATCH, base, arm_general(sources[1].at));
   return ARM_SCRATCH;
 }
 
 // The low halves of v8 to v15 are the caller's to keep.
 static void enter(bk_assembler *as) {
   for (unsigned number = 8; number < 16; number += 2) {
-    arm_put(as, 0x6dbf0000 | (number + 1) << 10, number, STACK, 0);  // stp, pre-indexed by -16
+    arm_put(as, A64_STP_D_PUSH | (number + 1) << 10, number, STACK, 0);
   }
   uint32_t to_pool = as->bytes.count;
-  arm_put(as, 0x10000000, ARM_POOL, 0, 0);  // adr
+  arm_put(as, A64_ADR, ARM_POOL, 0, 0);
   arm_offset(as, ARM_POOL, ARM_POOL, -(int32_t)to_pool);
 }
 
 static void leave(bk_assembler *as) {
   for (unsigned number = 14; number >= 8; number -= 2) {
-    arm_put(as, 0x6cc10000 | (number + 1) << 10, number, STACK, 0);  // ldp, post-indexed by 16
+    arm_put(as, A64_LDP_D_POP | (number + 1) << 10, number, STACK, 0);
   }
-  bk_put_word(as, 0xd65f03c0);
+  bk_put_word(as, A64_RET);
 }
 
-static const uint32_t JUMP = 0x14000000;
-static const uint32_t BRANCH_IF = 0x54000000;
 
 static void branch(bk_assembler *as, const bk_machine_instr *instr, bool may_be_far) {
   bool is_conditional = instr->detail != BK_ALWAYS;
   if (is_conditional && may_be_far) {
-    bk_put_word(as, BRANCH_IF | 2 << 5 | arm_condition(instr->detail ^ 1U));
+    bk_put_word(as, A64_B_COND | 2 << 5 | arm_condition(instr->detail ^ 1U));
   }
   bk_refer_to(as, instr->imm);
-  bk_put_word(as, is_conditional && !may_be_far ? BRANCH_IF | arm_condition(instr->detail) : JUMP);
+  bk_put_word(as, is_conditional && !may_be_far ? A64_B_COND | arm_condition(instr->detail) : A64_B);
 }
 
 static bk_bytes encode(bk_arena *arena, const bk_machine_code *code) {
@@ -94,7 +92,7 @@ static bk_bytes encode(bk_arena *arena, const bk_machine_code *code) {
   for (uint32_t i = 0; i < as.fixups.count; i++) {
     bk_fixup fixup = as.fixups.items[i];
     uint32_t words = (as.labels[fixup.label] - fixup.at) >> 2;
-    bool is_jump = as.bytes.items[fixup.at + 3] == JUMP >> 24;
+    bool is_jump = as.bytes.items[fixup.at + 3] == A64_B >> 24;
     bk_or_into_word(&as, fixup.at, is_jump ? words & 0x3ffffff : (words & 0x7ffff) << 5);
   }
   return as.bytes;

@@ -2,6 +2,7 @@
 #ifndef BK_COMPILER_CPU_ARM64_ARM64_H
 #define BK_COMPILER_CPU_ARM64_ARM64_H
 
+#include "compiler/cpu/arm64/opcodes.h"
 #include "compiler/cpu/assembler.h"
 
 enum {
@@ -20,7 +21,8 @@ static inline void arm_put(bk_assembler *as, uint32_t opcode, unsigned d, unsign
 }
 
 static inline uint32_t arm_condition(unsigned condition) {
-  static const uint8_t codes[BK_ALWAYS] = {0x0, 0x1, 0xb, 0xa, 0xd, 0xc, 0x3, 0x2};
+  enum { EQ, NE, HS, LO, GE = 10, LT, GT, LE };
+  static const uint8_t codes[BK_ALWAYS] = {EQ, NE, LT, GE, LE, GT, LO, HS};
   return codes[condition];
 }
 
