@@ -37,7 +37,8 @@ static void append_instruction(char *text, const char *line) {
   for (const char *c = line; *c && *c != '\n' && length < TEXT_SIZE - 4; c++) {
     if (!strncmp(c, "//", 2) || !strncmp(c, " # ", 3)) break;
     const char *pointer = strstr(c, " PTR ");
-    if (pointer && strspn(c, "BDEMOQRTWXYZ") == (size_t)(pointer - c)) c = pointer + strlen(" PTR ");
+    if (pointer && strspn(c, "BDEMOQRTWXYZ") == (size_t)(pointer - c))
+      c = pointer + strlen(" PTR ");
     bool is_space = *c == ' ' || *c == '\t';
     if (!is_space || (text[length - 1] != ' ' && text[length - 1] != ','))
       text[length++] = is_space ? ' ' : *c;

@@ -51,7 +51,10 @@ for (const { run, env } of [...RUNS.map((run) => ({ run, env: {} })), ...lesser]
           1 + plain,
           '--no-shrink',
         ],
-        { encoding: 'utf8', env: { ...process.env, ...env, BREAKEVEN_OPTIMISE: plain ? '0' : '1' } },
+        {
+          encoding: 'utf8',
+          env: { ...process.env, ...env, BREAKEVEN_OPTIMISE: plain ? '0' : '1' },
+        },
       );
       t.match(stdout + stderr, `${count} kernels agree`, plain ? 'not optimised' : 'optimised');
     });

@@ -19,7 +19,8 @@ static const bk_target *best_target(bk_error *why) {
   if (__get_cpuid(1, &r[0], &r[1], &r[2], &r[3]) && (r[2] & basic) == basic &&
       __get_cpuid_count(7, 0, &r[0], &r[1], &r[2], &r[3])) {
     __asm__("xgetbv" : "=a"(r[0]), "=d"(r[3]) : "c"(0));
-    if ((r[1] & avx512) == avx512 && (r[0] & AVX512_STATE) == AVX512_STATE) return &bk_avx512_target;
+    if ((r[1] & avx512) == avx512 && (r[0] & AVX512_STATE) == AVX512_STATE)
+      return &bk_avx512_target;
     if ((r[1] & avx2) == avx2 && (r[0] & AVX2_STATE) == AVX2_STATE) return &bk_avx2_target;
   }
   bk_fail(why, BK_ERROR_UNAVAILABLE, "this processor lacks AVX2, FMA, F16C or BMI2");
@@ -58,7 +59,8 @@ void bk_host_name(char *name, size_t size) {
 
 const bk_target *bk_host_target(bk_error *why) {
   const bk_target *best = best_target(why);
-  const char *name = getenv("BREAKEVEN_ISA");  // NOLINT(concurrency-mt-unsafe): nothing here sets it
+  const char *name =
+      getenv("BREAKEVEN_ISA");  // NOLINT(concurrency-mt-unsafe): nothing here sets it
   if (!name || !*name) return best;
   const bk_target *named = !strcmp(name, "avx2")     ? &bk_avx2_target
                            : !strcmp(name, "avx512") ? &bk_avx512_target

@@ -45,7 +45,8 @@ typedef struct {
 } bk_frame_layout;
 
 static inline bk_frame_layout bk_lay_out_frame(const bk_ir *ir, int lanes) {
-  bk_frame_layout layout = {.buffers = bk_ir_bound_buffers(ir), .params = ir->param_count, .lanes = lanes};
+  bk_frame_layout layout = {
+      .buffers = bk_ir_bound_buffers(ir), .params = ir->param_count, .lanes = lanes};
   layout.params_at = (int32_t)(sizeof(bk_frame) + layout.buffers * sizeof(bk_frame_buffer));
   int32_t params_end = layout.params_at + (int32_t)(layout.params * sizeof(uint64_t));
   layout.pads_at = (params_end + BK_FRAME_ALIGNMENT - 1) & -BK_FRAME_ALIGNMENT;

@@ -25,7 +25,8 @@ typedef enum {
   BK_S_STORE,       // address, value
   BK_S_ATOMIC_ADD,  // address, value
 
-  // On vectors of `type`. A mask is of type bool: a bit for each lane where the target has registers
+  // On vectors of `type`. A mask is of type bool: a bit for each lane where the target has
+  // registers
   // for masks, and otherwise a vector with all bits of a lane set, or none.
   BK_V_ADD,
   BK_V_SUB,
@@ -120,11 +121,11 @@ enum { BK_LOGIC_A = 0xf0, BK_LOGIC_B = 0xcc, BK_LOGIC_C = 0xaa };
 
 // What the 32-bit side of a widening or narrowing holds.
 typedef enum {
-  BK_AS_INT,     // a number, converted
-  BK_AS_FLOAT,   // likewise
+  BK_AS_INT,       // a number, converted
+  BK_AS_FLOAT,     // likewise
   BK_AS_UNSIGNED,  // likewise; widening only. See bk_target.has_unsigned
-  BK_AS_SIGNED,  // sign-extended bits; widening only
-  BK_AS_TOP,     // the top word's bits
+  BK_AS_SIGNED,    // sign-extended bits; widening only
+  BK_AS_TOP,       // the top word's bits
 } bk_narrow_kind;
 
 typedef enum { BK_NOWHERE, BK_IN_REGISTER, BK_IMMEDIATE, BK_IN_FRAME, BK_IN_POOL } bk_where;

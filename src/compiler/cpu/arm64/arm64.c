@@ -16,8 +16,8 @@ void arm_move_immediate(bk_assembler *as, unsigned to, uint32_t value) {
 unsigned arm_offset(bk_assembler *as, unsigned to, unsigned base, int32_t offset) {
   if (!offset) return base;
   if (offset > -4096 && offset < 4096) {
-    uint32_t opcode =
-        offset > 0 ? A64_ADD_X_IMM | (uint32_t)offset << 10 : A64_SUB_X_IMM | (uint32_t)-offset << 10;
+    uint32_t opcode = offset > 0 ? A64_ADD_X_IMM | (uint32_t)offset << 10
+                                 : A64_SUB_X_IMM | (uint32_t)-offset << 10;
     arm_put(as, opcode, to, base, 0);
   } else {
     arm_move_immediate(as, ARM_SCRATCH + 1, (uint32_t)offset);
@@ -65,14 +65,14 @@ static void leave(bk_assembler *as) {
   bk_put_word(as, A64_RET);
 }
 
-
 static void branch(bk_assembler *as, const bk_machine_instr *instr, bool may_be_far) {
   bool is_conditional = instr->detail != BK_ALWAYS;
   if (is_conditional && may_be_far) {
     bk_put_word(as, A64_B_COND | 2 << 5 | arm_condition(instr->detail ^ 1U));
   }
   bk_refer_to(as, instr->imm);
-  bk_put_word(as, is_conditional && !may_be_far ? A64_B_COND | arm_condition(instr->detail) : A64_B);
+  bk_put_word(as,
+              is_conditional && !may_be_far ? A64_B_COND | arm_condition(instr->detail) : A64_B);
 }
 
 static bk_bytes encode(bk_arena *arena, const bk_machine_code *code) {

@@ -1,5 +1,6 @@
-// The instructions of AArch64, by their mnemonics, with every register field zero. General ones work
-// on 32 bits unless they end in _X, and vector ones on four lanes of 32 bits. _IMM takes an immediate.
+// The instructions of AArch64, by their mnemonics, with every register field zero. General ones
+// work on 32 bits unless they end in _X, and vector ones on four lanes of 32 bits. _IMM takes an
+// immediate.
 #ifndef BK_COMPILER_CPU_ARM64_OPCODES_H
 #define BK_COMPILER_CPU_ARM64_OPCODES_H
 
@@ -93,8 +94,8 @@
 #define A64_FRINTN 0x4e218800U
 #define A64_SCVTF 0x4e21d800U
 #define A64_FCVTZS 0x4ea1b800U
-#define A64_FCVTL 0x0e217800U  // from halves
-#define A64_FCVTN 0x0e216800U  // to halves
+#define A64_FCVTL 0x0e217800U   // from halves
+#define A64_FCVTN 0x0e216800U   // to halves
 #define A64_DOUBLES (1U << 22)  // makes each of those work on doubles
 
 // Vectors of integers. _V tells them from their general namesakes.

@@ -1,6 +1,5 @@
 #include "compiler/cpu/arm64/arm64.h"
 
-
 // Puts an immediate in `scratch`.
 static unsigned in_register(bk_assembler *as, bk_location source, unsigned scratch) {
   if (source.where != BK_IMMEDIATE) return arm_general(source.at);
@@ -24,9 +23,9 @@ static void compare(bk_assembler *as, const bk_location *sources) {
 
 static void arithmetic(bk_assembler *as, const bk_machine_instr *instr, unsigned to) {
   static const uint32_t opcodes[] = {
-      [BK_S_ADD] = A64_ADD,       [BK_S_SUB] = A64_SUB, [BK_S_MUL] = A64_MUL,
-      [BK_S_AND] = A64_AND,       [BK_S_OR] = A64_ORR,  [BK_S_XOR] = A64_EOR,
-      [BK_S_SHL] = A64_LSL,       [BK_S_SHR] = A64_ASR, [BK_S_SHR_U] = A64_LSR,
+      [BK_S_ADD] = A64_ADD,         [BK_S_SUB] = A64_SUB, [BK_S_MUL] = A64_MUL,
+      [BK_S_AND] = A64_AND,         [BK_S_OR] = A64_ORR,  [BK_S_XOR] = A64_EOR,
+      [BK_S_SHL] = A64_LSL,         [BK_S_SHR] = A64_ASR, [BK_S_SHR_U] = A64_LSR,
       [BK_S_MUL_HIGH_U] = A64_UMULL};
   unsigned a = arm_general(instr->sources[0].at);
   bk_location b = instr->sources[1];
@@ -44,11 +43,12 @@ static void arithmetic(bk_assembler *as, const bk_machine_instr *instr, unsigned
 static void atomic_add(bk_assembler *as, unsigned pointer, unsigned value) {
   const unsigned sum = ARM_SCRATCH + 1;
   const unsigned failed = 30;
-  arm_put(as, A64_FMOV_FROM_X, ARM_VECTOR_SCRATCH, failed, 0);  // the link register waits in a vector
+  arm_put(as, A64_FMOV_FROM_X, ARM_VECTOR_SCRATCH, failed,
+          0);  // the link register waits in a vector
   arm_put(as, A64_LDXR, sum, pointer, 0);
   arm_put(as, A64_ADD, sum, sum, value);
   arm_put(as, A64_STXR, sum, pointer, failed);
-  bk_put_word(as, A64_CBNZ | (-3U & 0x7ffff) << 5 | failed);           // back to the load
+  bk_put_word(as, A64_CBNZ | (-3U & 0x7ffff) << 5 | failed);  // back to the load
   arm_put(as, A64_FMOV_TO_X, failed, ARM_VECTOR_SCRATCH, 0);
 }
 

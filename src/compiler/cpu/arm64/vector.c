@@ -3,7 +3,6 @@
 enum { SPARE = ARM_VECTOR_SCRATCH, OTHER_SPARE = ARM_VECTOR_SCRATCH + 1 };
 enum { VECTOR_SHIFT = 4 };
 
-
 static void move(bk_assembler *as, unsigned to, unsigned from) {
   if (to != from) arm_put(as, A64_ORR_V, to, from, from);
 }
@@ -25,9 +24,9 @@ static void binary(bk_assembler *as, const bk_machine_instr *instr, unsigned to)
   } opcodes[] = {
       [BK_V_ADD] = {A64_FADD, A64_ADD_V}, [BK_V_SUB] = {A64_FSUB, A64_SUB_V},
       [BK_V_MUL] = {A64_FMUL, A64_MUL_V}, [BK_V_DIV] = {A64_FDIV, 0},
-      [BK_V_MIN] = {A64_FMIN, A64_SMIN}, [BK_V_MAX] = {A64_FMAX, A64_SMAX},
-      [BK_V_AND] = {0, A64_AND_V},          [BK_V_OR] = {0, A64_ORR_V},
-      [BK_V_XOR] = {0, A64_EOR_V},          [BK_V_AND_NOT] = {0, A64_BIC_V},
+      [BK_V_MIN] = {A64_FMIN, A64_SMIN},  [BK_V_MAX] = {A64_FMAX, A64_SMAX},
+      [BK_V_AND] = {0, A64_AND_V},        [BK_V_OR] = {0, A64_ORR_V},
+      [BK_V_XOR] = {0, A64_EOR_V},        [BK_V_AND_NOT] = {0, A64_BIC_V},
       [BK_V_EQ] = {A64_FCMEQ, A64_CMEQ},  [BK_V_LT] = {A64_FCMGT, A64_CMGT},
       [BK_V_LE] = {A64_FCMGE, 0},
   };
@@ -65,8 +64,8 @@ static void fused(bk_assembler *as, const bk_machine_instr *instr, unsigned to, 
   } else {
     move(as, sum, addend);
   }
-  arm_put(as, typed(instr->detail & BK_NEGATE_PRODUCT ? A64_FMLS : A64_FMLA, instr->type), sum,
-          a, b);
+  arm_put(as, typed(instr->detail & BK_NEGATE_PRODUCT ? A64_FMLS : A64_FMLA, instr->type), sum, a,
+          b);
   move(as, to, sum);
 }
 
@@ -86,8 +85,7 @@ static void blend(bk_assembler *as, unsigned to, unsigned a, unsigned b, unsigne
   unsigned wanted = to == b ? ~from_b : from_b;
   if (to != b) move(as, to, a);
   for (unsigned lane = 0; lane < 4; lane++) {
-    if (wanted >> lane & 1)
-      arm_put(as, A64_INS | lane << 13, to, to == b ? a : b, lane << 3 | 4);
+    if (wanted >> lane & 1) arm_put(as, A64_INS | lane << 13, to, to == b ? a : b, lane << 3 | 4);
   }
 }
 
@@ -144,8 +142,7 @@ static void gather(bk_assembler *as, const bk_machine_instr *instr, unsigned to,
   for (unsigned lane = 0; lane < (shift == 3 ? 2 : 4); lane++) {
     unsigned word = shift == 3 ? 2 * lane : lane;
     unsigned byte = lane << shift;
-    arm_put(as, A64_UMOV, ARM_SCRATCH + 1, (unsigned)instr->sources[1].at,
-            word << 3 | 4);
+    arm_put(as, A64_UMOV, ARM_SCRATCH + 1, (unsigned)instr->sources[1].at, word << 3 | 4);
     arm_put(as, A64_ADD_X | shift << 10, ARM_SCRATCH + 1, base, ARM_SCRATCH + 1);
     arm_put(as, lane_loads[shift] | byte >> 3 << 30 | (byte & 7) << 10, SPARE, ARM_SCRATCH + 1, 0);
   }
@@ -171,8 +168,8 @@ static void memory_op(bk_assembler *as, const bk_machine_instr *instr, unsigned 
     transfer(as, true, vector_shift(shift), to, base, instr->imm);
     extend(as, instr->detail, to, to);
   } else if (instr->op == BK_V_LOAD_SPLAT) {
-    arm_put(as, A64_LD1R | (uint32_t)shift << 10, to,
-            arm_offset(as, ARM_SCRATCH, base, instr->imm), 0);
+    arm_put(as, A64_LD1R | (uint32_t)shift << 10, to, arm_offset(as, ARM_SCRATCH, base, instr->imm),
+            0);
     extend(as, instr->detail, to, to);
   } else if (instr->op == BK_V_GATHER) {
     gather(as, instr, to, base);

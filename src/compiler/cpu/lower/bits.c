@@ -31,7 +31,8 @@ bk_vreg bk_lower_shift(bk_lowering *l, const bk_node *node) {
 static bk_vreg as_rotation(bk_lowering *l, const bk_node *left, const bk_node *right) {
   if ((left->op != BK_OP_SHL && left->op != BK_OP_MUL) || right->op != BK_OP_SHR_U) return 0;
   int count = bk_constant_shift(l, left);
-  if (left->operands[0] != right->operands[0] || count + bk_constant_shift(l, right) != 32) return 0;
+  if (left->operands[0] != right->operands[0] || count + bk_constant_shift(l, right) != 32)
+    return 0;
   return bk_append(l->code, (bk_virtual_instr){BK_V_ROTATE, BK_I32, .imm = count,
                                                .sources = {vector_of(l, left, 0)}});
 }
@@ -48,7 +49,8 @@ static bk_vreg as_one_operation(bk_lowering *l, const bk_node *node, int side) {
       l->uses[node->operands[side]] != 1) {
     return 0;
   }
-  return bk_ternary(l, BK_I32, apply(node->op, apply(inner->op, BK_LOGIC_A, BK_LOGIC_B), BK_LOGIC_C),
+  return bk_ternary(l, BK_I32,
+                    apply(node->op, apply(inner->op, BK_LOGIC_A, BK_LOGIC_B), BK_LOGIC_C),
                     vector_of(l, inner, 0), vector_of(l, inner, (int)inner->count - 1),
                     vector_of(l, node, !side));
 }

@@ -17,9 +17,9 @@ typedef struct {
   bk_vreg vector[2];  // an f64 may take two; other types, and uniform values, repeat the first
   bk_vreg wide[2];    // a bool's masks for those two
   bool was_born_wide;
-  bool inverted;      // a bool's masks hold its opposite
-  bk_test test;       // of a uniform bool
-  bk_vreg widened;    // of a uniform i32, for an address
+  bool inverted;       // a bool's masks hold its opposite
+  bk_test test;        // of a uniform bool
+  bk_vreg widened;     // of a uniform i32, for an address
   bk_vreg doubled[2];  // a vector load, read again as doubles
 } bk_forms;
 

@@ -5,7 +5,9 @@
 // to be widened again.
 #include "compiler/cpu/lower/lowering.h"
 
-static bool splits_doubles(const bk_lowering *l) { return bk_parts_of(l->code->target, BK_F64) > 1; }
+static bool splits_doubles(const bk_lowering *l) {
+  return bk_parts_of(l->code->target, BK_F64) > 1;
+}
 
 bk_vreg bk_mask_constant(bk_lowering *l, uint32_t lanes) {
   bool in_bits = bk_has_masks(l->code->target);
@@ -82,8 +84,9 @@ bk_forms bk_lower_comparison(bk_lowering *l, const bk_node *node) {
   forms.was_born_wide = true;
   forms.wide[0] = forms.vector[0];
   forms.wide[1] = node->varying ? bk_vector_op(l, ops[node->op], type, a[1], b[1]) : forms.wide[0];
-  forms.vector[0] = bk_append(l->code, (bk_virtual_instr){BK_V_NARROW, BK_BOOL, BK_AS_TOP,
-                                                          .sources = {forms.wide[0], forms.wide[1]}});
+  forms.vector[0] =
+      bk_append(l->code, (bk_virtual_instr){BK_V_NARROW, BK_BOOL, BK_AS_TOP,
+                                            .sources = {forms.wide[0], forms.wide[1]}});
   return forms;
 }
 

@@ -67,8 +67,9 @@ void bk_complete_forms(bk_lowering *l, bk_value value) {
         node->range.low < 0 ? bk_scalar_op(l, BK_S_WIDEN, forms->scalar, 0) : forms->scalar;
   }
   if (!forms->vector[0]) {
-    forms->vector[0] = bk_append(l->code, (bk_virtual_instr){BK_V_SPLAT, node->type, .may_wait = true,
-                                                             .sources = {forms->scalar}});
+    forms->vector[0] = bk_append(
+        l->code,
+        (bk_virtual_instr){BK_V_SPLAT, node->type, .may_wait = true, .sources = {forms->scalar}});
   }
   if (!forms->vector[1]) forms->vector[1] = forms->vector[0];
   if (node->type == BK_BOOL) bk_add_wide_masks(l, value);
@@ -112,20 +113,20 @@ static const struct {
     [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD},
     [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
     [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL},
-    [BK_OP_AND] = {BK_S_AND},
-    [BK_OP_OR] = {BK_S_OR},
-    [BK_OP_XOR] = {BK_S_XOR},
-    [BK_OP_SHL] = {BK_S_SHL},
-    [BK_OP_SHR] = {BK_S_SHR},
-    [BK_OP_SHR_U] = {BK_S_SHR_U},
+    [BK_OP_AND] = {BK_S_AND, 0},
+    [BK_OP_OR] = {BK_S_OR, 0},
+    [BK_OP_XOR] = {BK_S_XOR, 0},
+    [BK_OP_SHL] = {BK_S_SHL, 0},
+    [BK_OP_SHR] = {BK_S_SHR, 0},
+    [BK_OP_SHR_U] = {BK_S_SHR_U, 0},
     [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
     [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN},
     [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
-    [BK_OP_EQ] = {BK_IF_EQ},
-    [BK_OP_NE] = {BK_IF_NE},
-    [BK_OP_LT] = {BK_IF_LT},
-    [BK_OP_LE] = {BK_IF_LE},
-    [BK_OP_LT_U] = {BK_IF_BELOW},
+    [BK_OP_EQ] = {BK_IF_EQ, 0},
+    [BK_OP_NE] = {BK_IF_NE, 0},
+    [BK_OP_LT] = {BK_IF_LT, 0},
+    [BK_OP_LE] = {BK_IF_LE, 0},
+    [BK_OP_LT_U] = {BK_IF_BELOW, 0},
     [BK_OP_DIV] = {0, BK_V_DIV},
     [BK_OP_SQRT] = {0, BK_V_SQRT},
 };
@@ -231,7 +232,8 @@ static bk_vreg permute(bk_lowering *l, const bk_node *node, int half) {
   }
   bk_vreg none = bk_pattern(l, BK_BOOL, false);
   value = bk_select_lanes(l, BK_I32, value, bk_pattern(l, BK_BOOL, true), none);
-  return bk_vector_op(l, BK_V_LT, BK_I32, bk_vector_op(l, BK_V_PERMUTE, BK_I32, value, order), none);
+  return bk_vector_op(l, BK_V_LT, BK_I32, bk_vector_op(l, BK_V_PERMUTE, BK_I32, value, order),
+                      none);
 }
 
 static bk_vreg blend(bk_lowering *l, const bk_node *node, bk_vreg a, bk_vreg b) {

@@ -19,7 +19,8 @@ typedef struct {
   uint32_t scratch[BK_F64 + 1];  // arrays for taking vectors apart, by type; 0 until needed
 } bk_accessor;
 
-static inline bk_accessor bk_accessor_for(bk_builder *builder, const bk_target *target, bool lanes_are_threads) {
+static inline bk_accessor bk_accessor_for(bk_builder *builder, const bk_target *target,
+                                          bool lanes_are_threads) {
   return (bk_accessor){builder, target, target->lanes, lanes_are_threads, {0}};
 }
 

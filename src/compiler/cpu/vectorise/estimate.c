@@ -184,7 +184,8 @@ static bool takes_vector_register(const profiler *p, bk_value at) {
 }
 
 static int registers_for(const profiler *p, bk_value at) {
-  return p->axes[at] & p->lane_axes ? bk_parts_of(p->profile.target, p->program->nodes[at].type) : 1;
+  return p->axes[at] & p->lane_axes ? bk_parts_of(p->profile.target, p->program->nodes[at].type)
+                                    : 1;
 }
 
 static int *live_count(const profiler *p, bk_block_cost *live, bk_value at) {
@@ -264,7 +265,8 @@ static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *
     registers += bk_has_masks(target) ? parting : 2 * parting;
   }
   double spilled = fmax(0, registers - target->registers[BK_VECTOR]);
-  if (diverges && bk_has_masks(target)) spilled += fmax(0, parting + 2 - target->registers[BK_MASK]);
+  if (diverges && bk_has_masks(target))
+    spilled += fmax(0, parting + 2 - target->registers[BK_MASK]);
   memory += 2 * spilled;
   double issue = (arithmetic + memory) / 2 + block->scalar;
   double latency = block->latency;

@@ -148,7 +148,8 @@ static void write_fields(bk_accessor *a, bk_op op, uint32_t buffer, bk_value ind
                       !bk_built(builder, wanted)->varying;
     if (is_uniform && (op == BK_OP_STORE || !a->lanes_are_threads)) {
       write_if(a, wanted, op, buffer, place, fields[field]);
-    } else if (op == BK_OP_STORE && masks_each_lane(a, buffer) && bk_built(builder, place)->varying) {
+    } else if (op == BK_OP_STORE && masks_each_lane(a, buffer) &&
+               bk_built(builder, place)->varying) {
       put_masked(a, buffer, place, fields[field], wanted);
     } else {
       write_lane_by_lane(a, op, buffer, place, fields[field], wanted);

@@ -171,7 +171,8 @@ static void widen_local_arrays(bk_builder *builder, const bk_tile *tile) {
   builder->program.decls = decls;
 }
 
-bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile, const bk_target *target) {
+bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile,
+                           const bk_target *target) {
   bool across_threads = tile->lane_axis != BK_NO_AXIS;
   bk_builder *builder = bk_builder_create(program);
   builder->keep_loads_apart = true;

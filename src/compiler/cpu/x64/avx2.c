@@ -57,9 +57,7 @@ static void encode_vector(bk_assembler *as, const bk_machine_instr *instr) {
       x64_op2(as, VMOVD, to, x64_register(x64_general(sources[0].at)));
       x64_op2(as, VPBROADCASTD | X64_YMM, to, x64_register(to));
       break;
-    case BK_V_ANY:
-      x64_op2(as, VMOVMSKPS | X64_YMM, x64_general(to), x64_source(sources[0]));
-      break;
+    case BK_V_ANY: x64_op2(as, VMOVMSKPS | X64_YMM, x64_general(to), x64_source(sources[0])); break;
     case BK_V_GATHER:
       (bk_element_size(instr->detail) < 4 ? x64_gather_by_lane : gather)(as, instr);
       break;

@@ -20,7 +20,8 @@ enum {
   X64_YMM = 1 << 16,
   X64_ZMM = 2 << 16,
 
-  // How much a memory operand holds, if not a whole vector. EVEX counts short displacements in that.
+  // How much a memory operand holds, if not a whole vector. EVEX counts short displacements in
+  // that.
   X64_HALF = 1 << 18,
   X64_QUARTER = 2 << 18,
   X64_M8 = 4 << 18,

@@ -87,8 +87,11 @@ static void shift(bk_assembler *as, const bk_machine_instr *instr, int to) {
     bk_put(as, count.at & 31U);
     return;
   }
-  x64_vex(as, op == BK_S_SHL ? SHLX : op == BK_S_SHR ? SARX : SHRX, to, x64_general(count.at),
-          operand(instr->sources[0]), X64_NO_IMMEDIATE);
+  x64_vex(as,
+          op == BK_S_SHL   ? SHLX
+          : op == BK_S_SHR ? SARX
+                           : SHRX,
+          to, x64_general(count.at), operand(instr->sources[0]), X64_NO_IMMEDIATE);
 }
 
 static void choose(bk_assembler *as, const bk_machine_instr *instr, int to) {
@@ -115,9 +118,7 @@ static void memory_op(bk_assembler *as, const bk_machine_instr *instr, int to) {
     case BK_S_ADDRESS: x64_plain(as, X64_W | LEA, to, address); break;
     case BK_S_LOAD: x64_plain(as, loads[instr->detail], to, address); break;
     case BK_S_STORE: x64_plain(as, stores[address.shift], value, address); break;
-    default:
-      bk_put(as, LOCK);
-      x64_plain(as, ADD_OUT, value, address);
+    default: bk_put(as, LOCK); x64_plain(as, ADD_OUT, value, address);
   }
 }
 

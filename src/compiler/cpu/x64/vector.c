@@ -19,14 +19,14 @@ void x64_move(bk_assembler *as, int to, bk_location from) {
 static const struct {
   unsigned on_floats, on_integers;
 } binaries[] = {
-    [BK_V_ADD] = {VADDPS, VPADDD},   [BK_V_SUB] = {VSUBPS, VPSUBD},
-    [BK_V_MUL] = {VMULPS, VPMULLD},  [BK_V_DIV] = {VDIVPS, 0},
-    [BK_V_MIN] = {VMINPS, VPMINSD},  [BK_V_MAX] = {VMAXPS, VPMAXSD},
-    [BK_V_AND] = {VANDPS, VPAND},    [BK_V_OR] = {VORPS, VPOR},
-    [BK_V_XOR] = {VXORPS, VPXOR},    [BK_V_AND_NOT] = {VANDNPS, VPANDN},
-    [BK_V_EQ] = {VCMPPS, VPCMPEQD},  [BK_V_LT] = {VCMPPS, VPCMPGTD},
-    [BK_V_LE] = {VCMPPS, 0},         [BK_V_UNORDERED] = {VCMPPS, 0},
-    [BK_V_SHL] = {0, VPSLLVD},       [BK_V_SHR] = {0, VPSRAVD},
+    [BK_V_ADD] = {VADDPS, VPADDD},  [BK_V_SUB] = {VSUBPS, VPSUBD},
+    [BK_V_MUL] = {VMULPS, VPMULLD}, [BK_V_DIV] = {VDIVPS, 0},
+    [BK_V_MIN] = {VMINPS, VPMINSD}, [BK_V_MAX] = {VMAXPS, VPMAXSD},
+    [BK_V_AND] = {VANDPS, VPAND},   [BK_V_OR] = {VORPS, VPOR},
+    [BK_V_XOR] = {VXORPS, VPXOR},   [BK_V_AND_NOT] = {VANDNPS, VPANDN},
+    [BK_V_EQ] = {VCMPPS, VPCMPEQD}, [BK_V_LT] = {VCMPPS, VPCMPGTD},
+    [BK_V_LE] = {VCMPPS, 0},        [BK_V_UNORDERED] = {VCMPPS, 0},
+    [BK_V_SHL] = {0, VPSLLVD},      [BK_V_SHR] = {0, VPSRAVD},
     [BK_V_SHR_U] = {0, VPSRLVD},
 };
 
