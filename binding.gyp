@@ -26,8 +26,6 @@
       },
       'conditions': [
         ['OS=="linux"', {
-          # A Worker's exit would otherwise unload the addon under the threads it started.
-          'ldflags': ['-Wl,-z,nodelete'],
           'libraries': ['-ldl', '-lm'],
         }],
       ],

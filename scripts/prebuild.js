@@ -12,7 +12,7 @@ import { provideTool } from './lib/tools.js';
 
 // Fusing multiply-adds, which only arm64 can always do, would make the targets' results differ.
 const COMPILE = ['-O2', '-g0', '-fPIC', '-fvisibility=hidden', '-ffp-contract=off', '-Werror'];
-const LINK_LINUX = ['-Wl,-z,nodelete', '-Wl,--version-script=src/bindings/node/exports.map'];
+const LINK_LINUX = ['-Wl,--version-script=src/bindings/node/exports.map'];
 const LINK_MACOS = ['-undefined', 'dynamic_lookup'];
 
 async function build(zig, target) {

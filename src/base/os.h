@@ -90,6 +90,9 @@ typedef void (*bk_entry)(void);
 // None is ever closed.
 void *bk_library_open(const char *const *files, bk_error *why);
 bk_entry bk_library_find(void *library, const char *name);
+// Keeps the library that holds this code loaded until the process ends. Node.js closes an addon
+// when the last Worker that used it ends, under the threads that it started.
+void bk_library_pin_self(void);
 
 // Drivers built on LLVM (PoCL, Mesa's) install its signal handlers as they start or compile. Those
 // swallow SIGUSR1, and on any other signal put back every handler that they found, losing what the

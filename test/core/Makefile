@@ -6,6 +6,7 @@
 #   make build/plain/ir_test    build without running (give the same VARIANT)
 #   make VARIANT=fuzz           a short run of libFuzzer; ARGS=-max_total_time=600 for a long one
 #   make programs               build them all without running
+#   make stand_in               build the stand-in for GPUs' OpenCL drivers, where there is a loader
 VARIANT ?= asan
 SRC := ../../src
 OUT := build/$(VARIANT)
@@ -56,7 +57,10 @@ TESTS := $(basename $(wildcard *_$(KIND).c))
 PROGRAMS := $(TESTS:%=$(OUT)/%)
 CHOSEN := $(filter $(SUITE),$(TESTS))
 
-.PHONY: test programs list clean $(TESTS)
+STAND_IN := build/stand_in/libOpenCL.so.1
+LOADER := $(shell /sbin/ldconfig -p 2>/dev/null | awk '/libOpenCL.so.1 .*64/ { print $$NF; exit }')
+
+.PHONY: test programs list clean stand_in $(TESTS)
 test: $(CHOSEN)
 programs: $(CHOSEN:%=$(OUT)/%)
 list:
@@ -69,6 +73,13 @@ $(TESTS): %: $(OUT)/%
 
 $(PROGRAMS): %: %.o $(OUT)/libcore.a
 	@$(CC) $(FLAGS) $(LINK_FLAGS) $^ -ldl -lm -o $@
+
+stand_in: $(if $(LOADER),$(STAND_IN))
+$(filter $(OUT)/gpu_%,$(PROGRAMS)): | stand_in
+$(STAND_IN): $(wildcard stand_in/*) $(SRC)/backends/opencl/api.h
+	@mkdir -p $(@D)
+	@cc -std=c11 -O1 -Wall -Wextra -Werror $(INCLUDES) -DREAL_LOADER='"$(LOADER)"' -shared -fPIC \
+		-Wl,-soname,$(@F) stand_in/opencl.c -ldl -o $@.$$$$ && mv $@.$$$$ $@
 
 # No two headers may give one name different meanings, even if no file includes both.
 $(OUT)/headers.o: $(HEADERS)

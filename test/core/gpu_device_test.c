@@ -135,6 +135,24 @@ static void shared_memory_needs_no_staging(bk_backend_device *device) {
   backend->release(device, shared);
 }
 
+static void uncached_memory_is_neither_shared_nor_copied(bk_backend_device *device) {
+  const bk_backend *backend = device->backend;
+  void *host = NULL;
+  CHECK(!backend->alloc_shared(device, 4096, &host, NULL));
+  int32_t values[] = {1, 2, 3};
+  bk_device_view view = {test_need(backend->alloc(device, sizeof values, NULL)), .length = 3};
+  bk_code *code = test_need(compile(device, add_one, NULL));
+  bk_launch launch = launch_over(&view);
+  CHECK(backend->write(device, view.memory, 0, values, sizeof values, NULL));
+  CHECK(backend->zero(device, view.memory, 4, 4, NULL));
+  CHECK(backend->launch(device, code, &launch, NULL));
+  CHECK(backend->read(device, view.memory, 0, values, sizeof values, NULL));
+  CHECK(values[0] == 2 && values[1] == 1 && values[2] == 4);
+  CHECK_EQUAL(transfers(), 0);
+  backend->free_code(device, code);
+  backend->release(device, view.memory);
+}
+
 static void the_queue_is_bounded_and_launches_are_timed(bk_backend_device *device) {
   enum { LAUNCHES = 1000 };
   const bk_backend *backend = device->backend;
@@ -264,7 +282,8 @@ static void drivers_leave_no_signal_handlers(void) {
 
 int main(void) {
   RUN_ON_GPUS(devices_are_described, TEST_AS_IT_IS | TEST_AS_DISCRETE);
-  RUN_ON_GPUS(transfers_of_any_size_and_offset_are_exact, TEST_AS_ANY);
+  RUN_ON_GPUS(transfers_of_any_size_and_offset_are_exact, TEST_AS_ANY | TEST_AS_V3D);
+  RUN_ON_GPUS(uncached_memory_is_neither_shared_nor_copied, TEST_AS_V3D);
   RUN_ON_GPUS(shared_memory_needs_no_staging, TEST_AS_IT_IS | TEST_AS_DISCRETE);
   RUN_ON_GPUS(the_queue_is_bounded_and_launches_are_timed, TEST_AS_IT_IS | TEST_AS_DISCRETE);
   RUN_ON_GPUS(long_launches_are_split, TEST_AS_IT_IS);

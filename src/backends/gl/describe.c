@@ -89,8 +89,9 @@ static void describe_limits(bk_gl_device *device, const char *extensions) {
   gpu->target.max_depth = is_llvmpipe ? BK_LLVMPIPE_NESTING : MAX_NESTING;
   // llvmpipe's compile time grows with the square of an array's length.
   gpu->target.max_local = is_llvmpipe ? 256 : 2048;
-  gpu->can_share =
-      gl->glBufferStorageEXT && bk_gl_has_extension(extensions, "GL_EXT_buffer_storage");
+  gpu->quirks = bk_gpu_quirks_of(gpu->device.info.name);
+  gpu->can_share = !gpu->quirks.maps_uncached && gl->glBufferStorageEXT &&
+                   bk_gl_has_extension(extensions, "GL_EXT_buffer_storage");
   device->tells_of_resets =
       gl->glGetGraphicsResetStatusEXT && bk_gl_has_extension(extensions, "GL_EXT_robustness");
   device->has_timer = gl->glGetQueryObjectui64vEXT &&

@@ -1,5 +1,6 @@
 // GL's buffers and queue. The host never writes or maps a storage buffer itself, as drivers answer
-// that by moving it to slow memory for good: bytes pass through buffers of their own.
+// that by moving it to slow memory for good: bytes pass through buffers of their own. But where
+// mappings are uncached there is only slow memory, and each such buffer would be one more pass.
 #include <string.h>
 
 #include "backends/gl/gl.h"
@@ -54,11 +55,32 @@ static uint32_t create_buffer(const bk_gl_api *gl, size_t bytes, const void *dat
   return 0;
 }
 
-static void *map_bound(const bk_gl_api *gl, size_t bytes, uint32_t access, bk_error *error) {
-  void *host = gl->glMapBufferRange(GL_COPY_WRITE_BUFFER, 0, (intptr_t)bytes, access);
+static void *map_bound(const bk_gl_api *gl, size_t offset, size_t bytes, uint32_t access,
+                       bk_error *error) {
+  void *host =
+      gl->glMapBufferRange(GL_COPY_WRITE_BUFFER, (intptr_t)offset, (intptr_t)bytes, access);
   if (!bk_gl_check(gl, "mapping a buffer", error)) return NULL;
   if (!host) bk_fail(error, BK_ERROR_MEMORY, "GL could not map a buffer");
   return host;
+}
+
+// Reads the part into `to` or, without that, writes it: from `from`, or else with zeros.
+static bool access_mapped(const bk_gl_api *gl, part at, void *to, const void *from, size_t bytes,
+                          bk_error *error) {
+  gl->glBindBuffer(GL_COPY_WRITE_BUFFER, at.buffer);
+  if (!bk_gl_check(gl, "mapping a buffer", error)) return false;
+  void *mapped = map_bound(gl, at.offset, bytes, to ? GL_MAP_READ_BIT : GL_MAP_WRITE_BIT, error);
+  if (!mapped) return false;
+  if (to) {
+    memcpy(to, mapped, bytes);
+  } else if (from) {
+    memcpy(mapped, from, bytes);
+  } else {
+    memset(mapped, 0, bytes);
+  }
+  bool intact = gl->glUnmapBuffer(GL_COPY_WRITE_BUFFER);
+  return bk_gl_check(gl, "unmapping a buffer", error) &&
+         (intact || bk_fail(error, BK_ERROR_DEVICE, "GL lost a buffer while it was mapped"));
 }
 
 static bool copy_parts(const bk_gl_api *gl, part to, part from, size_t bytes, bk_error *error) {
@@ -89,7 +111,7 @@ static bk_gpu_memory *alloc(bk_gpu *gpu, size_t bytes, bk_memory_kind kind, bk_e
   memory->buffer =
       create_buffer(gl, (bytes + 3) / 4 * 4, NULL,
                     shared ? access | GL_CLIENT_STORAGE_BIT_EXT : GL_STATIC_COPY, shared, error);
-  if (memory->buffer && shared) memory->base.host = map_bound(gl, bytes, access, error);
+  if (memory->buffer && shared) memory->base.host = map_bound(gl, 0, bytes, access, error);
   if (memory->buffer && (!shared || memory->base.host)) return &memory->base;
   release(gpu, &memory->base);
   return NULL;
@@ -98,6 +120,7 @@ static bk_gpu_memory *alloc(bk_gpu *gpu, size_t bytes, bk_memory_kind kind, bk_e
 static bool write_buffer(bk_gpu *gpu, bk_gpu_place to, const void *from, size_t bytes,
                          bk_error *error) {
   const bk_gl_api *gl = bk_gl_of(gpu);
+  if (gpu->quirks.maps_uncached) return access_mapped(gl, part_at(to, 0), NULL, from, bytes, error);
   for (size_t done = 0; done < bytes; done += TRANSFER_BYTES) {
     size_t chunk = least(bytes - done, TRANSFER_BYTES);
     uint32_t carrier =
@@ -110,27 +133,25 @@ static bool write_buffer(bk_gpu *gpu, bk_gpu_place to, const void *from, size_t 
   return true;
 }
 
-static bool read_through(const bk_gl_api *gl, uint32_t carrier, part from, char *to, size_t bytes,
+static bool read_carried(const bk_gl_api *gl, bk_gpu_place from, char *to, size_t bytes,
                          bk_error *error) {
-  if (!copy_parts(gl, (part){carrier, 0}, from, bytes, error)) return false;
-  const void *mapped = map_bound(gl, bytes, GL_MAP_READ_BIT, error);
-  if (!mapped) return false;
-  memcpy(to, mapped, bytes);
-  bool intact = gl->glUnmapBuffer(GL_COPY_WRITE_BUFFER);
-  return bk_gl_check(gl, "reading a buffer", error) &&
-         (intact || bk_fail(error, BK_ERROR_DEVICE, "GL lost a buffer while it was being read"));
+  part carrier = {
+      create_buffer(gl, least(bytes, TRANSFER_BYTES), NULL, GL_STREAM_READ, false, error), 0};
+  bool fine = carrier.buffer != 0;
+  for (size_t done = 0; fine && done < bytes; done += TRANSFER_BYTES) {
+    size_t chunk = least(bytes - done, TRANSFER_BYTES);
+    fine = copy_parts(gl, carrier, part_at(from, done), chunk, error) &&
+           access_mapped(gl, carrier, to + done, NULL, chunk, error);
+  }
+  delete_buffer(gl, carrier.buffer);
+  return fine;
 }
 
 static bool read_buffer(bk_gpu *gpu, bk_gpu_place from, void *to, size_t bytes, bk_error *error) {
   const bk_gl_api *gl = bk_gl_of(gpu);
-  uint32_t carrier =
-      create_buffer(gl, least(bytes, TRANSFER_BYTES), NULL, GL_STREAM_READ, false, error);
-  bool fine = carrier != 0;
-  for (size_t done = 0; fine && done < bytes; done += TRANSFER_BYTES) {
-    fine = read_through(gl, carrier, part_at(from, done), (char *)to + done,
-                        least(bytes - done, TRANSFER_BYTES), error);
-  }
-  delete_buffer(gl, carrier);
+  bool fine = gpu->quirks.maps_uncached
+                  ? access_mapped(gl, part_at(from, 0), to, NULL, bytes, error)
+                  : read_carried(gl, from, to, bytes, error);
   return fine && check_waited(gpu, "reading a buffer", error);
 }
 
@@ -142,6 +163,9 @@ static bool copy(bk_gpu *gpu, bk_gpu_place to, bk_gpu_place from, size_t bytes, 
 static bool zero(bk_gpu *gpu, bk_gpu_place place, size_t bytes, bk_error *error) {
   static char zeros[ZERO_BYTES];  // not const, which would put them in the binary
   bk_gl_device *d = (bk_gl_device *)gpu;
+  if (gpu->quirks.maps_uncached) {
+    return access_mapped(&d->gl, part_at(place, 0), NULL, NULL, bytes, error);
+  }
   if (!d->zeros) d->zeros = create_buffer(&d->gl, ZERO_BYTES, zeros, GL_STATIC_DRAW, false, error);
   bool fine = d->zeros && copy_parts(&d->gl, part_at(place, 0), (part){d->zeros, 0},
                                      least(bytes, ZERO_BYTES), error);

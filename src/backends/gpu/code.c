@@ -3,6 +3,7 @@
 
 #include "backends/gpu/internal.h"
 #include "base/alloc.h"
+#include "base/deep_stack.h"
 #include "base/text.h"
 
 // Build options follow from the device and this code, so raise the number when they change.
@@ -47,23 +48,74 @@ static bool may_be_cut_short(const bk_gpu *gpu, const bk_gpu_kernel *kernel) {
   return kernel->most_iterations >= (double)limit;
 }
 
-// Lowers `limits->threads` when it fails only because its groups are too large for the program.
-static bool try_build(bk_gpu *gpu, const bk_compile_request *request, bk_gpu_limits *limits,
-                      bk_gpu_code *code, bk_error *error) {
-  static const bk_facts no_facts = {{BK_UNKNOWN, BK_UNKNOWN, BK_UNKNOWN}, NULL, NULL};
-  const bk_facts *facts = request->facts ? request->facts : &no_facts;
+static void unbuild(bk_gpu *gpu, bk_gpu_code *code) {
+  if (code->program) gpu->driver->free_program(gpu, code->program);
+  bk_gpu_kernel_free(&code->kernel);
+  bk_free(code->guesses);
+  code->program = code->guesses = NULL;
+  code->facts[0] = 0;  // which no launch has, so its work is estimated afresh
+}
+
+static int32_t threads_of(const bk_gpu_kernel *kernel) {
+  return kernel->group[0] * kernel->group[1] * kernel->group[2];
+}
+
+// A driver that finds a group too large may mean its threads or the memory that they share.
+static bool shrink_limits(bk_gpu_code *code, int32_t threads) {
+  if (threads <= 0 || threads >= threads_of(&code->kernel)) return false;
+  code->limits.threads = threads;
+  code->limits.shared_bytes /= 2;
+  return true;
+}
+
+// Sets `*threads` as bk_gpu_build does.
+static bool try_build(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_code *code,
+                      int32_t *threads, bk_error *error) {
+  bk_facts facts = bk_facts_in_row(code->known, bk_ir_bound_buffers(code->ir));
   bk_gpu_kernel *kernel = &code->kernel;
-  bk_gpu_kernel_free(kernel);
-  if (!bk_gpu_prepare(request->ir, facts, limits, request->plain, kernel, error)) return false;
-  char *source = bk_shader_print(kernel, facts, &gpu->target, may_be_cut_short(gpu, kernel),
+  *threads = 0;
+  unbuild(gpu, code);
+  if (!bk_gpu_prepare(code->ir, &facts, &code->limits, code->plain, kernel, error)) return false;
+  code->guesses = bk_alloc(kernel->ir->count, sizeof *code->guesses);
+  if (!code->guesses) return bk_fail_memory(error);
+  char *source = bk_shader_print(kernel, &facts, &gpu->target, may_be_cut_short(gpu, kernel),
                                  &code->layout, error);
   if (!source) return false;
-  int32_t threads = kernel->group[0] * kernel->group[1] * kernel->group[2];
-  bk_gpu_build build = {.source = source, .threads = threads};
-  code->program = build_program(gpu, request->cache, &build, error);
+  bk_gpu_build build = {.source = source, .threads = threads_of(kernel)};
+  code->program = build_program(gpu, cache, &build, error);
   bk_free(source);
-  if (build.threads > 0 && build.threads < threads) limits->threads = build.threads;
+  *threads = build.threads;
   return code->program != NULL;
+}
+
+static bool build(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_code *code, bk_error *error) {
+  int32_t threads = 0;
+  while (!try_build(gpu, cache, code, &threads, error)) {
+    if (!shrink_limits(code, threads)) return false;
+  }
+  return true;
+}
+
+static bool has_fault_view(const bk_shader_layout *layout) {
+  return layout->binding[layout->view_count - 1] != BK_UNBOUND;
+}
+
+static bool keep_request(const bk_compile_request *request, bk_gpu_code *code) {
+  const bk_ir *ir = request->ir;
+  const bk_facts *facts = request->facts;
+  uint32_t buffers = bk_ir_bound_buffers(ir);
+  int64_t *known = code->known = bk_alloc(3 + buffers + ir->param_count, sizeof *known);
+  if (!known) return false;
+  for (int axis = 0; axis < 3; axis++) *known++ = facts ? facts->size[axis] : BK_UNKNOWN;
+  for (uint32_t b = 0; b < buffers; b++) {
+    *known++ = facts && facts->lengths ? facts->lengths[b] : BK_UNKNOWN;
+  }
+  for (uint32_t p = 0; p < ir->param_count; p++) {
+    *known++ = facts && facts->params ? facts->params[p] : BK_UNKNOWN;
+  }
+  code->plain = request->plain;
+  code->ir = bk_ir_copy(ir);
+  return code->ir != NULL;
 }
 
 bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, bk_error *error) {
@@ -73,24 +125,51 @@ bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, 
     bk_fail_memory(error);
     return NULL;
   }
-  bk_gpu_limits limits = gpu->limits;
-  int32_t tried = 0;
-  do {
-    tried = limits.threads;
-  } while (!try_build(gpu, request, &limits, code, error) && limits.threads < tried);
-  if (code->program) {
-    code->guesses = bk_alloc(code->kernel.ir->count, sizeof *code->guesses);
-    if (code->guesses) return code;
-    bk_fail_memory(error);
+  code->limits = gpu->limits;
+  code->slice_work = bk_gpu_first_slice_work(gpu);
+  if (keep_request(request, code) ? build(gpu, request->cache, code, error)
+                                  : bk_fail_memory(error)) {
+    code->can_fault = has_fault_view(&code->layout);
+    return code;
   }
   bk_gpu_code_free(gpu, code);
   return NULL;
 }
 
+typedef struct {
+  bk_gpu *gpu;
+  bk_gpu_code *code;
+  bk_error *error;
+  bool built;
+} rebuilding;
+
+static void rebuild(void *argument) {
+  rebuilding *r = argument;
+  r->built = build(r->gpu, NULL, r->code, r->error);
+}
+
+bool bk_gpu_code_rebuild(bk_gpu *gpu, bk_gpu_code *code, bk_error *error) {
+  rebuilding r = {gpu, code, error, false};
+  // A driver with a thread of its own is on it already, and its stack is deep.
+  if (gpu->driver->call) {
+    rebuild(&r);
+  } else {
+    bk_run_on_deep_stack(rebuild, &r);
+  }
+  // The runtime has been told whether to expect faults.
+  if (!r.built || code->can_fault || !has_fault_view(&code->layout)) return r.built;
+  unbuild(gpu, code);
+  return bk_fail(error, BK_ERROR_COMPILE, "the kernel does not fit the device in smaller groups");
+}
+
+bool bk_gpu_code_shrink(bk_gpu_code *code) {
+  return shrink_limits(code, bk_gpu_smaller_group(threads_of(&code->kernel)));
+}
+
 void bk_gpu_code_free(bk_gpu *gpu, bk_gpu_code *code) {
-  if (code->program) gpu->driver->free_program(gpu, code->program);
-  bk_gpu_kernel_free(&code->kernel);
-  bk_free(code->guesses);
+  unbuild(gpu, code);
+  bk_ir_free(code->ir);
+  bk_free(code->known);
   bk_free(code);
 }
 
@@ -119,7 +198,4 @@ double bk_gpu_thread_work(bk_gpu_code *code, const bk_launch *launch) {
   return code->thread_work;
 }
 
-bool bk_gpu_can_fault(const bk_code *code) {
-  const bk_shader_layout *layout = &((const bk_gpu_code *)code)->layout;
-  return layout->binding[layout->view_count - 1] != BK_UNBOUND;
-}
+bool bk_gpu_can_fault(const bk_code *code) { return ((const bk_gpu_code *)code)->can_fault; }

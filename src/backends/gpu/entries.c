@@ -94,7 +94,7 @@ static bool allocate(call *c) {
     return bk_fail(c->error, BK_ERROR_LIMIT, "%s holds at most %llu bytes in one buffer, not %zu",
                    info->name, (unsigned long long)info->max_buffer, c->bytes);
   }
-  if (c->flag && !gpu->can_share) {
+  if (c->flag && (!gpu->can_share || gpu->quirks.copies_host_pages)) {
     return bk_fail(c->error, BK_ERROR_UNSUPPORTED, "%s cannot share memory", info->name);
   }
   bk_memory_kind shared = info->unified_memory ? BK_MEMORY_UNIFIED : BK_MEMORY_PINNED;

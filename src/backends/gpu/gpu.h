@@ -5,6 +5,7 @@
 #define BK_BACKENDS_GPU_GPU_H
 
 #include "backends/backend.h"
+#include "backends/gpu/quirks.h"
 #include "compiler/gpu/print/shader.h"
 
 typedef struct bk_gpu bk_gpu;
@@ -31,8 +32,14 @@ typedef struct {
   const char *source;
   const void *binary;  // when given, used instead of the source
   size_t binary_size;
-  int32_t threads;  // in a group. On failure, lowered if smaller groups would work
+  int32_t threads;  // in a group. On failure, lowered if smaller groups may work
 } bk_gpu_build;
+
+// What to try after a driver has refused groups of this size without saying what it would take.
+static inline int32_t bk_gpu_smaller_group(int32_t threads) {
+  enum { LEAST_WORTH_TRYING = 16 };
+  return threads > LEAST_WORTH_TRYING ? threads / 2 : threads;
+}
 
 typedef struct {
   void *program;
@@ -53,7 +60,8 @@ typedef struct {
   void *(*build)(bk_gpu *gpu, bk_gpu_build *build, bk_error *error);
   void *(*save)(bk_gpu *gpu, void *program, size_t *size);  // for bk_free; NULL if it cannot
   void (*free_program)(bk_gpu *gpu, void *program);
-  // Fails with BK_ERROR_DEVICE unless it is sure that nothing runs.
+  // Fails with BK_ERROR_DEVICE unless it is sure that nothing runs, and with BK_ERROR_COMPILE when
+  // it may be only this program that the driver will not take.
   bool (*dispatch)(bk_gpu *gpu, const bk_gpu_dispatch *dispatch, bk_error *error);
 
   bk_gpu_memory *(*alloc)(bk_gpu *gpu, size_t bytes, bk_memory_kind kind, bk_error *error);
@@ -93,8 +101,9 @@ struct bk_gpu {
   bk_shader_target target;
   bk_gpu_limits limits;
   uint32_t max_groups[3];  // in one dispatch
-  double slice_work;       // operations that are sure to finish well before any watchdog fires
-  bool can_share;          // has pinned and unified memory
+  double slice_work;       // the most operations in one dispatch: a tenth of a second at best
+  bk_gpu_quirks quirks;
+  bool can_share;  // has pinned and unified memory
   bool compiles_at_launch;
 
   // The rest starts as zeros.

@@ -6,10 +6,18 @@
 #include "compiler/analysis/work.h"
 
 typedef struct {
+  // What it is built from, and is built from again if the driver will not launch it.
+  bk_ir *ir;
+  int64_t *known;  // a row of facts
+  bool plain;
+  bk_gpu_limits limits;
+
   bk_gpu_kernel kernel;
   bk_shader_layout layout;
-  void *program;
+  void *program;  // NULL after a rebuild has failed
+  bool can_fault;
   uint64_t sizes_launched;  // a bit for each power of two
+  double slice_work;        // in one dispatch, as timed
   bk_guess *guesses;        // room for working out `thread_work`
   double thread_work;       // in a launch with these facts
   double facts[];
@@ -18,11 +26,21 @@ typedef struct {
 // code.c
 bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, bk_error *error);
 void bk_gpu_code_free(bk_gpu *gpu, bk_gpu_code *code);
+// Asks for smaller groups from the next build. False when they are as small as is worth trying.
+bool bk_gpu_code_shrink(bk_gpu_code *code);
+bool bk_gpu_code_rebuild(bk_gpu *gpu, bk_gpu_code *code, bk_error *error);
 // A cautious estimate of the operations that one thread of this launch performs.
 double bk_gpu_thread_work(bk_gpu_code *code, const bk_launch *launch);
 
 // launch.c
 bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error);
+
+// pace.c
+double bk_gpu_first_slice_work(const bk_gpu *gpu);
+// Waits for the dispatch, which must ask for `seconds`, and sizes the code's slices by its time.
+// They are steady when that hardly changed them.
+bool bk_gpu_dispatch_timed(bk_gpu *gpu, bk_gpu_code *code, const bk_gpu_dispatch *dispatch,
+                           double work, bool *is_steady, bk_error *error);
 
 // queue.c
 // After a wait failed. A driver may tell of that only once, and to any caller, while what the work

@@ -11,9 +11,10 @@ typedef struct {
   bk_gpu_code *code;
   const bk_launch *launch;
   bk_error *error;
-  uint32_t groups[3], slice[3];  // in the launch, and in one dispatch
-  double group_work;
-  bool has_dispatched;
+  uint32_t groups[3], slice[3];  // in the launch, and in the next dispatch
+  double group_count, group_work;
+  double most_groups;  // in one dispatch, however quick they are
+  bool has_dispatched, is_steady;
   size_t group_spill;            // bytes
   size_t offsets[BK_MAX_VIEWS];  // in bytes, in what is bound
   bk_gpu_memory *bindings[BK_MAX_VIEWS + 1];
@@ -77,7 +78,7 @@ static bool reserve(const run *r, bk_gpu_memory **memory, size_t bytes) {
 // The scratch buffer holds spills and the pack, and stands in for empty views.
 static bool bind(run *r) {
   const bk_shader_layout *layout = &r->code->layout;
-  size_t scratch_bytes = r->group_spill * r->slice[0] * r->slice[1] * r->slice[2];
+  size_t scratch_bytes = r->group_spill * (size_t)r->most_groups;
   memset(r->bindings, 0, layout->binding_count * sizeof *r->bindings);
   for (uint32_t w = 0; w < layout->view_count; w++) {
     r->offsets[w] = 0;
@@ -134,22 +135,41 @@ static void fill_words(run *r) {
   }
 }
 
-// Whole rows, then whole planes, as far as they fit. A slice too small to occupy the device would
-// take no less time.
-static void shape_slices(run *r) {
+static void count_groups(run *r) {
   const bk_gpu_kernel *kernel = &r->code->kernel;
   int32_t threads = kernel->group[0] * kernel->group[1] * kernel->group[2];
   r->group_work = threads * bk_gpu_thread_work(r->code, r->launch);
   r->group_spill = (size_t)threads * r->code->layout.spill_bytes;
-  double room = fmax(r->gpu->slice_work / r->group_work, r->gpu->limits.units);
-  if (r->group_spill) room = fmin(room, (double)SPILL_BYTES / (double)r->group_spill);
+  r->group_count = 1;
   for (int axis = 0; axis < 3; axis++) {
-    uint32_t groups = (uint32_t)((r->launch->size[axis] - 1) / kernel->span[axis] + 1);
-    double most = floor(fmax(fmin(room, r->gpu->max_groups[axis]), 1));
-    r->groups[axis] = groups;
-    r->slice[axis] = (uint32_t)ceil(groups / ceil(groups / most));
-    room /= r->slice[axis];
+    r->groups[axis] = (uint32_t)((r->launch->size[axis] - 1) / kernel->span[axis] + 1);
+    r->group_count *= r->groups[axis];
   }
+  double by_spill = r->group_spill ? floor((double)SPILL_BYTES / (double)r->group_spill) : 0x1p53;
+  r->most_groups = fmin(r->group_count, fmax(by_spill, 1));
+}
+
+// In groups. A slice too small to occupy the device would take no less time.
+static double room_in_slice(const run *r) {
+  double work = fmin(r->code->slice_work, r->gpu->slice_work);
+  return fmin(fmax(work / r->group_work, r->gpu->limits.units), r->most_groups);
+}
+
+// Whole rows, then whole planes, as far as they fit, and in equal parts of what is left.
+static uint32_t slice_along(const run *r, int axis) {
+  double room = room_in_slice(r), left = r->groups[axis] - r->words[BK_WORD_ORIGIN + axis];
+  for (int other = 0; other < 3; other++) {
+    if (other < axis) room /= fmin(r->groups[other], r->gpu->max_groups[other]);
+    if (other > axis) room /= r->slice[other];
+  }
+  double most = floor(fmax(fmin(room, r->gpu->max_groups[axis]), 1));
+  return (uint32_t)ceil(left / ceil(left / most));
+}
+
+// Only where a longer slice could be allowed, and would be of use.
+static bool wants_timing(const run *r) {
+  return !r->is_steady && r->code->slice_work < r->gpu->slice_work &&
+         r->group_count * r->group_work > r->code->slice_work && r->group_count > room_in_slice(r);
 }
 
 // Such a driver compiles on a thread of its own, and again for a much larger grid. It would crash
@@ -167,52 +187,62 @@ static bool await_compiler(const run *r, const bk_gpu_dispatch *d) {
 static bool dispatch(run *r) {
   const bk_shader_layout *layout = &r->code->layout;
   double seconds = 0, *total = r->launch->device_seconds;
+  bool timed = wants_timing(r);
   bk_gpu_dispatch d = {r->code->program,      layout,
                        r->bindings,           r->words,
-                       r->code->kernel.group, .seconds = total ? &seconds : NULL};
-  double work = r->group_work;
-  for (int axis = 0; axis < 3; axis++) {
-    uint32_t left = r->groups[axis] - r->words[BK_WORD_ORIGIN + axis];
-    d.groups[axis] = left < r->slice[axis] ? left : r->slice[axis];
-    work *= d.groups[axis];
-  }
+                       r->code->kernel.group, .seconds = total || timed ? &seconds : NULL};
+  memcpy(d.groups, r->slice, sizeof d.groups);
+  double work = r->group_work * d.groups[0] * d.groups[1] * d.groups[2];
   if (layout->words_binding != BK_UNBOUND &&
       !bk_gpu_upload(r->gpu, (bk_gpu_place){r->gpu->words, 0}, (const char *)r->words,
                      layout->word_count * sizeof *r->words, r->error)) {
     return false;
   }
-  if (!r->gpu->driver->dispatch(r->gpu, &d, r->error)) return false;
+  if (timed ? !bk_gpu_dispatch_timed(r->gpu, r->code, &d, work, &r->is_steady, r->error)
+            : !r->gpu->driver->dispatch(r->gpu, &d, r->error)) {
+    return false;
+  }
   r->has_dispatched = true;
   if (total) *total = *total < 0 || seconds < 0 ? -1 : *total + seconds;
   if (r->gpu->compiles_at_launch && !await_compiler(r, &d)) return false;
   return bk_gpu_queued(r->gpu, work, r->error);
 }
 
-static bool dispatch_slices(run *r) {
-  const uint32_t *groups = r->groups, *slice = r->slice;
-  uint32_t *origin = r->words + BK_WORD_ORIGIN;
-  for (origin[2] = 0; origin[2] < groups[2]; origin[2] += slice[2]) {
-    for (origin[1] = 0; origin[1] < groups[1]; origin[1] += slice[1]) {
-      for (origin[0] = 0; origin[0] < groups[0]; origin[0] += slice[0]) {
-        if (!dispatch(r)) return false;
-      }
-    }
+static bool dispatch_along(run *r, int axis) {
+  uint32_t *origin = &r->words[BK_WORD_ORIGIN + axis];
+  for (*origin = 0; *origin < r->groups[axis]; *origin += r->slice[axis]) {
+    r->slice[axis] = slice_along(r, axis);
+    if (!(axis ? dispatch_along(r, axis - 1) : dispatch(r))) return false;
   }
   return true;
 }
 
+static bool attempt(run *r) {
+  count_groups(r);
+  if (!bind(r)) return false;
+  fill_words(r);
+  return copy_packed(r, false) && dispatch_along(r, 2) && copy_packed(r, true);
+}
+
+// Drivers give one error both for a group that is too large and for a device that has been reset.
+// Only in the first case does their queue still work.
+static bool can_retry(const run *r) {
+  return r->error->status == BK_ERROR_COMPILE && !r->has_dispatched &&
+         bk_gpu_drain(r->gpu, r->error) && bk_gpu_code_shrink(r->code) &&
+         bk_gpu_code_rebuild(r->gpu, r->code, r->error);
+}
+
 bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error) {
+  if (!code->program && !bk_gpu_code_rebuild(gpu, code, error)) return false;
   run r;  // too large to clear on every launch
   r.gpu = gpu;
   r.code = code;
   r.launch = launch;
   r.error = error;
-  r.has_dispatched = false;
+  r.has_dispatched = r.is_steady = false;
   if (launch->device_seconds) *launch->device_seconds = 0;
-  shape_slices(&r);
-  if (!bind(&r)) return false;
-  fill_words(&r);
-  bool queued = copy_packed(&r, false) && dispatch_slices(&r) && copy_packed(&r, true);
+  bool queued = attempt(&r);
+  while (!queued && can_retry(&r)) queued = attempt(&r);
   if (gpu->scratch && gpu->scratch->bytes > KEPT_SCRATCH_BYTES) drop(gpu, &gpu->scratch);
   return queued || (r.has_dispatched && bk_gpu_blame_device(error));
 }

@@ -45,3 +45,12 @@ bool bk_cl_check(int32_t code, const char *doing, bk_error *error) {
     default: return bk_fail(error, BK_ERROR_DEVICE, "OpenCL failed with error %d %s", code, doing);
   }
 }
+
+bool bk_cl_check_kernel(int32_t code, const char *doing, bk_error *error) {
+  if (code == CL_SUCCESS || code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+      code == CL_OUT_OF_HOST_MEMORY) {
+    return bk_cl_check(code, doing, error);
+  }
+  return bk_fail(error, BK_ERROR_COMPILE, "OpenCL refused the kernel with error %d %s", code,
+                 doing);
+}

@@ -111,5 +111,7 @@ bool bk_cl_load(bk_cl_api *api, bk_error *why);
 
 // True on success. Otherwise describes the code, as the outcome of `doing`.
 bool bk_cl_check(int32_t code, const char *doing, bk_error *error);
+// The same for a call whose failure need concern only one kernel, and so is BK_ERROR_COMPILE.
+bool bk_cl_check_kernel(int32_t code, const char *doing, bk_error *error);
 
 #endif

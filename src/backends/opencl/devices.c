@@ -135,13 +135,16 @@ static void describe_limits(interview *i, bk_gpu *gpu) {
                          .max_bindings = argument_bytes / 2 / sizeof(uint64_t),
                          .max_words = argument_bytes / 2 / sizeof(uint32_t),
                          .max_depth = info->loop_limit ? BK_LLVMPIPE_NESTING : MAX_NESTING};
+  gpu->quirks = bk_gpu_quirks_of(info->name);
+  uint32_t arguments = gpu->quirks.max_arguments;  // of which the words may take one
+  if (arguments && gpu->target.max_bindings >= arguments) gpu->target.max_bindings = arguments - 1;
   // A tenth of a second, were each unit to have only eight lanes.
   double megahertz = (double)ask_number(i, CL_DEVICE_MAX_CLOCK_FREQUENCY, 4);
   gpu->slice_work = gpu->limits.units * (megahertz > 100 ? megahertz : 500) * 1e6 * 8 * 0.1;
   // OpenCL states no limit, but the hardware under it has these.
   gpu->max_groups[0] = strstr(info->name, "V3D") ? UINT16_MAX : 1 << 22;
   gpu->max_groups[1] = gpu->max_groups[2] = UINT16_MAX;
-  gpu->can_share = true;
+  gpu->can_share = !gpu->quirks.maps_uncached;
   gpu->compiles_at_launch = info->type == BK_DEVICE_SOFTWARE;
 }
 

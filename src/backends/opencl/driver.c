@@ -2,8 +2,8 @@
 #include "backends/opencl/opencl.h"
 #include "base/alloc.h"
 
-// Integrated GPUs use host memory in place only when it is whole pages.
-enum { PAGE = 4096 };
+// Integrated GPUs use host memory in place only when it is whole pages. Apple's are the largest.
+enum { PAGE = 16384 };
 
 static const bk_cl_device *device_of(const bk_gpu *gpu) { return (const bk_cl_device *)gpu; }
 static bk_cl_memory *memory_at(bk_gpu_place place) { return (bk_cl_memory *)place.memory; }
@@ -44,9 +44,12 @@ static bool zero(bk_gpu *gpu, bk_gpu_place place, size_t bytes, bk_error *error)
   const bk_cl_device *d = device_of(gpu);
   size_t pattern = sizeof zeros;
   while ((place.offset | bytes) % pattern) pattern /= 2;
-  return bk_cl_check(d->cl.EnqueueFillBuffer(d->queue, memory_at(place)->buffer, zeros, pattern,
-                                             place.offset, bytes, 0, NULL, NULL),
-                     "clearing a buffer", error);
+  // Apple's driver mangles the data unless it is asked for an event.
+  cl_object event = NULL;
+  int32_t code = d->cl.EnqueueFillBuffer(d->queue, memory_at(place)->buffer, zeros, pattern,
+                                         place.offset, bytes, 0, NULL, &event);
+  if (code == CL_SUCCESS) d->cl.ReleaseEvent(event);
+  return bk_cl_check(code, "clearing a buffer", error);
 }
 
 static bool create_buffer(const bk_cl_device *d, bk_cl_memory *memory, uint64_t flags, size_t bytes,

@@ -24,19 +24,23 @@ static bool create(const bk_cl_device *d, bk_gpu_build *build, built *b, bk_erro
                    ? cl->CreateProgramWithBinary(d->context, 1, &d->id, &build->binary_size,
                                                  &build->binary, NULL, &code)
                    : cl->CreateProgramWithSource(d->context, 1, &build->source, NULL, &code);
-  if (!bk_cl_check(code, "creating a program", error)) return false;
+  if (!bk_cl_check_kernel(code, "creating a program", error)) return false;
   // Some drivers print their warnings, into the user's terminal.
   const char *options =
       d->gpu.target.rounds_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
   code = cl->BuildProgram(b->program, 1, &d->id, options, NULL, NULL);
   if (code == CL_BUILD_PROGRAM_FAILURE) return refuse_with_log(d, b->program, error);
-  if (!bk_cl_check(code, "building a program", error)) return false;
+  if (!bk_cl_check_kernel(code, "building a program", error)) return false;
   b->kernel = cl->CreateKernel(b->program, BK_SHADER_ENTRY, &code);
-  if (!bk_cl_check(code, "creating a kernel", error)) return false;
+  if (!bk_cl_check_kernel(code, "creating a kernel", error)) {
+    // Apple's driver finds only now that a group needs more than the GPU has.
+    build->threads = bk_gpu_smaller_group(build->threads);
+    return false;
+  }
   size_t most = 0;
   code = cl->GetKernelWorkGroupInfo(b->kernel, d->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
                                     NULL);
-  if (!bk_cl_check(code, "describing a kernel", error)) return false;
+  if (!bk_cl_check_kernel(code, "describing a kernel", error)) return false;
   if (most >= (size_t)build->threads) return true;
   build->threads = (int32_t)most;
   return bk_fail(error, BK_ERROR_COMPILE, "OpenCL runs only %zu threads of the kernel together",
@@ -93,12 +97,13 @@ static int32_t set_arguments(const bk_cl_api *cl, cl_object kernel,
                           dispatch->words);
 }
 
-static double seconds_of(const bk_cl_api *cl, cl_object event) {
+static double seconds_of(const bk_cl_device *d, cl_object event) {
+  const bk_cl_api *cl = &d->cl;
   uint64_t start = 0, end = 0;
   bool known =
       !cl->GetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) &&
       !cl->GetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-  return known && end >= start ? (double)(end - start) * 1e-9 : -1;
+  return known && end >= start ? (double)(end - start) * d->gpu.quirks.tick : -1;
 }
 
 bool bk_cl_dispatch(bk_gpu *gpu, const bk_gpu_dispatch *dispatch, bk_error *error) {
@@ -114,10 +119,10 @@ bool bk_cl_dispatch(bk_gpu *gpu, const bk_gpu_dispatch *dispatch, bk_error *erro
     code = d->cl.EnqueueNDRangeKernel(d->queue, kernel, 3, NULL, threads, group, 0, NULL,
                                       dispatch->seconds ? &event : NULL);
   }
-  if (!bk_cl_check(code, "launching a kernel", error)) return false;
+  if (!bk_cl_check_kernel(code, "launching a kernel", error)) return false;
   if (!event) return true;
   code = d->cl.WaitForEvents(1, &event);
-  *dispatch->seconds = seconds_of(&d->cl, event);
+  *dispatch->seconds = seconds_of(d, event);
   d->cl.ReleaseEvent(event);
   return bk_cl_check(code, "running a kernel", error) || bk_gpu_blame_device(error);
 }

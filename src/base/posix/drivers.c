@@ -23,6 +23,12 @@ bk_entry bk_library_find(void *library, const char *name) {
   return entry;
 }
 
+void bk_library_pin_self(void) {
+  static const char inside = 0;
+  Dl_info self;
+  if (dladdr(&inside, &self)) (void)dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 static bool is_a_drivers(const struct sigaction *action) {
   void *handler = NULL;
   memcpy(&handler, &action->sa_handler, sizeof handler);

@@ -34,6 +34,7 @@ Napi::Value Open(const Napi::CallbackInfo &info) {
 }
 
 Napi::Object Initialise(Napi::Env env, Napi::Object exports) {
+  bk_library_pin_self();
   exports.Set("open", Napi::Function::New<Open>(env, "open"));
   return exports;
 }

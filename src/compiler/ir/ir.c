@@ -54,6 +54,17 @@ bool bk_ir_append(bk_ir *ir, bk_op op, bk_type type, bk_immediate imm, const bk_
   return true;
 }
 
+bk_ir *bk_ir_copy(const bk_ir *ir) {
+  bk_ir *copy = bk_ir_create(ir);
+  for (bk_value value = 0; copy && value < ir->count; value++) {
+    const bk_instr *i = &ir->instrs[value];
+    if (bk_ir_append(copy, i->op, i->type, i->imm, bk_operands(ir, value), i->count)) continue;
+    bk_ir_free(copy);
+    return NULL;
+  }
+  return copy;
+}
+
 uint32_t bk_ir_bound_buffers(const bk_ir *ir) {
   uint32_t count = 0;
   while (count < ir->buffer_count && ir->buffers[count].space < BK_SPACE_LOCAL) count++;

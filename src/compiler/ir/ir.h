@@ -132,6 +132,7 @@ int bk_fact_of(const bk_instr *instr, uint32_t binding_count);
 
 // An empty program with the declarations of `like`, or with none. NULL when out of memory.
 bk_ir *bk_ir_create(const bk_ir *like);
+bk_ir *bk_ir_copy(const bk_ir *ir);
 void bk_ir_free(bk_ir *ir);
 
 // The new instruction is `ir->count - 1`. False when out of memory.

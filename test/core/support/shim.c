@@ -63,7 +63,9 @@ static bool releases(const entry *e, const intptr_t *x) {
 
 static bool created(const entry *e, const intptr_t *x, intptr_t result) {
   if (e == &clEnqueueMarkerWithWaitList_entry) return !(int32_t)result;
-  if (e == &clEnqueueNDRangeKernel_entry) return x[8] && !(int32_t)result;
+  if (e == &clEnqueueNDRangeKernel_entry || e == &clEnqueueFillBuffer_entry) {
+    return x[8] && !(int32_t)result;
+  }
   if (starts(e, "glCreate")) return (uint32_t)result;
   if (starts(e, "glGen")) return true;
   return (starts(e, "clCreate") || e == &glFenceSync_entry || e == &eglCreateContext_entry) &&
@@ -165,6 +167,10 @@ static intptr_t intercept(entry *called, intptr_t *x) {
   test_shim.objects += created(called, x, result) - released;
   if (test_shim.guise == TEST_AS_MINIMAL) pose_as_minimal(called, x, &result);
   if (test_shim.guise == TEST_AS_DISCRETE) pose_as_discrete(called, x, &result);
+  if (test_shim.guise == TEST_AS_V3D && called == &glGetString_entry &&
+      (uint32_t)x[0] == GL_RENDERER) {
+    result = (intptr_t) "V3D 4.2";
+  }
   return fails ? refuse(called, x) : result;
 }
 
@@ -209,11 +215,12 @@ static void run_current(void) {
 
 void test_run_on_gpus(const char *name, void (*test)(bk_backend_device *device), unsigned guises) {
   static const bk_backend *const backends[] = {&bk_opencl_backend, &bk_gl_backend};
-  static const char *const guise_names[] = {"", " as minimal", " as discrete"};
+  static const char *const guise_names[] = {"", " as minimal", " as discrete", " as V3D"};
   current.test = test;
   for (int b = 0; b < 2; b++) {
-    for (int guise = 0; guise < 3; guise++) {
+    for (int guise = 0; guise < 4; guise++) {
       if (!(guises >> guise & 1)) continue;
+      if (1 << guise == TEST_AS_V3D && backends[b] != &bk_gl_backend) continue;
       char title[256];
       (void)snprintf(title, sizeof title, "%s on %s%s", name, backends[b]->name,
                      guise_names[guise]);

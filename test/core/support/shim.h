@@ -13,7 +13,8 @@ typedef enum {
   // small groups, and division and roots that are 2 ulp off. GL takes only a few groups an axis.
   TEST_AS_MINIMAL = 2,
   TEST_AS_DISCRETE = 4,  // memory of its own, and registers for large tiles
-  TEST_AS_ANY = 7,
+  TEST_AS_ANY = 7,       // of those three
+  TEST_AS_V3D = 8,       // GL only, and by name only
 } test_guise;
 
 enum { TEST_MINIMAL_GROUPS = 5 };
