@@ -8,6 +8,7 @@ import { fileURLToPath } from 'node:url';
 
 import { createError, warnOnce } from '../../core/errors.js';
 import { packageRoot } from '../../core/package.js';
+import { collect } from './collect.js';
 
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
 
@@ -138,6 +139,7 @@ function open(file) {
     plain: process.env.BREAKEVEN_OPTIMISE === '0',
     coreError,
     staleError,
+    collect,
     warn: (/** @type {string} */ message) => warnOnce(message, message),
   });
   process.once('exit', () => {

@@ -12,8 +12,17 @@ namespace {
 constexpr int64_t kReportStep = 256 << 10;
 constexpr uint64_t kGrowthAllowance = 96 << 20;
 constexpr size_t kBytesPerPoll = 1024;
-// V8 answers a rise of more than half its heap limit with a full collection, there and then.
-constexpr int64_t kForcingBytes = int64_t{1} << 40;
+// Some versions of V8 abort the process on a step of 32 GiB.
+constexpr int64_t kLargestStep = int64_t{16} << 30;
+
+void AdjustExternalMemory(napi_env env, int64_t change) {
+  while (change != 0) {
+    const int64_t step = std::clamp(change, -kLargestStep, kLargestStep);
+    int64_t total = 0;
+    napi_adjust_external_memory(env, step, &total);
+    change -= step;
+  }
+}
 
 Napi::Value PrepareExit(Addon &addon, const Napi::CallbackInfo & /*info*/) {
   PrepareProcessExit();
@@ -85,8 +94,7 @@ void Addon::ReportMemory() {
   const auto change = static_cast<int64_t>(bk_env_bytes(core_env)) - reported_bytes_;
   if (std::abs(change) < kReportStep) return;
   reported_bytes_ += change;
-  int64_t total = 0;
-  napi_adjust_external_memory(env, change, &total);
+  AdjustExternalMemory(env, change);
 }
 
 void Addon::Settle() {
@@ -97,15 +105,30 @@ void Addon::Settle() {
   }
 }
 
+// The core is on the stack, so nothing may be thrown.
+bool Addon::AskRuntimeToCollect() {
+  const Napi::HandleScope scope(env);
+  napi_value collect = nullptr, result = nullptr;
+  bool collected = false;
+  if (napi_get_named_property(env, options_.Value(), "collect", &collect) != napi_ok ||
+      napi_call_function(env, options_.Value(), collect, 0, nullptr, &result) != napi_ok) {
+    napi_get_and_clear_last_exception(env, &result);
+    return false;
+  }
+  return napi_get_value_bool(env, result, &collected) == napi_ok && collected;
+}
+
 void Addon::CollectNow() {
-  int64_t total = 0;
-  napi_adjust_external_memory(env, kForcingBytes, &total);
-  napi_adjust_external_memory(env, -kForcingBytes, &total);
+  if (!AskRuntimeToCollect()) {
+    // V8 answers a rise of more than half its heap limit with a full collection, there and then.
+    AdjustExternalMemory(env, kLargestStep);
+    AdjustExternalMemory(env, -kLargestStep);
+  }
   handles.Sweep(SIZE_MAX);
   low_water_ = bk_env_bytes(core_env);
 }
 
-// V8 collects on its own as external memory grows, but takes its time, and a fast device fills a
+// A runtime may collect as external memory grows, but takes its time, and a fast device fills a
 // gigabyte meanwhile. So growth has a hard limit too, which rises with what is really in use.
 void Addon::Reclaim(void *user, size_t bytes, bool urgent) {
   auto *addon = static_cast<Addon *>(user);

@@ -65,6 +65,7 @@ class Addon {
 
   static void Reclaim(void *user, size_t bytes, bool urgent);
   void ReportMemory();
+  bool AskRuntimeToCollect();
   void CollectNow();
 
   Napi::ObjectReference options_;

@@ -22,6 +22,9 @@ void ReleaseObject(Kind kind, void *object) {
 
 }  // namespace
 
+Handles::Handles(napi_env env)
+    : env_(env), poll_(Napi::Persistent(Napi::Function::New<Poll>(env, "poll", this))) {}
+
 double Handles::Add(Kind kind, void *object, napi_value owner, double context) {
   if (++added_ % kAddsPerSweep == 0) Sweep(kSlotsPerSweep);
   napi_ref reference = nullptr;
@@ -77,9 +80,23 @@ void Handles::Release(double handle) {
   Free(released);
 }
 
+// The values that polling gives keep their objects alive until their scope ends. Deno ignores the
+// scopes that an addon opens, so this polls from a function call, which has one in any runtime.
 void Handles::Sweep(size_t count) {
-  // Without a scope of their own, the values that polling gives would keep their objects alive.
   const Napi::HandleScope scope(env_);
+  to_poll_ = count;
+  napi_value result = nullptr;
+  if (napi_call_function(env_, poll_.Value(), poll_.Value(), 0, nullptr, &result) != napi_ok) {
+    napi_get_and_clear_last_exception(env_, &result);  // the stack is full, or a Worker is ending
+  }
+}
+
+void Handles::Poll(const Napi::CallbackInfo &info) {
+  auto *handles = static_cast<Handles *>(info.Data());
+  handles->FreeCollected(handles->to_poll_);
+}
+
+void Handles::FreeCollected(size_t count) {
   for (count = std::min(count, slots_.size()); count > 0; count--) {
     if (++cursor_ >= slots_.size()) cursor_ = 0;
     Slot &slot = slots_[cursor_];

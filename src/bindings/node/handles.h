@@ -30,7 +30,9 @@ struct Slot {
 
 class Handles {
  public:
-  explicit Handles(napi_env env) : env_(env) {}
+  explicit Handles(napi_env env);
+  Handles(const Handles &) = delete;
+  Handles &operator=(const Handles &) = delete;
 
   // Releases the object if it throws.
   double Add(Kind kind, void *object, napi_value owner, double context);
@@ -44,9 +46,13 @@ class Handles {
   void ReleaseAll();
 
  private:
+  static void Poll(const Napi::CallbackInfo &info);
+  void FreeCollected(size_t count);
   void Free(Slot *slot);
 
   napi_env env_;
+  Napi::FunctionReference poll_;
+  size_t to_poll_ = 0;
   std::vector<Slot> slots_;
   std::vector<uint32_t> free_;
   size_t cursor_ = 0;
