@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/deep_stack.h"
 #include "base/text.h"
+#include "compiler/pipeline.h"
 
 // Build options follow from the device and this code, so raise the number when they change.
 #define KEY_FORMAT "breakeven gpu 1\n%s\n%s\n%s\n%s"
@@ -75,7 +76,8 @@ static bool try_build(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_code *co
   bk_gpu_kernel *kernel = &code->kernel;
   *threads = 0;
   unbuild(gpu, code);
-  if (!bk_gpu_prepare(code->ir, &facts, &code->limits, code->plain, kernel, error)) return false;
+  bk_source program = {code->ir, &facts, .plain = code->plain};
+  if (!bk_compile_for_gpu(&program, &code->limits, &gpu->target, kernel, error)) return false;
   code->guesses = bk_alloc(kernel->ir->count, sizeof *code->guesses);
   if (!code->guesses) return bk_fail_memory(error);
   char *source = bk_shader_print(kernel, &facts, &gpu->target, may_be_cut_short(gpu, kernel),
