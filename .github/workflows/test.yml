@@ -53,7 +53,7 @@ jobs:
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
       - run: npm run prebuild
-      - run: npm test -- package
+      - run: npm test -- runtimes package
       - run: node scripts/check-release.js && npm pack
       - uses: actions/upload-artifact@v4
         with:
