@@ -26,6 +26,7 @@ function checks(paths, fix) {
     ...over(/\.([cm]?[jt]s|json|yml|html|css)$/, npmTool('prettier'), fix ? '--write' : '--check'),
     ...over(/\.(c|cc|h)$/, 'clang-format', ...(fix ? ['-i'] : ['--dry-run', '--Werror'])),
     ...(matching(/^lib\//).length > 0 ? [[npmTool('tsc')]] : []),
+    ...(matching(/^src\//).length > 0 ? [[process.execPath, 'scripts/check-includes.js']] : []),
     ...matching(/\.cc?$/).map(clangTidy),
   ];
 }

@@ -1,47 +1,45 @@
-// Chooses where a plan's launches run, for the plan as a whole, and revises that as it is timed.
+// Chooses where each launch of a call or a plan runs: on the host with one thread or all, or on a
+// GPU. Samples go in and choices come out; it knows no clock and no driver. docs/placement.md
+// explains the rules.
+//
+// A pass is a call, a plan's run, or one iteration of a repeat. Before each, the runtime asks
+// bk_placer_is_due and, if so or if anything has changed, describes the workload for a review.
 #ifndef BK_PLACEMENT_PLACER_H
 #define BK_PLACEMENT_PLACER_H
 
-#include "placement/demand.h"
-#include "runtime/launch/kernel.h"
+#include "placement/workload.h"
 
-// A pinned GPU has the first GPU's route.
+// All zeros at first.
 typedef struct {
-  int route;
-  bk_demand demand;
-  double iterations;  // the most that one of its threads can take
-  bk_variant *code[BK_ROUTES];
-  float seconds[BK_ROUTES];  // as timed, where there are samples
-  uint32_t samples[BK_ROUTES];
-  uint32_t launches;
-  uint8_t refused;  // a bit for each GPU's route
-} bk_step_placement;
-
-typedef struct {
-  double spent;  // seconds, in all launches so far
-  double spent_at_review, next_review, next_trial;
-  double forgone;     // what the best placement would have saved, since it became the best
-  bool shares_small;  // whether short launches on the host get every thread
-  bool on_trial;      // of the opposite
+  uint8_t current;  // the schedule that has proved best
+  uint8_t active;   // the one that runs: the same, or another on trial
+  uint8_t trial_passes;
+  uint8_t moves;  // how often `current` has changed device
+  uint8_t trials[BK_SCHEDULES];
+  const bk_host_costs *host_costs;  // what the host's samples are relative to
+  double forgone;                   // seconds that code for a GPU would have saved
+  double spent;                     // seconds, in all launches so far; the rest are times on it
+  double next_review, forgone_until, last_trial[BK_SCHEDULES];
   bk_report report;
 } bk_placer;
 
-// The host's routes share their code.
-static inline bk_variant **bk_placer_code(bk_step_placement *placement, int route) {
-  return &placement->code[route < BK_ROUTE_FIRST_GPU ? 0 : route];
+// To be asked once for each pass.
+static inline bool bk_placer_is_due(bk_placer *placer) {
+  bool trial_ends = placer->trial_passes && !--placer->trial_passes;
+  return trial_ends || placer->spent >= placer->next_review;
 }
 
-// Works out the demand of the launch at `at`.
-bool bk_placer_weigh(const bk_plan *plan, uint32_t at, bk_error *error);
-bool bk_placer_start(bk_plan *plan, bk_error *error);
-bk_device *bk_placer_device(const bk_plan *plan, int route);
+// Gives the seconds that an expected GPU would have saved since the last review.
+double bk_placer_review(bk_placer *placer, const bk_workload *workload);
 
-bool bk_placer_wants_timing(const bk_plan *plan, const bk_step_placement *placement);
-// After each launch.
-void bk_placer_learn(bk_plan *plan, bk_step_placement *placement, const bk_task *task);
-// During a run, between passes. It seldom does anything, and never waits for a driver.
-void bk_placer_review(bk_plan *plan);
-// After a launch failed. True if it has been moved to the host, to be tried again.
-bool bk_placer_fall_back(bk_plan *plan, bk_step_placement *placement, const bk_error *cause);
+static inline int bk_placer_route(const bk_placer *placer, const bk_placed_step *step) {
+  return step->routes[placer->active];
+}
+
+bool bk_placer_wants_timing(const bk_placer *placer, const bk_placed_step *step);
+// After each launch. `seconds` is negative if it was not timed.
+void bk_placer_learn(bk_placer *placer, bk_placed_step *step, int route, double seconds);
+// After its launch failed on a GPU: sends it to the host.
+void bk_placer_fall_back(bk_placer *placer, bk_placed_step *step, int gpu_id);
 
 #endif

@@ -146,14 +146,6 @@ void bk_survey_recall(bk_system *system) {
   survey->search_price = nanoseconds(fmax(price, LEAST_SEARCH_PRICE));
 }
 
-const bk_costs *bk_survey_costs(const bk_system *system, const bk_device *gpu) {
-  const bk_survey *survey = &system->survey;
-  for (int i = 0; i < survey->gpu_count; i++) {
-    if (survey->gpus[i] == gpu) return &gpu->costs;
-  }
-  return survey->prospect;
-}
-
 void bk_survey_count_host_time(bk_system *system, double seconds) {
   bk_survey *survey = &system->survey;
   if (survey->host_claimed) return;

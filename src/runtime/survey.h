@@ -6,12 +6,6 @@
 #include "runtime/calibration.h"
 #include "runtime/worker.h"
 
-enum { BK_MAX_GPUS = 4 };
-
-typedef struct {
-  bk_costs one_thread, all_threads;
-} bk_host_costs;
-
 typedef enum { BK_SEARCH_NOT_STARTED, BK_SEARCH_RUNNING, BK_SEARCH_DONE } bk_search_state;
 
 typedef struct {
@@ -34,8 +28,6 @@ typedef struct {
 void bk_survey_init(bk_survey *survey);
 // Takes up what earlier processes found. Only the first call does anything.
 void bk_survey_recall(bk_system *system);
-// A GPU's costs or, for one that the search has not measured, the prospect's.
-const bk_costs *bk_survey_costs(const bk_system *system, const struct bk_device *gpu);
 // Counts time spent on the host, and measures the host once that has paid for it.
 void bk_survey_count_host_time(bk_system *system, double seconds);
 // Counts time that a GPU might have saved, and starts the search once that would pay for it.

@@ -85,6 +85,41 @@ static void heavy_work_takes_its_neighbours_along(void) {
 
 static void a_lost_gpu_is_left(void) { CHECK_EQUAL(launches_on_gpu(LARGE, HEAVY, true), 0); }
 
+static void a_gpu_that_proves_slow_is_left(void) {
+  sim_reset();
+  world_open(NULL);
+  bk_context *context = world_context(WORLD_AUTOMATIC, 0);
+  write_script(LARGE, LARGE, HEAVY);
+  bk_plan *plan = test_need(create(context));
+  for (int i = 0; i < 40; i++) {
+    if (i == 20) CHECK(world.report.device != 0);
+    if (i == 20) gpu->slowdown = 1000;
+    CHECK(run(plan, LARGE, LARGE, false));
+    world_settle();
+  }
+  CHECK(world.report.device == 0 && world.report.rival == world_device(SIM_GPU));
+  bk_plan_release(plan);
+  bk_context_release(context);
+  world_close();
+}
+
+static void short_steps_choose_their_threads_within_one_run(void) {
+  for (int slow = 0; slow < 2; slow++) {
+    sim_reset();
+    sim.wake_seconds = slow ? 1e-4 : 1e-6;
+    world_open(NULL);
+    bk_context *context = world_context(SIM_HOST, 0);
+    write_script(1 << 15, 1 << 15, 0);
+    script[15] = 2000;  // the repeat's count
+    bk_plan *plan = test_need(create(context));
+    CHECK(run(plan, 1 << 15, 1 << 15, false));
+    CHECK_EQUAL(world.report.cpu_threads, slow);
+    bk_plan_release(plan);
+    bk_context_release(context);
+    world_close();
+  }
+}
+
 static void describe(int kernel, const char *text) {
   free((void *)kernels[kernel].words);
   bk_ir *ir = test_parse(text);
@@ -209,6 +244,8 @@ int main(void) {
   RUN(light_work_stays_on_the_host);
   RUN(heavy_work_takes_its_neighbours_along);
   RUN(a_lost_gpu_is_left);
+  RUN(a_gpu_that_proves_slow_is_left);
+  RUN(short_steps_choose_their_threads_within_one_run);
   RUN(devices_are_mixed_where_data_is_dear_to_move);
   RUN(doubles_stay_off_a_gpu_that_lacks_them);
   RUN(anything_may_fail);

@@ -1,7 +1,5 @@
 #include "compiler/plan/fuse.h"
 
-#include "base/deep_stack.h"
-
 #include "compiler/build/linear.h"
 #include "compiler/build/rewrite.h"
 #include "compiler/passes/simplify.h"
@@ -78,7 +76,7 @@ static void study_program(bk_arena *arena, void *context) {
 }
 
 bool bk_study_traits(const bk_ir *ir, const bk_facts *facts, bk_traits *traits, bk_error *error) {
-  return bk_arena_run_nested(bk_ir_nests_deeply(ir), study_program, &(study){ir, facts, traits},
+  return bk_arena_run(study_program, &(study){ir, facts, traits},
                              error);
 }
 
@@ -190,8 +188,5 @@ static void join(bk_arena *arena, void *context) {
 
 bk_ir *bk_fuse(const bk_fusion *fusion, bk_error *error) {
   joiner j = {.fusion = fusion};
-  bool is_deep = false;
-  for (uint32_t i = 0; i < fusion->member_count; i++)
-    is_deep |= bk_ir_nests_deeply(fusion->members[i].ir);
-  return bk_arena_run_nested(is_deep, join, &j, error) ? j.result : NULL;
+  return bk_arena_run(join, &j, error) ? j.result : NULL;
 }

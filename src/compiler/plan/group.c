@@ -17,7 +17,7 @@ enum {
 static const double SMALL_OPERATIONS = 50e3;
 
 typedef struct {
-  bk_plan *plan;
+  bk_script *script;
   bk_traits *traits;  // for each step
   bk_group *groups;   // likewise; empty unless it is a group's first member
   bool *is_unread;    // for each buffer
@@ -27,28 +27,24 @@ typedef struct {
 typedef enum { INDEPENDENT, ORDERED, FEEDING, TANGLED } relation;
 
 static const bk_traits *traits_of(const grouper *g, const bk_step *step) {
-  return &g->traits[step - g->plan->steps];
-}
-
-static int64_t thread_count(const bk_step *step) {
-  return (int64_t)step->size[0] * step->size[1] * step->size[2];
+  return &g->traits[step - g->script->steps];
 }
 
 static bool may_be_rebuilt(const bk_step *step) {
-  uint32_t count = bk_step_view_count(step);
-  if (!step->kernel || step->kernel->wait || count > BK_MAX_GROUP_VIEWS) return false;
+  uint32_t count = step->view_count;
+  if (!step->program || step->wait || count > BK_MAX_GROUP_VIEWS) return false;
   for (uint32_t i = 0; i < count; i++) {
     if (bk_step_declaration(step, i)->space == BK_SPACE_UPDATE) return false;
   }
-  return step->kernel->program->ir->param_count <= BK_MAX_GROUP_PARAMS;
+  return step->program->ir->param_count <= BK_MAX_GROUP_PARAMS;
 }
 
 static bool study(grouper *g, uint32_t at, bk_error *error) {
-  const bk_step *step = &g->plan->steps[at];
-  const bk_cached_program *program = step->kernel->program;
+  const bk_step *step = &g->script->steps[at];
+  const bk_step_program *program = step->program;
   for (uint32_t other = at; other-- > 0 && at - other < LOOK_BACK;) {
-    const bk_step *twin = &g->plan->steps[other];
-    if (!twin->kernel || twin->kernel->program != program || !may_be_rebuilt(twin)) continue;
+    const bk_step *twin = &g->script->steps[other];
+    if (!twin->program || twin->program != program || !may_be_rebuilt(twin)) continue;
     if (memcmp(twin->facts, step->facts, program->fact_count * sizeof *step->facts) != 0) continue;
     g->traits[at] = g->traits[other];
     return true;
@@ -73,8 +69,8 @@ static relation relate_views(const grouper *g, const bk_step *early, uint32_t i,
 
 static relation relate_steps(const grouper *g, const bk_step *early, const bk_step *late) {
   relation closest = INDEPENDENT;
-  for (uint32_t i = 0; i < bk_step_view_count(early); i++) {
-    for (uint32_t j = 0; j < bk_step_view_count(late); j++) {
+  for (uint32_t i = 0; i < early->view_count; i++) {
+    for (uint32_t j = 0; j < late->view_count; j++) {
       relation found = relate_views(g, early, i, late, j);
       if (found > closest) closest = found;
     }
@@ -96,7 +92,7 @@ static relation relate(const grouper *g, const bk_group *early, const bk_group *
 static bool is_read_earlier(const bk_group *group, uint32_t member, bk_plan_view view) {
   for (uint32_t other = 0; other < member; other++) {
     const bk_step *step = group->members[other];
-    for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
+    for (uint32_t i = 0; i < step->view_count; i++) {
       if (!bk_step_writes(step, i) && bk_views_equal(step->views[i], view)) return true;
     }
   }
@@ -108,7 +104,7 @@ static int bound_views(const bk_group *group) {
   int count = 0;
   for (uint32_t member = 0; member < group->count; member++) {
     const bk_step *step = group->members[member];
-    for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
+    for (uint32_t i = 0; i < step->view_count; i++) {
       uint32_t which = 0;
       if (bk_step_writes(step, i)) {
         count++;
@@ -130,11 +126,11 @@ static bool is_within_limits(const grouper *g, const bk_group *group, int most_l
     const bk_step *step = group->members[i];
     const bk_traits *traits = traits_of(g, step);
     instructions += traits->instructions;
-    views += bk_step_view_count(step);
-    params += step->kernel->program->ir->param_count;
+    views += step->view_count;
+    params += step->program->ir->param_count;
     loops += traits->has_loop;
     with_arrays += traits->has_arrays;
-    if (traits->has_arrays && step->kernel->program->ir->buffer_count > MAX_BOUND_VIEWS * 2) {
+    if (traits->has_arrays && step->program->ir->buffer_count > MAX_BOUND_VIEWS * 2) {
       return false;
     }
   }
@@ -146,8 +142,8 @@ static bool is_within_limits(const grouper *g, const bk_group *group, int most_l
 static bool try_joining(const grouper *g, bk_group *early, bk_group *late, int most_loops) {
   const bk_step *a = early->model;
   const bk_step *b = late->model;
-  if (!may_be_rebuilt(a) || !may_be_rebuilt(b) || thread_count(a) != thread_count(b)) return false;
-  if (a->kernel->program->ir->reproducible != b->kernel->program->ir->reproducible) return false;
+  if (!may_be_rebuilt(a) || !may_be_rebuilt(b) || bk_step_threads(a) != bk_step_threads(b)) return false;
+  if (a->program->ir->reproducible != b->program->ir->reproducible) return false;
   bool same_axes = !memcmp(a->size, b->size, sizeof a->size);
   if (!same_axes && traits_of(g, a)->needs_axes && traits_of(g, b)->needs_axes) return false;
   if (early->count + late->count > BK_MAX_MEMBERS) return false;
@@ -161,7 +157,7 @@ static bool try_joining(const grouper *g, bk_group *early, bk_group *late, int m
 }
 
 static bool can_look_at(const grouper *g, uint32_t other, uint32_t from) {
-  return other < from && from - other <= LOOK_BACK && g->plan->steps[other].kernel;
+  return other < from && from - other <= LOOK_BACK && g->script->steps[other].program;
 }
 
 // Two loops may each want their threads laid out in their own way, so a chain takes one.
@@ -177,7 +173,7 @@ static void join_chain(const grouper *g, uint32_t at) {
 static bool is_small(const bk_group *group) {
   double operations = 0;
   for (uint32_t i = 0; i < group->count; i++) {
-    operations += group->members[i]->placement.demand.operations;
+    operations += group->members[i]->work.operations * (double)bk_step_threads(group->members[i]);
   }
   return operations < SMALL_OPERATIONS;
 }
@@ -188,7 +184,7 @@ static void join_siblings(const grouper *g, uint32_t at) {
   for (uint32_t other = at - 1; can_look_at(g, other, at); other--) {
     bk_group *early = &g->groups[other];
     if (relate(g, early, late) != INDEPENDENT) return;
-    if (!early->count || early->members[0]->kernel->program != late->members[0]->kernel->program) {
+    if (!early->count || early->members[0]->program != late->members[0]->program) {
       continue;
     }
     if (try_joining(g, early, late, BK_MAX_MEMBERS)) return;
@@ -196,14 +192,14 @@ static void join_siblings(const grouper *g, uint32_t at) {
 }
 
 static void find_unread(const grouper *g) {
-  const bk_plan *plan = g->plan;
-  for (uint32_t i = 0; i < plan->buffer_count; i++) {
-    g->is_unread[i] = plan->buffers[i].role == BK_PLAN_TEMPORARY;
+  const bk_script *script = g->script;
+  for (uint32_t i = 0; i < script->buffer_count; i++) {
+    g->is_unread[i] = script->buffers[i].role == BK_PLAN_TEMPORARY;
   }
-  for (const bk_group *group = g->groups; group < g->groups + plan->step_count; group++) {
+  for (const bk_group *group = g->groups; group < g->groups + script->step_count; group++) {
     for (uint32_t member = 0; member < group->count; member++) {
       const bk_step *step = group->members[member];
-      for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
+      for (uint32_t i = 0; i < step->view_count; i++) {
         uint32_t which = 0;
         if (bk_step_declaration(step, i)->space == BK_SPACE_OUTPUT) continue;
         if (bk_group_find_writer(group, member, step->views[i], &which) >= 0) continue;
@@ -216,57 +212,57 @@ static void find_unread(const grouper *g) {
 static bool needs_merging(const grouper *g, const bk_group *group) {
   if (group->count != 1) return group->count > 1;
   const bk_step *step = group->members[0];
-  for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
+  for (uint32_t i = 0; i < step->view_count; i++) {
     if (g->is_unread[step->views[i].buffer]) return may_be_rebuilt(step);
   }
   return false;
 }
 
 static void replace_steps(const grouper *g) {
-  bk_plan *plan = g->plan;
+  bk_script *script = g->script;
   uint32_t count = 0;
-  for (uint32_t at = 0; at < plan->step_count; at++) {
-    bk_step *step = &plan->steps[at];
+  for (uint32_t at = 0; at < script->step_count; at++) {
+    bk_step *step = &script->steps[at];
     bk_step *merged = &g->merged[at];
-    bool is_gone = step->kernel && !g->groups[at].count;
-    if (is_gone || merged->kernel) bk_step_free(step);
-    if (!is_gone) plan->steps[count++] = merged->kernel ? *merged : *step;
+    bool is_gone = step->program && !g->groups[at].count;
+    if (is_gone || merged->program) bk_step_free(step);
+    if (!is_gone) script->steps[count++] = merged->program ? *merged : *step;
     *merged = (bk_step){0};
   }
-  plan->step_count = count;
+  script->step_count = count;
 }
 
-static bool group_steps(grouper *g, bk_error *error) {
-  const bk_plan *plan = g->plan;
-  for (uint32_t at = 0; at < plan->step_count; at++) {
-    bk_step *step = &plan->steps[at];
-    if (!step->kernel) continue;
+static bool form_groups(grouper *g, bk_error *error) {
+  const bk_script *script = g->script;
+  for (uint32_t at = 0; at < script->step_count; at++) {
+    bk_step *step = &script->steps[at];
+    if (!step->program) continue;
     g->groups[at] = (bk_group){{step}, 1, step};
     if (!may_be_rebuilt(step)) continue;
-    if (!study(g, at, error) || !bk_placer_weigh(plan, at, error)) return false;
+    if (!study(g, at, error)) return false;
     join_chain(g, at);
   }
-  for (uint32_t at = 0; at < plan->step_count; at++) join_siblings(g, at);
+  for (uint32_t at = 0; at < script->step_count; at++) join_siblings(g, at);
   find_unread(g);
-  for (uint32_t at = 0; at < plan->step_count; at++) {
+  for (uint32_t at = 0; at < script->step_count; at++) {
     if (!needs_merging(g, &g->groups[at])) continue;
-    if (!bk_group_merge(&g->groups[at], g->is_unread, &g->merged[at], error)) return false;
+    if (!bk_group_merge(g->script, &g->groups[at], g->is_unread, &g->merged[at], error)) return false;
   }
   replace_steps(g);
   return true;
 }
 
-bool bk_plan_group(bk_plan *plan, bk_error *error) {
-  uint32_t count = plan->step_count;
+bool bk_group_steps(bk_script *script, bk_error *error) {
+  uint32_t count = script->step_count;
   grouper g = {
-      .plan = plan,
+      .script = script,
       .traits = bk_alloc(count, sizeof *g.traits),
       .groups = bk_alloc(count, sizeof *g.groups),
-      .is_unread = bk_alloc(plan->buffer_count, sizeof *g.is_unread),
+      .is_unread = bk_alloc(script->buffer_count, sizeof *g.is_unread),
       .merged = bk_alloc(count, sizeof *g.merged),
   };
   bool has_room = g.traits && g.groups && g.is_unread && g.merged;
-  bool grouped = has_room ? group_steps(&g, error) : bk_fail_memory(error);
+  bool grouped = has_room ? form_groups(&g, error) : bk_fail_memory(error);
   for (uint32_t at = 0; g.merged && at < count; at++) bk_step_free(&g.merged[at]);
   bk_free(g.traits);
   bk_free(g.groups);

@@ -2,7 +2,7 @@
 #ifndef BK_COMPILER_PLAN_GROUP_H
 #define BK_COMPILER_PLAN_GROUP_H
 
-#include "runtime/launch/plan.h"
+#include "compiler/plan/script.h"
 
 enum { BK_MAX_MEMBERS = 32, BK_MAX_GROUP_VIEWS = 192, BK_MAX_GROUP_PARAMS = 256 };
 
@@ -20,6 +20,6 @@ int bk_group_find_writer(const bk_group *group, uint32_t member, bk_plan_view vi
                          uint32_t *which);
 
 // One launch that does the group's work. It stores nothing in the buffers that `is_unread` marks.
-bool bk_group_merge(const bk_group *group, const bool *is_unread, bk_step *merged, bk_error *error);
+bool bk_group_merge(bk_script *script, const bk_group *group, const bool *is_unread, bk_step *merged, bk_error *error);
 
 #endif

@@ -1,37 +1,35 @@
 // Finds when each temporary can give its memory back, and which others take that memory next.
 #include "base/alloc.h"
-#include "runtime/launch/plan.h"
+#include "compiler/plan/script.h"
 
-#define NO_STEP UINT32_MAX
-
-static void pair_repeats(bk_plan *plan, uint32_t *enclosing) {
-  uint32_t open = NO_STEP;
-  for (uint32_t at = 0; at < plan->step_count; at++) {
-    bk_step *step = &plan->steps[at];
+static void pair_repeats(bk_script *script, uint32_t *enclosing) {
+  uint32_t open = BK_NO_STEP;
+  for (uint32_t at = 0; at < script->step_count; at++) {
+    bk_step *step = &script->steps[at];
     step->first_dying = BK_NO_BUFFER;
     enclosing[at] = open;
     if (step->kind == BK_STEP_REPEAT) open = at;
     if (step->kind != BK_STEP_END) continue;
     step->partner = open;
-    plan->steps[open].partner = at;
+    script->steps[open].partner = at;
     open = enclosing[open];
   }
 }
 
-static void note_use(bk_plan *plan, const uint32_t *enclosing, uint32_t at, uint32_t index) {
-  bk_plan_buffer *buffer = &plan->buffers[index];
-  buffer->is_reused |= enclosing[at] != NO_STEP || buffer->first_step < at;
-  if (buffer->first_step == NO_STEP) buffer->first_step = at;
+static void note_use(bk_script *script, const uint32_t *enclosing, uint32_t at, uint32_t index) {
+  bk_script_buffer *buffer = &script->buffers[index];
+  buffer->is_reused |= enclosing[at] != BK_NO_STEP || buffer->first_step < at;
+  if (buffer->first_step == BK_NO_STEP) buffer->first_step = at;
   // What was made before a repeat is needed until its last iteration.
-  for (uint32_t open = enclosing[at]; open != NO_STEP && open > buffer->first_step;
+  for (uint32_t open = enclosing[at]; open != BK_NO_STEP && open > buffer->first_step;
        open = enclosing[open]) {
-    at = plan->steps[open].partner;
+    at = script->steps[open].partner;
   }
   if (at > buffer->last_step) buffer->last_step = at;
 }
 
-static bool is_live_temporary(const bk_plan_buffer *buffer) {
-  return buffer->role == BK_PLAN_TEMPORARY && buffer->first_step != NO_STEP;
+static bool is_live_temporary(const bk_script_buffer *buffer) {
+  return buffer->role == BK_PLAN_TEMPORARY && buffer->first_step != BK_NO_STEP;
 }
 
 typedef struct {
@@ -57,13 +55,13 @@ static uint32_t choose_slot(const slot *slots, uint32_t count, size_t bytes, uin
 }
 
 // Temporaries of one slot ask the pool for blocks of one size, and so get the same block.
-static void share_slots(bk_plan *plan, slot *slots, uint32_t *slot_of) {
+static void share_slots(bk_script *script, slot *slots, uint32_t *slot_of) {
   uint32_t count = 0;
-  for (uint32_t at = 0; at < plan->step_count; at++) {
-    const bk_step *step = &plan->steps[at];
-    for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
+  for (uint32_t at = 0; at < script->step_count; at++) {
+    const bk_step *step = &script->steps[at];
+    for (uint32_t i = 0; i < step->view_count; i++) {
       uint32_t index = step->views[i].buffer;
-      const bk_plan_buffer *buffer = &plan->buffers[index];
+      const bk_script_buffer *buffer = &script->buffers[index];
       if (!is_live_temporary(buffer) || slot_of[index]) continue;
       uint32_t chosen = choose_slot(slots, count, buffer->bytes, at);
       if (chosen == count) count++;
@@ -72,43 +70,40 @@ static void share_slots(bk_plan *plan, slot *slots, uint32_t *slot_of) {
       slot_of[index] = chosen + 1;
     }
   }
-  for (uint32_t i = 0; i < plan->buffer_count; i++) {
-    plan->buffers[i].capacity = slot_of[i] ? slots[slot_of[i] - 1].bytes : plan->buffers[i].bytes;
+  for (uint32_t i = 0; i < script->buffer_count; i++) {
+    script->buffers[i].capacity = slot_of[i] ? slots[slot_of[i] - 1].bytes : script->buffers[i].bytes;
   }
-  for (uint32_t i = 0; i < count; i++) plan->temporary_bytes += slots[i].bytes;
+  for (uint32_t i = 0; i < count; i++) script->temporary_bytes += slots[i].bytes;
 }
 
-static bool create_temporaries(bk_plan *plan, bk_error *error) {
-  for (uint32_t i = 0; i < plan->buffer_count; i++) {
-    bk_plan_buffer *buffer = &plan->buffers[i];
+static void list_dying(bk_script *script) {
+  for (uint32_t i = 0; i < script->buffer_count; i++) {
+    bk_script_buffer *buffer = &script->buffers[i];
     if (!is_live_temporary(buffer)) continue;
-    buffer->next_dying = plan->steps[buffer->last_step].first_dying;
-    plan->steps[buffer->last_step].first_dying = i;
-    buffer->own = bk_buffer_create(plan->context, buffer->bytes, error);
-    if (!buffer->own) return false;
-    buffer->view = (bk_view){.buffer = buffer->own, .bytes = buffer->bytes};
+    buffer->next_dying = script->steps[buffer->last_step].first_dying;
+    script->steps[buffer->last_step].first_dying = i;
   }
-  return true;
 }
 
-bool bk_plan_find_lifetimes(bk_plan *plan, bk_error *error) {
-  uint32_t *enclosing = bk_alloc(plan->step_count, sizeof *enclosing);
-  slot *slots = bk_alloc(plan->buffer_count, sizeof *slots);
-  uint32_t *slot_of = bk_alloc(plan->buffer_count, sizeof *slot_of);  // counted from 1
+bool bk_find_lifetimes(bk_script *script, bk_error *error) {
+  uint32_t *enclosing = bk_alloc(script->step_count, sizeof *enclosing);
+  slot *slots = bk_alloc(script->buffer_count, sizeof *slots);
+  uint32_t *slot_of = bk_alloc(script->buffer_count, sizeof *slot_of);  // counted from 1
   bool has_room = enclosing && slots && slot_of;
   if (has_room) {
-    pair_repeats(plan, enclosing);
-    for (uint32_t i = 0; i < plan->buffer_count; i++) plan->buffers[i].first_step = NO_STEP;
-    for (uint32_t at = 0; at < plan->step_count; at++) {
-      const bk_step *step = &plan->steps[at];
-      for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
-        note_use(plan, enclosing, at, step->views[i].buffer);
+    pair_repeats(script, enclosing);
+    for (uint32_t i = 0; i < script->buffer_count; i++) script->buffers[i].first_step = BK_NO_STEP;
+    for (uint32_t at = 0; at < script->step_count; at++) {
+      const bk_step *step = &script->steps[at];
+      for (uint32_t i = 0; i < step->view_count; i++) {
+        note_use(script, enclosing, at, step->views[i].buffer);
       }
     }
-    share_slots(plan, slots, slot_of);
+    share_slots(script, slots, slot_of);
+    list_dying(script);
   }
   bk_free(enclosing);
   bk_free(slots);
   bk_free(slot_of);
-  return has_room ? create_temporaries(plan, error) : bk_fail_memory(error);
+  return has_room || bk_fail_memory(error);
 }

@@ -22,7 +22,7 @@ typedef struct {
 } merger;
 
 static int view_written(const bk_step *step, bk_plan_view view) {
-  for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
+  for (uint32_t i = 0; i < step->view_count; i++) {
     if (bk_step_writes(step, i) && bk_views_equal(step->views[i], view)) return (int)i;
   }
   return -1;
@@ -70,11 +70,11 @@ static bk_wiring wire_view(merger *m, uint32_t member, uint32_t index) {
 
 static void add_member(merger *m, uint32_t member) {
   const bk_step *step = m->group->members[member];
-  const bk_ir *ir = step->kernel->program->ir;
+  const bk_ir *ir = step->program->ir;
   bk_facts facts = bk_step_facts(step);
   m->members[member] = (bk_member){ir, facts, m->wirings + m->wiring_count,
                                    m->param_numbers + m->param_number_count};
-  for (uint32_t i = 0; i < bk_step_view_count(step); i++, m->wiring_count++) {
+  for (uint32_t i = 0; i < step->view_count; i++, m->wiring_count++) {
     m->wirings[m->wiring_count] = wire_view(m, member, i);
   }
   for (uint32_t i = 0; i < ir->param_count; i++) {
@@ -91,54 +91,48 @@ static void join_names(const bk_group *group, char name[BK_NAME_SIZE]) {
   size_t length = 0;
   name[0] = '\0';
   for (uint32_t i = 0; i < group->count; i++) {
-    const char *own = group->members[i]->kernel->name;
+    const char *own = group->members[i]->name;
     bool is_new = true;
-    for (uint32_t j = 0; j < i; j++) is_new &= strcmp(own, group->members[j]->kernel->name) != 0;
+    for (uint32_t j = 0; j < i; j++) is_new &= strcmp(own, group->members[j]->name) != 0;
     const char *joint = i ? " + " : "";
     if (!is_new || length + strlen(joint) + strlen(own) >= BK_NAME_SIZE) continue;
     length += (size_t)snprintf(name + length, BK_NAME_SIZE - length, "%s%s", joint, own);
   }
 }
 
-// Through the cache of programs, so that equal groups share their code.
-static bk_cached_program *load_fused(merger *m, bk_error *error) {
+static bool fuse_into(bk_script *script, merger *m, bk_step *merged, bk_error *error) {
   const bk_step *model = m->group->model;
   bk_facts facts = {{model->size[0], model->size[1], model->size[2]}, m->lengths, NULL};
   bk_fusion fusion = {m->members, m->group->count, m->wiring_count, &m->declarations, facts};
   bk_ir *ir = bk_fuse(&fusion, error);
-  if (!ir) return NULL;
+  if (!ir) return false;
   size_t count = 0;
   uint32_t *words = bk_ir_encode(ir, &count);
   bk_ir_free(ir);
-  if (!words) bk_fail_memory(error);
-  bk_system *system = model->kernel->program->system;
-  bk_cached_program *program = words ? bk_program_cache_load(system, words, count, error) : NULL;
+  bool made = words ? bk_step_init(script, merged, words, count, error) : bk_fail_memory(error);
   bk_free(words);
-  return program;
+  return made;
 }
 
-static bool merge(merger *m, bk_step *merged, bk_error *error) {
+static bool merge(bk_script *script, merger *m, bk_step *merged, bk_error *error) {
   const bk_step *model = m->group->model;
-  m->declarations.reproducible = model->kernel->program->ir->reproducible;
+  m->declarations.reproducible = model->program->ir->reproducible;
   for (uint32_t member = 0; member < m->group->count; member++) add_member(m, member);
-  char name[BK_NAME_SIZE];
-  join_names(m->group, name);
-  bk_cached_program *program = load_fused(m, error);
-  if (!program || !bk_step_init(merged, model->kernel->context, program, name, error)) return false;
+  if (!fuse_into(script, m, merged, error)) return false;
+  join_names(m->group, merged->name);
   memcpy(merged->size, model->size, sizeof merged->size);
   memcpy(merged->views, m->views, m->declarations.buffer_count * sizeof *m->views);
   memcpy(merged->params, m->params, m->declarations.param_count * sizeof *m->params);
-  bk_step_note_shapes(merged);
-  return true;
+  return bk_step_complete(merged, error);
 }
 
-bool bk_group_merge(const bk_group *group, const bool *is_unread, bk_step *merged,
+bool bk_group_merge(bk_script *script, const bk_group *group, const bool *is_unread, bk_step *merged,
                     bk_error *error) {
   merger *m = bk_alloc(1, sizeof *m);
   if (!m) return bk_fail_memory(error);
   m->group = group;
   m->is_unread = is_unread;
-  bool succeeded = merge(m, merged, error);
+  bool succeeded = merge(script, m, merged, error);
   bk_free(m);
   return succeeded;
 }

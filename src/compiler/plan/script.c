@@ -1,132 +1,87 @@
-// Reads a plan's script, which may hold any numbers at all.
-#include <math.h>
+#include "compiler/plan/script.h"
+
+#include <string.h>
 
 #include "base/alloc.h"
-#include "runtime/launch/plan.h"
+#include "compiler/ir/decode.h"
 
-enum { MAX_NESTING = 32, MAX_FAULT_BASE = 1 << 30 };
+// Stands for a register's value, which is not known until a run.
+static const double GUESSED_NUMBER = 32;
 
-typedef struct {
-  const double *next;
-  size_t left;
-  bool is_sound;
-} reader;
-
-static double take(reader *in) {
-  in->is_sound &= in->left > 0;
-  if (!in->left) return 0;
-  in->left--;
-  return *in->next++;
+bool bk_script_optimise(bk_script *script, bool plain, bk_error *error) {
+  return bk_choose_facts(script, error) && (plain || bk_group_steps(script, error)) &&
+         bk_find_lifetimes(script, error);
 }
 
-// A whole number below `limit`, or 0 and the script is unsound.
-static size_t take_below(reader *in, double limit) {
-  double value = take(in);
-  bool fits = value >= 0 && value < limit && value == floor(value);
-  in->is_sound &= fits;
-  return fits ? (size_t)value : 0;
-}
-
-static bk_number take_number(reader *in, const bk_plan *plan) {
-  bk_number number = {.source = (int32_t)take_below(in, plan->register_count + 1.0) - 1};
-  number.is_seed = take_below(in, 2);
-  number.value = take(in);
-  return number;
-}
-
-static bool unsound(bk_error *error) {
-  return bk_fail(error, BK_ERROR_INVALID, "the plan's script is malformed");
-}
-
-static bool read_buffers(reader *in, bk_plan *plan, const bk_plan_desc *desc, bk_error *error) {
-  size_t kept = 0;
-  for (uint32_t i = 0; i < plan->buffer_count; i++) {
-    bk_plan_buffer *buffer = &plan->buffers[i];
-    buffer->role = (bk_plan_role)take_below(in, BK_PLAN_ROLES);
-    buffer->bytes = take_below(in, 0x1p48);
-    if (buffer->role == BK_PLAN_INPUT || buffer->role == BK_PLAN_OUTPUT) {
-      if (plan->binding_count++ != i) return unsound(error);
-    } else if (buffer->role != BK_PLAN_TEMPORARY) {
-      if (kept == desc->kept_count) return unsound(error);
-      bk_view view = desc->kept[kept++];
-      if (!view.buffer || view.bytes != buffer->bytes) return unsound(error);
-      if (!bk_binding_check(view, i, plan->context->env, error)) return false;
-      buffer->view = view;
-      bk_buffer_retain(view.buffer);
+static const bk_step_program *intern(bk_script *script, const uint32_t *words, size_t count,
+                                     bk_error *error) {
+  for (const bk_step_program *known = script->programs; known; known = known->next) {
+    if (known->word_count == count && !memcmp(known->words, words, count * sizeof *words)) {
+      return known;
     }
   }
-  return in->is_sound || unsound(error);
+  bk_ir *ir = bk_ir_decode(words, count, error);
+  if (!ir) return NULL;
+  bk_step_program *program = bk_alloc(1, sizeof *program + count * sizeof *words);
+  if (!program) {
+    bk_ir_free(ir);
+    bk_fail_memory(error);
+    return NULL;
+  }
+  uint32_t bound = bk_ir_bound_buffers(ir);
+  *program = (bk_step_program){script->programs, ir, bound, 3 + bound + ir->param_count, count};
+  memcpy(program->words, words, count * sizeof *words);
+  script->nests_deeply |= bk_ir_nests_deeply(ir);
+  return script->programs = program;
 }
 
-static bool read_views(reader *in, const bk_plan *plan, bk_step *step) {
-  for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
-    bk_plan_view *view = &step->views[i];
-    view->buffer = (uint32_t)take_below(in, plan->buffer_count);
-    if (!in->is_sound) return false;
-    const bk_plan_buffer *buffer = &plan->buffers[view->buffer];
-    view->offset = take_below(in, (double)buffer->bytes + 1);
-    view->bytes = take_below(in, (double)(buffer->bytes - view->offset) + 1);
+bool bk_step_init(bk_script *script, bk_step *step, const uint32_t *words, size_t word_count,
+                  bk_error *error) {
+  const bk_step_program *program = intern(script, words, word_count, error);
+  if (!program) return false;
+  *step = (bk_step){.program = program, .view_count = program->binding_count};
+  step->views = bk_alloc(program->binding_count, sizeof *step->views);
+  step->params = bk_alloc(program->ir->param_count, sizeof *step->params);
+  step->facts = bk_alloc(program->fact_count, sizeof *step->facts);
+  return (step->views && step->params && step->facts) || bk_fail_memory(error);
+}
+
+bool bk_step_complete(bk_step *step, bk_error *error) {
+  double likely[BK_MAX_FACTS];
+  uint32_t fact = 0;
+  for (int axis = 0; axis < 3; axis++) step->facts[fact++] = step->size[axis];
+  for (uint32_t i = 0; i < step->view_count; i++) {
     size_t element = bk_element_size(bk_step_declaration(step, i)->element);
-    bool is_fixed = buffer->role == BK_PLAN_INPUT || buffer->role == BK_PLAN_CONSTANT;
-    if (is_fixed && bk_step_writes(step, i)) return false;
-    if ((view->offset | view->bytes) % element || view->bytes / element > INT32_MAX) {
-      return false;
-    }
+    step->facts[fact++] = (int64_t)(step->views[i].bytes / element);
   }
-  return true;
+  for (uint32_t i = 0; i < fact; i++) likely[i] = (double)step->facts[i];
+  for (const bk_number *param = step->params; fact < step->program->fact_count; param++, fact++) {
+    step->facts[fact] = BK_UNKNOWN;
+    likely[fact] = param->source < 0 ? param->value : GUESSED_NUMBER;
+  }
+  return bk_estimate_work(step->program->ir, likely, &step->work) || bk_fail_memory(error);
 }
 
-static bool read_launch(reader *in, bk_plan *plan, const bk_plan_desc *desc, bk_step *step,
-                        bk_error *error) {
-  size_t index = take_below(in, (double)desc->kernel_count);
-  if (!in->is_sound) return unsound(error);
-  const bk_kernel_desc *kernel = &desc->kernels[index];
-  bk_system *system = plan->context->env->system;
-  bk_cached_program *program =
-      bk_program_cache_load(system, kernel->words, kernel->word_count, error);
-  if (!program || !bk_step_init(step, plan->context, program, kernel->name, error)) return false;
-  step->kernel->wait = kernel->wait;
-  step->fault_base = (int32_t)take_below(in, MAX_FAULT_BASE);
-  double threads = 1;
-  for (int axis = 0; axis < 3; axis++) {
-    step->size[axis] = (int32_t)take_below(in, INT32_MAX + 1.0);
-    threads *= step->size[axis];
-  }
-  if (threads < 1 || threads > INT32_MAX || !read_views(in, plan, step)) return unsound(error);
-  for (uint32_t i = 0; i < program->ir->param_count; i++) step->params[i] = take_number(in, plan);
-  bk_step_note_shapes(step);
-  return true;
+void bk_step_free(bk_step *step) {
+  bk_free(step->views);
+  bk_free(step->params);
+  bk_free(step->facts);
+  *step = (bk_step){0};
 }
 
-static bool read_steps(reader *in, bk_plan *plan, const bk_plan_desc *desc, bk_error *error) {
-  int depth = 0;
-  for (uint32_t at = 0; at < plan->step_count && in->is_sound; at++) {
-    bk_step *step = &plan->steps[at];
-    step->kind = (bk_step_kind)take_below(in, BK_STEP_KINDS);
-    if (step->kind == BK_STEP_LAUNCH && !read_launch(in, plan, desc, step, error)) return false;
-    if (step->kind == BK_STEP_END && --depth < 0) return unsound(error);
-    if (step->kind != BK_STEP_REPEAT) continue;
-    if (++depth > MAX_NESTING) {
-      return bk_fail(error, BK_ERROR_LIMIT, "a plan's repeats nest more than %d deep", MAX_NESTING);
-    }
-    step->iteration = (uint32_t)take_below(in, plan->register_count);
-    step->count = take_number(in, plan);
+void bk_script_free_programs(bk_script *script) {
+  for (uint32_t at = 0; at < script->step_count; at++) script->steps[at].program = NULL;
+  while (script->programs) {
+    bk_step_program *program = script->programs;
+    script->programs = program->next;
+    bk_ir_free(program->ir);
+    bk_free(program);
   }
-  return (in->is_sound && !in->left && !depth) || unsound(error);
 }
 
-bool bk_plan_read(bk_plan *plan, const bk_plan_desc *desc, bk_error *error) {
-  reader in = {desc->script, desc->script_length, true};
-  double most = fmin((double)desc->script_length, INT32_MAX);
-  size_t buffer_count = take_below(&in, most);
-  size_t step_count = take_below(&in, most);
-  plan->register_count = (uint32_t)take_below(&in, BK_PLAN_MAX_REGISTERS + 1.0);
-  if (!in.is_sound) return unsound(error);
-  plan->buffers = bk_alloc(buffer_count, sizeof *plan->buffers);
-  plan->steps = bk_alloc(step_count, sizeof *plan->steps);
-  plan->registers = bk_alloc(plan->register_count, sizeof *plan->registers);
-  if (!plan->buffers || !plan->steps || !plan->registers) return bk_fail_memory(error);
-  plan->buffer_count = (uint32_t)buffer_count;
-  plan->step_count = (uint32_t)step_count;
-  return read_buffers(&in, plan, desc, error) && read_steps(&in, plan, desc, error);
+void bk_script_free(bk_script *script) {
+  bk_script_free_programs(script);
+  for (uint32_t at = 0; at < script->step_count; at++) bk_step_free(&script->steps[at]);
+  bk_free(script->steps);
+  bk_free(script->buffers);
 }

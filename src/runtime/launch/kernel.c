@@ -5,8 +5,10 @@
 
 #include "base/alloc.h"
 
-bk_kernel *bk_kernel_from_program(bk_context *context, bk_cached_program *program, const char *name,
-                                  bk_error *error) {
+bk_kernel *bk_kernel_create(bk_context *context, const bk_kernel_desc *desc, bk_error *error) {
+  bk_system *system = context->env->system;
+  bk_cached_program *program = bk_program_cache_load(system, desc->words, desc->word_count, error);
+  if (!program) return NULL;
   bk_kernel *kernel = bk_alloc(1, sizeof *kernel + program->fact_count * sizeof *kernel->facts);
   if (!kernel) {
     bk_cached_program_release(program);
@@ -16,24 +18,18 @@ bk_kernel *bk_kernel_from_program(bk_context *context, bk_cached_program *progra
   kernel->program = program;
   kernel->references = 1;
   kernel->work_is_stale = true;
-  snprintf(kernel->name, sizeof kernel->name, "%s", name ? name : "");
+  snprintf(kernel->name, sizeof kernel->name, "%s", desc->name ? desc->name : "");
+  kernel->wait = desc->wait;
   bk_env_lock(context->env);
   kernel->context = bk_context_retain(context);
   bk_env_unlock(context->env);
   return kernel;
 }
 
-bk_kernel *bk_kernel_create(bk_context *context, const bk_kernel_desc *desc, bk_error *error) {
-  bk_system *system = context->env->system;
-  bk_cached_program *program = bk_program_cache_load(system, desc->words, desc->word_count, error);
-  bk_kernel *kernel = program ? bk_kernel_from_program(context, program, desc->name, error) : NULL;
-  if (kernel) kernel->wait = desc->wait;
-  return kernel;
-}
-
 void bk_kernel_drop(bk_kernel *kernel) {
   if (!kernel || --kernel->references > 0) return;
   for (size_t i = 0; i <= BK_MAX_GPUS; i++) bk_variant_release(kernel->slots[i].variant);
+  for (size_t i = 0; i < BK_BANDS; i++) bk_free(kernel->bands[i]);
   bk_cached_program_release(kernel->program);
   bk_context_drop(kernel->context);
   bk_free(kernel);
@@ -45,36 +41,6 @@ void bk_kernel_release(bk_kernel *kernel) {
   bk_env_lock(env);
   bk_kernel_drop(kernel);
   bk_env_unlock(env);
-}
-
-static bool attempt(bk_task *task, const bk_choice *choice, bk_failure *failure) {
-  bk_variant *variant = bk_kernel_code(task->kernel, choice->device, &failure->error);
-  if (!variant) return false;
-  task->timed = choice->timed;
-  bool succeeded = bk_task_run_on(task, variant, choice->report.cpu_threads, failure);
-  bk_variant_release(variant);
-  if (succeeded) bk_placement_learn(task, choice);
-  return succeeded;
-}
-
-static bool may_try_elsewhere(const bk_task *task, const bk_choice *choice, bk_status status) {
-  if (task->kernel->context->pinned || choice->device->is_host) return false;
-  return !task->delivered && status != BK_ERROR_KERNEL && status != BK_ERROR_CANCELLED;
-}
-
-bool bk_task_run(bk_task *task, bk_report *report, bk_failure *failure) {
-  if (!bk_task_await(task, failure) || !bk_kernel_observe(task, &failure->error)) return false;
-  bk_choice choice;
-  bk_placement_choose(task, &choice);
-  bool succeeded = attempt(task, &choice, failure);
-  if (!succeeded && may_try_elsewhere(task, &choice, failure->error.status)) {
-    bk_placement_fall_back(task, &choice, &failure->error);
-    succeeded = bk_task_await(task, failure) && bk_kernel_observe(task, &failure->error) &&
-                attempt(task, &choice, failure);
-  }
-  *report = choice.report;
-  report->bytes_copied = task->meter.bytes_copied;
-  return succeeded;
 }
 
 bool bk_kernel_launch(bk_kernel *kernel, const bk_call *call, bk_report *report,

@@ -3,8 +3,16 @@
 #define BK_RUNTIME_LAUNCH_KERNEL_H
 
 #include "compiler/analysis/work.h"
-#include "placement/placement.h"
-#include "runtime/launch/task.h"
+#include "runtime/launch/placing.h"
+
+enum { BK_BANDS = 6 };
+
+// Calls whose work is within a factor of 16, which share their samples and their choice.
+typedef struct {
+  bk_placer placer;
+  bk_placed_step step;
+  uint64_t epoch;  // the kernel's, at the last review
+} bk_band;
 
 // The code that last ran on one device.
 typedef struct {
@@ -27,18 +35,19 @@ struct bk_kernel {
   bk_work work;
   bool work_is_stale;
   bk_code_slot slots[1 + BK_MAX_GPUS];
-  bk_placement placement;
+  bk_band *bands[BK_BANDS];  // made on first use
+  uint8_t refused, broken;   // a bit for each place that cannot run it; that failed on it
+  float read_share;          // how many of its recent resident results the host has read
   bk_fact facts[];
 };
 
-// Takes over the reference to `program`, even on failure. Takes the lock itself.
-bk_kernel *bk_kernel_from_program(bk_context *context, bk_cached_program *program, const char *name,
-                                  bk_error *error);
 static inline bk_kernel *bk_kernel_retain(bk_kernel *kernel) {
   kernel->references++;
   return kernel;
 }
 void bk_kernel_drop(bk_kernel *kernel);
+// The host has read that `share` of one of its resident results.
+void bk_kernel_note_read(bk_kernel *producer, float share);
 
 // Notes the task's sizes, lengths and parameters, and brings `work` up to date.
 bool bk_kernel_observe(const bk_task *task, bk_error *error);

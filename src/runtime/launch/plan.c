@@ -2,28 +2,85 @@
 #include "runtime/launch/plan.h"
 
 #include "base/alloc.h"
+#include "base/deep_stack.h"
 
 static void drop(bk_plan *plan) {
   if (--plan->references > 0) return;
-  for (uint32_t at = 0; at < plan->step_count; at++) bk_step_free(&plan->steps[at]);
-  for (uint32_t i = 0; i < plan->buffer_count; i++) {
-    const bk_plan_buffer *buffer = &plan->buffers[i];
-    bool is_kept = buffer->role == BK_PLAN_CONSTANT || buffer->role == BK_PLAN_STATE;
-    bk_buffer_release(is_kept ? buffer->view.buffer : buffer->own);
+  for (uint32_t at = 0; plan->launches && at < plan->script.step_count; at++) {
+    for (int place = 0; place < BK_PLACES; place++) {
+      bk_variant_release(plan->launches[at].code[place]);
+    }
+    bk_kernel_drop(plan->launches[at].kernel);
   }
-  bk_free(plan->steps);
+  for (uint32_t i = 0; plan->buffers && i < plan->script.buffer_count; i++) {
+    const bk_plan_buffer *buffer = &plan->buffers[i];
+    bk_buffer_release(bk_is_kept(&plan->script.buffers[i]) ? buffer->view.buffer : buffer->own);
+  }
+  bk_script_free(&plan->script);
+  bk_free(plan->launches);
   bk_free(plan->buffers);
   bk_free(plan->registers);
+  bk_free(plan->workload.steps);
+  bk_free(plan->workload.buffers);
+  bk_free(plan->accesses);
   bk_context_drop(plan->context);
   bk_free(plan);
 }
 
+typedef struct {
+  bk_script *script;
+  bool plain, succeeded;
+  bk_error *error;
+} optimisation;
+
+static void optimise(void *argument) {
+  optimisation *o = argument;
+  o->succeeded = bk_script_optimise(o->script, o->plain, o->error);
+}
+
+static bool prepare_script(bk_script *script, const bk_plan_desc *desc, bool plain, bk_error *error) {
+  if (!bk_script_read(script, desc, error)) return false;
+  optimisation o = {script, plain, false, error};
+  if (script->nests_deeply) {
+    bk_run_on_deep_stack(optimise, &o);
+  } else {
+    optimise(&o);
+  }
+  return o.succeeded;
+}
+
+static bool create_buffers(bk_plan *plan, const bk_view *kept, bk_error *error) {
+  plan->registers = bk_alloc(plan->script.register_count, sizeof *plan->registers);
+  plan->buffers = bk_alloc(plan->script.buffer_count, sizeof *plan->buffers);
+  if (!plan->registers || !plan->buffers) return bk_fail_memory(error);
+  for (uint32_t i = 0; i < plan->script.buffer_count; i++) {
+    const bk_script_buffer *declared = &plan->script.buffers[i];
+    bk_plan_buffer *buffer = &plan->buffers[i];
+    if (bk_is_kept(declared)) {
+      if (!bk_binding_check(*kept, i, plan->context->env, error)) return false;
+      buffer->view = *kept++;
+      bk_buffer_retain(buffer->view.buffer);
+    } else if (declared->role == BK_PLAN_TEMPORARY && declared->first_step != BK_NO_STEP) {
+      buffer->own = bk_buffer_create(plan->context, declared->bytes, error);
+      if (!buffer->own) return false;
+      buffer->view = (bk_view){.buffer = buffer->own, .bytes = declared->bytes};
+    }
+  }
+  return true;
+}
+
 // The host compiles in a millisecond, so its first run is as fast as any. A GPU's code waits for
 // the first run, which may be on another thread.
-static bool compile_for_host(bk_plan *plan, bk_error *error) {
-  bk_device *home = plan->context->home;
-  for (uint32_t at = 0; at < plan->step_count && home->is_host; at++) {
-    if (plan->steps[at].kernel && !bk_step_code(&plan->steps[at], home, error)) return false;
+static bool create_launches(bk_plan *plan, bk_error *error) {
+  plan->launches = bk_alloc(plan->script.step_count, sizeof *plan->launches);
+  if (!plan->launches) return bk_fail_memory(error);
+  for (uint32_t at = 0; at < plan->script.step_count; at++) {
+    const bk_step *step = &plan->script.steps[at];
+    if (step->kind != BK_STEP_LAUNCH) continue;
+    bk_kernel_desc desc = {step->program->words, step->program->word_count, step->name, step->wait};
+    plan->launches[at].kernel = bk_kernel_create(plan->context, &desc, error);
+    if (!plan->launches[at].kernel) return false;
+    if (plan->context->home->is_host && !bk_plan_code(plan, at, BK_HOST, error)) return false;
   }
   return true;
 }
@@ -38,10 +95,11 @@ bk_plan *bk_plan_create(bk_context *context, const bk_plan_desc *desc, bk_error 
   bk_env_lock(env);
   plan->context = bk_context_retain(context);
   plan->references = 1;
-  bool made = bk_plan_read(plan, desc, error) && bk_plan_choose_facts(plan, error) &&
-              (env->system->plain || bk_plan_group(plan, error)) &&
-              bk_plan_find_lifetimes(plan, error) && bk_placer_start(plan, error) &&
-              compile_for_host(plan, error);
+  plan->placer.report = (bk_report){context->home->id, .rival = -1};
+  bool made = prepare_script(&plan->script, desc, env->system->plain, error) &&
+              create_buffers(plan, desc->kept, error) && create_launches(plan, error) &&
+              bk_plan_describe(plan, error);
+  bk_script_free_programs(&plan->script);
   if (!made) drop(plan);
   bk_env_unlock(env);
   return made ? plan : NULL;
@@ -56,23 +114,23 @@ void bk_plan_release(bk_plan *plan) {
 }
 
 bk_plan_summary bk_plan_summarise(const bk_plan *plan) {
-  bk_plan_summary summary = {.temporary_bytes = plan->temporary_bytes};
-  for (uint32_t at = 0; at < plan->step_count; at++) {
-    summary.launches += plan->steps[at].kind == BK_STEP_LAUNCH;
+  bk_plan_summary summary = {.temporary_bytes = plan->script.temporary_bytes};
+  for (uint32_t at = 0; at < plan->script.step_count; at++) {
+    summary.launches += plan->script.steps[at].kind == BK_STEP_LAUNCH;
   }
   return summary;
 }
 
 static bool check_call(const bk_plan *plan, const bk_plan_call *call, bk_error *error) {
-  if (call->binding_count != plan->binding_count || call->register_count != plan->register_count) {
+  if (call->binding_count != plan->script.binding_count || call->register_count != plan->script.register_count) {
     return bk_fail(error, BK_ERROR_INVALID, "the plan takes %u buffers and %u registers",
-                   plan->binding_count, plan->register_count);
+                   plan->script.binding_count, plan->script.register_count);
   }
-  for (uint32_t i = 0; i < plan->binding_count; i++) {
+  for (uint32_t i = 0; i < plan->script.binding_count; i++) {
     bk_view view = call->bindings[i];
-    if (view.bytes != plan->buffers[i].bytes) {
+    if (view.bytes != plan->script.buffers[i].bytes) {
       return bk_fail(error, BK_ERROR_INVALID, "the plan's buffer %u has %zu bytes, not %zu", i,
-                     plan->buffers[i].bytes, view.bytes);
+                     plan->script.buffers[i].bytes, view.bytes);
     }
     if (!bk_binding_check(view, i, plan->context->env, error)) return false;
   }
@@ -80,8 +138,8 @@ static bool check_call(const bk_plan *plan, const bk_plan_call *call, bk_error *
 }
 
 static void load_call(bk_plan *plan, const bk_view *bindings, const double *registers) {
-  for (uint32_t i = 0; i < plan->binding_count; i++) plan->buffers[i].view = bindings[i];
-  for (uint32_t i = 0; i < plan->register_count; i++) plan->registers[i] = registers[i];
+  for (uint32_t i = 0; i < plan->script.binding_count; i++) plan->buffers[i].view = bindings[i];
+  for (uint32_t i = 0; i < plan->script.register_count; i++) plan->registers[i] = registers[i];
 }
 
 bool bk_plan_run(bk_plan *plan, const bk_plan_call *call, bk_report *report, bk_failure *failure) {
@@ -105,7 +163,7 @@ typedef struct {
 } queued_run;
 
 static void let_go(queued_run *queued) {
-  for (uint32_t i = 0; i < queued->plan->binding_count; i++) {
+  for (uint32_t i = 0; i < queued->plan->script.binding_count; i++) {
     bk_buffer_release(queued->bindings[i].buffer);
   }
   drop(queued->plan);
@@ -141,11 +199,11 @@ static bool take_snapshot(bk_context *context, bk_view input, bk_view *copy, bk_
 static bool enqueue(queued_run *queued, const bk_plan_call *call, bk_failure *failure) {
   bk_plan *plan = queued->plan;
   if (!check_call(plan, call, &failure->error)) return false;
-  for (uint32_t i = 0; i < plan->register_count; i++) queued->registers[i] = call->registers[i];
+  for (uint32_t i = 0; i < plan->script.register_count; i++) queued->registers[i] = call->registers[i];
   size_t output_bytes = 0;
-  for (uint32_t i = 0; i < plan->binding_count; i++) {
+  for (uint32_t i = 0; i < plan->script.binding_count; i++) {
     bk_view view = call->bindings[i];
-    if (plan->buffers[i].role == BK_PLAN_INPUT) {
+    if (plan->script.buffers[i].role == BK_PLAN_INPUT) {
       if (!take_snapshot(plan->context, view, &queued->bindings[i], failure)) return false;
       continue;
     }
@@ -153,7 +211,7 @@ static bool enqueue(queued_run *queued, const bk_plan_call *call, bk_failure *fa
     if (view.buffer) output_bytes += bk_buffer_retain(view.buffer)->storage->bytes;
   }
   // The queue's thread cannot sweep dropped handles.
-  bk_env_reclaim(plan->context->env, output_bytes + plan->temporary_bytes, false);
+  bk_env_reclaim(plan->context->env, output_bytes + plan->script.temporary_bytes, false);
   if (!bk_worker_submit(bk_context_queue(plan->context), &queued->job, &failure->error)) {
     return false;
   }
@@ -163,14 +221,14 @@ static bool enqueue(queued_run *queued, const bk_plan_call *call, bk_failure *fa
 
 bool bk_plan_submit(bk_plan *plan, const bk_plan_call *call, bk_completion done, void *user,
                     bk_failure *failure) {
-  queued_run *queued = bk_alloc(1, sizeof *queued + plan->binding_count * sizeof(bk_view) +
-                                       plan->register_count * sizeof(double));
+  queued_run *queued = bk_alloc(1, sizeof *queued + plan->script.binding_count * sizeof(bk_view) +
+                                       plan->script.register_count * sizeof(double));
   if (!queued) return bk_fail_memory(&failure->error);
   queued->job.run = run_queued;
   queued->plan = plan;
   queued->done = done;
   queued->user = user;
-  queued->registers = (double *)(queued->bindings + plan->binding_count);
+  queued->registers = (double *)(queued->bindings + plan->script.binding_count);
   bk_env *env = plan->context->env;
   bk_env_lock(env);
   plan->references++;

@@ -32,39 +32,37 @@ static void empty(bk_buffer *buffer) {
 }
 
 // The caller's array would cross to a GPU for every launch, so a buffer takes its place.
-static bool stand_in(player *p, bk_plan_buffer *buffer) {
-  if (!buffer->own)
-    buffer->own = bk_buffer_create(p->plan->context, buffer->bytes, &p->failure->error);
+static bool stand_in(player *p, bk_plan_buffer *buffer, size_t bytes) {
+  if (!buffer->own) buffer->own = bk_buffer_create(p->plan->context, bytes, &p->failure->error);
   if (!buffer->own) return false;
   void *array = (char *)buffer->view.host + buffer->view.offset;
-  bk_view view = {.buffer = buffer->own, .bytes = buffer->bytes};
+  bk_view view = {.buffer = buffer->own, .bytes = bytes};
   if (buffer->is_filled && !bk_buffer_write(view, array, p->failure)) return false;
-  if (buffer->is_filled && !p->plan->context->home->is_host) p->meter.bytes_copied += buffer->bytes;
+  if (buffer->is_filled && !p->plan->context->home->is_host) p->meter.bytes_copied += bytes;
   buffer->array = array;
   buffer->view = view;
   return true;
 }
 
 // Every byte that a plan reads it has written before, so new memory need not be zeroed.
-static bool provide(player *p, const bk_plan_buffer *buffer, bk_device *device) {
-  bk_storage *storage = buffer->own->storage;
-  if (storage->copies || !buffer->bytes) return true;
-  bk_block *block =
-      bk_block_take(storage->context, device, buffer->capacity, &p->meter, &p->failure->error);
+static bool provide(player *p, bk_storage *storage, size_t capacity, bk_device *device) {
+  if (storage->copies || !storage->bytes) return true;
+  bk_block *block = bk_block_take(storage->context, device, capacity, &p->meter, &p->failure->error);
   if (block) bk_storage_keep_only(storage, block);
   return block != NULL;
 }
 
-static bool gather(player *p, const bk_step *step, bk_device *device) {
-  for (uint32_t i = 0; i < bk_step_view_count(step); i++) {
+static bool gather(player *p, const bk_step *step, const bk_ir *ir, bk_device *device) {
+  for (uint32_t i = 0; i < step->view_count; i++) {
     bk_plan_view view = step->views[i];
     bk_plan_buffer *buffer = &p->plan->buffers[view.buffer];
-    bool would_travel = !device->is_host && !buffer->view.buffer && buffer->is_reused;
-    if (would_travel && buffer->bytes && !stand_in(p, buffer)) return false;
-    if (bk_step_writes(step, i)) {
+    const bk_script_buffer *declared = &p->plan->script.buffers[view.buffer];
+    bool would_travel = !device->is_host && !buffer->view.buffer && declared->is_reused;
+    if (would_travel && declared->bytes && !stand_in(p, buffer, declared->bytes)) return false;
+    if (ir->buffers[i].space != BK_SPACE_INPUT) {
       buffer->is_filled = true;
       bool is_own = buffer->own && buffer->view.buffer == buffer->own;
-      if (is_own && !provide(p, buffer, device)) return false;
+      if (is_own && !provide(p, buffer->own->storage, declared->capacity, device)) return false;
     }
     p->views[i] = buffer->view;
     p->views[i].offset += view.offset;
@@ -73,75 +71,78 @@ static bool gather(player *p, const bk_step *step, bk_device *device) {
   return true;
 }
 
-static bool attempt(player *p, bk_step *step, bool *delivered) {
-  bk_plan *plan = p->plan;
-  bk_device *device = bk_placer_device(plan, step->placement.route);
-  bk_variant *code = bk_step_code(step, device, &p->failure->error);
-  if (!code || !gather(p, step, device)) return false;
-  const bk_cached_program *program = step->kernel->program;
+static bool attempt(player *p, uint32_t at, bk_placing placing, bool *delivered) {
+  const bk_step *step = &p->plan->script.steps[at];
+  bk_kernel *kernel = p->plan->launches[at].kernel;
+  const bk_cached_program *program = kernel->program;
+  bk_variant *code = bk_plan_code(p->plan, at, bk_place_of(placing.route), &p->failure->error);
+  if (!code || !gather(p, step, program->ir, code->device)) return false;
+  const bk_device *device = code->device;
   bk_call call = {{step->size[0], step->size[1], step->size[2]},
                   p->views,
                   program->binding_count,
                   p->values,
                   program->ir->param_count};
   bk_task task = {.operands = p->operands, .params = p->params};
-  if (!bk_task_bind(&task, step->kernel, &call, &p->failure->error)) return false;
+  if (!bk_task_bind(&task, kernel, &call, &p->failure->error)) return false;
   // On a GPU that flag would also mean waiting for each launch.
   if (device->is_host) task.cancelled = p->cancelled;
   if (!device->is_host) p->gpus_used |= 1U << device->id;
-  task.timed = bk_placer_wants_timing(plan, &step->placement);
-  int threads = step->placement.route == BK_ROUTE_ONE_THREAD ? 1 : plan->context->cpu_threads;
-  bool ran = bk_task_await(&task, p->failure) && bk_task_run_on(&task, code, threads, p->failure);
-  if (ran) bk_placer_learn(plan, &step->placement, &task);
+  bool ran = bk_task_await(&task, p->failure) && bk_run_placed(&task, placing, code, p->failure);
   *delivered = task.delivered;
   p->meter.bytes_copied += task.meter.bytes_copied;
   bk_task_unbind(&task, ran ? NULL : p->failure);
   return ran;
 }
 
-static bool launch(player *p, bk_step *step) {
-  for (uint32_t i = 0; i < step->kernel->program->ir->param_count; i++) {
-    p->values[i] = read_number(p->plan, step->params[i]);
+static bool launch(player *p, uint32_t at) {
+  bk_plan *plan = p->plan;
+  const bk_step *step = &plan->script.steps[at];
+  bk_kernel *kernel = plan->launches[at].kernel;
+  for (uint32_t i = 0; i < kernel->program->ir->param_count; i++) {
+    p->values[i] = read_number(plan, step->params[i]);
   }
+  bk_placing placing = {0};
+  if (bk_is_placed(plan->context)) placing = bk_placing_of(&plan->placer, &plan->workload.steps[at]);
   bool delivered = false;
-  if (attempt(p, step, &delivered)) return true;
+  if (attempt(p, at, placing, &delivered)) return true;
   bk_failure *failure = p->failure;
-  if (!delivered && bk_placer_fall_back(p->plan, &step->placement, &failure->error) &&
-      attempt(p, step, &delivered)) {
+  if (!delivered && bk_fall_back(kernel, &placing, &failure->error) &&
+      attempt(p, at, placing, &delivered)) {
     return true;
   }
   // Only a launch that waits is sure that the fault is its own.
-  bool is_own = failure->error.status == BK_ERROR_KERNEL && step->kernel->wait;
+  bool is_own = failure->error.status == BK_ERROR_KERNEL && step->wait;
   failure->fault = is_own && failure->fault > 0 ? failure->fault + step->fault_base : 0;
   return false;
 }
 
 // The position of the step to go on from.
 static uint32_t iteration(bk_plan *plan, uint32_t at) {
-  bk_step *step = &plan->steps[at];
+  bk_step *step = &plan->script.steps[at];
   if (step->kind == BK_STEP_REPEAT) {
     plan->registers[step->iteration] = 0;
     return read_number(plan, step->count) >= 1 ? at : step->partner;
   }
-  const bk_step *repeat = &plan->steps[step->partner];
-  bk_placer_review(plan);
+  const bk_step *repeat = &plan->script.steps[step->partner];
+  bk_plan_place(plan);
   return ++plan->registers[repeat->iteration] < read_number(plan, repeat->count) ? step->partner
                                                                                  : at;
 }
 
 static bool play_steps(player *p) {
   bk_plan *plan = p->plan;
-  for (uint32_t at = 0; at < plan->step_count; at++) {
+  for (uint32_t at = 0; at < plan->script.step_count; at++) {
     if (p->cancelled && *p->cancelled) {
       return bk_fail(&p->failure->error, BK_ERROR_CANCELLED, "the plan was cancelled");
     }
-    if (!plan->steps[at].kernel) {
+    if (plan->script.steps[at].kind != BK_STEP_LAUNCH) {
       at = iteration(plan, at);
-    } else if (!launch(p, &plan->steps[at])) {
+    } else if (!launch(p, at)) {
       return false;
     }
-    for (uint32_t dying = plan->steps[at].first_dying; dying != BK_NO_BUFFER;
-         dying = plan->buffers[dying].next_dying) {
+    for (uint32_t dying = plan->script.steps[at].first_dying; dying != BK_NO_BUFFER;
+         dying = plan->script.buffers[dying].next_dying) {
       empty(plan->buffers[dying].own);
     }
   }
@@ -158,20 +159,20 @@ static bool finish(player *p) {
     finished = bk_device_finish(&env->system->devices[id], &p->failure->error);
     bk_env_lock(env);
   }
-  for (uint32_t i = 0; i < p->plan->buffer_count && finished && p->gpus_used; i++) {
+  for (uint32_t i = 0; i < p->plan->script.buffer_count && finished && p->gpus_used; i++) {
     const bk_plan_buffer *buffer = &p->plan->buffers[i];
-    if (!buffer->view.buffer || buffer->role == BK_PLAN_INPUT) continue;
+    if (!buffer->view.buffer || p->plan->script.buffers[i].role == BK_PLAN_INPUT) continue;
     finished = bk_doubt_check(&env->faults, &buffer->view.buffer->storage->doubt, p->failure);
   }
   return finished;
 }
 
 static bool deliver(player *p) {
-  for (uint32_t i = 0; i < p->plan->binding_count; i++) {
+  for (uint32_t i = 0; i < p->plan->script.binding_count; i++) {
     const bk_plan_buffer *buffer = &p->plan->buffers[i];
-    if (!buffer->array || buffer->role != BK_PLAN_OUTPUT) continue;
+    if (!buffer->array || p->plan->script.buffers[i].role != BK_PLAN_OUTPUT) continue;
     bk_place array = bk_place_at(buffer->array, 0);
-    if (!bk_storage_read(buffer->own->storage, 0, array, buffer->bytes, &p->meter, p->failure)) {
+    if (!bk_storage_read(buffer->own->storage, 0, array, buffer->view.bytes, &p->meter, p->failure)) {
       return false;
     }
   }
@@ -186,14 +187,15 @@ bool bk_plan_play(bk_plan *plan, const atomic_bool *cancelled, bk_report *report
   p.failure = failure;
   p.meter = (bk_meter){plan->context, "", 0};
   p.gpus_used = 0;
-  for (uint32_t i = 0; i < plan->binding_count; i++) {
+  for (uint32_t i = 0; i < plan->script.binding_count; i++) {
     bk_plan_buffer *buffer = &plan->buffers[i];
-    buffer->is_filled = buffer->role == BK_PLAN_INPUT;
+    buffer->is_filled = plan->script.buffers[i].role == BK_PLAN_INPUT;
     if (buffer->is_filled && buffer->view.buffer) buffer->view.buffer->storage->uses++;
   }
-  bk_placer_review(plan);
+  bk_plan_place(plan);
+  plan->runs += plan->runs < UINT32_MAX;
   bool played = play_steps(&p) && (!cancelled || finish(&p)) && deliver(&p);
-  for (uint32_t i = 0; i < (played ? plan->binding_count : plan->buffer_count); i++) {
+  for (uint32_t i = 0; i < (played ? plan->script.binding_count : plan->script.buffer_count); i++) {
     if (plan->buffers[i].own) empty(plan->buffers[i].own);
     plan->buffers[i].array = NULL;
   }

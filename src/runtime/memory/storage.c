@@ -85,7 +85,7 @@ bool bk_storage_read(bk_storage *storage, size_t offset, bk_place to, size_t byt
                      bk_failure *failure) {
   if (!bk_doubt_check(&storage->context->env->faults, &storage->doubt, failure)) return false;
   if (storage->producer && !to.memory) {
-    bk_placement_note_read(storage->producer, (float)bytes / (float)storage->bytes);
+    bk_kernel_note_read(storage->producer, (float)bytes / (float)storage->bytes);
     bk_kernel_drop(storage->producer);
     storage->producer = NULL;
   }
