@@ -3,7 +3,8 @@ import fs from 'node:fs';
 
 import { inRoot, listFiles, runAsScript } from './lib/project.js';
 
-const STANDARD = /^<(float|inttypes|limits|math|setjmp|std(align|arg|bool|def|int|io|lib)|string)\.h>$/;
+const STANDARD =
+  /^<(float|inttypes|limits|math|setjmp|std(align|arg|bool|def|int|io|lib)|string)\.h>$/;
 /** What needs no thread, file, clock or device. */
 const PURE = [STANDARD, /^base\/(alloc|arena|error|hash|list|text)\.h$/, /^breakeven\.h$/];
 const PORTABLE = [...PURE, /^<stdatomic\.h>$/, /^base\/\w+\.h$/];

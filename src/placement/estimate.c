@@ -33,9 +33,9 @@ static void estimate_route(bk_placed_step *step, int route, const bk_costs *cost
                            const traffic *data, double borrowed_correction) {
   double overhead = costs->launch + data->transfers * costs->transfer +
                     data->uploaded * costs->upload_byte + data->downloaded * costs->download_byte;
-  double compute = data->bytes * costs->byte +
-                   step->work.operations *
-                       larger(step->threads * costs->operation, costs->serial_operation);
+  double compute =
+      data->bytes * costs->byte +
+      step->work.operations * larger(step->threads * costs->operation, costs->serial_operation);
   bk_estimate *estimate = &step->estimates[route];
   estimate->modelled = (float)(overhead + compute);
   if (estimate->samples) {

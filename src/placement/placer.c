@@ -12,14 +12,15 @@
 static const double SWITCH_BELOW = 0.85;  // of the time of the steps that would change
 static const double TRIAL_BELOW = 2;      // of the current schedule's time
 static const double TRIAL_SPACING = 10;   // times a trial's length, between trials at first
-static const double ALWAYS_TIME_SECONDS = 2e-5;
+// Between samples. Reading the clock costs 50 ns; timing a GPU's launch empties its queue.
+static const double HOST_SAMPLE_SECONDS = 2e-5;
+static const double GPU_SAMPLE_SECONDS = 5e-3;
 static const double REVIEW_SECONDS_PER_STEP = 5e-5;  // between reviews: far more than one takes
 static const double LONGEST_WITHOUT_REVIEW = 0.05;
 
 enum {
   FIRST_SAMPLES = 3,
-  HOST_SAMPLE_PERIOD = 16,
-  GPU_SAMPLE_PERIOD = 128,  // since timing a launch empties the queue
+  GPU_SAMPLE_LAUNCHES = 16,  // between samples too, so that the caller mostly runs on beside it
   HOST_TRIAL_PASSES = BK_RATIOS,
   GPU_TRIAL_PASSES = 3,
   MAX_BACKOFF = 12,
@@ -138,7 +139,8 @@ static void start_trial_if_due(const review *r) {
     double spacing = TRIAL_SPACING * length * (1 << 2 * placer->trials[schedule]);
     if (!is_close || placer->spent - placer->last_trial[schedule] < spacing) continue;
     // With a GPU in use, the host's slower schedule has nothing to show.
-    if (uses_gpu(placer->current) && !uses_gpu(schedule) && schedule != r->options.on_host) continue;
+    if (uses_gpu(placer->current) && !uses_gpu(schedule) && schedule != r->options.on_host)
+      continue;
     if (bk_shared_seconds(r->workload, schedule, placer->current) < 0) continue;
     placer->last_trial[schedule] = placer->spent;
     if (placer->trials[schedule] < MAX_BACKOFF) placer->trials[schedule]++;
@@ -217,14 +219,15 @@ bool bk_placer_wants_timing(const bk_placer *placer, const bk_placed_step *step)
   int route = bk_placer_route(placer, step);
   const bk_estimate *estimate = &step->estimates[route];
   if (placer->trial_passes || estimate->samples < FIRST_SAMPLES) return true;
-  if (route >= BK_FIRST_GPU) return step->downloads || step->launches % GPU_SAMPLE_PERIOD == 0;
-  return estimate->seconds > ALWAYS_TIME_SECONDS || step->launches % HOST_SAMPLE_PERIOD == 0;
+  double untimed = (step->untimed + 1.0) * estimate->seconds;
+  if (route < BK_FIRST_GPU) return untimed > HOST_SAMPLE_SECONDS;
+  return step->downloads || (untimed > GPU_SAMPLE_SECONDS && step->untimed >= GPU_SAMPLE_LAUNCHES);
 }
 
 void bk_placer_learn(bk_placer *placer, bk_placed_step *step, int route, double seconds) {
   bk_estimate *estimate = &step->estimates[route];
   if (seconds >= 0) bk_estimate_add_sample(estimate, seconds);
-  step->launches++;
+  step->untimed = seconds >= 0 ? 0 : step->untimed + 1;
   placer->spent += estimate->seconds;
 }
 

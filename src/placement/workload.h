@@ -73,8 +73,8 @@ typedef struct {
   // The placer's:
   uint8_t lacks_doubles;  // GPUs that nothing else rules out
   bool downloads;
-  uint32_t launches;
-  double count;  // of its launches in a run
+  uint32_t untimed;  // launches since the last sample
+  double count;      // of its launches in a run
   bk_estimate estimates[BK_ROUTES];
   uint8_t routes[BK_SCHEDULES];
   double live_change, edges[BK_PLACES];  // these three serve bk_find_path
@@ -99,9 +99,11 @@ typedef struct {
   void *user;
 } bk_workload;
 
-#define BK_EACH_LAUNCH(step, workload)                                                         \
-  for (bk_placed_step *step = (workload)->steps; step < (workload)->steps + (workload)->step_count; \
-       step++)                                                                                 \
+// NOLINTBEGIN(bugprone-macro-parentheses): `step` is declared here.
+#define BK_EACH_LAUNCH(step, workload)                            \
+  for (bk_placed_step *step = (workload)->steps;                  \
+       step < (workload)->steps + (workload)->step_count; step++) \
     if (step->kind == BK_STEP_LAUNCH)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

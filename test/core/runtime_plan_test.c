@@ -91,7 +91,7 @@ static void a_gpu_that_proves_slow_is_left(void) {
   bk_context *context = world_context(WORLD_AUTOMATIC, 0);
   write_script(LARGE, LARGE, HEAVY);
   bk_plan *plan = test_need(create(context));
-  for (int i = 0; i < 40; i++) {
+  for (int i = 0; i < 120; i++) {
     if (i == 20) CHECK(world.report.device != 0);
     if (i == 20) gpu->slowdown = 1000;
     CHECK(run(plan, LARGE, LARGE, false));

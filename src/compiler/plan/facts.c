@@ -12,7 +12,8 @@ static bool are_alike(const bk_step *a, const bk_step *b) {
   return !memcmp(a->facts, b->facts, (3 + a->view_count) * sizeof *a->facts);
 }
 
-static bool is_steady(const bk_script *script, const uint32_t *family, uint32_t count, uint32_t param) {
+static bool is_steady(const bk_script *script, const uint32_t *family, uint32_t count,
+                      uint32_t param) {
   double values[MAX_VALUES];
   int found = 0;
   for (uint32_t i = 0; i < count; i++) {

@@ -76,8 +76,7 @@ static void study_program(bk_arena *arena, void *context) {
 }
 
 bool bk_study_traits(const bk_ir *ir, const bk_facts *facts, bk_traits *traits, bk_error *error) {
-  return bk_arena_run(study_program, &(study){ir, facts, traits},
-                             error);
+  return bk_arena_run(study_program, &(study){ir, facts, traits}, error);
 }
 
 typedef struct {

@@ -142,7 +142,8 @@ static bool is_within_limits(const grouper *g, const bk_group *group, int most_l
 static bool try_joining(const grouper *g, bk_group *early, bk_group *late, int most_loops) {
   const bk_step *a = early->model;
   const bk_step *b = late->model;
-  if (!may_be_rebuilt(a) || !may_be_rebuilt(b) || bk_step_threads(a) != bk_step_threads(b)) return false;
+  if (!may_be_rebuilt(a) || !may_be_rebuilt(b) || bk_step_threads(a) != bk_step_threads(b))
+    return false;
   if (a->program->ir->reproducible != b->program->ir->reproducible) return false;
   bool same_axes = !memcmp(a->size, b->size, sizeof a->size);
   if (!same_axes && traits_of(g, a)->needs_axes && traits_of(g, b)->needs_axes) return false;
@@ -246,7 +247,8 @@ static bool form_groups(grouper *g, bk_error *error) {
   find_unread(g);
   for (uint32_t at = 0; at < script->step_count; at++) {
     if (!needs_merging(g, &g->groups[at])) continue;
-    if (!bk_group_merge(g->script, &g->groups[at], g->is_unread, &g->merged[at], error)) return false;
+    if (!bk_group_merge(g->script, &g->groups[at], g->is_unread, &g->merged[at], error))
+      return false;
   }
   replace_steps(g);
   return true;

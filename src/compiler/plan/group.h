@@ -20,6 +20,7 @@ int bk_group_find_writer(const bk_group *group, uint32_t member, bk_plan_view vi
                          uint32_t *which);
 
 // One launch that does the group's work. It stores nothing in the buffers that `is_unread` marks.
-bool bk_group_merge(bk_script *script, const bk_group *group, const bool *is_unread, bk_step *merged, bk_error *error);
+bool bk_group_merge(bk_script *script, const bk_group *group, const bool *is_unread,
+                    bk_step *merged, bk_error *error);
 
 #endif

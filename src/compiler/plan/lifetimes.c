@@ -71,7 +71,8 @@ static void share_slots(bk_script *script, slot *slots, uint32_t *slot_of) {
     }
   }
   for (uint32_t i = 0; i < script->buffer_count; i++) {
-    script->buffers[i].capacity = slot_of[i] ? slots[slot_of[i] - 1].bytes : script->buffers[i].bytes;
+    script->buffers[i].capacity =
+        slot_of[i] ? slots[slot_of[i] - 1].bytes : script->buffers[i].bytes;
   }
   for (uint32_t i = 0; i < count; i++) script->temporary_bytes += slots[i].bytes;
 }

@@ -126,8 +126,8 @@ static bool merge(bk_script *script, merger *m, bk_step *merged, bk_error *error
   return bk_step_complete(merged, error);
 }
 
-bool bk_group_merge(bk_script *script, const bk_group *group, const bool *is_unread, bk_step *merged,
-                    bk_error *error) {
+bool bk_group_merge(bk_script *script, const bk_group *group, const bool *is_unread,
+                    bk_step *merged, bk_error *error) {
   merger *m = bk_alloc(1, sizeof *m);
   if (!m) return bk_fail_memory(error);
   m->group = group;

@@ -22,7 +22,8 @@ static bk_placed_buffer describe_operand(const bk_kernel *kernel, const bk_opera
   bk_placed_buffer buffer = {.holders = BK_EVERYWHERE, .travels = !operand->storage};
   if (buffer.travels) return buffer;
   buffer.bytes = (double)operand->storage->bytes;
-  if (bk_operand_is_written(operand)) buffer.read_bytes = kernel->read_share * (double)operand->bytes;
+  if (bk_operand_is_written(operand))
+    buffer.read_bytes = kernel->read_share * (double)operand->bytes;
   bk_describe_resident(operand->inherits ? operand->replaced : operand->storage, &buffer);
   return buffer;
 }

@@ -10,14 +10,13 @@ bk_device *bk_device_at(const bk_context *context, int place) {
   return place == BK_HOST ? context->home : survey_of(context)->gpus[place - 1];
 }
 
-// -1 for a GPU that placement does not use.
+// What is on a GPU that placement does not use has to come through the host.
 static int place_of_device(const bk_context *context, const bk_device *device) {
-  if (device->is_host) return BK_HOST;
   const bk_survey *survey = survey_of(context);
   for (int i = 0; i < survey->gpu_count; i++) {
     if (survey->gpus[i] == device) return i + 1;
   }
-  return -1;
+  return BK_HOST;
 }
 
 void bk_describe_devices(bk_context *context, bool may_use_gpus, bk_workload *workload) {
@@ -61,13 +60,10 @@ void bk_describe_refusals(const bk_kernel *kernel, bk_placed_step *step) {
 void bk_describe_resident(const bk_storage *storage, bk_placed_buffer *buffer) {
   buffer->is_resident = true;
   buffer->uses = storage->uses;
-  buffer->holders = 0;
+  buffer->holders = storage->copies ? 0 : BK_EVERYWHERE;
   for (const bk_block *block = storage->copies; block; block = block->next_copy) {
-    int place = place_of_device(storage->context, block->heap->device);
-    if (place >= 0) buffer->holders |= 1 << place;
+    buffer->holders |= 1 << place_of_device(storage->context, block->heap->device);
   }
-  // What is on any other GPU has to come through the host.
-  if (!buffer->holders) buffer->holders = storage->copies ? 1 << BK_HOST : BK_EVERYWHERE;
 }
 
 static void refuse(bk_kernel *kernel, bk_device *gpu, const bk_error *cause) {

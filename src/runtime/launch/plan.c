@@ -38,7 +38,8 @@ static void optimise(void *argument) {
   o->succeeded = bk_script_optimise(o->script, o->plain, o->error);
 }
 
-static bool prepare_script(bk_script *script, const bk_plan_desc *desc, bool plain, bk_error *error) {
+static bool prepare_script(bk_script *script, const bk_plan_desc *desc, bool plain,
+                           bk_error *error) {
   if (!bk_script_read(script, desc, error)) return false;
   optimisation o = {script, plain, false, error};
   if (script->nests_deeply) {
@@ -122,7 +123,8 @@ bk_plan_summary bk_plan_summarise(const bk_plan *plan) {
 }
 
 static bool check_call(const bk_plan *plan, const bk_plan_call *call, bk_error *error) {
-  if (call->binding_count != plan->script.binding_count || call->register_count != plan->script.register_count) {
+  if (call->binding_count != plan->script.binding_count ||
+      call->register_count != plan->script.register_count) {
     return bk_fail(error, BK_ERROR_INVALID, "the plan takes %u buffers and %u registers",
                    plan->script.binding_count, plan->script.register_count);
   }
@@ -199,7 +201,8 @@ static bool take_snapshot(bk_context *context, bk_view input, bk_view *copy, bk_
 static bool enqueue(queued_run *queued, const bk_plan_call *call, bk_failure *failure) {
   bk_plan *plan = queued->plan;
   if (!check_call(plan, call, &failure->error)) return false;
-  for (uint32_t i = 0; i < plan->script.register_count; i++) queued->registers[i] = call->registers[i];
+  for (uint32_t i = 0; i < plan->script.register_count; i++)
+    queued->registers[i] = call->registers[i];
   size_t output_bytes = 0;
   for (uint32_t i = 0; i < plan->script.binding_count; i++) {
     bk_view view = call->bindings[i];

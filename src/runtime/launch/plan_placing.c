@@ -48,7 +48,10 @@ bool bk_plan_describe(bk_plan *plan, bk_error *error) {
   bk_workload *workload = &plan->workload;
   *workload = (bk_workload){bk_alloc(script->step_count, sizeof *workload->steps),
                             bk_alloc(script->buffer_count, sizeof *workload->buffers),
-                            script->step_count, script->buffer_count, .code_state = code_state, plan};
+                            script->step_count,
+                            script->buffer_count,
+                            .code_state = code_state,
+                            plan};
   bk_access *access = plan->accesses = bk_alloc(access_count, sizeof *access);
   if (!workload->steps || !workload->buffers || !access) return bk_fail_memory(error);
   for (uint32_t at = 0; at < script->step_count; at++) {

@@ -47,7 +47,8 @@ static bool stand_in(player *p, bk_plan_buffer *buffer, size_t bytes) {
 // Every byte that a plan reads it has written before, so new memory need not be zeroed.
 static bool provide(player *p, bk_storage *storage, size_t capacity, bk_device *device) {
   if (storage->copies || !storage->bytes) return true;
-  bk_block *block = bk_block_take(storage->context, device, capacity, &p->meter, &p->failure->error);
+  bk_block *block =
+      bk_block_take(storage->context, device, capacity, &p->meter, &p->failure->error);
   if (block) bk_storage_keep_only(storage, block);
   return block != NULL;
 }
@@ -103,7 +104,8 @@ static bool launch(player *p, uint32_t at) {
     p->values[i] = read_number(plan, step->params[i]);
   }
   bk_placing placing = {0};
-  if (bk_is_placed(plan->context)) placing = bk_placing_of(&plan->placer, &plan->workload.steps[at]);
+  if (bk_is_placed(plan->context))
+    placing = bk_placing_of(&plan->placer, &plan->workload.steps[at]);
   bool delivered = false;
   if (attempt(p, at, placing, &delivered)) return true;
   bk_failure *failure = p->failure;
@@ -172,7 +174,8 @@ static bool deliver(player *p) {
     const bk_plan_buffer *buffer = &p->plan->buffers[i];
     if (!buffer->array || p->plan->script.buffers[i].role != BK_PLAN_OUTPUT) continue;
     bk_place array = bk_place_at(buffer->array, 0);
-    if (!bk_storage_read(buffer->own->storage, 0, array, buffer->view.bytes, &p->meter, p->failure)) {
+    if (!bk_storage_read(buffer->own->storage, 0, array, buffer->view.bytes, &p->meter,
+                         p->failure)) {
       return false;
     }
   }
