@@ -101,5 +101,7 @@ export function randomProgram([launch, ...statements], dialect) {
     s.returning(),
     '}',
   ];
-  return { kernel: kernel.join('\n'), output, args, settings };
+  const isShort = args.slice(0, 2).some(({ length }) => length < output[0]);
+  const refusal = isShort ? /is too short/ : undefined;
+  return { kernel: kernel.join('\n'), output, args, settings, refusal };
 }

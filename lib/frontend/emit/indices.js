@@ -96,6 +96,17 @@ function sumOf(e, terms, form) {
 }
 
 /**
+ * Whether its index form may be the low word of a number just below 2^32.
+ * @param {Node} node
+ * @returns {boolean}
+ */
+function mayWrapNearZero({ op, args, facts }) {
+  if (!facts.wild && facts.hi <= INT_MAX) return false;
+  if (op === 'select' || op === 'phi') return true;
+  return facts.whole && !facts.wild && facts.lo >= INT_MIN && facts.hi <= UINT_MAX;
+}
+
+/**
  * The sum if it is anywhere near an array. Otherwise a number that tame terms cannot bring into one.
  * @param {Emitter} e
  * @param {Term[]} terms
@@ -105,7 +116,7 @@ function checkedSum(e, terms, whole) {
   const [{ factors, isNegated, loop }] = terms;
   const [first] = factors;
   if (terms.length === 1 && factors.length === 1 && !isNegated && !loop) {
-    if (first !== whole) return e.form(first, 'index');
+    if (first !== whole && !mayWrapNearZero(first)) return e.form(first, 'index');
     if (e.narrowing?.level(first) === EXACT) return e.make('to_int', 'i32', [e.float(first)]);
   }
   // One product of integers cannot cancel, so float32 tells its size.

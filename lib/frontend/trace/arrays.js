@@ -339,15 +339,7 @@ export function writeCell(t, tuple, position, value, site) {
       'Build a new one instead of changing it.',
       frame,
     );
-  let unnamed = true;
-  for (const slot of tuple.holders) {
-    if (slot.died < Infinity) tuple.holders.delete(slot);
-    else if (slot.value === tuple) {
-      unnamed = false;
-      break;
-    }
-  }
-  tuple.shape.family.writes.push({ time: state.clock++, unnamed, refuse });
+  tuple.shape.family.writes.push({ time: state.clock++, unnamed: !tuple.isHeld(), refuse });
   state.write(tuple.cells[position], value);
 }
 

@@ -8,7 +8,7 @@
 
 /**
  * Tracing first assumes the cheapest form for arrays and variables. What it then finds out is kept
- * here, and it starts again. Hints only ever grow, so this ends.
+ * here, and it starts again. Hints are dropped only as `inMemory` grows, so this ends.
  */
 export class Hints {
   changed = false;
@@ -32,6 +32,19 @@ export class Hints {
   #marks = { null: new Set(), boolean: new Set() };
   /** @type {Record<Mark, Set<unknown>>} the variables that get each mark within a loop */
   carriedMarks = { null: new Set(), boolean: new Set() };
+
+  #inMemoryBefore = 0;
+
+  /** A shape that was noted before its array moved to memory has to be found again. */
+  beginTrace() {
+    this.changed = false;
+    if (this.#inMemoryBefore === this.inMemory.size) return;
+    this.#inMemoryBefore = this.inMemory.size;
+    for (const variables of this.#loops.values()) {
+      for (const variable of this.shapes.keys()) variables.delete(variable);
+    }
+    this.shapes.clear();
+  }
 
   /**
    * What was traced without knowing this is of no use, so the trace ends here.

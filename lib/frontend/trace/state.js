@@ -120,14 +120,15 @@ export class State {
   }
 
   /**
-   * An operand waits while those after it are traced. If they copy it, it is one more holder.
+   * An operand waits while those after it are traced. If they copy it, or no variable holds it, it
+   * is one more holder.
    * @param {Value} value
    * @returns {() => void} ends the wait
    */
   wait(value) {
     const [born, copies] = [this.clock, value instanceof Tuple && value.copies];
     return () => {
-      if (!(value instanceof Tuple) || value.copies === copies) return;
+      if (!(value instanceof Tuple) || (value.copies === copies && value.isHeld())) return;
       Object.assign(this.slot(value, value), { born, died: this.clock });
     };
   }
@@ -353,7 +354,7 @@ export class State {
       } else if (hint || wasEmpty || slot.value instanceof Node) {
         if (open.empty.delete(slot)) {
           t.hints.setInLoop(open.site, slot.site, 'varies');
-          t.hints.shapes.set(slot.site, freeze(t, write?.value, peek));
+          if (!isEmpty(write?.value)) t.hints.shapes.set(slot.site, freeze(t, write?.value, peek));
         }
         this.#carryIn(open, slot, hint, write?.value);
       } else if (write) {

@@ -60,7 +60,7 @@ export function trace(signature, dialect, run) {
   const hints = new Hints();
   for (let spent = 0; ;) {
     const t = new Tracer(signature, dialect, hints);
-    hints.changed = false;
+    hints.beginTrace();
     try {
       const result = run(t);
       if (!hints.changed) return result;

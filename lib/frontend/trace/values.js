@@ -51,6 +51,15 @@ export class Tuple {
     this.cells = cells;
     this.shape = shape;
   }
+
+  /** Whether a variable or a member holds it now. */
+  isHeld() {
+    for (const slot of this.holders) {
+      if (slot.died < Infinity) this.holders.delete(slot);
+      else if (slot.value === this) return true;
+    }
+    return false;
+  }
 }
 
 /** What a tuple held at one moment. */

@@ -113,6 +113,15 @@ export default [
     args: [line, [NaN, NaN, Infinity, -Infinity, 2 ** 32, 1.5, 0.25, 2.25, 1e20], 0],
   },
   {
+    name: 'an unsigned index just below 2^32 does not wrap when something is added',
+    kernel(a, words) {
+      const { x } = this.thread;
+      return [a[words[x] + x] ?? -1, a[(x & 1 ? words[x] : 2) + 3] ?? -1];
+    },
+    output: [6],
+    args: [line, Uint32Array.of(1, 2 ** 32 - 1, 2 ** 32 - 2, 2 ** 32 - 1, 2 ** 31, 2 ** 32 - 3)],
+  },
+  {
     name: 'the difference of large whole doubles is an index',
     kernel(a, times) {
       const time = Math.floor(times[this.thread.x]);

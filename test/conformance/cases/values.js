@@ -29,6 +29,30 @@ export default [
     if (a[this.thread.x] > 1) found = 0;
     return found === 0 ? 1 : 2;
   }),
+  on('an array that was chosen sees a write made while its index is computed', function () {
+    const { x } = this.thread;
+    const row = [x, 1, 0, 3];
+    return ((x & 2 ? row : null) ?? row)[((row[x & 1] = 9), x & 1)];
+  }),
+  on('a loop gives an absent variable an array that is shared', function () {
+    const { x } = this.thread;
+    const pair = [x, x];
+    let held = null;
+    for (let i = 0; i < x % 4; i++) held ??= pair;
+    pair[0] = x + 1;
+    return held === null ? 98 : held[0];
+  }),
+  on('an inner loop gives an absent variable an array', function () {
+    const { x } = this.thread;
+    let held = null;
+    for (let i = 0; i < x % 4; i++) {
+      for (let j = 0; j < x % 4; j++) {
+        held ??= [x, 1, 0];
+        if ((held?.[0] ?? x) & 1) break;
+      }
+    }
+    return held === null ? 98 : held[0];
+  }),
   on('an object or an array that may be absent', function (a) {
     const hitAt = (t) => (t > 1 ? { t, normal: [t, 1] } : null);
     const hit = hitAt(a[this.thread.x]);
