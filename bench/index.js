@@ -4,8 +4,9 @@ import { formatRatio, formatTable, formatTime } from '../lib/core/format.js';
 import { positiveNumber } from '../lib/cli/options.js';
 import { Progress } from '../lib/cli/progress.js';
 import { runAsScript } from '../scripts/lib/project.js';
+import { runBesidePython } from './lib/beside-python.js';
 import { buildLimit, isInstalled, timeGpuJs } from './lib/peers.js';
-import { machine } from './lib/report.js';
+import { geometricMean, machine } from './lib/report.js';
 import { runJob } from './lib/run-job.js';
 import { selectWorkloads, workloads } from './workloads/index.js';
 
@@ -17,6 +18,8 @@ const USAGE = `Times kernels beside the plain loop, and checks their results.
   --threads N     CPU threads
   --into          write into a reused array instead of returning a fresh one
   --limit         also time hand-vectorised C and OpenBLAS; they reuse their output
+  --peers         compare with Numba, NumPy and JAX instead, on float32 and on float64 data.
+                  Uses python3, or the interpreter that PYTHON names
   --gpujs MODES   gpu.js's modes to try where it is installed, or "none" (default: cpu,webasm)
   --time MS       how long to time each call for (default: 200)
   --json          one JSON line for each workload and for each set's summary
@@ -30,6 +33,7 @@ const OPTIONS = {
   threads: { type: 'string' },
   into: { type: 'boolean' },
   limit: { type: 'boolean' },
+  peers: { type: 'boolean' },
   gpujs: { type: 'string', default: 'cpu,webasm' },
   time: { type: 'string', default: '200' },
   json: { type: 'boolean' },
@@ -72,8 +76,7 @@ function summarise(rows) {
   );
   const figuresOf = (runs) => {
     const speedups = runs.map(({ speedup }) => speedup);
-    const meanLog = speedups.reduce((sum, speedup) => sum + Math.log(speedup), 0) / speedups.length;
-    return { geometricMean: Math.exp(meanLog), least: Math.min(...speedups) };
+    return { geometricMean: geometricMean(speedups), least: Math.min(...speedups) };
   };
   return [...new Set(counted.map(({ set }) => set))].map((set) => {
     const members = counted.filter((row) => row.set === set);
@@ -93,6 +96,7 @@ function main(args) {
     mode: values.mode === 'default' ? undefined : values.mode,
     cpuThreads: values.threads && positiveNumber('threads', values.threads),
   };
+  if (values.peers) return runBesidePython(chosen, { options, budgetMs, json: values.json });
   const transfer = values.into ? 'into' : 'fresh';
   const timeLimit = values.limit ? buildLimit() : undefined;
   const peerModes = values.gpujs !== 'none' && isInstalled('gpu.js') ? values.gpujs.split(',') : [];

@@ -1,5 +1,5 @@
-// The core workloads vectorised by hand for AVX2, on every core, into a reused output: the speed
-// that generated code is measured against. The matrix products are OpenBLAS's.
+// The core workloads vectorised by hand for the host's widest vectors, on every core, into a reused
+// output: the speed that generated code is measured against. The matrix products are OpenBLAS's.
 // Prints the milliseconds that the named workload takes, or nothing if it is not here.
 #include <cblas.h>
 #include <immintrin.h>
@@ -9,8 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __AVX512DQ__
+enum { LANES = 16 };
+#define ANY(mask) _mm512_movepi32_mask((__m512i)(mask))
+#else
 enum { LANES = 8 };
 #define ANY(mask) _mm256_movemask_ps((__m256)(mask))
+#endif
 typedef float floats __attribute__((vector_size(LANES * 4), aligned(4)));
 typedef int ints __attribute__((vector_size(LANES * 4)));
 
@@ -33,6 +38,8 @@ static void matmul(int n) {
 }
 
 static void matmul_512(void) { matmul(512); }
+
+static void matmul_1024(void) { matmul(1024); }
 
 static void matmul_2048(void) { matmul(2048); }
 
@@ -118,7 +125,7 @@ static const struct {
     {"subtract-1m", subtract, MOST_RUNS}, {"transcendental-1m", transcendental, 101},
     {"matmul-512", matmul_512, 101},      {"matmul-2048", matmul_2048, 5},
     {"mandelbrot-1024", mandelbrot, 41},  {"blur-1024", blur, 301},
-    {"potential-4096", potential, 101},
+    {"potential-4096", potential, 101},   {"matmul-1024", matmul_1024, 21},
 };
 
 int main(int argc, char **argv) {

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 
 import { measure } from '../../lib/cli/timing.js';
-import { workloads } from '../workloads/index.js';
+import { dataFor, workloads } from '../workloads/index.js';
 import { isCorrect } from './reference.js';
 
 // Unlike `import`, this also finds peers through NODE_PATH.
@@ -94,7 +94,7 @@ async function timeKernel(workload, values, expected, job) {
 
 const job = JSON.parse(process.argv[2]);
 const workload = workloads.find(({ name }) => name === job.name);
-const values = workload.data();
+const values = dataFor(workload, job.float64);
 const plain =
   job.timePlain && workload.set !== 'large'
     ? await measure(() => workload.plain(...values), job)

@@ -27,9 +27,9 @@ export function timeGpuJs(job, modes) {
 /** Builds limit.c, and gives a function from a workload's name to its time there, if any. */
 export function buildLimit() {
   if (process.arch !== 'x64') throw new Error('The hand-vectorised limit is written for x64.');
-  const program = inRoot('bench/build/limit');
-  fs.mkdirSync(inRoot('bench/build'), { recursive: true });
-  const flags = ['-O3', '-march=haswell', '-ffast-math', '-fopenmp'];
+  const program = inRoot('build/limit');
+  fs.mkdirSync(inRoot('build'), { recursive: true });
+  const flags = ['-O3', '-march=native', '-mprefer-vector-width=512', '-ffast-math', '-fopenmp'];
   try {
     run('cc', [...flags, 'bench/limit.c', '-lopenblas', '-lm', '-o', program], { quiet: true });
   } catch (error) {

@@ -5,6 +5,10 @@ import { formatTable } from '../../lib/core/format.js';
 export const machine = () =>
   `${os.cpus()[0]?.model}, ${os.availableParallelism()} cores, Node.js ${process.version}`;
 
+/** @param {number[]} values */
+export const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+
 /** Prints measurements beside their goals. `met` is left out where a goal does not apply. */
 export function printGoals(goals, json) {
   if (json) {

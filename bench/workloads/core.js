@@ -180,6 +180,7 @@ export const core = {
 };
 
 export const large = {
+  'matmul-1024': matmul(1024),
   'matmul-2048': matmul(2048),
   'mandelbrot-4096': mandelbrot(4096),
   'potential-32768': potential(32768),

@@ -22,6 +22,12 @@ export const workloads = Object.entries(sets).flatMap(([set, members]) =>
   Object.entries(members).map(([name, workload]) => ({ name, set, ...workload })),
 );
 
+/** The workload's arguments, if `float64` with its floats in that type. */
+export function dataFor(workload, float64 = false) {
+  const widen = (value) => (float64 && value instanceof Float32Array ? new Float64Array(value) : value);
+  return workload.data().map(widen);
+}
+
 /** The workloads that `filters` name: each is a set, a whole name or a part of some names. */
 export function selectWorkloads(filters) {
   const chosen = (filters.length > 0 ? filters : ['core', 'wide']).flatMap((filter) => {

@@ -18,6 +18,6 @@ t.test('filters', async (t) => {
   t.strictSame(names('matvec'), ['matvec'], 'a whole name is not also a part');
   t.strictSame(names('subtract-1', 'subtract-1k'), ['subtract-1k', 'subtract-1m']);
   t.strictSame(names('mandelbrot'), ['mandelbrot-1024'], 'large ones run only when named');
-  t.equal(names('large').length, 3);
+  t.equal(names('large').length, 4);
   t.throws(() => names('matmull'), /No workload matches "matmull"/);
 });
