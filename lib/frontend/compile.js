@@ -146,6 +146,7 @@ function build(parsed, signature, target, ask) {
       params: e.params.map(({ type }) => type),
       code,
       reproducible,
+      approximate: !double,
     },
     buffers: [
       ...inputs.map(({ source }) => source),

@@ -1,6 +1,7 @@
 import { OPCODES } from './opcodes.js';
 
 const MAGIC = 0x52494b42;
+const [REPRODUCIBLE, APPROXIMATE] = [1, 2];
 const TYPES = { void: 0, bool: 1, i32: 2, f32: 3, f64: 4 };
 const SPACES = { input: 0, output: 1, update: 2, local: 3 };
 const ELEMENTS = {
@@ -25,8 +26,9 @@ const doubleWords = new Uint32Array(double.buffer);
  * @param {import('./index.js').Program} program compiled for the 'native' target
  * @returns {Uint32Array}
  */
-export function encode({ buffers, params, code, reproducible }) {
-  const words = [MAGIC, Number(reproducible), buffers.length, params.length, code.length];
+export function encode({ buffers, params, code, reproducible, approximate }) {
+  const flags = reproducible ? REPRODUCIBLE : approximate ? APPROXIMATE : 0;
+  const words = [MAGIC, flags, buffers.length, params.length, code.length];
   for (const { element, space, length } of buffers) {
     words.push(ELEMENTS[element], SPACES[space], length);
   }

@@ -25,4 +25,5 @@ export { encode } from './encode.js';
  * @property {Type[]} params
  * @property {Instruction[]} code
  * @property {boolean} reproducible
+ * @property {boolean} [approximate] whether dividing by a float32 square root may be a few ulp off
  */

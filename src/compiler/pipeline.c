@@ -8,6 +8,7 @@
 #include "compiler/cpu/lower/lower.h"
 #include "compiler/cpu/regalloc/allocate.h"
 #include "compiler/gpu/lift.h"
+#include "compiler/passes/roots.h"
 #include "compiler/passes/simplify.h"
 #include "compiler/passes/unflatten.h"
 
@@ -79,6 +80,8 @@ bk_bytes bk_compile_for_cpu(bk_arena *arena, const bk_source *source, const bk_t
   } else {
     program = after("tidy", bk_tidied(program));
     program = after("unflatten", bk_unflattened(program));
+    if (source->ir->approximate && target->has_estimates)
+      program = after("roots", bk_with_inverse_roots(program));
     const bk_program *unrolled = after("simplify", bk_simplified(program));
     partition = bk_partition_launch(program, unrolled, target);
   }

@@ -45,8 +45,28 @@ static void searches_break_ties_in_order(void) {
   }
 }
 
+static const char *const elements[] = {"f32", "f64", "f16", "i32", "i16", "u16", "i8", "u8"};
+
+// Indices start before the buffer and end beyond it, so each is read as a table, a window or a gather.
+static void scaled_indices_agree(void) {
+  static const double scales[] = {0.3, 1.9, 2.2, -0.7, 5.5};
+  for (int round = 0; round < 40; round++) {
+    double scale = scales[round % 5];
+    int32_t length = round % 3 ? 4 * up_to(60) : up_to(33);
+    int32_t count = (int32_t)((length + 80) / (scale < 0 ? -scale : scale));
+    bk_text text = {0};
+    bk_text_format(&text,
+                   "input %s; output %s; %%x = thread 0; %%f = to_float.f32 %%x;"
+                   "%%k = const.f32 %g; %%u = mul %%f %%k; %%n = to_int %%u; %%c = const %d;"
+                   "%%i = add %%n %%c; %%v = load 0 %%i; store 1 %%x %%v",
+                   elements[round % 8], elements[round % 8], scale, scale < 0 ? length + 40 : -40);
+    char *source = test_need(bk_text_finish(&text));
+    check(test_case_parse(source, (int32_t[]){count, 1, 1}, (int32_t[]){length, count}));
+    bk_free(source);
+  }
+}
+
 static void records_of_every_element_agree(void) {
-  static const char *const elements[] = {"f32", "f64", "f16", "i32", "i16", "u16", "i8", "u8"};
   for (int element = 0; element < BK_ELEMENT_COUNT; element++) {
     for (int32_t size = 2; size <= 5; size++)
       check(test_records(30 + up_to(200), size, elements[element]));
@@ -123,6 +143,7 @@ static void run_all(void) {
   RUN(products_agree_in_every_layout);
   RUN(stencils_agree_at_their_borders);
   RUN(searches_break_ties_in_order);
+  RUN(scaled_indices_agree);
   RUN(records_of_every_element_agree);
   RUN(local_arrays_agree_in_registers_and_in_memory);
   RUN(division_by_constants_is_exact);

@@ -37,6 +37,43 @@ function reproducibleResults({ GPU }) {
   });
 }
 
+/** The worst error in ulp. */
+function quotientsOfRoots({ GPU }, { precision }) {
+  const special = [0, -0, -1, NaN, Infinity, 1e-42, 3e38];
+  const data = Float32Array.from({ length: 4000 }, (_, i) => special[i] ?? 1.01 ** (i - 2000));
+  const kernel = new GPU({ mode: 'simd', precision }).createKernel(
+    function (a, counts) {
+      let once = 0;
+      let cubed = 0;
+      for (let i = 0; i < counts[0]; i++) {
+        const x = a[this.thread.x + i];
+        once += 3 / Math.sqrt(x);
+        cubed += 3 / (x * Math.sqrt(x));
+      }
+      return [once, cubed];
+    },
+    { output: [data.length] },
+  );
+  const errorOf = (actual, exact) => {
+    if (Object.is(actual, Math.fround(exact))) return 0;
+    return Math.abs(actual - exact) / 2 ** (Math.floor(Math.log2(exact)) - 23) || 1e9;
+  };
+  const errors = kernel(data, Int32Array.of(1)).flatMap(([once, cubed], i) => [
+    errorOf(once, 3 / Math.sqrt(data[i])),
+    errorOf(cubed, 3 / (data[i] * Math.sqrt(data[i]))),
+  ]);
+  return Math.min(Math.max(...errors), 1e9);
+}
+
+t.test('dividing by a square root in a loop is within 4 ulp in single, and exact in double', async (t) => {
+  if (!canTest(t, 'simd')) return;
+  for (const isa of instructionSets()) {
+    const worst = (precision) => resultOf(t, quotientsOfRoots, { precision }, { BREAKEVEN_ISA: isa });
+    t.ok(worst('single') <= 4, isa);
+    t.equal(worst(undefined), 0, isa);
+  }
+});
+
 t.test('BREAKEVEN_ISA pins each instruction set that the processor has', async (t) => {
   if (!canTest(t, 'simd')) return;
   for (const [isa, name] of Object.entries(NAMES)) {

@@ -50,7 +50,7 @@ typedef enum {
   BK_V_NOT,       // only on mask registers
   BK_V_LOGIC,     // a, b, c: each bit is bit 4a + 2b + c of `imm`. See bk_target.has_logic
   BK_V_ROTATE,    // left by `imm`; likewise
-  BK_V_ESTIMATE,  // of an f32's reciprocal (`detail` BK_OP_DIV) or of its root's (BK_OP_SQRT)
+  BK_V_ESTIMATE,  // of one over an f32's square root. See bk_target.has_estimates
   BK_V_SQRT,
   BK_V_ABS,      // i32 only
   BK_V_ROUND,    // `detail` is the bk_op
@@ -58,6 +58,7 @@ typedef enum {
   BK_V_SELECT,   // mask, a, b
   BK_V_BLEND,    // a, b: the 32-bit lanes whose bit is set in `imm` come from b; without masks only
   BK_V_PERMUTE,  // value, indices
+  BK_V_LOOKUP,    // low, high, indices into both, as wide as the lanes; with masks only
   BK_V_TO_FLOAT,  // from what `detail` says
   BK_V_TO_INT,
   BK_V_WIDEN,       // half `imm` of a vector of 32-bit lanes, as `detail` says

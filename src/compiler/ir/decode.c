@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "compiler/ir/validate.h"
 
-enum { HEADER_WORDS = 5, BUFFER_WORDS = 3, INSTRUCTION_WORDS = 3, FLAG_REPRODUCIBLE = 1 };
+enum { HEADER_WORDS = 5, BUFFER_WORDS = 3, INSTRUCTION_WORDS = 3, FLAG_REPRODUCIBLE = 1, FLAG_APPROXIMATE = 2 };
 
 typedef struct {
   const uint32_t *next;
@@ -68,7 +68,7 @@ static bool read_instruction(reader *in, bk_ir *ir) {
 static bool read_program(reader *in, bk_ir *ir) {
   const uint32_t *header = take(in, HEADER_WORDS);
   if (!header) return false;
-  if (header[0] != BK_IR_MAGIC || header[1] > FLAG_REPRODUCIBLE) {
+  if (header[0] != BK_IR_MAGIC || header[1] > FLAG_APPROXIMATE) {
     return malformed(in, "its header is not known");
   }
   if (!within_limit(in, header[2], BK_MAX_BUFFERS, "arrays") ||
@@ -77,6 +77,7 @@ static bool read_program(reader *in, bk_ir *ir) {
     return false;
   }
   ir->reproducible = header[1] & FLAG_REPRODUCIBLE;
+  ir->approximate = header[1] & FLAG_APPROXIMATE;
   ir->buffer_count = header[2];
   ir->param_count = header[3];
   if (!read_declarations(in, ir)) return false;
@@ -105,7 +106,7 @@ uint32_t *bk_ir_encode(const bk_ir *ir, size_t *count) {
   if (!words) return NULL;
   uint32_t *next = words;
   *next++ = BK_IR_MAGIC;
-  *next++ = ir->reproducible;
+  *next++ = ir->reproducible ? FLAG_REPRODUCIBLE : ir->approximate ? FLAG_APPROXIMATE : 0;
   *next++ = ir->buffer_count;
   *next++ = ir->param_count;
   *next++ = ir->count;

@@ -108,6 +108,7 @@ typedef struct {
   uint32_t count, operand_count, capacity, operand_capacity;
   uint32_t buffer_count, param_count;
   bool reproducible;  // forbids reordering a sum of floats
+  bool approximate;   // allows an f32 division by a square root to be a few ulp off
   bk_buffer_decl buffers[BK_MAX_BUFFERS];
   uint8_t param_types[BK_MAX_PARAMS];  // bk_type: i32, f32 or f64
 } bk_ir;

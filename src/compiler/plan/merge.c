@@ -72,6 +72,7 @@ static void add_member(merger *m, uint32_t member) {
   const bk_step *step = m->group->members[member];
   const bk_ir *ir = step->program->ir;
   bk_facts facts = bk_step_facts(step);
+  m->declarations.approximate = ir->approximate && (!member || m->declarations.approximate);
   m->members[member] = (bk_member){ir, facts, m->wirings + m->wiring_count,
                                    m->param_numbers + m->param_number_count};
   for (uint32_t i = 0; i < step->view_count; i++, m->wiring_count++) {

@@ -130,6 +130,8 @@ static void parse_line(parser *p, char *line) {
     ir->param_types[ir->param_count++] = (uint8_t)need_name(second, bk_type_names, BK_F64 + 1);
   } else if (!strcmp(p->words[0], "reproducible")) {
     ir->reproducible = true;
+  } else if (!strcmp(p->words[0], "approximate")) {
+    ir->approximate = true;
   } else {
     parse_instruction(p);
   }

@@ -236,6 +236,13 @@ static bk_vreg permute(bk_lowering *l, const bk_node *node, int half) {
                       none);
 }
 
+static bk_vreg look_up(bk_lowering *l, const bk_node *node) {
+  bk_virtual_instr instr = {BK_V_LOOKUP, node->type, .sources = {0}};
+  for (int i = 0; i < 3; i++) instr.sources[i] = l->forms[node->operands[i]].vector[0];
+  if (node->type == BK_F64) instr.sources[2] = bk_widen(l, BK_AS_SIGNED, instr.sources[2], 0);
+  return bk_append(l->code, instr);
+}
+
 static bk_vreg blend(bk_lowering *l, const bk_node *node, bk_vreg a, bk_vreg b) {
   if (bk_has_masks(l->code->target)) {
     return bk_select_lanes(l, node->type, bk_mask_constant(l, (uint32_t)node->imm.i), b, a);
@@ -266,7 +273,7 @@ static bk_vreg inverse_root(bk_lowering *l, bk_vreg value) {
   enum { HALF = 0x3f000000, ONE = 0x3f800000 };
   bk_vreg one = bk_repeated(l, ONE);
   bk_vreg guess =
-      bk_append(l->code, (bk_virtual_instr){BK_V_ESTIMATE, BK_F32, BK_OP_SQRT, .sources = {value}});
+      bk_append(l->code, (bk_virtual_instr){BK_V_ESTIMATE, BK_F32, .sources = {value}});
   bk_vreg root = bk_vector_op(l, BK_V_MUL, BK_F32, value, guess);
   bk_vreg error = bk_append(l->code, (bk_virtual_instr){BK_V_FMA, BK_F32, BK_NEGATE_PRODUCT,
                                                         .sources = {root, guess, one}});
@@ -286,7 +293,7 @@ static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
     case BK_OP_FMA: return fused(l, node, half);
     case BK_OP_SELECT: return bk_lower_select(l, node, half);
     case BK_OP_INVERSE_SQRT: return inverse_root(l, a);
-    case BK_OP_LOOKUP: return bk_vector_op(l, BK_V_PERMUTE, type, a, b);
+    case BK_OP_LOOKUP: return look_up(l, node);
     case BK_OP_FIRST_LANE:
     case BK_OP_PERMUTE: return permute(l, node, half);
     case BK_OP_TO_FLOAT:

@@ -24,8 +24,10 @@ static inline bk_accessor bk_accessor_for(bk_builder *builder, const bk_target *
   return (bk_accessor){builder, target, target->lanes, lanes_are_threads, {0}};
 }
 
-// `likely` is a guess at the index's stride, which is tested as the code runs.
-bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_stride likely);
+// `likely` is a guess at the index's stride, and `may_be_close` that its lanes ascend slowly. Both
+// are tested as the code runs.
+bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_stride likely,
+                        bool may_be_close);
 
 // Stores `size` values from each lane's index on.
 void bk_vector_store(bk_accessor *accessor, uint32_t buffer, bk_value index, const bk_value *fields,

@@ -13,9 +13,40 @@ static bk_value load_masked(const bk_accessor *a, uint32_t buffer, int flags, bk
                          buffer | flags | BK_ACCESS_MASKED, (bk_value[]){index, mask}, 2);
 }
 
+// The field of each lane's word that starts `above` bits below its top.
+static bk_value field_of(const bk_accessor *a, uint32_t buffer, bk_value words, bk_value above) {
+  bk_element element = element_of(a, buffer);
+  bool is_signed = element == BK_ELEMENT_I8 || element == BK_ELEMENT_I16;
+  bk_value on_top = bk_emit_exactly(a->builder, BK_OP_SHL, BK_I32, 0, (bk_value[]){words, above}, 2);
+  return shift(a->builder, is_signed ? BK_OP_SHR : BK_OP_SHR_U, on_top,
+               32 - 8 * (int)bk_element_size(element));
+}
+
+// Narrow integers can be gathered with their neighbours, if the buffer ends with a whole word.
+static bool gathers_words(const bk_accessor *a, uint32_t buffer) {
+  int64_t size = (int64_t)bk_element_size(element_of(a, buffer));
+  int64_t length = bk_known_length(&a->builder->program, buffer);
+  return bk_has_masks(a->target) && type_of(a, buffer) == BK_I32 && size < 4 && length > 0 &&
+         length * size % 4 == 0 && space_of(a, buffer) == BK_SPACE_INPUT;
+}
+
+// BK_NONE if every lane wants the same word.
+static bk_value gather_from_words(const bk_accessor *a, uint32_t buffer, bk_value index,
+                                  bk_value inside) {
+  bk_builder *builder = a->builder;
+  int size_shift = element_of(a, buffer) >= BK_ELEMENT_I8 ? 0 : 1;
+  bk_value word = shift(builder, BK_OP_SHR_U, index, 2 - size_shift);
+  if (!bk_built(builder, word)->varying) return BK_NONE;
+  // Only the low five bits of this count.
+  bk_value above = shift(builder, BK_OP_SHL, bk_unary(builder, BK_OP_NOT, index), 3 + size_shift);
+  return field_of(a, buffer, load_masked(a, buffer, BK_ACCESS_WORDS, word, inside), above);
+}
+
 static bk_value gather(const bk_accessor *a, uint32_t buffer, bk_value index) {
   bk_builder *builder = a->builder;
   bk_value inside = fits(a, buffer, index, 1);
+  bk_value field = gathers_words(a, buffer) ? gather_from_words(a, buffer, index, inside) : BK_NONE;
+  if (field != BK_NONE) return field;
   if (masks_each_lane(a, buffer) && bk_built(builder, inside)->varying) {
     return load_masked(a, buffer, 0, index, inside);
   }
@@ -82,12 +113,8 @@ static bk_value load_from_words(const bk_accessor *a, uint32_t buffer, progressi
   int field = bk_linear_of(&builder->program, index.base).constant & (index.stride - 1);
   bk_value start = bk_with_int(builder, BK_OP_SUB, index.base, field);
   if (!is_proven(a, buffer, start, index.stride * a->lanes)) return load_strided(a, buffer, index);
-  int bits = 32 / index.stride;
-  bool is_signed =
-      element_of(a, buffer) == BK_ELEMENT_I8 || element_of(a, buffer) == BK_ELEMENT_I16;
   bk_value words = load(a, buffer, BK_ACCESS_VECTOR | BK_ACCESS_WORDS, start);
-  bk_value on_top = shift(builder, BK_OP_SHL, words, 32 - bits * (field + 1));
-  return shift(builder, is_signed ? BK_OP_SHR : BK_OP_SHR_U, on_top, 32 - bits);
+  return field_of(a, buffer, words, bk_int(builder, 32 - 32 / index.stride * (field + 1)));
 }
 
 static bk_value load_fast(const bk_accessor *a, uint32_t buffer, progression index) {
@@ -96,7 +123,48 @@ static bk_value load_fast(const bk_accessor *a, uint32_t buffer, progression ind
   return load_run(a, buffer, index.base, index.stride);
 }
 
-bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_stride likely) {
+// What two vectors from `start` on hold at these offsets.
+static bk_value look_up(const bk_accessor *a, uint32_t buffer, bk_value start, bk_value offsets) {
+  bk_value operands[3] = {
+      load_run(a, buffer, start, true),
+      load_run(a, buffer, bk_with_int(a->builder, BK_OP_ADD, start, a->lanes), true), offsets};
+  return bk_emit_exactly(a->builder, BK_OP_LOOKUP, type_of(a, buffer), 0, operands, 3);
+}
+
+// A shuffle is several times as fast as a gather. It serves a small table, and lanes that turn out
+// to lie close together, as they do when an image is scaled.
+static bk_value load_irregular(const bk_accessor *a, uint32_t buffer, bk_value index,
+                               bool may_be_close) {
+  bk_builder *builder = a->builder;
+  int32_t window = 2 * a->lanes;
+  if (!bk_has_masks(a->target) || space_of(a, buffer) != BK_SPACE_INPUT || !can_shuffle(a, buffer))
+    return gather(a, buffer, index);
+  int64_t length = bk_known_length(&builder->program, buffer);
+  if (length != BK_UNKNOWN && length <= window) {
+    return bk_select(builder, fits(a, buffer, index, 1),
+                     look_up(a, buffer, bk_int(builder, 0), index),
+                     bk_zero(builder, type_of(a, buffer)));
+  }
+  if (!may_be_close) return gather(a, buffer, index);
+  // Neighbours that differ by a constant share all but the loads.
+  bk_linear form = bk_linear_of(&builder->program, index);
+  bk_linear moving = {0};
+  for (int i = 0; i < form.count; i++) {
+    if (bk_built(builder, form.terms[i].value)->varying) moving.terms[moving.count++] = form.terms[i];
+  }
+  bk_linear_add(&form, &moving, -1);
+  bk_value place = bk_linear_emit(builder, &moving);
+  bk_value first = bk_unary(builder, BK_OP_FIRST_LANE, place);
+  bk_value offsets = bk_binary(builder, BK_OP_SUB, place, first);
+  bk_open_likely_if(builder, all(builder, bk_with_int(builder, BK_OP_LT_U, offsets, window)));
+  bk_value start = bk_binary(builder, BK_OP_ADD, first, bk_linear_emit(builder, &form));
+  bk_value value = look_up(a, buffer, start, offsets);
+  bk_open_else(builder, &value, 1);
+  value = gather(a, buffer, index);
+  return bk_close_if(builder, &value, 1);
+}
+
+bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_stride likely, bool may_be_close) {
   bk_builder *builder = accessor->builder;
   progression known = analyse(accessor, index);
   if (has_fast_load(accessor, buffer, known)) return load_fast(accessor, buffer, known);
@@ -104,8 +172,9 @@ bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, 
     return load_masked(accessor, buffer, BK_ACCESS_VECTOR, known.base,
                        fits(accessor, buffer, index, 1));
   }
-  if (known.base != BK_NONE || !likely.mostly || llabs(likely.step) > 1)
-    return gather(accessor, buffer, index);
+  if (known.base != BK_NONE || !likely.mostly || llabs(likely.step) > 1) {
+    return load_irregular(accessor, buffer, index, known.base == BK_NONE && may_be_close);
+  }
   progression guess = {bk_unary(builder, BK_OP_FIRST_LANE, index), likely.step};
   if (!has_fast_load(accessor, buffer, guess)) return gather(accessor, buffer, index);
 

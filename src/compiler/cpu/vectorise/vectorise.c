@@ -14,7 +14,7 @@ typedef struct {
   const bk_stride *strides;
   uint32_t fault_buffer;
   const bk_record_field *records;
-  const bool *pinned;
+  const bool *pinned, *erratic;
   bk_value *waiting_fields;  // for each copy
 } vectoriser;
 
@@ -38,7 +38,7 @@ static bk_value access_local(vectoriser *v, const bk_copy *copy) {
   index = bk_with_int(builder, BK_OP_MUL, index, threads_in_vector(v->tile));
   index = bk_binary(builder, BK_OP_ADD, index, thread_in_vector(v));
   if (copy->node->op == BK_OP_LOAD) {
-    bk_value loaded = bk_vector_load(&v->accessor, buffer, index, (bk_stride){BK_IRREGULAR, false});
+    bk_value loaded = bk_vector_load(&v->accessor, buffer, index, (bk_stride){BK_IRREGULAR, false}, false);
     return bk_select(builder, inside, loaded, bk_zero(builder, copy->node->type));
   }
   bk_value mask = bk_binary(builder, BK_OP_AND, copy->mask, inside);
@@ -86,7 +86,8 @@ static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
   if (v->source->decls->buffers[buffer].space == BK_SPACE_LOCAL) return access_local(v, copy);
   if (node->op == BK_OP_LOAD) {
     jam->builder->pins_loads = v->pinned[copy->at];
-    return bk_vector_load(&v->accessor, buffer, operands[0], v->strides[node->operands[0]]);
+    return bk_vector_load(&v->accessor, buffer, operands[0], v->strides[node->operands[0]],
+                          !v->erratic[node->operands[0]]);
   }
   if (node->op == BK_OP_STORE) store_field(v, copy);
   if (node->op == BK_OP_ATOMIC_ADD)
@@ -161,6 +162,18 @@ static const bool *find_pinned_loads(const bk_program *program, const bk_stride 
   return loads > FEW ? pinned : BK_NEW(program->arena, bool, program->count);
 }
 
+// The values that may jump about from lane to lane, since data or bit patterns go into them.
+static const bool *find_erratic(const bk_program *program, const bk_stride *strides) {
+  bool *erratic = BK_NEW(program->arena, bool, program->count);
+  for (bk_value at = 0; at < program->count; at++) {
+    const bk_node *node = &program->nodes[at];
+    bool jumps = bk_ops[node->op].kind >= BK_KIND_MEMORY || node->op == BK_OP_XOR;
+    erratic[at] = jumps && node->type != BK_BOOL && strides[at].step == BK_IRREGULAR;
+    for (uint32_t i = 0; i < node->count; i++) erratic[at] |= erratic[node->operands[i]];
+  }
+  return erratic;
+}
+
 static void widen_local_arrays(bk_builder *builder, const bk_tile *tile) {
   bk_ir *decls = BK_NEW(builder->program.arena, bk_ir, 1);
   *decls = *builder->program.decls;
@@ -182,6 +195,7 @@ bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile,
   vectoriser v = {program, tile, bk_accessor_for(builder, target, across_threads),
                   bk_strides(program, moving), .fault_buffer = BK_NONE};
   v.records = bk_find_records(program, v.strides);
+  v.erratic = find_erratic(program, v.strides);
   v.pinned = find_pinned_loads(program, v.strides);
   size_t copies = (size_t)tile->sides[0] * (size_t)tile->sides[1] * (size_t)tile->sides[2];
   v.waiting_fields = BK_NEW(program->arena, bk_value, copies * BK_MAX_SHUFFLED_STRIDE);

@@ -14,6 +14,7 @@ static unsigned memory_sources(const bk_machine_instr *instr) {
 
 static bk_register_class temporary_for(const bk_machine_instr *instr) {
   switch (instr->op) {
+    case BK_V_LOOKUP:  // only to keep the result off the table
     case BK_V_MUL_HIGH_U: return BK_VECTOR;
     case BK_V_NARROW:
       return instr->type != BK_BOOL && instr->sources[1].where ? BK_VECTOR : BK_NO_CLASS;
@@ -122,9 +123,11 @@ static void on_vectors(bk_assembler *as, const bk_machine_instr *instr) {
     case BK_V_ROTATE:
       x64_vex(as, VPSHIFTD | X64_EVEX | length, X64_ROL, to, x64_source(sources[0]), instr->imm);
       break;
-    case BK_V_ESTIMATE:
-      x64_op2(as, (instr->detail == BK_OP_SQRT ? VRSQRT14PS : VRCP14PS) | length, to,
-              x64_source(sources[0]));
+    case BK_V_ESTIMATE: x64_op2(as, VRSQRT14PS | length, to, x64_source(sources[0])); break;
+    case BK_V_LOOKUP:
+      x64_move(as, to, sources[2]);
+      x64_op3(as, (instr->type == BK_F64 ? VPERMI2PD : VPERMI2PS) | length, to, sources[0].at,
+              x64_source(sources[1]));
       break;
     case BK_V_SELECT:
       x64_op3(as,

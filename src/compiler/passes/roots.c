@@ -1,0 +1,75 @@
+#include "compiler/passes/roots.h"
+
+#include "compiler/build/rewrite.h"
+
+// Each further factor adds about an ulp of error.
+enum { HIGHEST_POWER = 3 };
+
+// The value whose root is a factor of `value`, or BK_NONE.
+static bk_value radicand_in(const bk_program *program, bk_value value, int depth) {
+  const bk_node *node = &program->nodes[value];
+  if (node->op == BK_OP_SQRT) return node->operands[0];
+  if (node->op != BK_OP_MUL || depth == HIGHEST_POWER) return BK_NONE;
+  bk_value first = radicand_in(program, node->operands[0], depth + 1);
+  return first != BK_NONE ? first : radicand_in(program, node->operands[1], depth + 1);
+}
+
+// Which power of the radicand's root `value` is. Too high a one, if it is anything else.
+static int power_of(const bk_program *program, bk_value value, bk_value radicand, int depth) {
+  const bk_node *node = &program->nodes[value];
+  if (value == radicand) return 2;
+  if (node->op == BK_OP_SQRT && node->operands[0] == radicand) return 1;
+  if (node->op != BK_OP_MUL || depth == HIGHEST_POWER) return HIGHEST_POWER + 1;
+  return power_of(program, node->operands[0], radicand, depth + 1) +
+         power_of(program, node->operands[1], radicand, depth + 1);
+}
+
+// The values that are compared, rounded or taken apart, where a last bit can decide much more.
+static const bool *find_delicate(const bk_program *program) {
+  bool *delicate = BK_NEW(program->arena, bool, program->count);
+  for (bk_value at = program->count; at--;) {
+    const bk_node *node = &program->nodes[at];
+    bool rounds = node->op >= BK_OP_FLOOR && node->op <= BK_OP_NEAREST;
+    bool decides = rounds || (node->type != BK_VOID && !bk_is_float(node->type));
+    for (uint32_t i = 0; (decides || delicate[at]) && i < node->count; i++) {
+      delicate[node->operands[i]] = true;
+    }
+    if (node->op != BK_OP_RESULT || !delicate[at]) continue;
+    const bk_node *block = &program->nodes[node->operands[0]];
+    if (block->op != BK_OP_IF) continue;
+    delicate[bk_operand_of(program, block->middle, (uint32_t)node->imm.i)] = true;
+    delicate[bk_operand_of(program, block->end, (uint32_t)node->imm.i)] = true;
+  }
+  return delicate;
+}
+
+// The power of a root that the instruction divides by, if it is to be changed; otherwise 0.
+static int divides_by_root(const bk_program *program, const bool *delicate, bk_value at) {
+  const bk_node *node = &program->nodes[at];
+  if (node->op != BK_OP_DIV || node->type != BK_F32 || delicate[at]) return 0;
+  bk_value radicand = radicand_in(program, node->operands[1], 0);
+  if (radicand == BK_NONE || bk_loop_of(program, at) == BK_NONE) return 0;
+  int power = power_of(program, node->operands[1], radicand, 0);
+  return power > HIGHEST_POWER ? 0 : power;
+}
+
+static bool multiply_instead(bk_rewriter *rewriter, bk_value at) {
+  const bk_program *source = rewriter->source;
+  int power = divides_by_root(source, rewriter->context, at);
+  if (!power) return false;
+  bk_value radicand = radicand_in(source, bk_operand_of(source, at, 1), 0);
+  bk_value inverse = bk_unary(rewriter->builder, BK_OP_INVERSE_SQRT, rewriter->map[radicand]);
+  bk_value product = rewriter->map[bk_operand_of(source, at, 0)];
+  while (power--) product = bk_binary(rewriter->builder, BK_OP_MUL, product, inverse);
+  rewriter->map[at] = product;
+  return true;
+}
+
+const bk_program *bk_with_inverse_roots(const bk_program *program) {
+  const bool *delicate = find_delicate(program);
+  for (bk_value at = 0; at < program->count; at++) {
+    if (divides_by_root(program, delicate, at))
+      return bk_rewrite(program, multiply_instead, (void *)delicate);
+  }
+  return program;
+}
