@@ -1,4 +1,4 @@
-// acorn, in linear time. The browser build has lib/engines/browser/parser in this file's place.
+// acorn, in linear time.
 
 import { Parser } from 'acorn';
 

@@ -36,15 +36,12 @@ const COMMON = {
   write: false,
 };
 
-/** Whatever imports Node's entry point or parser gets the one for browsers. */
+/** Whatever imports Node's entry point gets the one for browsers. */
 const browserModules = {
   name: 'browser modules',
   setup(build) {
     build.onLoad({ filter: /[\\/]lib[\\/]index\.js$/ }, () => ({
       contents: "export * from './browser.js';",
-    }));
-    build.onLoad({ filter: /[\\/]lib[\\/]frontend[\\/]parser\.js$/ }, () => ({
-      contents: "export * from '../engines/browser/parser/index.js';",
     }));
   },
 };
@@ -86,5 +83,6 @@ export async function bundleForBrowsers() {
     }),
   ]);
   await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(writeRenamed));
+  fs.copyFileSync(inRoot('node_modules/acorn/LICENSE'), inRoot(OUT, 'LICENSE-acorn'));
   for (const copy of COPIES) fs.copyFileSync(inRoot(SCRIPT), inRoot(copy));
 }

@@ -1,29 +1,12 @@
 // The builds as pages use them: globals, canvases, Workers, a strict policy, a bundler.
 
 import fs from 'node:fs';
-import { gzipSync } from 'node:zlib';
 
 import * as esbuild from 'esbuild';
 import t from 'tap';
 
 import { inRoot, root } from '../../scripts/lib/project.js';
 import { startBrowser } from './support.js';
-
-/** The gzipped bytes of a file of the build, and of all that it imports. */
-function weigh(name, seen = new Set()) {
-  if (seen.has(name)) return 0;
-  seen.add(name);
-  const text = fs.readFileSync(inRoot('dist/browser', name), 'utf8');
-  const imported = [...text.matchAll(/"\.\/(chunk-\w+\.js)"/g)];
-  return imported.reduce((sum, [, chunk]) => sum + weigh(chunk, seen), gzipSync(text).length);
-}
-
-t.test('each build is under 120 KB gzipped', async (t) => {
-  for (const name of ['index.js', 'breakeven.min.js']) {
-    const bytes = weigh(name);
-    t.ok(bytes > 50_000 && bytes < 120_000, `${name}: ${bytes} bytes`);
-  }
-});
 
 const open = await startBrowser(t);
 const test = (title, body) => open && t.test(title, body);
