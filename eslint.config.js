@@ -1,6 +1,36 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
+/** What each folder of lib may import, besides itself and core. index.js is the package's entry. */
+const LAYERS = {
+  core: [],
+  ir: [],
+  frontend: ['ir'],
+  engines: ['ir', 'frontend'],
+  placement: [],
+  api: ['ir', 'frontend', 'engines', 'placement'],
+  compat: ['frontend', 'engines', 'api'],
+  ops: ['frontend', 'api', 'index.js'],
+  onnx: ['api', 'ops', 'index.js'],
+  spiking: ['api', 'ops', 'index.js'],
+  cli: ['frontend', 'engines', 'index.js'],
+};
+
+/** Only a path that climbs all the way to lib leaves a folder, so each depth has its own rule. */
+const importRules = Object.entries(LAYERS).flatMap(([folder, allowed]) =>
+  [1, 2, 3].map((depth) => {
+    const names = ['core', ...allowed];
+    const pattern = {
+      regex: `^(\\.\\./){${depth}}(?!(${names.join('|')})(/|$))`,
+      message: `lib/${folder} may import only ${names.join(', ')}.`,
+    };
+    return {
+      files: [`lib/${folder}/${'*/'.repeat(depth - 1)}*.js`],
+      rules: { 'no-restricted-imports': ['error', { patterns: [pattern] }] },
+    };
+  }),
+);
+
 export default [
   { ignores: ['build/', 'test/core/build/', 'dist/', 'prebuilds/', '.tap/'] },
   js.configs.recommended,
@@ -20,6 +50,7 @@ export default [
     files: ['lib/{engines/native,cli}/**', '{bench,examples,scripts,test}/**'],
     languageOptions: { globals: globals.nodeBuiltin },
   },
+  ...importRules,
   { files: ['**/*.cjs'], languageOptions: { globals: globals.node } },
   {
     files: ['lib/engines/{browser,webgl,webgpu}/**', '{examples,test}/browser/**'],

@@ -1,6 +1,6 @@
 // The entry point for browsers and Web Workers.
 
-import * as api from './api/index.js';
+import * as api from './compat/index.js';
 import { setPlatform } from './core/platform.js';
 import { webPlatform } from './engines/browser/index.js';
 
@@ -11,7 +11,7 @@ for (const [name, value] of Object.entries(api)) {
   if (typeof value === 'function') Object.defineProperty(value, 'name', { value: name });
 }
 
-export * from './api/index.js';
+export * from './compat/index.js';
 
 // gpu.js's has been both the class and a namespace, and pages are written for either, so this one
 // is both: `new GPU()` and `new GPU.GPU()`.

@@ -10,4 +10,4 @@ setPlatform({
   defaultDevice: () => globalThis.process.env.BREAKEVEN_DEVICE || undefined,
 });
 
-export * from './api/index.js';
+export * from './compat/index.js';

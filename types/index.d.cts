@@ -338,7 +338,6 @@ export class Kernel {
   static readonly mode: GPUMode | GPUInternalMode;
   static readonly isSupported: boolean;
   static readonly features: IKernelFeatures;
-  static getFeatures(): IKernelFeatures;
 
   readonly source: string;
   readonly built: boolean;
@@ -407,14 +406,12 @@ export class Kernel {
   setOptimizeFloatMemory(on: boolean): this;
   setUseLegacyEncoder(on: boolean): this;
   setTactic(tactic: Tactic): this;
-  /** @deprecated It has no effect. */
-  setWarnVarUsage(on: boolean): this;
   addFunction<Args extends ThreadKernelVariable[], Constants = {}>(
     source: GPUFunction<Args, Constants>,
     settings?: IFunctionSettings,
   ): this;
   addNativeFunction(name: string, source: string, settings?: IFunctionSettings): this;
-  addSubKernel(subKernel: ISubKernel): this;
+  setSubKernels(subKernels: ISubKernel[]): this;
 
   /** Compiles for these arguments without running. */
   build(...args: KernelVariable[]): void;
@@ -643,18 +640,7 @@ export function alias<Source>(name: string, source: Source): Source;
 export const utils: {
   /** The name that a variable has after minifying: `getMinifySafeName(() => x)`. */
   getMinifySafeName<Value>(getter: () => Value): string;
-  isFunction(value: unknown): value is Function;
-  isFunctionString(value: unknown): boolean;
-  isArray(value: unknown): boolean;
-  clone<Value>(value: Value): Value;
-  getFunctionNameFromString(source: string): string;
-  getFunctionBodyFromString(source: string): string;
-  getArgumentNamesFromString(source: string): string[];
-  getVariableType(value: unknown, strictIntegers?: boolean): string;
-  getDimensions(value: KernelVariable, pad?: boolean): Int32Array;
-  flattenTo(list: ArrayLike<unknown>, target: NumberArray): void;
   splitArray<Array extends NumberArray>(array: Array, length: number): Array[];
-  flipPixels(pixels: NumberArray, width: number, height: number): Uint8ClampedArray;
 };
 
 export {};

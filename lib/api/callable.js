@@ -1,8 +1,5 @@
 // What `createKernel` returns: a function that runs the kernel, with its settings and methods.
 
-import { kernelToJSON } from '../compat/json.js';
-import { LEGACY_MEMBERS } from '../compat/legacy.js';
-import { standaloneSource } from '../compat/standalone.js';
 import { dispose } from '../core/platform.js';
 import { calls } from './intercept.js';
 import { Kernel } from './kernel.js';
@@ -19,41 +16,26 @@ import { SETTING_NAMES } from './settings.js';
  * @property {Record<string, Method>} methods Those named `set...` and `add...` can be chained.
  */
 
-/** @type {Members} */
-const MEMBERS = {
-  properties: Object.fromEntries(
-    SETTING_NAMES.map((name) => [
-      name,
-      {
-        get: (kernel) => kernel.settings[name],
-        set: (kernel, value) => kernel.configure(name, value),
-      },
-    ]),
-  ),
-  methods: {
-    addFunction(kernel, /** @type {unknown} */ source, /** @type {unknown} */ settings) {
-      kernel.configure('functions', [...kernel.settings.functions, { source, settings }]);
-    },
-    toJSON: kernelToJSON,
-    toString: standaloneSource,
-  },
-};
-
-const properties = { ...MEMBERS.properties, ...LEGACY_MEMBERS.properties };
-
-/** @type {Members['methods']} */
-const methods = {};
-for (const [name, { set }] of Object.entries(properties)) {
-  if (set) methods[`set${name[0].toUpperCase()}${name.slice(1)}`] = set;
+/**
+ * Every member is both on the callable and on `callable.kernel`, as in gpu.js. A property that can
+ * be set also gets a `set...` method.
+ * @param {Members} members
+ */
+export function addMembers({ properties, methods }) {
+  const setters = Object.entries(properties).flatMap(([name, { set }]) =>
+    set ? [[`set${name[0].toUpperCase()}${name.slice(1)}`, set]] : [],
+  );
+  const members = { properties, methods: { ...Object.fromEntries(setters), ...methods } };
+  define(callablePrototype, members, (callable) => callable.kernel);
+  define(Kernel.prototype, members, (kernel) => kernel);
 }
-Object.assign(methods, MEMBERS.methods, LEGACY_MEMBERS.methods);
 
 /**
- * gpu.js offers every member both on the callable and on `callable.kernel`.
  * @param {object} prototype
+ * @param {Members} members
  * @param {(self: Callable & Kernel) => Kernel} kernelOf
  */
-function addMembers(prototype, kernelOf) {
+function define(prototype, { properties, methods }, kernelOf) {
   for (const [name, { get, set }] of Object.entries(properties)) {
     Object.defineProperty(prototype, name, {
       configurable: true,
@@ -102,8 +84,23 @@ for (const name of /** @type {const} */ (['lastRun', 'fallbackReason', 'built', 
     },
   });
 }
-addMembers(callablePrototype, (callable) => callable.kernel);
-addMembers(Kernel.prototype, (kernel) => kernel);
+
+addMembers({
+  properties: Object.fromEntries(
+    SETTING_NAMES.map((name) => [
+      name,
+      {
+        get: (kernel) => kernel.settings[name],
+        set: (kernel, value) => kernel.configure(name, value),
+      },
+    ]),
+  ),
+  methods: {
+    addFunction(kernel, /** @type {unknown} */ source, /** @type {unknown} */ settings) {
+      kernel.configure('functions', [...kernel.settings.functions, { source, settings }]);
+    },
+  },
+});
 
 /**
  * @param {Kernel} kernel

@@ -1,14 +1,3 @@
-import { combineKernels } from '../compat/combine.js';
-import { kernelFromJSON } from '../compat/json.js';
-import { kernelClassFor } from '../compat/kernel-classes.js';
-import {
-  DROPPED_OPTIONS,
-  KERNEL_SETTINGS,
-  LegacyGPU,
-  adoptSettings,
-  plainMode,
-  upgradeSettings,
-} from '../compat/legacy.js';
 import { describe, textOf } from '../core/describe.js';
 import { ARRAY_TYPES, allocate, isBuffer, isNumberArray } from '../core/elements.js';
 import { createError } from '../core/errors.js';
@@ -21,10 +10,11 @@ import { arithmeticOf } from './call/arithmetic.js';
 import { describeFunction, subKernelsOf } from './call/functions.js';
 import { toCallable } from './callable.js';
 import { Input } from './input.js';
+import { Kernel } from './kernel.js';
 import { createPipeline } from './plan/pipeline.js';
 import { Profile } from './profile.js';
 import { Session, listDevices } from './session.js';
-import { checkFunction, checkSetting, checkSettingsObject } from './settings.js';
+import { KERNEL_SETTINGS, checkFunction, checkSetting, checkSettingsObject } from './settings.js';
 import { Texture } from './texture.js';
 
 /** @typedef {import('./callable.js').Callable} Callable */
@@ -32,22 +22,18 @@ import { Texture } from './texture.js';
 /** Kernel settings that a GPU may give a default for. */
 const INHERITED = /** @type {const} */ (['precision', 'outputType', 'checkBounds', 'reproducible']);
 
-const GPU_SETTINGS = new Vocabulary(
-  'a GPU',
-  [
-    ...INHERITED,
-    ...'mode device cpuThreads memoryLimit functions nativeFunctions canvas context'.split(' '),
-  ],
-  DROPPED_OPTIONS,
-);
+export const GPU_SETTINGS = new Vocabulary('a GPU', [
+  ...INHERITED,
+  ...'mode device cpuThreads memoryLimit functions'.split(' '),
+]);
 
-const GPU_MODES = ['gpu', 'headlessgl', 'opencl', 'gl', 'webgl', 'webgl2', 'webgpu'];
-
-/** @type {WeakMap<object, GPU>} by the context, which their kernels and textures keep alive */
+/** @type {WeakMap<object, BaseGPU>} by the context, which their kernels and textures keep alive */
 const awaitingDestruction = new WeakMap();
 
-/** Makes kernels, and owns the memory that they use. */
-export class GPU extends LegacyGPU {
+/** Makes kernels, and owns the memory that they use. The public `GPU` in lib/compat extends it. */
+export class BaseGPU {
+  /** The class of its kernels. */
+  Kernel = Kernel;
   /** @type {Record<string, unknown>} */
   defaults = {};
 
@@ -68,32 +54,24 @@ export class GPU extends LegacyGPU {
   constructor(options) {
     const settings = checkSettingsObject(options, 'A GPU');
     GPU_SETTINGS.check(settings);
-    super(settings);
     const { device, cpuThreads, memoryLimit } = settings;
-    /** @type {string} */
-    this.mode = textOf(settings.mode || 'gpu');
-    const mode = plainMode(this.mode);
-    const namesGpu = Boolean(settings.mode) && GPU_MODES.includes(this.mode);
-    this.session = new Session({ mode, namesGpu, device, cpuThreads, memoryLimit });
-    this.Kernel = kernelClassFor(mode);
+    const mode = textOf(settings.mode || '');
+    this.mode = mode || 'gpu';
+    this.session = new Session({ mode, device, cpuThreads, memoryLimit });
     this.functions = /** @type {unknown[]} */ (checkSetting('functions', settings.functions ?? []));
     for (const name of INHERITED) this.defaults[name] = checkSetting(name, settings[name]);
     this.defaults.asyncMode = this.mode === 'async' || this.mode === 'webgpu';
   }
 
   /**
-   * @param {unknown} source a function, its text, or what `kernel.toJSON()` gave
+   * @param {unknown} source a function or its text
    * @param {unknown} [options]
    * @returns {Callable}
    */
   createKernel(source, options) {
     this.checkAlive();
-    const given = upgradeSettings(this, checkSettingsObject(options, 'A kernel'));
+    const given = checkSettingsObject(options, 'A kernel');
     KERNEL_SETTINGS.check(given);
-    if (typeof source === 'object' && source !== null) {
-      const stored = kernelFromJSON(source);
-      return this.createKernel(stored.source, { ...stored.settings, ...given });
-    }
     if (typeof source !== 'function' && typeof source !== 'string') {
       const message = `A kernel's source must be a function or its text, not ${describe(source)}`;
       throw createError('ERR_ARGUMENT', message);
@@ -102,7 +80,6 @@ export class GPU extends LegacyGPU {
     settings.asyncMode ||= this.defaults.asyncMode;
     settings.functions ??= this.functions;
     const kernel = new this.Kernel(source, settings, this);
-    adoptSettings(kernel, this, given);
     this.session.kernels.add(kernel);
     return toCallable(kernel);
   }
@@ -115,11 +92,6 @@ export class GPU extends LegacyGPU {
   createKernelMap(map, source, options) {
     const settings = checkSettingsObject(options, 'A kernel');
     return this.createKernel(source, { ...settings, subKernels: subKernelsOf(map) });
-  }
-
-  /** @param {unknown[]} parts the kernels, then the function that calls them */
-  combineKernels(...parts) {
-    return combineKernels(parts);
   }
 
   /**

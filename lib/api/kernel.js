@@ -78,7 +78,7 @@ export class Kernel {
   /**
    * @param {string | Function} source
    * @param {Record<string, unknown>} settings
-   * @param {import('./gpu.js').GPU} gpu
+   * @param {import('./gpu.js').BaseGPU} gpu
    */
   constructor(source, settings, gpu) {
     this.settings.functions = [];

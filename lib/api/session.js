@@ -5,34 +5,26 @@ import { createError } from '../core/errors.js';
 import { platform } from '../core/platform.js';
 import { LARGE_BYTES, Pool, Shelf } from '../core/storage.js';
 import { Roster } from '../core/weak-list.js';
+import { JS_DEVICE } from '../engines/js/index.js';
 
 /** @typedef {import('../engines/engine.js').Context} Context */
-/** @typedef {import('../engines/engine.js').Device} Device */
 /** @typedef {import('../core/shape.js').Shape} Shape */
 
 /**
  * @typedef {object} SessionOptions
- * @property {string} mode 'gpu' for automatic placement, 'cpu', 'dev', 'js' or a backend's name
- * @property {boolean} [namesGpu] whether the mode, as it was spelt, asks for a GPU
+ * @property {string} mode as it was given, or empty
  * @property {unknown} [device]
  * @property {unknown} [cpuThreads]
  * @property {unknown} [memoryLimit]
  */
 
-/** @type {Device} */
-const JS_DEVICE = {
-  id: 'js',
-  name: 'JavaScript',
-  backend: 'js',
-  type: 'cpu',
-  memory: 0,
-  unifiedMemory: true,
-  driver: '',
-  float64: true,
-  keepsNaN: true,
-};
-
-export const JS_DEVICE_NAME = JS_DEVICE.name;
+/**
+ * The modes that mean another: gpu.js's names for backends that automatic placement stands in for.
+ * @type {Record<string, string>}
+ */
+const SYNONYMS = { headlessgl: 'gpu', webasm: 'gpu', async: 'gpu', webgl: 'webgl2' };
+/** The modes that work everywhere. Any other is the name of a backend. */
+const PORTABLE_MODES = ['gpu', 'cpu', 'dev', 'js'];
 
 /** The engine's devices, with JavaScript standing for the CPU where nothing better does. */
 export function listDevices() {
@@ -60,7 +52,10 @@ export class Session {
   whyJs = '';
 
   /** @param {SessionOptions} options */
-  constructor({ mode, namesGpu = false, device, cpuThreads, memoryLimit }) {
+  constructor({ mode: given, device, cpuThreads, memoryLimit }) {
+    const mode = Object.hasOwn(SYNONYMS, given) ? SYNONYMS[given] : given || 'gpu';
+    /** 'gpu' for automatic placement, 'cpu', 'dev', 'js' or a backend's name. */
+    this.mode = mode;
     const onlyCpu = ['cpu', 'dev', 'js', 'simd'].includes(mode);
     const wanted = checkDevice(device ?? (onlyCpu ? undefined : platform.defaultDevice?.()));
     const backend = mode === 'cpu' ? 'simd' : mode;
@@ -76,6 +71,7 @@ export class Session {
     this.pool = new Pool((this.#options.memoryLimit ?? Infinity) / 4096);
     /** @type {'automatic' | 'pinned' | 'js'} */
     this.placement = this.#choosePlacement(mode, wanted);
+    const namesGpu = given === 'gpu' || given === 'headlessgl';
     this.asksForGpu = namesGpu || (this.#context?.device?.type ?? 'cpu') !== 'cpu';
   }
 
@@ -94,8 +90,8 @@ export class Session {
     if (automatic && device === undefined) return 'automatic';
     if (automatic && device === 'js') return this.#keepToJs("device 'js' pins it");
     if (!automatic && !platform.backends.includes(mode)) {
-      const here = oneOf(['js', ...platform.backends]);
-      throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not supported here: pin ${here}`);
+      const here = oneOf([...PORTABLE_MODES, ...platform.backends]);
+      throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not supported here: use ${here}`);
     }
     try {
       this.#context = this.#createContext(automatic ? 'ERR_NO_DEVICE' : 'ERR_NO_BACKEND');

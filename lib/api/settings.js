@@ -165,6 +165,8 @@ export const SETTINGS = {
 
 export const SETTING_NAMES = /** @type {(keyof Settings)[]} */ (Object.keys(SETTINGS));
 
+export const KERNEL_SETTINGS = new Vocabulary('a kernel', SETTING_NAMES);
+
 export const DEFAULTS = /** @type {Readonly<Settings>} */ (
   Object.fromEntries(SETTING_NAMES.map((name) => [name, SETTINGS[name].initial]))
 );

@@ -1,4 +1,3 @@
-import { legacyTextureType } from '../compat/legacy.js';
 import { allocate } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { dispose, inspect, platform } from '../core/platform.js';
@@ -36,10 +35,6 @@ export class Texture {
     return [x, y, z];
   }
 
-  get type() {
-    return legacyTextureType(this);
-  }
-
   /** Equal for textures that share their data. */
   get texture() {
     return this.storage;
@@ -68,11 +63,6 @@ export class Texture {
     if (storage === null) return;
     this.storage = null;
     storage.release();
-  }
-
-  /** Its size and type. The data is left out, as reading it may be slow. */
-  toJSON() {
-    return { output: this.output, type: this.type };
   }
 
   [dispose]() {

@@ -4,12 +4,12 @@ import { Results, holdsFloat32 } from '../api/call/results.js';
 import { LaunchSizes } from '../api/call/sizes.js';
 import { copyOfPlain } from '../api/input.js';
 import { Kernel } from '../api/kernel.js';
-import { JS_DEVICE_NAME } from '../api/session.js';
 import { Texture, copyOf, storageOf } from '../api/texture.js';
 import { allocate, ARRAY_TYPES, isList } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { createFunction } from '../core/evaluate.js';
 import { present, product, shapeOf } from '../core/shape.js';
+import { JS_DEVICE } from '../engines/js/index.js';
 import { checkIdentifier } from './utils.js';
 
 /** @typedef {import('../api/call/build.js').Build} Build */
@@ -25,7 +25,7 @@ export class DevKernel extends Kernel {
 
   get lastRun() {
     const reason = "Mode 'dev' runs the function itself.";
-    return this.#hasRun ? { backend: 'js', device: JS_DEVICE_NAME, reason, bytesCopied: 0 } : null;
+    return this.#hasRun ? { backend: 'js', device: JS_DEVICE.name, reason, bytesCopied: 0 } : null;
   }
 
   /**

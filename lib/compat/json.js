@@ -3,13 +3,13 @@
 import { guessOrder, isTypeName, typesInOrder } from '../api/arguments/declared.js';
 import { collectFunctions, describeFunction } from '../api/call/functions.js';
 import { Input } from '../api/input.js';
-import { DEFAULTS, SETTING_NAMES, checkSetting } from '../api/settings.js';
+import { DEFAULTS, KERNEL_SETTINGS, SETTING_NAMES, checkSetting } from '../api/settings.js';
 import { copyOf } from '../api/texture.js';
 import { textOf } from '../core/describe.js';
 import { ARRAY_TYPES } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { parse } from '../frontend/index.js';
-import { KERNEL_SETTINGS, IGNORED_NAMES, checkIgnored } from './legacy.js';
+import { IGNORED_NAMES, checkIgnored } from './settings.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
 /** @typedef {import('../frontend/index.js').ElementType} ElementType */

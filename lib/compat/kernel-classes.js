@@ -24,10 +24,6 @@ class PlacedKernel extends Kernel {
   static get isSupported() {
     return true;
   }
-
-  static getFeatures() {
-    return FEATURES;
-  }
 }
 
 export class CPUKernel extends PlacedKernel {
@@ -52,7 +48,7 @@ export class WebGL2Kernel extends WebGLKernel {}
 const classes = { cpu: CPUKernel, dev: DevKernel, webgl2: WebGL2Kernel };
 
 /**
- * @param {string} mode as `plainMode` gives it
+ * @param {string} mode a session's
  * @returns {typeof Kernel}
  */
 export function kernelClassFor(mode) {

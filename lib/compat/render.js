@@ -1,8 +1,8 @@
 // gpu.js splits a call in two: `run` computes, and `renderOutput` gives the result.
 
 import { calls } from '../api/intercept.js';
+import { Texture } from '../api/texture.js';
 import { createError } from '../core/errors.js';
-import { utils } from './utils.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
 
@@ -29,7 +29,7 @@ export function renderOutput(kernel) {
   /** @param {unknown} result */
   const render = (result) => {
     const main = settings.subKernels ? Object(result).result : result;
-    return isOverwritten ? main : utils.clone(main);
+    return isOverwritten ? main : copy(main);
   };
   if (kept) return kept instanceof Promise ? kept.then(render) : render(kept);
   if (handles[0] && isOverwritten) return handles[0];
@@ -37,4 +37,13 @@ export function renderOutput(kernel) {
     'ERR_OUTPUT',
     'There is no output to render: call kernel.run(...) first. A plain call returns its result, and keeps none',
   );
+}
+
+/**
+ * @param {unknown} result
+ * @returns {unknown}
+ */
+function copy(result) {
+  if (result instanceof Texture) return result.clone();
+  return Array.isArray(result) ? result.map(copy) : /** @type {Float32Array} */ (result).slice();
 }

@@ -13,6 +13,16 @@
  */
 
 /**
+ * A graphical kernel's result: RGBA bytes, the bottom row first.
+ * @typedef {object} Frame
+ * @property {number} width
+ * @property {number} height
+ * @property {unknown} data wherever it is
+ * @property {(use: (pixels: import('../engines/engine.js').NumberArray) => void) =>
+ *   void | Promise<void>} withPixels hands `use` a copy, at once if it can
+ */
+
+/**
  * @typedef {object} Platform
  * @property {string[]} backends those that `mode` may pin, apart from 'js'
  * @property {() => import('../engines/engine.js').Engine | null} loadEngine
@@ -21,8 +31,8 @@
  * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
  * @property {() => Promise<boolean>} [hasWebGPUAdapter]
  * @property {() => Canvas} [createCanvas] for a `GPU` that is given none
- * @property {(canvas: Canvas, frame: import('../api/texture.js').Texture) => void | Promise<void>} [draw]
- *   Shows a graphical kernel's result, in place of `draw` in pictures.js.
+ * @property {(canvas: Canvas, frame: Frame) => boolean | Promise<void>} [draw] Shows a frame, or
+ *   gives false where it knows no better way than `putImageData`.
  * @property {(work: import('../frontend/index.js').Work, options: { reproducible?: boolean,
  *   advice?: import('../placement/advice.js').SingleAdvice }) =>
  *   Placer} [createSite] where a launch costs far more than a native one

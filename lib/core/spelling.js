@@ -44,15 +44,28 @@ export function nearest(text, names) {
 
 /** The settings that something takes. */
 export class Vocabulary {
+  /** @type {string[]} those that may be suggested */
+  names = [];
+  /** @type {Set<string>} */
+  known = new Set();
+
   /**
    * @param {string} owner such as 'a kernel'
    * @param {string[]} names
+   * @param {string[]} [tolerated]
+   */
+  constructor(owner, names, tolerated) {
+    this.owner = owner;
+    this.add(names, tolerated);
+  }
+
+  /**
+   * @param {string[]} names
    * @param {string[]} [tolerated] accepted in silence, and never suggested
    */
-  constructor(owner, names, tolerated = []) {
-    this.owner = owner;
-    this.names = names;
-    this.known = new Set([...names, ...tolerated]);
+  add(names, tolerated = []) {
+    this.names.push(...names);
+    for (const name of [...names, ...tolerated]) this.known.add(name);
   }
 
   /**

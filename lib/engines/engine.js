@@ -52,7 +52,7 @@
  * @property {Device | null} device the pinned one
  * @property {(words: Uint32Array, options: KernelOptions) => EngineKernel} createKernel Takes the
  *   encoded IR. Programs and their code are cached in the process.
- * @property {(script: import('../api/plan/script.js').Script) => import('../api/plan/script.js').Player}
+ * @property {(script: import('./script.js').Script) => import('./script.js').Player}
  *   [createPlan] Without it, a plan's launches are replayed one by one.
  * @property {(byteLength: number) => Resident} createBuffer Reads as zeros, and takes no memory
  *   until it is written.

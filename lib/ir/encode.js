@@ -20,12 +20,23 @@ const NUMBERS = new Map(OPCODES.map((name, number) => [name, number]));
 const double = new Float64Array(1);
 const doubleWords = new Uint32Array(double.buffer);
 
+/** @typedef {import('./index.js').Program} Program */
+
+/** @type {WeakMap<Program, Uint32Array>} */
+const encoded = new WeakMap();
+
 /**
- * The words that the core decodes.
- * @param {import('./index.js').Program} program compiled for the 'native' target
- * @returns {Uint32Array}
+ * The words that the core decodes. They are shared, and must not be changed.
+ * @param {Program} program compiled for the 'native' target
  */
-export function encode({ buffers, params, code, reproducible }) {
+export function encode(program) {
+  const words = encoded.get(program) ?? wordsOf(program);
+  encoded.set(program, words);
+  return words;
+}
+
+/** @param {Program} program */
+function wordsOf({ buffers, params, code, reproducible }) {
   const words = [MAGIC, Number(reproducible), buffers.length, params.length, code.length];
   for (const { element, space, length } of buffers) {
     words.push(ELEMENTS[element], SPACES[space], length);

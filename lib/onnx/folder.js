@@ -1,10 +1,10 @@
 // Works out, once and on the CPU, whatever does not depend on a run's inputs. It runs the very
 // kernels that a plan would, so no operator is written twice.
 
-import { GPU } from '../api/gpu.js';
 import { input } from '../api/input.js';
 import { ARRAY_TYPES, allocate } from '../core/elements.js';
 import { dispose } from '../core/platform.js';
+import { GPU } from '../index.js';
 import { resolve } from '../ops/strided/record.js';
 
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */

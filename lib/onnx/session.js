@@ -1,9 +1,9 @@
 // A loaded model, with the calls that onnxruntime's users know.
 
-import { GPU } from '../api/gpu.js';
 import { checkSettingsObject } from '../api/settings.js';
 import { createError } from '../core/errors.js';
 import { dispose } from '../core/platform.js';
+import { GPU } from '../index.js';
 import { countOf } from '../ops/strided/view.js';
 import { checkMemory } from './budget.js';
 import { readFeeds, readFetches } from './feeds.js';

@@ -19,7 +19,7 @@ export class Weights {
   #givenIds = new WeakMap();
   #nextId = 0;
 
-  /** @param {import('../api/gpu.js').GPU} gpu */
+  /** @param {import('../api/gpu.js').BaseGPU} gpu */
   constructor(gpu) {
     this.gpu = gpu;
   }

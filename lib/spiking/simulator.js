@@ -1,4 +1,3 @@
-import { GPU } from '../api/gpu.js';
 import { Plan } from '../api/plan/plan.js';
 import { checkChoice, checkSettingsObject } from '../api/settings.js';
 import { copyOf, storageOf } from '../api/texture.js';
@@ -6,6 +5,7 @@ import { describe } from '../core/describe.js';
 import { allocate, isList } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { dispose } from '../core/platform.js';
+import { GPU } from '../index.js';
 import { Circuit } from './circuit.js';
 import { readModel } from './model.js';
 import { recordNetwork } from './network.js';

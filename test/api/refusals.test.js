@@ -51,7 +51,7 @@ function waysIn(mode) {
       use(make({ nativeFunctions: [described(name, value)] })),
     ),
     ...each(DETAILS, 'subKernel', (name, value) =>
-      use(make().addSubKernel(described(name, value))),
+      use(make({ subKernels: [described(name, value)] })),
     ),
     ...each(['value', 'size', 'halves'], 'input', (name, value) => {
       for (let i = 0; i < WARM_CALLS; i++) warm(input([1, 2], [2]));

@@ -203,28 +203,11 @@ inEveryMode(
   EVERY_MODE,
 );
 
-t.test('old spellings work, and warn once', async (t) => {
-  const warnings = t.capture(console, 'warn');
-  const gpu = new GPU();
-  for (let i = 0; i < 2; i++) {
-    const kernel = gpu.createKernel(copy, {
-      outputToTexture: true,
-      outputImmutable: true,
-    });
-    kernel
-      .setDimensions([1])
-      .setTactic('speed')
-      .setOptimizeFloatMemory(true)
-      .setUseLegacyEncoder(true);
-    t.type(kernel(kernel([1])), Texture);
-    t.strictSame([kernel.tactic, kernel([1]).type], ['speed', 'MemoryOptimizedNumberTexture']);
-  }
-  t.match(warnings.args().flat(), [
-    /"outputImmutable".*"immutable"/,
-    /"outputToTexture"/,
-    /"setDimensions"/,
-  ]);
-  t.equal(warnings.calls.length, 0);
+t.test('settings that change nothing can be read back', async (t) => {
+  const kernel = new GPU().createKernel(copy, { output: [1], pipeline: true, immutable: true });
+  kernel.setTactic('speed').setOptimizeFloatMemory(true).setUseLegacyEncoder(true);
+  t.type(kernel(kernel([1])), Texture);
+  t.strictSame([kernel.tactic, kernel([1]).type], ['speed', 'MemoryOptimizedNumberTexture']);
 });
 
 t.test('what a kernel says about itself', async (t) => {
@@ -257,10 +240,8 @@ t.test('what a kernel says about itself', async (t) => {
 
 t.test('alias and utils', async (t) => {
   const twice = alias('twice', double);
-  t.strictSame(
-    [twice.name, twice(4), utils.getFunctionNameFromString(`${twice}`)],
-    ['twice', 8, 'twice'],
-  );
+  t.strictSame([twice.name, twice(4)], ['twice', 8]);
+  t.match(`${twice}`, /^function twice\(/);
   t.equal(alias('next', '(x) => x + 1')(1), 2);
   t.throws(() => alias('f() {}; evil', double), { code: 'ERR_ARGUMENT' });
   t.equal(
@@ -273,31 +254,8 @@ t.test('alias and utils', async (t) => {
     }),
     'twice',
   );
-  t.strictSame(utils.getArgumentNamesFromString('function (a /* ) */, b) {}'), ['a', 'b']);
-  t.equal(utils.getFunctionBodyFromString('function () { return 1; }'), ' return 1; ');
-  t.strictSame(
-    utils.getDimensions(
-      [
-        [1, 2, 3],
-        [4, 5, 6],
-      ],
-      true,
-    ),
-    Int32Array.of(3, 2, 1),
-  );
-  const flat = new Float32Array(4);
-  utils.flattenTo(
-    [
-      [[1], [2]],
-      [[3], [4]],
-    ],
-    flat,
-  );
-  t.strictSame(utils.splitArray(flat, 2), [Float32Array.of(1, 2), Float32Array.of(3, 4)]);
-  const original = { list: [flat] };
-  const cloned = utils.clone(original);
-  t.strictSame(cloned, original);
-  t.not(cloned.list[0], flat);
+  const parts = utils.splitArray(Float32Array.of(1, 2, 3), 2);
+  t.strictSame(parts, [Float32Array.of(1, 2), Float32Array.of(3)]);
 });
 
 inEveryMode('combined kernels may give several results, and be called by run', async (t, gpu) => {

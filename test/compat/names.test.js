@@ -56,7 +56,7 @@ t.test('__proto__ is refused as a key, however it is given', async (t) => {
   const refusal = { code: 'ERR_SETTING', message: /__proto__/ };
   t.throws(() => gpu.createKernelMap({ ['__proto__']: subKernel.source }, '() => 1'), refusal);
   t.throws(() => gpu.createKernel('() => 1', { subKernels: [subKernel] }), refusal);
-  t.throws(() => gpu.createKernel('() => 1').addSubKernel(subKernel), refusal);
+  t.throws(() => gpu.createKernel('() => 1').setSubKernels([subKernel]), refusal);
 });
 
 inEveryMode(

@@ -103,6 +103,13 @@ export function fitCanvas({ graphical, canvas, output }) {
  */
 export function draw(canvas, frame) {
   const [width, height] = frame.shape.size;
+  const drawn = platform.draw?.(canvas, {
+    width,
+    height,
+    data: frame.storage?.data,
+    withPixels: (use) => withCopy(frame, use),
+  });
+  if (drawn) return drawn === true ? undefined : drawn;
   const context = /** @type {CanvasRenderingContext2D | undefined} */ (canvas.getContext?.('2d'));
   if (!context?.putImageData) return undefined;
   return withCopy(frame, (flat) => {

@@ -23,16 +23,6 @@ import { isEmptyGrid } from './sizes.js';
 /** @typedef {import('../arguments/values.js').Form} Form */
 /** @typedef {import('../arguments/values.js').Slot} Slot */
 
-/** @type {WeakMap<CompiledKernel, Uint32Array>} */
-const encoded = new WeakMap();
-
-/** @param {CompiledKernel} compiled for the engine */
-export function wordsOf(compiled) {
-  const words = encoded.get(compiled) ?? encode(compiled.program);
-  encoded.set(compiled, words);
-  return words;
-}
-
 /** @param {Signature['args'][number]} kind */
 function kindKey(kind) {
   if (typeof kind === 'string') return kind;
@@ -344,7 +334,7 @@ export class Build {
         compiled,
         advice: this.#advice(),
       };
-      kernel = context.createKernel(wordsOf(compiled), options);
+      kernel = context.createKernel(encode(compiled.program), options);
       this.#engineKernels.set(compiled, kernel);
     }
     return kernel;

@@ -1,12 +1,12 @@
 // One kernel with one set of argument forms and one size: places each call of it, and runs it.
 
 import { overlap } from '../../core/elements.js';
-import { jsKernel, jsSource } from '../../engines/js/index.js';
+import { JS_DEVICE, jsKernel, jsSource } from '../../engines/js/index.js';
 import { faultError } from '../../frontend/index.js';
 import { ENDLESS_CREDIT } from '../../placement/bounds.js';
 import { Credit, workArguments } from '../../placement/credit.js';
 import { canEnter, entryFor, passOn, passOnInto } from '../fastpath/entry.js';
-import { JS_DEVICE_NAME, jsMayDoIt } from '../session.js';
+import { jsMayDoIt } from '../session.js';
 import { copyOf } from '../texture.js';
 import { Launch } from './launch.js';
 import { Results, abandon } from './results.js';
@@ -166,7 +166,7 @@ export class Call {
     const reason = this.isEmpty
       ? 'There was nothing to run.'
       : (this.site?.reason() ?? `It ran on js: ${this.kernel.session.whyJs}.`);
-    return { backend: 'js', device: JS_DEVICE_NAME, reason, bytesCopied };
+    return { backend: 'js', device: JS_DEVICE.name, reason, bytesCopied };
   }
 
   /**
@@ -195,7 +195,7 @@ export class Call {
       kind: 'kernel',
       name: this.build.name,
       backend: 'js',
-      device: JS_DEVICE_NAME,
+      device: JS_DEVICE.name,
       start,
       ms: performance.now() - start,
       bytes: arrays.reduce((sum, array) => sum + array.byteLength, 0),

@@ -1,11 +1,11 @@
 // The functions that a kernel may call, from each of the ways in which they can be given.
 
-import { parseInjected, parseNative } from '../../compat/native-functions.js';
 import { describe, textOf } from '../../core/describe.js';
 import { createError } from '../../core/errors.js';
 import { parse } from '../../frontend/index.js';
 import { typesInOrder } from '../arguments/declared.js';
 import { checkFunction } from '../settings.js';
+import { parseInjected, parseNative } from './native-functions.js';
 
 /** @typedef {import('../../frontend/index.js').AddedFunction} AddedFunction */
 /** @typedef {import('../../frontend/index.js').ParsedFunction} ParsedFunction */

@@ -10,7 +10,6 @@ import {
   widenHalves,
 } from '../../core/elements.js';
 import { createError } from '../../core/errors.js';
-import { platform } from '../../core/platform.js';
 import { checkRows, present } from '../../core/shape.js';
 import { Shelf } from '../../core/storage.js';
 import { draw, fitCanvas } from '../arguments/pictures.js';
@@ -108,7 +107,7 @@ export class Results {
     const { canvas, pipeline, immutable } = this.kernel.settings;
     if (pipeline) return immutable ? frame.clone() : frame;
     fitCanvas(this.kernel.settings);
-    return canvas && frame.shape.length > 0 ? (platform.draw ?? draw)(canvas, frame) : undefined;
+    return canvas && frame.shape.length > 0 ? draw(canvas, frame) : undefined;
   }
 
   /**

@@ -34,7 +34,7 @@ export class PlanCache {
   #plans = new Map();
 
   /**
-   * @param {import('../gpu.js').GPU} gpu
+   * @param {import('../gpu.js').BaseGPU} gpu
    * @param {number} capacity
    */
   constructor(gpu, capacity) {

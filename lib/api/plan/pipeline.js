@@ -25,7 +25,7 @@ class Pipeline {
   #memory = [];
 
   /**
-   * @param {import('../gpu.js').GPU} gpu
+   * @param {import('../gpu.js').BaseGPU} gpu
    * @param {Function} source
    * @param {unknown} constants
    */
@@ -98,7 +98,7 @@ class Pipeline {
 function ignore() {}
 
 /**
- * @param {import('../gpu.js').GPU} gpu
+ * @param {import('../gpu.js').BaseGPU} gpu
  * @param {unknown} source
  * @param {Record<string, unknown>} settings
  */

@@ -9,7 +9,7 @@ const LAUNCH_COST = 100;
 const MOST_ITERATIONS = 1e6;
 
 /**
- * @param {import('../gpu.js').GPU} gpu
+ * @param {import('../gpu.js').BaseGPU} gpu
  * @param {unknown} error
  * @returns {error is Error}
  */
@@ -17,14 +17,14 @@ export function mayFallBack({ session }, error) {
   return session.placement === 'automatic' && jsMayDoIt(error);
 }
 
-/** @param {import('./script.js').Script} script */
+/** @param {import('../../engines/script.js').Script} script */
 export function isTiny({ buffers, steps }) {
   const isOnHost = buffers.every(({ data }) => !data || ArrayBuffer.isView(data));
   return isOnHost && excessOf(steps) < RUN_COST;
 }
 
 /**
- * @param {import('./script.js').ScriptStep[]} steps
+ * @param {import('../../engines/script.js').ScriptStep[]} steps
  * @returns {number} about how many more operations js takes
  */
 function excessOf(steps) {

@@ -24,7 +24,7 @@ import { mapTree } from './tree.js';
 /** @typedef {import('../../engines/engine.js').Binding} Binding */
 /** @typedef {import('../../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('./handle.js').Handle} Handle */
-/** @typedef {import('./script.js').Player} Player */
+/** @typedef {import('../../engines/script.js').Player} Player */
 
 /**
  * What a run gives for each handle that the recording returned: a flat typed array, rows as a
@@ -43,13 +43,13 @@ export class Plan {
   #outputs = [];
   #returned;
   #style;
-  /** @type {{ player: Player, script: import('./script.js').Script, onJs: boolean } | null} */
+  /** @type {{ player: Player, script: import('../../engines/script.js').Script, onJs: boolean } | null} */
   #current = null;
   #hasRun = false;
   #inFlight = 0;
 
   /**
-   * @param {import('../gpu.js').GPU} gpu
+   * @param {import('../gpu.js').BaseGPU} gpu
    * @param {(recorder: Recorder) => unknown} record Runs once. The GPU's own kernels may be called
    *   on handles in it. It returns nothing, a handle, or an array or object of handles.
    * @param {{ results?: ResultStyle }} [options]

@@ -1,6 +1,5 @@
 // Records a plan's steps. Nothing runs and no memory is taken meanwhile.
 
-import { IGNORED_NAMES } from '../../compat/legacy.js';
 import { describe } from '../../core/describe.js';
 import { createError } from '../../core/errors.js';
 import { shapeOf } from '../../core/shape.js';
@@ -45,11 +44,7 @@ import { routineOfSource } from './routine.js';
 
 /** @typedef {import('../../../types/index.js').IKernelFunctionThis<Record<string, number>>} Thread */
 
-const LAUNCH_SETTINGS = new Vocabulary(
-  'a launch',
-  [...SETTING_NAMES, 'name', 'into'],
-  IGNORED_NAMES,
-);
+export const LAUNCH_SETTINGS = new Vocabulary('a launch', [...SETTING_NAMES, 'name', 'into']);
 
 /** @this {Thread} @param {number[]} from */
 function copy(from) {
@@ -82,7 +77,7 @@ function needsDoubles({ compiled, sizes: { build } }, args) {
 }
 
 /**
- * @param {import('../gpu.js').GPU} gpu
+ * @param {import('../gpu.js').BaseGPU} gpu
  * @returns {import('../arguments/nested.js').Keeping}
  */
 export function keepingForOps({ defaults, session }) {
@@ -112,7 +107,7 @@ export class Recorder {
   /** @type {string | null} */
   #label = null;
 
-  /** @param {import('../gpu.js').GPU} gpu */
+  /** @param {import('../gpu.js').BaseGPU} gpu */
   constructor(gpu) {
     this.gpu = gpu;
     this.#onJs = gpu.session.placement === 'js';

@@ -18,7 +18,7 @@ import { DEFAULTS, SETTING_NAMES, checkSetting } from '../settings.js';
 
 /**
  * @param {import('../kernel.js').Kernel} kernel
- * @param {import('../gpu.js').GPU} gpu the plan's
+ * @param {import('../gpu.js').BaseGPU} gpu the plan's
  * @returns {Routine}
  */
 export function routineOfKernel(kernel, gpu) {
@@ -39,7 +39,7 @@ export function routineOfKernel(kernel, gpu) {
 /**
  * @param {Function | string} source
  * @param {Record<string, unknown>} given a kernel's settings, and `map`
- * @param {import('../gpu.js').GPU} gpu
+ * @param {import('../gpu.js').BaseGPU} gpu
  * @returns {Routine}
  */
 export function routineOfSource(source, given, gpu) {

@@ -1,57 +1,11 @@
-// A recording, compiled for js or for an engine: all that a player needs, and no handles.
+// Compiles a recording for js or for an engine.
 
 import { SingleAdvice } from '../../placement/advice.js';
 import { Launch } from '../call/launch.js';
 import { Handle, Scalar, spanOf } from './handle.js';
 
 /** @typedef {import('../../engines/engine.js').Binding} Binding */
-/** @typedef {import('./handle.js').Region} Region */
-
-/**
- * @typedef {{ buffer: number, byteOffset: number, byteLength: number }} View
- * @typedef {{ register: number, value: number, isSeed: boolean }} Operand A number: `value` where
- *   `register` is -1. A seed's register moves on by SEED_STEP each time that it is read.
- * @typedef {object} ScriptLaunch
- * @property {import('../../frontend/index.js').CompiledKernel} compiled
- * @property {string} name
- * @property {boolean} wait
- * @property {number[]} size
- * @property {View[]} views
- * @property {Operand[]} params
- * @typedef {{ count: Operand, register: number, steps: ScriptStep[] }} ScriptRepeat
- * @typedef {ScriptLaunch | ScriptRepeat} ScriptStep
- */
-
-/**
- * Buffers are a run's inputs, then its outputs, then the rest. Constants and states have `data`.
- * @typedef {object} Script
- * @property {{ role: Region['role'], byteLength: number, data?: Binding }[]} buffers
- * @property {ScriptStep[]} steps
- * @property {number} registers
- * @property {{ register: number, next: () => number }[]} seeds
- * @property {SingleAdvice} [advice] to be told what its runs take
- */
-
-/**
- * Runs a script. `bindings` are its inputs and outputs; an output overlaps nothing, and may hold
- * anything before. Runs happen in order, and an async one has read its inputs when it returns.
- * @typedef {object} Player
- * @property {(bindings: Binding[], registers: Float64Array) => void} run
- * @property {(bindings: Binding[], registers: Float64Array) => Promise<void>} runAsync
- * @property {(buffer: number) => Binding} state the current data of a state's buffer
- * @property {() => import('../../engines/engine.js').Run} lastRun
- * @property {() => Summary} summary
- * @property {() => void} release
- */
-
-/**
- * @typedef {object} Summary
- * @property {number} launches with each `repeat`'s counted once
- * @property {number} temporaryBytes the most that intermediate results take at one time
- * @property {boolean} native whether a run is one call into the engine
- */
-
-export const SEED_STEP = 0x9e3779b9 | 0;
+/** @typedef {import('../../engines/script.js').Script} Script */
 
 /**
  * @param {import('./recorder.js').Recorder} recorder
@@ -91,7 +45,7 @@ export function writeScript(recorder, outputs, target) {
 
   /**
    * @param {import('./recorder.js').Step} step
-   * @returns {ScriptStep}
+   * @returns {import('../../engines/script.js').ScriptStep}
    */
   const compile = (step) => {
     if (step.kind === 'repeat') {
@@ -122,7 +76,7 @@ export function writeScript(recorder, outputs, target) {
 }
 
 /**
- * @param {ScriptLaunch['compiled']} compiled
+ * @param {import('../../frontend/index.js').CompiledKernel} compiled
  * @param {(index: number) => string} explain
  */
 function explaining(compiled, explain) {
@@ -133,12 +87,4 @@ function explaining(compiled, explain) {
 function operandOf(value) {
   if (value instanceof Scalar) return { register: value.register, value: 0, isSeed: false };
   return { register: -1, value: Number(value), isSeed: false };
-}
-
-/**
- * @param {ScriptStep[]} steps
- * @returns {ScriptLaunch[]} in order, with each repeat's once
- */
-export function launchesOf(steps) {
-  return steps.flatMap((step) => ('steps' in step ? launchesOf(step.steps) : [step]));
 }

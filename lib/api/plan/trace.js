@@ -61,7 +61,7 @@ export class Trace {
   #returned;
 
   /**
-   * @param {import('../gpu.js').GPU} gpu
+   * @param {import('../gpu.js').BaseGPU} gpu
    * @param {(...args: unknown[]) => unknown} run calls the pipeline's function
    * @param {number} arity
    */

@@ -1,7 +1,5 @@
 // Images, video and canvases in; the frames of graphical kernels out.
 
-import { draw as drawPixels } from '../../api/arguments/pictures.js';
-import { withCopy } from '../../api/texture.js';
 import { createError } from '../../core/errors.js';
 import { GlDevice } from '../webgl/device.js';
 import { PREAMBLE } from '../webgl/glsl.js';
@@ -76,47 +74,47 @@ export function createCanvas() {
  * @type {NonNullable<Platform['draw']>}
  */
 export function draw(canvas, frame) {
-  const data = frame.storage?.data;
-  const [width, height] = frame.shape.size;
+  const { data, width, height } = frame;
   const target = /** @type {CanvasRenderingContext2D | null} */ (canvas.getContext?.('2d'));
   if (target === null) return drawWithOwnContext(canvas, frame);
   const block = data instanceof WebBuffer ? data.contents.block('webgl2') : undefined;
   const device = block?.memory.device;
-  if (!target?.drawImage || !(device instanceof GlDevice) || block?.format.lanes !== 1) {
-    return drawPixels(canvas, frame);
-  }
+  if (!target?.drawImage || !(device instanceof GlDevice) || block?.format.lanes !== 1)
+    return false;
   const { gl } = device;
   if (gl.canvas.width !== width) gl.canvas.width = width;
   if (gl.canvas.height !== height) gl.canvas.height = height;
-  if (gl.drawingBufferWidth < width || gl.drawingBufferHeight < height) {
-    return drawPixels(canvas, frame);
-  }
+  if (gl.drawingBufferWidth < width || gl.drawingBufferHeight < height) return false;
   paint(device, block, width, height);
   target.clearRect(0, 0, width, height);
   target.drawImage(gl.canvas, 0, 0);
+  return true;
 }
 
 /**
  * Programs written for gpu.js often ask their canvas for a WebGL2 context themselves.
  * @type {NonNullable<Platform['draw']>}
  */
-function drawWithOwnContext(canvas, frame) {
+function drawWithOwnContext(canvas, { width, height, withPixels }) {
   const gl = /** @type {WebGL2RenderingContext | null} */ (canvas.getContext?.('webgl2'));
   if (!gl) {
     const message = 'A graphical kernel needs a canvas with a 2D context, a WebGL2 one or none.';
     throw createError('ERR_SETTING', message);
   }
-  if (gl.isContextLost()) return void painters.delete(gl);
+  if (gl.isContextLost()) {
+    painters.delete(gl);
+    return true;
+  }
   const device = painters.get(gl) ?? new GlDevice(gl);
   painters.set(gl, device);
-  const [width, height] = frame.shape.size;
-  return withCopy(frame, (pixels) => {
+  const drawing = withPixels((pixels) => {
     const format = device.formatFor(pixels.byteLength);
     const block = { format, handle: device.create(format) };
     device.upload(block, copyWords(pixels));
     paint(device, block, width, height);
     device.destroy(block);
   });
+  return drawing ?? true;
 }
 
 /**

@@ -76,7 +76,7 @@ export class WebContext {
     return new WebKernel(this, options, false);
   }
 
-  /** @param {import('../../api/plan/script.js').Script} script */
+  /** @param {import('../script.js').Script} script */
   createPlan(script) {
     return createPlayer(script, this);
   }

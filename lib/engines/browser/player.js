@@ -1,10 +1,9 @@
 // Plans in a browser: placed as a whole, and then replayed launch by launch.
 
-import { wordsOf } from '../../api/call/build.js';
-import { launchesOf } from '../../api/plan/script.js';
 import { createError } from '../../core/errors.js';
 import { formatRoughly } from '../../core/format.js';
 import { EnginePlayer } from '../replay/engine-player.js';
+import { launchesOf } from '../script.js';
 import { checkProgramForGl } from '../webgl/launch.js';
 import { WebBuffer } from './buffer.js';
 import { currentGpu, hasGpu, openGl } from './drivers.js';
@@ -12,8 +11,8 @@ import { WebKernel } from './kernel.js';
 import { enqueue } from './queue.js';
 
 /** @typedef {import('../engine.js').Context} Context */
-/** @typedef {import('../../api/plan/script.js').Player} Player */
-/** @typedef {import('../../api/plan/script.js').Script} Script */
+/** @typedef {import('../script.js').Player} Player */
+/** @typedef {import('../script.js').Script} Script */
 /** @typedef {import('./context.js').WebContext} WebContext */
 
 /** What js does in the time that a GPU takes to hand results back, and to accept one launch. */
@@ -24,7 +23,7 @@ const TYPICAL_NUMBER = 100;
 
 /**
  * @param {Script['steps']} steps
- * @param {(launch: import('../../api/plan/script.js').ScriptLaunch) => number} measure
+ * @param {(launch: import('../script.js').ScriptLaunch) => number} measure
  * @returns {number}
  */
 function total(steps, measure) {
@@ -35,7 +34,7 @@ function total(steps, measure) {
   return sum;
 }
 
-/** @param {import('../../api/plan/script.js').Operand} operand */
+/** @param {import('../script.js').Operand} operand */
 const guess = ({ register, value }) => (register < 0 ? value : TYPICAL_NUMBER);
 
 /**
@@ -76,14 +75,10 @@ class WebPlayer extends EnginePlayer {
    * @param {WebContext} context
    */
   constructor(script, context) {
-    const programs = new Map(
-      launchesOf(script.steps).map((s) => [wordsOf(s.compiled), s.compiled]),
-    );
     /** @type {Pick<Context, 'createBuffer' | 'createKernel' | 'upload'>} */
     const stage = {
       upload: (data) => context.upload(data),
-      createKernel: (words, options) =>
-        new WebKernel(context, { ...options, compiled: programs.get(words) }, true),
+      createKernel: (_words, options) => new WebKernel(context, options, true),
       createBuffer(byteLength) {
         const buffer = context.createBuffer(byteLength);
         return Object.assign(buffer, { readAsync: buffer.readInTurn });

@@ -4,6 +4,19 @@ import { BoundedCache } from '../../core/cache.js';
 import { createFunction } from '../../core/evaluate.js';
 import { printProgram } from './print.js';
 
+/** @type {import('../engine.js').Device} */
+export const JS_DEVICE = {
+  id: 'js',
+  name: 'JavaScript',
+  backend: 'js',
+  type: 'cpu',
+  memory: 0,
+  unifiedMemory: true,
+  driver: '',
+  float64: true,
+  keepsNaN: true,
+};
+
 /**
  * `kernel(sizeX, sizeY, sizeZ, ...buffers, ...params)` runs every thread, and gives a fault for
  * `faultError` if there was one. Buffers and parameters are as the compiled kernel lists them.

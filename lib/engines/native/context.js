@@ -48,7 +48,7 @@ export class NativeContext {
     return new NativeKernel(this, words, options);
   }
 
-  /** @param {import('../../api/plan/script.js').Script} script */
+  /** @param {import('../script.js').Script} script */
   createPlan(script) {
     return new NativePlan(this, script);
   }

@@ -1,14 +1,14 @@
 // A plan in the core, which runs all of it in one call.
 
-import { wordsOf } from '../../api/call/build.js';
 import { faultError } from '../../frontend/index.js';
+import { encode } from '../../ir/index.js';
 import { residentCopy } from '../replay/engine-player.js';
 import { NativeBuffer } from './buffer.js';
 import { advise, runOf } from './reasons.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
-/** @typedef {import('../../api/plan/script.js').Player} Player */
-/** @typedef {import('../../api/plan/script.js').Script} Script */
+/** @typedef {import('../script.js').Player} Player */
+/** @typedef {import('../script.js').Script} Script */
 
 /** In the order of bk_plan_role and of bk_step_kind. */
 const ROLES = ['temporary', 'input', 'output', 'constant', 'state'];
@@ -120,14 +120,14 @@ function encodeScript({ buffers, steps, registers }) {
   const faults = [];
   for (const { role, byteLength } of buffers) numbers.push(ROLES.indexOf(role), byteLength);
 
-  /** @param {import('../../api/plan/script.js').Operand} operand */
+  /** @param {import('../script.js').Operand} operand */
   const addNumber = ({ register, isSeed, value }) => numbers.push(register + 1, +isSeed, value);
   /** @param {number[]} fields */
   const addStep = (...fields) => {
     numbers[1]++;
     numbers.push(...fields);
   };
-  /** @param {import('../../api/plan/script.js').ScriptStep} step */
+  /** @param {import('../script.js').ScriptStep} step */
   const add = (step) => {
     if ('steps' in step) {
       addStep(REPEAT, step.register);
@@ -138,7 +138,7 @@ function encodeScript({ buffers, steps, registers }) {
     }
     const { compiled, name, wait } = step;
     addStep(LAUNCH, kernels.length, faults.length, ...step.size);
-    kernels.push({ words: wordsOf(compiled), name, wait });
+    kernels.push({ words: encode(compiled.program), name, wait });
     if (wait) faults.push(...compiled.faults);
     for (const view of step.views) numbers.push(view.buffer, view.byteOffset, view.byteLength);
     step.params.forEach(addNumber);

@@ -1,15 +1,15 @@
 // Runs a script on an engine that has no plans of its own.
 
-import { wordsOf } from '../../api/call/build.js';
-import { launchesOf } from '../../api/plan/script.js';
 import { faultError } from '../../frontend/index.js';
+import { encode } from '../../ir/index.js';
+import { launchesOf } from '../script.js';
 import { assignSlots, replay, summarise } from './replay.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../engine.js').EngineKernel} EngineKernel */
 /** @typedef {import('../engine.js').Resident} Resident */
-/** @typedef {import('../../api/plan/script.js').Player} Player */
-/** @typedef {import('../../api/plan/script.js').ScriptLaunch} ScriptLaunch */
+/** @typedef {import('../script.js').Player} Player */
+/** @typedef {import('../script.js').ScriptLaunch} ScriptLaunch */
 
 /** @implements {Player} */
 export class EnginePlayer {
@@ -17,7 +17,7 @@ export class EnginePlayer {
   #latest;
 
   /**
-   * @param {import('../../api/plan/script.js').Script} script
+   * @param {import('../script.js').Script} script
    * @param {import('../engine.js').Context} context
    */
   constructor(script, context) {
@@ -32,7 +32,10 @@ export class EnginePlayer {
     this.kernels = new Map();
     for (const step of launchesOf(script.steps)) {
       const { compiled, name, wait } = step;
-      this.kernels.set(step, context.createKernel(wordsOf(compiled), { name, wait }));
+      this.kernels.set(
+        step,
+        context.createKernel(encode(compiled.program), { name, wait, compiled }),
+      );
     }
   }
 

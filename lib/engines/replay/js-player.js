@@ -1,16 +1,15 @@
 // Runs a script on js.
 
-import { launchesOf } from '../../api/plan/script.js';
-import { JS_DEVICE_NAME } from '../../api/session.js';
 import { ARRAY_TYPES, allocate } from '../../core/elements.js';
 import { faultError } from '../../frontend/index.js';
-import { jsKernel } from '../js/index.js';
+import { JS_DEVICE, jsKernel } from '../js/index.js';
+import { launchesOf } from '../script.js';
 import { assignSlots, replay, summarise } from './replay.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
-/** @typedef {import('../../api/plan/script.js').Player} Player */
-/** @typedef {import('../../api/plan/script.js').ScriptLaunch} ScriptLaunch */
+/** @typedef {import('../script.js').Player} Player */
+/** @typedef {import('../script.js').ScriptLaunch} ScriptLaunch */
 
 /** More scratch memory than this is given back after each run. */
 const KEPT_BYTES = 1 << 20;
@@ -22,8 +21,8 @@ export class JsPlayer {
   #bytesCopied = 0;
 
   /**
-   * @param {import('../../api/plan/script.js').Script} script
-   * @param {import('../../api/session.js').Session} session
+   * @param {import('../script.js').Script} script
+   * @param {{ events: import('../engine.js').ProfileEvent[] | null }} session
    * @param {string} reason why js runs it
    */
   constructor(script, session, reason) {
@@ -78,7 +77,7 @@ export class JsPlayer {
       kind: 'kernel',
       name: step.name,
       backend: 'js',
-      device: JS_DEVICE_NAME,
+      device: JS_DEVICE.name,
       start,
       ms: performance.now() - start,
       bytes: arrays.reduce((sum, array) => sum + array.byteLength, 0),
@@ -92,7 +91,7 @@ export class JsPlayer {
 
   lastRun() {
     const { reason } = this;
-    return { backend: 'js', device: JS_DEVICE_NAME, reason, bytesCopied: this.#bytesCopied };
+    return { backend: 'js', device: JS_DEVICE.name, reason, bytesCopied: this.#bytesCopied };
   }
 
   summary() {
@@ -133,7 +132,7 @@ function prepare({ compiled, size, params, views }) {
  * @param {import('../../frontend/index.js').CompiledKernel} compiled
  * @param {number} buffer
  * @param {number[]} size
- * @param {import('../../api/plan/script.js').Operand[]} params
+ * @param {import('../script.js').Operand[]} params
  */
 function hasOwnShape(compiled, buffer, size, params) {
   const origin = JSON.stringify(compiled.buffers[buffer]);

@@ -1,10 +1,10 @@
 // Plays a script launch by launch: what js and an engine with no plans of its own have in common.
 
-import { SEED_STEP, launchesOf } from '../../api/plan/script.js';
+import { SEED_STEP, launchesOf } from '../script.js';
 
-/** @typedef {import('../../api/plan/script.js').Script} Script */
-/** @typedef {import('../../api/plan/script.js').ScriptLaunch} ScriptLaunch */
-/** @typedef {import('../../api/plan/script.js').ScriptStep} ScriptStep */
+/** @typedef {import('../script.js').Script} Script */
+/** @typedef {import('../script.js').ScriptLaunch} ScriptLaunch */
+/** @typedef {import('../script.js').ScriptStep} ScriptStep */
 
 /**
  * @param {ScriptStep[]} steps
@@ -12,7 +12,7 @@ import { SEED_STEP, launchesOf } from '../../api/plan/script.js';
  * @param {(launch: ScriptLaunch, params: number[]) => void} run
  */
 export function replay(steps, registers, run) {
-  /** @param {import('../../api/plan/script.js').Operand} operand */
+  /** @param {import('../script.js').Operand} operand */
   const read = ({ register, value, isSeed }) => {
     if (register < 0) return value;
     const current = registers[register];
@@ -76,7 +76,7 @@ export function assignSlots({ buffers, steps }) {
 
 /**
  * @param {Script} script
- * @returns {import('../../api/plan/script.js').Summary}
+ * @returns {import('../script.js').Summary}
  */
 export function summarise(script) {
   const temporaryBytes = assignSlots(script).sizes.reduce((sum, size) => sum + size, 0);

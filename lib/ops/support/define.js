@@ -1,7 +1,7 @@
 // Makes one recording function serve alone, inside a plan and inside a pipeline.
 
 import { isPicture } from '../../api/arguments/pictures.js';
-import { GPU } from '../../api/gpu.js';
+import { BaseGPU } from '../../api/gpu.js';
 import { PlanCache } from '../../api/plan/cache.js';
 import { Handle, Scalar } from '../../api/plan/handle.js';
 import { Recorder, keepingForOps } from '../../api/plan/recorder.js';
@@ -28,7 +28,7 @@ import { storing } from './settings.js';
 
 const PLANS_KEPT = 64;
 
-/** @type {WeakMap<GPU, PlanCache>} */
+/** @type {WeakMap<BaseGPU, PlanCache>} */
 const caches = new WeakMap();
 
 /**
@@ -36,13 +36,13 @@ const caches = new WeakMap();
  * runs at once, and gives what a kernel would, or Textures if its first array is one.
  * @template Options
  * @param {Definition<Options>} definition
- * @returns {(where: GPU | Recorder, ...args: unknown[]) => unknown}
+ * @returns {(where: BaseGPU | Recorder, ...args: unknown[]) => unknown}
  */
 export function defineOp(definition) {
   const { name } = definition;
-  /** @type {(where: GPU | Recorder, args: unknown[]) => unknown} */
+  /** @type {(where: BaseGPU | Recorder, args: unknown[]) => unknown} */
   const call = (where, args) => {
-    if (!(where instanceof GPU || where instanceof Recorder)) {
+    if (!(where instanceof BaseGPU || where instanceof Recorder)) {
       throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
     }
     const last = args.at(-1);
@@ -88,7 +88,7 @@ export function defineOp(definition) {
     return finish(plan.run(...inputs));
   };
   return (where, ...args) => {
-    const isAsync = where instanceof GPU && where.defaults.asyncMode && !Trace.current;
+    const isAsync = where instanceof BaseGPU && where.defaults.asyncMode && !Trace.current;
     return isAsync ? new Promise((resolve) => resolve(call(where, args))) : call(where, args);
   };
 }

@@ -3,7 +3,7 @@
 import { createError } from '../../core/errors.js';
 import { platform } from '../../core/platform.js';
 
-/** @typedef {import('../../api/gpu.js').GPU} GPU */
+/** @typedef {import('../../api/gpu.js').BaseGPU} GPU */
 
 /** @param {GPU} gpu */
 export const startsOnSimd = ({ session }) =>

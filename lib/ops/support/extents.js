@@ -7,7 +7,7 @@ import { max, min } from '../extremes.js';
 import { startsOnSimd } from './device.js';
 import { isFloat } from './settings.js';
 
-/** @typedef {import('../../api/gpu.js').GPU} GPU */
+/** @typedef {import('../../api/gpu.js').BaseGPU} GPU */
 /** @typedef {import('../../api/plan/handle.js').Handle} Handle */
 
 /**

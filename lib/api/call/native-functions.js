@@ -1,7 +1,7 @@
 // gpu.js's native functions are GLSL on a GPU and JavaScript on the CPU. Only JavaScript runs here.
 
-import { createError } from '../core/errors.js';
-import { parse, parseAll } from '../frontend/index.js';
+import { createError } from '../../core/errors.js';
+import { parse, parseAll } from '../../frontend/index.js';
 
 const TYPE = '(?:void|bool|u?int|float|[biu]?vec[234]|mat[234])';
 const GLSL_HEADER = new RegExp(
@@ -12,7 +12,7 @@ const GLSL_HEADER = new RegExp(
 /**
  * @param {string | Function} source
  * @param {boolean} needed whether the kernel names it
- * @returns {import('../frontend/index.js').ParsedFunction | null} null for GLSL that is not needed
+ * @returns {import('../../frontend/index.js').ParsedFunction | null} null for GLSL that is not needed
  */
 export function parseNative(source, needed) {
   const text = String(source);

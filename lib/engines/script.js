@@ -1,0 +1,58 @@
+// A plan as an engine gets it: compiled launches over numbered buffers, and no handles.
+
+/** @typedef {import('./engine.js').Binding} Binding */
+/** @typedef {'temporary' | 'input' | 'output' | 'constant' | 'state'} Role */
+
+/**
+ * @typedef {{ buffer: number, byteOffset: number, byteLength: number }} View
+ * @typedef {{ register: number, value: number, isSeed: boolean }} Operand A number: `value` where
+ *   `register` is -1. A seed's register moves on by SEED_STEP each time that it is read.
+ * @typedef {object} ScriptLaunch
+ * @property {import('../frontend/index.js').CompiledKernel} compiled
+ * @property {string} name
+ * @property {boolean} wait
+ * @property {number[]} size
+ * @property {View[]} views
+ * @property {Operand[]} params
+ * @typedef {{ count: Operand, register: number, steps: ScriptStep[] }} ScriptRepeat
+ * @typedef {ScriptLaunch | ScriptRepeat} ScriptStep
+ */
+
+/**
+ * Buffers are a run's inputs, then its outputs, then the rest. Constants and states have `data`.
+ * @typedef {object} Script
+ * @property {{ role: Role, byteLength: number, data?: Binding }[]} buffers
+ * @property {ScriptStep[]} steps
+ * @property {number} registers
+ * @property {{ register: number, next: () => number }[]} seeds
+ * @property {import('../placement/advice.js').SingleAdvice} [advice] to be told what its runs take
+ */
+
+/**
+ * Runs a script. `bindings` are its inputs and outputs; an output overlaps nothing, and may hold
+ * anything before. Runs happen in order, and an async one has read its inputs when it returns.
+ * @typedef {object} Player
+ * @property {(bindings: Binding[], registers: Float64Array) => void} run
+ * @property {(bindings: Binding[], registers: Float64Array) => Promise<void>} runAsync
+ * @property {(buffer: number) => Binding} state the current data of a state's buffer
+ * @property {() => import('./engine.js').Run} lastRun
+ * @property {() => Summary} summary
+ * @property {() => void} release
+ */
+
+/**
+ * @typedef {object} Summary
+ * @property {number} launches with each `repeat`'s counted once
+ * @property {number} temporaryBytes the most that intermediate results take at one time
+ * @property {boolean} native whether a run is one call into the engine
+ */
+
+export const SEED_STEP = 0x9e3779b9 | 0;
+
+/**
+ * @param {ScriptStep[]} steps
+ * @returns {ScriptLaunch[]} in order, with each repeat's once
+ */
+export function launchesOf(steps) {
+  return steps.flatMap((step) => ('steps' in step ? launchesOf(step.steps) : [step]));
+}
