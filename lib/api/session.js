@@ -121,6 +121,16 @@ export class Session {
     return 'js';
   }
 
+  /**
+   * Whether js may take over from an engine that threw. Native code also reaches its limits before
+   * js does; one that holds on js too is thrown again there.
+   * @param {unknown} error
+   * @returns {error is Error}
+   */
+  mayFallBack(error) {
+    return this.placement !== 'pinned' && (isRefusal(error) || Object(error).code === 'ERR_LIMIT');
+  }
+
   get destroyed() {
     return this.#closed || this.lastTurn?.isOver === true;
   }
@@ -220,17 +230,10 @@ export class Session {
  * @param {unknown} error
  * @returns {error is Error}
  */
-export function isRefusal(error) {
+function isRefusal(error) {
   const code = /** @type {{ code?: string } | null} */ (error)?.code;
   return code === 'ERR_NO_BACKEND' || code === 'ERR_UNSUPPORTED';
 }
-
-/**
- * Native code also reaches its limits before js does. One that holds on js too is thrown again there.
- * @param {unknown} error
- * @returns {error is Error}
- */
-export const jsMayDoIt = (error) => isRefusal(error) || Object(error).code === 'ERR_LIMIT';
 
 /** @param {unknown} device */
 function checkDevice(device) {

@@ -27,30 +27,16 @@
  * @property {string[]} backends those that `mode` may pin, apart from 'js'
  * @property {() => import('../engines/engine.js').Engine | null} loadEngine
  * @property {() => string} whyNoEngine
+ * @property {import('../engines/engine.js').Costs} costs
  * @property {() => string | undefined} [defaultDevice] for a `GPU` that names none
  * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
  * @property {() => Promise<boolean>} [hasWebGPUAdapter]
  * @property {() => Canvas} [createCanvas] for a `GPU` that is given none
  * @property {(canvas: Canvas, frame: Frame) => boolean | Promise<void>} [draw] Shows a frame, or
  *   gives false where it knows no better way than `putImageData`.
- * @property {(work: import('../frontend/index.js').Work, options: { reproducible?: boolean,
- *   advice?: import('../placement/advice.js').SingleAdvice }) =>
- *   Placer} [createSite] where a launch costs far more than a native one
  */
 
-/**
- * Decides between js and the engine, as lib/placement/site.js does. `follow` is given each async
- * call that went to the engine, and `explain` may add to the engine's reason for a run.
- * @typedef {Pick<import('../placement/site.js').Site, 'credit' | 'begin' | 'end' | 'stayOnJs' | 'reason'>
- *   & { follow?(call: Promise<unknown>): void, explain?(reason: string): string }} Placer
- */
-
-/** @type {Platform} */
-export const platform = {
-  backends: [],
-  loadEngine: () => null,
-  whyNoEngine: () => 'this build has only the js backend',
-};
+export const platform = /** @type {Platform} */ ({});
 
 /** @param {Platform} parts */
 export function setPlatform(parts) {

@@ -19,6 +19,32 @@
  */
 
 /**
+ * What lib/placement assumes of an engine that it has not loaded. Times are in ms.
+ * @typedef {object} Costs
+ * @property {string} where ends "it takes 1 ms ..."
+ * @property {string} answer ends "js is done before ..."
+ * @property {number} surelyJs fewer operations than this are never timed
+ * @property {number} surelyEngine nor are so many or more
+ * @property {number} jsMs for an operation
+ * @property {number} coldJsMs likewise, before V8 has optimised it
+ * @property {number} engineMs likewise
+ * @property {(bindings: (Binding | null)[], cells: number) => number} launchMs transfers included
+ * @property {(bindings: (Binding | null)[]) => number} fetchMs to bring resident data to js
+ * @property {() => number} startMs to load the engine and compile a kernel
+ * @property {number} restartMs the least of that, for a kernel made again from one source
+ * @property {number} surpriseMs an open-ended call that takes js longer may be worth moving
+ * @property {number} tickMs of the clock, or 0 if it is fine
+ * @property {number} firstTrial after how many calls
+ * @property {boolean} takesOpenEnded whether loops that data ends are safer there than on js
+ * @property {boolean} mayRecover whether it may later run what it has refused
+ * @property {{ run: number, launch: number, unknownNumber: number }} plan The operations that js
+ *   does in the time by which the engine is slower to make a run, and each launch in it; and what
+ *   stands for a count or an argument that comes with each run.
+ * @property {() => void} [finish] waits for queued work, where a launch does not
+ * @property {() => Promise<unknown> | undefined} [idle] likewise, without blocking
+ */
+
+/**
  * @template {NumberArray} T
  * @typedef {{ new (length: number): T, new (buffer: ArrayBuffer, byteOffset?: number, length?: number): T,
  *   BYTES_PER_ELEMENT: number }} ArrayType

@@ -127,7 +127,7 @@
  * @typedef {object} Work
  * @property {Estimate} cost about how many simple operations a cell takes
  * @property {Estimate} iterations the most loop iterations that a cell can take
- * @property {boolean} fixed whether both are the same for every launch
+ * @property {number[]} parameters the positions of those that either depends on
  */
 
 /**

@@ -63,28 +63,32 @@ export function tally(e, block, armShare = 1) {
 export function estimateWork(e, root) {
   const total = tally(e, root);
   const { params } = e;
+  /** @type {Set<number>} */
+  const read = new Set();
+  // Which parameters the counts rest on does not depend on their values.
+  new LoopCounts(
+    params,
+    [1, 1, 1],
+    params.map(() => 1),
+    read,
+  ).cost(total);
   return {
-    cost: (size, values) => new Launch(params, size, values).cost(total),
-    iterations: (size, values) => new Launch(params, size, values).iterations(total),
-    fixed: isFixed(total),
+    cost: (size, values) => new LoopCounts(params, size, values).cost(total),
+    iterations: (size, values) => new LoopCounts(params, size, values).iterations(total),
+    parameters: [...read],
   };
 }
 
-/**
- * @param {Tally} total
- * @returns {boolean}
- */
-const isFixed = ({ loops }) =>
-  loops.every(({ loop, body }) => (loop.bound?.count.isConstant ?? true) && isFixed(body));
-
 /** The ranges of loop counts, now that the sizes and parameters are known. */
-class Launch {
+class LoopCounts {
   /**
    * @param {import('./emit/emitter.js').Emitter['params']} params
    * @param {ArrayLike<number>} size
    * @param {ArrayLike<number>} values
+   * @param {Set<number>} [read] gets the position of each parameter that a count depends on
    */
-  constructor(params, size, values) {
+  constructor(params, size, values, read) {
+    this.read = read;
     this.params = params;
     this.size = size;
     this.values = values;
@@ -101,6 +105,7 @@ class Launch {
     if (node instanceof Parameter) {
       const at = this.params.findIndex((param) => param.node === node);
       if (node.kind === 'whole' && this.params[at]?.type === 'i32') return node.facts;
+      if (at >= 0) this.read?.add(at);
       const value = Number(this.values[at]);
       return exactly(node.kind === 'uint32' ? value >>> 0 : value);
     }

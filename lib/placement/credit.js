@@ -1,20 +1,26 @@
 // Placement's leave to run a number of calls on js without asking again.
 
-import { ENDLESS_CREDIT } from './bounds.js';
-
-/** @typedef {import('../api/arguments/values.js').Data} Data */
+/** More calls than are worth counting, and still one of V8's small integers. */
+export const ENDLESS_CREDIT = 2 ** 30 - 1;
 
 export class Credit {
   calls = 0;
 
-  /** @param {number[]} watched positions of the number arguments that the work depends on */
-  constructor(watched) {
-    this.watched = watched;
+  /** @param {import('../frontend/index.js').CompiledKernel | null} compiled null if work is no matter */
+  constructor(compiled) {
+    const sources = compiled?.work.parameters.map((at) => compiled.params[at]) ?? [];
+    /** The positions of the number arguments that the work depends on. */
+    this.watched = sources.flatMap((source) => (source.from === 'argument' ? [source.index] : []));
     /** The least and the greatest value of each that the credit holds for. */
-    this.ranges = watched.flatMap(() => [NaN, NaN]);
+    this.ranges = this.watched.flatMap(() => [NaN, NaN]);
   }
 
-  /** @param {Data[]} values */
+  /** Whether its calls are short whatever their data, and need never be timed. */
+  get isEndless() {
+    return this.calls > ENDLESS_CREDIT / 2;
+  }
+
+  /** @param {unknown[]} values */
   covers(values) {
     const { watched, ranges } = this;
     if (this.calls <= 0) return false;
@@ -35,12 +41,12 @@ export class Credit {
 
   /**
    * @param {number} calls
-   * @param {Data[]} values of the call that earned them
+   * @param {unknown[]} values of the call that earned them
    */
   grant(calls, values) {
     const { watched, ranges } = this;
     // Work grows one way with an argument, so between two tiny calls lie only tiny calls.
-    const widens = watched.length === 1 && Math.min(calls, this.calls) > ENDLESS_CREDIT / 2;
+    const widens = watched.length === 1 && this.isEndless && calls === ENDLESS_CREDIT;
     for (let k = 0; k < watched.length; k++) {
       const value = Number(values[watched[k]]);
       ranges[2 * k] = widens ? Math.min(ranges[0], value) : value;
@@ -48,27 +54,4 @@ export class Credit {
     }
     this.calls = calls;
   }
-}
-
-/**
- * The positions of the number arguments that the estimates of work read.
- * @param {import('../frontend/index.js').CompiledKernel} compiled
- */
-export function workArguments({ work, params }) {
-  if (work.fixed) return [];
-  /** @type {Set<number>} */
-  const read = new Set();
-  const spy = new Proxy(
-    params.map(() => 1),
-    {
-      get(ones, key) {
-        const source = typeof key === 'string' ? params[Number(key)] : undefined;
-        if (source?.from === 'argument') read.add(source.index);
-        return Reflect.get(ones, key);
-      },
-    },
-  );
-  work.cost([1, 1, 1], spy);
-  work.iterations([1, 1, 1], spy);
-  return [...read];
 }

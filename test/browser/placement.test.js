@@ -3,37 +3,7 @@
 
 import t from 'tap';
 
-import { Race } from '../../lib/engines/browser/race.js';
 import { startBrowser } from './support.js';
-
-/** Runs calls through a race whose sides take the given times, and counts those on the GPU. */
-function share(race, calls, jsMs, gpuMs) {
-  let onGpu = 0;
-  for (let i = 0; i < calls; i++) {
-    const isTimed = race.next(0);
-    const { leader } = race;
-    onGpu += Number(leader === race.gpu);
-    if (isTimed) race.record(leader, leader === race.gpu ? gpuMs : jsMs);
-  }
-  return onGpu / calls;
-}
-
-t.test('times decide, whatever was guessed, and trials are rare', async (t) => {
-  const race = new Race(1, 0.1);
-  t.equal(share(race, 100, 1, 0.1), 0, 'the GPU waits to be started');
-  race.start();
-  t.ok(share(race, 1000, 1, 5) < 0.02, 'a slow GPU loses');
-  t.ok(share(race, 1000, 50, 5) > 0.98, 'until js gets slower');
-  t.ok(share(race, 20_000, 1, 5) < 0.2, 'and js is tried again in time');
-  share(race, 1000, 500, 5);
-  t.equal(share(race, 100_000, 500, 5), 1, 'unless it would freeze the page');
-});
-
-t.test('js is measured at once where it is guessed to be close', async (t) => {
-  const race = new Race(10, 1);
-  race.start();
-  t.equal(share(race, 30, 2, 5), 3 / 30);
-});
 
 const open = await startBrowser(t);
 

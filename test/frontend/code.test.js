@@ -118,7 +118,7 @@ t.test('which inputs may be overwritten in place', async (t) => {
 t.test('work grows with the launch', async (t) => {
   const kernel = 'function (a, n) { let s = 0; for (let i = 0; i < n; i++) s += a[i]; return s; }';
   const { work } = build(kernel, { args: [ARRAY, 'positive'] });
-  t.equal(work.fixed, false);
+  t.same(work.parameters, [0]);
   t.equal(work.iterations([8, 1, 1], [1000]), 1000);
   t.equal(Math.round(work.cost([8, 1, 1], [1000]) / work.cost([8, 1, 1], [100])), 10);
   const open = build('function (a) { let i = 0; while (a[i]) i++; return i; }');

@@ -8,7 +8,7 @@ import { nest, product } from '../../core/shape.js';
 import { LARGEST_SIZE, SMALL_LIMIT, variantsOf } from '../../frontend/index.js';
 import { encode } from '../../ir/index.js';
 import { SingleAdvice } from '../../placement/advice.js';
-import { Site } from '../../placement/site.js';
+import { Gate } from '../../placement/gate.js';
 import { typesInOrder } from '../arguments/declared.js';
 import { kindOf, readArguments, readValue, slotOf } from '../arguments/values.js';
 import { Input, copyOfPlain } from '../input.js';
@@ -82,8 +82,8 @@ export class Build {
   #inDouble;
   #settings;
   #asksForDouble;
-  /** @type {Map<CompiledKernel, import('../../core/platform.js').Placer>} */
-  #sites = new Map();
+  /** @type {Map<CompiledKernel, Gate>} */
+  #gates = new Map();
   /** @type {Map<CompiledKernel, import('../../engines/engine.js').EngineKernel>} */
   #engineKernels = new Map();
   #holders = 1;
@@ -312,14 +312,14 @@ export class Build {
   }
 
   /** @param {CompiledKernel} compiled for js */
-  site(compiled) {
-    let site = this.#sites.get(compiled);
-    if (!site) {
+  gate(compiled) {
+    let gate = this.#gates.get(compiled);
+    if (!gate) {
       const options = { reproducible: this.signature.reproducible, advice: this.#advice() };
-      site = platform.createSite?.(compiled.work, options) ?? new Site(compiled.work, options);
-      this.#sites.set(compiled, site);
+      gate = new Gate(compiled.work, platform.costs, options);
+      this.#gates.set(compiled, gate);
     }
-    return site;
+    return gate;
   }
 
   /** @param {CompiledKernel} compiled for the engine */

@@ -3,10 +3,8 @@
 import { overlap } from '../../core/elements.js';
 import { JS_DEVICE, jsKernel, jsSource } from '../../engines/js/index.js';
 import { faultError } from '../../frontend/index.js';
-import { ENDLESS_CREDIT } from '../../placement/bounds.js';
-import { Credit, workArguments } from '../../placement/credit.js';
+import { Credit, ENDLESS_CREDIT } from '../../placement/credit.js';
 import { canEnter, entryFor, passOn, passOnInto } from '../fastpath/entry.js';
-import { jsMayDoIt } from '../session.js';
 import { copyOf } from '../texture.js';
 import { Launch } from './launch.js';
 import { Results, abandon } from './results.js';
@@ -79,8 +77,8 @@ export class Call {
       .roundedArguments(compiled)
       .filter((i) => forms[i].shape && forms[i].given !== 'texture');
     this.roundsConstant = build.roundsConstant(compiled);
-    this.site = placement === 'automatic' ? build.site(this.js.compiled) : null;
-    this.credit = new Credit(this.site ? workArguments(this.js.compiled) : []);
+    this.gate = placement === 'automatic' ? build.gate(this.js.compiled) : null;
+    this.credit = new Credit(this.gate && this.js.compiled);
     if (kernel.settings.debug) console.log(jsSource(this.js.compiled));
   }
 
@@ -102,44 +100,45 @@ export class Call {
    * @returns {unknown}
    */
   run(values, target, bytesCopied, async = false) {
-    const { kernel, site, credit } = this;
+    const { kernel, gate, credit } = this;
     const { session } = kernel;
     if (this.runs === 0) this.#first.checkLengths(kernel.settings.pipeline);
     this.runs++;
     this.bytesCopied = bytesCopied;
     if (this.isEmpty) return this.#runNothing(values, target);
     if (session.placement === 'pinned') return this.#runNative(values, target, async);
-    if (site === null) {
+    if (gate === null) {
       credit.grant(session.events ? 0 : ENDLESS_CREDIT, values);
       return this.#runJs(values, target);
     }
     const onHost = values.every(isOnHost);
-    if (onHost && credit.covers(values) && !session.events) {
+    if (onHost && credit.covers(values) && !session.events && (!async || credit.isEndless)) {
       credit.calls--;
       return this.#runJs(values, target);
     }
 
     const { js } = this;
     // Of the buffers, placement only minds those that are not on the host.
-    const onJs = site.begin(
-      this.size,
-      onHost ? js.fixedBuffers : js.buffers(values),
-      js.params(values),
-    );
+    const buffers = onHost ? js.fixedBuffers : js.buffers(values);
+    const onJs = gate.choose(this.size, buffers, js.params(values), async);
+    if (onJs) this.#jsKernel();
+    gate.begin();
     let result;
     try {
       result = onJs ? this.#runJs(values, target) : this.#runNative(values, target, async);
     } catch (error) {
-      if (onJs || !jsMayDoIt(error)) throw error;
+      if (onJs || !session.mayFallBack(error)) throw error;
       result = this.#runJs(values, target);
       kernel.fallbackReason = error.message;
-      site.stayOnJs(error);
+      gate.refuse(error);
       return result;
     }
-    if (onJs || !async) site.end();
-    else site.follow?.(/** @type {Promise<unknown>} */ (result));
-    // A site serves every size, so its credit goes to the size that earned it.
-    credit.grant(session.events ? 0 : site.credit, values);
+    if (onJs || !async) gate.end();
+    else gate.follow(/** @type {Promise<unknown>} */ (result));
+    // A profile must see every call.
+    if (session.events) gate.credit = 0;
+    // A gate serves every size, so its credit goes to the size that earned it.
+    credit.grant(gate.credit, values);
     return result;
   }
 
@@ -160,12 +159,12 @@ export class Call {
     const { ranOn, bytesCopied } = this;
     if (ranOn) {
       const run = ranOn.lastRun();
-      const reason = this.site?.explain?.(run.reason) ?? run.reason;
+      const reason = this.gate?.explain(run.reason) ?? run.reason;
       return { ...run, reason, bytesCopied: run.bytesCopied + bytesCopied };
     }
     const reason = this.isEmpty
       ? 'There was nothing to run.'
-      : (this.site?.reason() ?? `It ran on js: ${this.kernel.session.whyJs}.`);
+      : (this.gate?.reason() ?? `It ran on js: ${this.kernel.session.whyJs}.`);
     return { backend: 'js', device: JS_DEVICE.name, reason, bytesCopied };
   }
 

@@ -3,18 +3,19 @@
 import { counted, describe } from '../../core/describe.js';
 import { allocate } from '../../core/elements.js';
 import { createError } from '../../core/errors.js';
-import { dispose } from '../../core/platform.js';
+import { dispose, platform } from '../../core/platform.js';
 import { checkRows, present } from '../../core/shape.js';
 import { Vocabulary } from '../../core/spelling.js';
 import { Shelf } from '../../core/storage.js';
 import { EnginePlayer } from '../../engines/replay/engine-player.js';
 import { JsPlayer } from '../../engines/replay/js-player.js';
+import { refusalReason } from '../../placement/gate.js';
+import { whyPlanStaysOnJs } from '../../placement/plans.js';
 import { intercept } from '../intercept.js';
 import { checkChoice, checkSettingsObject } from '../settings.js';
 import { Texture, resultArray } from '../texture.js';
 import { Scalar } from './handle.js';
 import { readInputs } from './inputs.js';
-import { isTiny, mayFallBack } from './placement.js';
 import { Recorder } from './recorder.js';
 import { routineOfKernel } from './routine.js';
 import { writeScript } from './script.js';
@@ -194,9 +195,8 @@ export class Plan {
     if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
     try {
       const script = writeScript(this.#recorder, this.#outputs, 'native');
-      if (session.placement === 'automatic' && isTiny(script)) {
-        return this.#useJs('With so little work, js is done before a native run would be.');
-      }
+      const whyJs = session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs);
+      if (whyJs) return this.#useJs(whyJs);
       const context = session.context();
       if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
       const player = context.createPlan?.(script) ?? new EnginePlayer(script, context);
@@ -214,10 +214,10 @@ export class Plan {
 
   /** @param {unknown} error thrown again, unless js may take over */
   #fallBack(error) {
-    if (!mayFallBack(this.gpu, error)) throw error;
+    if (!this.gpu.session.mayFallBack(error)) throw error;
     this.#current?.player.release();
     this.fallbackReason = error.message;
-    this.#useJs(`It ran on js, as nothing faster can run it. ${error.message}`);
+    this.#useJs(refusalReason(error));
   }
 
   /**

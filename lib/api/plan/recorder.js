@@ -13,7 +13,6 @@ import { SETTING_NAMES, checkChoice, checkSettingsObject } from '../settings.js'
 import { copyOf } from '../texture.js';
 import { Handle, Scalar, checkShape } from './handle.js';
 import { KINDS, checkCount } from './inputs.js';
-import { mayFallBack } from './placement.js';
 import { routineOfSource } from './routine.js';
 
 /** @typedef {import('../../frontend/index.js').ElementType} ElementType */
@@ -391,7 +390,7 @@ export class Recorder {
     try {
       return new Launch(routine.build, forms, routine.grid, this.#onJs ? 'js' : 'native');
     } catch (error) {
-      if (this.#onJs || !mayFallBack(this.gpu, error)) throw error;
+      if (this.#onJs || !this.gpu.session.mayFallBack(error)) throw error;
       this.#onJs = true;
       return this.#compile(routine, forms);
     }

@@ -2,8 +2,8 @@
 
 import { createCanvas, draw, readPicture } from './canvas.js';
 import { WebContext, createArray } from './context.js';
+import { BROWSER_COSTS } from './costs.js';
 import { hasGpu, listDevices } from './drivers.js';
-import { WebSite } from './site.js';
 
 /** @type {import('../engine.js').Engine} */
 const engine = {
@@ -22,7 +22,7 @@ export const webPlatform = {
   ],
   loadEngine: () => engine,
   whyNoEngine: () => '',
-  createSite: (work, options) => new WebSite(work, options),
+  costs: BROWSER_COSTS,
   hasWebGPUAdapter: hasGpu,
   ...(hasCanvas && { createCanvas, draw, readPicture }),
 };

@@ -1,7 +1,5 @@
-// Plans in a browser: placed as a whole, and then replayed launch by launch.
+// Plans in a browser: replayed launch by launch.
 
-import { createError } from '../../core/errors.js';
-import { formatRoughly } from '../../core/format.js';
 import { EnginePlayer } from '../replay/engine-player.js';
 import { launchesOf } from '../script.js';
 import { checkProgramForGl } from '../webgl/launch.js';
@@ -15,42 +13,11 @@ import { enqueue } from './queue.js';
 /** @typedef {import('../script.js').Script} Script */
 /** @typedef {import('./context.js').WebContext} WebContext */
 
-/** What js does in the time that a GPU takes to hand results back, and to accept one launch. */
-const RUN_OPERATIONS = 2e6;
-const LAUNCH_OPERATIONS = 1e5;
-/** Stands for a count or an argument that is not known until the plan runs. */
-const TYPICAL_NUMBER = 100;
-
 /**
- * @param {Script['steps']} steps
- * @param {(launch: import('../script.js').ScriptLaunch) => number} measure
- * @returns {number}
- */
-function total(steps, measure) {
-  let sum = 0;
-  for (const step of steps) {
-    sum += 'steps' in step ? guess(step.count) * total(step.steps, measure) : measure(step);
-  }
-  return sum;
-}
-
-/** @param {import('../script.js').Operand} operand */
-const guess = ({ register, value }) => (register < 0 ? value : TYPICAL_NUMBER);
-
-/**
- * Throws a refusal, with the reason, where js should run the plan.
+ * Throws a refusal now, while js can still take the plan, if no GPU could run it.
  * @param {Script} script
  */
-function checkPlacement({ steps }) {
-  const operations = total(
-    steps,
-    ({ compiled, size, params }) =>
-      size[0] * size[1] * size[2] * compiled.work.cost(size, params.map(guess)),
-  );
-  if (operations < RUN_OPERATIONS + total(steps, () => LAUNCH_OPERATIONS)) {
-    const work = `about ${formatRoughly(operations)} operations`;
-    throw createError('ERR_UNSUPPORTED', `With ${work}, js is done before a GPU would answer.`);
-  }
+function checkSomeGpuRuns({ steps }) {
   if (currentGpu()) return;
   hasGpu();
   for (const { compiled } of launchesOf(steps)) checkProgramForGl(compiled.program);
@@ -63,7 +30,7 @@ function checkPlacement({ steps }) {
  * @returns {Player}
  */
 export function createPlayer(script, context) {
-  if (!context.device) checkPlacement(script);
+  if (!context.device) checkSomeGpuRuns(script);
   return new WebPlayer(script, context);
 }
 

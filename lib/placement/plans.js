@@ -1,0 +1,45 @@
+// A plan is placed once and as a whole, by its estimate: its states could not follow it elsewhere.
+
+import { product } from '../core/shape.js';
+import { MANY_ITERATIONS, tinyReason } from './gate.js';
+
+/** @typedef {import('../engines/engine.js').Costs} Costs */
+
+/**
+ * Why a plan should run on js, or null if the engine is expected to finish first.
+ * @param {import('../engines/script.js').Script} script
+ * @param {Costs} costs
+ */
+export function whyPlanStaysOnJs({ buffers, steps }, costs) {
+  const { operations, launches } = workOf(steps, costs);
+  const fetching = costs.fetchMs(buffers.map(({ data }) => data ?? null)) / costs.jsMs;
+  const isTiny = operations + fetching < costs.plan.run + launches * costs.plan.launch;
+  return isTiny ? tinyReason(operations, costs) : null;
+}
+
+/**
+ * @param {import('../engines/script.js').ScriptStep[]} steps
+ * @param {Costs} costs
+ */
+function workOf(steps, costs) {
+  /** @param {import('../engines/script.js').Operand} operand */
+  const guess = ({ register, value }) => (register < 0 ? value : costs.plan.unknownNumber);
+  const total = { operations: 0, launches: 0 };
+  for (const step of steps) {
+    if ('steps' in step) {
+      const count = guess(step.count);
+      if (count === 0) continue;
+      const { operations, launches } = workOf(step.steps, costs);
+      total.operations += count * operations;
+      total.launches += count * launches;
+      continue;
+    }
+    const { compiled, size } = step;
+    const [cells, params] = [product(size), step.params.map(guess)];
+    const isRisky =
+      costs.takesOpenEnded && cells * compiled.work.iterations(size, params) > MANY_ITERATIONS;
+    total.operations += isRisky ? Infinity : cells * compiled.work.cost(size, params);
+    total.launches++;
+  }
+  return total;
+}
