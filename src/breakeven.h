@@ -227,6 +227,41 @@ bool bk_plan_run(bk_plan *plan, const bk_plan_call *call, bk_report *report, bk_
 bool bk_plan_submit(bk_plan *plan, const bk_plan_call *call, bk_completion done, void *user,
                     bk_failure *failure);
 
+// ---- Explanations ----
+
+// What the compiler can write for, on any host. NULL past the last.
+const char *bk_target_name(size_t index);
+// The one that this machine's processor runs, or NULL.
+const char *bk_host_target_name(void);
+
+typedef struct {
+  const uint32_t *words;  // as for a kernel
+  size_t word_count;
+  const double *facts;  // three sizes, each binding's length and each parameter; NaN if unknown
+  size_t fact_count;
+  const char *target;
+  const char *ir_after;  // a pass's name, "all", or "" for no IR
+  bool wants_code;
+} bk_explain_desc;
+
+// Compiles, and gives the JSON of compiler/explain.h, to be released with bk_free. Runs nothing.
+char *bk_explain(const bk_system *system, const bk_explain_desc *desc, bk_error *error);
+
+// A launch that is left after a plan has been optimised. It lasts only for the visit.
+typedef struct {
+  const char *name;
+  const uint32_t *words;
+  size_t word_count;
+  const double *facts;
+  size_t fact_count;
+  const uint32_t *buffers;  // the script's, for each binding
+  size_t buffer_count;
+} bk_plan_launch;
+
+// False when out of memory.
+typedef bool (*bk_launch_visitor)(void *user, const bk_plan_launch *launch);
+bool bk_plan_each_launch(const bk_plan *plan, bk_launch_visitor visit, void *user, bk_error *error);
+
 // ---- Profiles ----
 
 typedef enum {

@@ -333,6 +333,15 @@ export interface IKernelFeatures {
   maxTextureSize: number;
 }
 
+export interface ExplainOptions {
+  /** Such as 'js', 'avx2', 'neon', 'opencl' or 'glsl'. By default, where the last call ran. */
+  target?: string;
+  /** Gives the IR after the pass of this name, or after every pass, in place of words. */
+  ir?: string | boolean;
+  /** Gives the machine code, the shader or the JavaScript, in place of words. */
+  code?: boolean;
+}
+
 export class Kernel {
   protected constructor();
   static readonly mode: GPUMode | GPUInternalMode;
@@ -345,6 +354,8 @@ export class Kernel {
   /** Where the last call ran, and why. Null before the first. */
   readonly lastRun: LastRun | null;
   readonly fallbackReason: string | null;
+  /** What the compiler did with the last call, or would do with `args`. */
+  explain(options?: ExplainOptions & { args?: KernelVariable[] }): string;
   readonly argumentNames: string[];
   readonly texture: Texture;
   readonly mappedTextures?: Texture[];
@@ -497,6 +508,8 @@ export interface IPipelineRunShortcut {
   readonly executorKind: string;
   readonly fallbackReason: string | null;
   readonly plan: object | null;
+  /** What was fused for the last call, and what the compiler did with each launch. */
+  explain(options?: ExplainOptions): string;
   setConstants(constants: IConstants): this;
   destroy(): Promise<void>;
 }

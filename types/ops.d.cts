@@ -1,4 +1,5 @@
 import type {
+  ExplainOptions,
   GPU,
   IKernelSettings,
   KernelVariable,
@@ -79,6 +80,7 @@ export class Plan<Recorded = unknown, Style extends keyof ResultStyles = 'flat'>
   run(...inputs: KernelVariable[]): Results<Recorded, ResultStyles[Style]>;
   runAsync(...inputs: KernelVariable[]): Promise<Results<Recorded, ResultStyles[Style]>>;
   profile(...inputs: KernelVariable[]): Profile<Results<Recorded, ResultStyles[Style]>>;
+  explain(options?: ExplainOptions): string;
   read(state: Handle): NumberArray;
   snapshot(state: Handle): Texture;
   write(state: Handle, values: ArrayLike<number>): void;

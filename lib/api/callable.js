@@ -4,12 +4,13 @@ import { kernelToJSON } from '../compat/json.js';
 import { LEGACY_MEMBERS } from '../compat/legacy.js';
 import { standaloneSource } from '../compat/standalone.js';
 import { dispose } from '../core/platform.js';
+import { explainKernel } from './explain.js';
 import { calls } from './intercept.js';
 import { Kernel } from './kernel.js';
 import { SETTING_NAMES } from './settings.js';
 
 /** @typedef {(...args: unknown[]) => unknown} Run */
-/** @typedef {Run & { kernel: Kernel, into: Run }} Callable */
+/** @typedef {Run & { kernel: Kernel, into: Run, explain(options?: unknown): string }} Callable */
 /** @typedef {(kernel: Kernel, ...args: never[]) => unknown} Method */
 
 /**
@@ -34,6 +35,7 @@ const MEMBERS = {
     addFunction(kernel, /** @type {unknown} */ source, /** @type {unknown} */ settings) {
       kernel.configure('functions', [...kernel.settings.functions, { source, settings }]);
     },
+    explain: explainKernel,
     toJSON: kernelToJSON,
     toString: standaloneSource,
   },

@@ -225,7 +225,7 @@ export class Kernel {
    * @param {unknown} [target] `into`'s
    * @returns {{ call: Call, values: import('./arguments/values.js').Value[] }}
    */
-  #open(args, target) {
+  open(args, target) {
     const build = this.currentBuild();
     const values = build.read(args);
     if (build.arithmetic !== 'fitting' || !values.some(({ isWide }) => isWide)) {
@@ -237,7 +237,7 @@ export class Kernel {
       }
     }
     this.#widen();
-    return this.#open(args, target);
+    return this.open(args, target);
   }
 
   /**
@@ -270,7 +270,7 @@ export class Kernel {
    */
   runOnce(args, target, async) {
     if (this.keptArrays.some(({ nested }) => args.includes(nested))) throw ownOutputError('arrays');
-    const { call, values } = this.#open(args, target);
+    const { call, values } = this.open(args, target);
     const data = values.map((value) => value.data);
     const bytesCopied = values.reduce((sum, value) => sum + value.bytesCopied, 0);
     const result = call.run(data, target, bytesCopied, async);
@@ -304,7 +304,7 @@ export class Kernel {
    * @param {unknown[]} args
    */
   build(...args) {
-    this.#open(args);
+    this.open(args);
     fitCanvas(this.settings);
   }
 

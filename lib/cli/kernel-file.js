@@ -1,4 +1,4 @@
-// Turns a user's file into something that `breakeven bench` can run at any size.
+// Turns a user's file into something that `breakeven bench` and `explain` can take at any size.
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';

@@ -6,6 +6,7 @@ import { packageRoot } from '../core/package.js';
 import { bench } from './bench.js';
 import { devices } from './devices.js';
 import { doctor, probeCommand } from './doctor.js';
+import { explain } from './explain.js';
 
 const USAGE = `Usage: breakeven COMMAND
 
@@ -18,12 +19,18 @@ const USAGE = `Usage: breakeven COMMAND
       --time MS            how long to time each point for (default: 30)
       --svg FILE           where to write the curves (default: breakeven.svg)
       --json               print the figures as JSON
+  explain KERNEL_FILE    Say what the compiler does with a kernel, and why.
+      --size CELLS         of the output (default: 1048576)
+      --precision P        single or double
+      --target T           js, avx2, neon, opencl, glsl... (default: this processor)
+      --ir PASS            print the IR after this pass, or after all
+      --code               print the machine code, the shader or the JavaScript
 
 A kernel file holds one function, or is a module that exports it as the default or as "kernel".
 A module may also export args(size) and settings(size); otherwise they are made up to fit.`;
 
 /** @type {Record<string, (args: string[]) => void | Promise<void>>} */
-const COMMANDS = { devices, doctor, bench, probe: probeCommand };
+const COMMANDS = { devices, doctor, bench, explain, probe: probeCommand };
 
 function version() {
   return JSON.parse(fs.readFileSync(new URL('package.json', packageRoot), 'utf8')).version;

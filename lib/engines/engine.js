@@ -16,6 +16,25 @@
  * @property {<T extends NumberArray>(Type: ArrayType<T>, length: number) => T} createResult An
  *   ordinary typed array, at any size the cheapest to be had, for a launch or a read that writes
  *   all of it. Until then it holds anything at all, so it must not reach the user.
+ * @property {(subject: Subject, question: Question) => Section[] | string} [explain] Compiles a
+ *   launch without running it. Gives words, or the listing that was asked for.
+ */
+
+/**
+ * A launch to explain.
+ * @typedef {object} Subject
+ * @property {Uint32Array} words the encoded IR
+ * @property {Float64Array} facts three sizes, each buffer's length and each parameter, or NaN
+ * @property {{ name: string, bytes: number }[]} buffers
+ * @property {string[]} math the inexact `Math` functions in its source
+ * @property {boolean} isDouble
+ * @property {boolean} checksBounds
+ */
+
+/**
+ * @typedef {{ target?: string, ir?: string, code: boolean }} Question A backend's name stands for
+ *   its target, and no name for the CPU's. `ir` is a pass's name, or 'all'.
+ * @typedef {[heading: string, sentences: string[]]} Section
  */
 
 /**

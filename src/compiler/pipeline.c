@@ -46,7 +46,8 @@ static void compile_routine(cpu_job *job, int region, const bk_routine *routine)
   bk_generated *out = job->out;
   bk_arena *arena = routine->program->arena;
   bk_observer *observer = routine->program->observer;
-  if (observer && observer->begin_routine) observer->begin_routine(observer, region, routine->name);
+  if (observer && observer->begin_routine)
+    observer->begin_routine(observer, routine->name, region, &out->regions[region]);
   bk_arena_mark mark = bk_arena_here(arena);
 
   bk_vectorised vectorised = bk_vectorise(after("tile", routine->program), &routine->tile);

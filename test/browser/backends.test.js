@@ -35,6 +35,21 @@ function onBoth(title, action, expected, prepare) {
 }
 
 onBoth(
+  'explain gives the arithmetic, and says what it cannot give',
+  async (mode) => {
+    const kernel = new GPU({ mode }).createKernel('function () { return this.thread.x; }', {
+      output: [4],
+    });
+    await kernel();
+    const refusal = await Promise.resolve({ target: 'avx2' })
+      .then((options) => kernel.explain(options))
+      .catch(({ code }) => code);
+    return [/Single, because.*A shader computes/s.test(kernel.explain()), refusal];
+  },
+  [true, 'ERR_NO_BACKEND'],
+);
+
+onBoth(
   'a chain of textures copies nothing, and clones keep their values',
   async (mode) => {
     const gpu = new GPU({ mode });

@@ -19,6 +19,25 @@ export function arithmeticOf({ precision, outputType, pipeline, graphical }, ses
 }
 
 /**
+ * The same rules, as a sentence.
+ * @param {Arithmetic} arithmetic what a kernel has come to
+ * @param {Partial<import('../settings.js').Settings>} settings
+ * @param {import('../session.js').Session} session
+ */
+export function whyArithmetic(arithmetic, settings, session) {
+  const { precision, outputType, pipeline, graphical } = settings;
+  if (precision) return `${arithmetic === 'double' ? 'Double' : 'Single'}, as \`precision\` says.`;
+  if (arithmetic === 'fitting') {
+    const asker = pipeline ? '`pipeline`' : graphical ? '`graphical`' : 'the mode or the device';
+    return `Single, because ${asker} asks for a GPU.`;
+  }
+  if (outputType === 'float64') return 'Double, because the output is float64.';
+  return arithmeticOf(settings, session) === 'fitting'
+    ? 'Double, because an argument or a constant has held what float32 cannot.'
+    : "Double by default, to give JavaScript's answer.";
+}
+
+/**
  * Whether float32 would round any of some 32-bit integers.
  * @param {unknown} data a typed array; anything else is out of reach, and counts as small
  */

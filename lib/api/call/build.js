@@ -14,7 +14,7 @@ import { kindOf, readArguments, readValue, slotOf } from '../arguments/values.js
 import { Input, copyOfPlain } from '../input.js';
 import { DEFAULTS } from '../settings.js';
 import { Texture, storageOf } from '../texture.js';
-import { arithmeticOf, holdsLargeIntegers } from './arithmetic.js';
+import { arithmeticOf, holdsLargeIntegers, whyArithmetic } from './arithmetic.js';
 import { collectFunctions } from './functions.js';
 import { isEmptyGrid } from './sizes.js';
 
@@ -197,6 +197,10 @@ export class Build {
       if (isInteger && holdsLargeIntegers(data)) this.#withLargeIntegers.add(name);
     }
     return captured;
+  }
+
+  whyArithmetic() {
+    return whyArithmetic(this.arithmetic, this.#settings, this.session);
   }
 
   /** The same kernel in double, which lasts as long as this one unless it is held. */

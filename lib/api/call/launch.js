@@ -113,6 +113,14 @@ export class Launch {
     return buffers;
   }
 
+  /** The arguments that `params` was last given, by position, where they are parameters. */
+  numbers() {
+    /** @type {(number | undefined)[]} */
+    const numbers = [];
+    for (const { at, index } of this.#numbers) numbers[index] = this.#params[at];
+    return numbers;
+  }
+
   /**
    * Every parameter but the seed. The array is used again by the next call.
    * @param {Data[]} values

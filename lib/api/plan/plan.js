@@ -9,6 +9,7 @@ import { Vocabulary } from '../../core/spelling.js';
 import { Shelf } from '../../core/storage.js';
 import { EnginePlayer } from '../../engines/replay/engine-player.js';
 import { JsPlayer } from '../../engines/replay/js-player.js';
+import { explainPlan } from '../explain.js';
 import { intercept } from '../intercept.js';
 import { checkChoice, checkSettingsObject } from '../settings.js';
 import { Texture, resultArray } from '../texture.js';
@@ -136,6 +137,19 @@ export class Plan {
     return /** @type {import('../profile.js').Profile} */ (
       this.gpu.profile(() => this.run(...inputs))
     );
+  }
+
+  /**
+   * What was fused, and what the compiler did with each launch.
+   * @param {unknown} [options]
+   */
+  explain(options) {
+    const { player } = this.#alive();
+    /** @param {'js' | 'native'} target */
+    const scriptFor = (target) => writeScript(this.#recorder, this.#outputs, target);
+    // js knows why it has the plan before it has run.
+    const run = player instanceof JsPlayer ? player.lastRun() : this.lastRun;
+    return explainPlan({ session: this.gpu.session, player, scriptFor, run }, options);
   }
 
   /**

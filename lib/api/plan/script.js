@@ -13,6 +13,7 @@ import { Handle, Scalar, spanOf } from './handle.js';
  *   `register` is -1. A seed's register moves on by SEED_STEP each time that it is read.
  * @typedef {object} ScriptLaunch
  * @property {import('../../frontend/index.js').CompiledKernel} compiled
+ * @property {import('../call/build.js').Build} build
  * @property {string} name
  * @property {boolean} wait
  * @property {number[]} size
@@ -41,7 +42,13 @@ import { Handle, Scalar, spanOf } from './handle.js';
  * @property {(buffer: number) => Binding} state the current data of a state's buffer
  * @property {() => import('../../engines/engine.js').Run} lastRun
  * @property {() => Summary} summary
+ * @property {() => FusedLaunch[]} [fused] what it runs, where that is not the script's own
  * @property {() => void} release
+ */
+
+/**
+ * @typedef {{ name: string, words: Uint32Array, facts: Float64Array, buffers: Uint32Array }}
+ *   FusedLaunch As bk_plan_launch.
  */
 
 /**
@@ -115,7 +122,7 @@ export function writeScript(recorder, outputs, target) {
     const [x, y = 1, z = 1] = grid.threads;
     const wait = Boolean(build.signature.checkBounds);
     const explained = step.explain ? explaining(compiled, step.explain) : compiled;
-    return { compiled: explained, name: step.label, wait, size: [x, y, z], views, params };
+    return { compiled: explained, build, name: step.label, wait, size: [x, y, z], views, params };
   };
   script.steps = recorder.root.steps.map(compile);
   return script;

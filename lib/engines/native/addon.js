@@ -44,6 +44,10 @@ import { packageRoot } from '../../core/package.js';
  * @property {(...run: PlanRun) => Promise<void>} runPlanAsync
  * @property {(plan: number) => { launches: number, temporaryBytes: number }} summarisePlan
  * @property {(kernelOrPlan: number) => Report} lastReport
+ * @property {() => { names: string[], host?: string }} listTargets
+ * @property {(words: Uint32Array, facts: Float64Array, target: string, irAfter: string,
+ *   wantsCode: boolean) => string} explain As bk_explain.
+ * @property {(plan: number) => import('../../api/plan/script.js').FusedLaunch[]} listPlanLaunches
  * @property {() => void} prepareExit
  */
 

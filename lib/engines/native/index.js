@@ -4,6 +4,7 @@ import { warnOnce } from '../../core/errors.js';
 import { findAddon } from './addon.js';
 import { NativeContext } from './context.js';
 import { Devices } from './devices.js';
+import { explain } from './explain.js';
 import { createResult } from './results.js';
 
 /** @typedef {import('../engine.js').Engine} Engine */
@@ -28,6 +29,7 @@ function engineOver(addon) {
     devices: (backend) => devices.list(backend).map((device) => ({ ...device })),
     createContext: (options) => new NativeContext(addon, devices, options),
     createResult: (Type, length) => createResult(addon, Type, length),
+    explain: (subject, question) => explain(addon, subject, question),
   };
 }
 

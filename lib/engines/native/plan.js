@@ -75,6 +75,10 @@ export class NativePlan {
     return { ...this.#addon.summarisePlan(this.#handle), native: true };
   }
 
+  fused() {
+    return this.#addon.listPlanLaunches(this.#handle);
+  }
+
   release() {
     this.#addon.release(this.#handle);
     for (const resident of this.#kept) resident?.release();

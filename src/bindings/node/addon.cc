@@ -30,6 +30,7 @@ Napi::Value Open(const Napi::CallbackInfo &info) {
   ExportBuffers(*addon, exports);
   ExportKernels(*addon, exports);
   ExportPlans(*addon, exports);
+  ExportExplain(*addon, exports);
   return exports;
 }
 

@@ -96,6 +96,7 @@ void ExportContexts(Addon &addon, Napi::Object exports);
 void ExportBuffers(Addon &addon, Napi::Object exports);
 void ExportKernels(Addon &addon, Napi::Object exports);
 void ExportPlans(Addon &addon, Napi::Object exports);
+void ExportExplain(Addon &addon, Napi::Object exports);
 
 }  // namespace breakeven
 

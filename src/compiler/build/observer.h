@@ -13,12 +13,15 @@ typedef struct {
   int64_t number;   // as the topic defines
 } bk_remark;
 
+struct bk_region;
+
 // Every entry may be NULL. What they are given lasts only for the call.
 struct bk_observer {
   void (*after_pass)(bk_observer *observer, const char *pass, const bk_program *program);
   void (*remark)(bk_observer *observer, bk_remark remark);
   // All that follows, until the next call, is about this routine of the CPU's code.
-  void (*begin_routine)(bk_observer *observer, int region, const char *routine);
+  void (*begin_routine)(bk_observer *observer, const char *name, int index,
+                        const struct bk_region *region);
   void (*machine_code)(bk_observer *observer, const uint8_t *bytes, size_t count);
 };
 

@@ -10,7 +10,7 @@
 enum { BK_MAX_REGIONS = 7 };
 
 // Routines are given by their offset in the code; 0 is none.
-typedef struct {
+typedef struct bk_region {
   bk_interval box[3];
   bool is_open[3];  // ends where the launch does
   bk_tile tile;

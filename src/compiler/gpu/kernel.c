@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "compiler/build/observer.h"
 #include "compiler/gpu/tile/tile.h"
 
 enum {
@@ -75,7 +76,11 @@ const bk_program *bk_gpu_shaped(const bk_program *program, const bk_gpu_limits *
     kernel->group[axis] = tiling.group[axis];
     kernel->span[axis] = bk_gpu_extent(&tiling, axis);
   }
-  return kernel->cooperative ? bk_gpu_tile(program, &tiling) : program;
+  if (!kernel->cooperative) return program;
+  for (int i = 0; i < tiling.staged_count; i++) {
+    bk_note(program, "shared", bk_buffer_of(&program->nodes[tiling.staged[i].load]), tiling.chunk);
+  }
+  return bk_gpu_tile(program, &tiling);
 }
 
 void bk_gpu_kernel_finish(const bk_program *program, bk_gpu_kernel *kernel) {
@@ -87,6 +92,7 @@ void bk_gpu_kernel_finish(const bk_program *program, bk_gpu_kernel *kernel) {
     if (node->op != BK_OP_LOAD && node->op != BK_OP_STORE && node->op != BK_OP_ATOMIC_ADD) continue;
     bk_interval index = program->nodes[node->operands[0]].range;
     kernel->in_bounds[at] = bk_in_bounds(program, (uint32_t)node->imm.i, index, 1);
+    if (!kernel->in_bounds[at]) bk_note(program, "check", bk_buffer_of(node), 0);
   }
   kernel->ir = bk_program_export(program);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "compiler/build/observer.h"
+
 // Fewer instructions than this are cheaper to run for nobody than to branch around.
 enum { WORTH_SKIPPING = 10 };
 
@@ -176,6 +178,7 @@ static spread *jam_if(jammer *j, bk_value at, spread mask) {
     const bk_value *others = pack(j, &slots, jam_side(j, node->middle, node->end, mask));
     return unpack(j, &slots, bk_close_if(j->builder, others, slots.width));
   }
+  bk_note(source, "masked branch", BK_NONE, 0);
   // The dearer side goes last, so that skipping it skips the merging too.
   bk_value bounds[3] = {at, node->middle, node->end};
   spread taken[2] = {condition, negate(j, condition)};
@@ -229,6 +232,7 @@ static loop_state plan_loop(const jammer *j, bk_value at, spread mask) {
   }
   for (uint32_t i = 0; i < loop.count; i++) add_slot(j, &loop.slots, axes[i]);
   if (!loop.diverges) return loop;
+  bk_note(j->source, "masked loop", BK_NONE, 0);
   for (uint32_t i = 0; i < loop.count; i++) {
     loop.state[loop.slots.count] = loop.state[i];
     add_slot(j, &loop.slots, axes[i] | j->axes[at] | mask.axes);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compiler/build/observer.h"
 #include "compiler/build/rewrite.h"
 
 enum { MAX_SLOTS = 16 };
@@ -32,8 +33,10 @@ typedef struct {
 static bool merges_by(chain *c, bk_op op) {
   if (c->merge != BK_OP_COUNT && c->merge != op) return false;
   c->merge = op;
-  return op != BK_OP_ADD || c->program->nodes[c->carried].type == BK_I32 ||
-         !c->program->decls->reproducible;
+  bool keeps_order = op == BK_OP_ADD && c->program->nodes[c->carried].type != BK_I32 &&
+                     c->program->decls->reproducible;
+  if (keeps_order) bk_note(c->program, "ordered sum", BK_NONE, 0);
+  return !keeps_order;
 }
 
 // Whether this use of the running value only adds to it, or passes it on.

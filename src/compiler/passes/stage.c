@@ -4,6 +4,7 @@
 
 #include "compiler/analysis/depend.h"
 #include "compiler/analysis/stride.h"
+#include "compiler/build/observer.h"
 #include "compiler/build/rewrite.h"
 
 enum {
@@ -127,6 +128,7 @@ static void copy_expression(bk_rewriter *rewriter, bk_value root) {
 static void fill_array(bk_rewriter *rewriter, const stager *s, int which) {
   bk_builder *builder = rewriter->builder;
   bk_value load = s->loads->loads[which];
+  bk_note(rewriter->source, "packed", bk_buffer_of(&rewriter->source->nodes[load]), 0);
   nest around = nest_around(rewriter->source, load);
   for (int i = around.depth; i--;) {
     bk_value iterations = bk_int(builder, most_iterations(rewriter->source, around.loops[i]));

@@ -3,6 +3,7 @@
 #define BK_COMPILER_CPU_VECTORISE_ACCESSING_H
 
 #include "compiler/build/linear.h"
+#include "compiler/build/observer.h"
 #include "compiler/cpu/frame.h"
 #include "compiler/cpu/vectorise/access.h"
 
@@ -40,6 +41,7 @@ static inline bool is_proven(const bk_accessor *a, uint32_t buffer, bk_value ind
 static inline bk_value fits(const bk_accessor *a, uint32_t buffer, bk_value index, int32_t span) {
   bk_builder *builder = a->builder;
   if (is_proven(a, buffer, index, span)) return bk_bool(builder, true);
+  bk_note(&builder->program, "check", buffer, 0);
   bk_value starts =
       bk_with_int(builder, BK_OP_SUB, bk_leaf(builder, BK_OP_LENGTH, buffer), span - 1);
   return bk_binary(builder, BK_OP_LT_U, index, bk_with_int(builder, BK_OP_MAX, starts, 0));

@@ -4,11 +4,13 @@
 
 static bk_value load_run(const bk_accessor *a, uint32_t buffer, bk_value base, bool is_vector) {
   int checked = is_proven(a, buffer, base, is_vector ? a->lanes : 1) ? 0 : BK_ACCESS_CHECKED;
+  if (checked) bk_note(&a->builder->program, "check", buffer, 0);
   return load(a, buffer, checked | (is_vector ? BK_ACCESS_VECTOR : 0), base);
 }
 
 static bk_value gather(const bk_accessor *a, uint32_t buffer, bk_value index) {
   bk_builder *builder = a->builder;
+  bk_note(&builder->program, "gather", buffer, analyse(a, index).stride);
   bk_value inside = fits(a, buffer, index, 1);
   bk_value loaded = load(a, buffer, 0, bk_select(builder, inside, index, bk_int(builder, 0)));
   return bk_select(builder, inside, loaded, bk_zero(builder, type_of(a, buffer)));
@@ -82,6 +84,7 @@ static bk_value load_from_words(const bk_accessor *a, uint32_t buffer, progressi
 }
 
 static bk_value load_fast(const bk_accessor *a, uint32_t buffer, progression index) {
+  bk_note(&a->builder->program, "load", buffer, index.stride);
   if (fills_word(a, buffer, index.stride)) return load_from_words(a, buffer, index);
   if (index.stride != 0 && index.stride != 1) return load_strided(a, buffer, index);
   return load_run(a, buffer, index.base, index.stride);
@@ -96,6 +99,7 @@ bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, 
   progression guess = {bk_unary(builder, BK_OP_FIRST_LANE, index), likely.step};
   if (!has_fast_load(accessor, buffer, guess)) return gather(accessor, buffer, index);
 
+  bk_note(&builder->program, "guess", buffer, 0);
   bk_value lane = bk_leaf(builder, BK_OP_LANE, accessor->lanes);
   bk_value expected = bk_binary(builder, BK_OP_ADD, guess.base,
                                 bk_with_int(builder, BK_OP_MUL, lane, guess.stride));

@@ -122,6 +122,7 @@ static void store_whole(bk_accessor *a, uint32_t buffer, progression index, cons
     store_interleaved(a, buffer, index.base, fields, size);
     return;
   }
+  bk_note(&a->builder->program, "scatter", buffer, index.stride);
   for (int field = 0; field < size; field++) {
     spread_out values = spread(a, fields[field], VALUES_PART);
     for (int32_t lane = 0; lane < a->lanes; lane++) {
@@ -150,6 +151,7 @@ static void write_fields(bk_accessor *a, bk_op op, uint32_t buffer, bk_value ind
 
 void bk_vector_add(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_value value,
                    bk_value mask) {
+  bk_note(&accessor->builder->program, "atomic", buffer, 0);
   write_fields(accessor, BK_OP_ATOMIC_ADD, buffer, index, &value, 1, mask);
 }
 
@@ -158,6 +160,7 @@ void bk_vector_store(bk_accessor *accessor, uint32_t buffer, bk_value index, con
   bk_builder *builder = accessor->builder;
   progression known = analyse(accessor, index);
   if (known.stride < size || known.stride > INT32_MAX / accessor->lanes) {
+    if (bk_built(builder, index)->varying) bk_note(&builder->program, "scatter", buffer, 0);
     write_fields(accessor, BK_OP_STORE, buffer, index, fields, size, mask);
     return;
   }
