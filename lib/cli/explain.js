@@ -29,7 +29,10 @@ export async function explain(words) {
   const { args, settings } = subject.at(Math.ceil(positiveNumber('size', size)));
   const gpu = new GPU();
   try {
-    const kernel = gpu.createKernel(subject.source, { ...settings, ...(precision && { precision }) });
+    const kernel = gpu.createKernel(subject.source, {
+      ...settings,
+      ...(precision && { precision }),
+    });
     console.log(kernel.explain({ args, target, ir, code }).trimEnd());
   } finally {
     await gpu.destroy();

@@ -70,10 +70,11 @@ static void add_routine(bk_observer *observer, const char *name, int index,
                         const bk_region *region) {
   bk_text *out = &explainer_of(observer)->out;
   const bk_tile *tile = &region->tile;
-  bk_text_format(out, ",[\"routine\",\"%s\",%d],[\"region\",[%lld,%lld,%lld],[%d,%d,%d],%d,%d,", name,
-                 index, (long long)bk_extent(region->box[0]), (long long)bk_extent(region->box[1]),
-                 (long long)bk_extent(region->box[2]), bk_tile_span(tile, 0), bk_tile_span(tile, 1),
-                 bk_tile_span(tile, 2), tile->lanes, tile->lane_axis);
+  bk_text_format(out, ",[\"routine\",\"%s\",%d],[\"region\",[%lld,%lld,%lld],[%d,%d,%d],%d,%d,",
+                 name, index, (long long)bk_extent(region->box[0]),
+                 (long long)bk_extent(region->box[1]), (long long)bk_extent(region->box[2]),
+                 bk_tile_span(tile, 0), bk_tile_span(tile, 1), bk_tile_span(tile, 2), tile->lanes,
+                 tile->lane_axis);
   // Without a point, which a locale could spell otherwise.
   bk_text_format(out, "%.0fe-2]", fmin(100 * region->cycles, 1e30));
 }

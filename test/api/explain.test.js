@@ -59,7 +59,8 @@ t.test('it names the arguments that are gathered and checked', async (t) => {
 });
 
 t.test('it tells of lanes, tiles and packing on each target', async (t) => {
-  const on = (target) => explained(product, { output: [256, 256] }, [floats, floats, 256], { target });
+  const on = (target) =>
+    explained(product, { output: [256, 256] }, [floats, floats, 256], { target });
   t.match(on('avx2'), /holds 8 neighbours along x. Tiles of \d+ x \d.* read of `b` is packed/);
   t.match(on('neon'), 'holds 4 neighbours along x');
   t.match(on('opencl'), /Each computes \d+ cells.*fetches `a` and `b` into local memory/);
@@ -84,7 +85,9 @@ t.test("it tells the tour's kernels apart", async (t) => {
   const pixels = new Uint8ClampedArray(4 * N);
   const smooth = explained(tour.smooth, { output }, [pixels, new Float32Array(25), 60]);
   t.match(smooth, /Math.exp is computed in all lanes.*4 borders.*Computing sets the pace/);
-  const edges = explained(tour.findEdges, { output, precision: 'single' }, [new Float32Array(3 * N)]);
+  const edges = explained(tour.findEdges, { output, precision: 'single' }, [
+    new Float32Array(3 * N),
+  ]);
   t.match(edges, /`colours` 3 elements apart.*Memory sets the pace/);
   t.match(explained(tour.bellCurve, { output: [5, 5] }, [2.5]), 'less work than starting it');
 });

@@ -10,8 +10,14 @@ const explain = (words, env) => breakeven(['explain', ...words], { cwd, env });
 t.test('it explains a file without running it', async (t) => {
   const { stdout, status } = explain(['root.js', '--size', '5000']);
   t.equal(status, 0);
-  t.match(stdout, /^root: 5,000 threads\n {2}Arithmetic {2}Double.*Reads of\s+`a`\s+are\s+gathers/s);
-  t.match(explain(['root.js', '--precision', 'single', '--target', 'glsl', '--code']).stdout, 'main()');
+  t.match(
+    stdout,
+    /^root: 5,000 threads\n {2}Arithmetic {2}Double.*Reads of\s+`a`\s+are\s+gathers/s,
+  );
+  t.match(
+    explain(['root.js', '--precision', 'single', '--target', 'glsl', '--code']).stdout,
+    'main()',
+  );
   t.match(explain(['root.js', '--ir', 'simplify']).stdout, /^# after simplify\n/);
 });
 

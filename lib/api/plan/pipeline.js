@@ -125,7 +125,10 @@ export function createPipeline(gpu, source, settings) {
     /** @param {unknown} [options] */
     explain(options) {
       if (pipeline.plan) return pipeline.plan.explain(options);
-      throw createError('ERR_PIPELINE', "A pipeline's plan depends on its arguments: call it first");
+      throw createError(
+        'ERR_PIPELINE',
+        "A pipeline's plan depends on its arguments: call it first",
+      );
     },
     destroy: () => pipeline.destroy(),
     [dispose]: () => void pipeline.destroy(),

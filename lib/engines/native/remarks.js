@@ -35,7 +35,8 @@ const TOPICS = {
   packed: ['Memory', (names) => `What all tiles read of ${names} is packed first, to stay cached.`],
   shared: [
     'Memory',
-    (names, count) => `A workgroup fetches ${names} into local memory, ${count} iterations at a time.`,
+    (names, count) =>
+      `A workgroup fetches ${names} into local memory, ${count} iterations at a time.`,
   ],
   load: [
     'Memory',
