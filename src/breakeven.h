@@ -232,7 +232,7 @@ bool bk_plan_submit(bk_plan *plan, const bk_plan_call *call, bk_completion done,
 // What the compiler can write for, on any host. NULL past the last.
 const char *bk_target_name(size_t index);
 // The one that this machine's processor runs, or NULL.
-const char *bk_host_target_name(void);
+const char *bk_host_target_name(const bk_system *system);
 
 typedef struct {
   const uint32_t *words;  // as for a kernel
@@ -244,8 +244,9 @@ typedef struct {
   bool wants_code;
 } bk_explain_desc;
 
-// Compiles, and gives the JSON of compiler/explain.h, to be released with bk_free. Runs nothing.
+// Compiles, and gives the JSON of compiler/explain.h. Runs nothing.
 char *bk_explain(const bk_system *system, const bk_explain_desc *desc, bk_error *error);
+void bk_explanation_free(char *text);
 
 // A launch that is left after a plan has been optimised. It lasts only for the visit.
 typedef struct {
@@ -256,10 +257,10 @@ typedef struct {
   size_t fact_count;
   const uint32_t *buffers;  // the script's, for each binding
   size_t buffer_count;
-} bk_plan_launch;
+} bk_fused_launch;
 
 // False when out of memory.
-typedef bool (*bk_launch_visitor)(void *user, const bk_plan_launch *launch);
+typedef bool (*bk_launch_visitor)(void *user, const bk_fused_launch *launch);
 bool bk_plan_each_launch(const bk_plan *plan, bk_launch_visitor visit, void *user, bk_error *error);
 
 // ---- Profiles ----

@@ -86,6 +86,8 @@ struct bk_backend {
   bk_backend_device *(*open)(size_t index, bk_error *error);
   void (*close)(bk_backend_device *device);
 
+  // Optional: what it compiles for, as compiler/targets.h names it, or NULL.
+  const char *(*target_name)(void);
   bk_code *(*compile)(bk_backend_device *device, const bk_compile_request *request,
                       bk_error *error);
   void (*free_code)(bk_backend_device *device, bk_code *code);

@@ -1,7 +1,6 @@
 // What explain() asks of the core. No ordinary call comes here.
 #include <math.h>
 
-#include "backends/cpu/host.h"
 #include "base/alloc.h"
 #include "base/deep_stack.h"
 #include "compiler/explain.h"
@@ -21,11 +20,9 @@ const char *bk_target_name(size_t index) {
   return target->name;
 }
 
-const char *bk_host_target_name(void) {
-  const bk_target *host = bk_host_target(NULL);
-  const bk_named_target *target = bk_targets;
-  while (target->name && (!host || target->cpu != host)) target++;
-  return target->name;
+const char *bk_host_target_name(const bk_system *system) {
+  const bk_backend *host = system->drivers[0].backend;
+  return host->target_name ? host->target_name() : NULL;
 }
 
 static bool read_facts(const bk_ir *ir, const bk_explain_desc *desc, int64_t *row,
@@ -72,18 +69,21 @@ char *bk_explain(const bk_system *system, const bk_explain_desc *desc, bk_error 
   return asked.text;
 }
 
+void bk_explanation_free(char *text) { bk_free(text); }
+
 bool bk_plan_each_launch(const bk_plan *plan, bk_launch_visitor visit, void *user,
                          bk_error *error) {
-  for (const bk_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+  for (uint32_t at = 0; at < plan->script.step_count; at++) {
+    const bk_step *step = &plan->script.steps[at];
     if (step->kind != BK_STEP_LAUNCH) continue;
-    const bk_cached_program *program = step->kernel->program;
+    const bk_cached_program *program = plan->launches[at].kernel->program;
     double facts[BK_MAX_FACTS];
     uint32_t buffers[BK_MAX_BUFFERS];
     for (uint32_t i = 0; i < program->fact_count; i++) {
       facts[i] = step->facts[i] == BK_UNKNOWN ? NAN : (double)step->facts[i];
     }
     for (uint32_t i = 0; i < program->binding_count; i++) buffers[i] = step->views[i].buffer;
-    bk_plan_launch launch = {step->kernel->name, .facts = facts, .fact_count = program->fact_count,
+    bk_fused_launch launch = {step->name, .facts = facts, .fact_count = program->fact_count,
                              .buffers = buffers, .buffer_count = program->binding_count};
     uint32_t *words = bk_ir_encode(program->ir, &launch.word_count);
     if (!words) return bk_fail_memory(error);

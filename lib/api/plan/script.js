@@ -48,7 +48,7 @@ import { Handle, Scalar, spanOf } from './handle.js';
 
 /**
  * @typedef {{ name: string, words: Uint32Array, facts: Float64Array, buffers: Uint32Array }}
- *   FusedLaunch As bk_plan_launch.
+ *   FusedLaunch As bk_fused_launch.
  */
 
 /**

@@ -10,6 +10,7 @@
 #include "base/deep_stack.h"
 #include "base/os.h"
 #include "compiler/pipeline.h"
+#include "compiler/targets.h"
 
 typedef struct {
   bk_backend_device base;
@@ -158,12 +159,20 @@ static bk_backend_device *open_device(size_t index, bk_error *error) {
   return NULL;
 }
 
+static const char *target_name(void) {
+  const bk_target *host = bk_host_target(NULL);
+  const bk_named_target *target = bk_targets;
+  while (target->name && (!host || target->cpu != host)) target++;
+  return target->name;
+}
+
 const bk_backend bk_simd_backend = {
     .name = "simd",
     .is_host = true,
     .list = list,
     .open = open_device,
     .close = close_device,
+    .target_name = target_name,
     .compile = compile,
     .free_code = free_code,
     .can_fault = can_fault,

@@ -3,10 +3,6 @@
 
 #include "bindings/node/addon.h"
 
-extern "C" {
-#include "base/alloc.h"
-}
-
 namespace breakeven {
 namespace {
 
@@ -15,7 +11,7 @@ Napi::Value ListTargets(Addon &addon, const Napi::CallbackInfo & /*info*/) {
   for (uint32_t i = 0; bk_target_name(i) != nullptr; i++) names.Set(i, bk_target_name(i));
   Napi::Object result = Napi::Object::New(addon.env);
   result.Set("names", names);
-  if (const char *host = bk_host_target_name()) result.Set("host", host);
+  if (const char *host = bk_host_target_name(addon.system)) result.Set("host", host);
   return result;
 }
 
@@ -32,8 +28,8 @@ Napi::Value Explain(Addon &addon, const Napi::CallbackInfo &info) {
                              ir_after.c_str(),
                              info[4].As<Napi::Boolean>()};
   bk_error error{};
-  const std::unique_ptr<char, void (*)(void *)> text(bk_explain(addon.system, &desc, &error),
-                                                     bk_free);
+  const std::unique_ptr<char, void (*)(char *)> text(bk_explain(addon.system, &desc, &error),
+                                                     bk_explanation_free);
   if (text == nullptr) throw addon.ErrorFrom(error);
   return Napi::String::New(addon.env, text.get());
 }
@@ -46,7 +42,7 @@ Napi::Value CopyOf(Napi::Env env, const T *items, size_t count) {
 }
 
 // An exception must not unwind through the core.
-bool AddLaunch(void *user, const bk_plan_launch *launch) noexcept try {
+bool AddLaunch(void *user, const bk_fused_launch *launch) noexcept try {
   Napi::Array &launches = *static_cast<Napi::Array *>(user);
   const Napi::Env env = launches.Env();
   Napi::Object added = Napi::Object::New(env);
