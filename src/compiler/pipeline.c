@@ -42,7 +42,7 @@ static uint32_t append_code(bk_arena *arena, bk_bytes *code, bk_bytes bytes) {
 }
 
 static void compile_routine(cpu_job *job, int region, const bk_routine *routine) {
-  const bk_target *target = job->target;
+  const bk_target *target = bk_with_lanes(job->target, routine->tile.lanes);
   bk_generated *out = job->out;
   bk_arena *arena = routine->program->arena;
   bk_observer *observer = routine->program->observer;
@@ -50,7 +50,7 @@ static void compile_routine(cpu_job *job, int region, const bk_routine *routine)
     observer->begin_routine(observer, routine->name, region, &out->regions[region]);
   bk_arena_mark mark = bk_arena_here(arena);
 
-  bk_vectorised vectorised = bk_vectorise(after("tile", routine->program), &routine->tile);
+  bk_vectorised vectorised = bk_vectorise(after("tile", routine->program), &routine->tile, target);
   after("vectorise", vectorised.program);
   vectorised.program = after("expand", bk_expanded(vectorised.program, target));
   bk_lowered lowered = bk_lower(vectorised, target, &out->layout);

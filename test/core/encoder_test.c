@@ -1,4 +1,4 @@
-// The encoders against objdump. Both run on any host; one whose disassembler is missing is skipped.
+// The encoders against objdump. All run on any host; one whose disassembler is missing is skipped.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +14,8 @@ typedef struct {
   const char *disassembler;
 } architecture;
 
-static const architecture avx2 = {&bk_avx2_target,
-                                  "x86_64-linux-gnu-objdump -m i386:x86-64 -M intel"};
+#define X64_DISASSEMBLER "x86_64-linux-gnu-objdump -m i386:x86-64 -M intel"
+static const architecture avx2 = {&bk_avx2_target, X64_DISASSEMBLER};
 static const architecture neon = {&bk_neon_target, "aarch64-linux-gnu-objdump -m aarch64"};
 
 static FILE *run(const char *program, const char *arguments) {
@@ -37,7 +37,8 @@ static void append_instruction(char *text, const char *line) {
   for (const char *c = line; *c && *c != '\n' && length < TEXT_SIZE - 4; c++) {
     if (!strncmp(c, "//", 2) || !strncmp(c, " # ", 3)) break;
     const char *pointer = strstr(c, " PTR ");
-    if (pointer && strspn(c, "BDEMOQRTWXY") == (size_t)(pointer - c)) c = pointer + strlen(" PTR ");
+    if (pointer && strspn(c, "BDEMOQRTWXYZ") == (size_t)(pointer - c))
+      c = pointer + strlen(" PTR ");
     bool is_space = *c == ' ' || *c == '\t';
     if (!is_space || (text[length - 1] != ' ' && text[length - 1] != ','))
       text[length++] = is_space ? ' ' : *c;
@@ -48,7 +49,20 @@ static void append_instruction(char *text, const char *line) {
 // Each example is followed by this, which shows where it ends.
 static const bk_machine_instr separator = {.op = BK_S_MOVE, .sources = {{BK_IMMEDIATE, 0x7777}}};
 
+static size_t example_count(const architecture *arch) {
+  return bk_has_masks(arch->target) ? test_avx512_encoding_count : test_encoding_count;
+}
+
+static bk_machine_instr example_instr(const architecture *arch, size_t example) {
+  return bk_has_masks(arch->target) ? test_avx512_encodings[example].instr
+                                    : test_encodings[example].instr;
+}
+
 static const char *expected_text(const architecture *arch, size_t example) {
+  if (bk_has_masks(arch->target)) {
+    const test_avx512_encoding *both = &test_avx512_encodings[example];
+    return arch->target->lanes == 16 ? both->sixteen_lanes : both->eight_lanes;
+  }
   return arch == &avx2 ? test_encodings[example].avx2 : test_encodings[example].neon;
 }
 
@@ -69,20 +83,20 @@ static void compare(const architecture *arch, FILE *listing) {
     separators++;
     text[0] = '\0';
   }
-  CHECK_EQUAL(separators, test_encoding_count + 1);
+  CHECK_EQUAL(separators, example_count(arch) + 1);
 }
 
 static void encode_and_compare(bk_arena *arena, void *context) {
   const architecture *arch = context;
-  bk_machine_instr *instrs = BK_NEW(arena, bk_machine_instr, 2 * test_encoding_count + 1);
+  bk_machine_instr *instrs = BK_NEW(arena, bk_machine_instr, 2 * example_count(arch) + 1);
   uint32_t count = 0;
   instrs[count++] = separator;
-  for (size_t i = 0; i < test_encoding_count; i++) {
-    if (expected_text(arch, i)) instrs[count++] = test_encodings[i].instr;
+  for (size_t i = 0; i < example_count(arch); i++) {
+    if (expected_text(arch, i)) instrs[count++] = example_instr(arch, i);
     instrs[count++] = separator;
   }
   bk_bytes bytes =
-      arch->target->encode(arena, &(bk_machine_code){.instrs = instrs, .count = count});
+      arch->target->encode(arena, &(bk_machine_code){arch->target, instrs, .count = count});
   char arguments[] = "-D -b binary --no-show-raw-insn /tmp/breakeven-XXXXXX";
   char *path = strchr(arguments, '/');
   int file = mkstemp(path);
@@ -99,6 +113,12 @@ static void avx2_instructions_disassemble_as_meant(void) {
   CHECK(bk_arena_run(encode_and_compare, (void *)&avx2, NULL));
 }
 
+static void avx512_instructions_disassemble_as_meant(void) {
+  for (const bk_target *target = &bk_avx512_target; target; target = target->narrower) {
+    CHECK(bk_arena_run(encode_and_compare, &(architecture){target, X64_DISASSEMBLER}, NULL));
+  }
+}
+
 static void neon_instructions_disassemble_as_meant(void) {
   CHECK(bk_arena_run(encode_and_compare, (void *)&neon, NULL));
 }
@@ -107,6 +127,8 @@ static void every_operation_has_an_example(void) {
   for (bk_machine_op op = 0; op <= BK_M_COMPARE; op++) {
     bool found = op >= BK_L_IF && op <= BK_L_END_LOOP;
     for (size_t i = 0; i < test_encoding_count; i++) found |= test_encodings[i].instr.op == op;
+    for (size_t i = 0; i < test_avx512_encoding_count; i++)
+      found |= test_avx512_encodings[i].instr.op == op;
     if (!CHECK(found)) printf("  operation %d\n", op);
   }
 }
@@ -114,6 +136,7 @@ static void every_operation_has_an_example(void) {
 int main(void) {
   bool required = test_setting("BREAKEVEN_REQUIRE_BACKENDS", 0);
   if (required || is_installed(&avx2)) RUN(avx2_instructions_disassemble_as_meant);
+  if (required || is_installed(&avx2)) RUN(avx512_instructions_disassemble_as_meant);
   if (required || is_installed(&neon)) RUN(neon_instructions_disassemble_as_meant);
   RUN(every_operation_has_an_example);
   return test_summary();

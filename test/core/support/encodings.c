@@ -5,8 +5,8 @@
 #define IMM(value) {BK_IMMEDIATE, value}
 #define FRAME(offset) {BK_IN_FRAME, offset}
 #define NONE {BK_NOWHERE, 0}
-// The spare register is always 15.
-#define OP(op, type, detail, result, imm, ...) {BK_##op, type, detail, result, 15, imm, {__VA_ARGS__}}
+#define SPARE 15
+#define OP(op, type, detail, result, imm, ...) {BK_##op, type, detail, result, SPARE, imm, {__VA_ARGS__}}
 #define SCALAR(op, result, ...) OP(op, 0, 0, result, 0, __VA_ARGS__)
 #define VECTOR(op, type) OP(op, BK_##type, 0, 1, 0, R(2), R(11))
 #define UNARY(op, type, detail) OP(op, BK_##type, detail, 9, 0, R(2))
@@ -108,13 +108,14 @@ const test_encoding test_encodings[] = {
   {ACCESS(V_LOAD, F16, 0, R(0)), "vcvtph2ps ymm1,[rcx]", "ldr d1,[x1]; fcvtl v1.4s,v1.4h"},
   {ACCESS(V_LOAD, U16, 2, R(0)), "vpmovzxwd ymm1,[rcx+0x2]", "ldur d1,[x1,#2]; uxtl v1.4s,v1.4h"},
   {ACCESS(V_LOAD, I8, 0, R(0)), "vpmovsxbd ymm1,[rcx]", "ldr s1,[x1]; sxtl v1.8h,v1.8b; sxtl v1.4s,v1.4h"},
+  {ACCESS(V_LOAD_WIDE, F32, 16, R(0)), "vcvtps2pd ymm1,[rcx+0x10]", NULL},
   {ACCESS(V_LOAD_SPLAT, F32, -8, R(0)), "vbroadcastss ymm1,[rcx-0x8]", "sub x16,x1,#0x8; ld1r {v1.4s},[x16]"},
   {ACCESS(V_LOAD_SPLAT, F64, 0, NONE), "vbroadcastsd ymm1,[rdi]", "ld1r {v1.2d},[x0]"},
   {ACCESS(V_LOAD_SPLAT, F16, 0, R(0)), "vpbroadcastw xmm1,[rcx]; vcvtph2ps ymm1,xmm1", "ld1r {v1.8h},[x1]; fcvtl v1.4s,v1.4h"},
   {ACCESS(V_GATHER, F32, 0, R(0), R(4)), "vpxor xmm1,xmm1,xmm1; vpcmpeqd ymm15,ymm15,ymm15; vgatherdps ymm1,[rcx+ymm4*4],ymm15", NULL},
   {ACCESS(V_GATHER, F64, 0, R(0), R(12)), "vpxor xmm1,xmm1,xmm1; vpcmpeqd ymm15,ymm15,ymm15; vgatherqpd ymm1,[rcx+ymm12*8],ymm15",
    "mov w17,v12.s[0]; add x17,x1,x17,lsl #3; ld1 {v30.d}[0],[x17]; mov w17,v12.s[2]; add x17,x1,x17,lsl #3; ld1 {v30.d}[1],[x17]; mov v1.16b,v30.16b"},
-  {ACCESS(V_STORE, F64, 0, R(0), NONE, R(10)), "vmovups [rcx],ymm10", "str q10,[x1]"},
+  {ACCESS(V_STORE, F64, 0, R(0), NONE, R(10)), "vmovupd [rcx],ymm10", "str q10,[x1]"},
   {ACCESS(V_STORE, F16, 0, R(0), NONE, R(10)), "vcvtps2ph [rcx],ymm10,0x0", "fcvtn v30.4h,v10.4s; str d30,[x1]"},
   {ACCESS(V_STORE, U8, 0, R(0), NONE, R(10)),
    "vextracti128 xmm15,ymm10,0x1; vpackusdw xmm15,xmm10,xmm15; vpackuswb xmm15,xmm15,xmm15; vmovq [rcx],xmm15",
@@ -125,6 +126,97 @@ const test_encoding test_encodings[] = {
   {SCALAR(V_MOVE, 12, FRAME(70016)), "vmovups ymm12,[rdi+0x11180]", "mov w17,#0x1180; movk w17,#0x1,lsl #16; ldr q12,[x0,w17,sxtw]"},
   {OP(V_SPILL, 0, 0, 0, 64, R(12)), "vmovups [rdi+0x40],ymm12", "str q12,[x0,#64]"},
 };
+
+// The allocator's mask register n is k(n + 1). Displacements are ones that fit a byte when scaled.
+#undef SPARE
+#define SPARE 6
+#define HIGH(op, type) OP(op, BK_##type, 0, 25, 0, R(18), R(31))
+#define MASKS(op) OP(op, BK_BOOL, 0, 0, 0, R(1), R(6))
+#define FROM_FRAME(op, type, detail) OP(op, BK_##type, detail, 17, 0, FRAME(192))
+
+const test_avx512_encoding test_avx512_encodings[] = {
+  {HIGH(V_ADD, F32), "vaddps zmm25,zmm18,zmm31", "vaddps ymm25,ymm18,ymm31"},
+  {VECTOR(V_SUB, F32), "vsubps zmm1,zmm2,zmm11", "vsubps ymm1,ymm2,ymm11"},
+  {VECTOR(V_MUL, F64), "vmulpd zmm1,zmm2,zmm11", "vmulpd zmm1,zmm2,zmm11"},
+  {HIGH(V_MUL, I32), "vpmulld zmm25,zmm18,zmm31", "vpmulld ymm25,ymm18,ymm31"},
+  {OP(V_ADD, BK_F32, 0, 16, 0, FRAME(4096), R(8)), "vaddps zmm16,zmm8,[rdi+0x1000]", "vaddps ymm16,ymm8,[rdi+0x1000]"},
+  {OP(V_DIV, BK_F64, 0, 7, 0, R(8), FRAME(-8192)), "vdivpd zmm7,zmm8,[rdi-0x2000]", NULL},
+  {OP(V_DIV, BK_F64, 0, 7, 0, R(8), FRAME(8192)), "vdivpd zmm7,zmm8,[rdi+0x2000]", NULL},
+  {HIGH(V_AND_NOT, I32), "vpandnd zmm25,zmm31,zmm18", "vpandnd ymm25,ymm31,ymm18"},
+  {HIGH(V_XOR, F64), "vxorpd zmm25,zmm18,zmm31", "vxorpd zmm25,zmm18,zmm31"},
+  {HIGH(V_SHR, I32), "vpsravd zmm25,zmm18,zmm31", "vpsravd ymm25,ymm18,ymm31"},
+  {OP(V_SHL, BK_I32, 0, 20, 3, R(27)), "vpslld zmm20,zmm27,0x3", "vpslld ymm20,ymm27,0x3"},
+  {OP(V_ROTATE, BK_I32, 0, 2, 13, R(3)), "vprold zmm2,zmm3,0xd", "vprold ymm2,ymm3,0xd"},
+  {VECTOR(V_MUL_HIGH_U, I32),
+   "vpshufd zmm6,zmm2,0xf5; vpshufd zmm1,zmm11,0xf5; vpmuludq zmm6,zmm6,zmm1; vpmuludq zmm1,zmm2,zmm11; vshufps zmm1,zmm1,zmm6,0xdd; vpshufd zmm1,zmm1,0xd8", NULL},
+  {OP(V_LOGIC, BK_I32, 0, 1, 0xca, R(2), R(3), FRAME(64)), "vmovaps zmm1,zmm2; vpternlogd zmm1,zmm3,[rdi+0x40],0xca", "vmovaps zmm1,zmm2; vpternlogd ymm1,ymm3,[rdi+0x40],0xca"},
+  {OP(V_LOGIC, BK_F64, 0, 3, 0xca, R(2), R(3), R(4)), "vpternlogd zmm3,zmm2,zmm4,0xe2", "vpternlogd zmm3,zmm2,zmm4,0xe2"},
+  {OP(V_LOGIC, BK_I32, 0, 4, 0xca, R(2), R(3), R(4)), "vpternlogd zmm4,zmm3,zmm2,0xd8", NULL},
+  {FROM_FRAME(V_SQRT, F64, 0), "vsqrtpd zmm17,[rdi+0xc0]", NULL},
+  {FROM_FRAME(V_ESTIMATE, F32, BK_OP_SQRT), "vrsqrt14ps zmm17,[rdi+0xc0]", "vrsqrt14ps ymm17,[rdi+0xc0]"},
+  {FROM_FRAME(V_ROUND, F32, BK_OP_FLOOR), "vrndscaleps zmm17,[rdi+0xc0],0x9", "vrndscaleps ymm17,[rdi+0xc0],0x9"},
+  {UNARY(V_ROUND, F64, BK_OP_TRUNC), "vrndscalepd zmm9,zmm2,0xb", "vrndscalepd zmm9,zmm2,0xb"},
+  {FROM_FRAME(V_TO_FLOAT, F32, BK_AS_UNSIGNED), "vcvtudq2ps zmm17,[rdi+0xc0]", "vcvtudq2ps ymm17,[rdi+0xc0]"},
+  {FROM_FRAME(V_TO_INT, F32, 0), "vcvttps2dq zmm17,[rdi+0xc0]", "vcvttps2dq ymm17,[rdi+0xc0]"},
+  {OP(V_FMA, BK_F64, BK_NEGATE_PRODUCT, 30, 0, R(16), FRAME(128), R(30)), "vfnmadd231pd zmm30,zmm16,[rdi+0x80]", NULL},
+  {HIGH(V_PERMUTE, F64), "vpermps zmm25,zmm31,zmm18", "vpermps zmm25,zmm31,zmm18"},
+
+  {OP(V_LT, BK_F64, 0, 6, 0, R(18), R(3)), "vcmpltpd k7,zmm18,zmm3", "vcmpltpd k7,zmm18,zmm3"},
+  {OP(V_LE, BK_F32, 0, 0, 0, FRAME(64), R(3)), "vcmpgeps k1,zmm3,[rdi+0x40]", "vcmpgeps k1,ymm3,[rdi+0x40]"},
+  {OP(V_EQ, BK_I32, 0, 1, 0, R(2), R(3)), "vpcmpeqd k2,zmm2,zmm3", "vpcmpeqd k2,ymm2,ymm3"},
+  {OP(V_LT, BK_I32, 0, 1, 0, FRAME(64), R(3)), "vpcmpnled k2,zmm3,[rdi+0x40]", "vpcmpnled k2,ymm3,[rdi+0x40]"},
+  {OP(V_LT_U, BK_I32, 0, 1, 0, R(2), R(19)), "vpcmpltud k2,zmm2,zmm19", "vpcmpltud k2,ymm2,ymm19"},
+  {OP(V_SELECT, BK_F32, 0, 4, 0, R(6), FRAME(64), R(3)), "vblendmps zmm4{k7},zmm3,[rdi+0x40]", "vblendmps ymm4{k7},ymm3,[rdi+0x40]"},
+  {OP(V_SELECT, BK_F64, 0, 4, 0, R(0), R(2), R(3)), "vblendmpd zmm4{k1},zmm3,zmm2", "vblendmpd zmm4{k1},zmm3,zmm2"},
+  {MASKS(V_AND), "kandw k1,k2,k7", "kandb k1,k2,k7"},
+  {MASKS(V_OR), "korw k1,k2,k7", "korb k1,k2,k7"},
+  {MASKS(V_XOR), "kxorw k1,k2,k7", "kxorb k1,k2,k7"},
+  {MASKS(V_AND_NOT), "kandnw k1,k7,k2", "kandnb k1,k7,k2"},
+  {MASKS(V_NARROW), "kunpckbw k1,k7,k2", NULL},
+  {OP(V_NOT, BK_BOOL, 0, 0, 0, R(1)), "knotw k1,k2", "knotb k1,k2"},
+  {OP(V_WIDEN, BK_BOOL, BK_AS_SIGNED, 0, 1, R(1)), "kshiftrw k1,k2,0x8", NULL},
+  {OP(V_SPLAT, BK_BOOL, 0, 0, 0, R(9)), "kmovw k1,r12d", "kmovb k1,r12d"},
+  {OP(V_MOVE, BK_BOOL, 0, 0, 0, FRAME(8)), "kmovw k1,[rdi+0x8]", "kmovb k1,[rdi+0x8]"},
+  {OP(V_SPILL, BK_BOOL, 0, 0, 8, R(2)), "kmovw [rdi+0x8],k3", "kmovb [rdi+0x8],k3"},
+  {UNARY(V_ANY, I32, 0), "kmovw r12d,k3", "kmovb r12d,k3"},
+
+  {OP(V_WIDEN, 0, BK_AS_UNSIGNED, 9, 1, R(20)), "vextracti64x4 ymm9,zmm20,0x1; vcvtudq2pd zmm9,ymm9", NULL},
+  {UNARY(V_WIDEN, VOID, BK_AS_TOP), "vpmovzxdq zmm9,ymm2; vpsllq zmm9,zmm9,0x20", "vpmovzxdq zmm9,ymm2; vpsllq zmm9,zmm9,0x20"},
+  {OP(V_NARROW, 0, BK_AS_INT, 1, 0, R(2), R(3)), "vcvttpd2dq ymm1,zmm2; vcvttpd2dq ymm6,zmm3; vinserti64x4 zmm1,zmm1,ymm6,0x1", NULL},
+  {UNARY(V_NARROW, VOID, BK_AS_FLOAT), NULL, "vcvtpd2ps ymm9,zmm2"},
+  {UNARY(V_NARROW, VOID, BK_AS_TOP), NULL, "vpsrlq zmm9,zmm2,0x20; vpmovqd ymm9,zmm9"},
+  {UNARY(V_SPLAT, I32, 0), "vpbroadcastd zmm9,esi", "vpbroadcastd ymm9,esi"},
+  {OP(V_FIRST_LANE, BK_I32, 0, 9, 0, R(21)), "vmovd r12d,xmm21", NULL},
+
+  {ACCESS(V_LOAD, F32, 64, R(3), R(9)), "vmovups zmm1,[r8+r12*4+0x40]", "vmovups ymm1,[r8+r12*4+0x40]"},
+  {ACCESS(V_LOAD, F32, 4, R(0)), "vmovups zmm1,[rcx+0x4]", NULL},
+  {ACCESS(V_LOAD, F64, 64, R(0), NONE, NONE, R(2)), "vmovupd zmm1{k3}{z},[rcx+0x40]", "vmovupd zmm1{k3}{z},[rcx+0x40]"},
+  {ACCESS(V_LOAD, F16, 32, R(0), NONE, NONE, R(2)), "vcvtph2ps zmm1{k3}{z},[rcx+0x20]", "vcvtph2ps ymm1{k3}{z},[rcx+0x20]"},
+  {ACCESS(V_LOAD, I16, 32, R(0), NONE, NONE, R(2)), "vpmovsxwd zmm1{k3}{z},[rcx+0x20]", "vpmovsxwd ymm1{k3}{z},[rcx+0x20]"},
+  {ACCESS(V_LOAD, U16, 32, R(0)), "vpmovzxwd zmm1,[rcx+0x20]", NULL},
+  {ACCESS(V_LOAD, I8, 16, R(0)), "vpmovsxbd zmm1,[rcx+0x10]", NULL},
+  {ACCESS(V_LOAD, U8, 16, R(0), NONE, NONE, R(2)), "vpmovzxbd zmm1{k3}{z},[rcx+0x10]", "vpmovzxbd ymm1{k3}{z},[rcx+0x10]"},
+  {ACCESS(V_LOAD_WIDE, F32, 32, R(0)), "vcvtps2pd zmm1,[rcx+0x20]", "vcvtps2pd zmm1,[rcx+0x20]"},
+  {ACCESS(V_LOAD_WIDE, I32, 32, R(0)), "vcvtdq2pd zmm1,[rcx+0x20]", NULL},
+  {ACCESS(V_LOAD_SPLAT, F32, -8, R(0)), "vbroadcastss zmm1,[rcx-0x8]", "vbroadcastss ymm1,[rcx-0x8]"},
+  {ACCESS(V_LOAD_SPLAT, F64, 24, NONE), "vbroadcastsd zmm1,[rdi+0x18]", "vbroadcastsd zmm1,[rdi+0x18]"},
+  {OP(V_LOAD_SPLAT, 0, BK_ELEMENT_F16, 16, 6, R(0)), "vpbroadcastw ymm16,[rcx+0x6]; vcvtph2ps zmm16,ymm16", "vpbroadcastw xmm16,[rcx+0x6]; vcvtph2ps ymm16,xmm16"},
+  {ACCESS(V_GATHER, F32, 8, R(0), R(20)), "kxnorw k7,k0,k0; vpxor xmm1,xmm1,xmm1; vgatherdps zmm1{k7},[rcx+zmm20*4+0x8]",
+   "kxnorw k7,k0,k0; vpxor xmm1,xmm1,xmm1; vgatherdps ymm1{k7},[rcx+ymm20*4+0x8]"},
+  {ACCESS(V_GATHER, F64, 8, R(3), R(12), NONE, R(0)), "kmovw k7,k1; vpxor xmm1,xmm1,xmm1; vgatherqpd zmm1{k7},[r8+zmm12*8+0x8]", NULL},
+  {ACCESS(V_SCATTER, I32, -64, NONE, R(4), R(29), R(0)), "kmovw k7,k1; vscatterdps [rdi+zmm4*4-0x40]{k7},zmm29", "kmovw k7,k1; vscatterdps [rdi+ymm4*4-0x40]{k7},ymm29"},
+  {ACCESS(V_SCATTER, F64, 16, R(0), R(31), R(2), R(0)), "kmovw k7,k1; vscatterqpd [rcx+zmm31*8+0x10]{k7},zmm2", NULL},
+  {ACCESS(V_STORE, F32, 64, R(0), NONE, R(10), R(0)), "vmovups [rcx+0x40]{k1},zmm10", "vmovups [rcx+0x40]{k1},ymm10"},
+  {ACCESS(V_STORE, F64, 64, R(0), NONE, R(10), R(0)), "vmovupd [rcx+0x40]{k1},zmm10", NULL},
+  {ACCESS(V_STORE, F16, 32, R(0), NONE, R(20)), "vcvtps2ph [rcx+0x20],zmm20,0x0", "vcvtps2ph [rcx+0x20],ymm20,0x0"},
+  {ACCESS(V_STORE, I16, 32, R(0), NONE, R(10)), "vpmovdw [rcx+0x20],zmm10", "vpmovdw [rcx+0x20],ymm10"},
+  {ACCESS(V_STORE, U8, 16, R(0), NONE, R(10), R(0)), "vpmovdb [rcx+0x10]{k1},zmm10", "vpmovdb [rcx+0x10]{k1},ymm10"},
+  {ACCESS(V_STORE_LANE, F32, 4, R(0), NONE, R(20)), "vmovss [rcx+0x4],xmm20", NULL},
+  {ACCESS(V_STORE_LANE, F64, 8, R(0), NONE, R(20)), "vmovsd [rcx+0x8],xmm20", NULL},
+  {OP(V_SPILL, 0, 0, 0, 64, R(28)), "vmovups [rdi+0x40],zmm28", "vmovups [rdi+0x40],zmm28"},
+};
 // clang-format on
 
 const size_t test_encoding_count = sizeof test_encodings / sizeof *test_encodings;
+const size_t test_avx512_encoding_count =
+    sizeof test_avx512_encodings / sizeof *test_avx512_encodings;
