@@ -1,12 +1,13 @@
 // What `createKernel` returns: a function that runs the kernel, with its settings and methods.
 
 import { dispose } from '../core/platform.js';
+import { explainKernel } from './explain.js';
 import { calls } from './intercept.js';
 import { Kernel } from './kernel.js';
 import { SETTING_NAMES } from './settings.js';
 
 /** @typedef {(...args: unknown[]) => unknown} Run */
-/** @typedef {Run & { kernel: Kernel, into: Run }} Callable */
+/** @typedef {Run & { kernel: Kernel, into: Run, explain(options?: unknown): string }} Callable */
 /** @typedef {(kernel: Kernel, ...args: never[]) => unknown} Method */
 
 /**
@@ -99,6 +100,7 @@ addMembers({
     addFunction(kernel, /** @type {unknown} */ source, /** @type {unknown} */ settings) {
       kernel.configure('functions', [...kernel.settings.functions, { source, settings }]);
     },
+    explain: explainKernel,
   },
 });
 

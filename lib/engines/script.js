@@ -9,6 +9,7 @@
  *   `register` is -1. A seed's register moves on by SEED_STEP each time that it is read.
  * @typedef {object} ScriptLaunch
  * @property {import('../frontend/index.js').CompiledKernel} compiled
+ * @property {import('../api/call/build.js').Build} build for `explain`; no engine reads it
  * @property {string} name
  * @property {boolean} wait
  * @property {number[]} size
@@ -37,7 +38,13 @@
  * @property {(buffer: number) => Binding} state the current data of a state's buffer
  * @property {() => import('./engine.js').Run} lastRun
  * @property {() => Summary} summary
+ * @property {() => FusedLaunch[]} [fused] what it runs, where that is not the script's own
  * @property {() => void} release
+ */
+
+/**
+ * @typedef {{ name: string, words: Uint32Array, facts: Float64Array, buffers: Uint32Array }}
+ *   FusedLaunch As bk_fused_launch.
  */
 
 /**

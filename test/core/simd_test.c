@@ -1,4 +1,7 @@
 // Generated code against the interpreter.
+#include <stdlib.h>
+
+#include "backends/cpu/host.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "support/differential.h"
@@ -114,7 +117,7 @@ static void a_program_that_does_nothing_runs(void) {
   check(test_case_parse("update f32; %x = thread 0", (int32_t[]){1, 1, 1}, (int32_t[]){4}));
 }
 
-int main(void) {
+static void run_all(void) {
   device = test_need(bk_simd_backend.open(0, NULL));
   RUN(random_programs_agree_with_the_interpreter);
   RUN(products_agree_in_every_layout);
@@ -126,5 +129,13 @@ int main(void) {
   RUN(carried_values_may_trade_places);
   RUN(a_program_that_does_nothing_runs);
   bk_simd_backend.close(device);
+}
+
+int main(void) {
+  run_all();
+  if (!getenv("BREAKEVEN_ISA") && bk_host_target(NULL) == &bk_avx512_target) {
+    setenv("BREAKEVEN_ISA", "avx2", 1);
+    run_all();
+  }
   return test_summary();
 }

@@ -69,7 +69,7 @@ export function writeScript(recorder, outputs, target) {
     const [x, y = 1, z = 1] = grid.threads;
     const wait = Boolean(build.signature.checkBounds);
     const explained = step.explain ? explaining(compiled, step.explain) : compiled;
-    return { compiled: explained, name: step.label, wait, size: [x, y, z], views, params };
+    return { compiled: explained, build, name: step.label, wait, size: [x, y, z], views, params };
   };
   script.steps = recorder.root.steps.map(compile);
   return script;

@@ -29,6 +29,13 @@ export class Devices {
     return this.#listings[backend];
   }
 
+  /** Falling back to JavaScript would hide that the instruction set was not the one asked for. */
+  checkInstructionSet() {
+    if (!process.env.BREAKEVEN_ISA) return;
+    const { devices, why } = this.#listing(0);
+    if (devices.length === 0) throw createError('ERR_SETTING', why);
+  }
+
   /** @param {string} [backend] */
   list(backend) {
     return this.#backends.flatMap((name, position) =>

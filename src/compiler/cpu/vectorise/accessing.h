@@ -3,6 +3,7 @@
 #define BK_COMPILER_CPU_VECTORISE_ACCESSING_H
 
 #include "compiler/build/linear.h"
+#include "compiler/build/observer.h"
 #include "compiler/cpu/frame.h"
 #include "compiler/cpu/vectorise/access.h"
 
@@ -40,6 +41,7 @@ static inline bool is_proven(const bk_accessor *a, uint32_t buffer, bk_value ind
 static inline bk_value fits(const bk_accessor *a, uint32_t buffer, bk_value index, int32_t span) {
   bk_builder *builder = a->builder;
   if (is_proven(a, buffer, index, span)) return bk_bool(builder, true);
+  bk_note(&builder->program, "check", buffer, 0);
   bk_value starts =
       bk_with_int(builder, BK_OP_SUB, bk_leaf(builder, BK_OP_LENGTH, buffer), span - 1);
   return bk_binary(builder, BK_OP_LT_U, index, bk_with_int(builder, BK_OP_MAX, starts, 0));
@@ -51,6 +53,21 @@ static inline bk_value load(const bk_accessor *a, uint32_t buffer, int flags, bk
 
 static inline bk_element element_of(const bk_accessor *a, uint32_t buffer) {
   return a->builder->program.decls->buffers[buffer].element;
+}
+
+// Whether the lanes of a value from this buffer are all in one register, where they can be moved.
+static inline bool can_shuffle(const bk_accessor *a, uint32_t buffer) {
+  return bk_parts_of(a->target, type_of(a, buffer)) == 1;
+}
+
+// Whether a gather or scatter can be under a mask.
+static inline bool masks_each_lane(const bk_accessor *a, uint32_t buffer) {
+  return bk_has_masks(a->target) && bk_element_size(element_of(a, buffer)) >= 4;
+}
+
+static inline bool is_true(const bk_accessor *a, bk_value condition) {
+  int32_t known = 0;
+  return bk_is_int(&a->builder->program, condition, &known) && known;
 }
 
 // Whether records of `size` narrow integers, such as pixels, fill exactly one lane each.

@@ -4,6 +4,12 @@ static void put(const bk_accessor *a, bk_op op, uint32_t target, bk_value index,
   bk_emit_exactly(a->builder, op, BK_VOID, target, (bk_value[]){index, value}, 2);
 }
 
+static void put_masked(const bk_accessor *a, uint32_t target, bk_value index, bk_value value,
+                       bk_value mask) {
+  bk_emit_exactly(a->builder, BK_OP_STORE, BK_VOID, target | BK_ACCESS_MASKED,
+                  (bk_value[]){index, value, mask}, 3);
+}
+
 // A vector put in memory, from which single lanes can be read. A uniform value needs no such place.
 typedef struct {
   bk_value value;
@@ -118,10 +124,11 @@ static void store_whole(bk_accessor *a, uint32_t buffer, progression index, cons
     store_in_words(a, buffer, index.base, fields, size);
     return;
   }
-  if (index.stride == size && (size == 1 || type_of(a, buffer) != BK_F64)) {
+  if (index.stride == size && (size == 1 || can_shuffle(a, buffer))) {
     store_interleaved(a, buffer, index.base, fields, size);
     return;
   }
+  bk_note(&a->builder->program, "scatter", buffer, index.stride);
   for (int field = 0; field < size; field++) {
     spread_out values = spread(a, fields[field], VALUES_PART);
     for (int32_t lane = 0; lane < a->lanes; lane++) {
@@ -142,6 +149,9 @@ static void write_fields(bk_accessor *a, bk_op op, uint32_t buffer, bk_value ind
                       !bk_built(builder, wanted)->varying;
     if (is_uniform && (op == BK_OP_STORE || !a->lanes_are_threads)) {
       write_if(a, wanted, op, buffer, place, fields[field]);
+    } else if (op == BK_OP_STORE && masks_each_lane(a, buffer) &&
+               bk_built(builder, place)->varying) {
+      put_masked(a, buffer, place, fields[field], wanted);
     } else {
       write_lane_by_lane(a, op, buffer, place, fields[field], wanted);
     }
@@ -150,6 +160,7 @@ static void write_fields(bk_accessor *a, bk_op op, uint32_t buffer, bk_value ind
 
 void bk_vector_add(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_value value,
                    bk_value mask) {
+  bk_note(&accessor->builder->program, "atomic", buffer, 0);
   write_fields(accessor, BK_OP_ATOMIC_ADD, buffer, index, &value, 1, mask);
 }
 
@@ -158,7 +169,17 @@ void bk_vector_store(bk_accessor *accessor, uint32_t buffer, bk_value index, con
   bk_builder *builder = accessor->builder;
   progression known = analyse(accessor, index);
   if (known.stride < size || known.stride > INT32_MAX / accessor->lanes) {
+    if (bk_built(builder, index)->varying) bk_note(&builder->program, "scatter", buffer, 0);
     write_fields(accessor, BK_OP_STORE, buffer, index, fields, size, mask);
+    return;
+  }
+  if (known.stride == 1 && bk_has_masks(accessor->target)) {
+    bk_value wanted = bk_binary(builder, BK_OP_AND, mask, fits(accessor, buffer, index, 1));
+    if (is_true(accessor, wanted)) {
+      store_whole(accessor, buffer, known, fields, size);
+    } else {
+      put_masked(accessor, buffer | BK_ACCESS_VECTOR, known.base, fields[0], wanted);
+    }
     return;
   }
   if (space_of(accessor, buffer) >= BK_SPACE_LOCAL && known.stride == 1) {
@@ -169,8 +190,7 @@ void bk_vector_store(bk_accessor *accessor, uint32_t buffer, bk_value index, con
   }
   bk_value inside = fits(accessor, buffer, known.base, known.stride * (accessor->lanes - 1) + size);
   bk_value whole = bk_binary(builder, BK_OP_AND, all(builder, mask), inside);
-  int32_t always = 0;
-  if (bk_is_int(&builder->program, whole, &always) && always) {
+  if (is_true(accessor, whole)) {
     store_whole(accessor, buffer, known, fields, size);
     return;
   }
