@@ -169,7 +169,7 @@ t.test('a pipeline says what was fused', async (t) => {
 
 t.test('a plan on js says so', async (t) => {
   const plan = new Plan(gpu, (r) => r.launch(addOne, { output: [2] }, r.input([2])));
-  t.match(plan.explain(), /so little work.*Nothing is fused.*One JavaScript function/s);
+  t.match(plan.explain(), /js is done before.*Nothing is fused.*One JavaScript function/s);
   t.match(plan.explain({ target: 'neon' }), 'On neon');
   plan.destroy();
   t.throws(() => plan.explain(), { code: 'ERR_DESTROYED' });
