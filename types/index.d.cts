@@ -333,18 +333,28 @@ export interface IKernelFeatures {
   maxTextureSize: number;
 }
 
+export interface ExplainOptions {
+  /** Such as 'js', 'avx2', 'neon', 'opencl' or 'glsl'. By default, where the last call ran. */
+  target?: string;
+  /** Gives the IR after the pass of this name, or after every pass, in place of words. */
+  ir?: string | boolean;
+  /** Gives the machine code, the shader or the JavaScript, in place of words. */
+  code?: boolean;
+}
+
 export class Kernel {
   protected constructor();
   static readonly mode: GPUMode | GPUInternalMode;
   static readonly isSupported: boolean;
   static readonly features: IKernelFeatures;
-  static getFeatures(): IKernelFeatures;
 
   readonly source: string;
   readonly built: boolean;
   /** Where the last call ran, and why. Null before the first. */
   readonly lastRun: LastRun | null;
   readonly fallbackReason: string | null;
+  /** What the compiler did with the last call, or would do with `args`. */
+  explain(options?: ExplainOptions & { args?: KernelVariable[] }): string;
   readonly argumentNames: string[];
   readonly texture: Texture;
   readonly mappedTextures?: Texture[];
@@ -407,14 +417,12 @@ export class Kernel {
   setOptimizeFloatMemory(on: boolean): this;
   setUseLegacyEncoder(on: boolean): this;
   setTactic(tactic: Tactic): this;
-  /** @deprecated It has no effect. */
-  setWarnVarUsage(on: boolean): this;
   addFunction<Args extends ThreadKernelVariable[], Constants = {}>(
     source: GPUFunction<Args, Constants>,
     settings?: IFunctionSettings,
   ): this;
   addNativeFunction(name: string, source: string, settings?: IFunctionSettings): this;
-  addSubKernel(subKernel: ISubKernel): this;
+  setSubKernels(subKernels: ISubKernel[]): this;
 
   /** Compiles for these arguments without running. */
   build(...args: KernelVariable[]): void;
@@ -497,6 +505,8 @@ export interface IPipelineRunShortcut {
   readonly executorKind: string;
   readonly fallbackReason: string | null;
   readonly plan: object | null;
+  /** What was fused for the last call, and what the compiler did with each launch. */
+  explain(options?: ExplainOptions): string;
   setConstants(constants: IConstants): this;
   destroy(): Promise<void>;
 }
@@ -643,18 +653,7 @@ export function alias<Source>(name: string, source: Source): Source;
 export const utils: {
   /** The name that a variable has after minifying: `getMinifySafeName(() => x)`. */
   getMinifySafeName<Value>(getter: () => Value): string;
-  isFunction(value: unknown): value is Function;
-  isFunctionString(value: unknown): boolean;
-  isArray(value: unknown): boolean;
-  clone<Value>(value: Value): Value;
-  getFunctionNameFromString(source: string): string;
-  getFunctionBodyFromString(source: string): string;
-  getArgumentNamesFromString(source: string): string[];
-  getVariableType(value: unknown, strictIntegers?: boolean): string;
-  getDimensions(value: KernelVariable, pad?: boolean): Int32Array;
-  flattenTo(list: ArrayLike<unknown>, target: NumberArray): void;
   splitArray<Array extends NumberArray>(array: Array, length: number): Array[];
-  flipPixels(pixels: NumberArray, width: number, height: number): Uint8ClampedArray;
 };
 
 export {};

@@ -16,6 +16,51 @@
  * @property {<T extends NumberArray>(Type: ArrayType<T>, length: number) => T} createResult An
  *   ordinary typed array, at any size the cheapest to be had, for a launch or a read that writes
  *   all of it. Until then it holds anything at all, so it must not reach the user.
+ * @property {(subject: Subject, question: Question) => Section[] | string} [explain] Compiles a
+ *   launch without running it. Gives words, or the listing that was asked for.
+ */
+
+/**
+ * A launch to explain.
+ * @typedef {object} Subject
+ * @property {Uint32Array} words the encoded IR
+ * @property {Float64Array} facts three sizes, each buffer's length and each parameter, or NaN
+ * @property {{ name: string, bytes: number }[]} buffers
+ * @property {string[]} math the inexact `Math` functions in its source
+ * @property {boolean} isDouble
+ * @property {boolean} checksBounds
+ */
+
+/**
+ * @typedef {{ target?: string, ir?: string, code: boolean }} Question A backend's name stands for
+ *   its target, and no name for the CPU's. `ir` is a pass's name, or 'all'.
+ * @typedef {[heading: string, sentences: string[]]} Section
+ */
+
+/**
+ * What lib/placement assumes of an engine that it has not loaded. Times are in ms.
+ * @typedef {object} Costs
+ * @property {string} where ends "it takes 1 ms ..."
+ * @property {string} answer ends "js is done before ..."
+ * @property {number} surelyJs fewer operations than this are never timed
+ * @property {number} surelyEngine nor are so many or more
+ * @property {number} jsMs for an operation
+ * @property {number} coldJsMs likewise, before V8 has optimised it
+ * @property {number} engineMs likewise
+ * @property {(bindings: (Binding | null)[], cells: number) => number} launchMs transfers included
+ * @property {(bindings: (Binding | null)[]) => number} fetchMs to bring resident data to js
+ * @property {() => number} startMs to load the engine and compile a kernel
+ * @property {number} restartMs the least of that, for a kernel made again from one source
+ * @property {number} surpriseMs an open-ended call that takes js longer may be worth moving
+ * @property {number} tickMs of the clock, or 0 if it is fine
+ * @property {number} firstTrial after how many calls
+ * @property {boolean} takesOpenEnded whether loops that data ends are safer there than on js
+ * @property {boolean} mayRecover whether it may later run what it has refused
+ * @property {{ run: number, launch: number, unknownNumber: number }} plan The operations that js
+ *   does in the time by which the engine is slower to make a run, and each launch in it; and what
+ *   stands for a count or an argument that comes with each run.
+ * @property {() => void} [finish] waits for queued work, where a launch does not
+ * @property {() => Promise<unknown> | undefined} [idle] likewise, without blocking
  */
 
 /**
@@ -52,7 +97,7 @@
  * @property {Device | null} device the pinned one
  * @property {(words: Uint32Array, options: KernelOptions) => EngineKernel} createKernel Takes the
  *   encoded IR. Programs and their code are cached in the process.
- * @property {(script: import('../api/plan/script.js').Script) => import('../api/plan/script.js').Player}
+ * @property {(script: import('./script.js').Script) => import('./script.js').Player}
  *   [createPlan] Without it, a plan's launches are replayed one by one.
  * @property {(byteLength: number) => Resident} createBuffer Reads as zeros, and takes no memory
  *   until it is written.

@@ -25,7 +25,7 @@ class Pipeline {
   #memory = [];
 
   /**
-   * @param {import('../gpu.js').GPU} gpu
+   * @param {import('../gpu.js').BaseGPU} gpu
    * @param {Function} source
    * @param {unknown} constants
    */
@@ -98,7 +98,7 @@ class Pipeline {
 function ignore() {}
 
 /**
- * @param {import('../gpu.js').GPU} gpu
+ * @param {import('../gpu.js').BaseGPU} gpu
  * @param {unknown} source
  * @param {Record<string, unknown>} settings
  */
@@ -121,6 +121,14 @@ export function createPipeline(gpu, source, settings) {
     setConstants(constants) {
       pipeline.setConstants(constants);
       return callable;
+    },
+    /** @param {unknown} [options] */
+    explain(options) {
+      if (pipeline.plan) return pipeline.plan.explain(options);
+      throw createError(
+        'ERR_PIPELINE',
+        "A pipeline's plan depends on its arguments: call it first",
+      );
     },
     destroy: () => pipeline.destroy(),
     [dispose]: () => void pipeline.destroy(),

@@ -3,18 +3,20 @@
 import { counted, describe } from '../../core/describe.js';
 import { allocate } from '../../core/elements.js';
 import { createError } from '../../core/errors.js';
-import { dispose } from '../../core/platform.js';
+import { dispose, platform } from '../../core/platform.js';
 import { checkRows, present } from '../../core/shape.js';
 import { Vocabulary } from '../../core/spelling.js';
 import { Shelf } from '../../core/storage.js';
 import { EnginePlayer } from '../../engines/replay/engine-player.js';
 import { JsPlayer } from '../../engines/replay/js-player.js';
+import { refusalReason } from '../../placement/gate.js';
+import { whyPlanStaysOnJs } from '../../placement/plans.js';
+import { explainPlan } from '../explain.js';
 import { intercept } from '../intercept.js';
 import { checkChoice, checkSettingsObject } from '../settings.js';
 import { Texture, resultArray } from '../texture.js';
 import { Scalar } from './handle.js';
 import { readInputs } from './inputs.js';
-import { isTiny, mayFallBack } from './placement.js';
 import { Recorder } from './recorder.js';
 import { routineOfKernel } from './routine.js';
 import { writeScript } from './script.js';
@@ -24,7 +26,7 @@ import { mapTree } from './tree.js';
 /** @typedef {import('../../engines/engine.js').Binding} Binding */
 /** @typedef {import('../../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('./handle.js').Handle} Handle */
-/** @typedef {import('./script.js').Player} Player */
+/** @typedef {import('../../engines/script.js').Player} Player */
 
 /**
  * What a run gives for each handle that the recording returned: a flat typed array, rows as a
@@ -43,13 +45,13 @@ export class Plan {
   #outputs = [];
   #returned;
   #style;
-  /** @type {{ player: Player, script: import('./script.js').Script, onJs: boolean } | null} */
+  /** @type {{ player: Player, script: import('../../engines/script.js').Script, onJs: boolean } | null} */
   #current = null;
   #hasRun = false;
   #inFlight = 0;
 
   /**
-   * @param {import('../gpu.js').GPU} gpu
+   * @param {import('../gpu.js').BaseGPU} gpu
    * @param {(recorder: Recorder) => unknown} record Runs once. The GPU's own kernels may be called
    *   on handles in it. It returns nothing, a handle, or an array or object of handles.
    * @param {{ results?: ResultStyle }} [options]
@@ -139,6 +141,19 @@ export class Plan {
   }
 
   /**
+   * What was fused, and what the compiler did with each launch.
+   * @param {unknown} [options]
+   */
+  explain(options) {
+    const { player } = this.#alive();
+    /** @param {'js' | 'native'} target */
+    const scriptFor = (target) => writeScript(this.#recorder, this.#outputs, target);
+    // js knows why it has the plan before it has run.
+    const run = player instanceof JsPlayer ? player.lastRun() : this.lastRun;
+    return explainPlan({ session: this.gpu.session, player, scriptFor, run }, options);
+  }
+
+  /**
    * A flat copy of a state, or of a view of one.
    * @param {Handle} state
    */
@@ -194,9 +209,8 @@ export class Plan {
     if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
     try {
       const script = writeScript(this.#recorder, this.#outputs, 'native');
-      if (session.placement === 'automatic' && isTiny(script)) {
-        return this.#useJs('With so little work, js is done before a native run would be.');
-      }
+      const whyJs = session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs);
+      if (whyJs) return this.#useJs(whyJs);
       const context = session.context();
       if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
       const player = context.createPlan?.(script) ?? new EnginePlayer(script, context);
@@ -214,10 +228,10 @@ export class Plan {
 
   /** @param {unknown} error thrown again, unless js may take over */
   #fallBack(error) {
-    if (!mayFallBack(this.gpu, error)) throw error;
+    if (!this.gpu.session.mayFallBack(error)) throw error;
     this.#current?.player.release();
     this.fallbackReason = error.message;
-    this.#useJs(`It ran on js, as nothing faster can run it. ${error.message}`);
+    this.#useJs(refusalReason(error));
   }
 
   /**

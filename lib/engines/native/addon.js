@@ -45,6 +45,10 @@ import { collect } from './collect.js';
  * @property {(...run: PlanRun) => Promise<void>} runPlanAsync
  * @property {(plan: number) => { launches: number, temporaryBytes: number }} summarisePlan
  * @property {(kernelOrPlan: number) => Report} lastReport
+ * @property {() => { names: string[], host?: string }} listTargets
+ * @property {(words: Uint32Array, facts: Float64Array, target: string, irAfter: string,
+ *   wantsCode: boolean) => string} explain As bk_explain.
+ * @property {(plan: number) => import('../script.js').FusedLaunch[]} listPlanLaunches
  * @property {() => void} prepareExit
  */
 
