@@ -66,12 +66,12 @@ static void add_remark(bk_observer *observer, bk_remark remark) {
                  remark.buffer == BK_NONE ? -1 : (int)remark.buffer, (long long)remark.number);
 }
 
-static void add_routine(bk_observer *observer, const char *name, int index,
+static void add_routine(bk_observer *observer, const char *name, int phase, int index,
                         const bk_region *region) {
   bk_text *out = &explainer_of(observer)->out;
   const bk_tile *tile = &region->tile;
-  bk_text_format(out, ",[\"routine\",\"%s\",%d],[\"region\",[%lld,%lld,%lld],[%d,%d,%d],%d,%d,",
-                 name, index, (long long)bk_extent(region->box[0]),
+  bk_text_format(out, ",[\"routine\",\"%s\",%d,%d],[\"region\",[%lld,%lld,%lld],[%d,%d,%d],%d,%d,",
+                 name, index, phase, (long long)bk_extent(region->box[0]),
                  (long long)bk_extent(region->box[1]), (long long)bk_extent(region->box[2]),
                  bk_tile_span(tile, 0), bk_tile_span(tile, 1), bk_tile_span(tile, 2), tile->lanes,
                  tile->lane_axis);

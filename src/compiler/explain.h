@@ -4,7 +4,7 @@
 //   "target"     its name, and whether it is a CPU
 //   "pass"       its name; how many loops, f32 and f64 operations it left; the IR or null
 //   "remark"     the topic, the buffer or -1, and the number
-//   "routine"    its name and its region's number. What follows is about this routine
+//   "routine"    its name, its region's number and its phase's. What follows is about this routine
 //   "region"     of that routine: threads and tile along each axis, lanes, lane axis, cycles a tile
 //   "workgroup"  its threads along each axis, and the launch's threads that it stands for
 //   "code"       a routine's bytes in hexadecimal, or the shader

@@ -42,13 +42,13 @@ static uint32_t append_code(bk_arena *arena, bk_bytes *code, bk_bytes bytes) {
   return start;
 }
 
-static void compile_routine(cpu_job *job, int region, const bk_routine *routine) {
+static void compile_routine(cpu_job *job, int phase, int region, const bk_routine *routine) {
   const bk_target *target = bk_with_lanes(job->target, routine->tile.lanes);
   bk_generated *out = job->out;
   bk_arena *arena = routine->program->arena;
   bk_observer *observer = routine->program->observer;
   if (observer && observer->begin_routine)
-    observer->begin_routine(observer, routine->name, region, &out->regions[region]);
+    observer->begin_routine(observer, routine->name, phase, region, &out->phases[phase].regions[region]);
   bk_arena_mark mark = bk_arena_here(arena);
 
   bk_vectorised vectorised = bk_vectorise(after("tile", routine->program), &routine->tile, target);
@@ -70,29 +70,44 @@ static void compile_routine(cpu_job *job, int region, const bk_routine *routine)
   bk_arena_rewind(arena, mark);
 }
 
+static void compile_phase(cpu_job *job, int index, const bk_partition *partition) {
+  bk_arena *arena = partition->interior.program->arena;
+  bk_phase *phase = &job->out->phases[index];
+  phase->is_open_ended = partition->is_open_ended;
+  phase->region_count = partition->region_count;
+  for (int region = 0; region < partition->region_count; region++) {
+    bk_arena_mark mark = bk_arena_here(arena);
+    bk_routines routines = bk_tile_region(partition, region, &phase->regions[region]);
+    for (int i = 0; i < routines.count; i++)
+      compile_routine(job, index, region, &routines.items[i]);
+    bk_arena_rewind(arena, mark);
+  }
+}
+
+static bk_phases optimise(const bk_program *program, const bk_target *target) {
+  program = after("tidy", bk_tidied(program));
+  program = after("unflatten", bk_unflattened(program));
+  if (program->decls->approximate && target->has_estimates)
+    program = after("roots", bk_with_inverse_roots(program));
+  return bk_split_into_phases(program);
+}
+
 bk_bytes bk_compile_for_cpu(bk_arena *arena, const bk_source *source, const bk_target *target,
                             bk_generated *generated) {
-  *generated = (bk_generated){.layout = bk_lay_out_frame(source->ir, target->lanes)};
+  const bk_program *whole = import(arena, source);
+  bk_phases phases = source->plain ? (bk_phases){1, .programs = {whole}} : optimise(whole, target);
+  *generated = (bk_generated){.layout = bk_lay_out_frame(phases.programs[0]->decls, target->lanes),
+                              .phase_count = phases.count,
+                              .scratch_count = phases.scratch_count};
+  memcpy(generated->scratch, phases.scratch, sizeof phases.scratch);
   cpu_job job = {target, generated, {0}};
-  const bk_program *program = import(arena, source);
-  bk_partition partition;
-  if (source->plain) {
-    partition = bk_plain_partition(program, target);
-  } else {
-    program = after("tidy", bk_tidied(program));
-    program = after("unflatten", bk_unflattened(program));
-    if (source->ir->approximate && target->has_estimates)
-      program = after("roots", bk_with_inverse_roots(program));
-    const bk_program *unrolled = after("simplify", bk_simplified(program));
-    partition = bk_partition_launch(program, unrolled, target);
-  }
-  generated->is_open_ended = partition.is_open_ended;
-  generated->region_count = partition.region_count;
-  for (int region = 0; region < partition.region_count; region++) {
-    bk_arena_mark mark = bk_arena_here(arena);
-    bk_routines routines = bk_tile_region(&partition, region, &generated->regions[region]);
-    for (int i = 0; i < routines.count; i++) compile_routine(&job, region, &routines.items[i]);
-    bk_arena_rewind(arena, mark);
+  for (int i = 0; i < phases.count; i++) {
+    const bk_program *program = bk_with_private_sums(phases.programs[i], &generated->sums);
+    bk_partition partition =
+        source->plain
+            ? bk_plain_partition(program, target)
+            : bk_partition_launch(program, after("simplify", bk_simplified(program)), target);
+    compile_phase(&job, i, &partition);
   }
   return job.code;
 }

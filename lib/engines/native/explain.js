@@ -16,6 +16,7 @@ import { sectionsOf } from './remarks.js';
  * @typedef {object} Part
  * @property {string} name
  * @property {number} index of its region
+ * @property {number} phase
  * @property {Pass[]} passes
  * @property {Remark[]} remarks
  * @property {Region} [region]
@@ -58,13 +59,13 @@ export function explain(addon, subject, { target: wanted = 'simd', ir = '', code
  */
 function read([[, target, isCpu], ...events]) {
   /** @type {Part} */
-  let part = { name: '', index: 0, passes: [], remarks: [] };
+  let part = { name: '', index: 0, phase: 0, passes: [], remarks: [] };
   /** @type {Report} */
   const report = { target, isCpu, parts: [part] };
   for (const [kind, ...fields] of events) {
     if (kind === 'routine') {
-      const [name, index] = fields;
-      report.parts.push((part = { name, index, passes: [], remarks: [] }));
+      const [name, index, phase] = fields;
+      report.parts.push((part = { name, index, phase, passes: [], remarks: [] }));
     } else if (kind === 'pass') {
       const [name, loops, f32, f64, ir] = fields;
       part.passes.push({ name, loops, f32, f64, ir });
@@ -83,7 +84,8 @@ function read([[, target, isCpu], ...events]) {
 }
 
 /** @param {Part} part */
-const labelOf = ({ name, index }) => (name ? `, ${name} routine of region ${index}` : '');
+const labelOf = ({ name, index, phase }) =>
+  name ? `, ${name} routine of region ${index}${phase ? ` in phase ${phase}` : ''}` : '';
 
 /**
  * @param {Report} report

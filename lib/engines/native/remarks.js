@@ -32,6 +32,20 @@ const TOPICS = {
     'Control',
     () => '`reproducible` keeps a sum in order, so its iterations cannot be shared out.',
   ],
+  repeated: [
+    'Control',
+    (_, axes) =>
+      `A loop that gives the same for every ${listed([...'xyz'].filter((_, i) => (axes >> i) & 1))} ` +
+      'runs once for all of those threads, before the rest.',
+  ],
+  chunks: [
+    'Control',
+    (_, count) => `A long loop is cut into ${count} chunks, for all cores to share.`,
+  ],
+  'inverse root': [
+    'Arithmetic',
+    () => "A loop's division by a square root is a product with a refined estimate.",
+  ],
   packed: ['Memory', (names) => `What all tiles read of ${names} is packed first, to stay cached.`],
   shared: [
     'Memory',
@@ -60,6 +74,10 @@ const TOPICS = {
         : "neighbours' indices are not evenly spaced."),
   ],
   scatter: ['Memory', (names) => `Each lane stores to ${names} by itself.`],
+  private: [
+    'Memory',
+    (names) => `Cores add to their own copies of ${names}, which are summed at the end.`,
+  ],
   atomic: [
     'Memory',
     (names) => `Additions to ${names} are atomic, which is slow where threads meet.`,
@@ -90,7 +108,9 @@ export function sectionsOf(report, subject) {
   // Borders and edges are a small share of most launches, and would only blur the picture.
   const inner = routines.filter(({ name, index }) => index === 0 && name !== 'edge');
   const remarks = [whole, ...inner].flatMap((part) => part.remarks);
-  const mains = routines.filter(({ name }) => name === 'main');
+  const everyMain = routines.filter(({ name }) => name === 'main');
+  const [busiest] = everyMain.toSorted((a, b) => cyclesOf(b) - cyclesOf(a));
+  const mains = everyMain.filter(({ phase }) => phase === busiest.phase);
   const last = /** @type {import('./explain.js').Pass} */ (
     mains[0]?.passes[0] ?? whole.passes.at(-1)
   );
@@ -103,7 +123,7 @@ export function sectionsOf(report, subject) {
     ...remarked,
     ['Checks', subject.checksBounds ? ['`checkBounds` tests indices, to report a wrong one.'] : []],
     ['Checks', isChecked ? [] : ['None: every index is proven to be in range.']],
-    ['Speed', report.isCpu ? speed(mains, subject) : []],
+    ['Speed', report.isCpu ? speed(everyMain, subject) : []],
   ];
 }
 
@@ -203,6 +223,12 @@ function unrolling({ passes: [first] }, last) {
   return first.loops > 0 && last.loops === 0 ? ['Every loop is unrolled.'] : [];
 }
 
+/** @param {Part} main */
+function cyclesOf({ region }) {
+  const { threads, tile, cycles } = /** @type {Region} */ (region);
+  return cycles * product(threads.map((count, axis) => Math.ceil(count / tile[axis])));
+}
+
 /**
  * By the model that ranks tilings, which is rough, and guesses at counts that depend on data.
  * @param {Part[]} mains
@@ -211,11 +237,7 @@ function unrolling({ passes: [first] }, last) {
 function speed(mains, { facts, buffers }) {
   const threads = facts[0] * facts[1] * facts[2];
   const bytes = buffers.reduce((sum, buffer) => sum + buffer.bytes, 0);
-  let cycles = 0;
-  for (const { region } of mains) {
-    const { threads, tile, cycles: each } = /** @type {Region} */ (region);
-    cycles += each * product(threads.map((count, axis) => Math.ceil(count / tile[axis])));
-  }
+  const cycles = mains.reduce((sum, main) => sum + cyclesOf(main), 0);
   const figures =
     `A thread takes roughly ${about(cycles / threads)} cycles, and has ` +
     `${formatBytes(bytes / threads)} of the call's data.`;

@@ -45,9 +45,15 @@ static bk_code *compile(bk_backend_device *device, const bk_compile_request *req
   }
   const bk_ir *ir = request->ir;
   c.code->lanes = c.target->lanes;
+  c.code->bound_buffers = bk_ir_bound_buffers(ir);
   for (uint32_t i = 0; c.code->generated.reads_pads && i < ir->buffer_count; i++) {
     if (ir->buffers[i].space != BK_SPACE_INPUT) continue;
     c.code->element_sizes[i] = (uint8_t)bk_element_size(ir->buffers[i].element);
+  }
+  const bk_generated *generated = &c.code->generated;
+  for (int i = 0; generated->reads_pads && i < generated->scratch_count; i++) {
+    const bk_scratch *scratch = &generated->scratch[i];
+    c.code->element_sizes[scratch->buffer] = (uint8_t)bk_element_size(scratch->element);
   }
   for (uint32_t i = 0; i < ir->param_count; i++)
     c.code->is_double[i] = ir->param_types[i] == BK_F64;

@@ -3,7 +3,9 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "backends/cpu/copies.h"
 #include "backends/cpu/pool.h"
+#include "backends/cpu/scratch.h"
 #include "backends/cpu/tasks.h"
 #include "base/alloc.h"
 
@@ -24,9 +26,16 @@ typedef struct {
 typedef struct {
   const bk_simd_code *code;
   const bk_launch *launch;
-  const bk_tasks *tasks;
   uint8_t *memory;  // for each worker: a task_run, arrays and a frame
   size_t stride;
+  int frames;
+  uint8_t *scratch, *copies;
+  int copy_count;  // 0 without private sums
+
+  int phase;
+  const bk_tasks *tasks;
+  int workers;
+  uint32_t units;  // that workers take: tasks, or for each copy a group of them
   atomic_bool faulted;
 } job;
 
@@ -47,24 +56,43 @@ static void fill_pad(uint8_t *pad, const bk_frame_buffer *buffer, size_t lanes, 
   memcpy(pad + 2 * lanes * size, data + tail * size, (length - tail) * size);
 }
 
-static void fill_frame(const bk_simd_code *code, const bk_launch *launch, bk_frame *frame) {
+static void set_buffer(const bk_simd_code *code, bk_frame *frame, uint32_t number,
+                       const uint8_t *data, int64_t length, bool is_readable) {
+  const bk_frame_layout *layout = &code->generated.layout;
+  bk_frame_buffer *buffer = (bk_frame_buffer *)(frame + 1) + number;
+  // A gather's idle lanes read element 0, even of an empty buffer.
+  *buffer = (bk_frame_buffer){length ? data : (const void *)&frame->zero, (uint64_t)length,
+                              (uint64_t)bk_max(length - code->lanes + 1, 0)};
+  if (!is_readable || !code->element_sizes[number]) return;
+  fill_pad((uint8_t *)frame + layout->pads_at + (size_t)number * (size_t)layout->pad_bytes, buffer,
+           (size_t)code->lanes, code->element_sizes[number]);
+}
+
+static void set_buffers(const job *j, bk_frame *frame) {
+  const bk_simd_code *code = j->code;
+  for (uint32_t i = 0; i < code->bound_buffers; i++) {
+    const bk_device_view *view = &j->launch->views[i];
+    const uint8_t *data = view->length ? (const uint8_t *)view->host + view->offset : NULL;
+    set_buffer(code, frame, i, data, view->length, true);
+  }
+  const uint8_t *data = j->scratch;
+  for (int i = 0; i < code->generated.scratch_count; i++) {
+    const bk_scratch *scratch = &code->generated.scratch[i];
+    set_buffer(code, frame, scratch->buffer, data, bk_scratch_length(scratch, j->launch->size),
+               scratch->phase < j->phase);
+    data += bk_scratch_bytes(scratch, j->launch->size);
+  }
+}
+
+static void fill_frame(const job *j, bk_frame *frame) {
+  const bk_simd_code *code = j->code;
+  const bk_launch *launch = j->launch;
   const bk_frame_layout *layout = &code->generated.layout;
   uint8_t *bytes = (uint8_t *)frame;
   frame->fault = (bk_fault){0, 0};
   frame->zero = 0;
   for (int axis = 0; axis < 3; axis++) frame->size[axis] = (uint64_t)launch->size[axis];
-  bk_frame_buffer *buffers = (bk_frame_buffer *)(frame + 1);
-  for (uint32_t i = 0; i < layout->buffers; i++) {
-    const bk_device_view *view = &launch->views[i];
-    // A gather's idle lanes read element 0, even of an empty buffer.
-    buffers[i].data =
-        view->length ? (const uint8_t *)view->host + view->offset : (const void *)&frame->zero;
-    buffers[i].length = (uint64_t)view->length;
-    buffers[i].vector_starts = (uint64_t)bk_max(view->length - code->lanes + 1, 0);
-    if (!code->element_sizes[i]) continue;
-    fill_pad(bytes + layout->pads_at + (size_t)i * (size_t)layout->pad_bytes, &buffers[i],
-             (size_t)code->lanes, code->element_sizes[i]);
-  }
+  set_buffers(j, frame);
   for (uint32_t i = 0; i < layout->params; i++) {
     uint64_t field = (uint32_t)launch->params[i].i32;
     if (code->is_double[i]) memcpy(&field, &launch->params[i].f64, sizeof field);

@@ -74,22 +74,29 @@ static uint32_t divide(bk_piece *piece, double wanted) {
   return (uint32_t)(count * parts);
 }
 
-void bk_plan_tasks(const bk_generated *generated, const int32_t size[3], int most_workers,
-                   bk_tasks *tasks) {
+static double cautious_cycles(const bk_phase *phase, const bk_tasks *tasks) {
+  return (phase->is_open_ended ? 64 : 1) * tasks->cycles;
+}
+
+double bk_find_pieces(const bk_phase *phase, const int32_t size[3], bk_tasks *tasks) {
   tasks->piece_count = 0;
+  tasks->cycles = 0;
+  for (int i = 0; i < phase->region_count; i++) add_region(tasks, &phase->regions[i], size);
+  for (int i = 0; i < tasks->piece_count; i++) tasks->cycles += tasks->pieces[i].cycles;
+  return cautious_cycles(phase, tasks);
+}
+
+void bk_plan_tasks(const bk_phase *phase, int most_workers, bk_tasks *tasks) {
   tasks->count = 0;
-  for (int i = 0; i < generated->region_count; i++) add_region(tasks, &generated->regions[i], size);
-  double cycles = 0;
-  for (int i = 0; i < tasks->piece_count; i++) cycles += tasks->pieces[i].cycles;
-  double caution = generated->is_open_ended ? 64 : 1;
-  double workers = fmax(1, fmin(most_workers, floor(caution * cycles / MIN_WORKER_CYCLES)));
+  double cycles = cautious_cycles(phase, tasks);
+  double workers = fmax(1, fmin(most_workers, floor(cycles / MIN_WORKER_CYCLES)));
   double wanted =
-      fmax(workers, fmin(workers * TASKS_PER_WORKER, caution * cycles / MIN_TASK_CYCLES));
-  wanted = fmax(workers > 1 ? wanted : 1, caution * cycles / MAX_TASK_CYCLES);
+      fmax(workers, fmin(workers * TASKS_PER_WORKER, cycles / MIN_TASK_CYCLES));
+  wanted = fmax(workers > 1 ? wanted : 1, cycles / MAX_TASK_CYCLES);
   for (int i = 0; i < tasks->piece_count; i++) {
     bk_piece *piece = &tasks->pieces[i];
     piece->first_task = tasks->count;
-    tasks->count += divide(piece, fmax(1, wanted * piece->cycles / fmax(cycles, 1)));
+    tasks->count += divide(piece, fmax(1, wanted * piece->cycles / fmax(tasks->cycles, 1)));
   }
   tasks->workers = (int)fmin(workers, tasks->count);
 }

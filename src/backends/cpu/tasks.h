@@ -19,12 +19,16 @@ typedef struct {
   // A region's whole tiles, and what they leave along each axis.
   bk_piece pieces[4 * BK_MAX_REGIONS];
   int piece_count;
+  double cycles;
   int workers;
   uint32_t count;
 } bk_tasks;
 
-void bk_plan_tasks(const bk_generated *generated, const int32_t size[3], int most_workers,
-                   bk_tasks *tasks);
+// Finds the pieces, and gives the most cycles that they are likely to take.
+double bk_find_pieces(const bk_phase *phase, const int32_t size[3], bk_tasks *tasks);
+
+// Then cuts them into tasks.
+void bk_plan_tasks(const bk_phase *phase, int most_workers, bk_tasks *tasks);
 
 void bk_run_task(const bk_tasks *tasks, uint32_t task, const uint8_t *code, bk_frame *frame);
 

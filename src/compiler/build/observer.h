@@ -20,7 +20,7 @@ struct bk_observer {
   void (*after_pass)(bk_observer *observer, const char *pass, const bk_program *program);
   void (*remark)(bk_observer *observer, bk_remark remark);
   // All that follows, until the next call, is about this routine of the CPU's code.
-  void (*begin_routine)(bk_observer *observer, const char *name, int index,
+  void (*begin_routine)(bk_observer *observer, const char *name, int phase, int index,
                         const struct bk_region *region);
   void (*machine_code)(bk_observer *observer, const uint8_t *bytes, size_t count);
 };

@@ -1,5 +1,7 @@
 #include "compiler/build/program.h"
 
+#include <math.h>
+
 static const bk_facts no_facts = {{BK_UNKNOWN, BK_UNKNOWN, BK_UNKNOWN}, NULL, NULL};
 
 bk_program *bk_program_import(bk_arena *arena, const bk_ir *ir, const bk_facts *facts) {
@@ -45,6 +47,11 @@ const bk_program *bk_within(const bk_program *program, const bk_interval box[3])
   *narrowed = *program;
   for (int axis = 0; axis < 3; axis++) narrowed->threads[axis] = box[axis];
   return narrowed;
+}
+
+int64_t bk_likely_extent(const bk_program *program, int axis) {
+  static const int64_t guesses[3] = {1 << 10, 48, 4};
+  return bk_is_open(program, axis) ? guesses[axis] : bk_extent(program->threads[axis]);
 }
 
 void bk_program_link(bk_program *program) {
@@ -128,6 +135,20 @@ double bk_likely_iterations(const bk_program *program, bk_value loop) {
   if (iterations.low == iterations.high && !bk_has_exit(program, loop)) return iterations.high;
   return iterations.high <= BELIEVABLE ? (double)(bk_max(iterations.low, 0) + iterations.high) / 2
                                        : GUESS;
+}
+
+double bk_likely_work(const bk_program *program, bk_value from, bk_value to) {
+  double work = 0;
+  for (bk_value at = from; at < to; at++) {
+    const bk_node *node = &program->nodes[at];
+    bk_op_kind kind = bk_ops[node->op].kind;
+    work += kind != BK_KIND_LEAF && kind != BK_KIND_CONTROL;
+    if (node->op != BK_OP_LOOP) continue;
+    work += bk_likely_iterations(program, at) * (1 + bk_likely_work(program, at + 1, node->end));
+    work = fmin(work, 1e30);
+    at = node->end;
+  }
+  return work;
 }
 
 bool bk_has_exit(const bk_program *program, bk_value loop) {

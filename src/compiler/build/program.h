@@ -39,6 +39,7 @@ typedef struct {
   const bk_facts *facts;
   bk_interval threads[3];  // the ids that this program is run for
   bk_observer *observer;   // or NULL
+  const bool *private_sums;  // the buffers that no two threads add to at once; or NULL
 } bk_program;
 
 // The vectoriser's loads and stores keep these flags above the buffer's number. Its accesses are in
@@ -57,6 +58,10 @@ enum { BK_ELSE_IS_RARE = 1 };
 
 static inline uint32_t bk_buffer_of(const bk_node *access) { return (uint16_t)access->imm.i; }
 
+static inline bool bk_is_private_sum(const bk_program *program, uint32_t buffer) {
+  return program->private_sums && program->private_sums[buffer];
+}
+
 // `facts` may be NULL. Both are borrowed for the arena's life.
 bk_program *bk_program_import(bk_arena *arena, const bk_ir *ir, const bk_facts *facts);
 // A copy on the heap: make it the last thing done in the arena.
@@ -64,6 +69,14 @@ bk_ir *bk_program_export(const bk_program *program);
 
 // The same program for only the threads in `box`, which simplifying it again will make use of.
 const bk_program *bk_within(const bk_program *program, const bk_interval box[3]);
+
+// Whether the ids along this axis go as far as the launch's size, which is not known yet.
+static inline bool bk_is_open(const bk_program *program, int axis) {
+  return program->facts->size[axis] == BK_UNKNOWN && program->threads[axis].high == INT32_MAX - 1;
+}
+
+// The ids along the axis, or a guess where it is open.
+int64_t bk_likely_extent(const bk_program *program, int axis);
 
 // Fills in `parent`, `middle` and `end`.
 void bk_program_link(bk_program *program);
@@ -84,6 +97,8 @@ bk_value bk_loop_of(const bk_program *program, bk_value value);
 bool bk_has_exit(const bk_program *program, bk_value loop);
 // The loop's count where that is known, and otherwise a guess.
 double bk_likely_iterations(const bk_program *program, bk_value loop);
+// The instructions that one thread is likely to run from `from` up to `to`, which are in one block.
+double bk_likely_work(const bk_program *program, bk_value from, bk_value to);
 // How many operands name each value.
 uint32_t *bk_use_counts(const bk_program *program);
 

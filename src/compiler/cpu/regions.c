@@ -19,7 +19,7 @@ static bool needs_edge(const bk_program *program, const bk_tile *tile) {
   for (int axis = 0; axis < 3; axis++) {
     int32_t span = bk_tile_span(tile, axis);
     if (span == 1 || (tile->ragged && axis == tile->lane_axis)) continue;
-    if (program->facts->size[axis] == BK_UNKNOWN) return true;
+    if (bk_is_open(program, axis)) return true;
     if (!tile->overlaps && bk_extent(program->threads[axis]) % span) return true;
   }
   return false;
@@ -58,7 +58,7 @@ bk_routines bk_tile_region(const bk_partition *partition, int index, bk_region *
   *region = (bk_region){.tile = tiling.tile, .down = tiling.down, .cycles = tiling.cycles};
   memcpy(region->box, program->threads, sizeof region->box);
   for (int axis = 0; axis < 3; axis++)
-    region->is_open[axis] = program->facts->size[axis] == BK_UNKNOWN;
+    region->is_open[axis] = bk_is_open(program, axis);
   bk_routines routines = {1, {{"main", program, tiling.tile, &region->main}}};
   if (tiling.staged.count) routines = staged_routines(&tiling, region);
   if (needs_edge(program, &tiling.tile)) {
@@ -105,8 +105,8 @@ static bool is_open_ended(const bk_program *program) {
 static bool is_worth_borders(const bk_program *program, double cycles_per_thread) {
   double cycles = cycles_per_thread;
   for (int axis = 0; axis < 3; axis++) {
-    if (program->facts->size[axis] == BK_UNKNOWN) return false;
-    cycles *= (double)program->facts->size[axis];
+    if (bk_is_open(program, axis)) return false;
+    cycles *= (double)bk_extent(program->threads[axis]);
   }
   return cycles >= MIN_CYCLES_FOR_BORDERS;
 }

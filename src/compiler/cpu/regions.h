@@ -4,7 +4,9 @@
 #define BK_COMPILER_CPU_REGIONS_H
 
 #include "compiler/cpu/frame.h"
+#include "compiler/cpu/sums.h"
 #include "compiler/cpu/vectorise/tiling.h"
+#include "compiler/passes/phases.h"
 
 // An interior, and a border on each side.
 enum { BK_MAX_REGIONS = 7 };
@@ -22,13 +24,21 @@ typedef struct bk_region {
   double cycles;     // for each tile
 } bk_region;
 
+// All of one phase ends before the next begins.
+typedef struct {
+  bool is_open_ended;  // has loops that `cycles` only guesses at
+  int region_count;
+  bk_region regions[BK_MAX_REGIONS];
+} bk_phase;
+
 typedef struct {
   bk_frame_layout layout;
   size_t array_bytes, frame_bytes;  // before the frame's pointer, and from it on
   bool reads_pads, can_fault;
-  bool is_open_ended;  // has loops that `cycles` only guesses at
-  int region_count;
-  bk_region regions[BK_MAX_REGIONS];
+  int phase_count, scratch_count;
+  bk_phase phases[BK_MAX_PHASES];
+  bk_scratch scratch[BK_MAX_SCRATCH];
+  bk_private_sums sums;  // of the last phase
 } bk_generated;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "compiler/passes/roots.h"
 
+#include "compiler/build/observer.h"
 #include "compiler/build/rewrite.h"
 
 // Each further factor adds about an ulp of error.
@@ -57,6 +58,7 @@ static bool multiply_instead(bk_rewriter *rewriter, bk_value at) {
   const bk_program *source = rewriter->source;
   int power = divides_by_root(source, rewriter->context, at);
   if (!power) return false;
+  bk_note(source, "inverse root", BK_NONE, 0);
   bk_value radicand = radicand_in(source, bk_operand_of(source, at, 1), 0);
   bk_value inverse = bk_unary(rewriter->builder, BK_OP_INVERSE_SQRT, rewriter->map[radicand]);
   bk_value product = rewriter->map[bk_operand_of(source, at, 0)];

@@ -113,6 +113,7 @@ static size_t place_buffers(bk_lowering *l, uint32_t fault_buffer) {
   const bk_ir *decls = l->program->decls;
   size_t bytes = 0;
   for (uint32_t i = 0; i < l->layout->buffers; i++) {
+    if (decls->buffers[i].space >= BK_SPACE_LOCAL) continue;
     l->bases[i] = bk_frame_field(l, BK_BUFFER_FIELD(i, data));
   }
   for (bk_space space = BK_SPACE_SHARED; space >= BK_SPACE_LOCAL; space--) {

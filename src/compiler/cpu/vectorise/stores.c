@@ -1,6 +1,10 @@
 #include "compiler/cpu/vectorise/accessing.h"
 
 static void put(const bk_accessor *a, bk_op op, uint32_t target, bk_value index, bk_value value) {
+  if (op == BK_OP_ATOMIC_ADD && bk_is_private_sum(&a->builder->program, target)) {
+    op = BK_OP_STORE;
+    value = bk_binary(a->builder, BK_OP_ADD, load(a, target, 0, index), value);
+  }
   bk_emit_exactly(a->builder, op, BK_VOID, target, (bk_value[]){index, value}, 2);
 }
 
@@ -53,14 +57,27 @@ static void write_if(const bk_accessor *a, bk_value condition, bk_op op, uint32_
 static void write_lane_by_lane(bk_accessor *a, bk_op op, uint32_t buffer, bk_value index,
                                bk_value value, bk_value mask) {
   bk_builder *builder = a->builder;
-  bk_value flag = bk_select(builder, mask, bk_int(builder, 1), bk_int(builder, 0));
   spread_out values = spread(a, value, VALUES_PART);
   spread_out indices = spread(a, index, INDICES_PART);
+  // Additions are all that some kernels do, so they are worth the code for a full vector.
+  bool has_shortcut = op == BK_OP_ATOMIC_ADD;
+  if (has_shortcut) {
+    bk_value is_full = all(builder, mask);
+    if (!is_true(a, is_full)) bk_open_if(builder, is_full);
+    for (int i = 0; i < a->lanes; i++) {
+      bk_value lane = bk_int(builder, i);
+      put(a, op, buffer, lane_of(a, indices, lane), lane_of(a, values, lane));
+    }
+    if (is_true(a, is_full)) return;
+    bk_open_else(builder, NULL, 0);
+  }
+  bk_value flag = bk_select(builder, mask, bk_int(builder, 1), bk_int(builder, 0));
   spread_out flags = spread(a, flag, MASK_PART);
   bk_value lane = bk_open_loop(builder, bk_int(builder, a->lanes), NULL, NULL, 0);
   write_if(a, bk_with_int(builder, BK_OP_NE, lane_of(a, flags, lane), 0), op, buffer,
            lane_of(a, indices, lane), lane_of(a, values, lane));
   bk_close_loop(builder, NULL, 0);
+  if (has_shortcut) bk_close_if(builder, NULL, 0);
 }
 
 static void store_in_words(const bk_accessor *a, uint32_t buffer, bk_value base,
@@ -160,7 +177,8 @@ static void write_fields(bk_accessor *a, bk_op op, uint32_t buffer, bk_value ind
 
 void bk_vector_add(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_value value,
                    bk_value mask) {
-  bk_note(&accessor->builder->program, "atomic", buffer, 0);
+  const bk_program *program = &accessor->builder->program;
+  bk_note(program, bk_is_private_sum(program, buffer) ? "private" : "atomic", buffer, 0);
   write_fields(accessor, BK_OP_ATOMIC_ADD, buffer, index, &value, 1, mask);
 }
 

@@ -19,10 +19,6 @@ typedef struct {
   bk_tiling best;
 } search;
 
-static bool is_known(const bk_program *program, int axis) {
-  return program->facts->size[axis] != BK_UNKNOWN;
-}
-
 static int64_t most_copies(const bk_program *program, const bk_tiling_rules *rules) {
   int64_t locals = 1;
   for (uint32_t i = 0; i < program->decls->buffer_count; i++)
@@ -58,7 +54,7 @@ static void consider_tiles(search *s, const bk_program *program, int lane_axis, 
   bk_arena_mark mark = bk_arena_here(program->arena);
   bk_tiling candidate = {
       program, {target->lanes, lane_axis, {1, 1, 1}, false, false}, .down = down};
-  if (lane_axis != BK_NO_AXIS && is_known(program, down) && is_known(program, across) &&
+  if (lane_axis != BK_NO_AXIS && !bk_is_open(program, down) && !bk_is_open(program, across) &&
       s->extents[down] >= MIN_STAGED_ROWS && s->extents[across] >= target->lanes &&
       s->rules->may_repeat) {
     candidate.staged = bk_find_staged_loads(program, across, down);
@@ -88,12 +84,8 @@ static void consider_pairs(search *s, const bk_program *program, bool across_thr
 }
 
 bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rules) {
-  static const int64_t likely_extents[3] = {1 << 10, 48, 4};
   search s = {.rules = rules};
-  for (int axis = 0; axis < 3; axis++) {
-    s.extents[axis] =
-        is_known(program, axis) ? bk_extent(program->threads[axis]) : likely_extents[axis];
-  }
+  for (int axis = 0; axis < 3; axis++) s.extents[axis] = bk_likely_extent(program, axis);
   // With few threads, the independent sums that hide latency must come from within each.
   int ways = (double)s.extents[0] * (double)s.extents[1] * (double)s.extents[2] < 4 ? 4 : 2;
   if (s.extents[0] >= 4 && s.extents[1] >= 2) ways = 1;

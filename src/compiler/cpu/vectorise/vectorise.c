@@ -101,7 +101,7 @@ static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
 static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axis) {
   bk_interval ids = builder->program.threads[axis];
   int32_t span = bk_tile_span(tile, axis);
-  bool is_known = builder->program.facts->size[axis] != BK_UNKNOWN;
+  bool is_known = !bk_is_open(&builder->program, axis);
   bool moves_back = tile->overlaps && span > 1 && (!is_known || bk_extent(ids) % span);
   int64_t last = moves_back ? bk_max((int64_t)ids.high + 1 - span, ids.low)
                             : ids.low + (bk_extent(ids) - !!tile->ragged) / span * span;
