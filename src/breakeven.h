@@ -68,11 +68,16 @@ typedef struct {
   // Called on the env's thread before `bytes` are allocated, to release what has been dropped.
   // `urgent` means that the allocation will fail otherwise.
   void (*reclaim)(void *user, size_t bytes, bool urgent);
+  // Optional. Asked now and then on the env's thread during a launch, which true cancels.
+  bool (*is_abandoned)(void *user);
   void *user;
 } bk_env_desc;
 
 bk_env *bk_env_create(bk_system *system, const bk_env_desc *desc, bk_error *error);
-// Cancels queued work and waits for what is running.
+// Cancels the work that was submitted with `user`, unless it has ended. If it has yet to start, its
+// `done` is called before this returns.
+void bk_env_stop(bk_env *env, const void *user);
+// Cancels all work, and waits for it to end.
 void bk_env_cancel(bk_env *env);
 // Every context, kernel and buffer must have been released.
 void bk_env_destroy(bk_env *env);
@@ -169,7 +174,7 @@ bool bk_kernel_launch(bk_kernel *kernel, const bk_call *call, bk_report *report,
 // Called on another thread. `failure` is NULL on success.
 typedef void (*bk_completion)(void *user, const bk_report *report, const bk_failure *failure);
 
-// Takes a snapshot of what the call reads, and runs it on the context's own thread, in order.
+// Takes a snapshot of what the call reads, and runs it on another thread, after whatever writes that.
 // Memory that it writes must stay valid until `done`, which is called if and only if this succeeds.
 bool bk_kernel_submit(bk_kernel *kernel, const bk_call *call, bk_completion done, void *user,
                       bk_failure *failure);
@@ -202,6 +207,7 @@ typedef struct {
   size_t kernel_count;
   const bk_view *kept;  // buffers for the constants and states in order, which the plan holds
   size_t kept_count;
+  bool compiles_later;  // in its first run, which may be on another thread
 } bk_plan_desc;
 
 typedef struct {

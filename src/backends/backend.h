@@ -6,9 +6,7 @@
 #ifndef BK_BACKENDS_BACKEND_H
 #define BK_BACKENDS_BACKEND_H
 
-#include <stdatomic.h>
-
-#include "base/error.h"
+#include "base/stop.h"
 #include "compiler/ir/ir.h"
 
 typedef enum {
@@ -56,7 +54,7 @@ typedef struct {
   // Where code that `can_fault` writes its bk_fault, as two i32 that the caller has zeroed.
   bk_device_view fault;
   int cpu_threads;               // at most this many; 0 for all that the process may use
-  const atomic_bool *cancelled;  // optional; a host backend looks at it between tasks
+  bk_stop *stop;  // optional. The launch then fails with BK_ERROR_CANCELLED, partly written
   double *device_seconds;        // optional; makes the launch wait. Negative when not measurable
 } bk_launch;
 

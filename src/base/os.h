@@ -36,7 +36,7 @@ void bk_condvar_init(bk_condvar *condvar);
 void bk_condvar_destroy(bk_condvar *condvar);
 void bk_condvar_wait(bk_condvar *condvar, bk_mutex *mutex);
 // False when the time has run out.
-bool bk_condvar_wait_for(bk_condvar *condvar, bk_mutex *mutex, int seconds);
+bool bk_condvar_wait_for(bk_condvar *condvar, bk_mutex *mutex, double seconds);
 void bk_condvar_wake_one(bk_condvar *condvar);
 void bk_condvar_wake_all(bk_condvar *condvar);
 
@@ -44,6 +44,8 @@ void bk_condvar_wake_all(bk_condvar *condvar);
 
 // Hints that memory is about to be written from end to end, which saves most page faults.
 void bk_advise_large(void *memory, size_t bytes);
+// Gives the system back what the C library has kept of freed memory.
+void bk_release_free_memory(void);
 // An executable copy of `bytes`, on a page boundary. It is never writable and executable at once.
 void *bk_map_code(const void *bytes, size_t size, bk_error *error);
 void bk_unmap_code(void *code, size_t size);

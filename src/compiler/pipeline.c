@@ -65,6 +65,7 @@ static void compile_routine(cpu_job *job, int region, const bk_routine *routine)
   out->frame_bytes = (size_t)bk_max((int64_t)out->frame_bytes, frame_bytes);
   out->array_bytes = (size_t)bk_max((int64_t)out->array_bytes, (int64_t)lowered.array_bytes);
   out->reads_pads |= lowered.reads_pads;
+  out->polls |= lowered.polls;
   out->can_fault |= vectorised.fault_buffer != BK_NONE;
   bk_arena_rewind(arena, mark);
 }

@@ -3,6 +3,19 @@
 #include "base/alloc.h"
 #include "runtime/memory/heap.h"
 
+// What a burst of work has left would otherwise stay until the next.
+static void give_memory_back(void *user) {
+  bk_env *env = user;
+  bk_env_lock(env);
+  bool is_idle = env->submissions.next == &env->submissions;
+  for (bk_link *link = env->heaps.next; is_idle && link != &env->heaps; link = link->next) {
+    bk_heap *heap = BK_CONTAINER(link, bk_heap, link);
+    if (heap->device->is_host) bk_heap_trim(heap, 0);
+  }
+  bk_env_unlock(env);
+  if (is_idle) bk_release_free_memory();
+}
+
 bk_env *bk_env_create(bk_system *system, const bk_env_desc *desc, bk_error *error) {
   bk_env *env = bk_alloc(1, sizeof *env);
   if (!env) {
@@ -14,21 +27,22 @@ bk_env *bk_env_create(bk_system *system, const bk_env_desc *desc, bk_error *erro
   env->thread = bk_this_thread();
   bk_mutex_init_recursive(&env->lock);
   bk_condvar_init(&env->completed);
-  for (size_t i = 0; i < BK_QUEUES; i++) bk_worker_init(&env->queues[i]);
+  env->stop = (bk_stop){.is_abandoned = desc->is_abandoned, desc->user, env->thread};
+  for (bk_worker *worker = env->workers; worker < env->workers + BK_WORKERS; worker++) {
+    bk_worker_init(worker);
+    worker->on_idle = give_memory_back;
+    worker->user = env;
+  }
+  bk_list_init(&env->submissions);
   bk_list_init(&env->heaps);
   bk_list_init(&env->faults.doubts);
   return env;
 }
 
-void bk_env_cancel(bk_env *env) {
-  for (size_t i = 0; i < BK_QUEUES; i++) bk_worker_cancel(&env->queues[i]);
-  for (size_t i = 0; i < BK_QUEUES; i++) bk_worker_drain(&env->queues[i]);
-}
-
 void bk_env_destroy(bk_env *env) {
   if (!env) return;
   bk_env_cancel(env);
-  for (size_t i = 0; i < BK_QUEUES; i++) bk_worker_destroy(&env->queues[i]);
+  for (size_t i = 0; i < BK_WORKERS; i++) bk_worker_destroy(&env->workers[i]);
   bk_fault_log_free(&env->faults);
   bk_condvar_destroy(&env->completed);
   bk_mutex_destroy(&env->lock);
@@ -105,15 +119,6 @@ void bk_context_release(bk_context *context) {
   }
   bk_context_drop(context);
   bk_env_unlock(env);
-}
-
-bk_worker *bk_context_queue(bk_context *context) {
-  bk_env *env = context->env;
-  if (context->queue) return context->queue;
-  // Contexts on one GPU share a queue, since they would only wait for each other.
-  size_t position = context->home->is_host ? env->queues_assigned++
-                                           : (size_t)context->home->id / BK_DEVICES_PER_BACKEND;
-  return context->queue = &env->queues[position % BK_QUEUES];
 }
 
 // A pinned context reports its device alone; one that places its work, all devices together.

@@ -7,7 +7,8 @@
 #include "runtime/memory/faults.h"
 #include "runtime/system.h"
 
-enum { BK_QUEUES = 4 };
+// Contexts take turns at a few queues, each of which has a worker for each lane.
+enum { BK_QUEUES = 4, BK_LANES = 3, BK_WORKERS = BK_QUEUES * BK_LANES };
 
 struct bk_env {
   bk_system *system;
@@ -15,7 +16,9 @@ struct bk_env {
   bk_thread thread;
   bk_mutex lock;         // recursive, since `reclaim` releases things during an allocation
   bk_condvar completed;  // whenever a storage stops being `pending`
-  bk_worker queues[BK_QUEUES];
+  bk_stop stop;  // of launches on its own thread
+  bk_link submissions;  // that have yet to end, the latest first
+  bk_worker workers[BK_WORKERS];
   size_t queues_assigned;
   bk_link heaps;
   atomic_uint_fast64_t bytes;
@@ -42,7 +45,7 @@ struct bk_context {
   uint64_t memory_limit;
   struct bk_heap *heaps[BK_MAX_DEVICES];  // made on first use
   uint64_t live, peak;                    // over all its heaps
-  bk_worker *queue;
+  bk_worker *lanes;
   bk_profile profile;
 };
 
@@ -55,6 +58,9 @@ typedef struct {
 
 static inline void bk_env_lock(bk_env *env) { bk_mutex_lock(&env->lock); }
 static inline void bk_env_unlock(bk_env *env) { bk_mutex_unlock(&env->lock); }
+static inline bk_stop *bk_env_own_stop(bk_env *env) {
+  return env->desc.is_abandoned ? &env->stop : NULL;
+}
 static inline double bk_context_now(const bk_context *context) {
   return context->env->system->clock();
 }
@@ -70,7 +76,6 @@ static inline bk_context *bk_context_retain(bk_context *context) {
   return context;
 }
 void bk_context_drop(bk_context *context);
-bk_worker *bk_context_queue(bk_context *context);
 
 // Adds an event that began at `start`, on the system's clock, if a profile is running.
 void bk_profile_add(const bk_meter *meter, bk_event_kind kind, const bk_device *device,

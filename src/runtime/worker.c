@@ -10,12 +10,20 @@ void bk_worker_init(bk_worker *worker) {
   bk_condvar_init(&worker->changed);
 }
 
+static bool is_busy(const bk_worker *worker) { return worker->first || worker->is_running; }
+
 static bk_job *next_job(bk_worker *worker) {
   while (!worker->first && !worker->cancelled) {
     if (!bk_condvar_wait_for(&worker->changed, &worker->lock, IDLE_SECONDS)) break;
   }
+  if (!worker->first && !worker->cancelled && worker->on_idle) {
+    bk_mutex_unlock(&worker->lock);
+    worker->on_idle(worker->user);
+    bk_mutex_lock(&worker->lock);
+  }
   bk_job *job = worker->first;
   if (job) worker->first = job->next;
+  worker->is_running = job != NULL;
   return job;
 }
 
@@ -26,7 +34,7 @@ static void *serve(void *argument) {
     bk_mutex_unlock(&worker->lock);
     job->run(job);
     bk_mutex_lock(&worker->lock);
-    worker->busy = worker->first != NULL;
+    worker->is_running = false;
     bk_condvar_wake_all(&worker->changed);
   }
   worker->alive = false;
@@ -48,17 +56,28 @@ bool bk_worker_submit(bk_worker *worker, bk_job *job, bk_error *error) {
     job->next = NULL;
     *(worker->first ? &worker->last->next : &worker->first) = job;
     worker->last = job;
-    worker->busy = true;
     bk_condvar_wake_all(&worker->changed);
   }
   bk_mutex_unlock(&worker->lock);
   return alive || bk_fail(error, BK_ERROR_MEMORY, "the system refused to start a thread");
 }
 
+bool bk_worker_withdraw(bk_worker *worker, bk_job *job) {
+  bk_mutex_lock(&worker->lock);
+  bk_job *before = NULL;
+  bk_job **link = &worker->first;
+  for (; *link && *link != job; link = &before->next) before = *link;
+  bool was_queued = *link != NULL;
+  if (was_queued) *link = job->next;
+  if (was_queued && worker->last == job) worker->last = before;
+  bk_mutex_unlock(&worker->lock);
+  return was_queued;
+}
+
 bool bk_worker_cancel(bk_worker *worker) {
   bk_mutex_lock(&worker->lock);
   worker->cancelled = true;
-  bool busy = worker->busy;
+  bool busy = is_busy(worker);
   bk_condvar_wake_all(&worker->changed);
   bk_mutex_unlock(&worker->lock);
   return busy;
@@ -66,14 +85,14 @@ bool bk_worker_cancel(bk_worker *worker) {
 
 bool bk_worker_is_idle(bk_worker *worker) {
   bk_mutex_lock(&worker->lock);
-  bool idle = !worker->busy;
+  bool idle = !is_busy(worker);
   bk_mutex_unlock(&worker->lock);
   return idle;
 }
 
 void bk_worker_drain(bk_worker *worker) {
   bk_mutex_lock(&worker->lock);
-  while (worker->busy) bk_condvar_wait(&worker->changed, &worker->lock);
+  while (is_busy(worker)) bk_condvar_wait(&worker->changed, &worker->lock);
   bk_mutex_unlock(&worker->lock);
 }
 

@@ -25,7 +25,7 @@ static void *run_jobs(void *wrong) {
   for (int round = 0; round < 2000; round++) {
     counting_job job = {0};
     int workers = 1 + round % WORKERS;
-    bk_pool_run(workers, count_items, &job);
+    if (!bk_pool_run(workers, count_items, &job)) count_items(&job, 0);
     for (int item = 0; item < ITEMS; item++) *(int *)wrong += job.items[item] != 1;
     for (int worker = 0; worker < WORKERS; worker++)
       *(int *)wrong += job.visits[worker] > (worker < workers);

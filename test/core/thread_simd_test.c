@@ -8,13 +8,13 @@
 
 static bk_backend_device *device;
 
-static bool run(const test_case *c, bk_code *code, int threads, const atomic_bool *cancelled,
+static bool run(const test_case *c, bk_code *code, int threads, bk_stop *stop,
                 bk_error *error) {
   bk_device_view views[3];
   for (int i = 0; i < 3; i++)
     views[i] = (bk_device_view){.host = c->data[i], .length = c->lengths[i]};
   bk_launch launch = {
-      {c->size[0], c->size[1], c->size[2]}, views, .cpu_threads = threads, .cancelled = cancelled};
+      {c->size[0], c->size[1], c->size[2]}, views, .cpu_threads = threads, .stop = stop};
   return bk_simd_backend.launch(device, code, &launch, error);
 }
 
@@ -51,9 +51,9 @@ static void rounding_does_not_depend_on_the_number_of_threads(void) {
 static void a_cancelled_launch_says_so(void) {
   test_case *c = test_product(64, 64, 64, TEST_PLAIN, "f32");
   bk_code *code = compile_for(c);
-  atomic_bool cancelled = true;
+  bk_stop stop = {.requested = true};
   bk_error error = {0};
-  CHECK(!run(c, code, 0, &cancelled, &error));
+  CHECK(!run(c, code, 0, &stop, &error));
   CHECK_EQUAL(error.status, BK_ERROR_CANCELLED);
   bk_simd_backend.free_code(device, code);
   test_case_free(c);

@@ -9,6 +9,8 @@
 
 enum { APART = 128, STACK_WORKSPACE = 16 * 1024, MAX_SPARE_BYTES = 64 << 20 };
 
+enum { INTERRUPTED = INT32_MIN };  // a fault that no program has
+
 struct bk_workspace {
   size_t size;
   alignas(APART) uint8_t bytes[];
@@ -50,7 +52,6 @@ static void fill_pad(uint8_t *pad, const bk_frame_buffer *buffer, size_t lanes, 
 static void fill_frame(const bk_simd_code *code, const bk_launch *launch, bk_frame *frame) {
   const bk_frame_layout *layout = &code->generated.layout;
   uint8_t *bytes = (uint8_t *)frame;
-  frame->fault = (bk_fault){0, 0};
   frame->zero = 0;
   for (int axis = 0; axis < 3; axis++) frame->size[axis] = (uint64_t)launch->size[axis];
   bk_frame_buffer *buffers = (bk_frame_buffer *)(frame + 1);
@@ -72,30 +73,65 @@ static void fill_frame(const bk_simd_code *code, const bk_launch *launch, bk_fra
   }
 }
 
-static bool is_cancelled(const bk_launch *launch) {
-  return launch->cancelled && atomic_load_explicit(launch->cancelled, memory_order_relaxed);
+// Makes each long loop return at its next iteration.
+static void interrupt(void *context) {
+  const job *j = context;
+  for (int worker = 0; worker < j->tasks->workers; worker++) {
+    __atomic_store_n(&frame_of(j, worker)->fault.code, INTERRUPTED, __ATOMIC_SEQ_CST);
+  }
+}
+
+static bool goes_on(job *j) { return !j->faulted && !bk_is_stopped(j->launch->stop); }
+
+// One cell's fault ends the launch.
+static void run_task(job *j, uint32_t task, bk_frame *frame) {
+  bk_run_task(j->tasks, task, j->code->code, frame);
+  bk_fault fault = {__atomic_load_n(&frame->fault.code, __ATOMIC_SEQ_CST), frame->fault.detail};
+  if (!fault.code || fault.code == INTERRUPTED || atomic_exchange(&j->faulted, true)) return;
+  const bk_device_view *report = &j->launch->fault;
+  if (report->host) memcpy((uint8_t *)report->host + report->offset, &fault, sizeof fault);
+  interrupt(j);
+}
+
+static bk_frame *begin_work(const job *j, int worker) {
+  bk_frame *frame = frame_of(j, worker);
+  fill_frame(j->code, j->launch, frame);
+  // This may undo an interruption, but then `goes_on` sees its cause.
+  __atomic_store_n(&frame->fault.code, 0, __ATOMIC_SEQ_CST);
+  return frame;
+}
+
+// False when the run has no task left.
+static bool run_next_task(job *j, task_run *run, bk_frame *frame) {
+  if (atomic_load_explicit(&run->next, memory_order_relaxed) >= run->end || !goes_on(j)) return false;
+  uint32_t task = atomic_fetch_add_explicit(&run->next, 1, memory_order_relaxed);
+  if (task < run->end) run_task(j, task, frame);
+  return true;
 }
 
 static void work(void *context, int worker) {
   job *j = context;
-  const bk_tasks *tasks = j->tasks;
-  bk_frame *frame = frame_of(j, worker);
-  fill_frame(j->code, j->launch, frame);
-  for (uint32_t task = 0; tasks->workers == 1 && task < tasks->count && !is_cancelled(j->launch);
-       task++) {
-    bk_run_task(tasks, task, j->code->code, frame);
+  bk_frame *frame = begin_work(j, worker);
+  for (int i = 0; i < j->tasks->workers; i++) {
+    while (run_next_task(j, run_of(j, (worker + i) % j->tasks->workers), frame)) continue;
   }
-  for (int i = 0; tasks->workers > 1 && i < tasks->workers; i++) {
-    task_run *run = run_of(j, (worker + i) % tasks->workers);
-    while (atomic_load_explicit(&run->next, memory_order_relaxed) < run->end &&
-           !is_cancelled(j->launch)) {
-      uint32_t task = atomic_fetch_add_explicit(&run->next, 1, memory_order_relaxed);
-      if (task < run->end) bk_run_task(tasks, task, j->code->code, frame);
-    }
+}
+
+static void run_alone(job *j) {
+  bk_frame *frame = begin_work(j, 0);
+  for (uint32_t task = 0; task < j->tasks->count && goes_on(j); task++) run_task(j, task, frame);
+}
+
+// While another launch has the pool, this one goes on alone, and asks again after each task.
+static void run_shared(job *j) {
+  uint64_t workers = (uint64_t)j->tasks->workers;
+  for (uint64_t worker = 0; worker < workers; worker++) {
+    task_run *run = run_of(j, (int)worker);
+    atomic_init(&run->next, (uint32_t)(j->tasks->count * worker / workers));
+    run->end = (uint32_t)(j->tasks->count * (worker + 1) / workers);
   }
-  const bk_device_view *report = &j->launch->fault;
-  if (frame->fault.code && report->host && !atomic_exchange(&j->faulted, true)) {
-    memcpy((uint8_t *)report->host + report->offset, &frame->fault, sizeof frame->fault);
+  for (int worker = 0; worker < (int)workers && !bk_pool_run((int)workers, work, j);) {
+    worker += !run_next_task(j, run_of(j, worker), begin_work(j, 0));
   }
 }
 
@@ -121,14 +157,11 @@ bool bk_simd_launch(const bk_simd_code *code, const bk_launch *launch, int most_
     if (!workspace) return bk_fail_memory(error);
     j.memory = workspace->bytes;
   }
-  for (uint64_t worker = 0, workers = (uint64_t)tasks.workers; workers > 1 && worker < workers;
-       worker++) {
-    task_run *run = run_of(&j, (int)worker);
-    atomic_init(&run->next, (uint32_t)(tasks.count * worker / workers));
-    run->end = (uint32_t)(tasks.count * (worker + 1) / workers);
-  }
-  bk_pool_run(tasks.workers, work, &j);
+  bool is_interruptible = launch->stop && code->generated.polls;
+  if (is_interruptible) bk_stop_on_request(launch->stop, interrupt, &j);
+  (tasks.workers > 1 ? run_shared : run_alone)(&j);
+  if (is_interruptible) bk_stop_on_request(launch->stop, NULL, NULL);
   if (workspace)
     bk_free(workspace->size > MAX_SPARE_BYTES ? workspace : atomic_exchange(spare, workspace));
-  return !is_cancelled(launch) || bk_fail(error, BK_ERROR_CANCELLED, "the call was cancelled");
+  return !bk_is_stopped(launch->stop) || bk_fail_stopped(error);
 }

@@ -99,11 +99,8 @@ static void wake(int count) {
   while (missing--) bk_condvar_wake_one(&pool.wake_up);
 }
 
-void bk_pool_run(int workers, void (*work)(void *job, int worker), void *job) {
-  if (workers <= 1 || atomic_exchange(&pool.taken, true)) {
-    work(job, 0);
-    return;
-  }
+bool bk_pool_run(int workers, void (*work)(void *job, int worker), void *job) {
+  if (atomic_exchange(&pool.taken, true)) return false;
   start_workers(workers - 1);
   pool.work = work;
   pool.job = job;
@@ -118,4 +115,5 @@ void bk_pool_run(int workers, void (*work)(void *job, int worker), void *job) {
     if (!(spin % SPINS_BETWEEN_CHECKS)) bk_yield();
   }
   atomic_store(&pool.taken, false);
+  return true;
 }

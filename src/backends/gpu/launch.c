@@ -211,6 +211,7 @@ static bool dispatch(run *r) {
 static bool dispatch_along(run *r, int axis) {
   uint32_t *origin = &r->words[BK_WORD_ORIGIN + axis];
   for (*origin = 0; *origin < r->groups[axis]; *origin += r->slice[axis]) {
+    if (bk_is_stopped(r->launch->stop)) return bk_fail_stopped(r->error);
     r->slice[axis] = slice_along(r, axis);
     if (!(axis ? dispatch_along(r, axis - 1) : dispatch(r))) return false;
   }
@@ -244,5 +245,6 @@ bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_erro
   bool queued = attempt(&r);
   while (!queued && can_retry(&r)) queued = attempt(&r);
   if (gpu->scratch && gpu->scratch->bytes > KEPT_SCRATCH_BYTES) drop(gpu, &gpu->scratch);
-  return queued || (r.has_dispatched && bk_gpu_blame_device(error));
+  if (queued || !r.has_dispatched || bk_is_stopped(launch->stop)) return queued;
+  return bk_gpu_blame_device(error);
 }

@@ -5,6 +5,9 @@
 
 #include "base/os.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 #ifdef __APPLE__
 #include <libkern/OSCacheControl.h>
 #endif
@@ -47,6 +50,13 @@ void *bk_map_code(const void *bytes, size_t size, bk_error *error) {
 #endif
 
 void bk_unmap_code(void *code, size_t size) { (void)munmap(code, size); }
+
+// Other C libraries give large blocks back as they are freed.
+void bk_release_free_memory(void) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
 
 void bk_advise_large(void *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE

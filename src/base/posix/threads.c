@@ -62,9 +62,11 @@ void bk_condvar_wake_all(bk_condvar *condvar) { pthread_cond_broadcast(condvar);
 
 void bk_condvar_wait(bk_condvar *condvar, bk_mutex *mutex) { pthread_cond_wait(condvar, mutex); }
 
-bool bk_condvar_wait_for(bk_condvar *condvar, bk_mutex *mutex, int seconds) {
+bool bk_condvar_wait_for(bk_condvar *condvar, bk_mutex *mutex, double seconds) {
   struct timespec deadline;
   clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_sec += seconds;
+  int64_t nanoseconds = deadline.tv_nsec + (int64_t)(seconds * 1e9);
+  deadline.tv_sec += nanoseconds / 1000000000;
+  deadline.tv_nsec = nanoseconds % 1000000000;
   return !pthread_cond_timedwait(condvar, mutex, &deadline);
 }

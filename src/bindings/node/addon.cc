@@ -63,7 +63,8 @@ Addon::Addon(Napi::Env environment, const Napi::Object &options)
   desc.cache_folder = folder.c_str();
   desc.plain = options.Get("plain").As<Napi::Boolean>();
   bk_error error{};
-  const bk_env_desc env_desc{Reclaim, this};
+  const bool is_worker = options.Get("isWorker").As<Napi::Boolean>();
+  const bk_env_desc env_desc{Reclaim, is_worker ? IsTerminated : nullptr, this};
   system = SharedSystem(desc, &error);
   if (system != nullptr) core_env = bk_env_create(system, &env_desc, &error);
   if (core_env == nullptr) throw ErrorFrom(error);
@@ -137,6 +138,13 @@ void Addon::Reclaim(void *user, size_t bytes, bool urgent) {
   const uint64_t held = bk_env_bytes(addon->core_env);
   const uint64_t low = addon->low_water_ = std::min(addon->low_water_, held);
   if (urgent || held > low + std::max(kGrowthAllowance, low / 2)) addon->CollectNow();
+}
+
+// Node-API has no such question, but refuses whatever could run JavaScript from then on.
+bool Addon::IsTerminated(void *user) {
+  const Napi::Env env = static_cast<Addon *>(user)->env;
+  bool is_same = false;
+  return napi_strict_equals(env, env.Undefined(), env.Undefined(), &is_same) != napi_ok;
 }
 
 Bytes BytesOf(Napi::Env env, napi_value array) {

@@ -64,6 +64,7 @@ class Addon {
   }
 
   static void Reclaim(void *user, size_t bytes, bool urgent);
+  static bool IsTerminated(void *user);
   void ReportMemory();
   bool AskRuntimeToCollect();
   void CollectNow();

@@ -1,7 +1,5 @@
 #include "bindings/node/completions.h"
 
-#include <algorithm>
-
 namespace breakeven {
 
 // Made with the addon, before its cleanup hook is added. Hooks run last to first, so the queues
@@ -16,10 +14,17 @@ Completions::Completions(Addon &addon) : addon_(addon) {
 
 Completions::~Completions() { napi_release_threadsafe_function(wake_, napi_tsfn_abort); }
 
-Completions::Pending *Completions::Begin(double kernel, const Napi::Object &kept) {
-  pending_.push_back({this, Napi::Promise::Deferred(addon_.env), kernel, Napi::Persistent(kept)});
+Completions::Pending *Completions::Begin(double ticket, double kernel, const Napi::Object &kept) {
+  if (pending_.count(ticket) != 0) throw Napi::TypeError::New(addon_.env, "Expected a new ticket");
+  Pending made{this, ticket, Napi::Promise::Deferred(addon_.env), kernel, Napi::Persistent(kept)};
+  Pending *pending = &pending_.emplace(ticket, std::move(made)).first->second;
   if (pending_.size() == 1) napi_ref_threadsafe_function(addon_.env, wake_);
-  return &pending_.back();
+  return pending;
+}
+
+void Completions::Cancel(double ticket) {
+  const auto found = pending_.find(ticket);
+  if (found != pending_.end()) bk_env_stop(addon_.core_env, &found->second);
 }
 
 void Completions::Finish(void *user, const bk_report *report, const bk_failure *failure) {
@@ -32,27 +37,25 @@ void Completions::Finish(void *user, const bk_report *report, const bk_failure *
 
 void Completions::Refuse(Pending *pending, const bk_failure &failure) {
   // Only settling frees a deferred. Nobody has its promise.
-  Take(pending).front().deferred.Resolve(addon_.env.Undefined());
+  Take(pending).deferred.Resolve(addon_.env.Undefined());
   throw addon_.ErrorFrom(failure);
 }
 
-std::list<Completions::Pending> Completions::Take(Pending *pending) {
-  std::list<Pending> ended;
-  auto is_it = [pending](const Pending &other) { return &other == pending; };
-  ended.splice(ended.end(), pending_, std::find_if(pending_.begin(), pending_.end(), is_it));
+Completions::Pending Completions::Take(const Pending *pending) {
+  Pending ended = std::move(pending_.extract(pending->ticket).mapped());
   if (pending_.empty()) napi_unref_threadsafe_function(addon_.env, wake_);
   return ended;
 }
 
 void Completions::Resolve(Pending *pending) {
-  const std::list<Pending> ended = Take(pending);
-  if (pending->failed) {
-    pending->deferred.Reject(addon_.ErrorFrom(pending->failure).Value());
+  const Pending ended = Take(pending);
+  if (ended.failed) {
+    ended.deferred.Reject(addon_.ErrorFrom(ended.failure).Value());
     return;
   }
-  Slot *kernel = addon_.handles.Find(pending->kernel);
-  if (kernel != nullptr) kernel->report = pending->report;
-  pending->deferred.Resolve(addon_.env.Undefined());
+  Slot *kernel = addon_.handles.Find(ended.kernel);
+  if (kernel != nullptr) kernel->report = ended.report;
+  ended.deferred.Resolve(addon_.env.Undefined());
 }
 
 void Completions::Deliver(napi_env env, napi_value /*function*/, void *context, void *data) {

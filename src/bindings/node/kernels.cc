@@ -8,7 +8,7 @@ namespace {
 
 // The mailbox, as lib/engines/native/kernel.js fills it: this header, the parameters, then a buffer's
 // handle, offset and size for each binding. A handle of 0 stands for the argument in that position.
-enum { kKernel, kSize, kParamCount = kSize + 3, kHeader };
+enum { kKernel, kTicket, kSize, kParamCount = kSize + 3, kHeader };
 constexpr size_t kBindingFields = 3;
 constexpr size_t kMaxBindings = 256;
 
@@ -77,13 +77,18 @@ Napi::Value LaunchAsync(Addon &addon, const Napi::CallbackInfo &info) {
   const bk_call call = CallOf(addon, info, bindings);
   const double handle = addon.mailbox[kKernel];
   auto *kernel = addon.Get<bk_kernel>(handle, Kind::kKernel);
-  Completions::Pending *pending = addon.completions->Begin(handle, kept);
+  Completions::Pending *pending = addon.completions->Begin(addon.mailbox[kTicket], handle, kept);
   const Napi::Promise promise = pending->deferred.Promise();
   bk_failure failure{};
   if (!bk_kernel_submit(kernel, &call, Completions::Finish, pending, &failure)) {
     addon.completions->Refuse(pending, failure);
   }
   return promise;
+}
+
+Napi::Value Cancel(Addon &addon, const Napi::CallbackInfo &info) {
+  addon.completions->Cancel(NumberOf(info[0]));
+  return {};
 }
 
 Napi::Value LastReport(Addon &addon, const Napi::CallbackInfo &info) {
@@ -109,6 +114,7 @@ void ExportKernels(Addon &addon, Napi::Object exports) {
   addon.Export<CreateKernel>(exports, "createKernel");
   addon.Export<Launch>(exports, "launch");
   addon.Export<LaunchAsync>(exports, "launchAsync");
+  addon.Export<Cancel>(exports, "cancel");
   addon.Export<LastReport>(exports, "lastReport");
 }
 

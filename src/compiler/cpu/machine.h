@@ -79,7 +79,7 @@ typedef enum {
   BK_L_IF,  // a, b; `imm` says that the second side is rare
   BK_L_ELSE,
   BK_L_END_IF,
-  BK_L_LOOP,      // optionally a, b: whether to run at all
+  BK_L_LOOP,      // optionally a, b: whether to run at all; `imm` says that it polls
   BK_L_EXIT,      // a, b
   BK_L_END_LOOP,  // a, b: whether to go round again
 
@@ -88,7 +88,7 @@ typedef enum {
   BK_S_SPILL,  // to the frame at `imm`
   BK_V_MOVE,
   BK_V_SPILL,
-  BK_M_COMPARE,
+  BK_M_COMPARE,  // a, b: `a` may be in the frame if `b` is 0
   BK_M_BRANCH,  // to label `imm` if `detail` holds
   BK_M_LABEL,   // `detail` says that a loop starts here
   BK_M_RETURN,

@@ -37,24 +37,32 @@ static void observe(bk_kernel *kernel, uint32_t index, double value) {
   if (fact->changes < UINT8_MAX) fact->changes++;
 }
 
-bool bk_kernel_observe(const bk_task *task, bk_error *error) {
-  bk_kernel *kernel = task->kernel;
-  const bk_ir *ir = kernel->program->ir;
-  uint32_t fact = 0;
-  for (int axis = 0; axis < 3; axis++) observe(kernel, fact++, task->size[axis]);
+static void list_values(const bk_task *task, double *values) {
+  const bk_ir *ir = task->kernel->program->ir;
+  for (int axis = 0; axis < 3; axis++) *values++ = task->size[axis];
   for (uint32_t i = 0; i < task->operand_count; i++) {
     size_t length = task->operands[i].bytes / bk_element_size(ir->buffers[i].element);
-    observe(kernel, fact++, (double)length);
+    *values++ = (double)length;
   }
   for (uint32_t i = 0; i < ir->param_count; i++) {
-    observe(kernel, fact++, bk_scalar_value(task->params[i], ir->param_types[i]));
+    *values++ = bk_scalar_value(task->params[i], ir->param_types[i]);
   }
+}
+
+bool bk_task_work(const bk_task *task, bk_work *work) {
+  double values[BK_MAX_FACTS];
+  list_values(task, values);
+  return bk_estimate_work(task->kernel->program->ir, values, work);
+}
+
+bool bk_kernel_observe(const bk_task *task, bk_error *error) {
+  bk_kernel *kernel = task->kernel;
+  double values[BK_MAX_FACTS];
+  list_values(task, values);
+  for (uint32_t i = 0; i < kernel->program->fact_count; i++) observe(kernel, i, values[i]);
   if (!kernel->epoch) kernel->epoch = 1;
   if (!kernel->work_is_stale) return true;
-
-  double values[BK_MAX_FACTS];
-  for (uint32_t i = 0; i < fact; i++) values[i] = kernel->facts[i].value;
-  kernel->work_is_stale = !bk_estimate_work(ir, values, &kernel->work);
+  kernel->work_is_stale = !bk_estimate_work(kernel->program->ir, values, &kernel->work);
   return !kernel->work_is_stale || bk_fail_memory(error);
 }
 

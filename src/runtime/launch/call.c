@@ -1,12 +1,31 @@
 // Runs one call, which is placed as a plan of one step.
+#include <math.h>
+
 #include "base/alloc.h"
 #include "runtime/launch/kernel.h"
+#include "runtime/launch/queue.h"
 
 static const float READ_WEIGHT = 0.25F;  // of the latest result, in a kernel's `read_share`
 
-static bk_band *band_for(bk_kernel *kernel, double operations) {
+static int band_of(double operations) {
   int at = 0;
   while (at < BK_BANDS - 1 && operations >= (double)(1 << (12 + 4 * at))) at++;
+  return at;
+}
+
+double bk_task_seconds(const bk_task *task) {
+  bk_work work;
+  if (!bk_task_work(task, &work)) return INFINITY;
+  double threads = (double)task->size[0] * task->size[1] * task->size[2];
+  const bk_band *band = task->kernel->bands[band_of(threads * work.operations)];
+  if (!band || band->placer.spent == 0) return bk_untimed_seconds(&work, threads);
+  const bk_placed_step *last = &band->step;
+  double scale = threads * (1 + work.operations) / (last->threads * (1 + last->work.operations));
+  return scale * last->estimates[bk_placer_route(&band->placer, last)].seconds;
+}
+
+static bk_band *band_for(bk_kernel *kernel, double operations) {
+  int at = band_of(operations);
   if (!kernel->bands[at]) kernel->bands[at] = bk_alloc(1, sizeof(bk_band));
   return kernel->bands[at];
 }

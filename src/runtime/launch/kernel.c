@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "runtime/launch/queue.h"
 
 bk_kernel *bk_kernel_create(bk_context *context, const bk_kernel_desc *desc, bk_error *error) {
   bk_system *system = context->env->system;
@@ -62,38 +63,40 @@ bool bk_kernel_launch(bk_kernel *kernel, const bk_call *call, bk_report *report,
 }
 
 typedef struct {
-  bk_job job;
+  bk_submission submission;
   bk_task task;
-  bk_completion done;
-  void *user;
   bk_operand operands[];  // and after them the parameters
 } queued_launch;
 
-static void run_queued(bk_job *job) {
-  queued_launch *queued = BK_CONTAINER(job, queued_launch, job);
-  bk_task *task = &queued->task;
-  bk_env *env = task->kernel->context->env;
-  bk_report report = {0};
-  bk_failure failure = {.error = {BK_ERROR_CANCELLED, "the launch was cancelled"}};
-  bk_env_lock(env);
-  bool succeeded = !*task->cancelled && bk_task_run(task, &report, &failure);
-  bk_task_unbind(task, succeeded ? NULL : &failure);
-  bk_env_unlock(env);
-  queued->done(queued->user, &report, succeeded ? NULL : &failure);
-  bk_free(queued);
+static bool run_queued(bk_submission *submission, bk_report *report, bk_failure *failure) {
+  bk_task *task = &BK_CONTAINER(submission, queued_launch, submission)->task;
+  bool succeeded =
+      bk_is_stopped(task->stop) ? bk_fail_stopped(&failure->error) : bk_task_run(task, report, failure);
+  bk_task_unbind(task, succeeded ? NULL : failure);
+  return succeeded;
+}
+
+static int lane_of(const bk_task *task) {
+  int lane = bk_lane_for(bk_task_seconds(task));
+  for (const bk_operand *operand = task->operands; operand < task->operands + task->operand_count;
+       operand++) {
+    lane = bk_lane_after(lane, operand->inherits ? operand->replaced : operand->storage);
+  }
+  return lane;
 }
 
 static bool enqueue(queued_launch *queued, bk_kernel *kernel, const bk_call *call,
                     bk_failure *failure) {
   bk_task *task = &queued->task;
+  bk_submission *submission = &queued->submission;
   if (!bk_task_bind(task, kernel, call, &failure->error)) return false;
-  bk_worker *queue = bk_context_queue(kernel->context);
+  submission->lane = lane_of(task);
   if (!bk_task_snapshot(task, &failure->error) ||
-      !bk_worker_submit(queue, &queued->job, &failure->error)) {
+      !bk_submit(kernel->context, submission, &failure->error)) {
     bk_task_unbind(task, failure);
     return false;
   }
-  bk_task_hand_over(task, &queue->cancelled);  // in time, since the job starts by taking the lock
+  bk_task_hand_over(task, &submission->stop, submission->lane);
   return true;
 }
 
@@ -104,9 +107,7 @@ bool bk_kernel_submit(bk_kernel *kernel, const bk_call *call, bk_completion done
   queued_launch *queued =
       bk_alloc(1, sizeof *queued + operand_count * sizeof(bk_operand) + param_bytes);
   if (!queued) return bk_fail_memory(&failure->error);
-  queued->job.run = run_queued;
-  queued->done = done;
-  queued->user = user;
+  queued->submission = (bk_submission){.run = run_queued, .done = done, .user = user};
   queued->task.operands = queued->operands;
   queued->task.params = (bk_scalar *)(queued->operands + operand_count);
   bk_env *env = kernel->context->env;

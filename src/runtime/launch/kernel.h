@@ -34,6 +34,7 @@ struct bk_kernel {
   uint64_t epoch;  // moves on whenever other code may be needed; 0 before the first launch
   bk_work work;
   bool work_is_stale;
+  bool was_quick;  // when it was last supervised
   bk_code_slot slots[1 + BK_MAX_GPUS];
   bk_band *bands[BK_BANDS];  // made on first use
   uint8_t refused, broken;   // a bit for each place that cannot run it; that failed on it
@@ -49,6 +50,10 @@ void bk_kernel_drop(bk_kernel *kernel);
 // The host has read that `share` of one of its resident results.
 void bk_kernel_note_read(bk_kernel *producer, float share);
 
+// What the task should take, without changing what the kernel has observed.
+double bk_task_seconds(const bk_task *task);
+// The work of one of its threads. False when out of memory.
+bool bk_task_work(const bk_task *task, bk_work *work);
 // Notes the task's sizes, lengths and parameters, and brings `work` up to date.
 bool bk_kernel_observe(const bk_task *task, bk_error *error);
 // Compiles for a row of facts, letting go of the lock. Gives a reference, for bk_variant_release.

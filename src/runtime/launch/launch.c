@@ -1,5 +1,12 @@
 // Runs a bound task on one device: brings its data there, launches, and stores the results.
+#include <math.h>
+
 #include "runtime/launch/kernel.h"
+
+// Some tens of milliseconds, beside which starting a thread is nothing.
+static const double LONG_OPERATIONS = 2e9;
+static const double QUICK_SECONDS = 0.01;
+static const double TILE_THREADS = 128;  // fewer take as long
 
 typedef struct {
   bk_task *task;
@@ -153,14 +160,44 @@ static bool gather_doubts(run *r, uint64_t own_slot) {
   return true;
 }
 
+typedef struct {
+  run *run;
+  const bk_launch *launch;
+} host_launch;
+
+static void enter_host(void *argument) {
+  const host_launch *h = argument;
+  run *r = h->run;
+  r->started = bk_device_launch(r->device, r->variant->code, h->launch, &r->failure->error);
+}
+
+// A thread that has to ask whether it is abandoned cannot do so from within a long loop.
+static bool needs_supervision(const bk_task *task) {
+  if (!task->stop || !task->stop->is_abandoned) return false;
+  const bk_work *work = &task->kernel->work;
+  double threads = fmax((double)task->size[0] * task->size[1] * task->size[2], TILE_THREADS);
+  double operations = task->kernel->was_quick ? work->operations : work->operations + work->iterations;
+  return operations * threads > LONG_OPERATIONS;
+}
+
 static bool launch_on_host(run *r, bk_launch *launch) {
   bk_fault fault = {0};
   launch->fault = (bk_device_view){.host = &fault, .length = 2};
   if (!gather_doubts(r, 0)) return false;
+  bool is_supervised = needs_supervision(r->task);
+  double start = is_supervised ? bk_now() : 0;
   bk_env_unlock(r->env);
-  r->started = bk_device_launch(r->device, r->variant->code, launch, &r->failure->error);
+  if (is_supervised) {
+    bk_supervise(launch->stop, enter_host, &(host_launch){r, launch});
+  } else {
+    enter_host(&(host_launch){r, launch});
+  }
   bk_env_lock(r->env);
-  return r->started && (!fault.code || bk_fail_with_fault(r->failure, r->task->meter.name, fault));
+  if (is_supervised) r->task->kernel->was_quick = bk_now() - start < QUICK_SECONDS;
+  bool launched = r->started;
+  r->started = launched || r->failure->error.status == BK_ERROR_CANCELLED;
+  r->task->faulted = launched && fault.code;
+  return launched && (!fault.code || bk_fail_with_fault(r->failure, r->task->meter.name, fault));
 }
 
 static bool finish(run *r) {
@@ -196,12 +233,12 @@ static bool launch_on_gpu(run *r, bk_launch *launch) {
   uint32_t lent = lend_all(r, task->operand_count, true, &launched);
   if (launched) {
     launched = submit(r, launch);
-    r->started = launched || error->status == BK_ERROR_DEVICE;
+    r->started = launched || error->status == BK_ERROR_DEVICE || error->status == BK_ERROR_CANCELLED;
   }
   lend_all(r, lent, false, &launched);
   if (!launched) return false;
   // A queue's thread waits here without the lock, rather than in a read with it.
-  if ((task->cancelled || task->timed) && !finish(r)) return false;
+  if ((task->is_queued || task->timed) && !finish(r)) return false;
   return !r->waits || bk_doubt_check(&r->env->faults, &r->doubt, r->failure);
 }
 
@@ -220,7 +257,7 @@ static bool launch(run *r, int cpu_threads) {
       .views = r->views,
       .params = task->params,
       .cpu_threads = cpu_threads,
-      .cancelled = task->cancelled,
+      .stop = task->stop,
       .device_seconds = profiling && !r->device->is_host ? &device_seconds : NULL,
   };
   double start = profiling ? bk_context_now(task->meter.context) : 0;
@@ -298,7 +335,7 @@ bool bk_task_run_on(bk_task *task, bk_variant *variant, int cpu_threads, bk_fail
   r.device = variant->device;
   r.variant = variant;
   r.failure = failure;
-  r.waits = task->kernel->wait || task->cancelled;
+  r.waits = task->kernel->wait || task->is_queued;
   r.started = false;
   bk_doubt_init(&r.doubt);
   pin_all(task, 1);

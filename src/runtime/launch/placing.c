@@ -99,7 +99,9 @@ bool bk_run_placed(bk_task *task, bk_placing placing, bk_variant *variant, bk_fa
   }
   bk_placer_learn(placing.placer, placing.step, route, task->timed ? task->seconds : -1);
   if (task->timed && !context->pinned && variant->device->is_host) {
+    bk_env_unlock(context->env);  // since this may measure the host
     bk_survey_count_host_time(context->env->system, task->seconds);
+    bk_env_lock(context->env);
   }
   return true;
 }

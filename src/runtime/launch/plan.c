@@ -1,8 +1,11 @@
 // The public operations on plans.
 #include "runtime/launch/plan.h"
 
+#include <math.h>
+
 #include "base/alloc.h"
 #include "base/deep_stack.h"
+#include "runtime/launch/queue.h"
 
 static void drop(bk_plan *plan) {
   if (--plan->references > 0) return;
@@ -70,9 +73,8 @@ static bool create_buffers(bk_plan *plan, const bk_view *kept, bk_error *error) 
   return true;
 }
 
-// The host compiles in a millisecond, so its first run is as fast as any. A GPU's code waits for
-// the first run, which may be on another thread.
-static bool create_launches(bk_plan *plan, bk_error *error) {
+// A GPU's code always waits for the first run.
+static bool create_launches(bk_plan *plan, bool compiles_later, bk_error *error) {
   plan->launches = bk_alloc(plan->script.step_count, sizeof *plan->launches);
   if (!plan->launches) return bk_fail_memory(error);
   for (uint32_t at = 0; at < plan->script.step_count; at++) {
@@ -81,7 +83,9 @@ static bool create_launches(bk_plan *plan, bk_error *error) {
     bk_kernel_desc desc = {step->program->words, step->program->word_count, step->name, step->wait};
     plan->launches[at].kernel = bk_kernel_create(plan->context, &desc, error);
     if (!plan->launches[at].kernel) return false;
-    if (plan->context->home->is_host && !bk_plan_code(plan, at, BK_HOST, error)) return false;
+    plan->launches[at].kernel->work = step->work;
+    if (compiles_later || !plan->context->home->is_host) continue;
+    if (!bk_plan_code(plan, at, BK_HOST, error)) return false;
   }
   return true;
 }
@@ -98,7 +102,7 @@ bk_plan *bk_plan_create(bk_context *context, const bk_plan_desc *desc, bk_error 
   plan->references = 1;
   plan->placer.report = (bk_report){context->home->id, .rival = -1};
   bool made = prepare_script(&plan->script, desc, env->system->plain, error) &&
-              create_buffers(plan, desc->kept, error) && create_launches(plan, error) &&
+              create_buffers(plan, desc->kept, error) && create_launches(plan, desc->compiles_later, error) &&
               bk_plan_describe(plan, error);
   bk_script_free_programs(&plan->script);
   if (!made) drop(plan);
@@ -150,16 +154,14 @@ bool bk_plan_run(bk_plan *plan, const bk_plan_call *call, bk_report *report, bk_
   while (plan->queued) bk_condvar_wait(&env->completed, &env->lock);
   bool ran = check_call(plan, call, &failure->error);
   if (ran) load_call(plan, call->bindings, call->registers);
-  ran = ran && bk_plan_play(plan, NULL, report, failure);
+  ran = ran && bk_plan_play(plan, bk_env_own_stop(env), false, report, failure);
   bk_env_unlock(env);
   return ran;
 }
 
 typedef struct {
-  bk_job job;
+  bk_submission submission;
   bk_plan *plan;
-  bk_completion done;
-  void *user;
   double *registers;
   bk_view bindings[];  // whose buffers it holds; the registers follow
 } queued_run;
@@ -171,21 +173,38 @@ static void let_go(queued_run *queued) {
   drop(queued->plan);
 }
 
-static void run_queued(bk_job *job) {
-  queued_run *queued = BK_CONTAINER(job, queued_run, job);
+static bool run_queued(bk_submission *submission, bk_report *report, bk_failure *failure) {
+  queued_run *queued = BK_CONTAINER(submission, queued_run, submission);
   bk_plan *plan = queued->plan;
-  bk_env *env = plan->context->env;
-  bk_report report = {0};
-  bk_failure failure = {0};
-  bk_env_lock(env);
-  load_call(plan, queued->bindings, queued->registers);
-  bool ran = bk_plan_play(plan, &bk_context_queue(plan->context)->cancelled, &report, &failure);
+  bool ran = !bk_is_stopped(&submission->stop) || bk_fail_stopped(&failure->error);
+  if (ran) load_call(plan, queued->bindings, queued->registers);
+  ran = ran && bk_plan_play(plan, &submission->stop, true, report, failure);
   plan->queued--;
-  bk_condvar_wake_all(&env->completed);
   let_go(queued);
-  bk_env_unlock(env);
-  queued->done(queued->user, &report, ran ? NULL : &failure);
-  bk_free(queued);
+  return ran;
+}
+
+static int lane_of(const queued_run *queued) {
+  const bk_plan *plan = queued->plan;
+  if (plan->queued) return plan->lane;
+  double untimed = 0;
+  double count = 1;
+  bool is_counted_by_input = false;
+  for (const bk_step *step = plan->script.steps; step < plan->script.steps + plan->script.step_count;
+       step++) {
+    untimed += count * bk_untimed_seconds(&step->work, (double)bk_step_threads(step));
+    if (step->kind == BK_STEP_LAUNCH) continue;
+    bk_number turns = (step->kind == BK_STEP_END ? &plan->script.steps[step->partner] : step)->count;
+    double iterations = fmax(turns.source < 0 ? turns.value : queued->registers[turns.source], 1);
+    count = step->kind == BK_STEP_END ? count / iterations : count * iterations;
+    is_counted_by_input |= turns.source >= 0;
+  }
+  bool is_timed = plan->runs && !is_counted_by_input;
+  int lane = bk_lane_for(is_timed ? plan->placer.spent / plan->runs : untimed);
+  for (uint32_t i = 0; i < plan->script.binding_count; i++) {
+    if (queued->bindings[i].buffer) lane = bk_lane_after(lane, queued->bindings[i].buffer->storage);
+  }
+  return lane;
 }
 
 static bool take_snapshot(bk_context *context, bk_view input, bk_view *copy, bk_failure *failure) {
@@ -215,10 +234,9 @@ static bool enqueue(queued_run *queued, const bk_plan_call *call, bk_failure *fa
   }
   // The queue's thread cannot sweep dropped handles.
   bk_env_reclaim(plan->context->env, output_bytes + plan->script.temporary_bytes, false);
-  if (!bk_worker_submit(bk_context_queue(plan->context), &queued->job, &failure->error)) {
-    return false;
-  }
-  plan->queued++;  // in time, since the job starts by taking the lock
+  plan->lane = queued->submission.lane = lane_of(queued);
+  if (!bk_submit(plan->context, &queued->submission, &failure->error)) return false;
+  plan->queued++;
   return true;
 }
 
@@ -227,10 +245,8 @@ bool bk_plan_submit(bk_plan *plan, const bk_plan_call *call, bk_completion done,
   queued_run *queued = bk_alloc(1, sizeof *queued + plan->script.binding_count * sizeof(bk_view) +
                                        plan->script.register_count * sizeof(double));
   if (!queued) return bk_fail_memory(&failure->error);
-  queued->job.run = run_queued;
+  queued->submission = (bk_submission){.run = run_queued, .done = done, .user = user};
   queued->plan = plan;
-  queued->done = done;
-  queued->user = user;
   queued->registers = (double *)(queued->bindings + plan->script.binding_count);
   bk_env *env = plan->context->env;
   bk_env_lock(env);

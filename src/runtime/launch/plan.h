@@ -22,6 +22,7 @@ struct bk_plan {
   bk_context *context;
   int references;
   int queued;  // runs that have yet to finish
+  int lane;    // which they share, so that they run in order
   bk_script script;
   bk_plan_launch *launches;  // for each step
   bk_plan_buffer *buffers;
@@ -40,7 +41,7 @@ bool bk_plan_describe(bk_plan *plan, bk_error *error);
 void bk_plan_place(bk_plan *plan);
 
 // Runs it on the views and registers that it has been given. Lets go of the lock.
-bool bk_plan_play(bk_plan *plan, const atomic_bool *cancelled, bk_report *report,
+bool bk_plan_play(bk_plan *plan, bk_stop *stop, bool is_queued, bk_report *report,
                   bk_failure *failure);
 
 #endif

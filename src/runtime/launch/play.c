@@ -7,7 +7,8 @@ static const uint32_t SEED_STEP = 0x9e3779b9;
 
 typedef struct {
   bk_plan *plan;
-  const atomic_bool *cancelled;
+  bk_stop *stop;
+  bool faulted;  // the latest launch, in its own code
   bk_failure *failure;
   bk_meter meter;
   uint32_t gpus_used;  // a bit for each device
@@ -86,11 +87,11 @@ static bool attempt(player *p, uint32_t at, bk_placing placing, bool *delivered)
                   program->ir->param_count};
   bk_task task = {.operands = p->operands, .params = p->params};
   if (!bk_task_bind(&task, kernel, &call, &p->failure->error)) return false;
-  // On a GPU that flag would also mean waiting for each launch.
-  if (device->is_host) task.cancelled = p->cancelled;
+  task.stop = p->stop;
   if (!device->is_host) p->gpus_used |= 1U << device->id;
   bool ran = bk_task_await(&task, p->failure) && bk_run_placed(&task, placing, code, p->failure);
   *delivered = task.delivered;
+  p->faulted = task.faulted;
   p->meter.bytes_copied += task.meter.bytes_copied;
   bk_task_unbind(&task, ran ? NULL : p->failure);
   return ran;
@@ -113,8 +114,8 @@ static bool launch(player *p, uint32_t at) {
       attempt(p, at, placing, &delivered)) {
     return true;
   }
-  // Only a launch that waits is sure that the fault is its own.
-  bool is_own = failure->error.status == BK_ERROR_KERNEL && step->wait;
+  // On a GPU, only a launch that waits is sure that the fault is its own.
+  bool is_own = failure->error.status == BK_ERROR_KERNEL && (step->wait || p->faulted);
   failure->fault = is_own && failure->fault > 0 ? failure->fault + step->fault_base : 0;
   return false;
 }
@@ -135,9 +136,7 @@ static uint32_t iteration(bk_plan *plan, uint32_t at) {
 static bool play_steps(player *p) {
   bk_plan *plan = p->plan;
   for (uint32_t at = 0; at < plan->script.step_count; at++) {
-    if (p->cancelled && *p->cancelled) {
-      return bk_fail(&p->failure->error, BK_ERROR_CANCELLED, "the plan was cancelled");
-    }
+    if (bk_is_stopped(p->stop)) return bk_fail_stopped(&p->failure->error);
     if (plan->script.steps[at].kind != BK_STEP_LAUNCH) {
       at = iteration(plan, at);
     } else if (!launch(p, at)) {
@@ -182,11 +181,12 @@ static bool deliver(player *p) {
   return true;
 }
 
-bool bk_plan_play(bk_plan *plan, const atomic_bool *cancelled, bk_report *report,
+bool bk_plan_play(bk_plan *plan, bk_stop *stop, bool is_queued, bk_report *report,
                   bk_failure *failure) {
   player p;  // not zeroed, since most of it is room for the largest launch
   p.plan = plan;
-  p.cancelled = cancelled;
+  p.stop = stop;
+  p.faulted = false;
   p.failure = failure;
   p.meter = (bk_meter){plan->context, "", 0};
   p.gpus_used = 0;
@@ -197,7 +197,7 @@ bool bk_plan_play(bk_plan *plan, const atomic_bool *cancelled, bk_report *report
   }
   bk_plan_place(plan);
   plan->runs += plan->runs < UINT32_MAX;
-  bool played = play_steps(&p) && (!cancelled || finish(&p)) && deliver(&p);
+  bool played = play_steps(&p) && (!is_queued || finish(&p)) && deliver(&p);
   for (uint32_t i = 0; i < (played ? plan->script.binding_count : plan->script.buffer_count); i++) {
     if (plan->buffers[i].own) empty(plan->buffers[i].own);
     plan->buffers[i].array = NULL;

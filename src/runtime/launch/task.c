@@ -101,6 +101,7 @@ bool bk_task_bind(bk_task *task, bk_kernel *kernel, const bk_call *call, bk_erro
       .operand_count = kernel->program->binding_count,
       .operands = task->operands,
       .params = task->params,
+      .stop = bk_env_own_stop(kernel->context->env),
       .meter = {kernel->context, kernel->name, 0},
   };
   convert_params(ir, call->params, task->params);
@@ -162,12 +163,14 @@ bool bk_task_snapshot(bk_task *task, bk_error *error) {
   return true;
 }
 
-void bk_task_hand_over(bk_task *task, const atomic_bool *cancelled) {
-  task->cancelled = cancelled;
+void bk_task_hand_over(bk_task *task, bk_stop *stop, int lane) {
+  task->stop = stop;
+  task->is_queued = true;
   for (uint32_t i = 0; i < task->operand_count; i++) {
     bk_operand *operand = &task->operands[i];
     if (!operand->storage || !bk_operand_is_written(operand)) continue;
     operand->storage->pending = task;
+    operand->storage->pending_lane = lane;
     operand->buffer = NULL;
     if (operand->inherits) continue;
     bk_storage_drop(operand->replaced);
@@ -202,6 +205,5 @@ void bk_task_unbind(bk_task *task, const bk_failure *failure) {
     bk_storage_drop(operand->replaced);
     bk_storage_drop(storage);
   }
-  if (task->cancelled) bk_condvar_wake_all(&task->kernel->context->env->completed);
   bk_kernel_drop(task->kernel);
 }

@@ -32,7 +32,9 @@ typedef struct {
   uint32_t operand_count;
   bk_operand *operands;
   bk_scalar *params;
-  const atomic_bool *cancelled;  // set for a task on a queue's thread
+  bk_stop *stop;   // or NULL
+  bool is_queued;  // so it waits for its device, and reports its own faults
+  bool faulted;    // on the host, in its own code
   bk_meter meter;
   bool timed;  // asks a run for `seconds`: all of it but the moving of resident buffers
   double seconds;
@@ -55,7 +57,7 @@ bool bk_task_bind(bk_task *task, bk_kernel *kernel, const bk_call *call, bk_erro
 // Copies the caller's inputs, so that the task can outlive the call.
 bool bk_task_snapshot(bk_task *task, bk_error *error);
 // Once it is on a queue: marks its outputs as pending, and forgets the caller's buffers.
-void bk_task_hand_over(bk_task *task, const atomic_bool *cancelled);
+void bk_task_hand_over(bk_task *task, bk_stop *stop, int lane);
 // Waits for earlier jobs, letting go of the lock, and fails if they or their inputs did.
 bool bk_task_await(bk_task *task, bk_failure *failure);
 // After a `failure`, buffers get their old storage back or, if handed over, the failure itself.

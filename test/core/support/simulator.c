@@ -71,8 +71,8 @@ static bool works(const sim_device *state, bk_error *error) {
   return true;
 }
 
-static void stall(const sim_device *state, const atomic_bool *cancelled) {
-  while (state->stalled && !(cancelled && *cancelled)) usleep(100);
+static void stall(const sim_device *state, bk_stop *stop) {
+  while (state->stalled && !bk_is_stopped(stop)) usleep(100);
 }
 
 // Brackets the calls that must come one at a time.
@@ -207,8 +207,8 @@ static bool launch_on(bk_backend_device *base, bk_code *code, const bk_launch *l
   device *d = enter(base);
   d->state->launches++;
   d->state->single_threaded += launch->cpu_threads == 1;
-  stall(d->state, launch->cancelled);
-  if (launch->cancelled && *launch->cancelled) {
+  stall(d->state, launch->stop);
+  if (bk_is_stopped(launch->stop)) {
     return leave(d, bk_fail(error, BK_ERROR_CANCELLED, "cancelled"));
   }
   if (!works(d->state, error)) return leave(d, false);

@@ -13,7 +13,9 @@ static bool is_short(bk_location source) {
 }
 
 static void compare(bk_assembler *as, const bk_location *sources) {
-  unsigned a = arm_general(sources[0].at);
+  bool is_in_frame = sources[0].where == BK_IN_FRAME;
+  unsigned a = is_in_frame ? ARM_SCRATCH : arm_general(sources[0].at);
+  if (is_in_frame) arm_access(as, A64_LDR, 2, a, ARM_FRAME, sources[0].at);
   if (is_short(sources[1])) {
     arm_put(as, A64_SUBS_IMM | (uint32_t)sources[1].at << 10, ARM_ZERO, a, 0);
   } else {

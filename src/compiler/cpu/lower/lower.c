@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compiler/cpu/lower/lowering.h"
+#include "compiler/cpu/lower/polls.h"
 
 bk_vreg bk_append_control(bk_lowering *l, bk_machine_op op, bk_test test, const bk_vreg *passed,
                           uint32_t count) {
@@ -78,7 +79,11 @@ static void open_loop(bk_lowering *l, bk_value at) {
   bk_value iterations = bk_operand_of(l->program, at, 0);
   bk_test runs = {BK_IF_GT, l->forms[iterations].scalar, l->zero};
   if (l->program->nodes[iterations].range.low > 0) runs = (bk_test){BK_ALWAYS, 0, 0};
-  l->forms[at].scalar = receive(l, at, at, pass_on(l, at, BK_L_LOOP, runs, l->zero));
+  bk_vreg carried = pass_on(l, at, BK_L_LOOP, runs, l->zero);
+  bool polls = bk_loop_polls(l->program, at);
+  l->code->instrs.items[l->code->instrs.count - 1].imm = polls;
+  l->polls |= polls;
+  l->forms[at].scalar = receive(l, at, at, carried);
   if (l->program->nodes[at + 1].op != BK_OP_ITERATION) return;
   l->forms[at + 1].scalar = l->forms[at].scalar;
   bk_complete_forms(l, at + 1);
@@ -150,5 +155,5 @@ bk_lowered bk_lower(bk_vectorised vectorised, const bk_target *target,
     }
   }
   bk_schedule(l.code);
-  return (bk_lowered){l.code, array_bytes, l.reads_pads};
+  return (bk_lowered){l.code, array_bytes, l.reads_pads, l.polls};
 }

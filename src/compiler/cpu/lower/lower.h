@@ -9,7 +9,7 @@
 typedef struct {
   bk_virtual_code *code;
   size_t array_bytes;  // before the frame
-  bool reads_pads;
+  bool reads_pads, polls;
 } bk_lowered;
 
 bk_lowered bk_lower(bk_vectorised vectorised, const bk_target *target,

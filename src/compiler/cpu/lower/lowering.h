@@ -33,7 +33,7 @@ typedef struct {
   bk_vreg patterns[BK_F64 + 1][2];  // constants that several operations need, once made
   bk_vreg bases[BK_MAX_BUFFERS];    // none for an array beside the frame
   int32_t offsets[BK_MAX_BUFFERS];
-  bool reads_pads;
+  bool reads_pads, polls;
 } bk_lowering;
 
 bk_vreg bk_scalar_op(bk_lowering *l, bk_machine_op op, bk_vreg a, bk_vreg b);

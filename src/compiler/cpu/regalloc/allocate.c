@@ -172,7 +172,9 @@ bk_machine_code bk_allocate_registers(const bk_virtual_code *code, int32_t *fram
                     .slots = BK_NEW(code->arena, int32_t, code->vregs.count),
                     .wishes = BK_NEW(code->arena, uint8_t, code->vregs.count),
                     .frame_bytes = *frame_bytes};
+  a.way_out = a.labels++;
   bk_allocate_block(&a);
+  bk_output(&a, (bk_machine_instr){.op = BK_M_LABEL, .imm = (int32_t)a.way_out});
   bk_output(&a, (bk_machine_instr){.op = BK_M_RETURN});
   *frame_bytes = a.frame_bytes;
 

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "compiler/cpu/frame.h"
 #include "compiler/cpu/regalloc/allocator.h"
 
 typedef struct move {
@@ -244,6 +245,12 @@ static void allocate_exit(bk_allocator *a, const meeting *after, uint32_t done) 
   bk_release_dead(a, &a->file, a->at);
 }
 
+static void return_if_faulted(bk_allocator *a) {
+  bk_location fault = {BK_IN_FRAME, BK_FRAME_FIELD(fault, 0)};
+  bk_output(a, (bk_machine_instr){.op = BK_M_COMPARE, .sources = {fault, {BK_IMMEDIATE, 0}}});
+  branch(a, BK_IF_NE, a->way_out);
+}
+
 // Results lie where the carried values did, so running out of iterations needs no moves of its own.
 static void allocate_loop(bk_allocator *a) {
   const bk_virtual_instr *opener = current(a);
@@ -256,6 +263,7 @@ static void allocate_loop(bk_allocator *a) {
   output_moves(a, moves_to(a, &header, opener));
   if (opener->detail != BK_ALWAYS) branch(a, opener->detail ^ 1U, done);
   mark(a, top, true);
+  if (opener->imm) return_if_faulted(a);
   arrive(a, &header, opener);
   for (uint32_t i = 0; i < closer->passed_count; i++) {
     if (header.arrivals[i].where != BK_IN_REGISTER) continue;

@@ -24,6 +24,7 @@ typedef struct {
   int32_t frame_bytes;
   int32_t spare_slots[2];
   uint32_t labels, section;
+  uint32_t way_out;  // the label of the routine's return
   BK_LIST(bk_allocated_instr) output;
 } bk_allocator;
 

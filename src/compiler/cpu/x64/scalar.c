@@ -169,7 +169,14 @@ void x64_encode_scalar(bk_assembler *as, const bk_machine_instr *instr) {
     case BK_S_SPILL:
       x64_plain(as, X64_W | MOV_OUT, x64_general(a.at), x64_memory(X64_FRAME, instr->imm));
       break;
-    case BK_M_COMPARE: arithmetic(as, CMP, x64_general(a.at), b); break;
+    case BK_M_COMPARE:
+      if (a.where != BK_IN_FRAME) {
+        arithmetic(as, CMP, x64_general(a.at), b);
+        break;
+      }
+      x64_plain(as, ALU_IMM8, CMP, operand(a));
+      bk_put(as, 0);
+      break;
     case BK_M_BRANCH: branch(as, instr); break;
     default: memory_op(as, instr, to);
   }
