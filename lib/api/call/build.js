@@ -8,7 +8,7 @@ import { nest, product } from '../../core/shape.js';
 import { LARGEST_SIZE, SMALL_LIMIT, variantsOf } from '../../frontend/index.js';
 import { encode } from '../../ir/index.js';
 import { SingleAdvice } from '../../placement/advice.js';
-import { Site } from '../../placement/site.js';
+import { Gate } from '../../placement/gate.js';
 import { typesInOrder } from '../arguments/declared.js';
 import { kindOf, readArguments, readValue, slotOf } from '../arguments/values.js';
 import { Input, copyOfPlain } from '../input.js';
@@ -22,16 +22,6 @@ import { isEmptyGrid } from './sizes.js';
 /** @typedef {import('../../frontend/index.js').Signature} Signature */
 /** @typedef {import('../arguments/values.js').Form} Form */
 /** @typedef {import('../arguments/values.js').Slot} Slot */
-
-/** @type {WeakMap<CompiledKernel, Uint32Array>} */
-const encoded = new WeakMap();
-
-/** @param {CompiledKernel} compiled for the engine */
-export function wordsOf(compiled) {
-  const words = encoded.get(compiled) ?? encode(compiled.program);
-  encoded.set(compiled, words);
-  return words;
-}
 
 /** @param {Signature['args'][number]} kind */
 function kindKey(kind) {
@@ -92,8 +82,8 @@ export class Build {
   #inDouble;
   #settings;
   #asksForDouble;
-  /** @type {Map<CompiledKernel, import('../../core/platform.js').Placer>} */
-  #sites = new Map();
+  /** @type {Map<CompiledKernel, Gate>} */
+  #gates = new Map();
   /** @type {Map<CompiledKernel, import('../../engines/engine.js').EngineKernel>} */
   #engineKernels = new Map();
   #holders = 1;
@@ -326,14 +316,14 @@ export class Build {
   }
 
   /** @param {CompiledKernel} compiled for js */
-  site(compiled) {
-    let site = this.#sites.get(compiled);
-    if (!site) {
+  gate(compiled) {
+    let gate = this.#gates.get(compiled);
+    if (!gate) {
       const options = { reproducible: this.signature.reproducible, advice: this.#advice() };
-      site = platform.createSite?.(compiled.work, options) ?? new Site(compiled.work, options);
-      this.#sites.set(compiled, site);
+      gate = new Gate(compiled.work, platform.costs, options);
+      this.#gates.set(compiled, gate);
     }
-    return site;
+    return gate;
   }
 
   /** @param {CompiledKernel} compiled for the engine */
@@ -348,7 +338,7 @@ export class Build {
         compiled,
         advice: this.#advice(),
       };
-      kernel = context.createKernel(wordsOf(compiled), options);
+      kernel = context.createKernel(encode(compiled.program), options);
       this.#engineKernels.set(compiled, kernel);
     }
     return kernel;
