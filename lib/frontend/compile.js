@@ -134,8 +134,7 @@ function build(parsed, signature, target, ask) {
   buffers.forEach((buffer, position) => (buffer.position = position));
   checkLimit('buffers', buffers.length);
   checkLimit('params', e.params.length);
-  const loopFault = faults.push({ kind: 'loops' });
-  const code = new Flattener(e, loopFault, reproducible).run(graph.root);
+  const code = new Flattener(e, faults, reproducible).run(graph.root);
 
   const isSingle = !scatter && outputs.length === 1;
   const used = alwaysUsed(graph.root, new Set(ownReads.map(({ value }) => value)));

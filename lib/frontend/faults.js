@@ -1,5 +1,4 @@
 import { createError } from '../core/errors.js';
-import { LOOP_BUDGET } from './limits.js';
 
 /**
  * The error for a fault that a launch reported.
@@ -17,8 +16,8 @@ export function faultError({ faults }, { code, detail }) {
   if (fault.kind === 'loops') {
     return createError(
       'ERR_LOOP_LIMIT',
-      `A cell's loops ran for more than ${LOOP_BUDGET} iterations. If that is meant, bound the loop ` +
-        'by an argument or a constant below 2^30, or set loopMaxIterations.',
+      `A loop did not end${fault.place()}\nIf it is meant to run that long, bound it by an ` +
+        'argument or a constant below 2^30, or set loopMaxIterations.',
     );
   }
   if (fault.explain) return createError('ERR_OUT_OF_BOUNDS', fault.explain(detail));

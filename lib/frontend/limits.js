@@ -14,8 +14,11 @@ export const LIMITS = {
   params: { most: 1000, of: 'scalar arguments and array sizes' },
 };
 
-/** Iterations that the loops whose bounds are unknown at launch share, in each cell. */
-export const LOOP_BUDGET = 2 ** 24;
+/**
+ * The iterations that a nest of loops whose bounds are unknown at launch may take in each cell. One
+ * that might be endless gets the `least`, and more `perElement` of the kernel's longest array.
+ */
+export const LOOP_BUDGET = { least: 2 ** 24, perElement: 16, most: 2 ** 28 };
 
 /** @param {keyof typeof LIMITS} name */
 export function limitError(name) {

@@ -114,7 +114,7 @@
  */
 
 /**
- * @typedef {{ kind: 'loops' } | { kind: 'read' | 'write', name: string, axis?: string,
+ * @typedef {{ kind: 'loops', place: () => string, mayBeEndless: boolean } | { kind: 'read' | 'write', name: string, axis?: string,
  *   explain?: (index: number) => string }} FaultInfo
  */
 

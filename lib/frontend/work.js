@@ -121,7 +121,7 @@ class LoopCounts {
   /** @param {Loop} loop */
   #count({ bound, budgeted, cap, exits }, depth = EXPRESSION_DEPTH) {
     const range = bound ? this.#range(bound.count, depth) : wholeRange(0, Infinity, true);
-    const most = Math.max(Math.min(range.hi, cap, budgeted ? LOOP_BUDGET : 2 ** 31), 0);
+    const most = Math.max(Math.min(range.hi, cap, budgeted ? LOOP_BUDGET.most : 2 ** 31), 0);
     const middle = (Math.min(Math.max(range.lo, 0), most) + most) / 2;
     const endsEarly = exits.length > 1;
     const typical = range.fromData

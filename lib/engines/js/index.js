@@ -31,6 +31,7 @@ export const JS_DEVICE = {
  * @property {number[]} [size] threads along x, y and z
  * @property {(number | undefined)[]} [params]
  * @property {number[]} [lengths] of each bound buffer
+ * @property {number} [samples] runs only this many threads along each axis, spread evenly
  */
 
 const VARIANTS_KEPT = 64;
@@ -57,7 +58,7 @@ export function jsSource(compiled, known = {}) {
 export function jsKernel(compiled, known = {}) {
   let variants = built.get(compiled);
   if (!variants) built.set(compiled, (variants = new BoundedCache(VARIANTS_KEPT)));
-  return variants.get(`${known.size};${known.params};${known.lengths}`, () =>
+  return variants.get(`${known.size};${known.params};${known.lengths};${known.samples}`, () =>
     createFunction(`return ${jsSource(compiled, known)}`)(),
   );
 }

@@ -108,7 +108,9 @@ class Printer {
     code.forEach((instruction, at) => this.#print(instruction, at));
     this.#axes.forEach((scope, axis) => {
       const [id, size] = [`t${axis}`, this.#size(axis)];
-      scope.parent?.nest(`for (let ${id} = 0; ${id} < ${size}; ${id}++)`, scope);
+      const { samples } = this.known;
+      const step = samples ? `${id} += Math.ceil(${size} / ${samples})` : `${id}++`;
+      scope.parent?.nest(`for (let ${id} = 0; ${id} < ${size}; ${step})`, scope);
     });
     const body = this.#root.lines.join('\n');
     const helpers = Object.entries(HELPERS).filter(([name]) => body.includes(`${name}(`));

@@ -83,6 +83,7 @@ export function printWgsl(program, code, { bindings, cellsEach, faults }) {
     'fn main(@builtin(global_invocation_id) id: vec3<u32>) {',
     // A binding that the code does not use would be left out of the pipeline's layout.
     ...distinct.map((binding) => `_ = &m${binding};`),
+    faults ? 'if (atomicLoad(&fault[0]) != 0u) { return; }' : '',
     `let first = (${printWord(GRID)} + id.x) * ${cellsEach}u;`,
     cellsEach === 1
       ? `if (first < ${printWord(CELLS)}) { run(first); }`

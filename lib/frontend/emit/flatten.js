@@ -1,4 +1,4 @@
-// Puts what the emitter made in order, and threads the cell's budget of iterations through it.
+// Puts what the emitter made in order, and threads a budget of iterations through each nest of loops.
 
 import { isCounter } from '../graph/analyse.js';
 import { Exit, If, Loop } from '../graph/node.js';
@@ -22,8 +22,10 @@ export function positionOf(op) {
 export class Flattener {
   /** @type {Instruction[]} */
   code = [];
-  /** @type {Set<import('../graph/node.js').Node>} the budgeted loops, and all around them */
+  /** @type {Set<import('../graph/node.js').Node>} budgeted loops, and all around them in a nest */
   #spenders = new Set();
+  /** @type {Map<Loop, Loop[]>} the budgeted loops of each nest, by its outermost loop */
+  #nests = new Map();
   /** Where the iterations that are left were last computed. */
   #left = -1;
   /** @type {Map<number, import('./summation.js').LongSums>} by the position of their loop */
@@ -31,35 +33,57 @@ export class Flattener {
 
   /**
    * @param {import('./emitter.js').Emitter} emitter
-   * @param {number} loopFault the code for a loop that has run out of iterations
+   * @param {import('../types.js').FaultInfo[]} faults gets one for each loop that may run out
    * @param {boolean} [reproducible] forbids fusing, and reordering any sum that rounds
    */
-  constructor(emitter, loopFault, reproducible = false) {
+  constructor(emitter, faults, reproducible = false) {
     this.reproducible = reproducible;
     this.e = emitter;
-    this.loopFault = loopFault;
+    this.faults = faults;
     for (const node of emitter.controls.keys()) {
+      if (!(node instanceof Loop && node.budgeted)) continue;
+      /** @type {import('../graph/node.js').Node[]} */
+      const around = [];
       /** @type {import('../graph/node.js').Node | undefined} */
-      let spender = node instanceof Loop && node.budgeted ? node : undefined;
-      for (; spender && !this.#spenders.has(spender); spender = spender.block?.owner) {
-        this.#spenders.add(spender);
-      }
+      let owner = node;
+      for (; owner; owner = owner.block?.owner) around.push(owner);
+      const outermost = /** @type {Loop} */ (around.findLast((held) => held instanceof Loop));
+      for (const held of around.slice(0, around.indexOf(outermost) + 1)) this.#spenders.add(held);
+      if (!this.#nests.get(outermost)?.push(node)) this.#nests.set(outermost, [node]);
     }
   }
 
   /** @param {Block} root */
   run(root) {
     this.e.header.forEach((op) => this.#place(op));
-    if (this.#spenders.size) this.#left = this.#int(LOOP_BUDGET);
     this.#block(root);
-    if (this.#spenders.size) this.#failIf(this.#isSpent());
     return compensateSums(this.code, this.#longSums);
   }
 
-  /** @param {number} condition */
-  #failIf(condition) {
+  /**
+   * A loop that counts towards a bound is sure to end, and so may take the most.
+   * @param {Loop[]} loops
+   */
+  #budgetFor(loops) {
+    const { least, perElement, most } = LOOP_BUDGET;
+    if (loops.every(({ bound }) => bound)) return this.#int(most);
+    const longest = [...this.e.inputs.values()]
+      .map(({ position }) => this.#add('length', 'i32', [], position))
+      .reduce((a, b) => this.#add('max', 'i32', [a, b]), this.#int(0));
+    const counted = this.#add('min', 'i32', [longest, this.#int((most - least) / perElement)]);
+    const more = this.#add('mul', 'i32', [counted, this.#int(perElement)]);
+    return this.#add('add', 'i32', [more, this.#int(least)]);
+  }
+
+  /**
+   * @param {number} condition
+   * @param {Loop[]} loops of which the first that has no bound gets the blame, or else the first
+   */
+  #failIf(condition, loops) {
+    const { place, bound } = loops.find((loop) => !loop.bound) ?? loops[0];
+    const code = this.faults.push({ kind: 'loops', place, mayBeEndless: !bound });
     this.#add('if', 'void', [condition]);
-    this.#add('fail', 'void', [this.#int(0)], this.loopFault);
+    this.#add('fail', 'void', [this.#int(0)], code);
     this.#add('else', 'void', []);
     this.#add('end_if', 'void', []);
   }
@@ -173,6 +197,8 @@ export class Flattener {
     const nests = node.body.nodes.some((inner) => this.#spenders.has(inner));
     const paysByIteration = node.budgeted && (nests || exits.length > 0);
     const spends = nests || paysByIteration;
+    const nest = this.#nests.get(node);
+    if (nest) this.#left = this.#budgetFor(nest);
     let count = positionOf(control.head);
     if (node.budgeted) {
       // One iteration more than is left, so that running out shows as a negative balance.
@@ -216,7 +242,8 @@ export class Flattener {
     if (paysByIteration) this.#left = this.#add('sub', 'i32', [this.#left, this.#int(1)]);
     this.#add('end_loop', 'void', this.#yields(control, 1, spends));
     this.#receive('result', owner, control, spends);
-    if (endless) this.#failIf(positionOf(endless));
+    if (endless) this.#failIf(positionOf(endless), [node]);
+    if (nest) this.#failIf(this.#isSpent(), nest);
   }
 
   /**

@@ -31,7 +31,7 @@ export function loopCount(e, loop) {
   if (cap < Infinity) return { count: e.op('min', count, cap) };
   if (fits || budgeted) return { count };
   const endless = e.test('lt', e.constant('i32', LARGEST_SIZE), count);
-  const allowed = e.constant('i32', keptExits(loop).length ? LOOP_BUDGET : 0);
+  const allowed = e.constant('i32', keptExits(loop).length ? LOOP_BUDGET.least : 0);
   return { count: e.select(endless, allowed, count), endless };
 }
 

@@ -182,7 +182,7 @@ class Analysis {
     loop.cap = cap === undefined || runsInFull ? Infinity : Math.min(Math.floor(cap), INT_MAX);
     loop.budgeted = cap === undefined && !(count && (!count.fromData || count.hi <= SHORT_LOOP));
     const countable = !count || facts.isInt32(count) ? INT_MAX : LARGEST_SIZE + 1;
-    const allowed = loop.budgeted ? LOOP_BUDGET + 1 : Math.min(loop.cap, countable);
+    const allowed = loop.budgeted ? LOOP_BUDGET.most + 1 : Math.min(loop.cap, countable);
     loop.most = Math.max(Math.min(count?.hi ?? Infinity, allowed), 1);
   }
 

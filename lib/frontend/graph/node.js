@@ -188,16 +188,20 @@ export class Loop extends Node {
   bounds = [];
   /** @type {Bound | undefined} */
   bound = undefined;
-  /** Whether it draws on the cell's budget of iterations. */
+  /** Whether it draws on its nest's budget of iterations. */
   budgeted = false;
   /** The iterations after which it ends silently. */
   cap = Infinity;
   /** The most iterations that it can begin. */
   most = Infinity;
 
-  /** @param {'for' | 'while' | 'internal'} style */
-  constructor(style) {
+  /**
+   * @param {'for' | 'while' | 'internal'} style
+   * @param {() => string} place where it stands in the source, for a message
+   */
+  constructor(style, place) {
     super('loop', []);
+    this.place = place;
     this.style = style;
   }
 }

@@ -117,7 +117,7 @@ function build(name, types, resultType, find, options) {
     resultType === 'i32' ? 'int' : resultType === 'f32' ? 'single' : 'double',
   );
   e.run(graph.root);
-  const code = new Flattener(e, 0).run(graph.root);
+  const code = new Flattener(e, []).run(graph.root);
   for (const instruction of code) {
     const source = instruction.op === 'param' ? e.params[instruction.imm].node.source : undefined;
     if (source?.from === 'argument') instruction.imm = source.index;

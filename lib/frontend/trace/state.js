@@ -237,7 +237,7 @@ export class State {
    */
   loop(site, style, iteration) {
     const { graph, t } = this;
-    const node = new Loop(style);
+    const node = new Loop(style, t.placeOf(site));
     const started = this.clock++;
     const [outside, outerArm] = [graph.block, this.#arm];
     /** @type {OpenLoop} */

@@ -120,13 +120,19 @@ export class Tracer {
    * @param {string} [advice]
    */
   error(kind, site, problem, advice, frame = this.frame) {
+    const message = `${problem}${this.placeOf(site, frame)()}${advice ? `\n${advice}` : ''}`;
+    return createError(`ERR_KERNEL_${kind}`, message);
+  }
+
+  /**
+   * Holds nothing of the trace, and does its work only when asked.
+   * @param {Site} site
+   */
+  placeOf({ start }, frame = this.frame) {
     const { parsed, added } = frame.closure;
-    const within = added ? `\n(in the function ${added.name})` : '';
-    const place = excerpt(parsed.source, site.start - parsed.offset);
-    return createError(
-      `ERR_KERNEL_${kind}`,
-      `${problem}${place}${within}${advice ? `\n${advice}` : ''}`,
-    );
+    return () =>
+      excerpt(parsed.source, start - parsed.offset) +
+      (added ? `\n(in the function ${added.name})` : '');
   }
 
   /** @param {Site} site */

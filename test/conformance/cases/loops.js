@@ -155,10 +155,22 @@ export default [
     },
     output: [3],
     args: [Int8Array.of(0, 3, 0)],
-    throws: ['ERR_LOOP_LIMIT', /loop/],
+    throws: ['ERR_LOOP_LIMIT', /loop did not end on line 3.*\n *while \(x > 0\)/],
   },
-  ...[0, 1].map((extra) => ({
-    name: `loops share the budget: 2^24 + ${extra} iterations`,
+  {
+    name: 'of two loops, the one that never ends is named',
+    kernel(a) {
+      let x = a[this.thread.x];
+      while (x > 3) x >>= 1;
+      while (x !== 0) x = -x;
+      return x;
+    },
+    output: [3],
+    args: [Int8Array.of(0, 9, 0)],
+    throws: ['ERR_LOOP_LIMIT', /on line 4/],
+  },
+  {
+    name: 'loops that count to a bound from data may take more than 2^24 iterations',
     kernel(counts) {
       let hash = 0;
       for (let round = 0; round < 2; round++) {
@@ -167,11 +179,10 @@ export default [
       return hash;
     },
     output: [1],
-    args: [Int32Array.of(2 ** 23, 2 ** 23 + extra)],
+    args: [Int32Array.of(2 ** 23, 2 ** 23 + 1)],
     settings: { outputType: 'int32' },
     longLoops: true,
-    throws: extra ? ['ERR_LOOP_LIMIT', /loop/] : undefined,
-  })),
+  },
   ...['', 'if (sum < 0) break;'].map((exit) => ({
     name: `a bound too far to count to is a fault, ${exit ? 'with' : 'without'} an exit`,
     kernel: `(n) => { let sum = 0; for (let i = 0; i < n; i++) { sum ^= i; ${exit} } return sum; }`,

@@ -39,7 +39,7 @@ const test_encoding test_encodings[] = {
   {ACCESS(S_ATOMIC_ADD, I32, 0, R(8), NONE, R(2)), "lock add [rbp+0x0],esi", NULL},
   {SCALAR(S_MOVE, 3, FRAME(128)), "mov r8,[rdi+0x80]", "ldr x4,[x0,#128]"},
   {OP(S_SPILL, 0, 0, 0, 8, R(2)), "mov [rdi+0x8],rsi", "str x3,[x0,#8]"},
-  {SCALAR(M_COMPARE, 0, {BK_IN_FRAME, 96}, IMM(0)), "cmp DWORD PTR [rdi+0x60],0x0", "ldr w16,[x0,#96]; cmp w16,#0x0"},
+  {SCALAR(M_COMPARE, 0, {BK_IN_FRAME, 96}, IMM(0)), "cmp [rdi+0x60],0x0", "ldr w16,[x0,#96]; cmp w16,#0x0"},
   {SCALAR(M_COMPARE, 0, R(3), IMM(4096)), "cmp r8d,0x1000", "mov w16,#0x1000; cmp w4,w16"},
 
   {VECTOR(V_ADD, F32), "vaddps ymm1,ymm2,ymm11", "fadd v1.4s,v2.4s,v11.4s"},

@@ -163,9 +163,22 @@ static void print_loop_watch(const bk_printer *p) {
   bk_text_format(p->out, ", %uu);\n", (uint32_t)BK_FAULT_DRIVER_LOOP_LIMIT);
 }
 
+// Once one thread has run out of iterations, the rest of the launch should not do so too.
+static void print_return_if_faulted(const bk_printer *p) {
+  bool can_fail = false;
+  for (bk_value at = 0; at < p->ir->count; at++) can_fail |= p->ir->instrs[at].op == BK_OP_FAIL;
+  if (!can_fail) return;
+  bk_text_add(p->out, "  if (");
+  bk_print_fault_word(p, 0);
+  bk_text_add(p->out, " != 0u) return;\n");
+}
+
 static bool print_body(walk *w) {
   const bk_printer *p = &w->p;
-  if (!p->kernel->cooperative) print_thread_ids(p);
+  if (!p->kernel->cooperative) {
+    print_thread_ids(p);
+    print_return_if_faulted(p);
+  }
   for (bk_value value = 0; value < p->ir->count; value++) {
     const bk_instr *instr = &p->ir->instrs[value];
     if (bk_ops[instr->op].kind == BK_KIND_EFFECT) {
