@@ -207,7 +207,6 @@ typedef struct {
   size_t kernel_count;
   const bk_view *kept;  // buffers for the constants and states in order, which the plan holds
   size_t kept_count;
-  bool compiles_later;  // in its first run, which may be on another thread
 } bk_plan_desc;
 
 typedef struct {

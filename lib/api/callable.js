@@ -74,6 +74,7 @@ const callablePrototype = {
     this.kernel.destroy();
   },
   [dispose]() {
+    this.kernel.session.queue.cancel('The kernel', this.kernel);
     this.kernel.destroy();
   },
 };

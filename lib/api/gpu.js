@@ -219,12 +219,13 @@ export class BaseGPU {
 
   async #free() {
     await Promise.allSettled(this.pipelines.map((pipeline) => pipeline.destroy()));
-    await this.session.idle();
+    await this.session.queue.idle();
     this[dispose]();
   }
 
-  /** Frees everything at once. */
+  /** Frees everything at once, and drops the async calls in flight. */
   [dispose]() {
+    this.session.queue.cancel('Its GPU');
     for (const pipeline of this.pipelines) pipeline.destroy();
     for (const kernel of this.session.kernels.all()) kernel.destroy();
     this.session.close();

@@ -7,6 +7,7 @@ import { checkLength, checkSize, product } from '../core/shape.js';
 import { parse } from '../frontend/index.js';
 import { checkKeys } from './arguments/declared.js';
 import { fitCanvas, pixelsOf } from './arguments/pictures.js';
+import { takeSignal } from './async/signal.js';
 import { arithmeticOf, holdsLargeIntegers } from './call/arithmetic.js';
 import { Build } from './call/build.js';
 import { Call } from './call/call.js';
@@ -74,6 +75,11 @@ export class Kernel {
   #destroyed = false;
   /** Whether it has been given what float32 cannot hold. */
   #needsDoubles = false;
+  /** Async calls whose results have yet to reach their callers. */
+  #undelivered = 0;
+  /** Whether an async call has ever begun before another had ended. */
+  #hasOverlapped = false;
+  #lastWasAsync = false;
 
   /**
    * @param {string | Function} source
@@ -248,9 +254,9 @@ export class Kernel {
    */
   call(args, target) {
     this.kept = undefined;
-    return this.settings.asyncMode
-      ? this.callAsync(args, target)
-      : this.runOnce(args, target, false);
+    if (this.settings.asyncMode) return this.callAsync(args, target);
+    this.#spareResult(false);
+    return this.runOnce(args, target, null);
   }
 
   /**
@@ -259,13 +265,41 @@ export class Kernel {
    */
   async callAsync(args, target) {
     this.kept = undefined;
-    return this.runOnce(args, target, true);
+    const signal = takeSignal(args);
+    signal?.throwIfAborted();
+    if (!this.#reusesResult) return this.runOnce(args, target, { signal });
+    this.#spareResult(true);
+    this.dropEntries();
+    this.#undelivered++;
+    try {
+      return await this.runOnce(args, target, { signal });
+    } finally {
+      this.#undelivered--;
+    }
+  }
+
+  get #reusesResult() {
+    return this.settings.pipeline && !this.settings.immutable;
+  }
+
+  /**
+   * Keeps a call from overwriting the result of an async one that overlaps it. Once calls have
+   * overlapped, there is no telling when a caller is done with a result.
+   * @param {boolean} isAsync
+   */
+  #spareResult(isAsync) {
+    this.#hasOverlapped ||= this.#undelivered > 0;
+    if (this.#hasOverlapped && this.#lastWasAsync && this.#reusesResult) {
+      this.handles = [];
+      this.keptArrays = [];
+    }
+    this.#lastWasAsync = isAsync;
   }
 
   /**
    * @param {unknown[]} args
    * @param {unknown} target
-   * @param {boolean} async
+   * @param {{ signal?: AbortSignal } | null} async
    * @returns {unknown}
    */
   runOnce(args, target, async) {
@@ -273,9 +307,10 @@ export class Kernel {
     const { call, values } = this.open(args, target);
     const data = values.map((value) => value.data);
     const bytesCopied = values.reduce((sum, value) => sum + value.bytesCopied, 0);
-    const result = call.run(data, target, bytesCopied, async);
+    if (async) return call.enqueue(data, target, bytesCopied, async.signal);
+    const result = call.run(data, target, bytesCopied);
     // An entry would not notice that the GPU had been destroyed.
-    if (!async && !this.session.lastTurn && call.warm(target !== undefined)) this.#link(call);
+    if (!this.session.lastTurn && call.warm(target !== undefined)) this.#link(call);
     return result;
   }
 

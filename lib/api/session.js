@@ -6,6 +6,7 @@ import { platform } from '../core/platform.js';
 import { LARGE_BYTES, Pool, Shelf } from '../core/storage.js';
 import { Roster } from '../core/weak-list.js';
 import { JS_DEVICE } from '../engines/js/index.js';
+import { CallQueue } from './async/queue.js';
 
 /** @typedef {import('../engines/engine.js').Context} Context */
 /** @typedef {import('../core/shape.js').Shape} Shape */
@@ -37,8 +38,8 @@ export class Session {
   #context;
   /** @type {import('../engines/engine.js').ContextOptions} */
   #options;
-  /** @type {Set<Promise<unknown>>} */
-  #inFlight = new Set();
+  /** @type {CallQueue | undefined} */
+  #queue;
   /** @type {import('../engines/engine.js').ProfileEvent[] | null} calls on js, while a profile runs */
   events = null;
   /** @type {Roster<import('./kernel.js').Kernel>} */
@@ -203,18 +204,9 @@ export class Session {
     return events.sort((a, b) => a.start - b.start);
   }
 
-  /**
-   * Makes `idle` wait for an async call.
-   * @param {Promise<unknown>} work
-   */
-  track(work) {
-    const forget = () => this.#inFlight.delete(work);
-    this.#inFlight.add(work);
-    work.then(forget, forget);
-  }
-
-  async idle() {
-    while (this.#inFlight.size > 0) await Promise.allSettled(this.#inFlight);
+  /** Its async calls. */
+  get queue() {
+    return (this.#queue ??= new CallQueue(this, this.#options.memoryLimit ?? Infinity));
   }
 
   close() {

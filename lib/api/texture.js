@@ -1,4 +1,4 @@
-import { allocate } from '../core/elements.js';
+import { allocate, copyArray } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { dispose, inspect, platform } from '../core/platform.js';
 import { checkRows, present } from '../core/shape.js';
@@ -121,8 +121,7 @@ export function resultArray({ Type, length }) {
  * @returns {NumberArray}
  */
 export function copyOf(data, shape) {
-  // A Buffer's own `slice` would not copy.
-  if (ArrayBuffer.isView(data)) return Uint8Array.prototype.slice.call(data);
+  if (ArrayBuffer.isView(data)) return copyArray(data);
   const flat = resultArray(shape);
   data.read(flat);
   return flat;

@@ -102,3 +102,11 @@ export function overlap(a, b) {
   if (a.buffer !== b.buffer && !bothShared) return false;
   return a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength;
 }
+
+/**
+ * A Buffer's own `slice` would not copy.
+ * @template {NumberArray} T
+ * @param {T} array
+ * @returns {T}
+ */
+export const copyArray = (array) => Reflect.apply(Uint8Array.prototype.slice, array, []);

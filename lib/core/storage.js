@@ -163,17 +163,22 @@ export class Pool {
   count(storage) {
     if (counted === MOST_COUNTED) return;
     counted++;
-    const { tally } = this;
     const bytes = storage.data.byteLength;
+    this.add(bytes);
+    dropped.register(storage, { tally: this.tally, bytes }, storage);
+  }
+
+  /** @param {number} bytes that have been taken, or if negative given back */
+  add(bytes) {
+    const { tally } = this;
     tally.live += bytes;
     tally.peak = Math.max(tally.peak, tally.live);
-    dropped.register(storage, { tally, bytes }, storage);
   }
 
   /** @param {Storage} storage */
   uncount(storage) {
     if (!dropped.unregister(storage)) return;
     counted--;
-    this.tally.live -= storage.data.byteLength;
+    this.add(-storage.data.byteLength);
   }
 }

@@ -3,6 +3,8 @@
 // lazy and cached; where it gives null it has warned once, and `whyNoEngine()` says why.
 // Every failure is an error from lib/core/errors.js.
 
+import { createError } from '../core/errors.js';
+
 /**
  * @typedef {Float32Array | Float64Array | Int32Array | Uint32Array | Int16Array | Uint16Array
  *   | Int8Array | Uint8Array | Uint8ClampedArray} NumberArray
@@ -133,12 +135,20 @@
  * @typedef {object} EngineKernel
  * @property {(size: ArrayLike<number>, bindings: Binding[], params: ArrayLike<number>) => void}
  *   launch Typed arrays are finished with on return; work on resident buffers may stay queued.
- * @property {(size: ArrayLike<number>, bindings: Binding[], params: ArrayLike<number>) =>
- *   Promise<void>} launchAsync Runs off this thread, in order, on a snapshot of what it reads.
+ * @property {(size: ArrayLike<number>, bindings: Binding[], params: ArrayLike<number>, stop: Stop)
+ *   => Promise<void>} launchAsync Runs off this thread, on a snapshot of what it reads.
  *   Typed arrays that it writes must be out of the user's reach until it settles. Resident buffers
  *   may be used, overwritten or released at once. Work that is refused outright throws.
  * @property {() => Run} lastRun Describes the latest launch that finished; built on demand.
  * @property {() => void} release
+ */
+
+/**
+ * How async work is cancelled: an AbortSignal that costs a tiny call nothing. Work that has been
+ * stopped rejects, unless it was too late.
+ * @typedef {object} Stop
+ * @property {boolean} isStopped
+ * @property {(() => void) | null} onStop for the engine to set
  */
 
 /** @typedef {NumberArray | Resident} Binding */
@@ -182,4 +192,5 @@
  * @property {number} bytes moved by a transfer, or bound to a kernel
  */
 
-export {};
+/** What stopped work rejects with, and a texture that it was to write throws. */
+export const stoppedError = () => createError('ERR_DESTROYED', 'The call was cancelled');

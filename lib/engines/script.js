@@ -34,7 +34,8 @@
  * anything before. Runs happen in order, and an async one has read its inputs when it returns.
  * @typedef {object} Player
  * @property {(bindings: Binding[], registers: Float64Array) => void} run
- * @property {(bindings: Binding[], registers: Float64Array) => Promise<void>} runAsync
+ * @property {(bindings: Binding[], registers: Float64Array, stop: import('./engine.js').Stop) =>
+ *   Promise<void>} runAsync
  * @property {(buffer: number) => Binding} state the current data of a state's buffer
  * @property {() => import('./engine.js').Run} lastRun
  * @property {() => Summary} summary

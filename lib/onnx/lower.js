@@ -1,5 +1,6 @@
 // Turns a graph into formulas, for inputs of known shapes. Shapes are inferred on the way.
 
+import { copyArray } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { compact, map } from '../ops/strided/elementwise.js';
 import { viewOf } from '../ops/strided/view.js';
@@ -117,7 +118,7 @@ export class Lowering {
       const feed = this.inputs.indexOf(data);
       const { array } = this.#feeds[feed];
       if (!array) throw new NeedsValues();
-      this.assumed.set(feed, Uint8Array.prototype.slice.call(array));
+      this.assumed.set(feed, copyArray(array));
       return array;
     };
     const { data } = compact(view);

@@ -144,9 +144,12 @@ export class Program {
     return feeds.map(({ array }, i) => asArgument(array, this.#inputs[i].data.type));
   }
 
-  /** @param {Feed[]} feeds */
-  async run(feeds) {
-    const running = this.plan.runAsync(...this.argumentsFor(feeds));
+  /**
+   * @param {Feed[]} feeds
+   * @param {AbortSignal} [signal]
+   */
+  async run(feeds, signal) {
+    const running = this.plan.runAsync(...this.argumentsFor(feeds), { signal });
     const arrays = /** @type {NumberArray[]} */ (await running);
     const failed = arrays.slice(this.#outputs.length).findIndex((flags) => flags.includes(1));
     if (failed >= 0) throw this.#errors[failed]();

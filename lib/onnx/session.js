@@ -1,5 +1,6 @@
 // A loaded model, with the calls that onnxruntime's users know.
 
+import { checkSignal } from '../api/async/signal.js';
 import { checkSettingsObject } from '../api/settings.js';
 import { createError } from '../core/errors.js';
 import { dispose } from '../core/platform.js';
@@ -73,13 +74,16 @@ export class InferenceSession {
    * Runs off this thread, on the inputs as they are now.
    * @param {unknown} tensors by name
    * @param {unknown} [fetches] the names of the outputs to give; all by default
+   * @param {unknown} [options] may stand in place of `fetches`. Only its `signal` has an effect.
    * @returns {Promise<Record<string, Tensor>>}
    */
-  async run(tensors, fetches) {
+  async run(tensors, fetches, options) {
     const model = this.#alive();
+    const signal = signalIn(options ?? fetches, options == null && this.outputNames);
+    signal?.throwIfAborted();
     const feeds = readFeeds(model, tensors);
     const names = readFetches(model, fetches);
-    const running = this.#programFor(feeds).run(feeds);
+    const running = this.#programFor(feeds).run(feeds, signal);
     this.#lastFeeds = feeds;
     this.#running.add(running);
     const outputs = await running.finally(() => this.#running.delete(running));
@@ -166,6 +170,16 @@ function zerosFor({ inputs }) {
     return [name, new Tensor(type, new Type(countOf(dims)), dims)];
   });
   return Object.fromEntries(entries);
+}
+
+/**
+ * @param {unknown} options a run's, or its fetches
+ * @param {string[] | false} outputNames where they may be the fetches
+ */
+function signalIn(options, outputNames) {
+  const { signal } = Object(options);
+  const isFetch = outputNames && outputNames.includes('signal') && !Object(signal).addEventListener;
+  return isFetch ? undefined : checkSignal(signal);
 }
 
 /** onnxruntime's options, which programs written for it pass, and which mean nothing here. */

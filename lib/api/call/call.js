@@ -1,17 +1,20 @@
 // One kernel with one set of argument forms and one size: places each call of it, and runs it.
 
 import { overlap } from '../../core/elements.js';
+import { stoppedError } from '../../engines/engine.js';
 import { JS_DEVICE, jsKernel, jsSource } from '../../engines/js/index.js';
 import { faultError } from '../../frontend/index.js';
 import { Credit, ENDLESS_CREDIT } from '../../placement/credit.js';
 import { canEnter, entryFor, passOn, passOnInto } from '../fastpath/entry.js';
 import { copyOf } from '../texture.js';
 import { Launch } from './launch.js';
+import { LoopProbe } from './probe.js';
 import { Results, abandon } from './results.js';
 import { isEmptyGrid } from './sizes.js';
 
 /** @typedef {import('../../engines/engine.js').Binding} Binding */
 /** @typedef {import('../../engines/engine.js').NumberArray} NumberArray */
+/** @typedef {import('../../engines/engine.js').Stop} Stop */
 /** @typedef {import('../fastpath/entry.js').Entry} Entry */
 /** @typedef {import('./results.js').Output} Output */
 /** @typedef {import('../arguments/values.js').Data} Data */
@@ -48,7 +51,10 @@ export class Call {
   #engineKernel;
   /** @type {import('../../engines/js/index.js').JsKernel | undefined} */
   #general;
+  /** @type {LoopProbe | null | undefined} */
+  #probe;
   #first;
+  #seed = 0;
 
   /**
    * @param {import('../kernel.js').Kernel} kernel
@@ -93,20 +99,47 @@ export class Call {
   }
 
   /**
+   * Runs it as an async call, once there is room.
+   * @param {Data[]} inputs
+   * @param {unknown} target
+   * @param {number} bytesCopied
+   * @param {AbortSignal | undefined} signal
+   */
+  enqueue(inputs, target, bytesCopied, signal) {
+    const { kernel, build, results } = this;
+    const seed = this.#nextSeed();
+    return kernel.session.queue.run({
+      owner: kernel,
+      inputs,
+      target,
+      signal,
+      resultBytes: results.arrayBytes(target),
+      cannotWait: results.overwritesTexture(target),
+      start: (values, stop) => this.run(values, target, bytesCopied, stop, seed),
+      hold() {
+        build.hold();
+        return () => build.release();
+      },
+    });
+  }
+
+  /**
    * @param {Data[]} values arguments of this call's forms
    * @param {unknown} target `into`'s, or undefined
    * @param {number} bytesCopied
-   * @param {boolean} [async] whether a Promise may be returned
+   * @param {Stop} [stop] of an async call, for which a Promise may be returned
    * @returns {unknown}
    */
-  run(values, target, bytesCopied, async = false) {
+  run(values, target, bytesCopied, stop, seed = this.#nextSeed()) {
     const { kernel, gate, credit } = this;
     const { session } = kernel;
+    const async = stop !== undefined;
+    this.#seed = seed;
     if (this.runs === 0) this.#first.checkLengths(kernel.settings.pipeline);
     this.runs++;
     this.bytesCopied = bytesCopied;
     if (this.isEmpty) return this.#runNothing(values, target);
-    if (session.placement === 'pinned') return this.#runNative(values, target, async);
+    if (session.placement === 'pinned') return this.#runNative(values, target, stop);
     if (gate === null) {
       credit.grant(session.events ? 0 : ENDLESS_CREDIT, values);
       return this.#runJs(values, target);
@@ -125,7 +158,7 @@ export class Call {
     gate.begin();
     let result;
     try {
-      result = onJs ? this.#runJs(values, target) : this.#runNative(values, target, async);
+      result = onJs ? this.#runJs(values, target) : this.#runNative(values, target, stop);
     } catch (error) {
       if (onJs || !session.mayFallBack(error)) throw error;
       result = this.#runJs(values, target);
@@ -262,25 +295,27 @@ export class Call {
   /**
    * @param {Data[]} values
    * @param {unknown} target
-   * @param {boolean} async
+   * @param {Stop | undefined} stop
    */
-  #runNative(values, target, async) {
+  #runNative(values, target, stop) {
     const { native, kernel, results, size } = this;
     const engineKernel = (this.#engineKernel ??= this.build.engineKernel(native.compiled));
-    const outputs = results.open(async ? 'async' : 'native', values, target);
+    if (this.#probe === undefined) this.#probe = LoopProbe.for(this);
+    this.#probe?.run(values);
+    const outputs = results.open(stop ? 'async' : 'native', values, target);
     const buffers = bindOutputs(native, native.buffers(values), outputs);
     const params = this.#params(native, values);
     let launched;
     try {
-      if (async) launched = engineKernel.launchAsync(size, buffers, params);
+      if (stop) launched = engineKernel.launchAsync(size, buffers, params, stop);
       else engineKernel.launch(size, buffers, params);
     } catch (error) {
       abandon(outputs);
       throw this.#explain(error, values);
     }
-    if (launched) {
+    if (launched && stop) {
       const explained = launched.catch((error) => Promise.reject(this.#explain(error, values)));
-      return this.#settle(explained, engineKernel, outputs, target);
+      return this.#settle(explained, engineKernel, outputs, target, stop);
     }
     this.ranOn = engineKernel;
     kernel.lastCall = this;
@@ -292,17 +327,18 @@ export class Call {
    * @param {import('../../engines/engine.js').EngineKernel} engineKernel
    * @param {Output[]} outputs
    * @param {unknown} target
+   * @param {Stop} stop
    */
-  async #settle(launched, engineKernel, outputs, target) {
+  async #settle(launched, engineKernel, outputs, target, stop) {
     const { kernel, results } = this;
     // Textures change hands at once, so that later calls see this one's work in order.
     const resident = !ArrayBuffer.isView(outputs[0].data);
     const textures = resident && (async () => results.finish(outputs, target))();
     // Drawing a frame may wait or fail too, and the launch's own error comes first.
-    const done = Promise.allSettled([launched, textures]);
-    kernel.session.track(done);
-    await done;
+    const [launch] = await Promise.allSettled([launched, textures]);
+    if (launch.status === 'rejected' || stop.isStopped) results.discard(outputs, target);
     await launched;
+    if (stop.isStopped) throw stoppedError();
     this.ranOn = engineKernel;
     kernel.lastCall = this;
     return textures || results.finish(outputs, target);
@@ -314,8 +350,12 @@ export class Call {
    */
   #params(launch, values) {
     const params = launch.params(values);
-    if (launch.seedAt >= 0) params[launch.seedAt] = this.kernel.nextSeed();
+    if (launch.seedAt >= 0) params[launch.seedAt] = this.#seed;
     return params;
+  }
+
+  #nextSeed() {
+    return this.#first.seedAt >= 0 ? this.kernel.nextSeed() : 0;
   }
 
   /**

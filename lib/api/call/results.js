@@ -102,6 +102,37 @@ export class Results {
     return map;
   }
 
+  /**
+   * Frees the new textures of an async call that failed, which its caller never gets.
+   * @param {Output[]} outputs
+   * @param {unknown} target
+   */
+  discard(outputs, target) {
+    if (this.style !== 'textures' || target !== undefined) return;
+    for (const output of outputs) if (output instanceof TextureOutput) output.texture.delete();
+  }
+
+  /**
+   * The size of the typed arrays that an async call allocates.
+   * @param {unknown} target
+   */
+  arrayBytes(target) {
+    const isResident =
+      target === undefined
+        ? this.style !== 'arrays' && this.style !== 'sameArrays'
+        : target instanceof Texture;
+    return isResident ? 0 : this.shapes.reduce((sum, { byteLength }) => sum + byteLength, 0);
+  }
+
+  /**
+   * Whether a call writes a texture that its caller can already reach.
+   * @param {unknown} target
+   */
+  overwritesTexture(target) {
+    if (target !== undefined) return target instanceof Texture;
+    return this.style === 'sameTextures' || this.style === 'frame';
+  }
+
   /** @param {Texture} frame */
   #show(frame) {
     const { canvas, pipeline, immutable } = this.kernel.settings;

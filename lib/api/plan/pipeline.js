@@ -4,6 +4,7 @@ import { counted, describe } from '../../core/describe.js';
 import { createError } from '../../core/errors.js';
 import { dispose } from '../../core/platform.js';
 import { Vocabulary } from '../../core/spelling.js';
+import { onAbort, takeSignal } from '../async/signal.js';
 import { flag } from '../settings.js';
 import { PlanCache } from './cache.js';
 import { Trace } from './trace.js';
@@ -20,6 +21,8 @@ class Pipeline {
   plan = null;
   /** @type {Promise<unknown>} settles after every call so far */
   #tail = Promise.resolve();
+  /** @type {Map<Promise<unknown>, import('./plan.js').Plan>} */
+  #running = new Map();
   #destroyed = false;
   /** @type {import('./cache.js').Memory[]} */
   #memory = [];
@@ -48,16 +51,24 @@ class Pipeline {
   }
 
   /** @param {unknown[]} args */
-  call(args) {
-    const result = this.#run(args);
+  async call(args) {
+    const signal = takeSignal(args);
+    signal?.throwIfAborted();
+    const result = this.#run(args, signal);
     // Plans for other shapes may finish sooner.
     const inOrder = Promise.allSettled([this.#tail, result]).then(() => result);
     this.#tail = inOrder.then(ignore, ignore);
-    return inOrder;
+    if (!signal) return inOrder;
+    return new Promise((resolve, reject) => {
+      inOrder.then(resolve, reject).finally(onAbort(signal, reject));
+    });
   }
 
-  /** @param {unknown[]} args */
-  async #run(args) {
+  /**
+   * @param {unknown[]} args
+   * @param {AbortSignal | undefined} signal
+   */
+  async #run(args, signal) {
     const { gpu, source, constants } = this;
     if (this.#destroyed) throw createError('ERR_DESTROYED', 'This pipeline has been destroyed');
     const trace = (this.trace ??= new Trace(gpu, source.bind({ constants }), args.length));
@@ -78,7 +89,14 @@ class Pipeline {
       record: (recorder, declared) => trace.record(recorder, declared),
     });
     this.plan = plan;
-    return plan.runAsync(...inputs);
+    const running = plan.runAsync(...inputs, { signal });
+    this.#running.set(running, plan);
+    return running.finally(() => this.#running.delete(running));
+  }
+
+  [dispose]() {
+    for (const plan of new Set(this.#running.values())) plan[dispose]();
+    this.destroy();
   }
 
   async destroy() {
@@ -131,7 +149,7 @@ export function createPipeline(gpu, source, settings) {
       );
     },
     destroy: () => pipeline.destroy(),
-    [dispose]: () => void pipeline.destroy(),
+    [dispose]: () => pipeline[dispose](),
     get lastRun() {
       return pipeline.plan?.lastRun ?? null;
     },

@@ -7,10 +7,12 @@ import { dispose, platform } from '../../core/platform.js';
 import { checkRows, present } from '../../core/shape.js';
 import { Vocabulary } from '../../core/spelling.js';
 import { Shelf } from '../../core/storage.js';
+import { stoppedError } from '../../engines/engine.js';
 import { EnginePlayer } from '../../engines/replay/engine-player.js';
 import { JsPlayer } from '../../engines/replay/js-player.js';
 import { refusalReason } from '../../placement/gate.js';
 import { whyPlanStaysOnJs } from '../../placement/plans.js';
+import { takeSignal } from '../async/signal.js';
 import { explainPlan } from '../explain.js';
 import { intercept } from '../intercept.js';
 import { checkChoice, checkSettingsObject } from '../settings.js';
@@ -48,7 +50,9 @@ export class Plan {
   /** @type {{ player: Player, script: import('../../engines/script.js').Script, onJs: boolean } | null} */
   #current = null;
   #hasRun = false;
-  #inFlight = 0;
+  #isDestroyed = false;
+  /** Itself until it is destroyed, and each run in flight. */
+  #holders = 1;
 
   /**
    * @param {import('../gpu.js').BaseGPU} gpu
@@ -99,7 +103,9 @@ export class Plan {
    */
   run(...inputs) {
     this.#checkIdle();
-    const { player, bindings, registers, outputs } = this.#open(inputs);
+    const { arrays, registers } = this.#read(inputs);
+    const { player } = this.#alive();
+    const { bindings, outputs } = this.#open(arrays);
     try {
       player.run(bindings, registers);
     } catch (error) {
@@ -111,21 +117,42 @@ export class Plan {
 
   /**
    * Runs off this thread, after earlier runs, on the inputs as they are now.
-   * @param {unknown[]} inputs
+   * @param {unknown[]} inputs and then, optionally, `{ signal }`
    * @returns {Promise<unknown>}
    */
   async runAsync(...inputs) {
-    const { player, bindings, registers, outputs } = this.#open(inputs);
-    const running = player.runAsync(bindings, registers);
-    this.gpu.session.track(running);
-    this.#inFlight++;
+    const signal = takeSignal(inputs);
+    signal?.throwIfAborted();
+    const { arrays, registers } = this.#read(inputs);
+    const { player } = this.#alive();
+    const sizes = this.#outputs.map(({ shape }) => shape.byteLength);
+    return this.gpu.session.queue.run({
+      owner: this,
+      inputs: arrays,
+      signal,
+      resultBytes: this.#style === 'textures' ? 0 : sizes.reduce((sum, size) => sum + size, 0),
+      start: (held, stop) => this.#play(player, /** @type {Binding[]} */ (held), registers, stop),
+      hold: () => {
+        this.#holders++;
+        return () => this.#release();
+      },
+    });
+  }
+
+  /**
+   * @param {Player} player
+   * @param {Binding[]} arrays
+   * @param {Float64Array} registers
+   * @param {import('../../engines/engine.js').Stop} stop
+   */
+  async #play(player, arrays, registers, stop) {
+    const { bindings, outputs } = this.#open(arrays);
     try {
-      await running;
+      await player.runAsync(bindings, registers, stop);
+      if (stop.isStopped) throw stoppedError();
     } catch (error) {
       discard(outputs);
       throw error;
-    } finally {
-      this.#inFlight--;
     }
     return this.#finish(outputs);
   }
@@ -194,14 +221,22 @@ export class Plan {
 
   /** Runs in flight still finish. */
   destroy() {
-    if (this.#current === null) return;
-    this.#current.player.release();
-    this.#current = null;
-    this.#releaseRecording();
+    if (this.#isDestroyed) return;
+    this.#isDestroyed = true;
+    this.#release();
   }
 
+  /** Runs in flight are dropped. */
   [dispose]() {
+    this.gpu.session.queue.cancel('The plan', this);
     this.destroy();
+  }
+
+  #release() {
+    if (--this.#holders > 0) return;
+    this.#current?.player.release();
+    this.#current = null;
+    this.#releaseRecording();
   }
 
   #start() {
@@ -247,11 +282,18 @@ export class Plan {
   }
 
   /** @param {unknown[]} inputs */
-  #open(inputs) {
-    const { player, script, onJs } = this.#alive();
+  #read(inputs) {
+    const { script } = this.#alive();
     const registers = new Float64Array(script.registers);
-    const bindings = readInputs(this.#recorder.inputs, inputs, registers);
+    const arrays = readInputs(this.#recorder.inputs, inputs, registers);
     for (const { register, next } of script.seeds) registers[register] = next();
+    return { arrays, registers };
+  }
+
+  /** @param {Binding[]} arrays a run's inputs */
+  #open(arrays) {
+    const onJs = this.#current?.onJs;
+    const bindings = [...arrays];
     const { session } = this.gpu;
     const outputs = this.#outputs.map(({ shape }) => {
       if (this.#style !== 'textures' || shape.size.length === 0) {
@@ -265,7 +307,7 @@ export class Plan {
         output instanceof Texture ? /** @type {Binding} */ (output.storage?.data) : output,
       );
     }
-    return { player, bindings, registers, outputs };
+    return { bindings, outputs };
   }
 
   /** @param {(NumberArray | Texture)[]} outputs */
@@ -300,12 +342,12 @@ export class Plan {
 
   #alive() {
     this.gpu.checkAlive();
-    if (this.#current) return this.#current;
+    if (this.#current && !this.#isDestroyed) return this.#current;
     throw createError('ERR_DESTROYED', 'This plan has been destroyed');
   }
 
   #checkIdle() {
-    if (this.#inFlight === 0) return;
+    if (!this.gpu.session.queue.isBusy(this)) return;
     throw createError('ERR_PIPELINE', 'This plan is still running: await its runs first');
   }
 

@@ -1,3 +1,4 @@
+import { isPlainObject } from '../../core/describe.js';
 import { createError } from '../../core/errors.js';
 
 const MAX_DEPTH = 64;
@@ -18,14 +19,4 @@ export function mapTree(tree, change, depth = 0) {
   if (Array.isArray(tree)) return tree.map(inner);
   if (!isPlainObject(tree)) return change(tree);
   return Object.fromEntries(Object.entries(tree).map(([key, item]) => [key, inner(item)]));
-}
-
-/**
- * @param {unknown} value
- * @returns {value is Record<string, unknown>}
- */
-export function isPlainObject(value) {
-  if (typeof value !== 'object' || value === null) return false;
-  const prototype = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
 }

@@ -1,6 +1,7 @@
 // Chooses between WebGL2 and WebGPU for each launch of one program, and sees the launch through.
 
 import { createError, warnOnce } from '../../core/errors.js';
+import { stoppedError } from '../engine.js';
 import { checkFaults, checkForGl, checkProgramForGl, launchOnGl } from '../webgl/launch.js';
 import { launchOnGpu } from '../webgpu/launch.js';
 import { awaitError, createWords } from './contents.js';
@@ -87,11 +88,11 @@ export class WebKernel {
   }
 
   /** @type {EngineKernel['launchAsync']} */
-  launchAsync(size, bindings, params) {
+  launchAsync(size, bindings, params, stop) {
     const job = new Job(this, size, bindings, params, false);
     let finishing;
     try {
-      finishing = this.#mustQueue(job) ? this.#runInTurn(job) : this.#runOnGl(job);
+      finishing = this.#mustQueue(job) ? this.#runInTurn(job, stop) : this.#runOnGl(job);
       job.commit();
     } catch (error) {
       job.release();
@@ -129,12 +130,16 @@ export class WebKernel {
     return prefersGpu || job.sources.some((source) => source.mustAwait);
   }
 
-  /** @param {Job} job */
-  async #runInTurn(job) {
+  /**
+   * @param {Job} job
+   * @param {import('../engine.js').Stop} stop
+   */
+  async #runInTurn(job, stop) {
     job.setPending(true);
     // The next launch need not wait for this one's results to arrive.
     const [arriving] = await enqueue(async () => {
       try {
+        if (stop.isStopped) throw stoppedError();
         if (await this.#tryGpu(job)) return [this.#collect(job)];
         for (const source of job.sources) if (source.mustAwait) await source.wordsAsync();
         job.setPending(false);

@@ -59,8 +59,8 @@ class WebPlayer extends EnginePlayer {
    * Afterwards, the host has a copy of whatever may be read synchronously.
    * @type {Player['runAsync']}
    */
-  async runAsync(bindings, registers) {
-    const running = super.runAsync(bindings, registers);
+  async runAsync(bindings, registers, stop) {
+    const running = super.runAsync(bindings, registers, stop);
     const exposed = this.script.buffers.flatMap(({ role }, n) => {
       const isExposed = role === 'state' || (role === 'output' && !this.#isPinnedToGpu);
       const buffer = bindings[n] ?? this.state(n);

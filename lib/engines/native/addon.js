@@ -42,7 +42,8 @@ import { collect } from './collect.js';
  * @property {(owner: object, context: number, script: Float64Array, kernels: PlanKernel[],
  *   ranges: Float64Array, kept: unknown[]) => number} createPlan
  * @property {(...run: PlanRun) => void} runPlan
- * @property {(...run: PlanRun) => Promise<void>} runPlanAsync
+ * @property {(...run: [...PlanRun, ticket: number]) => Promise<void>} runPlanAsync
+ * @property {(ticket: number) => void} cancel Does nothing once the work has ended.
  * @property {(plan: number) => { launches: number, temporaryBytes: number }} summarisePlan
  * @property {(kernelOrPlan: number) => Report} lastReport
  * @property {() => { names: string[], host?: string }} listTargets
@@ -97,6 +98,19 @@ function coreError(status, message, fault, detail) {
     : error;
 }
 
+let tickets = 0;
+
+/**
+ * Names async work, so that `stop` can cancel it.
+ * @param {Addon} addon
+ * @param {import('../engine.js').Stop} stop
+ */
+export function ticketFor(addon, stop) {
+  const ticket = ++tickets;
+  stop.onStop = () => addon.cancel(ticket);
+  return ticket;
+}
+
 /** @param {boolean} isBuffer */
 function staleError(isBuffer) {
   return isBuffer
@@ -136,19 +150,19 @@ function candidates() {
  */
 function open(file) {
   const require = createRequire(import.meta.url);
+  const { isMainThread } = require('node:worker_threads');
   /** @type {Addon} */
   const addon = require(file).open({
     mailbox,
     cacheFolder: cacheFolder(),
     plain: process.env.BREAKEVEN_OPTIMISE === '0',
+    isWorker: !isMainThread,
     coreError,
     staleError,
     collect,
     warn: (/** @type {string} */ message) => warnOnce(message, message),
   });
-  process.once('exit', () => {
-    if (require('node:worker_threads').isMainThread) addon.prepareExit();
-  });
+  if (isMainThread) process.once('exit', () => addon.prepareExit());
   return addon;
 }
 

@@ -1,4 +1,4 @@
-import { mailbox } from './addon.js';
+import { mailbox, ticketFor } from './addon.js';
 import { NativeBuffer } from './buffer.js';
 import { advise, runOf } from './reasons.js';
 
@@ -41,9 +41,11 @@ export class NativeKernel {
    * @param {ArrayLike<number>} size
    * @param {Binding[]} bindings
    * @param {ArrayLike<number>} params
+   * @param {import('../engine.js').Stop} stop
    */
-  launchAsync(size, bindings, params) {
+  launchAsync(size, bindings, params, stop) {
     this.#post(size, bindings, params);
+    mailbox[1] = ticketFor(this.#addon, stop);
     return this.#addon.launchAsync.apply(this, bindings);
   }
 
@@ -65,11 +67,11 @@ export class NativeKernel {
   #post(size, bindings, params) {
     if (this.#advice?.count()) advise(this.#advice, this.#addon.lastReport(this.#handle));
     mailbox[0] = this.#handle;
-    mailbox[1] = size[0];
-    mailbox[2] = size[1];
-    mailbox[3] = size[2];
-    mailbox[4] = params.length;
-    let at = 5;
+    mailbox[2] = size[0];
+    mailbox[3] = size[1];
+    mailbox[4] = size[2];
+    mailbox[5] = params.length;
+    let at = 6;
     for (let i = 0; i < params.length; i++) mailbox[at++] = params[i];
     for (let i = 0; i < bindings.length; i++, at += 3) {
       const binding = bindings[i];

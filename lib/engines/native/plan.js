@@ -3,6 +3,7 @@
 import { faultError } from '../../frontend/index.js';
 import { encode } from '../../ir/index.js';
 import { residentCopy } from '../replay/engine-player.js';
+import { ticketFor } from './addon.js';
 import { NativeBuffer } from './buffer.js';
 import { advise, runOf } from './reasons.js';
 
@@ -52,11 +53,12 @@ export class NativePlan {
   }
 
   /** @type {Player['runAsync']} */
-  async runAsync(bindings, registers) {
+  async runAsync(bindings, registers, stop) {
     this.#count();
     try {
       const ranges = this.#describe(bindings);
-      await this.#addon.runPlanAsync(this, this.#handle, ranges, bindings, registers);
+      const ticket = ticketFor(this.#addon, stop);
+      await this.#addon.runPlanAsync(this, this.#handle, ranges, bindings, registers, ticket);
     } catch (error) {
       throw this.#explain(error);
     }
@@ -143,7 +145,7 @@ function encodeScript({ buffers, steps, registers }) {
     const { compiled, name, wait } = step;
     addStep(LAUNCH, kernels.length, faults.length, ...step.size);
     kernels.push({ words: encode(compiled.program), name, wait });
-    if (wait) faults.push(...compiled.faults);
+    faults.push(...compiled.faults);
     for (const view of step.views) numbers.push(view.buffer, view.byteOffset, view.byteLength);
     step.params.forEach(addNumber);
   };

@@ -57,13 +57,13 @@ export class EnginePlayer {
   }
 
   /** @type {Player['runAsync']} */
-  async runAsync(bindings, registers) {
+  async runAsync(bindings, registers, stop) {
     const memory = this.#open(bindings);
     try {
       /** @type {Promise<unknown>[]} */
       const launched = [];
       this.#play(memory, registers, (kernel, step, views, params) => {
-        const done = kernel.launchAsync(step.size, views, params);
+        const done = kernel.launchAsync(step.size, views, params, stop);
         launched.push(done.catch((error) => Promise.reject(explain(error, step))));
       });
       await Promise.all(launched);

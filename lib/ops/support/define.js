@@ -1,14 +1,14 @@
 // Makes one recording function serve alone, inside a plan and inside a pipeline.
 
 import { isPicture } from '../../api/arguments/pictures.js';
+import { checkSignal } from '../../api/async/signal.js';
 import { BaseGPU } from '../../api/gpu.js';
 import { PlanCache } from '../../api/plan/cache.js';
 import { Handle, Scalar } from '../../api/plan/handle.js';
 import { Recorder, keepingForOps } from '../../api/plan/recorder.js';
 import { Trace } from '../../api/plan/trace.js';
-import { isPlainObject } from '../../api/plan/tree.js';
 import { Texture } from '../../api/texture.js';
-import { describe } from '../../core/describe.js';
+import { describe, isPlainObject } from '../../core/describe.js';
 import { isList } from '../../core/elements.js';
 import { createError } from '../../core/errors.js';
 import { storing } from './settings.js';
@@ -40,8 +40,8 @@ const caches = new WeakMap();
  */
 export function defineOp(definition) {
   const { name } = definition;
-  /** @type {(where: BaseGPU | Recorder, args: unknown[]) => unknown} */
-  const call = (where, args) => {
+  /** @type {(where: BaseGPU | Recorder, args: unknown[], signal?: AbortSignal) => unknown} */
+  const call = (where, args, signal) => {
     if (!(where instanceof BaseGPU || where instanceof Recorder)) {
       throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
     }
@@ -84,13 +84,23 @@ export function defineOp(definition) {
     });
     /** @param {unknown} results */
     const finish = (results) => definition.finish?.(Object(results)) ?? results;
-    if (where.defaults.asyncMode) return plan.runAsync(...inputs).then(finish);
+    if (where.defaults.asyncMode) return plan.runAsync(...inputs, { signal }).then(finish);
     return finish(plan.run(...inputs));
   };
   return (where, ...args) => {
     const isAsync = where instanceof BaseGPU && where.defaults.asyncMode && !Trace.current;
-    return isAsync ? new Promise((resolve) => resolve(call(where, args))) : call(where, args);
+    if (!isAsync) return call(where, args);
+    return new Promise((resolve) => resolve(call(where, args, takeOpSignal(args))));
   };
+}
+
+/** @param {unknown[]} args whose options, if any, are left without their `signal` */
+function takeOpSignal(args) {
+  const last = args.at(-1);
+  if (!isPlainObject(last) || !('signal' in last)) return undefined;
+  const { signal, ...options } = last;
+  args[args.length - 1] = options;
+  return checkSignal(signal);
 }
 
 /** @type {(key: string, value: unknown) => unknown} JSON has no NaN or infinities */

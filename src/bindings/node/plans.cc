@@ -51,8 +51,7 @@ Napi::Value CreatePlan(Addon &addon, const Napi::CallbackInfo &info) {
                           kernels.data(),
                           kernels.size(),
                           kept.data(),
-                          kept.size(),
-                          info[6].As<Napi::Boolean>()};
+                          kept.size()};
   bk_error error{};
   bk_plan *plan = bk_plan_create(addon.Get<bk_context>(context, Kind::kContext), &desc, &error);
   if (plan == nullptr) throw addon.ErrorFrom(error);

@@ -73,8 +73,8 @@ static bool create_buffers(bk_plan *plan, const bk_view *kept, bk_error *error) 
   return true;
 }
 
-// A GPU's code always waits for the first run.
-static bool create_launches(bk_plan *plan, bool compiles_later, bk_error *error) {
+// Their code is made in the first run, which may be on another thread.
+static bool create_launches(bk_plan *plan, bk_error *error) {
   plan->launches = bk_alloc(plan->script.step_count, sizeof *plan->launches);
   if (!plan->launches) return bk_fail_memory(error);
   for (uint32_t at = 0; at < plan->script.step_count; at++) {
@@ -84,8 +84,6 @@ static bool create_launches(bk_plan *plan, bool compiles_later, bk_error *error)
     plan->launches[at].kernel = bk_kernel_create(plan->context, &desc, error);
     if (!plan->launches[at].kernel) return false;
     plan->launches[at].kernel->work = step->work;
-    if (compiles_later || !plan->context->home->is_host) continue;
-    if (!bk_plan_code(plan, at, BK_HOST, error)) return false;
   }
   return true;
 }
@@ -102,7 +100,7 @@ bk_plan *bk_plan_create(bk_context *context, const bk_plan_desc *desc, bk_error 
   plan->references = 1;
   plan->placer.report = (bk_report){context->home->id, .rival = -1};
   bool made = prepare_script(&plan->script, desc, env->system->plain, error) &&
-              create_buffers(plan, desc->kept, error) && create_launches(plan, desc->compiles_later, error) &&
+              create_buffers(plan, desc->kept, error) && create_launches(plan, error) &&
               bk_plan_describe(plan, error);
   bk_script_free_programs(&plan->script);
   if (!made) drop(plan);
