@@ -28,16 +28,6 @@
 
 import { createError } from '../../core/errors.js';
 
-/** Few enough for the weakest GPU to finish long before its watchdog resets it. */
-const OPERATIONS_PER_SLICE = 4e9;
-
-/**
- * How many pieces of work may go to a device in one submission.
- * @param {number} operations in each piece
- */
-export const sliceLength = (operations) =>
-  Math.ceil(OPERATIONS_PER_SLICE / Math.max(operations, 1));
-
 /**
  * Browsers do not say what kind a device is, so its name has to.
  * @param {'webgl2' | 'webgpu'} backend

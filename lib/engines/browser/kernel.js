@@ -6,6 +6,7 @@ import { launchOnGpu } from '../webgpu/launch.js';
 import { awaitError, createWords } from './contents.js';
 import { currentGpu, hasGpu, mayHaveGpu, openGl, openGpu } from './drivers.js';
 import { Job } from './job.js';
+import { Pace } from './pace.js';
 import { enqueue } from './queue.js';
 import { printProgram } from './shader/print.js';
 
@@ -59,6 +60,11 @@ export class WebKernel {
     const key = JSON.stringify(variant);
     if (!variants.has(key)) this.#variants.set(device, variants.set(key, compile()));
     return variants.get(key);
+  }
+
+  /** @param {WebDevice} device */
+  paceOn(device) {
+    return this.compiled(device, ['pace'], () => new Pace());
   }
 
   /** @type {EngineKernel['launch']} */

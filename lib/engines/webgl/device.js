@@ -27,6 +27,8 @@ void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3
 export class GlDevice {
   /** @type {Map<string, WebGLProgram>} */
   #utilities = new Map();
+  /** @type {number | undefined} */
+  #pixelWords;
 
   /** @param {WebGL2RenderingContext} gl */
   constructor(gl) {
@@ -195,12 +197,52 @@ export class GlDevice {
   finish() {
     const { gl } = this;
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.framebuffer);
-    if (gl.checkFramebufferStatus(gl.FRAMEBUFFER) !== gl.FRAMEBUFFER_COMPLETE) return;
+    if (!this.#isComplete()) return;
     gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, new Uint32Array(4));
+  }
+
+  /**
+   * A tiled GPU has only so many bits for a pixel, such as 512 on an iPhone, and no query tells.
+   * @param {number} count of attachments
+   * @param {number} words in a pixel of all of them
+   */
+  canAttach(count, words) {
+    return count <= this.maxOutputs && words <= (this.#pixelWords ??= this.#measurePixel());
+  }
+
+  #measurePixel() {
+    const format = this.formatFor(16, 4);
+    const blocks = Array.from({ length: this.maxOutputs }, () => ({
+      handle: this.create(format),
+      format,
+    }));
+    let count = blocks.length;
+    for (; count > 1; count--) {
+      this.#setAttachments(blocks.slice(0, count));
+      if (this.#isComplete()) break;
+    }
+    for (const block of blocks) this.destroy(block);
+    return 4 * count;
+  }
+
+  #isComplete() {
+    return this.gl.checkFramebufferStatus(this.gl.FRAMEBUFFER) === this.gl.FRAMEBUFFER_COMPLETE;
   }
 
   /** @param {Block[]} blocks of one size, to draw to. The first can be read */
   attach(blocks) {
+    this.#setAttachments(blocks);
+    // Any one of these formats must work. A draw to an incomplete framebuffer does nothing.
+    if (blocks.length === 1 || this.#isComplete()) return;
+    this.checkAlive();
+    throw createError(
+      'ERR_UNSUPPORTED',
+      `WebGL2 cannot draw to ${blocks.length} such outputs here.`,
+    );
+  }
+
+  /** @param {Pick<Block, 'handle' | 'format'>[]} blocks */
+  #setAttachments(blocks) {
     const { gl } = this;
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.framebuffer);
     for (let i = 0; i < this.maxOutputs; i++) {

@@ -1,6 +1,7 @@
 // GLSL ES 3.0. Memory is textures of 32-bit words, and a fragment can write only its own texel, so
 // each fragment runs the threads whose cells lie in that texel and keeps the stores that hit it.
 
+import { printLocal } from '../browser/shader/access.js';
 import {
   CELLS,
   GRID,
@@ -100,9 +101,10 @@ function printMain({ outputs, lanes, cellBytes, faults }) {
  */
 export function printGlsl(program, code, pass) {
   const { inputLanes, outputs, faults } = pass;
-  const memory = program.buffers.map(({ space }, n) => {
-    if (space === 'input') return printInput(n, inputLanes[n]);
-    return space === 'local' ? '' : printOutput(n, outputs.indexOf(n));
+  const memory = program.buffers.map((buffer, n) => {
+    if (buffer.space === 'local') return translate(printLocal(buffer, n));
+    if (buffer.space === 'input') return printInput(n, inputLanes[n]);
+    return printOutput(n, outputs.indexOf(n));
   });
   return [
     PREAMBLE + WGSL_NAMES,

@@ -2,7 +2,7 @@
 
 import { createError } from '../../core/errors.js';
 import { createWords } from '../browser/contents.js';
-import { faultError, sliceLength } from '../browser/device.js';
+import { faultError } from '../browser/device.js';
 import { GRID, ROW_SHIFT, bufferWord } from '../browser/shader/layout.js';
 import { PREAMBLE, printGlsl } from './glsl.js';
 
@@ -115,18 +115,23 @@ export function checkFaults(words) {
 }
 
 /**
- * Outputs with cells of one size share a draw, as far as there are attachments.
+ * Outputs with cells of one size share a draw, as far as the framebuffer has room.
  * @param {GlDevice} device
  * @param {Job} job
  */
 function planDraws(device, job) {
   /** @type {{ outputs: Job['outputs'], format: import('../browser/device.js').Format }[]} */
   const draws = [];
-  const room = device.maxOutputs - Number(job.kernel.canFault);
+  const extra = Number(job.kernel.canFault);
   for (const output of job.outputs) {
     const { cellBytes, contents } = output;
     const shared = draws.find(
-      ({ outputs }) => outputs[0].cellBytes === cellBytes && outputs.length < room,
+      ({ outputs, format }) =>
+        outputs[0].cellBytes === cellBytes &&
+        device.canAttach(
+          outputs.length + 1 + extra,
+          (outputs.length + 1) * format.lanes + 2 * extra,
+        ),
     );
     const lanes = cellBytes <= 4 ? 1 : cellBytes <= 8 ? 2 : 4;
     if (shared) shared.outputs.push(output);
@@ -148,12 +153,21 @@ function draw(device, job, pass, { rowShift, rows }) {
   gl.useProgram(program);
   job.words[GRID] = rowShift;
   gl.uniform4uiv(launch, job.words);
-  const step = Math.min(sliceLength((job.cells * job.operationsPerCell) / rows), rows);
-  for (let y = 0; y < rows; y += step) {
+  const pace = job.kernel.paceOn(device);
+  const operations = (job.cells * job.operationsPerCell) / rows;
+  for (let y = 0, step; y < rows; y += step) {
+    const allowed = pace.sliceLength(operations);
+    step = Math.min(allowed, rows - y);
+    const isTimed = !pace.isSteady && step === allowed && step < rows;
+    if (isTimed) device.finish();
+    const start = performance.now();
     // A fragment's coordinates do not depend on the viewport.
     gl.viewport(0, y, 1 << rowShift, step);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
     if (step < rows) gl.flush();
+    if (!isTimed) continue;
+    device.finish();
+    pace.record(step * operations, performance.now() - start);
   }
 }
 

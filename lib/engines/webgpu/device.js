@@ -35,7 +35,7 @@ export class GpuDevice {
 
   /** @throws ERR_NO_BACKEND with the reason */
   static async open() {
-    const adapter = await navigator.gpu?.requestAdapter();
+    const adapter = await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' });
     if (!adapter) throw createError('ERR_NO_BACKEND', 'This browser offers no WebGPU adapter.');
     const limits = RAISED_LIMITS.map((name) => [name, adapter.limits[name]]);
     const device = await adapter.requestDevice({ requiredLimits: Object.fromEntries(limits) });

@@ -2,10 +2,10 @@
 
 import { createError } from '../../core/errors.js';
 import { createWords } from '../browser/contents.js';
-import { faultError, sliceLength } from '../browser/device.js';
+import { faultError } from '../browser/device.js';
 import { GRID, START, bufferWord, elementBytes } from '../browser/shader/layout.js';
 import { bufferOf } from './device.js';
-import { FAULT_BINDING, GROUP_SIZE, printWgsl } from './wgsl.js';
+import { FAULT_BINDING, GROUP_SIZE, SPILL_BINDING, findSpills, printWgsl } from './wgsl.js';
 
 /** @typedef {import('../browser/contents.js').Contents} Contents */
 /** @typedef {import('../browser/job.js').Job} Job */
@@ -15,7 +15,8 @@ import { FAULT_BINDING, GROUP_SIZE, printWgsl } from './wgsl.js';
 const MOST_GROUPS = 65_535;
 /** Fewer would leave a GPU idle, however long each one runs. */
 const FEWEST_GROUPS = 64;
-const FIRST_BINDING = FAULT_BINDING + 1;
+const FIRST_BINDING = SPILL_BINDING + 1;
+const SPILL_BYTES = 16 << 20;
 
 /**
  * Gives each buffer a binding. Where there are too few, the last inputs are packed into one.
@@ -25,7 +26,8 @@ const FIRST_BINDING = FAULT_BINDING + 1;
  */
 function arrange({ device }, { kernel, inputs, outputs }) {
   const limit = device.limits.maxStorageBuffersPerShaderStage;
-  const room = limit - outputs.length - Number(kernel.canFault);
+  const groupSpill = 4 * GROUP_SIZE * findSpills(kernel.program).words;
+  const room = limit - outputs.length - Number(kernel.canFault) - Number(groupSpill > 0);
   if (room < Math.min(inputs.length, 1)) {
     const message = `The kernel has ${outputs.length} outputs, and WebGPU binds ${limit} arrays here.`;
     throw createError('ERR_UNSUPPORTED', message);
@@ -40,6 +42,7 @@ function arrange({ device }, { kernel, inputs, outputs }) {
     bindings: places.map((place) => FIRST_BINDING + place),
     cellsEach: cellsEach ?? 4,
     faults: kernel.canFault,
+    groupSpill,
     packed: inputs.length > room ? inputs.slice(room - 1) : [],
   };
 }
@@ -51,7 +54,10 @@ function arrange({ device }, { kernel, inputs, outputs }) {
  */
 export async function launchOnGpu(device, job) {
   const { kernel, inputs, outputs } = job;
-  const { packed, ...arrangement } = arrange(device, job);
+  const { packed, groupSpill, ...arrangement } = arrange(device, job);
+  const { bindings, cellsEach, faults } = arrangement;
+  const groups = Math.ceil(job.cells / cellsEach / GROUP_SIZE);
+  const mostGroups = Math.min(groups, MOST_GROUPS, Math.ceil(SPILL_BYTES / groupSpill));
   const pipeline = await kernel.compiled(device, arrangement, async () => {
     const start = performance.now();
     const compiled = await device.compile(printWgsl(kernel.program, kernel.code, arrangement));
@@ -68,6 +74,8 @@ export async function launchOnGpu(device, job) {
   const written = outputs.map(formatOf);
   if (packed.length > 0) written.push(packFormat);
   if (kernel.canFault) written.push(faultFormat);
+  const spillFormat = device.formatFor(groupSpill * mostGroups);
+  if (groupSpill) written.push(spillFormat);
   for (const { block, copies } of job.evictions(device, written)) {
     const words = createWords(copies.byteLength);
     await device.downloadAsync(block, words);
@@ -77,7 +85,7 @@ export async function launchOnGpu(device, job) {
   const memory = kernel.context.memoryOn(device);
   /** @type {Map<number, Block>} */
   const bound = new Map();
-  const { bindings, cellsEach, faults } = arrangement;
+  if (groupSpill) bound.set(SPILL_BINDING, job.scratch(memory, spillFormat));
   for (const { n, contents } of inputs) bound.set(bindings[n], job.bring(contents, device));
   if (packed.length > 0) {
     bound.set(bindings[packed[0].n], pack(device, job, packed, job.scratch(memory, packFormat)));
@@ -98,7 +106,7 @@ export async function launchOnGpu(device, job) {
   }
 
   const start = performance.now();
-  dispatch(device, job, pipeline, bound, cellsEach);
+  await dispatch(device, job, pipeline, bound, { cellsEach, groups, mostGroups });
   if (fault) await device.downloadAsync(fault, faultWords);
   else if (device.isBacklogged || kernel.context.events) await device.idle();
   kernel.context.record('kernel', device, start, job.bytesBound, kernel.name);
@@ -128,28 +136,35 @@ function pack(device, job, inputs, target) {
  * @param {Job} job
  * @param {GPUComputePipeline} pipeline
  * @param {Map<number, Block>} bound
- * @param {number} cellsEach
+ * @param {{ cellsEach: number, groups: number, mostGroups: number }} grid
  */
-function dispatch(device, job, pipeline, bound, cellsEach) {
+async function dispatch(device, job, pipeline, bound, { cellsEach, groups, mostGroups }) {
   const launch = { handle: device.launchWords };
   const entries = [/** @type {const} */ ([0, launch]), ...bound].map(([binding, block]) => ({
     binding,
     resource: { buffer: bufferOf(block) },
   }));
   const group = device.device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
-  const groups = Math.ceil(job.cells / cellsEach / GROUP_SIZE);
-  const allowed = sliceLength(GROUP_SIZE * cellsEach * job.operationsPerCell);
-  const step = Math.min(Math.max(allowed, FEWEST_GROUPS), MOST_GROUPS);
+  const pace = job.kernel.paceOn(device);
+  const operations = GROUP_SIZE * cellsEach * job.operationsPerCell;
   const words = job.words.slice();
-  for (let first = 0; first < groups; first += step) {
+  for (let first = 0, step; first < groups; first += step) {
+    const allowed = Math.max(pace.sliceLength(operations), FEWEST_GROUPS);
+    const count = (step = Math.min(allowed, mostGroups, groups - first));
+    const isTimed = !pace.isSteady && count === allowed && count < groups;
+    if (isTimed) await device.idle();
+    const start = performance.now();
     words[GRID] = first * GROUP_SIZE;
     device.upload(launch, words);
     device.submit((commands) => {
       const pass = commands.beginComputePass();
       pass.setPipeline(pipeline);
       pass.setBindGroup(0, group);
-      pass.dispatchWorkgroups(Math.min(step, groups - first));
+      pass.dispatchWorkgroups(count);
       pass.end();
     });
+    if (!isTimed) continue;
+    await device.idle();
+    pace.record(count * operations, performance.now() - start);
   }
 }

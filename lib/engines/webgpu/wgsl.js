@@ -1,6 +1,6 @@
-// WGSL. Binding 0 is the launch's words, binding 1 the fault, and the buffers follow.
+// WGSL. Binding 0 is the launch's words, 1 the fault and 2 any spilled arrays. The buffers follow.
 
-import { printLength } from '../browser/shader/access.js';
+import { localWords, printLength, printLocal } from '../browser/shader/access.js';
 import { CELLS, GRID, elementBytes, printWord, vectorCount } from '../browser/shader/layout.js';
 
 /** @typedef {import('../../ir/index.js').Program} Program */
@@ -15,6 +15,30 @@ import { CELLS, GRID, elementBytes, printWord, vectorCount } from '../browser/sh
 
 export const GROUP_SIZE = 64;
 export const FAULT_BINDING = 1;
+export const SPILL_BINDING = 2;
+
+/** All that WGSL guarantees, and WebKit allows, less the word that says where spills are. */
+const PRIVATE_WORDS = 8192 / 4 - 1;
+
+/**
+ * Where an invocation's local arrays are too large to be its own, the later ones lie in a buffer.
+ * @param {Program} program
+ * @returns {{ starts: Map<number, number>, words: number }} for each invocation
+ */
+export function findSpills({ buffers }) {
+  const spills = { starts: new Map(), words: 0 };
+  let room = PRIVATE_WORDS;
+  buffers.forEach((buffer, n) => {
+    const words = buffer.space === 'local' ? localWords(buffer) : 0;
+    if (words <= room) return void (room -= words);
+    spills.starts.set(n, spills.words);
+    spills.words += words;
+  });
+  return spills;
+}
+
+const SPILL = `@group(0) @binding(${SPILL_BINDING}) var<storage, read_write> spill: array<u32>;
+var<private> spill_start: u32;`;
 
 // && and || would be compiled as branches, and thousands of those take a compiler minutes.
 const NAMES = `alias pair = vec2<u32>;
@@ -72,17 +96,27 @@ function printWords(buffer, n, word) {
 export function printWgsl(program, code, { bindings, cellsEach, faults }) {
   const { buffers } = program;
   const distinct = [...new Set(bindings)];
+  const spills = findSpills(program);
+  const locals = buffers.map((buffer, n) => {
+    if (buffer.space !== 'local') return '';
+    const start = spills.starts.get(n);
+    if (start === undefined) return printLocal(buffer, n);
+    return printLocal(buffer, n, (at) => `spill[spill_start + ${start}u + ${at}]`);
+  });
   return [
     NAMES,
     `@group(0) @binding(0) var<uniform> launch: array<vec4<u32>, ${vectorCount(program)}>;`,
     faults ? FAIL : '',
     ...distinct.map((binding) => printBinding(buffers[bindings.indexOf(binding)], binding)),
     ...bindings.map((binding, n) => printWords(buffers[n], n, `m${binding}[at]`)),
+    spills.words ? SPILL : '',
+    ...locals,
     code,
     `@compute @workgroup_size(${GROUP_SIZE})`,
     'fn main(@builtin(global_invocation_id) id: vec3<u32>) {',
     // A binding that the code does not use would be left out of the pipeline's layout.
     ...distinct.map((binding) => `_ = &m${binding};`),
+    spills.words ? `_ = &spill; spill_start = id.x * ${spills.words}u;` : '',
     `let first = (${printWord(GRID)} + id.x) * ${cellsEach}u;`,
     cellsEach === 1
       ? `if (first < ${printWord(CELLS)}) { run(first); }`

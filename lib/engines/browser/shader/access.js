@@ -17,9 +17,8 @@ function valueType({ element }) {
  * @param {number} n
  */
 function printElement(buffer, n) {
-  const { element, space, length } = buffer;
+  const { element } = buffer;
   const width = 8 * elementBytes(buffer);
-  if (space === 'local') return `local${n}[min(at, ${length - 1}u)]`;
   if (width === 64) return `pair(word${n}(2u * at), word${n}(2u * at + 1u))`;
   if (width === 32) return element === 'float32' ? `from_bits(word${n}(at))` : `word${n}(at)`;
   const atTop = `word${n}(at / ${32 / width}u) << (${32 - width}u - ((at * ${width}u) & 31u))`;
@@ -35,7 +34,6 @@ function printElement(buffer, n) {
  */
 function printAssignment(buffer, n) {
   const width = 8 * elementBytes(buffer);
-  if (buffer.space === 'local') return `local${n}[at] = value;`;
   if (width === 64) return `put${n}(2u * at, value.x, ~0u); put${n}(2u * at + 1u, value.y, ~0u);`;
   const toWord = width === 32 ? 'bits' : 'to_half';
   const word = valueType(buffer) === 'f32' ? `${toWord}(value)` : 'value';
@@ -72,6 +70,22 @@ export function printAccessors(buffer, n) {
   }`;
   if (space === 'input') return load;
   if (space === 'output') return store;
-  const array = `var<private> local${n}: array<${type}, ${buffer.length}>;`;
-  return [space === 'local' ? array : '', load, store].join('\n');
+  return `${load}\n${store}`;
+}
+
+/** @param {BufferDeclaration} buffer a local array */
+export const localWords = (buffer) => (buffer.length * elementBytes(buffer)) / 4;
+
+/**
+ * For a dialect: `wordN` and `putN` of a local array.
+ * @param {BufferDeclaration} buffer
+ * @param {number} n
+ * @param {(at: string) => string} [place] of each word, if not in an array of the thread's own
+ */
+export function printLocal(buffer, n, place) {
+  const words = localWords(buffer);
+  const word = place ?? ((at) => `local${n}[${at}]`);
+  return `${place ? '' : `var<private> local${n}: array<u32, ${words}>;`}
+  fn word${n}(at: u32) -> u32 { return ${word(`min(at, ${words - 1}u)`)}; }
+  fn put${n}(at: u32, value: u32, mask: u32) { ${word('at')} = value; }`;
 }

@@ -3,7 +3,8 @@
 
 const SOURCE = `
 // Only a detour through integers stops a compiler from treating floats as real numbers.
-fn opaque(x: f32) -> f32 { return from_bits(bits(x) ^ launch[0].x); }
+// It adds, because two exclusive ors in a row would cancel.
+fn opaque(x: f32) -> f32 { return from_bits(bits(x) + launch[0].x); }
 
 // A compiler that assumes there is no NaN cannot remove a test of the bits.
 fn is_nan(x: f32) -> bool { return (bits(x) & 0x7fffffffu) > 0x7f800000u; }
