@@ -4,7 +4,8 @@
 
 #include "compiler/cpu/machine.h"
 
-// NULL, with the reason, when the processor has no vector unit that we generate code for.
+// The instruction set that BREAKEVEN_ISA names, or else the best that the processor has. NULL, with
+// the reason, when there is none.
 const bk_target *bk_host_target(bk_error *why);
 
 void bk_host_name(char *name, size_t size);

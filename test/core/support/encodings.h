@@ -12,4 +12,12 @@ typedef struct {
 extern const test_encoding test_encodings[];
 extern const size_t test_encoding_count;
 
+typedef struct {
+  bk_machine_instr instr;
+  const char *sixteen_lanes, *eight_lanes;  // likewise
+} test_avx512_encoding;
+
+extern const test_avx512_encoding test_avx512_encodings[];
+extern const size_t test_avx512_encoding_count;
+
 #endif
