@@ -148,6 +148,7 @@ typedef enum {
   BK_REASON_REPRODUCIBLE,   // the kernel stays where it first ran
   BK_REASON_FALLBACK,       // `rival` failed
   BK_REASON_NEEDS_DOUBLES,  // which `rival` lacks
+  BK_REASON_AUDIT,          // `rival` ran it too, to have its result checked
 } bk_reason;
 
 typedef struct {

@@ -15,6 +15,7 @@ typedef enum {
   BK_ERROR_DEVICE,       // a driver call failed or the context was lost
   BK_ERROR_KERNEL,       // the kernel itself reported a fault
   BK_ERROR_CANCELLED,
+  BK_ERROR_MISMATCH,  // a GPU's result was not the host's; only ever a warning
 } bk_status;
 
 typedef struct {

@@ -231,6 +231,15 @@ void bk_placer_learn(bk_placer *placer, bk_placed_step *step, int route, double 
   placer->spent += estimate->seconds;
 }
 
+void bk_placer_note_audit(bk_placer *placer, bk_placed_step *step, int gpu_id) {
+  bk_placer_learn(placer, step, step->routes[BK_ALL_THREADS], -1);
+  placer->report.rival = gpu_id;
+  placer->report.device = BK_HOST;
+  placer->report.reason = BK_REASON_AUDIT;
+  placer->report.seconds = 0;
+  placer->next_review = 0;
+}
+
 void bk_placer_fall_back(bk_placer *placer, bk_placed_step *step, int gpu_id) {
   step->routes[placer->active] = step->routes[BK_ALL_THREADS];
   placer->report.rival = gpu_id;

@@ -39,6 +39,8 @@ static inline int bk_placer_route(const bk_placer *placer, const bk_placed_step 
 bool bk_placer_wants_timing(const bk_placer *placer, const bk_placed_step *step);
 // After each launch. `seconds` is negative if it was not timed.
 void bk_placer_learn(bk_placer *placer, bk_placed_step *step, int route, double seconds);
+// After the host ran its launch in place of a GPU, to check that one's result.
+void bk_placer_note_audit(bk_placer *placer, bk_placed_step *step, int gpu_id);
 // After its launch failed on a GPU: sends it to the host.
 void bk_placer_fall_back(bk_placer *placer, bk_placed_step *step, int gpu_id);
 

@@ -45,12 +45,18 @@ void bk_env_reclaim(bk_env *env, size_t bytes, bool urgent) {
 
 static void warn_once(bk_env *env, const bk_device *device, const bk_error *cause) {
   uint32_t bit = UINT32_C(1) << device->id;
-  if (env->warned_about & bit || env->has_warning) return;
-  env->warned_about |= bit;
-  bk_fail(&env->warning, cause->status, "%s (%s) %s: %s", device->info.name, device->backend->name,
-          device->failed ? "failed, so its work runs elsewhere"
-                         : "failed with one kernel, which runs elsewhere",
-          cause->message);
+  bool is_mismatch = cause->status == BK_ERROR_MISMATCH;
+  uint32_t *warned = is_mismatch ? &env->warned_of_mismatch : &env->warned_about;
+  if (*warned & bit || env->has_warning) return;
+  *warned |= bit;
+  const char *what = device->failed ? "failed, so its work runs elsewhere"
+                                    : "failed with one kernel, which runs elsewhere";
+  if (is_mismatch) what = "disagreed with the CPU on one kernel, which runs elsewhere";
+  bk_fail(&env->warning, cause->status, "%s (%s) %s: %s%s", device->info.name,
+          device->backend->name, what, cause->message,
+          is_mismatch ? ". You got the CPU's result. Either the kernel magnifies rounding, or the "
+                        "driver is at fault: \"npx breakeven doctor --check\" tests the driver."
+                      : "");
   env->has_warning = true;
 }
 

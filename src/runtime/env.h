@@ -20,7 +20,7 @@ struct bk_env {
   bk_link heaps;
   atomic_uint_fast64_t bytes;
   bk_fault_log faults;
-  uint32_t warned_about;  // a bit for each device
+  uint32_t warned_about, warned_of_mismatch;  // a bit for each device
   atomic_bool has_warning;
   bk_error warning;
 };

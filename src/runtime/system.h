@@ -39,6 +39,7 @@ struct bk_system {
   size_t driver_count;
   bk_device devices[BK_MAX_DEVICES];  // the first is the host
   bool plain, built_in;
+  bool trusts_gpus;  // without an audit: for tests whose devices only pretend to compute
   double (*clock)(void);
   uint64_t host_memory;
   bk_disk_cache disk;

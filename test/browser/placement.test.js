@@ -185,6 +185,6 @@ inPage(
   () => globalThis.outcome(new GPU({ mode: 'gpu' }), globalThis.heavy),
   { backend: 'js', last: 102, reason: /context was lost/ },
   `WebGL2RenderingContext.prototype.drawArrays = function () {
-    this.getExtension('WEBGL_lose_context').loseContext();
+    this.getExtension('WEBGL_lose_context')?.loseContext();
   }`,
 );

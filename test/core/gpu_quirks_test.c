@@ -1,11 +1,10 @@
 // The OpenCL backend on a stand-in for the drivers of real GPUs.
-#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "backends/gpu/gpu.h"
-#include "stand_in/stand_in.h"
+#include "stand_in/load.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
@@ -157,9 +156,7 @@ static void slices_follow_the_first_ones_time(void) {
 }
 
 int main(void) {
-  // The backend then finds it by its name.
-  void *library = dlopen("build/stand_in/libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library) driver = dlsym(library, "stand_in");
+  driver = test_load_stand_in();
   RUN(cleared_memory_holds_zeros_on_m1);
   RUN(forty_arrays_fit_m1);
   RUN(times_are_seconds_on_every_device);

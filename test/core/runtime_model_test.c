@@ -215,6 +215,7 @@ static void take_steps(player *p, int steps) {
 
 static void open_world(const char *cache_folder) {
   sim_reset();
+  sim.is_audited = true;
   sim.devices[SIM_OTHER_GPU].present = true;
   sim.devices[SIM_OTHER_GPU].info.unified_memory = true;
   // A host so slow that automatic placement soon takes even these launches to a GPU.

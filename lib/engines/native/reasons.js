@@ -13,6 +13,7 @@ const REASONS = /** @type {const} */ ([
   'reproducible',
   'fallback',
   'needsDoubles',
+  'audit',
 ]);
 
 /**
@@ -71,6 +72,8 @@ function explain({ device, rival, cpuThreads, reason, seconds, rivalSeconds }, d
       return `${ran}; a reproducible kernel stays on one backend.`;
     case 'fallback':
       return `${ran}, because ${nameOf(rival)} failed.`;
+    case 'audit':
+      return `${ran}, to check the result of ${nameOf(rival)} before trusting it.`;
     case 'needsDoubles':
       return `${ran}; it needs doubles, which ${nameOf(rival)} lacks. With precision: 'single' it could run there.`;
   }

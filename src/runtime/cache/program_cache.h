@@ -21,6 +21,8 @@ typedef struct {
 
 typedef enum { BK_VARIANT_COMPILING, BK_VARIANT_READY, BK_VARIANT_FAILED } bk_variant_state;
 
+typedef enum { BK_UNAUDITED, BK_TRUSTED, BK_DISTRUSTED } bk_trust;
+
 typedef struct {
   bk_link link;
   atomic_int references;
@@ -28,6 +30,8 @@ typedef struct {
   bk_device *device;
   bk_code *code;
   bool can_fault;
+  _Atomic bk_trust trust;  // these two are launch/audit.c's
+  atomic_int blank_audits;
   bk_error error;
   bk_job job;                  // these two serve a compilation
   bk_cached_program *program;  // in the background

@@ -117,6 +117,7 @@ bool bk_task_run(bk_task *task, bk_report *report, bk_failure *failure) {
     succeeded = bk_task_await(task, failure) && bk_kernel_observe(task, &failure->error) &&
                 attempt(task, placing, failure);
   }
+  if (task->was_audited && placing.placer) *report = placing.placer->report;
   if (succeeded && may_meet_gpus(kernel)) pass_on_history(task);
   report->bytes_copied = task->meter.bytes_copied;
   return succeeded;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "runtime/launch/audit.h"
 #include "runtime/launch/kernel.h"
 
 static bk_survey *survey_of(const bk_context *context) { return &context->env->system->survey; }
@@ -89,9 +90,22 @@ void bk_review(bk_context *context, bk_placer *placer, const bk_workload *worklo
   if (survey_of(context)->state == BK_SEARCH_RUNNING) placer->report.reason = BK_REASON_PREPARING;
 }
 
+static bool run_audited(bk_task *task, bk_placing placing, bk_variant *variant,
+                        bk_failure *failure) {
+  bk_error mismatch;
+  if (!bk_audit(task, variant, &mismatch, failure)) return false;
+  task->was_audited = true;
+  bk_placer_note_audit(placing.placer, placing.step, variant->device->id);
+  if (mismatch.status) bk_fall_back(task->kernel, &placing, &mismatch);
+  return true;
+}
+
 bool bk_run_placed(bk_task *task, bk_placing placing, bk_variant *variant, bk_failure *failure) {
   if (!placing.placer) return bk_task_run_on(task, variant, 0, failure);
   bk_context *context = task->kernel->context;
+  if (!bk_is_trusted(context->env->system, variant)) {
+    return run_audited(task, placing, variant, failure);
+  }
   int route = placing.route;
   task->timed = !context->profile.running && bk_placer_wants_timing(placing.placer, placing.step);
   if (!bk_task_run_on(task, variant, route == BK_ONE_THREAD ? 1 : context->cpu_threads, failure)) {

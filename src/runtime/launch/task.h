@@ -36,7 +36,8 @@ typedef struct {
   bk_meter meter;
   bool timed;  // asks a run for `seconds`: all of it but the moving of resident buffers
   double seconds;
-  bool delivered;  // some result has been stored, so that it cannot be run again
+  bool was_audited;  // so the host ran it, in place of a GPU
+  bool delivered;    // some result has been stored, so that it cannot be run again
 } bk_task;
 
 static inline bool bk_operand_is_written(const bk_operand *operand) {

@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
   sim_device devices[SIM_DEVICES];
+  bool is_audited;  // for tests whose launches are all small enough to be computed
   int host_threads;
   double wake_seconds;   // what using them all adds to a launch
   atomic_int fail_call;  // counts down; the call that takes it to 0 fails

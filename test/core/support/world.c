@@ -38,6 +38,7 @@ static void reclaim(void *user, size_t bytes, bool urgent) {
 void world_open(const char *cache_folder) {
   bk_system_desc desc = {sim_backends, SIM_DEVICES, cache_folder, false, sim_clock};
   world = (test_world){.system = test_need(bk_system_create(&desc, NULL))};
+  world.system->trusts_gpus = !sim.is_audited;
   world.env = test_need(bk_env_create(world.system, &(bk_env_desc){reclaim, NULL}, NULL));
 }
 
