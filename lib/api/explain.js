@@ -8,9 +8,9 @@ import { formatCount, printable } from '../core/format.js';
 import { platform } from '../core/platform.js';
 import { Vocabulary } from '../core/spelling.js';
 import { jsSource } from '../engines/js/index.js';
+import { launchesOf } from '../engines/script.js';
 import { memberName, nodesIn } from '../frontend/transpiled/tree.js';
-import { wordsOf } from './call/build.js';
-import { launchesOf } from './plan/script.js';
+import { encode } from '../ir/index.js';
 import { checkSettingsObject } from './settings.js';
 
 /** @typedef {import('../engines/engine.js').Section} Section */
@@ -18,7 +18,7 @@ import { checkSettingsObject } from './settings.js';
 /** @typedef {import('../engines/engine.js').Run} Run */
 /** @typedef {import('../frontend/index.js').CompiledKernel} CompiledKernel */
 /** @typedef {import('./call/build.js').Build} Build */
-/** @typedef {import('./plan/script.js').ScriptLaunch} ScriptLaunch */
+/** @typedef {import('../engines/script.js').ScriptLaunch} ScriptLaunch */
 /** @typedef {import('../engines/engine.js').Question} Question */
 
 const OPTIONS = ['target', 'ir', 'code'];
@@ -47,7 +47,7 @@ export function explainKernel(kernel, options) {
     const lengths = call.native.lengths();
     const facts = [...size, ...lengths, ...params.map((value, i) => known(compiled, i, value))];
     const buffers = lengths.map((length, i) => bufferOf(build, compiled, i, length));
-    return subjectOf(wordsOf(compiled), facts, buffers, [build]);
+    return subjectOf(encode(compiled.program), facts, buffers, [build]);
   };
   const answer = ask(question, run, kernel.session, subject, () => call.js.compiled);
   if (typeof answer === 'string') return answer;
@@ -57,8 +57,8 @@ export function explainKernel(kernel, options) {
 /**
  * @param {object} plan
  * @param {import('./session.js').Session} plan.session
- * @param {import('./plan/script.js').Player} plan.player
- * @param {(target: 'js' | 'native') => import('./plan/script.js').Script} plan.scriptFor
+ * @param {import('../engines/script.js').Player} plan.player
+ * @param {(target: 'js' | 'native') => import('../engines/script.js').Script} plan.scriptFor
  * @param {Run | null} plan.run
  * @param {unknown} [options]
  */
@@ -237,7 +237,7 @@ function recordedSubject({ build, compiled, size, views, params }) {
     known(compiled, i, register < 0 ? value : undefined),
   );
   const buffers = lengths.map((length, i) => bufferOf(build, compiled, i, length));
-  return subjectOf(wordsOf(compiled), [...size, ...lengths, ...numbers], buffers, [build]);
+  return subjectOf(encode(compiled.program), [...size, ...lengths, ...numbers], buffers, [build]);
 }
 
 /**
@@ -251,7 +251,7 @@ function membersOf(name, recorded) {
 }
 
 /**
- * @param {import('./plan/script.js').FusedLaunch} launch
+ * @param {import('../engines/script.js').FusedLaunch} launch
  * @param {ScriptLaunch[]} members
  * @param {ScriptLaunch[]} recorded
  */
@@ -272,7 +272,7 @@ function fusedSubject({ words, facts, buffers: numbers }, members, recorded) {
 
 /**
  * @param {ScriptLaunch[]} recorded
- * @param {import('./plan/script.js').FusedLaunch[]} [fused]
+ * @param {import('../engines/script.js').FusedLaunch[]} [fused]
  */
 function fusion(recorded, fused) {
   if (!fused) return 'Nothing is fused: only a plan that runs in the native core is.';

@@ -48,7 +48,7 @@ import { collect } from './collect.js';
  * @property {() => { names: string[], host?: string }} listTargets
  * @property {(words: Uint32Array, facts: Float64Array, target: string, irAfter: string,
  *   wantsCode: boolean) => string} explain As bk_explain.
- * @property {(plan: number) => import('../../api/plan/script.js').FusedLaunch[]} listPlanLaunches
+ * @property {(plan: number) => import('../script.js').FusedLaunch[]} listPlanLaunches
  * @property {() => void} prepareExit
  */
 
