@@ -1,6 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
 
+import { report, runApart } from './apart.js';
+import { conformApart, describeOutcomes, describeSystem } from './conform.js';
 import { adviseOnDrivers } from './drivers.js';
 import { findHardware } from './hardware.js';
 import { probe } from './probe.js';
@@ -8,33 +9,23 @@ import { probe } from './probe.js';
 /** @typedef {import('./probe.js').BackendReport} BackendReport */
 
 const BACKENDS = ['js', 'simd', 'opencl', 'gl'];
-const PATIENCE_SECONDS = 120;
-/** Drivers print what they like on the usual two. */
-const REPORT_PREFIX = 'breakeven-report ';
 
 /** @param {string[]} args */
 export function probeCommand([backend]) {
-  console.log(`\n${REPORT_PREFIX}${JSON.stringify(probe(backend))}`);
+  report(probe(backend));
 }
 
 /**
- * A driver that is broken may crash or hang, so each is tried in a process of its own.
  * @param {string} backend
  * @returns {BackendReport}
  */
 function probeApart(backend) {
-  const child = spawnSync(process.execPath, [process.argv[1], 'probe', backend], {
-    env: { ...process.env, BREAKEVEN_DEVICE: undefined },
-    encoding: 'utf8',
-    timeout: PATIENCE_SECONDS * 1000,
-    killSignal: 'SIGKILL',
-  });
-  const line = child.stdout?.split('\n').find((text) => text.startsWith(REPORT_PREFIX));
-  if (line && child.status === 0) return JSON.parse(line.slice(REPORT_PREFIX.length));
-  const ending = child.error?.message ?? child.signal ?? `exit code ${child.status}`;
-  const fault = `Trying it ended the process (${ending}). ${child.stderr?.slice(-500) ?? ''}`;
-  return { backend, devices: [], fault: fault.trim() };
+  const { reports, crash } = runApart('probe', backend);
+  return crash ? { backend, devices: [], fault: crash } : reports[0];
 }
+
+/** @param {import('./probe.js').DeviceReport} device */
+const hasFailed = ({ fault, checks = [] }) => Boolean(fault) || checks.some((check) => check.fault);
 
 /** @param {BackendReport} report */
 function describe({ backend, devices, missing, fault }) {
@@ -45,23 +36,32 @@ function describe({ backend, devices, missing, fault }) {
   };
   if (devices.length === 0) return entry(fault ? 'FAILED' : 'missing', backend, fault ?? missing);
   return devices
-    .map(({ id, name, type, driver, fault }) =>
-      entry(fault ? 'FAILED' : 'ok', id, `${name} (${type})`, driver, fault),
-    )
+    .map((device) => {
+      const { id, name, type, driver, fault, checks } = device;
+      const lines = [`${name} (${type})`, driver, fault, checks && describeOutcomes(checks)];
+      return entry(hasFailed(device) ? 'FAILED' : 'ok', id, ...lines);
+    })
     .join('\n');
 }
 
 /** @param {string[]} args */
 export function doctor(args) {
-  const { values } = parseArgs({ args, options: { json: { type: 'boolean' } } });
+  const { values } = parseArgs({
+    args,
+    options: { json: { type: 'boolean' }, check: { type: 'boolean' } },
+  });
   const print = values.json ? () => {} : console.log;
   const platform = `${process.platform}-${process.arch}`;
-  print(`Node.js ${process.version} on ${platform}\n`);
+  const system = describeSystem();
+  print(`breakeven ${system.breakeven}, ${system.runtime} on ${system.system}\n`);
 
   const backends = BACKENDS.map((backend) => {
-    const report = probeApart(backend);
-    print(describe(report));
-    return report;
+    const found = probeApart(backend);
+    // The checks' answers come from js.
+    const checked = values.check && backend !== 'js' ? found.devices : [];
+    for (const device of checked) device.checks = conformApart(device.id);
+    print(describe(found));
+    return found;
   });
   const advice = adviseOnDrivers(backends, findHardware(), process.platform);
   if (process.env.BREAKEVEN_DEVICE) {
@@ -69,9 +69,11 @@ export function doctor(args) {
   }
   for (const paragraph of advice) print(`\n${paragraph}`);
   if (values.json) {
-    console.log(JSON.stringify({ node: process.version, platform, backends, advice }, null, 2));
+    console.log(
+      JSON.stringify({ ...system, node: process.version, platform, backends, advice }, null, 2),
+    );
   }
-  if (backends.some(({ fault, devices }) => fault || devices.some((device) => device.fault))) {
+  if (backends.some(({ fault, devices }) => fault || devices.some(hasFailed))) {
     process.exitCode = 1;
   }
 }

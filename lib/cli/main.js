@@ -1,17 +1,17 @@
 #!/usr/bin/env node
-import fs from 'node:fs';
-
 import { createError } from '../core/errors.js';
-import { packageRoot } from '../core/package.js';
 import { bench } from './bench.js';
+import { conformCommand } from './conform.js';
 import { devices } from './devices.js';
 import { doctor, probeCommand } from './doctor.js';
 import { explain } from './explain.js';
+import { version } from './version.js';
 
 const USAGE = `Usage: breakeven COMMAND
 
   devices [--json]       List the devices that kernels can run on.
   doctor [--json]        Run a test kernel on each, and say how to get the drivers that are missing.
+      --check              also run a short conformance suite on each, for a report of a bug
   bench [KERNEL_FILE]    Time a kernel over many sizes on every device, and say where each wins.
       --max CELLS          the largest output (default: 4194304)
       --device ID,...      only these devices, beside JavaScript and automatic placement
@@ -30,11 +30,7 @@ A kernel file holds one function, or is a module that exports it as the default 
 A module may also export args(size) and settings(size); otherwise they are made up to fit.`;
 
 /** @type {Record<string, (args: string[]) => void | Promise<void>>} */
-const COMMANDS = { devices, doctor, bench, explain, probe: probeCommand };
-
-function version() {
-  return JSON.parse(fs.readFileSync(new URL('package.json', packageRoot), 'utf8')).version;
-}
+const COMMANDS = { devices, doctor, bench, explain, probe: probeCommand, conform: conformCommand };
 
 /** @param {string[]} words */
 async function main(words) {

@@ -10,6 +10,7 @@ import { flatten, shareWrong } from './compare.js';
  * @property {string} type
  * @property {string} [driver]
  * @property {string} [fault] why the test kernel failed
+ * @property {import('./conform.js').Outcome[]} [checks]
  *
  * @typedef {object} BackendReport
  * @property {string} backend

@@ -3,6 +3,8 @@ import path from 'node:path';
 import t from 'tap';
 
 import { GPU } from '../../lib/index.js';
+import { inRoot, run } from '../../scripts/lib/project.js';
+import { canTest } from '../conformance/backends.js';
 import { breakeven } from './breakeven.js';
 
 const onLinux = { skip: process.platform !== 'linux' && 'hides Linux drivers' };
@@ -41,6 +43,24 @@ t.test('doctor runs its kernel on every device', async (t) => {
       [],
     );
   }
+});
+
+t.test('doctor --check names the check that a driver gets wrong', async (t) => {
+  if (!canTest(t, 'opencl') || process.platform !== 'linux') return;
+  run('make', ['-s', '-C', 'test/core', 'stand_in']);
+  const env = {
+    LD_LIBRARY_PATH: inRoot('test/core/build/stand_in'),
+    STAND_IN_DEVICE: 'iris',
+    STAND_IN_FROM: 'ATOMIC_ADD(w',
+    STAND_IN_TO: 'if (LOCAL_ID(0) > 1u) ATOMIC_ADD(w',
+    BREAKEVEN_CACHE_DIR: t.testdir(),
+  };
+  const { status, stdout } = breakeven(['doctor', '--check'], { env });
+  t.equal(status, 1);
+  t.match(stdout, /^breakeven \d.*, Node.js \d/);
+  t.match(stdout, /^ok +simd.*\n(.*\n)? +(\d+) of \2 checks passed/m);
+  t.match(stdout, /^FAILED +opencl[^]*\n +atomic additions: \d+ of 100 values differ/m);
+  t.equal(stdout.match(/ differ|^FAILED/gm).length, 2, 'and no other');
 });
 
 t.test('doctor says why drivers are missing, and what to install', onLinux, async (t) => {

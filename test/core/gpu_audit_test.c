@@ -215,7 +215,7 @@ static void a_plan_is_checked_step_by_step(void) {
     bk_plan *plan = test_need(bk_plan_create(context, &desc, NULL));
     bk_view bindings[] = {world_array(input, LENGTH), world_array(output, LENGTH)};
     // A plan is reviewed only as its time adds up.
-    for (int c = 1; c <= 100 * CALLS && on_gpu < 3 && (!warnings || c < CALLS); c++) {
+    for (int c = 1; c <= 100 * CALLS && driver->dispatches < 8 && (!warnings || c < CALLS); c++) {
       CHECK(bk_plan_run(plan, &(bk_plan_call){bindings, 2, (double[]){0}, 1}, &world.report,
                         &world.failure));
       note_run();
@@ -224,7 +224,8 @@ static void a_plan_is_checked_step_by_step(void) {
     }
     CHECK(driver->dispatches > 0);
     CHECK_EQUAL(warnings, is_wrong);
-    CHECK_EQUAL(on_gpu > 0, !is_wrong);
+    // Each kernel is rehearsed once. How long it then stays on the GPU depends on real times.
+    CHECK_EQUAL(driver->dispatches > 2, !is_wrong);
     bk_plan_release(plan);
     bk_buffer_release(state.buffer);
     end();

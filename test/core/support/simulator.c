@@ -327,22 +327,17 @@ static bool finish(bk_backend_device *base, bk_error *error) {
   return leave(d, works(d->state, error));
 }
 
-#define SIMULATED_BACKEND(id, index)                                                 \
-  static size_t list_##id(bk_device_info *devices, size_t capacity, bk_error *why) { \
-    return capacity ? list(index, devices, why) : 0;                                 \
-  }                                                                                  \
-  static bk_backend_device *open_##id(size_t position, bk_error *error) {            \
-    return position ? NULL : open_device(index, error);                              \
-  }                                                                                  \
-  static const bk_backend id##_backend = {#id,          (index) == SIM_HOST,         \
-                                          list_##id,    open_##id,                   \
-                                          close_device, compile,                     \
-                                          free_code,    can_fault,                   \
-                                          launch_on,    alloc,                       \
-                                          alloc_shared, lend_shared,                 \
-                                          release,      write_to,                    \
-                                          read_from,    copy,                        \
-                                          zero,         finish};
+#define SIMULATED_BACKEND(id, index)                                                            \
+  static size_t list_##id(bk_device_info *devices, size_t capacity, bk_error *why) {            \
+    return capacity ? list(index, devices, why) : 0;                                            \
+  }                                                                                             \
+  static bk_backend_device *open_##id(size_t position, bk_error *error) {                       \
+    return position ? NULL : open_device(index, error);                                         \
+  }                                                                                             \
+  static const bk_backend id##_backend = {                                                      \
+      #id,       (index) == SIM_HOST, list_##id, open_##id, close_device, NULL,        compile, \
+      free_code, can_fault,           launch_on, alloc,     alloc_shared, lend_shared, release, \
+      write_to,  read_from,           copy,      zero,      finish};
 
 SIMULATED_BACKEND(host, SIM_HOST)
 SIMULATED_BACKEND(gpu, SIM_GPU)
