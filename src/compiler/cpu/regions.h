@@ -35,6 +35,7 @@ typedef struct {
   bk_frame_layout layout;
   size_t array_bytes, frame_bytes;  // before the frame's pointer, and from it on
   bool reads_pads, can_fault;
+  bool polls;  // a long loop returns as soon as its frame has a fault, whoever wrote that
   int phase_count, scratch_count;
   bk_phase phases[BK_MAX_PHASES];
   bk_scratch scratch[BK_MAX_SCRATCH];
