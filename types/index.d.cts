@@ -443,11 +443,18 @@ export class WebGLKernel extends Kernel {}
 export class WebGL2Kernel extends WebGLKernel {}
 export class HeadlessGLKernel extends Kernel {}
 
+export interface AsyncOptions {
+  /** An AbortSignal. It cancels the call, which then rejects with the signal's reason. */
+  signal?: { readonly aborted: boolean; throwIfAborted(): void } | undefined;
+}
+
+export type AsyncArguments = KernelVariable[] | [...KernelVariable[], AsyncOptions];
+
 export interface IKernelRunShortcutBase<Result = KernelOutput> extends Kernel, Disposal {
   (...args: KernelVariable[]): Result;
   kernel: Kernel;
   /** Calls the kernel without blocking the event loop. */
-  exec(...args: KernelVariable[]): Promise<Result>;
+  exec(...args: AsyncArguments): Promise<Result>;
   /** Writes the flat result into `target`, and returns it. */
   into<Target extends NumberArray | Texture>(target: Target, ...args: KernelVariable[]): Target;
 }
@@ -460,12 +467,12 @@ export interface IKernelMapRunShortcut<Map> extends IKernelRunShortcutBase<
 
 /** A kernel made with `asyncMode: true`. */
 export interface AsyncKernel extends Omit<Kernel, 'getPixels'>, Disposal {
-  (...args: KernelVariable[]): Promise<KernelOutput>;
+  (...args: AsyncArguments): Promise<KernelOutput>;
   kernel: Kernel;
-  exec(...args: KernelVariable[]): Promise<KernelOutput>;
+  exec(...args: AsyncArguments): Promise<KernelOutput>;
   into<Target extends NumberArray | Texture>(
     target: Target,
-    ...args: KernelVariable[]
+    ...args: AsyncArguments
   ): Promise<Target>;
   getPixels(flip?: boolean): Promise<Uint8ClampedArray>;
 }
@@ -499,7 +506,7 @@ export interface IPipelineSettings {
 export type PipelineResult = KernelOutput | KernelOutput[] | { [key: string]: KernelOutput };
 
 export interface IPipelineRunShortcut {
-  (...args: KernelVariable[]): Promise<PipelineResult>;
+  (...args: AsyncArguments): Promise<PipelineResult>;
   readonly backend: string | null;
   readonly lastRun: LastRun | null;
   readonly executorKind: string;

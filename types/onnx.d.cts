@@ -1,4 +1,4 @@
-import type { GPU, IGPUSettings } from './index.cjs';
+import type { AsyncOptions, GPU, IGPUSettings } from './index.cjs';
 
 /** The typed array that holds each type. `float16` is held as its bits, and `bool` as 0 and 1. */
 export interface TensorDataTypes {
@@ -86,6 +86,7 @@ export class InferenceSession {
   run(
     feeds: Feeds,
     fetches?: readonly string[] | Readonly<Record<string, unknown>>,
+    options?: AsyncOptions & Readonly<Record<string, unknown>>,
   ): Promise<Record<string, Tensor>>;
   /** Runs once, by default on the last run's inputs, and tells where the time went. */
   profile(feeds?: Feeds): Promise<LayerProfile>;

@@ -1,4 +1,5 @@
 import type {
+  AsyncArguments,
   ExplainOptions,
   GPU,
   IKernelSettings,
@@ -78,7 +79,7 @@ export class Plan<Recorded = unknown, Style extends keyof ResultStyles = 'flat'>
   readonly summary: { launches: number; temporaryBytes: number; native: boolean };
   readonly fallbackReason: string | null;
   run(...inputs: KernelVariable[]): Results<Recorded, ResultStyles[Style]>;
-  runAsync(...inputs: KernelVariable[]): Promise<Results<Recorded, ResultStyles[Style]>>;
+  runAsync(...inputs: AsyncArguments): Promise<Results<Recorded, ResultStyles[Style]>>;
   profile(...inputs: KernelVariable[]): Profile<Results<Recorded, ResultStyles[Style]>>;
   explain(options?: ExplainOptions): string;
   read(state: Handle): NumberArray;

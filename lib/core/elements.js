@@ -109,4 +109,4 @@ export function overlap(a, b) {
  * @param {T} array
  * @returns {T}
  */
-export const copyArray = (array) => Reflect.apply(Uint8Array.prototype.slice, array, []);
+export const copyArray = (array) => /** @type {T} */ (Uint8Array.prototype.slice.call(array));

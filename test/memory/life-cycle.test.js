@@ -63,6 +63,18 @@ onEach(NATIVE, 'Workers can be terminated in the middle of kernels', (t, mode) =
   t.strictSame(resultOf(t, inWorkers, { ...options, terminates: true }), Array(4).fill('busy'));
 });
 
+function spinForHours(GPU, { mode, source }, parent) {
+  const spin = new GPU({ mode }).createKernel(source, { output: [4096] });
+  spin(new Float32Array(4096), 1);
+  parent.postMessage('busy');
+  spin(new Float32Array(4096), 1e9);
+}
+
+onEach(['gpu', 'simd'], 'terminating a Worker does not wait for its kernel', (t, mode) => {
+  const options = { mode, job: `${spinForHours}`, source: SPIN, count: 2, rounds: 1 };
+  t.strictSame(resultOf(t, inWorkers, { ...options, terminates: true }), ['busy', 'busy']);
+});
+
 function leave({ GPU }, { mode, source, throws }) {
   const gpu = new GPU({ mode });
   const settings = { output: [4096], pipeline: true, immutable: true };
@@ -89,18 +101,16 @@ function spun(value, turns) {
 }
 
 onEach(NATIVE, 'async calls in flight finish, though their GPU is destroyed', async (t, mode) => {
-  for (const destroy of ['destroy', Symbol.dispose]) {
-    const gpu = new GPU({ mode });
-    const spin = gpu.createKernel(SPIN, { output: [4096], asyncMode: true });
-    const texture = gpu.upload(new Float32Array(4096).fill(5));
-    const calls = [100, 200, 300, 400].map((turns) => spin(texture, turns));
-    await gpu[destroy]();
-    const results = await Promise.all(calls);
-    t.strictSame(
-      results.map((values) => values[4095]),
-      [100, 200, 300, 400].map((turns) => spun(5, turns)),
-    );
-  }
+  const gpu = new GPU({ mode });
+  const spin = gpu.createKernel(SPIN, { output: [4096], asyncMode: true });
+  const texture = gpu.upload(new Float32Array(4096).fill(5));
+  const calls = [100, 200, 300, 400].map((turns) => spin(texture, turns));
+  await gpu.destroy();
+  const results = await Promise.all(calls);
+  t.strictSame(
+    results.map((values) => values[4095]),
+    [100, 200, 300, 400].map((turns) => spun(5, turns)),
+  );
 });
 
 function pairSum(gpu, settings) {

@@ -227,3 +227,14 @@ t.test('weights in a file of their own', async (t) => {
     });
   }
 });
+
+t.test('a run takes a signal, with or without fetches', async (t) => {
+  const session = await open(t, scaling());
+  const feeds = { x: floats([1, 2]).reshape([1, 2]) };
+  const signal = AbortSignal.abort(new Error('enough'));
+  await t.rejects(session.run(feeds, { signal }), { message: 'enough' });
+  await t.rejects(session.run(feeds, ['y'], { signal }), { message: 'enough' });
+  await t.rejects(session.run(feeds, { signal: true }), { code: 'ERR_SETTING' });
+  const { y } = await session.run(feeds, { signal: new AbortController().signal });
+  t.strictSame([...y.data], [10, 200]);
+});
