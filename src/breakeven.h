@@ -175,8 +175,9 @@ bool bk_kernel_launch(bk_kernel *kernel, const bk_call *call, bk_report *report,
 // Called on another thread. `failure` is NULL on success.
 typedef void (*bk_completion)(void *user, const bk_report *report, const bk_failure *failure);
 
-// Takes a snapshot of what the call reads, and runs it on another thread, after whatever writes that.
-// Memory that it writes must stay valid until `done`, which is called if and only if this succeeds.
+// Takes a snapshot of what the call reads, and runs it on another thread, after whatever writes
+// that. Memory that it writes must stay valid until `done`, which is called if and only if this
+// succeeds.
 bool bk_kernel_submit(bk_kernel *kernel, const bk_call *call, bk_completion done, void *user,
                       bk_failure *failure);
 

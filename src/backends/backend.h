@@ -53,9 +53,9 @@ typedef struct {
   const bk_scalar *params;
   // Where code that `can_fault` writes its bk_fault, as two i32 that the caller has zeroed.
   bk_device_view fault;
-  int cpu_threads;               // at most this many; 0 for all that the process may use
-  bk_stop *stop;  // optional. The launch then fails with BK_ERROR_CANCELLED, partly written
-  double *device_seconds;        // optional; makes the launch wait. Negative when not measurable
+  int cpu_threads;  // at most this many; 0 for all that the process may use
+  bk_stop *stop;    // optional. The launch then fails with BK_ERROR_CANCELLED, partly written
+  double *device_seconds;  // optional; makes the launch wait. Negative when not measurable
 } bk_launch;
 
 // Where a backend may keep driver binaries. It builds the complete key; a miss is never an error.

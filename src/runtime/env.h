@@ -16,8 +16,8 @@ struct bk_env {
   bk_thread thread;
   bk_mutex lock;         // recursive, since `reclaim` releases things during an allocation
   bk_condvar completed;  // whenever a storage stops being `pending`
-  bk_stop stop;  // of launches on its own thread
-  bk_link submissions;  // that have yet to end, the latest first
+  bk_stop stop;          // of launches on its own thread
+  bk_link submissions;   // that have yet to end, the latest first
   bk_worker workers[BK_WORKERS];
   size_t queues_assigned;
   bk_link heaps;

@@ -8,8 +8,7 @@
 
 static bk_backend_device *device;
 
-static bool run(const test_case *c, bk_code *code, int threads, bk_stop *stop,
-                bk_error *error) {
+static bool run(const test_case *c, bk_code *code, int threads, bk_stop *stop, bk_error *error) {
   bk_device_view views[3];
   for (int i = 0; i < 3; i++)
     views[i] = (bk_device_view){.host = c->data[i], .length = c->lengths[i]};

@@ -226,7 +226,8 @@ export class CallQueue {
   #takeSnapshots(inputs, claimed) {
     const held = [];
     try {
-      for (const data of inputs) held.push(claimed.includes(data) ? data : this.#snapshots.take(data));
+      for (const data of inputs)
+        held.push(claimed.includes(data) ? data : this.#snapshots.take(data));
     } catch (error) {
       for (const data of held) this.#snapshots.release(data);
       throw error;

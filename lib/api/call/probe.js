@@ -46,8 +46,14 @@ export class LoopProbe {
     // What is written to an empty array goes nowhere.
     const outputs = js.outputShapes.map(({ Type }) => new Type(0));
     const run = jsKernel(js.compiled, { samples: SAMPLES_PER_AXIS[grid.threads.length] });
-    const fault = run(...size, .../** @type {NumberArray[]} */ (arrays), ...outputs, ...js.params(values));
-    if (fault && mayBeEndless(js.compiled.faults[fault.code - 1])) throw faultError(js.compiled, fault);
+    const fault = run(
+      ...size,
+      .../** @type {NumberArray[]} */ (arrays),
+      ...outputs,
+      ...js.params(values),
+    );
+    if (fault && mayBeEndless(js.compiled.faults[fault.code - 1]))
+      throw faultError(js.compiled, fault);
     this.#isCheap = this.#isFirst || performance.now() - start < CHEAP_MS;
     this.#isFirst = false;
   }

@@ -103,7 +103,8 @@ static bk_frame *begin_work(const job *j, int worker) {
 
 // False when the run has no task left.
 static bool run_next_task(job *j, task_run *run, bk_frame *frame) {
-  if (atomic_load_explicit(&run->next, memory_order_relaxed) >= run->end || !goes_on(j)) return false;
+  if (atomic_load_explicit(&run->next, memory_order_relaxed) >= run->end || !goes_on(j))
+    return false;
   uint32_t task = atomic_fetch_add_explicit(&run->next, 1, memory_order_relaxed);
   if (task < run->end) run_task(j, task, frame);
   return true;

@@ -6,8 +6,9 @@
 namespace breakeven {
 namespace {
 
-// The mailbox, as lib/engines/native/kernel.js fills it: this header, the parameters, then a buffer's
-// handle, offset and size for each binding. A handle of 0 stands for the argument in that position.
+// The mailbox, as lib/engines/native/kernel.js fills it: this header, the parameters, then a
+// buffer's handle, offset and size for each binding. A handle of 0 stands for the argument in that
+// position.
 enum { kKernel, kTicket, kSize, kParamCount = kSize + 3, kHeader };
 constexpr size_t kBindingFields = 3;
 constexpr size_t kMaxBindings = 256;

@@ -75,7 +75,8 @@ Napi::Value RunPlanAsync(Addon &addon, const Napi::CallbackInfo &info) {
   const bk_plan_call call = CallOf(addon, views, info[4]);
   const double handle = NumberOf(info[1]);
   auto *plan = addon.Get<bk_plan>(handle, Kind::kPlan);
-  Completions::Pending *pending = addon.completions->Begin(NumberOf(info[5]), handle, info[3].As<Napi::Object>());
+  Completions::Pending *pending =
+      addon.completions->Begin(NumberOf(info[5]), handle, info[3].As<Napi::Object>());
   const Napi::Promise promise = pending->deferred.Promise();
   bk_failure failure{};
   if (!bk_plan_submit(plan, &call, Completions::Finish, pending, &failure)) {

@@ -89,8 +89,8 @@ typedef enum {
   BK_V_MOVE,
   BK_V_SPILL,
   BK_M_COMPARE,  // a, b: `a` may be in the frame if `b` is 0
-  BK_M_BRANCH,  // to label `imm` if `detail` holds
-  BK_M_LABEL,   // `detail` says that a loop starts here
+  BK_M_BRANCH,   // to label `imm` if `detail` holds
+  BK_M_LABEL,    // `detail` says that a loop starts here
   BK_M_RETURN,
 } bk_machine_op;
 

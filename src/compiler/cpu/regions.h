@@ -26,7 +26,7 @@ typedef struct {
   bk_frame_layout layout;
   size_t array_bytes, frame_bytes;  // before the frame's pointer, and from it on
   bool reads_pads, can_fault;
-  bool polls;  // a long loop returns as soon as its frame has a fault, whoever wrote that
+  bool polls;          // a long loop returns as soon as its frame has a fault, whoever wrote that
   bool is_open_ended;  // has loops that `cycles` only guesses at
   int region_count;
   bk_region regions[BK_MAX_REGIONS];

@@ -70,8 +70,8 @@ typedef struct {
 
 static bool run_queued(bk_submission *submission, bk_report *report, bk_failure *failure) {
   bk_task *task = &BK_CONTAINER(submission, queued_launch, submission)->task;
-  bool succeeded =
-      bk_is_stopped(task->stop) ? bk_fail_stopped(&failure->error) : bk_task_run(task, report, failure);
+  bool succeeded = bk_is_stopped(task->stop) ? bk_fail_stopped(&failure->error)
+                                             : bk_task_run(task, report, failure);
   bk_task_unbind(task, succeeded ? NULL : failure);
   return succeeded;
 }

@@ -176,7 +176,8 @@ static bool needs_supervision(const bk_task *task) {
   if (!task->stop || !task->stop->is_abandoned) return false;
   const bk_work *work = &task->kernel->work;
   double threads = fmax((double)task->size[0] * task->size[1] * task->size[2], TILE_THREADS);
-  double operations = task->kernel->was_quick ? work->operations : work->operations + work->iterations;
+  double operations =
+      task->kernel->was_quick ? work->operations : work->operations + work->iterations;
   return operations * threads > LONG_OPERATIONS;
 }
 
@@ -233,7 +234,8 @@ static bool launch_on_gpu(run *r, bk_launch *launch) {
   uint32_t lent = lend_all(r, task->operand_count, true, &launched);
   if (launched) {
     launched = submit(r, launch);
-    r->started = launched || error->status == BK_ERROR_DEVICE || error->status == BK_ERROR_CANCELLED;
+    r->started =
+        launched || error->status == BK_ERROR_DEVICE || error->status == BK_ERROR_CANCELLED;
   }
   lend_all(r, lent, false, &launched);
   if (!launched) return false;

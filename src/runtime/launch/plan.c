@@ -188,11 +188,12 @@ static int lane_of(const queued_run *queued) {
   double untimed = 0;
   double count = 1;
   bool is_counted_by_input = false;
-  for (const bk_step *step = plan->script.steps; step < plan->script.steps + plan->script.step_count;
-       step++) {
+  for (const bk_step *step = plan->script.steps;
+       step < plan->script.steps + plan->script.step_count; step++) {
     untimed += count * bk_untimed_seconds(&step->work, (double)bk_step_threads(step));
     if (step->kind == BK_STEP_LAUNCH) continue;
-    bk_number turns = (step->kind == BK_STEP_END ? &plan->script.steps[step->partner] : step)->count;
+    bk_number turns =
+        (step->kind == BK_STEP_END ? &plan->script.steps[step->partner] : step)->count;
     double iterations = fmax(turns.source < 0 ? turns.value : queued->registers[turns.source], 1);
     count = step->kind == BK_STEP_END ? count / iterations : count * iterations;
     is_counted_by_input |= turns.source >= 0;

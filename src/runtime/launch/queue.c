@@ -27,7 +27,8 @@ static bk_worker *worker_for(bk_context *context, int lane) {
   if (!context->home->is_host) {
     return &env->workers[context->home->id / BK_DEVICES_PER_BACKEND % BK_QUEUES * BK_LANES];
   }
-  if (!context->lanes) context->lanes = &env->workers[env->queues_assigned++ % BK_QUEUES * BK_LANES];
+  if (!context->lanes)
+    context->lanes = &env->workers[env->queues_assigned++ % BK_QUEUES * BK_LANES];
   return &context->lanes[lane];
 }
 
@@ -58,7 +59,8 @@ bool bk_submit(bk_context *context, bk_submission *submission, bk_error *error) 
 void bk_env_stop(bk_env *env, const void *user) {
   bk_submission *withdrawn = NULL;
   bk_env_lock(env);
-  for (bk_link *link = env->submissions.previous; link != &env->submissions; link = link->previous) {
+  for (bk_link *link = env->submissions.previous; link != &env->submissions;
+       link = link->previous) {
     bk_submission *submission = BK_CONTAINER(link, bk_submission, link);
     if (submission->user != user) continue;
     bk_stop_request(&submission->stop);

@@ -13,7 +13,7 @@ typedef struct bk_storage {
   int pins;  // while above 0, no block is evicted
   bk_block *copies;
   const void *pending;  // the queued job that has yet to write it
-  int pending_lane;  // and where that is queued
+  int pending_lane;     // and where that is queued
   bk_doubt doubt;
   float uses;           // launches that it and what it came from have had since they last moved
   bk_kernel *producer;  // which learns whether the host reads its results
