@@ -122,7 +122,8 @@ char *bk_explain_source(bk_source source, const bk_question *question, bk_error 
   const bk_named_target *target = question->target;
   explainer e = {{add_pass, add_remark, add_routine, add_machine_code}, &source, question, {0}};
   source.observer = &e.observer;
-  bk_text_format(&e.out, "[[\"target\",\"%s\",%s]", target->name, target->cpu ? "true" : "false");
+  bk_text_format(&e.out, "[[\"target\",\"%s\",%d]", target->name,
+                 target->cpu ? target->cpu->vector_bytes : 0);
   bool explained =
       target->cpu ? bk_arena_run(explain_for_cpu, &e, error) : explain_for_gpu(&e, error);
   bk_text_add(&e.out, "]");

@@ -1,7 +1,7 @@
 // Compiles a program under an observer, and tells what happened as JSON: a list of events, each of
 // which is a list that starts with its kind. lib/engines/native/remarks.js puts them into words.
 //
-//   "target"     its name, and whether it is a CPU
+//   "target"     its name, and the bytes in a CPU's vector or 0
 //   "pass"       its name; how many loops, f32 and f64 operations it left; the IR or null
 //   "remark"     the topic, the buffer or -1, and the number
 //   "routine"    its name and its region's number. What follows is about this routine

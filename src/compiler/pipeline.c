@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-#include "compiler/cpu/lower/expand.h"
 #include "compiler/cpu/lower/lower.h"
 #include "compiler/cpu/regalloc/allocate.h"
 #include "compiler/gpu/lift.h"
+#include "compiler/passes/expand/expand.h"
 #include "compiler/passes/simplify.h"
 #include "compiler/passes/unflatten.h"
 
@@ -41,6 +41,13 @@ static uint32_t append_code(bk_arena *arena, bk_bytes *code, bk_bytes bytes) {
   return start;
 }
 
+static bk_abilities abilities_of(const bk_target *target) {
+  return (bk_abilities){.multiplies_high = true,
+                        .has_unsigned = target->has_unsigned,
+                        .converts_halves = true,
+                        .to_int_saturates = target->to_int_saturates};
+}
+
 static void compile_routine(cpu_job *job, int region, const bk_routine *routine) {
   const bk_target *target = bk_with_lanes(job->target, routine->tile.lanes);
   bk_generated *out = job->out;
@@ -52,7 +59,7 @@ static void compile_routine(cpu_job *job, int region, const bk_routine *routine)
 
   bk_vectorised vectorised = bk_vectorise(after("tile", routine->program), &routine->tile, target);
   after("vectorise", vectorised.program);
-  vectorised.program = after("expand", bk_expanded(vectorised.program, target));
+  vectorised.program = after("expand", bk_expanded(vectorised.program, abilities_of(target)));
   bk_lowered lowered = bk_lower(vectorised, target, &out->layout);
   int32_t frame_bytes = out->layout.spills_at;
   bk_machine_code machine = bk_allocate_registers(lowered.code, &frame_bytes);
@@ -110,6 +117,7 @@ static void run_gpu_passes(bk_arena *arena, void *context) {
   if (!plain) program = after("simplify", bk_simplified(program));
   program = after("tile", bk_gpu_shaped(program, job->limits, plain, job->kernel));
   if (!plain) program = after("lift", bk_gpu_lift_constants(program, job->kernel));
+  program = after("expand", bk_expanded(program, bk_shader_abilities(job->target)));
   bk_gpu_kernel_finish(program, job->kernel);
 }
 

@@ -5,6 +5,7 @@
 // The GPUs' figures are about what a desktop card's driver states.
 const bk_named_target bk_targets[] = {
     {"avx2", .cpu = &bk_avx2_target},
+    {"avx512", .cpu = &bk_avx512_target},
     {"neon", .cpu = &bk_neon_target},
     {"opencl",
      .shader = {BK_DIALECT_OPENCL, .has_f64 = true, .rounds_division = true, .max_bindings = 64,

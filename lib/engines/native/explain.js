@@ -26,6 +26,7 @@ import { sectionsOf } from './remarks.js';
  * @typedef {object} Report
  * @property {string} target
  * @property {boolean} isCpu
+ * @property {number} vectorBytes
  * @property {Part[]} parts
  * @property {{ threads: number[], cells: number[] }} [workgroup]
  * @property {string} [refusal]
@@ -56,11 +57,11 @@ export function explain(addon, subject, { target: wanted = 'simd', ir = '', code
  * @param {[string, ...any[]][]} events as src/compiler/explain.h describes them
  * @returns {Report}
  */
-function read([[, target, isCpu], ...events]) {
+function read([[, target, vectorBytes], ...events]) {
   /** @type {Part} */
   let part = { name: '', index: 0, passes: [], remarks: [] };
   /** @type {Report} */
-  const report = { target, isCpu, parts: [part] };
+  const report = { target, isCpu: vectorBytes > 0, vectorBytes, parts: [part] };
   for (const [kind, ...fields] of events) {
     if (kind === 'routine') {
       const [name, index] = fields;

@@ -98,7 +98,7 @@ export function sectionsOf(report, subject) {
   const isChecked = subject.checksBounds || remarked.some(([heading]) => heading === 'Checks');
   return [
     ['Arithmetic', arithmetic(last, subject, report.isCpu)],
-    report.isCpu ? ['Lanes', lanes(report.target, mains, last)] : ['Threads', workgroups(report)],
+    report.isCpu ? ['Lanes', lanes(report, mains, last)] : ['Threads', workgroups(report)],
     ['Control', unrolling(whole, last)],
     ...remarked,
     ['Checks', subject.checksBounds ? ['`checkBounds` tests indices, to report a wrong one.'] : []],
@@ -155,11 +155,11 @@ function arithmetic({ f32, f64 }, { isDouble, math }, isCpu) {
 }
 
 /**
- * @param {string} target
+ * @param {Report} report
  * @param {Part[]} mains
  * @param {import('./explain.js').Pass} last
  */
-function lanes(target, mains, { f32, f64 }) {
+function lanes({ target, vectorBytes }, mains, { f32, f64 }) {
   const { threads, tile, lanes, laneAxis } = /** @type {Region} */ (mains[0].region);
   const held = laneAxis < 0 ? 'iterations of a loop' : `neighbours along ${'xyz'[laneAxis]}`;
   const sentences = [`On ${target}, a vector holds ${lanes} ${held}.`];
@@ -168,7 +168,7 @@ function lanes(target, mains, { f32, f64 }) {
   }
   if (f64 > f32) {
     sentences.push(
-      `An instruction takes only ${lanes / 2} doubles, so \`precision: 'single'\` would do ` +
+      `An instruction takes only ${vectorBytes / 8} doubles, so \`precision: 'single'\` would do ` +
         'twice as many at once.',
     );
   }

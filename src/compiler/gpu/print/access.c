@@ -47,13 +47,14 @@ static void print_check(const bk_printer *p, const access *a) {
 // A signed sum, which may not wrap, lets OpenCL's compilers fold its constant into the address.
 static void print_index(const bk_printer *p, const access *a) {
   const bk_value *terms = bk_operands(p->ir, a->operands[0]);
-  bool folds = !p->glsl && p->ir->instrs[a->operands[0]].op == BK_OP_ADD &&
+  bool folds = p->dialect->has_pointers && p->ir->instrs[a->operands[0]].op == BK_OP_ADD &&
                p->ir->instrs[terms[1]].op == BK_OP_CONST && p->ir->instrs[terms[1]].imm.i > 0;
   bk_print_pattern(p, folds ? "INT($0) + INT($1)" : "$0", folds ? terms : a->operands);
 }
 
 static bool is_typed_array(const bk_printer *p, const access *a) {
-  return !p->glsl || (a->decl->space >= BK_SPACE_LOCAL && !bk_shader_spilled_bytes(p, a->buffer));
+  return p->dialect->has_pointers ||
+         (a->decl->space >= BK_SPACE_LOCAL && !bk_shader_spilled_bytes(p, a->buffer));
 }
 
 static void print_typed_element(const bk_printer *p, const access *a) {
@@ -92,7 +93,6 @@ static void print_word_load(const bk_printer *p, const access *a) {
   static const char *const around[BK_ELEMENT_COUNT][2] = {
       [BK_ELEMENT_F32] = {"FROM_BITS(", ")"},
       [BK_ELEMENT_F64] = {"MAKE_PAIR(", ")"},
-      [BK_ELEMENT_F16] = {"from_half(", ")"},
       [BK_ELEMENT_I32] = {"", ""},
       [BK_ELEMENT_I16] = {"UINT(INT(", " << 16) >> 16)"},
       [BK_ELEMENT_U16] = {"(", " & 0xffffu)"},
@@ -144,8 +144,7 @@ static void print_part_store(const bk_printer *p, const access *a) {
   print_shift(p, a);
   bk_text_format(p->out, ", mask = 0x%xu << shift, bits = ",
                  bk_element_size(a->decl->element) == 1 ? 0xff : 0xffff);
-  bk_print_pattern(p, a->decl->element == BK_ELEMENT_F16 ? "to_half($1)" : "$1", a->operands);
-  bk_text_add(p->out, " << shift & mask; ");
+  bk_print_pattern(p, "$1 << shift & mask; ", a->operands);
   if (bk_shader_retries_stores(a->decl)) {
     bk_text_add(p->out, "uint expected, seen = ");
     print_word(p, a, 0);
@@ -209,10 +208,10 @@ void bk_print_write(const bk_printer *p, bk_value value) {
 
 void bk_print_fault_word(const bk_printer *p, int word) {
   uint32_t view = p->layout->view_count - 1;
-  if (p->glsl) {
+  if (p->dialect->has_pointers) {
+    bk_text_format(p->out, "w%u[%d]", view, word);
+  } else {
     bk_text_format(p->out, "m%u[WORD(%u) + %du]", p->layout->binding[view],
                    bk_shader_view_word(view), word);
-  } else {
-    bk_text_format(p->out, "w%u[%d]", view, word);
   }
 }

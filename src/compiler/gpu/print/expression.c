@@ -3,6 +3,7 @@
 
 #include "compiler/gpu/print/printer.h"
 
+// What passes/expand leaves.
 static const char *const integer_patterns[BK_OP_COUNT] = {
     [BK_OP_ADD] = "$0 + $1",
     [BK_OP_SUB] = "$0 - $1",
@@ -11,12 +12,9 @@ static const char *const integer_patterns[BK_OP_COUNT] = {
     [BK_OP_ABS] = "magnitude($0)",
     [BK_OP_MIN] = "UINT(min(INT($0), INT($1)))",
     [BK_OP_MAX] = "UINT(max(INT($0), INT($1)))",
-    [BK_OP_QUOT] = "quot_s($0, $1)",
-    [BK_OP_REM] = "rem_s($0, $1)",
-    [BK_OP_QUOT_U] = "quot_u($0, $1)",
-    [BK_OP_REM_U] = "rem_u($0, $1)",
-    [BK_OP_MUL_HIGH_U] = "mul_high($0, $1)",
-    [BK_OP_MUL_MOD_U] = "mul_mod($0, $1, $2)",
+    [BK_OP_QUOT_U] = "$0 / $1",
+    [BK_OP_REM_U] = "$0 % $1",
+    [BK_OP_MUL_HIGH_U] = "mul_hi($0, $1)",
     [BK_OP_SHL] = "$0 << ($1 & 31u)",
     [BK_OP_SHR] = "UINT(INT($0) >> ($1 & 31u))",
     [BK_OP_SHR_U] = "$0 >> ($1 & 31u)",
@@ -58,24 +56,6 @@ static const char *const float_patterns[BK_OP_COUNT] = {
     [BK_OP_FMA] = "mad($0, $1, $2)",
 };
 
-// GLSL's compilers may assume that there is no NaN...
-static const char *const glsl_patterns[BK_OP_COUNT] = {
-    [BK_OP_MIN] = "least($0, $1)",
-    [BK_OP_MAX] = "greatest($0, $1)",
-    [BK_OP_FMA] = "fma($0, $1, $2)",
-};
-
-// ... and without `precise` they may treat floats as real numbers. Each result is then made opaque.
-static const char *const imprecise_patterns[BK_OP_COUNT] = {
-    [BK_OP_SUB] = "$0 - OPAQUE($1)",
-    [BK_OP_DIV] = "divide($0, OPAQUE($1))",
-    [BK_OP_EQ] = "$0 == $1 && !is_nan($0) && !is_nan($1)",
-    [BK_OP_NE] = "$0 != $1 || is_nan($0) || is_nan($1)",
-    [BK_OP_LT] = "$0 < $1 && !is_nan($0) && !is_nan($1)",
-    [BK_OP_LE] = "$0 <= $1 && !is_nan($0) && !is_nan($1)",
-    [BK_OP_FMA] = "$0 * $1 + $2",
-};
-
 // Floats are written as their bits, which no locale or parser can change.
 static void print_constant(const bk_printer *p, const bk_instr *instr) {
   if (instr->type == BK_BOOL) {
@@ -90,7 +70,7 @@ static void print_constant(const bk_printer *p, const bk_instr *instr) {
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
     // Even under `precise`, a compiler may fold a product or quotient with zero wrongly.
-    bool opaque = p->imprecise || (p->glsl && value == 0);
+    bool opaque = p->imprecise || (p->dialect->takes_liberties && value == 0);
     bk_text_format(p->out, opaque ? "OPAQUE(FROM_BITS(0x%xu))" : "FROM_BITS(0x%xu)", bits);
   }
 }
@@ -163,10 +143,9 @@ static const char *f64_conversion(bk_op op, bk_type from, bool native) {
 
 static const char *float_pattern(const bk_printer *p, bk_op op, bk_type type, bool same_operands) {
   if (type == BK_F64) return p->target->has_f64 ? float_patterns[op] : NULL;
-  if (p->glsl && same_operands && op == BK_OP_NE) return "is_nan($0)";
-  if (p->glsl && same_operands && (op == BK_OP_EQ || op == BK_OP_LE)) return "!is_nan($0)";
-  if (p->imprecise && imprecise_patterns[op]) return imprecise_patterns[op];
-  if (p->glsl && glsl_patterns[op]) return glsl_patterns[op];
+  const bk_dialect_rules *dialect = p->dialect;
+  const char *own = dialect->f32_pattern ? dialect->f32_pattern(p, op, same_operands) : NULL;
+  if (own) return own;
   if (!p->target->rounds_division && op == BK_OP_DIV) return "divide($0, $1)";
   if (!p->target->rounds_division && op == BK_OP_SQRT) return "square_root($0)";
   return float_patterns[op];

@@ -1,4 +1,4 @@
-// Operations that a dialect lacks, or leaves undefined or inexact, written once for both.
+// Single operations that a dialect leaves undefined or inexact, or lacks for want of doubles.
 // None has a loop, since a driver may count the iterations of all loops against one limit.
 #include <string.h>
 
@@ -7,85 +7,32 @@
 typedef struct {
   const char *call;  // how a use of it starts
   const char *source;
-  const char *opencl_source;  // where that must differ
 } helper;
 
 // Each comes after those that it calls.
 static const helper helpers[] = {
     // A compiler that assumes there is no NaN cannot remove a test of the bits.
-    {"is_nan(", "bool is_nan(float x) { return (BITS(x) & 0x7fffffffu) > 0x7f800000u; }\n", NULL},
+    {"is_nan(", "bool is_nan(float x) { return (BITS(x) & 0x7fffffffu) > 0x7f800000u; }\n"},
 
     // The lesser of two floats is negative if either is, and the greater only if both are.
     {"least(",
      "float least(float a, float b) {\n"
      "  uint sign = (BITS(a) | BITS(b)) & 0x80000000u;\n"
      "  return FROM_BITS(is_nan(a) || is_nan(b) ? 0x7fc00000u : BITS(min(a, b)) | sign);\n"
-     "}\n",
-     NULL},
+     "}\n"},
 
     {"greatest(",
      "float greatest(float a, float b) {\n"
      "  uint kept = (BITS(a) & BITS(b)) | 0x7fffffffu;\n"
      "  return FROM_BITS(is_nan(a) || is_nan(b) ? 0x7fc00000u : BITS(max(a, b)) & kept);\n"
-     "}\n",
-     NULL},
+     "}\n"},
 
-    {"magnitude(", "uint magnitude(uint x) { return INT(x) < 0 ? 0u - x : x; }\n", NULL},
-
-    {"quot_u(", "uint quot_u(uint a, uint b) { return b == 0u ? 0u : a / max(b, 1u); }\n", NULL},
-
-    {"rem_u(", "uint rem_u(uint a, uint b) { return a % max(b, 1u); }\n", NULL},
-
-    {"quot_s(",
-     "uint quot_s(uint a, uint b) {\n"
-     "  uint q = quot_u(magnitude(a), magnitude(b));\n"
-     "  return INT(a ^ b) < 0 ? 0u - q : q;\n"
-     "}\n",
-     NULL},
-
-    {"rem_s(",
-     "uint rem_s(uint a, uint b) {\n"
-     "  uint r = rem_u(magnitude(a), magnitude(b));\n"
-     "  return INT(a) < 0 ? 0u - r : r;\n"
-     "}\n",
-     NULL},
-
-    // Mesa's umulExtended goes wrong when a factor is a constant power of two.
-    {"mul_high(",
-     "uint mul_high(uint a, uint b) {\n"
-     "  uint a0 = a & 0xffffu, a1 = a >> 16, b0 = b & 0xffffu, b1 = b >> 16;\n"
-     "  uint middle = a1 * b0 + (a0 * b0 >> 16);\n"
-     "  return a1 * b1 + (middle >> 16) + ((a0 * b1 + (middle & 0xffffu)) >> 16);\n"
-     "}\n",
-     "uint mul_high(uint a, uint b) { return mul_hi(a, b); }\n"},
-
-    // One step of long division in base 2^16 by an m whose top bit is set. The first guess at the
-    // quotient's digit is at most 2 too large.
-    {"bring_down(",
-     "uint bring_down(uint r, uint digit, uint m) {\n"
-     "  uint top = m >> 16, bottom = m & 0xffffu;\n"
-     "  uint q = min(r / top, 0xffffu), left = r - q * top;\n"
-     "  if (left <= 0xffffu && q * bottom > (left << 16 | digit)) { q--; left += top; }\n"
-     "  if (left <= 0xffffu && q * bottom > (left << 16 | digit)) q--;\n"
-     "  return (r << 16 | digit) - q * m;\n"
-     "}\n",
-     NULL},
-
-    {"mul_mod(",
-     "uint mul_mod(uint a, uint b, uint modulus) {\n"
-     "  uint m = max(modulus, 1u), shift = LEADING_ZEROS(m), low = a * b;\n"
-     "  uint r = (mul_high(a, b) % m) << shift | low >> 1 >> (31u - shift);\n"
-     "  low <<= shift;\n"
-     "  r = bring_down(r, low >> 16, m << shift);\n"
-     "  return bring_down(r, low & 0xffffu, m << shift) >> shift;\n"
-     "}\n",
-     NULL},
+    {"magnitude(", "uint magnitude(uint x) { return INT(x) < 0 ? 0u - x : x; }\n"},
 
     {"to_int(",
      "uint to_int(float x) {\n"
      "  return (BITS(x) & 0x7fffffffu) < 0x4f000000u ? UINT(INT(x)) : 0x80000000u;\n"
-     "}\n",
-     NULL},
+     "}\n"},
 
     // A GPU's quotient is a few ulp off, and 0 for a huge divisor. So divide the significands: what
     // an estimate leaves over is small, and the low 32 bits of the products give it exactly.
@@ -104,8 +51,7 @@ static const helper helpers[] = {
      "  q += UINT(INT(floor(FLOAT(INT(top - q * mb)) * inverse)));\n"
      "  q += INT(2u * (top - q * mb)) > INT(mb) ? 1u : 0u;\n"
      "  return FROM_BITS(((BITS(a) ^ BITS(b)) & 0x80000000u) | ((e << 23) + q));\n"
-     "}\n",
-     NULL},
+     "}\n"},
 
     // Likewise, with one step of Newton's method.
     {"square_root(",
@@ -117,28 +63,7 @@ static const helper helpers[] = {
      "  q += UINT(INT(floor(FLOAT(INT((m << 23) - q * q)) / FLOAT(2u * q))));\n"
      "  q += INT((m << 23) - q * q) > INT(q) ? 1u : 0u;\n"
      "  return FROM_BITS((((e + 125u - odd) >> 1) << 23) + q);\n"
-     "}\n",
-     NULL},
-
-    // GLSL's own conversions may flush small halves, and round either way.
-    {"from_half(",
-     "float from_half(uint h) {\n"
-     "  uint size = h & 0x7fffu;\n"
-     "  uint normal = (size << 13) + (size >= 0x7c00u ? 0x70000000u : 0x38000000u);\n"
-     "  uint small = BITS(FLOAT(size) * FROM_BITS(0x33800000u));\n"
-     "  return FROM_BITS((size < 0x400u ? small : normal) | (h & 0x8000u) << 16);\n"
-     "}\n",
-     NULL},
-
-    {"to_half(",
-     "uint to_half(float x) {\n"
-     "  uint size = BITS(x) & 0x7fffffffu;\n"
-     "  uint h = min((size - 0x37fff001u + (size >> 13 & 1u)) >> 13, 0x7c00u);\n"
-     "  if (size < 0x38800000u) h = UINT(NEAREST(FROM_BITS(size) * 16777216.0f));\n"
-     "  if (size > 0x7f800000u) h = 0x7e00u;\n"
-     "  return h | (BITS(x) >> 16 & 0x8000u);\n"
-     "}\n",
-     NULL},
+     "}\n"},
 
     {"narrow(",
      "float narrow(PAIR d) {\n"
@@ -148,8 +73,7 @@ static const helper helpers[] = {
      "  if (size >= 0x47f00000u) bits = 0x7f800000u;\n"
      "  if ((size | min(d.x, 1u)) > 0x7ff00000u) bits = 0x7fc00000u;\n"
      "  return FROM_BITS(bits | (d.y & 0x80000000u));\n"
-     "}\n",
-     NULL},
+     "}\n"},
 
     {"widen(",
      "PAIR widen(float x) {\n"
@@ -157,16 +81,14 @@ static const helper helpers[] = {
      "  if (size < 0x800000u) return MAKE_PAIR(0u, negative);\n"
      "  uint bias = size >= 0x7f800000u ? 0x70000000u : 0x38000000u;\n"
      "  return MAKE_PAIR(size << 29, ((size >> 3) + bias) | negative);\n"
-     "}\n",
-     NULL},
+     "}\n"},
 
     {"widen_whole(",
      "PAIR widen_whole(uint size, uint negative) {\n"
      "  if (size == 0u) return MAKE_PAIR(0u, 0u);\n"
      "  uint shift = LEADING_ZEROS(size), bits = size << shift;\n"
      "  return MAKE_PAIR(bits << 21, (((1053u - shift) << 20) + (bits >> 11)) | negative);\n"
-     "}\n",
-     NULL},
+     "}\n"},
 };
 
 enum { HELPER_COUNT = sizeof helpers / sizeof *helpers };
@@ -180,7 +102,6 @@ void bk_print_helpers(const bk_printer *p, const char *body) {
     }
   }
   for (int i = 0; i < HELPER_COUNT; i++) {
-    const helper *h = &helpers[i];
-    if (needed[i]) bk_text_add(p->out, !p->glsl && h->opencl_source ? h->opencl_source : h->source);
+    if (needed[i]) bk_text_add(p->out, helpers[i].source);
   }
 }

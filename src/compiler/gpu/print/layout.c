@@ -4,7 +4,9 @@ uint32_t bk_shader_view_word(uint32_t view) { return BK_WORD_VIEWS + BK_WORDS_PE
 
 uint32_t bk_shader_spilled_bytes(const bk_printer *p, uint32_t buffer) {
   const bk_buffer_decl *decl = &p->ir->buffers[buffer];
-  if (!p->glsl || decl->space != BK_SPACE_LOCAL || decl->length <= p->target->max_local) return 0;
+  if (p->dialect->has_pointers || decl->space != BK_SPACE_LOCAL ||
+      decl->length <= p->target->max_local)
+    return 0;
   return ((uint32_t)decl->length * (uint32_t)bk_element_size(decl->element) + 15) / 16 * 16;
 }
 

@@ -119,7 +119,8 @@ static void print_effect(const bk_printer *p, bk_value value) {
 static bool print_definition(const bk_printer *p, bk_value value) {
   const bk_instr *instr = &p->ir->instrs[value];
   const bk_value *operands = bk_operands(p->ir, value);
-  bool precise = p->glsl && (instr->type == BK_F32 || instr->type == BK_BOOL), printed = true;
+  bool precise = p->dialect->takes_liberties && (instr->type == BK_F32 || instr->type == BK_BOOL);
+  bool printed = true;
   indent(p);
   bk_text_format(p->out, "%s%s v%u = ", precise ? "PRECISE " : "", bk_shader_type(instr->type),
                  value);
@@ -183,25 +184,35 @@ static bool print_body(walk *w) {
 }
 
 static char *print_around(bk_printer *p, const char *body) {
-  bk_print_macros(p);
+  p->dialect->print_preamble(p);
+  bk_text_add(p->out, p->dialect->spellings);
   bk_print_helpers(p, body);
-  bk_print_entry(p);
+  p->dialect->print_entry(p);
+  bk_print_arrays(p, BK_SPACE_LOCAL, "  ", "");
   bk_text_add(p->out, body);
   bk_text_add(p->out, "}\n");
   return bk_text_finish(p->out);
 }
 
+static const bk_dialect_rules *const dialects[] = {
+    [BK_DIALECT_OPENCL] = &bk_opencl_dialect, [BK_DIALECT_GLSL] = &bk_glsl_dialect};
+
+bk_abilities bk_shader_abilities(const bk_shader_target *target) {
+  return dialects[target->dialect]->abilities;
+}
+
 char *bk_shader_print(const bk_gpu_kernel *kernel, const bk_facts *facts,
                       const bk_shader_target *target, bool watch_loops, bk_shader_layout *layout,
                       bk_error *error) {
+  const bk_dialect_rules *dialect = dialects[target->dialect];
   bk_text text = {0};
   walk w = {.p = {.kernel = kernel,
                   .ir = kernel->ir,
                   .facts = facts,
                   .target = target,
                   .layout = layout,
-                  .glsl = target->dialect == BK_DIALECT_GLSL,
-                  .imprecise = target->dialect == BK_DIALECT_GLSL && !target->precise,
+                  .dialect = dialect,
+                  .imprecise = dialect->takes_liberties && !target->precise,
                   .watch_loops = watch_loops,
                   .out = &text},
             .partner = bk_alloc(kernel->ir->count, sizeof *w.partner),

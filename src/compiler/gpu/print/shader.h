@@ -3,6 +3,7 @@
 #define BK_COMPILER_GPU_PRINT_SHADER_H
 
 #include "compiler/gpu/kernel.h"
+#include "compiler/passes/expand/expand.h"
 
 typedef enum { BK_DIALECT_OPENCL, BK_DIALECT_GLSL } bk_dialect;
 
@@ -50,6 +51,9 @@ typedef struct {
 #define BK_SHADER_ENTRY "run"
 // The uniform array of uvec4 that takes the words in GLSL.
 #define BK_SHADER_WORDS "words"
+
+// The printer takes only programs that have been expanded for these.
+bk_abilities bk_shader_abilities(const bk_shader_target *target);
 
 // With `watch_loops` the shader reports BK_FAULT_DRIVER_LOOP_LIMIT if the driver cuts a loop short.
 // Gives source to release with bk_free, or NULL.
