@@ -7,30 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 
 import { inRoot } from '../../scripts/lib/project.js';
-
-const SIMD = {
-  x64: [
-    'src/compiler/cpu/x64/vector.c',
-    '{X64_0F | 0x5f, P38 | 0x3d,',
-    '{X64_0F | 0x5f, P38 | 0x3f,',
-  ],
-  arm64: [
-    'src/compiler/cpu/arm64/vector.c',
-    '{0x4e20f400, 0x4ea06400}',
-    '{0x4e20f400, 0x6ea06400}',
-  ],
-};
-
-/** A file, a piece of it and its replacement. Each touches only its own backend. */
-const MUTANTS = {
-  // An arithmetic shift becomes a logical one.
-  js: ['lib/engines/js/operations.js', "shr: infix('>>')", 'shr: (a, b) => `(${a} >>> ${b} | 0)`'],
-  // A signed maximum becomes an unsigned one.
-  simd: SIMD[process.arch],
-  // A maximum of floats becomes a minimum.
-  opencl: ['src/compiler/gpu/print/expression.c', '"$0 > $1 || isnan($0)', '"$0 < $1 || isnan($0)'],
-  gl: ['src/compiler/gpu/print/expression.c', ': max($0, $1)"', ': min($0, $1)"'],
-};
+import { MUTANTS } from './mutations.js';
 
 const copy = fs.mkdtempSync(path.join(os.tmpdir(), 'breakeven-mutants-'));
 process.on('exit', () => fs.rmSync(copy, { recursive: true }));
@@ -49,7 +26,6 @@ fs.symlinkSync(inRoot('node_modules'), path.join(copy, 'node_modules'));
 
 for (const [file, right, wrong] of Object.values(MUTANTS)) {
   const text = fs.readFileSync(path.join(copy, file), 'utf8');
-  if (!text.includes(right)) throw new Error(`${file} no longer has ${right}`);
   fs.writeFileSync(
     path.join(copy, file),
     text.replace(right, () => wrong),

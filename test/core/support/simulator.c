@@ -334,15 +334,24 @@ static bool finish(bk_backend_device *base, bk_error *error) {
   static bk_backend_device *open_##id(size_t position, bk_error *error) {            \
     return position ? NULL : open_device(index, error);                              \
   }                                                                                  \
-  static const bk_backend id##_backend = {#id,          (index) == SIM_HOST,         \
-                                          list_##id,    open_##id,                   \
-                                          close_device, compile,                     \
-                                          free_code,    can_fault,                   \
-                                          launch_on,    alloc,                       \
-                                          alloc_shared, lend_shared,                 \
-                                          release,      write_to,                    \
-                                          read_from,    copy,                        \
-                                          zero,         finish};
+  static const bk_backend id##_backend = {.name = #id,                               \
+                                          .is_host = (index) == SIM_HOST,            \
+                                          .list = list_##id,                         \
+                                          .open = open_##id,                         \
+                                          .close = close_device,                     \
+                                          .compile = compile,                        \
+                                          .free_code = free_code,                    \
+                                          .can_fault = can_fault,                    \
+                                          .launch = launch_on,                       \
+                                          .alloc = alloc,                            \
+                                          .alloc_shared = alloc_shared,              \
+                                          .lend_shared = lend_shared,                \
+                                          .release = release,                        \
+                                          .write = write_to,                         \
+                                          .read = read_from,                         \
+                                          .copy = copy,                              \
+                                          .zero = zero,                              \
+                                          .finish = finish};
 
 SIMULATED_BACKEND(host, SIM_HOST)
 SIMULATED_BACKEND(gpu, SIM_GPU)
