@@ -56,8 +56,14 @@ bool bk_system_prepare_exit(bk_system *system);
 // The same, but waits for such threads to leave. No driver can be used afterwards.
 void bk_system_shut_drivers(bk_system *system);
 
+typedef struct {
+  const char *name;    // as `mode` takes it
+  const char *title;   // optional: of the driver's API
+  const char *loader;  // optional: the Debian packages that it needs, whatever the GPU
+} bk_backend_label;
+
 // NULL past the last backend.
-const char *bk_backend_name(const bk_system *system, size_t backend);
+const bk_backend_label *bk_backend_at(const bk_system *system, size_t backend);
 // Loads that backend's driver. When it has no devices, `why` says what is missing.
 size_t bk_list_devices(bk_system *system, size_t backend,
                        bk_device_description devices[BK_DEVICES_PER_BACKEND], bk_error *why);

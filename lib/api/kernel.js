@@ -206,7 +206,7 @@ export class Kernel {
 
   /**
    * The kernel, compiled for arguments of some forms.
-   * @param {import('./arguments/values.js').Form[]} forms
+   * @param {import('./arguments/values.js').ArgumentForm[]} forms
    */
   prepare(forms, asFloat32 = false) {
     const build = this.currentBuild();

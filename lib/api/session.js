@@ -4,7 +4,7 @@ import { describe, oneOf, textOf } from '../core/describe.js';
 import { createError } from '../core/errors.js';
 import { platform } from '../core/platform.js';
 import { LARGE_BYTES, Pool, Shelf } from '../core/storage.js';
-import { Roster } from '../core/weak-list.js';
+import { WeakList } from '../core/weak-list.js';
 import { JS_DEVICE } from '../engines/js/index.js';
 
 /** @typedef {import('../engines/engine.js').Context} Context */
@@ -41,10 +41,10 @@ export class Session {
   #inFlight = new Set();
   /** @type {import('../engines/engine.js').ProfileEvent[] | null} calls on js, while a profile runs */
   events = null;
-  /** @type {Roster<import('./kernel.js').Kernel>} */
-  kernels = new Roster(this);
-  /** @type {Roster<{ destroy(): unknown }>} */
-  pipelines = new Roster(this);
+  /** @type {WeakList<import('./kernel.js').Kernel>} */
+  kernels = new WeakList(this);
+  /** @type {WeakList<{ destroy(): unknown }>} */
+  pipelines = new WeakList(this);
   /** @type {import('../core/event-loop.js').Turn | null} the one in which its GPU was told to be destroyed */
   lastTurn = null;
   #closed = false;

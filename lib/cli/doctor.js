@@ -1,13 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
 
+import { platform as host } from '../core/platform.js';
 import { adviseOnDrivers } from './drivers.js';
 import { findHardware } from './hardware.js';
 import { probe } from './probe.js';
 
 /** @typedef {import('./probe.js').BackendReport} BackendReport */
 
-const BACKENDS = ['js', 'simd', 'opencl', 'gl'];
 const PATIENCE_SECONDS = 120;
 /** Drivers print what they like on the usual two. */
 const REPORT_PREFIX = 'breakeven-report ';
@@ -58,7 +58,7 @@ export function doctor(args) {
   const platform = `${process.platform}-${process.arch}`;
   print(`Node.js ${process.version} on ${platform}\n`);
 
-  const backends = BACKENDS.map((backend) => {
+  const backends = ['js', ...host.backends].map((backend) => {
     const report = probeApart(backend);
     print(describe(report));
     return report;

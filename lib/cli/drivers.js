@@ -6,12 +6,6 @@ import { isGpu } from './devices.js';
 
 const MESA_GL = 'libegl-mesa0 libgl1-mesa-dri';
 
-/** @type {Record<string, { title: string, loader: string }>} */
-const APIS = {
-  opencl: { title: 'OpenCL', loader: 'ocl-icd-libopencl1' },
-  gl: { title: 'OpenGL ES', loader: 'libegl1 libgles2' },
-};
-
 /**
  * `name` recognises the vendor's devices by their name or driver.
  * @type {Record<Vendor, { name: RegExp, packages: Record<string, string> }>}
@@ -59,7 +53,7 @@ const ELSEWHERE = 'The addon is not made for this platform yet, so kernels run a
  * @param {Vendor[]} present
  * @returns {string[]}
  */
-function adviseOnApi({ backend, devices }, present) {
+function adviseOnApi({ backend, title, loader, devices }, present) {
   const gpus = devices.filter(isGpu).map(({ name, driver }) => `${name} ${driver}`);
   if (present.length === 0 && gpus.length > 0) return [];
   const candidates = present.length > 0 ? present : /** @type {Vendor[]} */ (Object.keys(VENDORS));
@@ -68,7 +62,6 @@ function adviseOnApi({ backend, devices }, present) {
   );
   if (lacking.length === 0) return [];
 
-  const { title, loader } = APIS[backend];
   const finding =
     present.length > 0
       ? `${title} does not offer this machine's ${lacking.join(' or ')} GPU.`
@@ -87,7 +80,7 @@ export function adviseOnDrivers(reports, { vendors, forbidden }, platform) {
   if (platform === 'darwin') return [ON_MACOS];
   if (platform !== 'linux') return [ELSEWHERE];
   const advice = reports
-    .filter(({ backend }) => backend in APIS)
+    .filter(({ loader }) => loader)
     .flatMap((report) => adviseOnApi(report, vendors));
   if (forbidden.length > 0) {
     advice.push(

@@ -13,6 +13,8 @@ import { flatten, shareWrong } from './compare.js';
  *
  * @typedef {object} BackendReport
  * @property {string} backend
+ * @property {string} [title] of its API
+ * @property {string} [loader] the Debian packages that it needs, whatever the GPU
  * @property {DeviceReport[]} devices
  * @property {string} [missing] why there are no devices
  * @property {string} [fault] how the driver brought the process down
@@ -65,8 +67,8 @@ export function probe(backend) {
     driver,
     fault: faultOf({ device: id }),
   }));
+  const { title, loader } = loadEngine()?.backends?.find(({ name }) => name === backend) ?? {};
   // Pinning a backend that has no device throws the reason.
-  return devices.length > 0
-    ? { backend, devices }
-    : { backend, devices, missing: faultOf({ mode: backend }) };
+  const missing = devices.length > 0 ? undefined : faultOf({ mode: backend });
+  return { backend, title, loader, devices, missing };
 }

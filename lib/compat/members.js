@@ -43,7 +43,7 @@ function typeOfValue(value, strictIntegers) {
 }
 
 /**
- * @param {import('../api/arguments/values.js').Form} form
+ * @param {import('../api/arguments/values.js').ArgumentForm} form
  * @param {Kernel} kernel
  */
 function typeOfForm(form, { ignored }) {

@@ -11,7 +11,7 @@ import { parse } from '../frontend/index.js';
 import { storeArrays, storeNumber } from './json.js';
 
 /** @typedef {import('../api/kernel.js').Kernel} Kernel */
-/** @typedef {import('../api/arguments/values.js').Form} Form */
+/** @typedef {import('../api/arguments/values.js').ArgumentForm} ArgumentForm */
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {{ type: string, element: string, rank: number, vector: number }} Layout */
 /** @typedef {(number | string)[]} Values */
@@ -64,9 +64,9 @@ export function standaloneSource(kernel, ...args) {
 
 /**
  * The code must be right for any numbers, and not only for ones like the example's.
- * @param {Form} form
+ * @param {ArgumentForm} form
  * @param {import('../api/arguments/values.js').Slot} slot
- * @returns {Form}
+ * @returns {ArgumentForm}
  */
 function generalise(form, { declared, keeping }) {
   if (form.shape !== null && form.given === 'numbers' && keeping === 'double') {

@@ -6,7 +6,7 @@ const HELD = 64;
  * them.
  * @template {object} Member
  */
-export class Roster {
+export class WeakList {
   /** @typedef {import('../engines/engine.js').Weak<Member>} Reference */
 
   /** @type {Member[]} */

@@ -10,6 +10,7 @@
 
 /**
  * @typedef {object} Engine
+ * @property {{ name: string, title?: string, loader?: string }[]} [backends] each bk_backend_label
  * @property {(backend?: string) => Device[]} devices Starts the drivers, or only the one named.
  * @property {(options: ContextOptions) => Context} createContext Costs about a microsecond and
  *   starts no driver unless one is pinned. Throws ERR_NO_BACKEND or ERR_NO_DEVICE with the reason.

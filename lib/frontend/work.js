@@ -1,11 +1,12 @@
 // How much work a cell is, for placement.
 
+import { WEIGHTS } from '../core/enums.js';
 import { counterFacts, isCounter, transfer } from './graph/analyse.js';
 import { exactly, wholeRange } from './graph/facts.js';
 import { Carried, If, Loop, Parameter } from './graph/node.js';
 import { LOOP_BUDGET } from './limits.js';
 
-/** @typedef {import('./graph/facts.js').Facts} Facts */
+/** @typedef {import('./graph/facts.js').NumberFacts} NumberFacts */
 /** @typedef {import('./graph/node.js').Node} Node */
 
 /** @typedef {{ cost: number, loops: { loop: Loop, body: Tally }[] }} Tally */
@@ -14,19 +15,8 @@ import { LOOP_BUDGET } from './limits.js';
 const TYPICAL_ITERATIONS = 32;
 const EXPRESSION_DEPTH = 8;
 
-/** @type {Record<string, number | undefined>} */
-const COSTS = {
-  to_float: 0.25,
-  lt_u: 0.25,
-  div: 4,
-  sqrt: 4,
-  mod: 20,
-  quot: 8,
-  rem: 8,
-  quot_u: 8,
-  rem_u: 8,
-  mul_mod_u: 16,
-};
+/** @type {typeof WEIGHTS} with those that V8 does otherwise than a vector unit */
+const COSTS = { ...WEIGHTS, to_float: 0.25, lt_u: 0.25, mod: 20, mul_mod_u: 16, atomic_add: 1 };
 const MATH_COST = 24;
 
 /** @param {import('./emit/emitter.js').Op} op */
@@ -97,7 +87,7 @@ class LoopCounts {
   /**
    * @param {Node} node
    * @param {number} depth
-   * @returns {Facts}
+   * @returns {NumberFacts}
    */
   #range(node, depth) {
     if (node.op === 'size') return exactly(this.size[node.imm]);

@@ -1,20 +1,18 @@
-import { OPCODES } from './opcodes.js';
+import { ELEMENTS, OPCODES, SPACES, TYPES } from '../core/enums.js';
 
 const MAGIC = 0x52494b42;
-const TYPES = { void: 0, bool: 1, i32: 2, f32: 3, f64: 4 };
-const SPACES = { input: 0, output: 1, update: 2, local: 3 };
-const ELEMENTS = {
-  float32: 0,
-  float64: 1,
-  float16: 2,
-  int32: 3,
-  uint32: 3,
-  int16: 4,
-  uint16: 5,
-  int8: 6,
-  uint8: 7,
-  uint8clamped: 7,
-};
+const STORED_AS = /** @type {const} */ ({
+  float32: 'f32',
+  float64: 'f64',
+  float16: 'f16',
+  int32: 'i32',
+  uint32: 'i32',
+  int16: 'i16',
+  uint16: 'u16',
+  int8: 'i8',
+  uint8: 'u8',
+  uint8clamped: 'u8',
+});
 const NUMBERS = new Map(OPCODES.map((name, number) => [name, number]));
 
 const double = new Float64Array(1);
@@ -39,13 +37,13 @@ export function encode(program) {
 function wordsOf({ buffers, params, code, reproducible }) {
   const words = [MAGIC, Number(reproducible), buffers.length, params.length, code.length];
   for (const { element, space, length } of buffers) {
-    words.push(ELEMENTS[element], SPACES[space], length);
+    words.push(ELEMENTS.indexOf(STORED_AS[element]), SPACES.indexOf(space), length);
   }
-  for (const type of params) words.push(TYPES[type]);
+  for (const type of params) words.push(TYPES.indexOf(type));
   for (const { op, type, imm, args } of code) {
     const number = NUMBERS.get(op);
     if (number === undefined) throw new Error(`The core has no opcode named ${op}`);
-    words.push(number | (TYPES[type] << 8) | (args.length << 16));
+    words.push(number | (TYPES.indexOf(type) << 8) | (args.length << 16));
     if (op === 'const' && (type === 'f32' || type === 'f64')) {
       double[0] = imm;
       words.push(doubleWords[0], doubleWords[1]);

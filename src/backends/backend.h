@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "breakeven.h"
 #include "compiler/ir/ir.h"
 
 typedef enum {
@@ -76,7 +77,7 @@ typedef struct {
 } bk_compile_request;
 
 struct bk_backend {
-  const char *name;
+  bk_backend_label label;
   // Works in the caller's memory, finishes a launch before returning, and has no memory entries.
   bool is_host;
 

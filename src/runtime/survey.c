@@ -37,7 +37,7 @@ typedef struct {
 static uint64_t nanoseconds(double seconds) { return (uint64_t)(fmin(seconds, 1e6) * 1e9); }
 
 static void key_for_costs(const bk_device *device, char key[KEY_SIZE]) {
-  snprintf(key, KEY_SIZE, "costs " RECORD_VERSION "|%s|%s|%s", device->backend->name,
+  snprintf(key, KEY_SIZE, "costs " RECORD_VERSION "|%s|%s|%s", device->backend->label.name,
            device->info.name, device->info.driver);
 }
 

@@ -87,8 +87,8 @@ void bk_system_shut_drivers(bk_system *system) {
   if (bk_system_prepare_exit(system)) bk_library_shut();
 }
 
-const char *bk_backend_name(const bk_system *system, size_t backend) {
-  return backend < system->driver_count ? system->drivers[backend].backend->name : NULL;
+const bk_backend_label *bk_backend_at(const bk_system *system, size_t backend) {
+  return backend < system->driver_count ? &system->drivers[backend].backend->label : NULL;
 }
 
 typedef struct {
@@ -154,7 +154,7 @@ size_t bk_list_devices(bk_system *system, size_t backend,
     const bk_device_info *info = &device->info;
     devices[i] = (bk_device_description){
         .id = device->id,
-        .backend = device->backend->name,
+        .backend = device->backend->label.name,
         .name = info->name,
         .type = types[info->type],
         .driver = info->driver,

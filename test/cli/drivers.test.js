@@ -2,8 +2,10 @@ import t from 'tap';
 
 import { adviseOnDrivers } from '../../lib/cli/drivers.js';
 import { findHardware } from '../../lib/cli/hardware.js';
+import { loadEngine } from '../../lib/engines/native/index.js';
 
-const offering = (...devices) => ['opencl', 'gl'].map((backend) => ({ backend, devices }));
+const offering = (...devices) =>
+  loadEngine().backends.map(({ name, ...label }) => ({ backend: name, ...label, devices }));
 const advise = (reports, vendors, forbidden = []) =>
   adviseOnDrivers(reports, { vendors, forbidden }, 'linux').join('\n');
 

@@ -18,7 +18,7 @@ import { isPicture, readPictures } from './pictures.js';
 
 /**
  * What a kernel specialises on in a value, and how the value was given. It holds no data.
- * @typedef {ScalarForm | ArrayForm} Form
+ * @typedef {ScalarForm | ArrayForm} ArgumentForm
  * @typedef {object} ScalarForm
  * @property {string} key
  * @property {null} shape
@@ -37,7 +37,7 @@ import { isPicture, readPictures } from './pictures.js';
 /** @typedef {number | Binding} Data a boolean is 0 or 1 */
 /**
  * @typedef {object} Value
- * @property {Form} form
+ * @property {ArgumentForm} form
  * @property {Data} data
  * @property {number} bytesCopied
  * @property {boolean} isWide whether it is float64 data, or has a large number that float32 would round

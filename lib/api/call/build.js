@@ -20,7 +20,7 @@ import { isEmptyGrid } from './sizes.js';
 
 /** @typedef {import('../../frontend/index.js').CompiledKernel} CompiledKernel */
 /** @typedef {import('../../frontend/index.js').Signature} Signature */
-/** @typedef {import('../arguments/values.js').Form} Form */
+/** @typedef {import('../arguments/values.js').ArgumentForm} ArgumentForm */
 /** @typedef {import('../arguments/values.js').Slot} Slot */
 
 /** @param {Signature['args'][number]} kind */
@@ -31,7 +31,7 @@ function kindKey(kind) {
 
 const MOST_AXES = 3;
 
-/** @param {Form} form */
+/** @param {ArgumentForm} form */
 const isEmptyList = (form) =>
   form.shape !== null &&
   form.shape.length === 0 &&
@@ -40,7 +40,7 @@ const isEmptyList = (form) =>
 
 /**
  * Plain numbers are doubles too, but gpu.js's programs expect float32 results from them.
- * @param {Form} form
+ * @param {ArgumentForm} form
  */
 const isFloat64Array = (form) =>
   form.shape !== null &&

@@ -53,7 +53,7 @@ export class Call {
   /**
    * @param {import('../kernel.js').Kernel} kernel
    * @param {import('./build.js').Build} build
-   * @param {import('../arguments/values.js').Form[]} forms
+   * @param {import('../arguments/values.js').ArgumentForm[]} forms
    * @param {import('../kernel.js').Grid} grid
    */
   constructor(kernel, build, forms, grid) {

@@ -29,7 +29,7 @@ export class Launch {
 
   /**
    * @param {import('./build.js').Build} build
-   * @param {import('../arguments/values.js').Form[]} forms
+   * @param {import('../arguments/values.js').ArgumentForm[]} forms
    * @param {import('../kernel.js').Grid} grid
    * @param {'js' | 'native'} target
    */

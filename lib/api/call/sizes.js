@@ -32,7 +32,7 @@ export function hasCellForEach(threads, size) {
 export class LaunchSizes {
   /**
    * @param {import('./build.js').Build} build
-   * @param {import('../arguments/values.js').Form[]} forms
+   * @param {import('../arguments/values.js').ArgumentForm[]} forms
    * @param {import('../kernel.js').Grid} grid
    */
   constructor(build, forms, grid) {

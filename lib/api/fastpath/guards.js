@@ -4,7 +4,7 @@
 import { VIEWED_ROW } from '../arguments/nested.js';
 
 /** @typedef {import('../arguments/values.js').ArrayForm} ArrayForm */
-/** @typedef {import('../arguments/values.js').Form} Form */
+/** @typedef {import('../arguments/values.js').ArgumentForm} ArgumentForm */
 
 /** Plain arrays up to this size are flattened into memory that the entry keeps. */
 const SCRATCH_BYTES = 64 << 10;
@@ -15,13 +15,13 @@ const LONG_ROW = 32;
 /** @type {(condition: string) => string} */
 const unless = (condition) => `if (!(${condition})) break guards;`;
 
-/** @param {Form} form */
+/** @param {ArgumentForm} form */
 export const isFlattened = (form) =>
   form.shape !== null && (form.given === 'numbers' || form.given === 'rows');
 
 /**
  * An empty array may be a detached one, and only the general path can tell.
- * @param {Form} form
+ * @param {ArgumentForm} form
  */
 export function canGuard(form) {
   if (form.shape === null) return true;
@@ -31,7 +31,7 @@ export function canGuard(form) {
 }
 
 /**
- * @param {Form} form
+ * @param {ArgumentForm} form
  * @param {number} i its position
  * @param {import('../arguments/values.js').Slot} slot
  * @returns {{ setup: string[], checks: string[] }}

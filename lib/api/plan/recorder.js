@@ -17,7 +17,7 @@ import { routineOfSource } from './routine.js';
 
 /** @typedef {import('../../frontend/index.js').ElementType} ElementType */
 /** @typedef {import('../../core/shape.js').Shape} Shape */
-/** @typedef {import('../arguments/values.js').Form} Form */
+/** @typedef {import('../arguments/values.js').ArgumentForm} ArgumentForm */
 /** @typedef {import('./handle.js').Block} Block */
 /** @typedef {import('./handle.js').Region} Region */
 /** @typedef {import('./routine.js').Routine} Routine */
@@ -27,7 +27,7 @@ import { routineOfSource } from './routine.js';
  * @property {'launch' | 'copy'} kind
  * @property {string} label
  * @property {Routine} routine
- * @property {Form[]} forms
+ * @property {ArgumentForm[]} forms
  * @property {(Handle | Scalar | number)[]} args
  * @property {Handle[]} outputs
  * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
@@ -54,7 +54,7 @@ function zeros() {
   return 0;
 }
 
-/** @typedef {{ form: Form, value: Handle | Scalar | number, isWide: boolean }} Argument */
+/** @typedef {{ form: ArgumentForm, value: Handle | Scalar | number, isWide: boolean }} Argument */
 
 /**
  * Whether a kernel that is single by default has been given what float32 cannot hold. If not, the
@@ -383,7 +383,7 @@ export class Recorder {
   /**
    * For where it will run, which then finds it compiled.
    * @param {Routine} routine
-   * @param {Form[]} forms
+   * @param {ArgumentForm[]} forms
    * @returns {Launch}
    */
   #compile(routine, forms) {

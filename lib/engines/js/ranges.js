@@ -2,7 +2,7 @@
 
 import { INT_MAX, INT_MIN, TRANSFER, isInt32, wholeRange } from '../../frontend/graph/facts.js';
 
-/** @typedef {import('../../frontend/graph/facts.js').Facts} Facts */
+/** @typedef {import('../../frontend/graph/facts.js').NumberFacts} NumberFacts */
 
 const ANY = wholeRange(INT_MIN, INT_MAX);
 /** Opcodes that mean the same as JavaScript's operation for as long as nothing wraps. */
@@ -11,10 +11,10 @@ const ORDINARY = new Set('add sub mul neg abs min max and or xor shl shr shr_u s
 /**
  * @param {import('../../ir/index.js').Program} program
  * @param {import('./index.js').Known} known
- * @returns {Facts[]} for each instruction
+ * @returns {NumberFacts[]} for each instruction
  */
 export function integerRanges({ code, buffers }, { size }) {
-  /** @type {Facts[]} */
+  /** @type {NumberFacts[]} */
   const ranges = [];
   for (const { op, type, imm, args } of code) {
     const [a, b] = args.map((arg) => ranges[arg]);

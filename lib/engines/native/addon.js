@@ -6,6 +6,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+import { STATUSES } from '../../core/enums.js';
 import { createError, warnOnce } from '../../core/errors.js';
 import { packageRoot } from '../../core/package.js';
 import { collect } from './collect.js';
@@ -16,7 +17,7 @@ import { collect } from './collect.js';
  * The functions of src/bindings/node. Handles are numbers. An `owner` is held weakly, and once it has been
  * collected its handle is released. A device is its backend's position * 8 + its own, or -1.
  * @typedef {object} Addon
- * @property {() => string[]} backendNames
+ * @property {() => NonNullable<import('../engine.js').Engine['backends']>} listBackends
  * @property {(backend: number) => { devices: Omit<import('../engine.js').Device, 'id'>[],
  *   why: string }} listDevices
  * @property {(owner: object, device: number, cpuThreads: number, memoryLimit: number) => number}
@@ -69,19 +70,19 @@ import { collect } from './collect.js';
 /** Room for a launch's header, 1024 parameters and 256 bindings. */
 export const mailbox = new Float64Array(2048);
 
-/** @type {import('../../core/errors.js').ErrorCode[]} by bk_status */
-const ERROR_CODES = [
-  'ERR_INTERNAL',
-  'ERR_ARGUMENT',
-  'ERR_LIMIT',
-  'ERR_OUT_OF_MEMORY',
-  'ERR_NO_BACKEND',
-  'ERR_UNSUPPORTED',
-  'ERR_UNSUPPORTED',
-  'ERR_DEVICE',
-  'ERR_LOOP_LIMIT',
-  'ERR_DESTROYED',
-];
+/** @type {Record<STATUSES[number], import('../../core/errors.js').ErrorCode>} */
+const ERROR_CODES = {
+  ok: 'ERR_INTERNAL',
+  invalid: 'ERR_ARGUMENT',
+  limit: 'ERR_LIMIT',
+  memory: 'ERR_OUT_OF_MEMORY',
+  unavailable: 'ERR_NO_BACKEND',
+  unsupported: 'ERR_UNSUPPORTED',
+  compile: 'ERR_UNSUPPORTED',
+  device: 'ERR_DEVICE',
+  kernel: 'ERR_LOOP_LIMIT',
+  cancelled: 'ERR_DESTROYED',
+};
 
 /**
  * @param {number} status
@@ -90,7 +91,7 @@ const ERROR_CODES = [
  * @param {number} detail
  */
 function coreError(status, message, fault, detail) {
-  const code = ERROR_CODES[status];
+  const code = ERROR_CODES[STATUSES[status]];
   const error = createError(code, message.charAt(0).toUpperCase() + message.slice(1));
   return code === 'ERR_LOOP_LIMIT'
     ? Object.assign(error, { fault: { code: fault, detail } })

@@ -1,3 +1,4 @@
+import { EVENT_KINDS } from '../../core/enums.js';
 import { createError } from '../../core/errors.js';
 import { NativeBuffer } from './buffer.js';
 import { NativeKernel } from './kernel.js';
@@ -5,9 +6,6 @@ import { NativePlan } from './plan.js';
 
 /** @typedef {import('../engine.js').Context} Context */
 /** @typedef {import('../engine.js').NumberArray} NumberArray */
-
-/** In the order of bk_event_kind. */
-const EVENT_KINDS = /** @type {const} */ (['kernel', 'compile', 'upload', 'download', 'copy']);
 
 const MAX_THREADS = 2 ** 16;
 

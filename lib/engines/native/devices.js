@@ -1,11 +1,10 @@
 // The addon's devices, listed one backend at a time, since listing starts a driver.
 
+import { DEVICES_PER_BACKEND } from '../../core/enums.js';
 import { createError } from '../../core/errors.js';
 import { findDevice, noDeviceError } from '../select.js';
 
 /** @typedef {import('../engine.js').Device} Device */
-
-const DEVICES_PER_BACKEND = 8;
 
 export class Devices {
   #addon;
@@ -16,7 +15,8 @@ export class Devices {
   /** @param {import('./addon.js').Addon} addon */
   constructor(addon) {
     this.#addon = addon;
-    this.#backends = addon.backendNames();
+    this.backends = addon.listBackends();
+    this.#backends = this.backends.map(({ name }) => name);
   }
 
   /** @param {number} backend */

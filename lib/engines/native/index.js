@@ -26,6 +26,7 @@ function engineOver(addon) {
   });
   collections.register({}, undefined);
   return {
+    backends: devices.backends,
     devices: (backend) => devices.list(backend).map((device) => ({ ...device })),
     createContext: (options) => new NativeContext(addon, devices, options),
     createResult: (Type, length) => createResult(addon, Type, length),

@@ -1,5 +1,6 @@
 // A plan in the core, which runs all of it in one call.
 
+import { PLAN_ROLES, STEP_KINDS } from '../../core/enums.js';
 import { faultError } from '../../frontend/index.js';
 import { encode } from '../../ir/index.js';
 import { residentCopy } from '../replay/engine-player.js';
@@ -9,10 +10,6 @@ import { advise, runOf } from './reasons.js';
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../script.js').Player} Player */
 /** @typedef {import('../script.js').Script} Script */
-
-/** In the order of bk_plan_role and of bk_step_kind. */
-const ROLES = ['temporary', 'input', 'output', 'constant', 'state'];
-const [LAUNCH, REPEAT, END] = [0, 1, 2];
 
 /** @implements {Player} */
 export class NativePlan {
@@ -122,7 +119,7 @@ function encodeScript({ buffers, steps, registers }) {
   const kernels = [];
   /** @type {import('../../frontend/types.js').FaultInfo[]} of all launches, one after another */
   const faults = [];
-  for (const { role, byteLength } of buffers) numbers.push(ROLES.indexOf(role), byteLength);
+  for (const { role, byteLength } of buffers) numbers.push(PLAN_ROLES.indexOf(role), byteLength);
 
   /** @param {import('../script.js').Operand} operand */
   const addNumber = ({ register, isSeed, value }) => numbers.push(register + 1, +isSeed, value);
@@ -134,14 +131,14 @@ function encodeScript({ buffers, steps, registers }) {
   /** @param {import('../script.js').ScriptStep} step */
   const add = (step) => {
     if ('steps' in step) {
-      addStep(REPEAT, step.register);
+      addStep(STEP_KINDS.indexOf('repeat'), step.register);
       addNumber(step.count);
       step.steps.forEach(add);
-      addStep(END);
+      addStep(STEP_KINDS.indexOf('end'));
       return;
     }
     const { compiled, name, wait } = step;
-    addStep(LAUNCH, kernels.length, faults.length, ...step.size);
+    addStep(STEP_KINDS.indexOf('launch'), kernels.length, faults.length, ...step.size);
     kernels.push({ words: encode(compiled.program), name, wait });
     if (wait) faults.push(...compiled.faults);
     for (const view of step.views) numbers.push(view.buffer, view.byteOffset, view.byteLength);

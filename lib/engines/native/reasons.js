@@ -1,19 +1,7 @@
 // Puts the core's account of a launch into a sentence.
 
+import { REASONS } from '../../core/enums.js';
 import { formatTime } from '../../core/format.js';
-
-/** In the order of bk_reason. */
-const REASONS = /** @type {const} */ ([
-  'pinned',
-  'noGpu',
-  'notWorthIt',
-  'preparing',
-  'fastest',
-  'trial',
-  'reproducible',
-  'fallback',
-  'needsDoubles',
-]);
 
 /**
  * @param {import('./addon.js').Report} report

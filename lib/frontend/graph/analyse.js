@@ -5,7 +5,7 @@ import { LOOP_BUDGET } from '../limits.js';
 import * as facts from './facts.js';
 import { Access, If, LocalAccess, Loop, Parameter, Result, resolve } from './node.js';
 
-/** @typedef {import('./facts.js').Facts} Facts */
+/** @typedef {import('./facts.js').NumberFacts} NumberFacts */
 /** @typedef {import('./node.js').Block} Block */
 /** @typedef {import('./node.js').Carried} Carried */
 /** @typedef {import('./node.js').Node} Node */
@@ -47,8 +47,8 @@ export const dividesWholes = (node) =>
 /**
  * What a pure operation gives.
  * @param {Node} node
- * @param {(operand: Node) => Facts} factsOf
- * @returns {Facts}
+ * @param {(operand: Node) => NumberFacts} factsOf
+ * @returns {NumberFacts}
  */
 export function transfer(node, factsOf) {
   const round = DIVISION_ROUNDING[node.op];
@@ -202,8 +202,8 @@ class Analysis {
   }
 
   /**
-   * @param {Facts} old
-   * @param {Facts} more
+   * @param {NumberFacts} old
+   * @param {NumberFacts} more
    */
   grow(old, more) {
     const grown = { ...union(old, more), fromData: true };
@@ -218,8 +218,8 @@ class Analysis {
   }
 
   /**
-   * @param {Facts} old
-   * @param {Facts} now
+   * @param {NumberFacts} old
+   * @param {NumberFacts} now
    */
   #noting(old, now) {
     this.grew ||=
@@ -243,7 +243,7 @@ export function isCounter({ step, args }) {
 
 /**
  * @param {Carried} counter
- * @param {(operand: Node) => Facts} factsOf
+ * @param {(operand: Node) => NumberFacts} factsOf
  * @param {number} iterations
  */
 export function counterFacts(counter, factsOf, iterations) {
@@ -302,7 +302,7 @@ function totalDrift(carried, depth) {
  * @param {Carried} base
  * @param {Node} node
  * @param {number} depth
- * @returns {Facts | undefined}
+ * @returns {NumberFacts | undefined}
  */
 function driftFrom(base, node, depth) {
   if (node === base) return wholeRange(0, 0);

@@ -1,7 +1,7 @@
 // What is known of a number, and how each operation carries that from its operands to its result.
 
 /**
- * @typedef {object} Facts
+ * @typedef {object} NumberFacts
  * @property {number} lo
  * @property {number} hi
  * @property {boolean} whole
@@ -21,20 +21,20 @@ const FLOAT_OVERFLOW = 1e37;
 /**
  * @param {number} lo
  * @param {number} hi
- * @returns {Facts}
+ * @returns {NumberFacts}
  */
 export function wholeRange(lo, hi, fromData = false) {
   return { lo, hi, whole: true, wild: false, minusZero: false, fromData };
 }
 
-/** @returns {Facts} */
+/** @returns {NumberFacts} */
 export function anyFloat(fromData = false) {
   return { lo: -Infinity, hi: Infinity, whole: false, wild: true, minusZero: true, fromData };
 }
 
 /**
  * @param {number} value
- * @returns {Facts}
+ * @returns {NumberFacts}
  */
 export function exactly(value) {
   if (Number.isNaN(value)) return anyFloat();
@@ -44,9 +44,9 @@ export function exactly(value) {
 }
 
 /**
- * @param {Facts} a
- * @param {Facts} b
- * @returns {Facts}
+ * @param {NumberFacts} a
+ * @param {NumberFacts} b
+ * @returns {NumberFacts}
  */
 export function union(a, b) {
   return {
@@ -59,25 +59,25 @@ export function union(a, b) {
   };
 }
 
-/** @param {Facts} a */
+/** @param {NumberFacts} a */
 export const isInt32 = (a) => a.whole && !a.wild && a.lo >= INT_MIN && a.hi <= INT_MAX;
-/** @param {Facts} a */
+/** @param {NumberFacts} a */
 export const isUint32 = (a) => a.whole && !a.wild && a.lo >= 0 && a.hi <= UINT_MAX;
-/** @param {Facts} a */
+/** @param {NumberFacts} a */
 export const is32Bit = (a) => isInt32(a) || isUint32(a);
-/** @param {Facts} a */
+/** @param {NumberFacts} a */
 export const mayBeZero = (a) => a.lo <= 0 && a.hi >= 0;
-/** @param {Facts} a */
+/** @param {NumberFacts} a */
 export const magnitude = (a) => Math.max(-a.lo, a.hi);
-/** @param {Facts} a */
+/** @param {NumberFacts} a */
 const mayBeInfinite = (a) => magnitude(a) === Infinity;
 
 /**
  * The result of arithmetic, with room for a float's rounding and overflow.
- * @param {Facts} like gives everything but the range
+ * @param {NumberFacts} like gives everything but the range
  * @param {number[]} corners
  * @param {boolean} minusZero
- * @returns {Facts}
+ * @returns {NumberFacts}
  */
 function arithmetic(like, corners, minusZero) {
   let lo = Math.min(...corners);
@@ -94,8 +94,8 @@ function arithmetic(like, corners, minusZero) {
 }
 
 /**
- * @param {Facts} a
- * @param {Facts} b
+ * @param {NumberFacts} a
+ * @param {NumberFacts} b
  */
 function operands(a, b) {
   const both = union(a, b);
@@ -104,8 +104,8 @@ function operands(a, b) {
 }
 
 /**
- * @param {Facts} a
- * @param {Facts} b
+ * @param {NumberFacts} a
+ * @param {NumberFacts} b
  */
 function quotients(a, b) {
   return [a.lo / b.lo, a.lo / b.hi, a.hi / b.lo, a.hi / b.hi].map((corner) => corner || 0);
@@ -114,8 +114,8 @@ function quotients(a, b) {
 /**
  * `round(a / b)` for whole `a` and `b`.
  * @param {(value: number) => number} round
- * @param {Facts} a
- * @param {Facts} b
+ * @param {NumberFacts} a
+ * @param {NumberFacts} b
  */
 export function wholeQuotient(round, a, b) {
   const like = operands(a, b);
@@ -126,7 +126,7 @@ export function wholeQuotient(round, a, b) {
 
 /**
  * @param {(value: number) => number} round
- * @returns {(a: Facts) => Facts}
+ * @returns {(a: NumberFacts) => NumberFacts}
  */
 function rounding(round) {
   return (a) => {
@@ -139,7 +139,7 @@ function rounding(round) {
 
 /**
  * The range of `a | 0`.
- * @param {Facts} a
+ * @param {NumberFacts} a
  */
 function wrapped(a) {
   if (a.lo < INT_MIN || a.hi > INT_MAX) return wholeRange(INT_MIN, INT_MAX, a.fromData);
@@ -148,8 +148,8 @@ function wrapped(a) {
 }
 
 /**
- * @param {(a: Facts, b: Facts) => [number, number] | false} range of 32-bit operands, if it is known
- * @returns {(a: Facts, b: Facts) => Facts}
+ * @param {(a: NumberFacts, b: NumberFacts) => [number, number] | false} range of 32-bit operands, if it is known
+ * @returns {(a: NumberFacts, b: NumberFacts) => NumberFacts}
  */
 function bitwise(range) {
   return (a, b) => {
@@ -159,8 +159,8 @@ function bitwise(range) {
 }
 
 /**
- * @param {Facts} a
- * @param {Facts} b
+ * @param {NumberFacts} a
+ * @param {NumberFacts} b
  * @returns {[number, number]}
  */
 function sharedBits(a, b) {
@@ -171,17 +171,17 @@ function sharedBits(a, b) {
 
 /**
  * The least and the greatest count of a shift.
- * @param {Facts} count
+ * @param {NumberFacts} count
  */
 const shifts = (count) => (count.lo >= 0 && count.hi < 32 ? [count.lo, count.hi] : [0, 31]);
 
 /**
- * @param {Facts} range
+ * @param {NumberFacts} range
  * @returns {[number, number] | false}
  */
 const unlessWrapped = (range) => isInt32(range) && [range.lo, range.hi];
 
-/** @type {Record<string, (...operands: Facts[]) => Facts>} */
+/** @type {Record<string, (...operands: NumberFacts[]) => NumberFacts>} */
 export const TRANSFER = {
   number: (a) => a,
   add: (a, b) => arithmetic(operands(a, b), [a.lo + b.lo, a.hi + b.hi], a.minusZero && b.minusZero),

@@ -2,7 +2,7 @@
 // Whether a number is held as an integer, a float or both is decided later, in ../emit.
 
 /** @typedef {import('../types.js').ArrayKind} ArrayKind */
-/** @typedef {import('./facts.js').Facts} Facts */
+/** @typedef {import('./facts.js').NumberFacts} NumberFacts */
 
 /**
  * An array that the launch binds for reading.
@@ -12,7 +12,7 @@
  * @property {ArrayKind} kind
  * @property {import('../types.js').ElementType} [element] of a table that was written as a typed array
  * @property {import('../types.js').BufferSource} source
- * @property {Facts} [contents] of a table of whole numbers, whose low words its int32 elements hold
+ * @property {NumberFacts} [contents] of a table of whole numbers, whose low words its int32 elements hold
  * @property {boolean} ownCell no read so far was of another thread's cell
  */
 
@@ -39,7 +39,7 @@ export class Node {
     this.block = undefined;
     /** @type {Node | undefined} stands in for a carried value that its loop never changes */
     this.replacement = undefined;
-    /** @type {Facts | undefined} */
+    /** @type {NumberFacts | undefined} */
     this.known = undefined;
   }
 
@@ -53,7 +53,7 @@ export class Node {
 
   /** Only after `analyse`. */
   get facts() {
-    return /** @type {Facts} */ (this.known);
+    return /** @type {NumberFacts} */ (this.known);
   }
 }
 
@@ -116,7 +116,7 @@ export class Joinable {
 
 /** Memory for the local arrays that one variable may refer to. */
 export class Pool extends Joinable {
-  /** @type {Facts | undefined} of everything stored in it */
+  /** @type {NumberFacts | undefined} of everything stored in it */
   contents = undefined;
 }
 

@@ -2,6 +2,7 @@
 
 import { createError } from '../../core/errors.js';
 import { Node } from '../graph/node.js';
+import { memberName, nodesIn } from '../transpiled/tree.js';
 import { checkSharing, makeArray, readCell } from './arrays.js';
 import { storeOutput } from './builtins.js';
 import { cellOf, inline } from './calls.js';
@@ -62,6 +63,18 @@ export function traceFunction(t, parsed, finish) {
   return inline(t, new Closure(node, parsed), getArguments, undefined, finish);
 }
 
+/** @type {WeakMap<ParsedFunction, boolean>} */
+const storing = new WeakMap();
+
+/** @param {ParsedFunction} parsed */
+function mayStore(parsed) {
+  if (!storing.has(parsed)) {
+    const names = nodesIn(parsed.node).map((node) => memberName(node) ?? node.key?.name);
+    storing.set(parsed, names.includes('store') || names.includes('atomicAdd'));
+  }
+  return storing.get(parsed);
+}
+
 /**
  * Checks what a `return` gives, while errors can still point at it.
  * @param {Tracer} t
@@ -72,8 +85,7 @@ function returned(t, value, site) {
   if (isEmpty(value)) return undefined;
   if (t.signature.scatter) {
     // `return 0` is a harmless guard in a kernel that goes on to store.
-    if (/\b(store|atomicAdd)\b/.test(t.frame.closure.parsed.source) || t.functions.size)
-      return undefined;
+    if (t.functions.size || mayStore(t.frame.closure.parsed)) return undefined;
     const advice = 'Write with this.store(index, value), or leave out the setting threads.';
     throw t.error('TYPE', site, 'A kernel that has threads returns nothing', advice);
   }

@@ -218,4 +218,4 @@ static bk_backend_device *open_device(size_t index, bk_error *error) {
 }
 
 const bk_backend bk_opencl_backend = {
-    .name = "opencl", .list = list, .open = open_device, BK_GPU_ENTRIES};
+    .label = {"opencl", "OpenCL", "ocl-icd-libopencl1"}, .list = list, .open = open_device, BK_GPU_ENTRIES};

@@ -8,12 +8,16 @@ bk_context *ContextOf(Addon &addon, const Napi::Value &handle) {
   return addon.Get<bk_context>(NumberOf(handle), Kind::kContext);
 }
 
-Napi::Value BackendNames(Addon &addon, const Napi::CallbackInfo & /*info*/) {
-  Napi::Array names = Napi::Array::New(addon.env);
-  for (uint32_t i = 0; bk_backend_name(addon.system, i) != nullptr; i++) {
-    names.Set(i, bk_backend_name(addon.system, i));
+Napi::Value ListBackends(Addon &addon, const Napi::CallbackInfo & /*info*/) {
+  Napi::Array list = Napi::Array::New(addon.env);
+  for (uint32_t i = 0; const bk_backend_label *label = bk_backend_at(addon.system, i); i++) {
+    Napi::Object backend = Napi::Object::New(addon.env);
+    backend.Set("name", label->name);
+    if (label->title != nullptr) backend.Set("title", label->title);
+    if (label->loader != nullptr) backend.Set("loader", label->loader);
+    list.Set(i, backend);
   }
-  return names;
+  return list;
 }
 
 Napi::Value ListDevices(Addon &addon, const Napi::CallbackInfo &info) {
@@ -109,7 +113,7 @@ Napi::Value StopProfile(Addon &addon, const Napi::CallbackInfo &info) {
 }  // namespace
 
 void ExportContexts(Addon &addon, Napi::Object exports) {
-  addon.Export<BackendNames>(exports, "backendNames");
+  addon.Export<ListBackends>(exports, "listBackends");
   addon.Export<ListDevices>(exports, "listDevices");
   addon.Export<CreateContext>(exports, "createContext");
   addon.Export<Release>(exports, "release");

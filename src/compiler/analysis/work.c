@@ -15,28 +15,9 @@ enum {
 static const double MOST_WORK = 1e30;  // so that deep nests stay finite
 
 static double operations_of(const bk_ir *ir, const bk_instr *instr, bool cautious) {
-  if (bk_ops[instr->op].kind == BK_KIND_LEAF) return 0;
-  switch (instr->op) {
-    case BK_OP_ITERATION:
-    case BK_OP_CARRIED:
-    case BK_OP_RESULT:
-    case BK_OP_ELSE:
-    case BK_OP_END_IF: return 0;
-    case BK_OP_LOAD:
-    case BK_OP_STORE:
-      if (cautious && ir->buffers[instr->imm.i].space < BK_SPACE_LOCAL) return 8;
-      break;
-    case BK_OP_DIV:
-    case BK_OP_SQRT: return 6;
-    case BK_OP_QUOT:
-    case BK_OP_REM:
-    case BK_OP_QUOT_U:
-    case BK_OP_REM_U: return 10;
-    case BK_OP_MUL_MOD_U:
-    case BK_OP_ATOMIC_ADD: return 40;
-    default: break;
-  }
-  return instr->type == BK_F64 ? 2 : 1;
+  bool is_access = instr->op == BK_OP_LOAD || instr->op == BK_OP_STORE;
+  if (cautious && is_access && ir->buffers[instr->imm.i].space < BK_SPACE_LOCAL) return 8;
+  return bk_ops[instr->op].weight * (instr->type == BK_F64 ? 2 : 1);
 }
 
 static double typical_value(const bk_ir *ir, bk_value value, const bk_guess *guesses) {

@@ -52,5 +52,12 @@ const bk_program *bk_gpu_lift_constants(const bk_program *program, bk_gpu_kernel
     node->imm.i = decls->param_count++;
     node->range = BK_ANY_INT;  // or a later pass would fold it again
   }
-  return program;
+  // The facts do not cover the new parameters, and have been applied to the others.
+  bk_facts *facts = BK_NEW(program->arena, bk_facts, 1);
+  *facts = *program->facts;
+  facts->params = NULL;
+  bk_program *lifted = BK_NEW(program->arena, bk_program, 1);
+  *lifted = *program;
+  lifted->facts = facts;
+  return lifted;
 }

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 
 const bk_op_info bk_ops[BK_OP_COUNT] = {
-#define BK_OPCODE(constant, name, operands, kind) {name, operands, BK_KIND_##kind},
+#define BK_OPCODE(constant, name, operands, kind, weight) {name, operands, BK_KIND_##kind, weight},
 #include "compiler/ir/opcodes.def"
 #undef BK_OPCODE
 };

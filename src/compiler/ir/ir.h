@@ -39,7 +39,7 @@ typedef enum {
 } bk_space;
 
 typedef enum {
-#define BK_OPCODE(constant, name, operands, kind) BK_OP_##constant,
+#define BK_OPCODE(constant, name, operands, kind, weight) BK_OP_##constant,
 #include "compiler/ir/opcodes.def"
 #undef BK_OPCODE
   BK_OP_COUNT,
@@ -63,6 +63,7 @@ typedef struct {
   const char *name;
   int operands;
   bk_op_kind kind;
+  int weight;
 } bk_op_info;
 
 extern const bk_op_info bk_ops[BK_OP_COUNT];

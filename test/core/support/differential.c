@@ -219,7 +219,7 @@ test_outcome test_compare(bk_backend_device *device, const test_case *c, test_op
   bool differs = ran && !matches_interpreter(w, backend->can_fault(code), &why);
   if (differs && !options.silent) {
     describe(c, options);
-    printf("# %s: %s\n", backend->name, why.message);
+    printf("# %s: %s\n", backend->label.name, why.message);
   }
   backend->free_code(device, code);
   free_views(w);
@@ -232,7 +232,7 @@ bool test_agrees(bk_backend_device *device, const test_case *c, test_options opt
   test_outcome outcome = test_compare(device, c, options, &error);
   if (outcome == TEST_REFUSED) {
     describe(c, options);
-    printf("# %s refused it: %s\n", device->backend->name, error.message);
+    printf("# %s refused it: %s\n", device->backend->label.name, error.message);
   }
   return outcome == TEST_AGREES;
 }

@@ -222,7 +222,7 @@ void test_run_on_gpus(const char *name, void (*test)(bk_backend_device *device),
       if (!(guises >> guise & 1)) continue;
       if (1 << guise == TEST_AS_V3D && backends[b] != &bk_gl_backend) continue;
       char title[256];
-      (void)snprintf(title, sizeof title, "%s on %s%s", name, backends[b]->name,
+      (void)snprintf(title, sizeof title, "%s on %s%s", name, backends[b]->label.name,
                      guise_names[guise]);
       current.backend = backends[b];
       test_shim_install((test_guise)(1 << guise));

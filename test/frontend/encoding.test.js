@@ -1,21 +1,16 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 
 import t from 'tap';
 
+import { OPCODES } from '../../lib/core/enums.js';
 import { encode } from '../../lib/ir/index.js';
-import { OPCODES } from '../../lib/ir/opcodes.js';
+import { ENUMS_FILE, printEnums } from '../../scripts/generate-enums.js';
 
-const table = readFileSync(new URL('../../src/compiler/ir/opcodes.def', import.meta.url), 'utf8');
-const [forFrontEnds] = table.split('// From here on');
-const names = [...forFrontEnds.matchAll(/^BK_OPCODE\(\w+,\s*"(\w+)"/gm)].map(([, name]) => name);
-
-if (process.env.UPDATE_OPCODES) {
-  const file = new URL('../../lib/ir/opcodes.js', import.meta.url);
-  const [heading] = readFileSync(file, 'utf8').split('[');
-  writeFileSync(file, `${heading}[\n${names.map((name) => `  '${name}',\n`).join('')}];\n`);
-} else {
-  t.same(OPCODES, names, 'lib/ir/opcodes.js is in step with src/compiler/ir/opcodes.def');
-}
+t.equal(
+  readFileSync(ENUMS_FILE, 'utf8'),
+  await printEnums(),
+  'scripts/generate-enums.js has been run since the headers last changed',
+);
 
 t.test('encoding', async (t) => {
   const program = {
