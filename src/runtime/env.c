@@ -47,7 +47,8 @@ static void warn_once(bk_env *env, const bk_device *device, const bk_error *caus
   uint32_t bit = UINT32_C(1) << device->id;
   if (env->warned_about & bit || env->has_warning) return;
   env->warned_about |= bit;
-  bk_fail(&env->warning, cause->status, "%s (%s) %s: %s", device->info.name, device->backend->label.name,
+  bk_fail(&env->warning, cause->status, "%s (%s) %s: %s", device->info.name,
+          device->backend->label.name,
           device->failed ? "failed, so its work runs elsewhere"
                          : "failed with one kernel, which runs elsewhere",
           cause->message);

@@ -36,5 +36,5 @@ t.test('encoding', async (t) => {
     ].flat(),
   );
   program.code[2].op = 'Math.exp';
-  t.throws(() => encode(program), /no opcode named Math.exp/);
+  t.throws(() => encode({ ...program }), /no opcode named Math.exp/);
 });

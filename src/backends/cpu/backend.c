@@ -167,7 +167,7 @@ static const char *target_name(void) {
 }
 
 const bk_backend bk_simd_backend = {
-    .label = {"simd"},
+    .label = {.name = "simd"},
     .is_host = true,
     .list = list,
     .open = open_device,

@@ -121,4 +121,7 @@ static bk_backend_device *open_device(size_t index, bk_error *error) {
   return (bk_backend_device *)device;
 }
 
-const bk_backend bk_gl_backend = {.label = {"gl", "OpenGL ES", "libegl1 libgles2"}, .list = list, .open = open_device, BK_GPU_ENTRIES};
+const bk_backend bk_gl_backend = {.label = {"gl", "OpenGL ES", "libegl1 libgles2"},
+                                  .list = list,
+                                  .open = open_device,
+                                  BK_GPU_ENTRIES};

@@ -24,8 +24,8 @@ static void *build_program(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_bui
   const bk_backend_device *device = &gpu->device;
   bk_text text = {0};
   if (cache) {
-    bk_text_format(&text, KEY_FORMAT, device->backend->label.name, device->info.name, device->info.driver,
-                   build->source);
+    bk_text_format(&text, KEY_FORMAT, device->backend->label.name, device->info.name,
+                   device->info.driver, build->source);
   }
   char *key = cache ? bk_text_finish(&text) : NULL;
   void *program = key ? build_from_cache(gpu, cache, key, *build) : NULL;

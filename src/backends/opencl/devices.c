@@ -217,5 +217,7 @@ static bk_backend_device *open_device(size_t index, bk_error *error) {
   return NULL;
 }
 
-const bk_backend bk_opencl_backend = {
-    .label = {"opencl", "OpenCL", "ocl-icd-libopencl1"}, .list = list, .open = open_device, BK_GPU_ENTRIES};
+const bk_backend bk_opencl_backend = {.label = {"opencl", "OpenCL", "ocl-icd-libopencl1"},
+                                      .list = list,
+                                      .open = open_device,
+                                      BK_GPU_ENTRIES};

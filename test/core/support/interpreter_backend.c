@@ -65,7 +65,7 @@ static bool run(bk_backend_device *device, bk_code *code, const bk_launch *launc
 }
 
 const bk_backend test_interpreter_backend = {
-    .name = "interpreter",
+    .label = {.name = "interpreter"},
     .is_host = true,
     .list = list,
     .open = open_device,
