@@ -102,6 +102,7 @@ export const STATUSES = /** @type {const} */ ([
   'device',
   'kernel',
   'cancelled',
+  'mismatch',
 ]);
 
 /** bk_reason */
@@ -115,6 +116,7 @@ export const REASONS = /** @type {const} */ ([
   'reproducible',
   'fallback',
   'needsDoubles',
+  'audit',
 ]);
 
 /** bk_event_kind */

@@ -82,6 +82,7 @@ const ERROR_CODES = {
   device: 'ERR_DEVICE',
   kernel: 'ERR_LOOP_LIMIT',
   cancelled: 'ERR_DESTROYED',
+  mismatch: 'ERR_DEVICE',
 };
 
 /**
