@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 
+import { platform as host } from '../core/platform.js';
 import { report, runApart } from './apart.js';
 import { conformApart, describeOutcomes, describeSystem } from './conform.js';
 import { adviseOnDrivers } from './drivers.js';
@@ -7,8 +8,6 @@ import { findHardware } from './hardware.js';
 import { probe } from './probe.js';
 
 /** @typedef {import('./probe.js').BackendReport} BackendReport */
-
-const BACKENDS = ['js', 'simd', 'opencl', 'gl'];
 
 /** @param {string[]} args */
 export function probeCommand([backend]) {
@@ -55,7 +54,7 @@ export function doctor(args) {
   const system = describeSystem();
   print(`breakeven ${system.breakeven}, ${system.runtime} on ${system.system}\n`);
 
-  const backends = BACKENDS.map((backend) => {
+  const backends = ['js', ...host.backends].map((backend) => {
     const found = probeApart(backend);
     // The checks' answers come from js.
     const checked = values.check && backend !== 'js' ? found.devices : [];

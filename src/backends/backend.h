@@ -7,6 +7,10 @@
 #define BK_BACKENDS_BACKEND_H
 
 #include "base/stop.h"
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "breakeven.h"
 #include "compiler/ir/ir.h"
 
 typedef enum {
@@ -74,7 +78,7 @@ typedef struct {
 } bk_compile_request;
 
 struct bk_backend {
-  const char *name;
+  bk_backend_label label;
   // Works in the caller's memory, finishes a launch before returning, and has no memory entries.
   bool is_host;
 
