@@ -11,13 +11,19 @@ const PRECISIONS = { float32: 'single', float64: 'double' };
 /** Written on whole arrays, the other large workloads would not fit in memory. */
 const hasPeers = ({ set, name }) => set !== 'large' || name.startsWith('matmul');
 
-function compare(python, workload, type, { options, budgetMs }) {
-  const { name } = workload;
-  const float64 = type === 'float64';
-  const job = { name, float64, budgetMs, options: { ...options, precision: PRECISIONS[type] } };
-  const { ms } = runCheckedJob(job);
-  const peers = timePython(python, { workload, float64, budgetMs });
-  return { name, type, ms, peers, ratio: ms / Math.min(...Object.values(peers)) };
+/** Starting Python takes longer than timing a workload, so each start serves this many. */
+const BATCH = 6;
+
+function compare(python, workloads, { options, budgetMs }) {
+  const jobs = workloads.flatMap((workload) =>
+    Object.keys(PRECISIONS).map((type) => ({ workload, type, budgetMs })),
+  );
+  const times = timePython(python, jobs);
+  return jobs.map(({ workload: { name }, type }, i) => {
+    const settings = { ...options, precision: PRECISIONS[type] };
+    const { ms } = runCheckedJob({ name, float64: type === 'float64', budgetMs, options: settings });
+    return { name, type, ms, peers: times[i], ratio: ms / Math.min(...Object.values(times[i])) };
+  });
 }
 
 function print(type, rows, libraries) {
@@ -40,13 +46,14 @@ function print(type, rows, libraries) {
 export function runBesidePython(workloads, settings) {
   const python = findPython();
   const chosen = workloads.filter(hasPeers);
-  const progress = new Progress(chosen.length);
-  const rows = chosen.flatMap((workload) => {
-    if (!settings.json) progress.step(workload.name);
-    const pair = Object.keys(PRECISIONS).map((type) => compare(python, workload, type, settings));
-    if (settings.json) pair.forEach((row) => console.log(JSON.stringify(row)));
-    return pair;
-  });
+  const progress = new Progress(Math.ceil(chosen.length / BATCH));
+  const rows = [];
+  for (let first = 0; first < chosen.length; first += BATCH) {
+    if (!settings.json) progress.step(chosen[first].name);
+    const batch = compare(python, chosen.slice(first, first + BATCH), settings);
+    if (settings.json) batch.forEach((row) => console.log(JSON.stringify(row)));
+    rows.push(...batch);
+  }
   progress.clear();
   if (settings.json) return;
   console.log(machine());

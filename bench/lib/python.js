@@ -43,37 +43,50 @@ function writeArguments(workload, values, folder) {
   });
 }
 
-/**
- * Each library's milliseconds, where it has a form of the workload. A wrong result throws.
- * @param {{ program: string, libraries: string[] }} python
- * @param {{ workload: object, float64: boolean, budgetMs: number }} job
- * @returns {Record<string, number>}
- */
-export function timePython({ program, libraries }, { workload, float64, budgetMs }) {
-  const values = dataFor(workload, float64);
+function prepare({ workload, type, budgetMs }, folder) {
+  fs.mkdirSync(folder);
+  const values = dataFor(workload, type === 'float64');
   const expected = workload.set === 'large' ? null : workload.plain(...values);
   const shape = workload.settings.output.toReversed();
   const perCell = (expected?.length ?? 0) / shape.reduce((a, b) => a * b);
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'breakeven-bench-'));
   const job = {
     function: workload.name.replace(/-\d+[km]?$/, '').replaceAll('-', '_'),
-    real: float64 ? 'float64' : 'float32',
+    real: type,
     shape: perCell > 1 ? [...shape, perCell] : shape,
+    args: writeArguments(workload, values, folder),
     folder,
     budgetMs,
   };
-  const env = { ...process.env, NUMBA_CACHE_DIR: inRoot('build/numba') };
-  const time = (library) => {
-    const script = [inRoot('bench/python/run.py'), JSON.stringify({ ...job, library })];
-    const ms = Number(run(program, script, { quiet: true, env }));
-    if (!ms) return [];
+  const check = (library) => {
     const result = new Float64Array(new Uint8Array(fs.readFileSync(`${folder}/result`)).buffer);
-    if (isCorrect(workload, values, result, expected)) return [[library, ms]];
+    if (isCorrect(workload, values, result, expected)) return;
     throw new Error(`${PYTHON_PEERS[library]}'s result for ${workload.name} is wrong.`);
   };
+  return { job, check };
+}
+
+/**
+ * For each job, each library's milliseconds, where it has a form of the workload. A wrong result
+ * throws.
+ * @param {{ program: string, libraries: string[] }} python
+ * @param {{ workload: object, type: 'float32' | 'float64', budgetMs: number }[]} jobs
+ * @returns {Record<string, number>[]}
+ */
+export function timePython({ program, libraries }, jobs) {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'breakeven-bench-'));
+  const env = { ...process.env, NUMBA_CACHE_DIR: inRoot('build/numba') };
   try {
-    job.args = writeArguments(workload, values, folder);
-    return Object.fromEntries(libraries.flatMap(time));
+    const prepared = jobs.map((job, i) => prepare(job, path.join(folder, String(i))));
+    const times = jobs.map(() => ({}));
+    for (const library of libraries) {
+      const args = [inRoot('bench/python/run.py'), library, JSON.stringify(prepared.map((p) => p.job))];
+      JSON.parse(run(program, args, { quiet: true, env })).forEach((ms, i) => {
+        if (ms === null) return;
+        prepared[i].check(library);
+        times[i][library] = ms;
+      });
+    }
+    return times;
   } finally {
     fs.rmSync(folder, { recursive: true });
   }

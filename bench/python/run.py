@@ -1,7 +1,7 @@
-"""Times one workload on NumPy, Numba or JAX, for bench/lib/python.js.
+"""Times workloads on NumPy, Numba or JAX, for bench/lib/python.js.
 
-The job comes as JSON in the first argument. Its arrays are in files, and so is the result.
-Prints the median milliseconds of a call, or nothing if this library has no form of the workload.
+The arguments are the library, and a list of jobs as JSON. Their arrays and results are in files.
+Prints each one's median milliseconds for a call, or null if the library has no form of it.
 """
 
 import json
@@ -88,15 +88,16 @@ def median_ms(call, budget):
     return statistics.median(samples)
 
 
-def main(job):
+def time_job(library, job):
     real = np.dtype(job["real"]).type
-    prepare = {"numpy": on_numpy, "jax": on_jax, "numba": on_numba}[job["library"]]
+    prepare = {"numpy": on_numpy, "jax": on_jax, "numba": on_numba}[library]
     args = [read_argument(argument, real) for argument in job["args"]]
     call = prepare(job["function"], tuple(job["shape"]), real, args)
-    if call:
-        np.asarray(call(), np.float64).tofile(os.path.join(job["folder"], "result"))
-        print(median_ms(call, job["budgetMs"]))
+    if not call:
+        return None
+    np.asarray(call(), np.float64).tofile(os.path.join(job["folder"], "result"))
+    return median_ms(call, job["budgetMs"])
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    print(json.dumps([time_job(sys.argv[1], job) for job in json.loads(sys.argv[2])]))

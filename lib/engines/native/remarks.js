@@ -65,6 +65,10 @@ const TOPICS = {
     'Memory',
     (names) => `Reads of ${names} test that the lanes' indices are regular, and gather if not.`,
   ],
+  window: [
+    'Memory',
+    (names) => `Lanes that read ${names} close together share one load and a shuffle.`,
+  ],
   gather: [
     'Memory',
     (names, stride) =>

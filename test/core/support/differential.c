@@ -181,7 +181,8 @@ static bool matches_interpreter(const views *got, bool can_fault, bk_error *why)
   if (can_fault) memcpy(&faults.sought, got->contents[got->count - 1], sizeof faults.sought);
   bk_launch launch = launch_of(wanted, 1);
   test_interpret(got->c->ir, &launch, &faults);
-  bool matches = buffers_match(got, wanted, why);
+  // A fault may end a launch at any point.
+  bool matches = faults.first.code || buffers_match(got, wanted, why);
   free_views(wanted);
   if (faults.first.code ? faults.reached_sought : !faults.sought.code) return matches;
   return bk_fail(why, BK_OK, "the fault is (%d, %d), not one such as (%d, %d)", faults.sought.code,

@@ -1,4 +1,4 @@
-// What the parts of lowering share: lower.c (control flow), values.c, masks.c, bits.c and memory.c.
+// What the parts of lowering share: lower.c has the control flow, and each other file one kind of value.
 #ifndef BK_COMPILER_CPU_LOWER_LOWERING_H
 #define BK_COMPILER_CPU_LOWER_LOWERING_H
 
@@ -67,6 +67,7 @@ bk_vreg bk_lower_logic(bk_lowering *l, const bk_node *node);
 bk_forms bk_lower_comparison(bk_lowering *l, const bk_node *node);
 bk_forms bk_lower_mask_logic(bk_lowering *l, const bk_node *node);
 bk_vreg bk_lower_select(bk_lowering *l, const bk_node *node, int half);
+bk_vreg bk_lower_inverse_root(bk_lowering *l, bk_vreg value);
 void bk_lower_value(bk_lowering *l, bk_value at);
 void bk_lower_access(bk_lowering *l, bk_value at);
 

@@ -239,6 +239,8 @@ static bk_vreg permute(bk_lowering *l, const bk_node *node, int half) {
 static bk_vreg look_up(bk_lowering *l, const bk_node *node) {
   bk_virtual_instr instr = {BK_V_LOOKUP, node->type, .sources = {0}};
   for (int i = 0; i < 3; i++) instr.sources[i] = l->forms[node->operands[i]].vector[0];
+  if (!bk_has_masks(l->code->target))
+    return bk_vector_op(l, BK_V_PERMUTE, node->type, instr.sources[0], instr.sources[2]);
   if (node->type == BK_F64) instr.sources[2] = bk_widen(l, BK_AS_SIGNED, instr.sources[2], 0);
   return bk_append(l->code, instr);
 }
@@ -267,21 +269,6 @@ static bk_vreg convert(bk_lowering *l, const bk_node *node, int half) {
                                                kind, .sources = {value->vector[0]}});
 }
 
-// One step of Newton's method. Where the estimate is 0 or infinite its error is NaN, and `min` puts
-// a number in its place.
-static bk_vreg inverse_root(bk_lowering *l, bk_vreg value) {
-  enum { HALF = 0x3f000000, ONE = 0x3f800000 };
-  bk_vreg one = bk_repeated(l, ONE);
-  bk_vreg guess =
-      bk_append(l->code, (bk_virtual_instr){BK_V_ESTIMATE, BK_F32, .sources = {value}});
-  bk_vreg root = bk_vector_op(l, BK_V_MUL, BK_F32, value, guess);
-  bk_vreg error = bk_append(l->code, (bk_virtual_instr){BK_V_FMA, BK_F32, BK_NEGATE_PRODUCT,
-                                                        .sources = {root, guess, one}});
-  error = bk_vector_op(l, BK_V_MIN, BK_F32, error, one);
-  bk_vreg half = bk_vector_op(l, BK_V_MUL, BK_F32, guess, bk_repeated(l, HALF));
-  return bk_append(l->code, (bk_virtual_instr){BK_V_FMA, BK_F32, .sources = {half, error, guess}});
-}
-
 static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
   bk_type type = node->type;
   bk_vreg a = l->forms[node->operands[0]].vector[half];
@@ -292,7 +279,7 @@ static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
     case BK_OP_MAX: return extreme(l, node, half);
     case BK_OP_FMA: return fused(l, node, half);
     case BK_OP_SELECT: return bk_lower_select(l, node, half);
-    case BK_OP_INVERSE_SQRT: return inverse_root(l, a);
+    case BK_OP_INVERSE_SQRT: return bk_lower_inverse_root(l, a);
     case BK_OP_LOOKUP: return look_up(l, node);
     case BK_OP_FIRST_LANE:
     case BK_OP_PERMUTE: return permute(l, node, half);

@@ -27,7 +27,7 @@ static bk_value field_of(const bk_accessor *a, uint32_t buffer, bk_value words, 
 static bool gathers_words(const bk_accessor *a, uint32_t buffer) {
   int64_t size = (int64_t)bk_element_size(element_of(a, buffer));
   int64_t length = bk_known_length(&a->builder->program, buffer);
-  return bk_has_masks(a->target) && type_of(a, buffer) == BK_I32 && size < 4 && length > 0 &&
+  return !a->target->permutes_bytes && type_of(a, buffer) == BK_I32 && size < 4 && length > 0 &&
          length * size % 4 == 0 && space_of(a, buffer) == BK_SPACE_INPUT;
 }
 
@@ -40,7 +40,11 @@ static bk_value gather_from_words(const bk_accessor *a, uint32_t buffer, bk_valu
   if (!bk_built(builder, word)->varying) return BK_NONE;
   // Only the low five bits of this count.
   bk_value above = shift(builder, BK_OP_SHL, bk_unary(builder, BK_OP_NOT, index), 3 + size_shift);
-  return field_of(a, buffer, load_masked(a, buffer, BK_ACCESS_WORDS, word, inside), above);
+  if (bk_has_masks(a->target))
+    return field_of(a, buffer, load_masked(a, buffer, BK_ACCESS_WORDS, word, inside), above);
+  bk_value zero = bk_int(builder, 0);
+  bk_value words = load(a, buffer, BK_ACCESS_WORDS, bk_select(builder, inside, word, zero));
+  return field_of(a, buffer, bk_select(builder, inside, words, zero), above);
 }
 
 static bk_value gather(const bk_accessor *a, uint32_t buffer, bk_value index) {
@@ -126,11 +130,19 @@ static bk_value load_fast(const bk_accessor *a, uint32_t buffer, progression ind
   return load_run(a, buffer, index.base, index.stride);
 }
 
-// What two vectors from `start` on hold at these offsets.
+// How many elements one shuffle can choose from: two vectors, one, or none.
+static int32_t window_for(const bk_accessor *a, uint32_t buffer) {
+  if (space_of(a, buffer) != BK_SPACE_INPUT || !can_shuffle(a, buffer)) return 0;
+  return bk_has_masks(a->target) ? 2 * a->lanes : a->target->permutes_bytes ? 0 : a->lanes;
+}
+
+// What the window from `start` on holds at these offsets.
 static bk_value look_up(const bk_accessor *a, uint32_t buffer, bk_value start, bk_value offsets) {
-  bk_value operands[3] = {
-      load_run(a, buffer, start, true),
-      load_run(a, buffer, bk_with_int(a->builder, BK_OP_ADD, start, a->lanes), true), offsets};
+  bk_note(&a->builder->program, "window", buffer, 0);
+  bk_value low = load_run(a, buffer, start, true);
+  bk_value operands[3] = {low, low, offsets};
+  if (window_for(a, buffer) > a->lanes)
+    operands[1] = load_run(a, buffer, bk_with_int(a->builder, BK_OP_ADD, start, a->lanes), true);
   return bk_emit_exactly(a->builder, BK_OP_LOOKUP, type_of(a, buffer), 0, operands, 3);
 }
 
@@ -139,9 +151,8 @@ static bk_value look_up(const bk_accessor *a, uint32_t buffer, bk_value start, b
 static bk_value load_irregular(const bk_accessor *a, uint32_t buffer, bk_value index,
                                bool may_be_close) {
   bk_builder *builder = a->builder;
-  int32_t window = 2 * a->lanes;
-  if (!bk_has_masks(a->target) || space_of(a, buffer) != BK_SPACE_INPUT || !can_shuffle(a, buffer))
-    return gather(a, buffer, index);
+  int32_t window = window_for(a, buffer);
+  if (!window) return gather(a, buffer, index);
   int64_t length = bk_known_length(&builder->program, buffer);
   if (length != BK_UNKNOWN && length <= window) {
     return bk_select(builder, fits(a, buffer, index, 1),

@@ -57,6 +57,7 @@ static void encode_vector(bk_assembler *as, const bk_machine_instr *instr) {
       x64_op2(as, VMOVD, to, x64_register(x64_general(sources[0].at)));
       x64_op2(as, VPBROADCASTD | X64_YMM, to, x64_register(to));
       break;
+    case BK_V_ESTIMATE: x64_op2(as, VRSQRTPS | X64_YMM, to, x64_source(sources[0])); break;
     case BK_V_ANY: x64_op2(as, VMOVMSKPS | X64_YMM, x64_general(to), x64_source(sources[0])); break;
     case BK_V_GATHER:
       (bk_element_size(instr->detail) < 4 ? x64_gather_by_lane : gather)(as, instr);
@@ -78,6 +79,7 @@ const bk_target bk_avx2_target = {
     .vector_bytes = 32,
     .registers = {[BK_SCALAR] = X64_GENERAL_COUNT, [BK_VECTOR] = 16},
     .has_wide_loads = true,
+    .has_estimates = true,
     .memory_sources = x64_memory_sources,
     .temporary_for = temporary_for,
     .encode = encode,

@@ -159,7 +159,7 @@ static bk_bytes encode(bk_arena *arena, const bk_machine_code *code) {
 #define AT_EITHER_WIDTH                                                                      \
   .name = "AVX-512", .vector_bytes = 64,                                                     \
   .registers = {[BK_SCALAR] = X64_GENERAL_COUNT, [BK_VECTOR] = 32, [BK_MASK] = 7},           \
-  .has_wide_loads = true, .has_unsigned = true, .has_logic = true, .has_estimates = true,    \
+  .has_wide_loads = true, .has_unsigned = true, .has_logic = true, .has_estimates = true, .has_fine_estimates = true,    \
   .stores_truncate = true, .memory_sources = memory_sources, .temporary_for = temporary_for, \
   .encode = encode
 

@@ -72,6 +72,7 @@ enum {
   VMINPS = X64_0F | 0x5d,
   VMAXPS = X64_0F | 0x5f,
   VSQRTPS = X64_0F | 0x51,
+  VRSQRTPS = X64_0F | 0x52,
   VANDPS = X64_0F | 0x54,
   VANDNPS = X64_0F | 0x55,
   VORPS = X64_0F | 0x56,
