@@ -54,17 +54,36 @@ static int divides_by_root(const bk_program *program, const bool *delicate, bk_v
   return power > HIGHEST_POWER ? 0 : power;
 }
 
+// All of the quotient's factors but the last, which is `inverse`.
+static bk_value all_but_last(bk_rewriter *rewriter, bk_value division, bk_value *inverse) {
+  const bk_program *source = rewriter->source;
+  bk_note(source, "inverse root", BK_NONE, 0);
+  bk_value radicand = radicand_in(source, bk_operand_of(source, division, 1), 0);
+  *inverse = bk_unary(rewriter->builder, BK_OP_INVERSE_SQRT, rewriter->map[radicand]);
+  bk_value product = rewriter->map[bk_operand_of(source, division, 0)];
+  for (int power = divides_by_root(source, rewriter->context, division); power > 1; power--)
+    product = bk_binary(rewriter->builder, BK_OP_MUL, product, *inverse);
+  return product;
+}
+
 static bool multiply_instead(bk_rewriter *rewriter, bk_value at) {
   const bk_program *source = rewriter->source;
-  int power = divides_by_root(source, rewriter->context, at);
-  if (!power) return false;
-  bk_note(source, "inverse root", BK_NONE, 0);
-  bk_value radicand = radicand_in(source, bk_operand_of(source, at, 1), 0);
-  bk_value inverse = bk_unary(rewriter->builder, BK_OP_INVERSE_SQRT, rewriter->map[radicand]);
-  bk_value product = rewriter->map[bk_operand_of(source, at, 0)];
-  while (power--) product = bk_binary(rewriter->builder, BK_OP_MUL, product, inverse);
-  rewriter->map[at] = product;
-  return true;
+  const bk_node *node = &source->nodes[at];
+  bk_value factors[3];
+  if (divides_by_root(source, rewriter->context, at)) {
+    factors[0] = all_but_last(rewriter, at, &factors[1]);
+    rewriter->map[at] = bk_binary(rewriter->builder, BK_OP_MUL, factors[0], factors[1]);
+    return true;
+  }
+  for (int side = 0; side < 2 && node->op == BK_OP_ADD; side++) {
+    bool is_running = source->nodes[node->operands[!side]].op == BK_OP_CARRIED;
+    if (!is_running || !divides_by_root(source, rewriter->context, node->operands[side])) continue;
+    factors[0] = all_but_last(rewriter, node->operands[side], &factors[1]);
+    factors[2] = rewriter->map[node->operands[!side]];
+    rewriter->map[at] = bk_emit(rewriter->builder, BK_OP_FMA, BK_F32, 0, factors, 3);
+    return true;
+  }
+  return false;
 }
 
 const bk_program *bk_with_inverse_roots(const bk_program *program) {

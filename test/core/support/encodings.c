@@ -73,6 +73,7 @@ const test_encoding test_encodings[] = {
   {VECTOR(V_MUL_HIGH_U, I32),
    "vpshufd ymm15,ymm2,0xf5; vpshufd ymm1,ymm11,0xf5; vpmuludq ymm15,ymm15,ymm1; vpmuludq ymm1,ymm2,ymm11; vpshufd ymm1,ymm1,0xf5; vblendps ymm1,ymm1,ymm15,0xaa",
    "umull v30.2d,v2.2s,v11.2s; umull2 v31.2d,v2.4s,v11.4s; uzp2 v1.4s,v30.4s,v31.4s"},
+  {UNARY(V_ESTIMATE, F32, 0), "vrsqrtps ymm9,ymm2", NULL},
   {UNARY(V_SQRT, F64, 0), "vsqrtpd ymm9,ymm2", "fsqrt v9.2d,v2.2d"},
   {UNARY(V_ABS, I32, 0), "vpabsd ymm9,ymm2", "abs v9.4s,v2.4s"},
   {UNARY(V_ROUND, F32, BK_OP_FLOOR), "vroundps ymm9,ymm2,0x9", "frintm v9.4s,v2.4s"},
