@@ -40,7 +40,7 @@ static void write_script(double length, double spun, double iterations) {
 }
 
 static bk_plan *create(bk_context *context) {
-  bk_plan_desc desc = {script, script_length, kernels, 2, NULL, 0, false};
+  bk_plan_desc desc = {script, script_length, kernels, 2, NULL, 0};
   return bk_plan_create(context, &desc, &world.failure.error);
 }
 

@@ -334,7 +334,7 @@ static bool finish(bk_backend_device *base, bk_error *error) {
   static bk_backend_device *open_##id(size_t position, bk_error *error) {            \
     return position ? NULL : open_device(index, error);                              \
   }                                                                                  \
-  static const bk_backend id##_backend = {.label.name = #id,                             \
+  static const bk_backend id##_backend = {.label.name = #id,                         \
                                           .is_host = (index) == SIM_HOST,            \
                                           .list = list_##id,                         \
                                           .open = open_##id,                         \
