@@ -7,9 +7,6 @@
 #define BK_BACKENDS_BACKEND_H
 
 #include "base/stop.h"
-#include <stdatomic.h>
-
-#include "base/error.h"
 #include "breakeven.h"
 #include "compiler/ir/ir.h"
 

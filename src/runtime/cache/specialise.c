@@ -37,16 +37,19 @@ static void observe(bk_kernel *kernel, uint32_t index, double value) {
   if (fact->changes < UINT8_MAX) fact->changes++;
 }
 
-static void list_values(const bk_task *task, double *values) {
+// Gives how many there are.
+static uint32_t list_values(const bk_task *task, double *values) {
+  uint32_t count = 0;
   const bk_ir *ir = task->kernel->program->ir;
-  for (int axis = 0; axis < 3; axis++) *values++ = task->size[axis];
+  for (int axis = 0; axis < 3; axis++) values[count++] = task->size[axis];
   for (uint32_t i = 0; i < task->operand_count; i++) {
     size_t length = task->operands[i].bytes / bk_element_size(ir->buffers[i].element);
-    *values++ = (double)length;
+    values[count++] = (double)length;
   }
   for (uint32_t i = 0; i < ir->param_count; i++) {
-    *values++ = bk_scalar_value(task->params[i], ir->param_types[i]);
+    values[count++] = bk_scalar_value(task->params[i], ir->param_types[i]);
   }
+  return count;
 }
 
 bool bk_task_work(const bk_task *task, bk_work *work) {
@@ -58,8 +61,8 @@ bool bk_task_work(const bk_task *task, bk_work *work) {
 bool bk_kernel_observe(const bk_task *task, bk_error *error) {
   bk_kernel *kernel = task->kernel;
   double values[BK_MAX_FACTS];
-  list_values(task, values);
-  for (uint32_t i = 0; i < kernel->program->fact_count; i++) observe(kernel, i, values[i]);
+  uint32_t count = list_values(task, values);
+  for (uint32_t i = 0; i < count; i++) observe(kernel, i, values[i]);
   if (!kernel->epoch) kernel->epoch = 1;
   if (!kernel->work_is_stale) return true;
   kernel->work_is_stale = !bk_estimate_work(kernel->program->ir, values, &kernel->work);
