@@ -21,7 +21,12 @@ function compare(python, workloads, { options, budgetMs }) {
   const times = timePython(python, jobs);
   return jobs.map(({ workload: { name }, type }, i) => {
     const settings = { ...options, precision: PRECISIONS[type] };
-    const { ms } = runCheckedJob({ name, float64: type === 'float64', budgetMs, options: settings });
+    const { ms } = runCheckedJob({
+      name,
+      float64: type === 'float64',
+      budgetMs,
+      options: settings,
+    });
     return { name, type, ms, peers: times[i], ratio: ms / Math.min(...Object.values(times[i])) };
   });
 }

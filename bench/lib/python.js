@@ -79,7 +79,11 @@ export function timePython({ program, libraries }, jobs) {
     const prepared = jobs.map((job, i) => prepare(job, path.join(folder, String(i))));
     const times = jobs.map(() => ({}));
     for (const library of libraries) {
-      const args = [inRoot('bench/python/run.py'), library, JSON.stringify(prepared.map((p) => p.job))];
+      const args = [
+        inRoot('bench/python/run.py'),
+        library,
+        JSON.stringify(prepared.map((p) => p.job)),
+      ];
       JSON.parse(run(program, args, { quiet: true, env })).forEach((ms, i) => {
         if (ms === null) return;
         prepared[i].check(library);

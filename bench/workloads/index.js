@@ -24,7 +24,8 @@ export const workloads = Object.entries(sets).flatMap(([set, members]) =>
 
 /** The workload's arguments, if `float64` with its floats in that type. */
 export function dataFor(workload, float64 = false) {
-  const widen = (value) => (float64 && value instanceof Float32Array ? new Float64Array(value) : value);
+  const widen = (value) =>
+    float64 && value instanceof Float32Array ? new Float64Array(value) : value;
   return workload.data().map(widen);
 }
 

@@ -7,8 +7,8 @@
 #include "compiler/cpu/lower/lower.h"
 #include "compiler/cpu/regalloc/allocate.h"
 #include "compiler/gpu/lift.h"
-#include "compiler/passes/roots.h"
 #include "compiler/passes/expand/expand.h"
+#include "compiler/passes/roots.h"
 #include "compiler/passes/simplify.h"
 #include "compiler/passes/unflatten.h"
 
@@ -55,7 +55,8 @@ static void compile_routine(cpu_job *job, int phase, int region, const bk_routin
   bk_arena *arena = routine->program->arena;
   bk_observer *observer = routine->program->observer;
   if (observer && observer->begin_routine)
-    observer->begin_routine(observer, routine->name, phase, region, &out->phases[phase].regions[region]);
+    observer->begin_routine(observer, routine->name, phase, region,
+                            &out->phases[phase].regions[region]);
   bk_arena_mark mark = bk_arena_here(arena);
 
   bk_vectorised vectorised = bk_vectorise(after("tile", routine->program), &routine->tile, target);

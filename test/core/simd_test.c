@@ -47,7 +47,8 @@ static void searches_break_ties_in_order(void) {
 
 static const char *const elements[] = {"f32", "f64", "f16", "i32", "i16", "u16", "i8", "u8"};
 
-// Indices start before the buffer and end beyond it, so each is read as a table, a window or a gather.
+// Indices start before the buffer and end beyond it, so each is read as a table, a window or a
+// gather.
 static void scaled_indices_agree(void) {
   static const double scales[] = {0.3, 1.9, 2.2, -0.7, 5.5};
   for (int round = 0; round < 40; round++) {

@@ -65,14 +65,18 @@ function quotientsOfRoots({ GPU }, { precision }) {
   return Math.min(Math.max(...errors), 1e9);
 }
 
-t.test('dividing by a square root in a loop is within 4 ulp in single, and exact in double', async (t) => {
-  if (!canTest(t, 'simd')) return;
-  for (const isa of instructionSets()) {
-    const worst = (precision) => resultOf(t, quotientsOfRoots, { precision }, { BREAKEVEN_ISA: isa });
-    t.ok(worst('single') <= 4, isa);
-    t.equal(worst(undefined), 0, isa);
-  }
-});
+t.test(
+  'dividing by a square root in a loop is within 4 ulp in single, and exact in double',
+  async (t) => {
+    if (!canTest(t, 'simd')) return;
+    for (const isa of instructionSets()) {
+      const worst = (precision) =>
+        resultOf(t, quotientsOfRoots, { precision }, { BREAKEVEN_ISA: isa });
+      t.ok(worst('single') <= 4, isa);
+      t.equal(worst(undefined), 0, isa);
+    }
+  },
+);
 
 t.test('BREAKEVEN_ISA pins each instruction set that the processor has', async (t) => {
   if (!canTest(t, 'simd')) return;

@@ -132,7 +132,8 @@ static void run_unit(job *j, uint32_t unit, bk_frame *frame) {
   }
   bk_begin_copy(&j->code->generated.sums, j->launch, j->copies, (int)unit, frame);
   uint64_t tasks = j->tasks->count;
-  for (uint64_t task = tasks * unit / j->units; task < tasks * (unit + 1) / j->units && goes_on(j); task++) {
+  for (uint64_t task = tasks * unit / j->units; task < tasks * (unit + 1) / j->units && goes_on(j);
+       task++) {
     run_task(j, (uint32_t)task, frame);
   }
 }
@@ -235,7 +236,8 @@ bool bk_simd_launch(const bk_simd_code *code, const bk_launch *launch, int most_
   for (int i = 0; i < generated->scratch_count; i++)
     copies_at += bk_scratch_bytes(&generated->scratch[i], launch->size);
   size_t bytes = copies_at;
-  if (j.copy_count > 1) bytes += (size_t)(j.copy_count - 1) * bk_copy_bytes(&generated->sums, launch);
+  if (j.copy_count > 1)
+    bytes += (size_t)(j.copy_count - 1) * bk_copy_bytes(&generated->sums, launch);
   bk_workspace *workspace = NULL;
   if (bytes > sizeof on_stack) {
     workspace = borrow_workspace(spare, bytes);

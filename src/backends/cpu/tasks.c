@@ -90,8 +90,7 @@ void bk_plan_tasks(const bk_phase *phase, int most_workers, bk_tasks *tasks) {
   tasks->count = 0;
   double cycles = cautious_cycles(phase, tasks);
   double workers = fmax(1, fmin(most_workers, floor(cycles / MIN_WORKER_CYCLES)));
-  double wanted =
-      fmax(workers, fmin(workers * TASKS_PER_WORKER, cycles / MIN_TASK_CYCLES));
+  double wanted = fmax(workers, fmin(workers * TASKS_PER_WORKER, cycles / MIN_TASK_CYCLES));
   wanted = fmax(workers > 1 ? wanted : 1, cycles / MAX_TASK_CYCLES);
   for (int i = 0; i < tasks->piece_count; i++) {
     bk_piece *piece = &tasks->pieces[i];

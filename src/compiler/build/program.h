@@ -37,8 +37,8 @@ typedef struct {
   uint32_t count;
   bk_ir *decls;  // buffers, parameters and flags; it holds no instructions
   const bk_facts *facts;
-  bk_interval threads[3];  // the ids that this program is run for
-  bk_observer *observer;   // or NULL
+  bk_interval threads[3];    // the ids that this program is run for
+  bk_observer *observer;     // or NULL
   const bool *private_sums;  // the buffers that no two threads add to at once; or NULL
 } bk_program;
 

@@ -46,7 +46,8 @@ typedef struct {
 
 static inline bk_frame_layout bk_lay_out_frame(const bk_ir *ir, int lanes) {
   bk_frame_layout layout = {.buffers = ir->buffer_count, .params = ir->param_count, .lanes = lanes};
-  while (layout.buffers && ir->buffers[layout.buffers - 1].space >= BK_SPACE_LOCAL) layout.buffers--;
+  while (layout.buffers && ir->buffers[layout.buffers - 1].space >= BK_SPACE_LOCAL)
+    layout.buffers--;
   layout.params_at = (int32_t)(sizeof(bk_frame) + layout.buffers * sizeof(bk_frame_buffer));
   int32_t params_end = layout.params_at + (int32_t)(layout.params * sizeof(uint64_t));
   layout.pads_at = (params_end + BK_FRAME_ALIGNMENT - 1) & -BK_FRAME_ALIGNMENT;

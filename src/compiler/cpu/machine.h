@@ -58,14 +58,14 @@ typedef enum {
   BK_V_SELECT,   // mask, a, b
   BK_V_BLEND,    // a, b: the 32-bit lanes whose bit is set in `imm` come from b; without masks only
   BK_V_PERMUTE,  // value, indices
-  BK_V_LOOKUP,  // low, high, indices into both, as wide as the lanes; with masks only
+  BK_V_LOOKUP,   // low, high, indices into both, as wide as the lanes; with masks only
   BK_V_TO_FLOAT,  // from what `detail` says
   BK_V_TO_INT,
   BK_V_WIDEN,       // half `imm` of a vector of 32-bit lanes, as `detail` says
   BK_V_NARROW,      // low, and high where doubles take two registers: the reverse
   BK_V_SPLAT,       // from a general register
   BK_V_FIRST_LANE,  // to a general register
-  BK_V_ANY,  // to a general register: zero for an empty mask, and on x64 a bit for each lane
+  BK_V_ANY,         // to a general register: zero for an empty mask, and on x64 a bit for each lane
   // With mask registers, a mask may be the fourth source of a load, gather, store or scatter. Lanes
   // outside it touch no memory, and load zero.
   BK_V_LOAD,        // address

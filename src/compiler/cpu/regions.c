@@ -57,8 +57,7 @@ bk_routines bk_tile_region(const bk_partition *partition, int index, bk_region *
   const bk_program *program = tiling.program;
   *region = (bk_region){.tile = tiling.tile, .down = tiling.down, .cycles = tiling.cycles};
   memcpy(region->box, program->threads, sizeof region->box);
-  for (int axis = 0; axis < 3; axis++)
-    region->is_open[axis] = bk_is_open(program, axis);
+  for (int axis = 0; axis < 3; axis++) region->is_open[axis] = bk_is_open(program, axis);
   bk_routines routines = {1, {{"main", program, tiling.tile, &region->main}}};
   if (tiling.staged.count) routines = staged_routines(&tiling, region);
   if (needs_edge(program, &tiling.tile)) {

@@ -3,7 +3,13 @@
 #include "base/alloc.h"
 #include "compiler/ir/validate.h"
 
-enum { HEADER_WORDS = 5, BUFFER_WORDS = 3, INSTRUCTION_WORDS = 3, FLAG_REPRODUCIBLE = 1, FLAG_APPROXIMATE = 2 };
+enum {
+  HEADER_WORDS = 5,
+  BUFFER_WORDS = 3,
+  INSTRUCTION_WORDS = 3,
+  FLAG_REPRODUCIBLE = 1,
+  FLAG_APPROXIMATE = 2
+};
 
 typedef struct {
   const uint32_t *next;

@@ -47,9 +47,7 @@ typedef struct {
   int32_t chunks, granule;
 } cut;
 
-static bool is_block(const bk_node *node) {
-  return node->op == BK_OP_IF || node->op == BK_OP_LOOP;
-}
+static bool is_block(const bk_node *node) { return node->op == BK_OP_IF || node->op == BK_OP_LOOP; }
 
 static bk_value next_statement(const bk_program *program, bk_value at) {
   return is_block(&program->nodes[at]) ? bk_after(program, at) : at + 1;
@@ -229,7 +227,8 @@ static bool choose_chunks(cut *c, double cells) {
   }
   double work = work_of(c->program, c->loop);
   if (cells > MAX_CHUNKED_CELLS || cells * work < MIN_CHUNKED_WORK) return false;
-  int32_t wanted = work < MAX_CHUNKS * MIN_CHUNK_WORK ? (int32_t)(work / MIN_CHUNK_WORK) : MAX_CHUNKS;
+  int32_t wanted =
+      work < MAX_CHUNKS * MIN_CHUNK_WORK ? (int32_t)(work / MIN_CHUNK_WORK) : MAX_CHUNKS;
   if (wanted < 2 || count.high < 2) return false;
   int32_t length = (int32_t)bk_max(count.high / wanted, 1);
   c->granule = length >= WHOLE_VECTORS * WHOLE_VECTORS ? length - length % WHOLE_VECTORS : length;
@@ -340,8 +339,12 @@ static bool finish_reduction(bk_rewriter *rewriter, bk_value loop) {
 // ---- The order of phases ----
 
 static void divide(divider *d, const bk_program *program, bool may_chunk) {
-  cut c = {d, program, bk_dependence(program, 0), find_movable(program),
-           .first_buffer = d->decls->buffer_count, .chunks = 1};
+  cut c = {d,
+           program,
+           bk_dependence(program, 0),
+           find_movable(program),
+           .first_buffer = d->decls->buffer_count,
+           .chunks = 1};
   bool repeats = d->planned < BK_MAX_PHASES && find_repeated(&c);
   if (!repeats && !(d->planned < BK_MAX_PHASES && may_chunk && find_long_reduction(&c))) {
     d->phases.programs[d->phases.count++] = program;

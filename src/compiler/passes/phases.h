@@ -20,7 +20,8 @@ typedef struct {
   bk_axes open;
 } bk_scratch;
 
-// All programs declare the same buffers, with the scratch ones last. Each has its own box of threads.
+// All programs declare the same buffers, with the scratch ones last. Each has its own box of
+// threads.
 typedef struct {
   int count, scratch_count;
   const bk_program *programs[BK_MAX_PHASES];

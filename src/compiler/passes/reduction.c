@@ -39,7 +39,7 @@ static void merge_lanes(bk_builder *builder, const bk_program *source, const bk_
   for (int distance = lanes / 2; distance; distance /= 2) {
     uint64_t pattern = 0;
     for (int lane = 0; lane < lanes; lane++) pattern |= (uint64_t)(lane ^ distance) << (4 * lane);
-    bk_value other[BK_MAX_REDUCED];
+    bk_value other[BK_MAX_REDUCED] = {0};
     for (uint32_t i = 0; i < width; i++) {
       bk_type type = bk_built(builder, values[i])->type;
       other[i] = bk_emit_exactly(builder, BK_OP_PERMUTE, type, (int64_t)pattern, &values[i], 1);
@@ -79,8 +79,8 @@ static bk_value lane_in_round(bk_builder *builder, bk_value round, int step, int
                    bk_with_int(builder, BK_OP_MUL, round, step));
 }
 
-static bk_value *run_full_rounds(bk_rewriter *rewriter, bk_value loop, const bk_reduction *r, int ways,
-                                 bk_value rounds, const bk_value *inits) {
+static bk_value *run_full_rounds(bk_rewriter *rewriter, bk_value loop, const bk_reduction *r,
+                                 int ways, bk_value rounds, const bk_value *inits) {
   const splitter *s = rewriter->context;
   bk_builder *builder = rewriter->builder;
   uint32_t width = bk_partial_width(r);
@@ -91,7 +91,8 @@ static bk_value *run_full_rounds(bk_rewriter *rewriter, bk_value loop, const bk_
   bk_value round = bk_open_loop(builder, rounds, state, NULL, total);
   bk_value first = lane_in_round(builder, round, ways * s->lanes, s->lanes);
   for (int way = 0; way < ways; way++) {
-    bk_extend_partial(rewriter, loop, r, bk_with_int(builder, BK_OP_ADD, first, way * s->lanes), round + 1 + way * width, state + (size_t)way * width);
+    bk_extend_partial(rewriter, loop, r, bk_with_int(builder, BK_OP_ADD, first, way * s->lanes),
+                      round + 1 + way * width, state + (size_t)way * width);
   }
   state = bk_consecutive(builder->program.arena, bk_close_loop(builder, state, total), total);
   for (int way = 1; way < ways; way++) {
@@ -109,9 +110,11 @@ static bk_value *run_remainder(bk_rewriter *rewriter, bk_value loop, const bk_re
       bk_with_int(builder, BK_OP_QUOT_U, bk_with_int(builder, BK_OP_ADD, left, lanes - 1), lanes);
   bk_value round = bk_open_loop(builder, rounds, state, NULL, bk_partial_width(r));
   bk_value offset = lane_in_round(builder, round, lanes, lanes);
-  bk_extend_partial(rewriter, loop, r, bk_binary(builder, BK_OP_ADD, done, offset), round + 1, state);
+  bk_extend_partial(rewriter, loop, r, bk_binary(builder, BK_OP_ADD, done, offset), round + 1,
+                    state);
   bk_value wanted = bk_binary(builder, BK_OP_LT, offset, left);
-  for (uint32_t i = 0; i < bk_partial_width(r); i++) state[i] = bk_select(builder, wanted, state[i], round + 1 + i);
+  for (uint32_t i = 0; i < bk_partial_width(r); i++)
+    state[i] = bk_select(builder, wanted, state[i], round + 1 + i);
   return bk_consecutive(builder->program.arena, bk_close_loop(builder, state, bk_partial_width(r)),
                         bk_partial_width(r));
 }

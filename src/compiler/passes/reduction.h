@@ -19,7 +19,8 @@ static inline uint32_t bk_partial_width(const bk_reduction *r) {
   return r->count + (r->test != BK_NONE);
 }
 
-// The result of no iterations. Sums start from zero: their `inits` are to be added once, at the end.
+// The result of no iterations. Sums start from zero: their `inits` are to be added once, at the
+// end.
 bk_value *bk_first_partial(bk_builder *builder, const bk_reduction *r, const bk_value *inits);
 
 // Copies one iteration of the loop, onto the consecutive values from `first_carried` on.

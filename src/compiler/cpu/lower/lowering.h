@@ -1,4 +1,5 @@
-// What the parts of lowering share: lower.c has the control flow, and each other file one kind of value.
+// What the parts of lowering share: lower.c has the control flow, and each other file one kind of
+// value.
 #ifndef BK_COMPILER_CPU_LOWER_LOWERING_H
 #define BK_COMPILER_CPU_LOWER_LOWERING_H
 

@@ -43,7 +43,8 @@ static bk_vreg refine_rough(bk_lowering *l, bk_vreg value, bk_vreg guess, bk_vre
 bk_vreg bk_lower_inverse_root(bk_lowering *l, bk_vreg value) {
   bk_vreg one = constant(l, 1);
   bk_vreg guess = on_floats(l, BK_V_ESTIMATE, value, 0);
-  bk_vreg error = multiply_add(l, BK_NEGATE_PRODUCT, on_floats(l, BK_V_MUL, value, guess), guess, one);
+  bk_vreg error =
+      multiply_add(l, BK_NEGATE_PRODUCT, on_floats(l, BK_V_MUL, value, guess), guess, one);
   if (l->code->target->has_fine_estimates) return refine_fine(l, guess, error, one);
   return refine_rough(l, value, guess, error, one);
 }

@@ -110,24 +110,15 @@ static bk_forms leaf(bk_lowering *l, const bk_node *node) {
 static const struct {
   uint8_t scalar, vector;
 } direct[BK_OP_COUNT] = {
-    [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD},
-    [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
-    [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL},
-    [BK_OP_AND] = {BK_S_AND, 0},
-    [BK_OP_OR] = {BK_S_OR, 0},
-    [BK_OP_XOR] = {BK_S_XOR, 0},
-    [BK_OP_SHL] = {BK_S_SHL, 0},
-    [BK_OP_SHR] = {BK_S_SHR, 0},
-    [BK_OP_SHR_U] = {BK_S_SHR_U, 0},
-    [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
-    [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN},
-    [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
-    [BK_OP_EQ] = {BK_IF_EQ, 0},
-    [BK_OP_NE] = {BK_IF_NE, 0},
-    [BK_OP_LT] = {BK_IF_LT, 0},
-    [BK_OP_LE] = {BK_IF_LE, 0},
-    [BK_OP_LT_U] = {BK_IF_BELOW, 0},
-    [BK_OP_DIV] = {0, BK_V_DIV},
+    [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD}, [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
+    [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL}, [BK_OP_AND] = {BK_S_AND, 0},
+    [BK_OP_OR] = {BK_S_OR, 0},          [BK_OP_XOR] = {BK_S_XOR, 0},
+    [BK_OP_SHL] = {BK_S_SHL, 0},        [BK_OP_SHR] = {BK_S_SHR, 0},
+    [BK_OP_SHR_U] = {BK_S_SHR_U, 0},    [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
+    [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN}, [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
+    [BK_OP_EQ] = {BK_IF_EQ, 0},         [BK_OP_NE] = {BK_IF_NE, 0},
+    [BK_OP_LT] = {BK_IF_LT, 0},         [BK_OP_LE] = {BK_IF_LE, 0},
+    [BK_OP_LT_U] = {BK_IF_BELOW, 0},    [BK_OP_DIV] = {0, BK_V_DIV},
     [BK_OP_SQRT] = {0, BK_V_SQRT},
 };
 

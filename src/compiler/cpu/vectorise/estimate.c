@@ -77,7 +77,8 @@ static double access_cycles(const profiler *p, bk_value at) {
   bool shuffles = bk_parts_of(target, type) == 1;
   double width = width_factor(target, type, !is_staged(p, at));
   bool is_local = p->program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
-  if (node->op == BK_OP_ATOMIC_ADD) return (bk_is_private_sum(p->program, bk_buffer_of(node)) ? 2.0 : 8.0) * lanes;
+  if (node->op == BK_OP_ATOMIC_ADD)
+    return (bk_is_private_sum(p->program, bk_buffer_of(node)) ? 2.0 : 8.0) * lanes;
   if (node->op == BK_OP_STORE) {
     if (p->records[at].size && shuffles) return 3 * width;
     if (stride.step == BK_IRREGULAR || stride.mostly) return scatter_cycles(target);

@@ -18,7 +18,8 @@ static bk_value load_masked(const bk_accessor *a, uint32_t buffer, int flags, bk
 static bk_value field_of(const bk_accessor *a, uint32_t buffer, bk_value words, bk_value above) {
   bk_element element = element_of(a, buffer);
   bool is_signed = element == BK_ELEMENT_I8 || element == BK_ELEMENT_I16;
-  bk_value on_top = bk_emit_exactly(a->builder, BK_OP_SHL, BK_I32, 0, (bk_value[]){words, above}, 2);
+  bk_value on_top =
+      bk_emit_exactly(a->builder, BK_OP_SHL, BK_I32, 0, (bk_value[]){words, above}, 2);
   return shift(a->builder, is_signed ? BK_OP_SHR : BK_OP_SHR_U, on_top,
                32 - 8 * (int)bk_element_size(element));
 }
@@ -164,7 +165,8 @@ static bk_value load_irregular(const bk_accessor *a, uint32_t buffer, bk_value i
   bk_linear form = bk_linear_of(&builder->program, index);
   bk_linear moving = {0};
   for (int i = 0; i < form.count; i++) {
-    if (bk_built(builder, form.terms[i].value)->varying) moving.terms[moving.count++] = form.terms[i];
+    if (bk_built(builder, form.terms[i].value)->varying)
+      moving.terms[moving.count++] = form.terms[i];
   }
   bk_linear_add(&form, &moving, -1);
   bk_value place = bk_linear_emit(builder, &moving);
@@ -178,7 +180,8 @@ static bk_value load_irregular(const bk_accessor *a, uint32_t buffer, bk_value i
   return bk_close_if(builder, &value, 1);
 }
 
-bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_stride likely, bool may_be_close) {
+bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, bk_stride likely,
+                        bool may_be_close) {
   bk_builder *builder = accessor->builder;
   progression known = analyse(accessor, index);
   if (has_fast_load(accessor, buffer, known)) return load_fast(accessor, buffer, known);

@@ -38,7 +38,8 @@ static bk_value access_local(vectoriser *v, const bk_copy *copy) {
   index = bk_with_int(builder, BK_OP_MUL, index, threads_in_vector(v->tile));
   index = bk_binary(builder, BK_OP_ADD, index, thread_in_vector(v));
   if (copy->node->op == BK_OP_LOAD) {
-    bk_value loaded = bk_vector_load(&v->accessor, buffer, index, (bk_stride){BK_IRREGULAR, false}, false);
+    bk_value loaded =
+        bk_vector_load(&v->accessor, buffer, index, (bk_stride){BK_IRREGULAR, false}, false);
     return bk_select(builder, inside, loaded, bk_zero(builder, copy->node->type));
   }
   bk_value mask = bk_binary(builder, BK_OP_AND, copy->mask, inside);

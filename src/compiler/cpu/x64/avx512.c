@@ -156,12 +156,12 @@ static bk_bytes encode(bk_arena *arena, const bk_machine_code *code) {
   return x64_encode_routine(arena, code, encode_vector);
 }
 
-#define AT_EITHER_WIDTH                                                                      \
-  .name = "AVX-512", .vector_bytes = 64,                                                     \
-  .registers = {[BK_SCALAR] = X64_GENERAL_COUNT, [BK_VECTOR] = 32, [BK_MASK] = 7},           \
-  .has_wide_loads = true, .has_unsigned = true, .has_logic = true, .has_estimates = true, .has_fine_estimates = true,    \
-  .stores_truncate = true, .memory_sources = memory_sources, .temporary_for = temporary_for, \
-  .encode = encode
+#define AT_EITHER_WIDTH                                                                   \
+  .name = "AVX-512", .vector_bytes = 64,                                                  \
+  .registers = {[BK_SCALAR] = X64_GENERAL_COUNT, [BK_VECTOR] = 32, [BK_MASK] = 7},        \
+  .has_wide_loads = true, .has_unsigned = true, .has_logic = true, .has_estimates = true, \
+  .has_fine_estimates = true, .stores_truncate = true, .memory_sources = memory_sources,  \
+  .temporary_for = temporary_for, .encode = encode
 
 static const bk_target eight_lanes = {AT_EITHER_WIDTH, .lanes = 8};
 const bk_target bk_avx512_target = {AT_EITHER_WIDTH, .lanes = 16, .narrower = &eight_lanes};
