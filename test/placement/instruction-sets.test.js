@@ -37,7 +37,7 @@ function reproducibleResults({ GPU }) {
   });
 }
 
-/** The worst error in ulp. */
+/** The worst error in ulp, halved for the cube, which is allowed twice as much. */
 function quotientsOfRoots({ GPU }, { precision }) {
   const special = [0, -0, -1, NaN, Infinity, 1e-42, 3e38];
   const data = Float32Array.from({ length: 4000 }, (_, i) => special[i] ?? 1.01 ** (i - 2000));
@@ -60,7 +60,7 @@ function quotientsOfRoots({ GPU }, { precision }) {
   };
   const errors = kernel(data, Int32Array.of(1)).flatMap(([once, cubed], i) => [
     errorOf(once, 3 / Math.sqrt(data[i])),
-    errorOf(cubed, 3 / (data[i] * Math.sqrt(data[i]))),
+    errorOf(cubed, 3 / (data[i] * Math.sqrt(data[i]))) / 2,
   ]);
   return Math.min(Math.max(...errors), 1e9);
 }

@@ -60,6 +60,11 @@ static bk_value all_but_last(bk_rewriter *rewriter, bk_value division, bk_value 
   bk_note(source, "inverse root", BK_NONE, 0);
   bk_value radicand = radicand_in(source, bk_operand_of(source, division, 1), 0);
   *inverse = bk_unary(rewriter->builder, BK_OP_INVERSE_SQRT, rewriter->map[radicand]);
+  // Times its own root, even -0 is positive.
+  const bk_node *divisor = &source->nodes[bk_operand_of(source, division, 1)];
+  if (divisor->op == BK_OP_MUL &&
+      (divisor->operands[0] == radicand || divisor->operands[1] == radicand))
+    *inverse = bk_unary(rewriter->builder, BK_OP_ABS, *inverse);
   bk_value product = rewriter->map[bk_operand_of(source, division, 0)];
   for (int power = divides_by_root(source, rewriter->context, division); power > 1; power--)
     product = bk_binary(rewriter->builder, BK_OP_MUL, product, *inverse);
