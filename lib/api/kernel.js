@@ -166,7 +166,14 @@ export class Kernel {
     if ((this.#destroyed || this.session.destroyed) && !this.session.cpuMode) {
       throw createError('ERR_DESTROYED', 'This kernel has been destroyed');
     }
+    this.#dropIfOutdated();
     return (this.#build ??= this.#newBuild());
+  }
+
+  #dropIfOutdated() {
+    if (!this.settings.scope || !this.#build?.parameters.scope.isOutdated()) return;
+    this.dropEntries();
+    this.#dropBuild();
   }
 
   #newBuild() {
@@ -188,6 +195,7 @@ export class Kernel {
    * @param {(build: Build) => Result} use
    */
   withBuild(use) {
+    this.#dropIfOutdated();
     if (this.#build) return use(this.#build);
     const build = this.#newBuild();
     try {
@@ -233,7 +241,7 @@ export class Kernel {
    */
   open(args, target) {
     const build = this.currentBuild();
-    const values = build.read(args);
+    const values = build.parameters.read(args);
     if (build.arithmetic !== 'fitting' || !values.some(({ isWide }) => isWide)) {
       const forms = values.map(({ form }) => form);
       const call = this.prepare(forms);
@@ -265,7 +273,7 @@ export class Kernel {
    */
   async callAsync(args, target) {
     this.kept = undefined;
-    const signal = takeSignal(args);
+    const signal = takeSignal(args, this.currentBuild().parsed.parameters.length);
     signal?.throwIfAborted();
     if (!this.#reusesResult) return this.runOnce(args, target, { signal });
     this.#spareResult(true);

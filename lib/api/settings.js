@@ -23,6 +23,7 @@ import { checkKeys, checkType, checkTypes } from './arguments/declared.js';
  * @property {boolean} debug
  * @property {boolean} graphical
  * @property {Record<string, unknown> | null} constants
+ * @property {Record<string, unknown> | null} scope
  * @property {Record<string, string> | null} constantTypes
  * @property {DeclaredTypes | null} argumentTypes
  * @property {unknown[]} functions
@@ -150,6 +151,7 @@ export const SETTINGS = {
   debug: { initial: false, check: flag },
   graphical: { initial: false, check: flag, compiled: true },
   constants: { initial: null, check: object, compiled: true },
+  scope: { initial: null, check: object, compiled: true },
   constantTypes: { initial: null, check: types, compiled: true },
   argumentTypes: { initial: null, check: types, compiled: true },
   functions: { initial: Object.freeze([]), check: list, compiled: true },

@@ -1,8 +1,10 @@
 // Mode 'dev' runs the function itself, once for each cell, so that a debugger can step through it.
 
+import { hasParts, isRecord } from '../api/arguments/parts.js';
+import { readValue, slotOf } from '../api/arguments/values.js';
 import { Results, holdsFloat32 } from '../api/call/results.js';
 import { LaunchSizes } from '../api/call/sizes.js';
-import { copyOfPlain } from '../api/input.js';
+import { Input, copyOfPlain } from '../api/input.js';
 import { Kernel } from '../api/kernel.js';
 import { Texture, copyOf, storageOf } from '../api/texture.js';
 import { allocate, ARRAY_TYPES, isList } from '../core/elements.js';
@@ -35,8 +37,11 @@ export class DevKernel extends Kernel {
    */
   runOnce(args, target) {
     const build = this.currentBuild();
-    const values = build.read(args);
-    const plain = values.map((value, i) => asPlain(value, args[i]));
+    const values = build.parameters.read(args);
+    const plain = args.map((given, i) => {
+      const value = values.find(({ form }, at) => (form.path ?? `${at}`) === `${i}`);
+      return value ? asPlain(value, given) : indexable(given);
+    });
     const grid = this.grid();
     const { graphical } = this.settings;
     const types = outputTypes(build, values, { ...grid, asFloat32: holdsFloat32(target) });
@@ -84,7 +89,7 @@ export class DevKernel extends Kernel {
     const self = {
       thread,
       output: { x: output[0], y: output[1] ?? 1, z: output[2] ?? 1 },
-      constants: plainConstants(build),
+      constants: plainConstants(build, this.settings.constants),
       /** @type {(r: number, g: number, b: number, a?: number) => void} */
       color: (r, g, b, a = 1) =>
         main.set(
@@ -118,9 +123,12 @@ export class DevKernel extends Kernel {
    * @param {(k: number, value: unknown) => void} report
    * @returns {Function}
    */
-  #functionFor({ parsed, signature: { functions = [], mapped = [] } }, self, report) {
+  #functionFor({ parsed, parameters: { scope }, signature }, self, report) {
+    const { functions = [], mapped = [] } = signature;
+    const outside = scope.names();
     const usesThis = functions.some((added) => /\bthis\b/.test(added.parsed.source));
-    const asItIs = !this.#needsScope && !usesThis && mapped.length === 0;
+    const usesScope = this.#needsScope || scope.hasHelpers || outside.length > 0;
+    const asItIs = !usesScope && !usesThis && mapped.length === 0;
     if (asItIs && typeof this.original === 'function') return this.original;
 
     /** @type {(added: Function, k: number) => Function} */
@@ -135,8 +143,10 @@ export class DevKernel extends Kernel {
       (added, i) =>
         `var ${checkIdentifier(added.name)} = arguments[0](${asExpression(added.parsed)}, ${i - functions.length});`,
     );
+    declarations.push(...outside.map((name, i) => `var ${checkIdentifier(name)} = arguments[1][${i}];`));
     const body = `${declarations.join('\n')}\nreturn ${asExpression(parsed)};`;
-    return createFunction(body).call(self, wrap);
+    const values = outside.map((name) => indexable(scope.object[name]));
+    return createFunction(body).call(self, wrap, values);
   }
 }
 
@@ -254,14 +264,35 @@ function nestedCopy(data, shape, booleans) {
 /** @type {(item: unknown) => unknown} */
 const asBooleans = (item) => (isList(item) ? Array.from(item, asBooleans) : Boolean(item));
 
-/** @param {Build} build */
-function plainConstants(build) {
+/**
+ * A value in which textures and inputs have become arrays, once the function reads them.
+ * @param {unknown} value
+ * @returns {unknown}
+ */
+function indexable(value) {
+  if (value instanceof Texture || value instanceof Input) {
+    return asPlain(readValue(value, slotOf('An array', 'double')), value);
+  }
+  if (!isRecord(value)) return value;
+  const members = new Map();
+  /** @type {(_: object, key: string) => unknown} */
+  const get = (_, key) => members.get(key) ?? members.set(key, indexable(value[key])).get(key);
+  return new Proxy({ ...value }, { get });
+}
+
+/**
+ * @param {Build} build
+ * @param {Record<string, unknown> | null} given
+ */
+function plainConstants(build, given) {
   const constants = { ...build.signature.constants };
   const arrays = [...build.arrays.keys()].map((name) => {
     const { data, shape, booleans } = build.constant(name);
     return [name, nestedCopy(data, shape, booleans)];
   });
-  return { ...constants, ...Object.fromEntries(arrays) };
+  const objects = Object.entries(given ?? {}).filter(([, value]) => hasParts(value));
+  const others = objects.map(([name, value]) => [name, indexable(value)]);
+  return { ...constants, ...Object.fromEntries([...arrays, ...others]) };
 }
 
 /** @param {unknown} target */

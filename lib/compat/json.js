@@ -69,7 +69,8 @@ function storeSettings(settings, build) {
   /** @type {Record<string, unknown>} */
   const stored = {};
   for (const name of SETTING_NAMES) {
-    if (name !== 'canvas' && settings[name] !== DEFAULTS[name]) stored[name] = settings[name];
+    const isLive = name === 'canvas' || name === 'scope';
+    if (!isLive && settings[name] !== DEFAULTS[name]) stored[name] = settings[name];
   }
   // The build has settled every function's name, and has put the native ones last.
   stored.functions = build.signature.functions?.map(({ parsed, ...details }) => ({

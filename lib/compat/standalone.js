@@ -5,6 +5,7 @@ import { scalarForm } from '../api/arguments/values.js';
 import { Call } from '../api/call/call.js';
 import { hasCellForEach } from '../api/call/sizes.js';
 import { widenHalves } from '../core/elements.js';
+import { createError } from '../core/errors.js';
 import { nest, shapeOf } from '../core/shape.js';
 import { jsSource } from '../engines/js/index.js';
 import { parse } from '../frontend/index.js';
@@ -49,12 +50,20 @@ export function standaloneSource(kernel, ...args) {
   const parts = kernel.withBuild((own) => {
     // It cannot change its arithmetic later, and JavaScript is no faster in single.
     const build = own.arithmetic === 'fitting' ? own.inDouble() : own;
-    const given = args.length === 0 && example ? example : build.read(args).map(({ form }) => form);
-    const forms = given.map((form, i) => generalise(form, build.slots[i]));
+    const { parameters } = build;
+    const given =
+      args.length === 0 && example ? example : parameters.read(args).map(({ form }) => form);
+    if (given.some(({ path }) => path)) return null;
+    const forms = given.map((form, i) => generalise(form, parameters.slots[i]));
     const call = new Call(kernel, build, forms, { ...kernel.grid(), servesAnySize: true });
     // Names are only ever in strings, and cannot end a page's script element either.
     return [jsSource(call.js.compiled), JSON.stringify(describeCall(call)).replace(/</g, '\\x3c')];
   });
+  if (parts === null && args.length === 0) return kernel.source;
+  if (parts === null) {
+    const message = 'A standalone kernel takes only numbers and arrays: put objects and scope in constants';
+    throw createError('ERR_UNSUPPORTED', message);
+  }
   return (
     'function (settings) {\n' +
     `return (${createStandalone})(settings || {}, ${parts.join(',\n')},\n` +
@@ -95,7 +104,7 @@ function describeCall({ build, forms, grid, js: { compiled }, results, size }) {
     output: grid.output,
     args: forms.map(({ shape }, i) => {
       if (shape) return layoutOf(shape);
-      return build.slots[i].declared === 'Integer' ? 'Integer' : null;
+      return build.parameters.slots[i].declared === 'Integer' ? 'Integer' : null;
     }),
     constants: storeArrays(build).map(({ name, shape, values }) => [
       name,

@@ -49,6 +49,7 @@
  * Everything that the generated code depends on. Sizes are not part of it.
  * @typedef {object} Signature
  * @property {(ScalarKind | ArrayKind)[]} args the caller truncates an argument typed `Integer`
+ * @property {string[]} [paths] of each of `args`, where they are parts as in paths.js
  * @property {number} dimensions how many axes the threads have, 1 to 3
  * @property {boolean} [manyThreads] must be set when an axis has more than `SMALL_LIMIT` threads
  * @property {boolean} [hugeArrays] must be set when an array has more than `LARGEST_SIZE` elements

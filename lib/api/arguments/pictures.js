@@ -20,17 +20,27 @@ export function isPicture(value) {
 }
 
 /**
+ * Whether a value is a picture in memory, as `ImageData` is, rather than an object with a size.
+ * @param {unknown} value
+ * @returns {value is Picture}
+ */
+export function hasPixels(value) {
+  if (!isPicture(value)) return false;
+  const { data, width, height } = /** @type {Picture} */ (value);
+  return (
+    elementOf(data)?.startsWith('uint8') === true &&
+    [width, height].every((extent) => Number.isInteger(extent) && extent >= 0) &&
+    data.length === width * height * 4
+  );
+}
+
+/**
  * @param {unknown} value
  * @returns {Picture | null}
  */
 function readPicture(value) {
-  if (!isPicture(value)) return null;
-  const { data, width, height } = /** @type {Picture} */ (value);
-  const isRgba =
-    elementOf(data)?.startsWith('uint8') &&
-    [width, height].every((extent) => Number.isInteger(extent) && extent >= 0) &&
-    data.length === width * height * 4;
-  return isRgba ? { data, width, height } : (platform.readPicture?.(value) ?? null);
+  if (hasPixels(value)) return { data: value.data, width: value.width, height: value.height };
+  return (isPicture(value) && platform.readPicture?.(value)) || null;
 }
 
 /**

@@ -21,11 +21,13 @@ import { isPicture, readPictures } from './pictures.js';
  * @typedef {ScalarForm | ArrayForm} ArgumentForm
  * @typedef {object} ScalarForm
  * @property {string} key
+ * @property {string} [path] of a part, as lib/frontend/paths.js has them
  * @property {null} shape
  * @property {import('../../frontend/index.js').ScalarKind} kind
  * @property {number} bound no less than its size
  * @typedef {object} ArrayForm
  * @property {string} key equal for equal forms
+ * @property {string} [path]
  * @property {Shape} shape
  * @property {'typed' | 'buffer' | 'numbers' | 'rows' | 'texture' | 'picture'} given 'numbers' and
  *   'rows' are plain arrays that end in numbers and in typed arrays
@@ -92,7 +94,7 @@ export function readValue(value, slot) {
 }
 
 const ACCEPTED =
-  'Pass a number, a boolean, an array, a typed array, an ArrayBuffer, an input() or a Texture';
+  'Pass a number, a boolean, an array, a typed array, an ArrayBuffer, an input(), a Texture, or to a kernel an object of those';
 
 /**
  * Reads a call's arguments.

@@ -23,15 +23,16 @@ export function checkSignal(signal) {
 /**
  * Removes the options from the end of `args`. An object whose `signal` is data is an argument.
  * @param {unknown[]} args
+ * @param {number} [arity] an empty object among so many is an argument too
  * @returns {AbortSignal | undefined}
  */
-export function takeSignal(args) {
+export function takeSignal(args, arity = 0) {
   const last = args.at(-1);
   if (typeof last !== 'object' || ArrayBuffer.isView(last)) return undefined;
   if (isSignal(last)) {
     throw createError('ERR_ARGUMENT', 'Give an AbortSignal in an object: (...args, { signal })');
   }
-  if (!isPlainObject(last)) return undefined;
+  if (!isPlainObject(last) || (args.length <= arity && !('signal' in last))) return undefined;
   const isUnset = last.signal == null && Object.keys(last).every((key) => key === 'signal');
   if (!isUnset && !isSignal(last.signal)) return undefined;
   OPTIONS.check(last);

@@ -1,21 +1,22 @@
 // What a kernel's first call fixes: its functions, its constants and the code made from them.
 
 import { BoundedCache } from '../../core/cache.js';
-import { counted } from '../../core/describe.js';
 import { createError } from '../../core/errors.js';
 import { platform } from '../../core/platform.js';
 import { nest, product } from '../../core/shape.js';
 import { LARGEST_SIZE, SMALL_LIMIT, variantsOf } from '../../frontend/index.js';
+import { stepsOf, tagged } from '../../frontend/paths.js';
 import { encode } from '../../ir/index.js';
 import { SingleAdvice } from '../../placement/advice.js';
 import { Gate } from '../../placement/gate.js';
-import { typesInOrder } from '../arguments/declared.js';
-import { kindOf, readArguments, readValue, slotOf } from '../arguments/values.js';
+import { Parts, hasParts } from '../arguments/parts.js';
+import { kindOf, readValue, slotOf } from '../arguments/values.js';
 import { Input, copyOfPlain } from '../input.js';
 import { DEFAULTS } from '../settings.js';
 import { Texture, storageOf } from '../texture.js';
 import { arithmeticOf, holdsLargeIntegers, whyArithmetic } from './arithmetic.js';
 import { collectFunctions } from './functions.js';
+import { Parameters } from './parameters.js';
 import { isEmptyGrid } from './sizes.js';
 
 /** @typedef {import('../../frontend/index.js').CompiledKernel} CompiledKernel */
@@ -120,16 +121,12 @@ export class Build {
     this.#settings = arithmetic === 'fitting' ? { ...DEFAULTS, ...settings } : settings;
     this.#asksForDouble = settings.precision === 'double';
 
-    const declared = typesInOrder(settings.argumentTypes, parsed);
-    /** @type {Slot[]} */
-    this.slots = parsed.parameters.map((name, i) => ({
-      ...slotOf(`Argument "${name}"`, arithmetic),
-      declared: declared[i],
-    }));
     /** A kernel map's keys, or null for a plain kernel. */
     this.keys = settings.subKernels?.map(({ property }) => property) ?? null;
 
-    const { functions, mapped, mentions } = collectFunctions(parsed, settings);
+    const { functions, mapped, mentions, scope } = collectFunctions(parsed, settings);
+    const callees = [...functions, ...mapped].map((added) => added.parsed);
+    this.parameters = new Parameters(parsed, callees, scope, settings.argumentTypes, arithmetic);
     /** @type {Omit<Signature, 'args' | 'dimensions'>} */
     this.signature = {
       constants: this.#captureConstants(settings, mentions),
@@ -152,9 +149,7 @@ export class Build {
   #captureConstants({ constants, constantTypes }, mentions) {
     /** @type {NonNullable<Signature['constants']>} */
     const captured = Object.create(null);
-    for (const name in constants) {
-      const value = constants[name];
-      if (value === undefined || !mentions(name)) continue;
+    for (const [name, value] of this.#constantsInParts(constants, mentions)) {
       const slot = {
         ...slotOf(`Constant "${name}"`, this.arithmetic),
         declared: constantTypes?.[name] ?? undefined,
@@ -164,6 +159,7 @@ export class Build {
         read = readValue(value, slot);
       } catch (error) {
         this.#unusable.set(name, error);
+        if (stepsOf(name).length > 1) captured[name + tagged('unusable')] = false;
         this.#snapshot[name] = value;
         continue;
       }
@@ -187,6 +183,24 @@ export class Build {
       if (isInteger && holdsLargeIntegers(data)) this.#withLargeIntegers.add(name);
     }
     return captured;
+  }
+
+  /**
+   * @param {Record<string, unknown> | null} constants
+   * @param {(name: string) => boolean} mentions
+   * @returns {Generator<[path: string, value: unknown]>}
+   */
+  *#constantsInParts(constants, mentions) {
+    for (const name in constants) {
+      const value = constants[name];
+      if (value === undefined || !(mentions(name) || mentions(stepsOf(name)[0]))) continue;
+      if (!hasParts(value)) yield [name, value];
+      else {
+        const parts = new Parts(this.parameters.memberNames, (path) => `Constant "${path}"`);
+        const { paths, values } = parts.add(name, value);
+        for (const [i, path] of paths.entries()) yield [path, values[i]];
+      }
+    }
   }
 
   whyArithmetic() {
@@ -222,36 +236,6 @@ export class Build {
     const kind = this.signature.constants?.[name];
     const booleans = typeof kind === 'object' ? kind.booleans : undefined;
     return { shape: texture.shape, data: storageOf(texture).data, booleans };
-  }
-
-  /** @param {unknown[]} given */
-  read(given) {
-    return readArguments(this.checkCount(given), this.slots);
-  }
-
-  /**
-   * @param {unknown[]} given
-   * @returns {unknown[]} without those that ask for their defaults
-   */
-  checkCount(given) {
-    let args = given;
-    // As in JavaScript, undefined asks for a parameter's default.
-    while (
-      args.length > this.parsed.required &&
-      args.length <= this.slots.length &&
-      args.at(-1) === undefined
-    ) {
-      args = args.slice(0, -1);
-    }
-    if (args.length >= this.parsed.required && args.length <= this.slots.length) return args;
-    const { parameters } = this.parsed;
-    const missing = this.slots[args.length];
-    throw createError(
-      'ERR_ARGUMENT',
-      `${missing ? `${missing.label} is missing` : 'There are too many arguments'}: the kernel ` +
-        `takes ${counted(parameters.length, 'argument')} (${parameters.join(', ')}), ` +
-        `and was given ${args.length}`,
-    );
   }
 
   /**
@@ -300,7 +284,9 @@ export class Build {
       product(grid.output) > LARGEST_SIZE ||
       [...forms, ...this.arrays.values()].some(({ shape }) => shape && shape.length > LARGEST_SIZE);
     const outputType = this.outputType(sizes);
-    const launch = { dimensions: threads.length, manyThreads, hugeArrays, scatter, outputType };
+    const paths = forms[0]?.path === undefined ? undefined : forms.map(({ path }) => String(path));
+    const dimensions = threads.length;
+    const launch = { dimensions, manyThreads, hugeArrays, scatter, outputType, paths };
     // The front end's own key spells out every function and constant, which is slow for each size.
     const key = `${target} ${Object.values(launch)} ${args.map(kindKey)}`;
     try {

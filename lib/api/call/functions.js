@@ -6,6 +6,7 @@ import { parse } from '../../frontend/index.js';
 import { typesInOrder } from '../arguments/declared.js';
 import { checkFunction } from '../settings.js';
 import { parseInjected, parseNative } from './native-functions.js';
+import { OutsideScope } from './scope.js';
 
 /** @typedef {import('../../frontend/index.js').AddedFunction} AddedFunction */
 /** @typedef {import('../../frontend/index.js').ParsedFunction} ParsedFunction */
@@ -72,11 +73,13 @@ export function collectFunctions(main, settings) {
       ...parseInjected(settings.injectedNative).map((parsed) => toAdded(parsed, parsed)),
     );
   }
+  const scope = new OutsideScope(settings.scope, mentions);
+  scope.addHelpers(functions);
   for (const described of settings.nativeFunctions.map(describeFunction)) {
     const parsed = parseNative(described.source, mentions(textOf(described.name ?? '')));
     if (parsed) functions.push(toAdded(described, parsed));
   }
-  return { functions, mapped, mentions };
+  return { functions, mapped, mentions, scope };
 }
 
 /**

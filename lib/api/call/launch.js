@@ -78,7 +78,7 @@ export class Launch {
    * @param {boolean} [pads] whether a plain copy may end in zeros. brain.js fills its textures so.
    */
   checkLengths(pads = false) {
-    const { build, grid } = this.sizes;
+    const { build, forms, grid } = this.sizes;
     // That finds it too, and names the index.
     if (build.signature.checkBounds) return;
     for (const { index, axes, isCopied } of this.compiled.ownReads) {
@@ -88,7 +88,7 @@ export class Launch {
       if (hasCellForEach(threads, size) || product(grid.threads) === 0) continue;
       throw createError(
         'ERR_OUT_OF_BOUNDS',
-        `${build.slots[index].label} is too short: it has ${size.join(' x ')} cells, and the kernel ` +
+        `${build.parameters.slotOf(forms[index], index).label} is too short: it has ${size.join(' x ')} cells, and the kernel ` +
           `reads one for each of ${threads.join(' x ')} threads. Pass more data, make the output ` +
           'smaller, or read it with a default, as in a[this.thread.x] ?? 0.',
       );

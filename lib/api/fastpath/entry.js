@@ -12,6 +12,7 @@ import { holdsFloat32 } from '../call/results.js';
 import { Input } from '../input.js';
 import { Texture, resultArray } from '../texture.js';
 import { canGuard, guardFor, isFlattened, isTyped } from './guards.js';
+import { canTakeApart, printParts } from './parts.js';
 
 /** @typedef {import('../call/call.js').Call} Call */
 /** @typedef {(...args: unknown[]) => unknown} Entry `enterInto` takes the target first */
@@ -42,7 +43,8 @@ export function passOnInto(...args) {
 
 /** @param {Call} call */
 export function canEnter({ forms, results }) {
-  return results.style !== 'sameArrays' && forms.every(canGuard) && canCreateFunctions();
+  const canCheck = forms.every((form) => canGuard(form) && canTakeApart(form));
+  return results.style !== 'sameArrays' && canCheck && canCreateFunctions();
 }
 
 /**
@@ -84,12 +86,13 @@ export function entryFor(call, into) {
  */
 function printEntry(call, into) {
   const { forms, build } = call;
-  const guards = forms.map((form, i) => ({ form, ...guardFor(form, i, build.slots[i]) }));
+  const guards = forms.map((form, i) => ({ form, ...guardFor(form, i, build.parameters.slotOf(form, i)) }));
+  const parts = printParts(forms, build.parameters);
   // Reading a plain array can run a getter, so everything else is looked at afterwards.
   const flattened = guards.filter(({ form }) => isFlattened(form));
   const borrowed = guards.filter(({ form }) => !isFlattened(form));
   const bytesCopied = flattened.reduce((sum, { form }) => sum + (form.shape?.byteLength ?? 0), 0);
-  const parameters = [...(into ? ['target'] : []), ...forms.map((_, i) => `a${i}`)];
+  const parameters = [...(into ? ['target'] : []), ...parts.names];
   const onJs = printJsPath(call, into, bytesCopied);
   const data = forms.map((_, i) => `d${i}`);
   const flatten = flattened.flatMap(({ checks }) => checks);
@@ -101,6 +104,7 @@ function printEntry(call, into) {
     `return function (${parameters}) {`,
     'guards: {',
     `if (arguments.length !== ${parameters.length}) break guards;`,
+    ...parts.checks,
     // A getter may have called the kernel, which uses the same scratch memory, or changed it.
     ...(flatten.length > 0
       ? [

@@ -13,7 +13,7 @@ const SCRATCH_BYTES = 64 << 10;
 const LONG_ROW = 32;
 
 /** @type {(condition: string) => string} */
-const unless = (condition) => `if (!(${condition})) break guards;`;
+export const unless = (condition) => `if (!(${condition})) break guards;`;
 
 /** @param {ArgumentForm} form */
 export const isFlattened = (form) =>

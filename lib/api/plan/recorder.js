@@ -7,6 +7,7 @@ import { Vocabulary } from '../../core/spelling.js';
 import { arrayForm, declaredShape, readValue, scalarForm, slotOf } from '../arguments/values.js';
 import { arithmeticOf, holdsLargeIntegers } from '../call/arithmetic.js';
 import { Launch } from '../call/launch.js';
+import { atPath } from '../call/parameters.js';
 import { checkTarget } from '../call/results.js';
 import { boundFor, isEmptyGrid } from '../call/sizes.js';
 import { SETTING_NAMES, checkChoice, checkSettingsObject } from '../settings.js';
@@ -53,6 +54,9 @@ function copy(from) {
 function zeros() {
   return 0;
 }
+
+/** @param {unknown} value */
+const isHandle = (value) => value instanceof Handle || value instanceof Scalar;
 
 /** @typedef {{ form: ArgumentForm, value: Handle | Scalar | number, isWide: boolean }} Argument */
 
@@ -316,16 +320,19 @@ export class Recorder {
   /**
    * Records a launch of a routine, and takes over the hold on it.
    * @param {Routine} routine
-   * @param {unknown[]} given
+   * @param {unknown[] | import('../call/parameters.js').Given} arguments_ perhaps taken apart
    * @param {unknown[]} targets for each output, a handle or undefined
    * @param {string} [name]
    * @returns {Handle[]}
    */
-  call(routine, given, targets, name = routine.build.name) {
+  call(routine, arguments_, targets, name = routine.build.name) {
     const { build, grid } = routine;
     this.routines.push(routine);
-    const args = build.checkCount(given).map((value, i) => this.#argument(value, build.slots[i]));
-    const forms = args.map(({ form }) => form);
+    const { parameters } = build;
+    const given = Array.isArray(arguments_) ? parameters.takeApart(arguments_, isHandle) : arguments_;
+    const slots = parameters.slotsOf(given);
+    const args = given.values.map((value, i) => this.#argument(value, slots[i]));
+    const forms = args.map(({ form }, i) => atPath(form, given.paths?.[i]));
     let launch = this.#compile(routine, forms);
     if (build.arithmetic === 'fitting' && needsDoubles(launch, args)) {
       return this.call({ ...routine, build: build.inDouble().hold() }, given, targets, name);

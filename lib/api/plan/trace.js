@@ -174,13 +174,15 @@ export class Trace {
       refuse('Kernel maps are not supported inside pipelines');
     if (target !== undefined) refuse('into is not supported inside pipelines: use the result');
     const routine = this.#routineOf(kernel);
-    routine.build.checkCount(args);
+    const { parameters } = routine.build;
+    const given = parameters.takeApart(args, (value) => tokenOf(value) !== undefined);
+    const { paths } = given;
     /** @type {Action} */
     const action = (recorder, values) => {
       routine.build.hold();
-      return recorder.call(routine, values, []);
+      return recorder.call(routine, { values, paths }, []);
     };
-    return this.note(action, args, 1, routine.build.slots)[0];
+    return this.note(action, given.values, 1, parameters.slotsOf(given))[0];
   }
 
   /**

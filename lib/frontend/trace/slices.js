@@ -1,0 +1,148 @@
+// Arrays whose length is not a constant: parts of other arrays, and local arrays that the launch's
+// sizes and arguments bound.
+
+import { TRANSFER, anyFloat, exactly, wholeRange } from '../graph/facts.js';
+import { Node, Parameter } from '../graph/node.js';
+import { LIMITS } from '../limits.js';
+import * as arrays from './arrays.js';
+import { Pointer, Slice, Tuple, isEmpty } from './values.js';
+
+/** @typedef {import('../types.js').Sizes} Sizes */
+/** @typedef {import('./arrays.js').AnyArray} AnyArray */
+/** @typedef {import('./tracer.js').Tracer} Tracer */
+/** @typedef {import('./values.js').Site} Site */
+/** @typedef {import('./values.js').Value} Value */
+
+const DEEPEST_LENGTH = 12;
+
+/**
+ * Where an element of a slice is in the whole array, or -1 if it is outside the slice.
+ * @param {Tracer} t
+ * @param {Slice} slice
+ * @param {Node} position
+ * @param {'read' | 'write'} use
+ */
+export function positionInWhole(t, { start, length }, position, use) {
+  const { graph } = t;
+  const index = graph.op('index', position);
+  t.checkBounds(use, 'an array', index, () => length);
+  const isInside = graph.op('within', index, length);
+  return graph.select(isInside, graph.op('add', start, index), graph.constant(-1));
+}
+
+/**
+ * `subarray`, whose ends may count back from the end.
+ * @param {Tracer} t
+ * @param {AnyArray} array
+ * @param {Value[]} ends
+ * @param {Site} site
+ */
+export function sliceOf(t, array, [from, to], site) {
+  const { graph } = t;
+  const [zero, length] = [graph.constant(0), arrays.lengthOf(t, array)];
+  /** @param {Value} end */
+  const resolve = (end) => {
+    const given = graph.op('trunc', t.number(end, site));
+    const counted = graph.select(graph.op('lt', given, zero), graph.op('add', given, length), given);
+    return graph.op('or', graph.op('max', graph.op('min', counted, length), zero), zero);
+  };
+  const [start, end] = [isEmpty(from) ? zero : resolve(from), isEmpty(to) ? length : resolve(to)];
+  const count = graph.op('max', graph.op('sub', end, start), zero);
+  if (array instanceof Tuple && !t.keepInMemory(array.shape.family.site) && !t.hints.changed) {
+    throw t.misuse(array, site, 'an array of numbers');
+  }
+  if (!(array instanceof Slice)) return new Slice(array, start, count);
+  return new Slice(array.whole, graph.op('add', array.start, start), count);
+}
+
+/**
+ * `slice`. Part of an input is copied only if it turns out to be written.
+ * @param {Tracer} t
+ * @param {AnyArray} array
+ * @param {Value[]} ends
+ * @param {Site} site
+ */
+export function copyOfSlice(t, array, ends, site) {
+  const part = sliceOf(t, array, ends, site);
+  const isLocal = part.whole instanceof Pointer || part.whole instanceof Tuple;
+  if (!isLocal && !t.hints.inMemory.has(site)) return Object.assign(part, { copiedAt: site });
+  const [from, to] = ends;
+  const most = [arrays.lengthOf(t, array), part.length];
+  if (from instanceof Node && to instanceof Node) most.push(distance(t, from, to));
+  const copy = makeSized(t, part.length, site, arrays.elementOf(array), most);
+  arrays.forEachIndex(t, part.length, site, (index) =>
+    arrays.writeElement(t, copy, index, arrays.readElement(t, part, index, site), site),
+  );
+  return copy;
+}
+
+/**
+ * No less than the length of a slice between two ends such as `x - 1` and `x + 2`.
+ * @param {Tracer} t
+ * @param {Node} from
+ * @param {Node} to
+ */
+function distance({ graph }, from, to) {
+  /** @type {(node: Node) => [Node, number]} */
+  const split = (node) => {
+    const [base, offset] = node.args;
+    if (!['add', 'sub'].includes(node.op) || !offset.isConstant) return [node, 0];
+    const [inner, more] = split(base);
+    return [inner, more + (node.op === 'add' ? offset.imm : -offset.imm)];
+  };
+  const [[a, before], [b, after]] = [split(from), split(to)];
+  // Ends of different signs count from different ends of the array.
+  return graph.constant(a === b && after >= before ? Math.ceil(after - before) : Infinity);
+}
+
+/**
+ * A local array of zeros, with room for the longest that this launch could ask for.
+ * @param {Tracer} t
+ * @param {Node} length
+ * @param {Site} site
+ * @param {import('../types.js').ElementType} [element]
+ * @param {Node[]} [limits] each of which is no less than the length
+ */
+export function makeSized(t, length, site, element, limits = [length]) {
+  const { graph } = t;
+  const capacity = t.dialect.ask((sizes) => {
+    /** @param {boolean} isExact */
+    const most = (isExact) => Math.min(...limits.map((node) => rangeOf(node, sizes, isExact).hi));
+    // Rounded sizes make for few variants, but may not fit.
+    return Math.floor(most(false) <= LIMITS.localElements.most / 4 ? most(false) : most(true));
+  });
+  if (capacity === undefined || !(capacity < Infinity)) {
+    const advice =
+      "Make it of literals, constants, whole-number arguments and arrays' lengths, " +
+      'or cap it, as in Math.min(length, 64).';
+    throw t.error('TYPE', site, "A local array's length must be known when it is called", advice);
+  }
+  const count = element ? graph.op('trunc', length) : length;
+  const index = graph.op('index', count);
+  const explain = () => 'A local array cannot have a negative or fractional length';
+  const isLength = graph.both(graph.op('eq', index, count), graph.op('le', graph.constant(0), index));
+  const code = t.faults.push({ kind: 'write', name: 'a local array', explain });
+  t.state.branch(graph.not(isLength), () => void graph.append(new Node('fail', [index], code)));
+  const whole = arrays.makeZerosInMemory(t, Math.max(capacity, 1), index, site, element);
+  return new Slice(whole, graph.constant(0), index);
+}
+
+/**
+ * @param {Node} node
+ * @param {Sizes} sizes
+ * @param {boolean} isExact
+ * @returns {import('../graph/facts.js').NumberFacts}
+ */
+function rangeOf(node, sizes, isExact, depth = DEEPEST_LENGTH) {
+  if (node.isConstant) return exactly(node.imm);
+  const isThreads = node.op === 'thread' || node.op === 'size';
+  if (node instanceof Parameter || isThreads) {
+    /** @type {import('../types.js').SizeSource} */
+    const source = node instanceof Parameter ? node.source : { from: 'threads', axis: node.imm };
+    const size = isExact && source.from !== 'argument' ? sizes.exactly(source) : sizes.bound(source);
+    if (!(size < Infinity)) return anyFloat();
+    return wholeRange(source.from === 'argument' ? -size : 0, size);
+  }
+  const rule = depth > 0 && node.op !== 'phi' && TRANSFER[node.op];
+  return rule ? rule(...node.args.map((arg) => rangeOf(arg, sizes, isExact, depth - 1))) : anyFloat();
+}
