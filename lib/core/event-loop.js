@@ -1,4 +1,4 @@
-// The current turn of the event loop.
+// The current turn of the event loop, and long jobs that leave it room.
 
 /** @typedef {{ isOver: boolean, over: Promise<void> }} Turn */
 
@@ -21,4 +21,37 @@ export function thisTurn() {
     }),
   };
   return (current = turn);
+}
+
+/**
+ * A long job, which yields wherever it can pause.
+ * @template Result
+ * @typedef {Generator<void, Result, void>} Steps
+ */
+
+const SLICE_MS = 4;
+
+/**
+ * @template Result
+ * @param {Steps<Result>} steps
+ */
+export function runAtOnce(steps) {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/**
+ * @template Result
+ * @param {Steps<Result>} steps
+ */
+export async function runInSlices(steps) {
+  for (let start = performance.now(); ;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    if (performance.now() - start < SLICE_MS) continue;
+    await thisTurn().over;
+    start = performance.now();
+  }
 }

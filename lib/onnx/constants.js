@@ -21,7 +21,7 @@ export function checkRank(rank) {
 }
 
 /** @param {TensorProto} proto */
-export function readTensor({ name, dims, dataType, rawData, values }) {
+export function readTensor({ name, dims, dataType, rawData, isCopy, values }) {
   const label = `The tensor ${quote(name)}`;
   const type = typeByCode(dataType, label);
   const { Array: Type } = TYPES[type];
@@ -35,7 +35,10 @@ export function readTensor({ name, dims, dataType, rawData, values }) {
     throw malformed(`${quote(name)} has ${length} elements, and the shape ${formatDims(dims)}`);
   }
   // The copy is aligned, and leaves the caller free to reuse the bytes.
-  if (rawData) return new Tensor(type, new Type(new Uint8Array(rawData).buffer), dims);
+  if (rawData) {
+    const { buffer } = isCopy ? rawData : new Uint8Array(rawData);
+    return new Tensor(type, new Type(/** @type {ArrayBuffer} */ (buffer)), dims);
+  }
   const data = new Type(length);
   let at = 0;
   for (const run of values) {

@@ -5,7 +5,8 @@ import { input } from '../api/input.js';
 import { ARRAY_TYPES, allocate } from '../core/elements.js';
 import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
-import { resolve } from '../ops/strided/record.js';
+import { print } from '../ops/strided/formula.js';
+import { launchOf, resolve } from '../ops/strided/record.js';
 
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
@@ -18,25 +19,64 @@ import { resolve } from '../ops/strided/record.js';
 export const asArgument = (array, type) =>
   type === 'float16' ? input(array, [array.length], type) : array;
 
+/** About how many terms are worked out, or elements copied, between two pauses. */
+export const PIECE = 2 ** 19;
+
+/**
+ * @param {GPU} cpu
+ * @param {Data} data that a formula makes
+ * @param {(arg: Data) => unknown} argumentFor
+ * @returns {import('../core/event-loop.js').Steps<NumberArray>}
+ */
+function* workOut(cpu, data, argumentFor) {
+  const result = allocate(ARRAY_TYPES[data.type], data.length);
+  const launch = launchOf(data);
+  if (!launch || !data.formula) return result;
+  const args = launch.args.map(argumentFor);
+  // Doubles inside, so that shapes and folded weights lose nothing.
+  const settings = { ...launch.settings, precision: 'double' };
+  const pieces = Math.ceil((data.length * (data.formula.iterations ?? 1)) / PIECE);
+  const axis = settings.output.findLastIndex((extent) => extent > 1);
+  if (pieces <= 1 || axis < 0) {
+    cpu.createKernel(launch.source, settings).into(result, ...args);
+    return result;
+  }
+  const rows = settings.output[axis];
+  const [step, width] = [Math.ceil(rows / pieces), data.length / rows];
+  const output = settings.output.with(axis, step);
+  const kernel = cpu.createKernel(print(data.formula, axis).source, { ...settings, output });
+  for (let row = 0; row < rows; row += step) {
+    // The last piece moves back over its neighbour, so that one kernel serves them all.
+    const first = Math.min(row, rows - step);
+    kernel.into(result.subarray(first * width, (first + step) * width), ...args, first);
+    yield;
+  }
+  return result;
+}
+
 /**
  * @param {Data} root
  * @param {(data: Data) => NumberArray} read gives what no formula makes
  * @param {Map<Data, NumberArray>} [known] earlier results, to which these are added
+ * @returns {import('../core/event-loop.js').Steps<NumberArray>}
  */
-export function fold(root, read, known = new Map()) {
+export function* fold(root, read, known = new Map()) {
+  /** @type {Map<Data, null>} each after its arguments */
+  const needed = new Map();
+  /** @param {Data} data */
+  const isKnown = (data) => known.has(data);
+  /** @param {Data} data */
+  const valuesOf = (data) => /** @type {NumberArray} */ (known.get(data));
+  resolve(root, needed, () => null, isKnown);
   const cpu = new GPU({ mode: 'cpu', cpuThreads: 1 });
   try {
-    return resolve(root, known, (data, launch, args) => {
-      if (!data.formula) return read(data);
-      const result = allocate(ARRAY_TYPES[data.type], data.length);
-      if (!launch) return result;
-      const given = args.map((array, i) => asArgument(array, launch.args[i].type));
-      // Doubles inside, so that shapes and folded weights lose nothing.
-      cpu
-        .createKernel(launch.source, { ...launch.settings, precision: 'double' })
-        .into(result, ...given);
-      return result;
-    });
+    for (const data of needed.keys()) {
+      if (isKnown(data)) continue;
+      const working = workOut(cpu, data, (arg) => asArgument(valuesOf(arg), arg.type));
+      known.set(data, data.formula ? yield* working : read(data));
+      yield;
+    }
+    return valuesOf(root);
   } finally {
     cpu[dispose]();
   }

@@ -1,6 +1,7 @@
 // Turns a graph into formulas, for inputs of known shapes. Shapes are inferred on the way.
 
 import { createError } from '../core/errors.js';
+import { runAtOnce } from '../core/event-loop.js';
 import { compact, map } from '../ops/strided/elementwise.js';
 import { viewOf } from '../ops/strided/view.js';
 import { FoldingBudget } from './budget.js';
@@ -63,6 +64,8 @@ export class Lowering {
   indexed = [];
   /** @type {{ view: View, error(): unknown }[]} flags that a run works out, and must not set */
   checks = [];
+  /** @type {Value[]} each all of its data, in ONNX's order */
+  outputs = [];
   /** @type {Map<Data, NodeProto[]>} the nodes whose work each kernel does */
   layers = new Map();
 
@@ -89,6 +92,10 @@ export class Lowering {
       this.#values.set(name, { type, view });
       return view.data;
     });
+  }
+
+  /** @param {import('./model.js').Model} model */
+  *lower(model) {
     const names = model.outputs.map(({ name }) => name);
     for (const name of [...model.nodes.flatMap(({ inputs }) => inputs), ...names]) {
       this.#readers.set(name, (this.#readers.get(name) ?? 0) + 1);
@@ -99,8 +106,8 @@ export class Lowering {
       } catch (error) {
         throw blame(error, node);
       }
+      yield;
     }
-    /** @type {Value[]} each all of its data, in ONNX's order */
     this.outputs = names.map((name) => {
       const { type, view } = /** @type {Value} */ (this.#values.get(name));
       const whole = compact(view);
@@ -122,7 +129,7 @@ export class Lowering {
     };
     const { data } = compact(view);
     this.budget.spend(data, this.#folded);
-    return fold(data, read, this.#folded);
+    return runAtOnce(fold(data, read, this.#folded));
   }
 
   /**

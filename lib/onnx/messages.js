@@ -11,6 +11,7 @@ import { ERROR_CLASSES, createError } from '../core/errors.js';
  * @property {number[]} dims
  * @property {number} [dataType]
  * @property {Uint8Array} [rawData]
+ * @property {boolean} [isCopy] whether `rawData` is all of a buffer that nobody else has
  * @property {(number | Float32Array | Float64Array)[]} values from whichever typed field holds
  *   them: singly, or in the runs that were packed
  * @property {{ key?: string, value?: string }[]} externalData

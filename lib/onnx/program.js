@@ -34,6 +34,7 @@ const resultsOf = ({ outputs, checks }) => [...outputs, ...checks].map(({ view }
 export class Program {
   /** @type {{ name: string, operators: string[] }[]} a plan's steps are named by their index here */
   layers = [];
+  plan = /** @type {Plan} */ (/** @type {unknown} */ (undefined));
 
   /** @type {Map<Data, import('./weights.js').Entry>} */
   #held = new Map();
@@ -50,10 +51,29 @@ export class Program {
    * @param {import('./model.js').Model} model
    * @param {import('./lower.js').Feed[]} feeds
    * @param {import('./weights.js').Weights} weights
+   * @returns {import('../core/event-loop.js').Steps<Program>}
    */
-  constructor(model, feeds, weights) {
+  static *prepare(model, feeds, weights) {
     const lowering = new Lowering(model, feeds);
+    yield* lowering.lower(model);
     const needed = schedule(resultsOf(lowering));
+    const program = new Program(lowering, needed, feeds, weights);
+    try {
+      yield* program.#makePlan(lowering, needed);
+    } catch (error) {
+      program.destroy();
+      throw error;
+    }
+    return program;
+  }
+
+  /**
+   * @param {Lowering} lowering
+   * @param {Set<Data>} needed
+   * @param {import('./lower.js').Feed[]} feeds
+   * @param {import('./weights.js').Weights} weights
+   */
+  constructor(lowering, needed, feeds, weights) {
     this.#weights = weights;
     this.#inputs = lowering.inputs.map((data, i) => {
       return { name: feeds[i].name, dims: feeds[i].dims, data, isRead: needed.has(data) };
@@ -62,6 +82,14 @@ export class Program {
     this.#indexed = lowering.indexed;
     this.#outputs = lowering.outputs.map(({ type, view }) => ({ type, dims: view.dims }));
     this.#errors = lowering.checks.map(({ error }) => error);
+  }
+
+  /**
+   * @param {Lowering} lowering
+   * @param {Set<Data>} needed
+   */
+  *#makePlan(lowering, needed) {
+    const weights = this.#weights;
     const made = [...needed].filter((data) => !data.isConstant);
     checkRun(made);
     // An int64 is widened from the four bytes that it has here into eight more.
@@ -70,18 +98,14 @@ export class Program {
       0,
     );
     checkMemory(outputBytes, "A run's outputs");
-    try {
-      // Folding runs kernels, which would be recorded if it were left until the plan is.
-      const constants = [...needed].filter((data) => data.isConstant && data.length > 0);
-      const textures = weights.textures(constants, this.#held, lowering.budget);
-      this.plan = new Plan(weights.gpu, (plan) => this.#record(plan, lowering, needed, textures));
-      // An engine keeps to its own limit, but nothing bounds what js allocates.
-      const { native, temporaryBytes } = this.plan.summary;
-      if (!native) checkMemory(outputBytes + temporaryBytes, "A run's outputs and activations");
-    } catch (error) {
-      this.destroy();
-      throw error;
-    }
+    const constants = [...needed].filter((data) => data.isConstant && data.length > 0);
+    const textures = yield* weights.textures(constants, this.#held, lowering.budget);
+    this.plan = yield* Plan.recordInSteps(weights.gpu, (plan) =>
+      this.#record(plan, lowering, needed, textures),
+    );
+    // An engine keeps to its own limit, but nothing bounds what js allocates.
+    const { native, temporaryBytes } = this.plan.summary;
+    if (!native) checkMemory(outputBytes + temporaryBytes, "A run's outputs and activations");
   }
 
   /**
@@ -90,7 +114,7 @@ export class Program {
    * @param {Set<Data>} needed
    * @param {Map<Data, import('../api/texture.js').Texture | undefined>} textures
    */
-  #record(plan, lowering, needed, textures) {
+  *#record(plan, lowering, needed, textures) {
     const { inputs, layers } = lowering;
     const handles = new Map(inputs.map((data) => [data, plan.input([data.length], data.type)]));
     for (const [data, texture] of textures) handles.set(data, plan.constant(texture));
@@ -105,6 +129,7 @@ export class Program {
       if (lacksDoubles(plan.gpu) && asksForSingle(plan.gpu)) settings.precision = 'single';
       const args = launch.args.map((arg) => handles.get(arg));
       handles.set(data, plan.launch(launch.source, settings, ...args).flat());
+      yield;
     }
     return resultsOf(lowering).map((data) => handles.get(data));
   }

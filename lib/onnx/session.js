@@ -2,6 +2,7 @@
 
 import { checkSettingsObject } from '../api/settings.js';
 import { createError } from '../core/errors.js';
+import { runAtOnce, runInSlices } from '../core/event-loop.js';
 import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
 import { countOf } from '../ops/strided/view.js';
@@ -44,7 +45,7 @@ export class InferenceSession {
     const settings = { ...gpuSettingsIn(options), checkBounds: false };
     const session = new InferenceSession(await loadModel(source), new GPU(settings));
     try {
-      session.#prepare();
+      await runInSlices(session.#prepare());
     } catch (error) {
       session[dispose]();
       throw error;
@@ -122,7 +123,7 @@ export class InferenceSession {
   }
 
   /** Makes the plan now, if the model leaves nothing for a run to decide. */
-  #prepare() {
+  *#prepare() {
     const model = this.#alive();
     const isFixed = model.inputs.every(({ shape }) => shape?.every(Number.isInteger));
     if (!isFixed) return;
@@ -130,7 +131,7 @@ export class InferenceSession {
       return { name, type, dims: shape.map(Number) };
     });
     try {
-      this.#programs.push(new Program(model, feeds, this.#weights));
+      this.#programs.push(yield* Program.prepare(model, feeds, this.#weights));
     } catch (error) {
       if (!(error instanceof NeedsValues)) throw error;
     }
@@ -141,7 +142,7 @@ export class InferenceSession {
     const programs = this.#programs;
     const at = programs.findLastIndex((program) => program.suits(feeds));
     const program =
-      at < 0 ? new Program(this.#alive(), feeds, this.#weights) : programs.splice(at, 1)[0];
+      at < 0 ? runAtOnce(Program.prepare(this.#alive(), feeds, this.#weights)) : programs.splice(at, 1)[0];
     programs.push(program);
     if (programs.length > PROGRAMS_KEPT) programs.shift()?.destroy();
     return program;

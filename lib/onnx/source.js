@@ -3,10 +3,12 @@
 import { describe } from '../core/describe.js';
 import { allocate, isBuffer } from '../core/elements.js';
 import { createError } from '../core/errors.js';
+import { runInSlices } from '../core/event-loop.js';
 import { checkMemory } from './budget.js';
 import { malformed, quote } from './errors.js';
 import { decodeModel } from './messages.js';
 import { readModel } from './model.js';
+import { copyInPieces } from './weights.js';
 
 /** @typedef {import('./messages.js').ModelProto} ModelProto */
 /** @typedef {{ size: number, fill(bytes: Uint8Array, start: number): Promise<void> }} File */
@@ -19,12 +21,22 @@ import { readModel } from './model.js';
 export const files = {};
 
 /** @param {ModelProto} model */
-function externalTensors({ graph }) {
+function tensorsOf({ graph }) {
   const { initializers = [], nodes = [] } = graph ?? {};
   const inNodes = nodes.flatMap(({ attributes }) =>
     attributes.flatMap(({ tensor }) => tensor ?? []),
   );
-  return [...initializers, ...inNodes].filter(({ externalData }) => externalData.length > 0);
+  return [...initializers, ...inNodes];
+}
+
+/** @param {import('./messages.js').TensorProto[]} tensors */
+function* copyRawData(tensors) {
+  for (const tensor of tensors) {
+    if (!tensor.rawData || tensor.isCopy) continue;
+    const copy = /** @type {Uint8Array} */ (allocate(Uint8Array, tensor.rawData.length));
+    yield* copyInPieces(copy, tensor.rawData);
+    Object.assign(tensor, { rawData: copy, isCopy: true });
+  }
 }
 
 /**
@@ -58,6 +70,7 @@ async function readExternalData(tensors, path) {
   checkMemory(total, "The model's weights");
   for (const { tensor, file, start, length } of parts) {
     tensor.rawData = /** @type {Uint8Array} */ (allocate(Uint8Array, length));
+    tensor.isCopy = true;
     await file.fill(tensor.rawData, start);
   }
 }
@@ -79,7 +92,10 @@ export async function loadModel(source) {
     );
   }
   const proto = decodeModel(bytes);
-  const external = externalTensors(proto);
+  const tensors = tensorsOf(proto);
+  const external = tensors.filter(({ externalData }) => externalData.length > 0);
   if (external.length > 0) await readExternalData(external, path);
+  // A caller's bytes are copied at once, since it may change them as soon as this returns.
+  if (path !== null) await runInSlices(copyRawData(tensors));
   return readModel(proto);
 }

@@ -1,16 +1,31 @@
 // A session's constants: folded, laid out and uploaded once, however many plans use them.
 
+import { Texture } from '../api/texture.js';
+import { shapeOf } from '../core/shape.js';
 import { resolve } from '../ops/strided/record.js';
 import { clamped } from './constants.js';
 import { unsupported } from './errors.js';
-import { asArgument, fold } from './folder.js';
+import { PIECE, fold } from './folder.js';
 
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
-/** @typedef {{ key: string, id: number, users: number, texture?: import('../api/texture.js').Texture }} Entry */
+/** @typedef {{ key: string, id: number, users: number, texture?: Texture }} Entry */
 
 /** Operators make short constants afresh for each plan, so those are told apart by their values. */
 const SHORT = 8;
+
+/**
+ * @param {import('../engines/engine.js').Binding} to
+ * @param {NumberArray} from
+ */
+export function* copyInPieces(to, from) {
+  for (let at = 0; at < from.length; at += PIECE) {
+    const piece = from.subarray(at, at + PIECE);
+    if (ArrayBuffer.isView(to)) to.set(piece, at);
+    else to.view(at * from.BYTES_PER_ELEMENT, piece.byteLength).write(piece);
+    yield;
+  }
+}
 
 export class Weights {
   /** @type {Map<string, Entry>} by how they are made */
@@ -29,15 +44,18 @@ export class Weights {
    * @param {Map<Data, Entry>} held what one plan uses, to give to `release` when that is done
    * @param {import('./budget.js').FoldingBudget} budget
    */
-  textures(roots, held, budget) {
+  *textures(roots, held, budget) {
     const entries = roots.map((root) => resolve(root, held, this.#hold.bind(this)));
     const missing = new Map(
       entries.flatMap((entry, i) => (entry.texture ? [] : [[entry, roots[i]]])),
     );
     for (const root of missing.values()) budget.spend(root);
     for (const [entry, root] of missing) {
-      const array = fold(root, ({ given }) => /** @type {NumberArray} */ (given));
-      entry.texture = this.gpu.upload(asArgument(array, root.type));
+      const array = yield* fold(root, ({ given }) => /** @type {NumberArray} */ (given));
+      const shape = shapeOf(root.type, [array.length]);
+      const storage = this.gpu.session.shelf(shape).take();
+      entry.texture = new Texture(storage, shape, null);
+      yield* copyInPieces(storage.data, array);
     }
     return new Map(roots.map((root, i) => [root, entries[i].texture]));
   }

@@ -24,6 +24,34 @@ t.test('names and shapes', async (t) => {
   t.match(session.inputMetadata, [{ name: 'Input3', type: 'float32', shape: [1, 1, 28, 28] }]);
 });
 
+t.test('create lets the event loop run, and works out large weights in pieces', async (t) => {
+  const [depth, width] = [1001, 1203];
+  const [x, weights] = [random([1, depth]), random([depth, width])];
+  const bytes = model({
+    inputs: { x: { dims: [1, depth] } },
+    constants: { weights },
+    nodes: [node('Add', 'weights weights', 'w'), node('MatMul', 'x w', 'y')],
+  });
+  const file = path.join(t.testdir({ 'wide.onnx': Buffer.from(bytes) }), 'wide.onnx');
+  const expected = Array.from({ length: width }, (_, column) =>
+    x.data.reduce((sum, value, row) => sum + 2 * value * weights.data[row * width + column], 0),
+  );
+  // With this clock every step uses up a slice, however fast the machine is.
+  let [now, turns] = [performance.now(), 0];
+  t.capture(performance, 'now', () => (now += 5));
+  for (const source of [bytes, file]) {
+    const tick = () => (turns++, (next = setImmediate(tick)));
+    let next = setImmediate(tick);
+    const opening = open(t, source);
+    bytes.fill(0);
+    const session = await opening.finally(() => clearImmediate(next));
+    const { y } = await session.run({ x });
+    t.ok(y.data.every((value, i) => Math.abs(value - expected[i]) < 1e-3));
+    t.ok(turns >= 9, `${turns} turns`);
+    turns = 0;
+  }
+});
+
 t.test('tensors', (t) => {
   t.match(new Tensor(Int32Array.of(1, 2)), { type: 'int32', dims: [2], size: 2 });
   t.strictSame(ints([1, 2n]).data, BigInt64Array.of(1n, 2n));

@@ -55,8 +55,9 @@ export class Plan {
    * @param {(recorder: Recorder) => unknown} record Runs once. The GPU's own kernels may be called
    *   on handles in it. It returns nothing, a handle, or an array or object of handles.
    * @param {{ results?: ResultStyle }} [options]
+   * @param {Recorder} [begun] a recording for `record` to finish
    */
-  constructor(gpu, record, options) {
+  constructor(gpu, record, options, begun) {
     if (!gpu?.session || typeof record !== 'function') {
       throw createError('ERR_ARGUMENT', 'A Plan takes a GPU, and a function that records it');
     }
@@ -65,7 +66,7 @@ export class Plan {
     const { results = 'flat' } = options ?? {};
     this.gpu = gpu;
     this.#style = checkChoice(results, ['flat', 'rows', 'textures'], 'results');
-    const recorder = (this.#recorder = new Recorder(gpu));
+    const recorder = (this.#recorder = begun ?? new Recorder(gpu));
     try {
       const returned = intercept(recordCall.bind(null, recorder), () => record(recorder));
       this.#returned = mapTree(returned, (handle) => {
@@ -76,11 +77,28 @@ export class Plan {
       tidy(recorder.root);
       this.#start();
     } catch (error) {
-      this.#releaseRecording();
+      this.#recorder.release();
       throw error;
     } finally {
       recorder.root.open = false;
     }
+  }
+
+  /**
+   * For a recording that pauses, and so cannot call the GPU's own kernels.
+   * @param {import('../gpu.js').BaseGPU} gpu
+   * @param {(recorder: Recorder) => import('../../core/event-loop.js').Steps<unknown>} record
+   */
+  static *recordInSteps(gpu, record) {
+    const recorder = new Recorder(gpu);
+    let returned;
+    try {
+      returned = yield* record(recorder);
+    } catch (error) {
+      recorder.release();
+      throw error;
+    }
+    return new Plan(gpu, () => returned, {}, recorder);
   }
 
   /** Where the latest run went, as a kernel's `lastRun` says it. */
@@ -197,7 +215,7 @@ export class Plan {
     if (this.#current === null) return;
     this.#current.player.release();
     this.#current = null;
-    this.#releaseRecording();
+    this.#recorder.release();
   }
 
   [dispose]() {
@@ -307,12 +325,6 @@ export class Plan {
   #checkIdle() {
     if (this.#inFlight === 0) return;
     throw createError('ERR_PIPELINE', 'This plan is still running: await its runs first');
-  }
-
-  #releaseRecording() {
-    const { routines, captured } = this.#recorder;
-    for (const { build } of routines.splice(0)) build.release();
-    for (const data of captured.splice(0)) if (!ArrayBuffer.isView(data)) data.release();
   }
 }
 

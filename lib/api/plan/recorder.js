@@ -356,6 +356,12 @@ export class Recorder {
     return this.copy(this.#create('output', this.check(handle).shape), handle);
   }
 
+  /** Lets go of the kernels and the data that it holds. */
+  release() {
+    for (const { build } of this.routines.splice(0)) build.release();
+    for (const data of this.captured.splice(0)) if (!ArrayBuffer.isView(data)) data.release();
+  }
+
   /** @param {Handle} handle */
   check(handle) {
     if (handle instanceof Handle) return this.#checkOwner(handle);

@@ -140,14 +140,19 @@ export class Cell {
 
 /**
  * @param {Formula} formula
+ * @param {number} [shifted] a thread axis whose ids start from one more argument, the last
  * @returns {Printed}
  */
-export function print(formula) {
+export function print(formula, shifted) {
   const cell = new Cell(formula);
   const body = formula.stages.map((stage) => `  ${stage.print(cell)}`);
+  const parameters = cell.args.map((_, i) => `a${i}`).concat(shifted === undefined ? [] : 'first');
+  const ids = THREAD_IDS.map(
+    (id, axis) => `${id} = this.thread.${id}${axis === shifted ? ' + first' : ''}`,
+  );
   const source = [
-    `function ${formula.name}(${cell.args.map((_, i) => `a${i}`).join(', ')}) {`,
-    '  const { x, y, z } = this.thread;',
+    `function ${formula.name}(${parameters.join(', ')}) {`,
+    `  const ${ids.join(', ')};`,
     '  let value = 0;',
     ...body,
     '  return value;',

@@ -41,7 +41,11 @@ void bk_heap_destroy(bk_heap *heap) {
 
 // Aligned by hand: glibc cannot fit an aligned block into the hole that an equal one has left.
 static void allocate_on_host(bk_block *block, size_t bytes) {
-  char *start = block->allocation = bk_alloc_aligned(sizeof(void *), bytes + HOST_ALIGNMENT);
+  enum { ALWAYS_MAPPED = 32 << 20 };  // from this size on, fresh pages make zeros cost nothing
+  block->is_blank = bytes >= ALWAYS_MAPPED;
+  size_t room = bytes + HOST_ALIGNMENT;
+  char *start = block->is_blank ? bk_alloc(room, 1) : bk_alloc_aligned(sizeof(void *), room);
+  block->allocation = start;
   if (!start) return;
   block->host = start + -(uintptr_t)start % HOST_ALIGNMENT;
   bk_advise_large(block->host, bytes);
@@ -187,6 +191,7 @@ void bk_block_return(bk_block *block) {
   bk_heap *heap = block->heap;
   block->owner = NULL;
   block->next_copy = NULL;
+  block->is_blank = false;
   heap->live -= block->capacity;
   heap->context->live -= block->capacity;
   bk_list_move_to_front(&heap->pool, &block->link);

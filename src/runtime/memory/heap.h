@@ -19,6 +19,7 @@ typedef struct bk_block {
   size_t capacity;
   void *allocation, *host;  // on the host; elsewhere `memory`
   bk_memory *memory;
+  bool is_blank;             // it held zeros when it was taken
   struct bk_storage *owner;  // NULL for scratch memory
   struct bk_block *next_copy;
 } bk_block;

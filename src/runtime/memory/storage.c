@@ -106,9 +106,8 @@ static bk_block *copy_of(bk_storage *source, bk_context *context, bk_device *dev
                          bk_meter *meter, bk_failure *failure) {
   bk_block *block = bk_block_take(context, device, source->bytes, meter, &failure->error);
   if (!block) return NULL;
-  if (bk_storage_read(source, 0, bk_place_in(block, 0), source->bytes, meter, failure)) {
-    return block;
-  }
+  size_t bytes = block->is_blank && !source->copies ? 0 : source->bytes;
+  if (bk_storage_read(source, 0, bk_place_in(block, 0), bytes, meter, failure)) return block;
   bk_block_return(block);
   return NULL;
 }
