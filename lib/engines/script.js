@@ -12,6 +12,7 @@
  * @property {import('../api/call/build.js').Build} build for `explain`; no engine reads it
  * @property {string} name
  * @property {boolean} wait
+ * @property {boolean} general whether to run code that serves all sizes, rather than compile for these
  * @property {number[]} size
  * @property {View[]} views
  * @property {Operand[]} params

@@ -28,10 +28,10 @@ function countOne(place, data, length, share) {
 
 /**
  * @this {Thread} @param {(value: number) => number} place @param {number[]} data
- * @param {number} length @param {number} share
+ * @param {number} length @param {number} share @param {number} iterations
  */
-function countMany(place, data, length, share) {
-  const { bins, width, iterations } = this.constants;
+function countMany(place, data, length, share, iterations) {
+  const { bins, width } = this.constants;
   const counts = new Int32Array(bins + 1);
   for (let iteration = 0; iteration < iterations; iteration++) {
     const i = this.thread.y * share + iteration * width + this.thread.x;
@@ -60,10 +60,11 @@ export const histogram = defineOp({
       outputType: 'int32',
       output: [bins, copies],
       threads: [countsMany ? width : iterations, copies],
-      constants: { bins, ...(countsMany && { width, iterations }) },
+      constants: { bins, ...(countsMany && { width }) },
     };
     const source = withKits(countsMany ? countMany : countOne, kit);
-    const counts = plan.launch(source, settings, values, length, iterations * width);
+    const sizes = [length, iterations * width, ...(countsMany ? [iterations] : [])];
+    const counts = plan.launch(source, settings, values, ...sizes);
     if (copies === 1) return counts.flat();
     return addUp(plan, counts, layoutOf(counts, { axis: 1 }), 'int32');
   },

@@ -27,9 +27,10 @@ function blockTotals({ at, add, give }, data) {
  * total is held to the side of the next on which the term between them puts it.
  * @template Value
  * @this {Thread} @param {Adder<Value>} adder @param {number[]} data @param {number[]} before
+ * @param {number} first
  */
-function withinBlocks({ at, add, signOf, isBelow, giveFour }, data, before) {
-  const { first, parts, exclusive, rounds } = this.constants;
+function withinBlocks({ at, add, signOf, isBelow, giveFour }, data, before, first) {
+  const { parts, exclusive, rounds } = this.constants;
   const block = first + Math.floor(this.thread.x / parts);
   const term = (/** @type {number} */ k) => at(data, block * 4 + k);
   /** @type {(total: Value, k: number, next: Value) => Value} */
@@ -49,9 +50,12 @@ function withinBlocks({ at, add, signOf, isBelow, giveFour }, data, before) {
   return exclusive ? giveFour(start, one, two, three, part) : giveFour(one, two, three, end, part);
 }
 
-/** @template Value @this {Thread} @param {Adder<Value>} adder @param {number[]} data */
-function shortTotals({ at, add, zero, give }, data) {
-  const { length, exclusive } = this.constants;
+/**
+ * @template Value
+ * @this {Thread} @param {Adder<Value>} adder @param {number[]} data @param {number} length
+ */
+function shortTotals({ at, add, zero, give }, data, length) {
+  const { exclusive } = this.constants;
   const end = exclusive ? this.thread.x : this.thread.x + 1;
   let total = zero;
   for (let i = 0; i < length; i++) total = add(total, i < end ? at(data, i) : zero);
@@ -70,13 +74,13 @@ export function runningTotals(plan, given, type, exclusive) {
   if (length === 0) return plan.zeros([0], type);
   const { kit, elements, settings, take } = addingIn(plan, type);
   const data = take(given);
-  /** @type {(kernel: Function, threads: number, constants: object, ...args: Handle[]) => Handle} */
+  /** @type {(kernel: Function, threads: number, constants: object, ...args: unknown[]) => Handle} */
   const launch = (kernel, threads, constants, ...args) =>
     plan
       .launch(withKits(kernel, kit), { ...settings, output: [threads], constants }, data, ...args)
       .flat()
       .as(type);
-  if (length <= SHORT) return launch(shortTotals, length, { length, exclusive });
+  if (length <= SHORT) return launch(shortTotals, length, { exclusive }, length);
 
   const [whole, all] = [Math.floor(length / BLOCK), Math.ceil(length / BLOCK)];
   // With one block past the end, the last of these is the sum of all.
@@ -84,7 +88,7 @@ export function runningTotals(plan, given, type, exclusive) {
   const constants = { parts: elements, exclusive, rounds: type.startsWith('float') };
   /** @type {(first: number, count: number) => Handle} */
   const blocks = (first, count) =>
-    launch(withinBlocks, count * elements, { ...constants, first }, before);
+    launch(withinBlocks, count * elements, constants, before, first);
   // Most is computed in place, whereas a view of a padded result would be copied out.
   if (whole === all) return blocks(0, whole);
   return plan.concat([blocks(0, whole), blocks(whole, 1).slice(0, length % BLOCK)]);

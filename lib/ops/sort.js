@@ -15,9 +15,11 @@ const DIGITS = 256;
 const [SHORTEST_RUN, LONGEST_RUN] = [1024, 16384];
 const RUNS_WANTED = 512;
 
-/** @this {Thread} @param {Keys} order @param {number[]} keys @param {number} byte */
-function countDigits({ at, byteOf }, keys, byte) {
-  const { run, runs, length } = this.constants;
+/**
+ * @this {Thread} @param {Keys} order @param {number[]} keys @param {number} byte
+ * @param {number} length @param {number} run @param {number} runs
+ */
+function countDigits({ at, byteOf }, keys, byte, length, run, runs) {
   const counts = new Int32Array(256);
   const first = this.thread.x * run;
   for (let k = 0; k < run; k++) {
@@ -28,10 +30,11 @@ function countDigits({ at, byteOf }, keys, byte) {
 
 /**
  * @this {Thread} @param {Keys} order @param {number[]} keys @param {number[]} load
- * @param {number[]} starts @param {number} byte
+ * @param {number[]} starts @param {number} byte @param {number} length @param {number} run
+ * @param {number} runs
  */
-function moveByDigit({ at, byteOf }, keys, load, starts, byte) {
-  const { run, runs, length, loadWords } = this.constants;
+function moveByDigit({ at, byteOf }, keys, load, starts, byte, length, run, runs) {
+  const { loadWords } = this.constants;
   const next = new Int32Array(256);
   for (let digit = 0; digit < 256; digit++) next[digit] = starts[digit * runs + this.thread.x];
   const first = this.thread.x * run;
@@ -60,23 +63,24 @@ export const sort = defineOp({
     // With an odd length, neighbouring threads' runs do not share cache sets.
     const run = Math.min(Math.min(wanted, LONGEST_RUN) | 17, length);
     const runs = Math.ceil(length / run);
-    const constants = { run, runs, length };
+    const sizes = [length, run, runs];
     const order = keysOf(keys, { descending });
     const [count, move] = [countDigits, moveByDigit].map((kernel) => withKits(kernel, order));
 
     let arrays = (values ? [keys, values] : [keys]).map(bitsOf);
     for (let byte = 0; byte < bytes && length > 1; byte++) {
       const [bits] = arrays;
-      const counting = { threads: [runs], constants, output: [DIGITS * runs], outputType: 'int32' };
-      const starts = runningTotals(plan, plan.launch(count, counting, bits, byte), 'int32', true);
+      const counting = { threads: [runs], output: [DIGITS * runs], outputType: 'int32' };
+      const counts = plan.launch(count, counting, bits, byte, ...sizes);
+      const starts = runningTotals(plan, counts, 'int32', true);
       arrays = arrays.map((load) => {
         const moving = {
           threads: [runs],
-          constants: { ...constants, loadWords: load.length / length },
+          constants: { loadWords: load.length / length },
           output: [load.length],
           outputType: load.type,
         };
-        return plan.launch(move, moving, bits, load, starts, byte);
+        return plan.launch(move, moving, bits, load, starts, byte, ...sizes);
       });
     }
     const sorted = arrays[0].as(type);

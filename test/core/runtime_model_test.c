@@ -174,7 +174,7 @@ static void set_up(player *p) {
     bk_context_desc desc = {i > 0, world_device(i - 1), 0, limit};
     MAKE(p, p->contexts[i], bk_context_create(p->env, &desc, error));
     for (int k = 0; k < PROGRAMS; k++) {
-      bk_kernel_desc kernel = {programs[k].words, programs[k].count, "subject", false};
+      bk_kernel_desc kernel = {programs[k].words, programs[k].count, "subject", .wait = false};
       MAKE(p, p->kernels[i][k], bk_kernel_create(p->contexts[i], &kernel, error));
     }
   }

@@ -1,4 +1,7 @@
 // Plans for functions that take arrays of any shape: one for each set of shapes seen lately.
+//
+// Where the shapes keep changing, as a server's do, a new one gets a draft: a plan that compiles
+// nothing for its sizes. That is replaced once its runs have taken as long as compiling would.
 import { readArguments, slotOf } from '../arguments/values.js';
 import { holdsLargeIntegers } from '../call/arithmetic.js';
 import { Plan } from './plan.js';
@@ -9,6 +12,7 @@ import { Plan } from './plan.js';
 /**
  * @typedef {object} Request
  * @property {string} key tells apart everything but the arguments
+ * @property {string} [family] names what is recorded, if that may have drafts
  * @property {unknown[]} args
  * @property {(index: number) => string} labelOf names an argument in errors
  * @property {(index: number) => import('../arguments/nested.js').Keeping} keepingOf
@@ -27,11 +31,16 @@ import { Plan } from './plan.js';
  * @property {Plan} plan
  * @property {Declared[]} declared
  * @property {import('./recorder.js').Recorder['choices']} choices
+ * @property {number} runsLeft before it is replaced
  */
+
+const PLANS_BEFORE_DRAFTS = 2;
 
 export class PlanCache {
   /** @type {Map<string, Entry>} the most recently used last */
   #plans = new Map();
+  /** @type {Map<string | undefined, number>} how many plans each family has had */
+  #made = new Map();
 
   /**
    * @param {import('../gpu.js').BaseGPU} gpu
@@ -82,8 +91,8 @@ export class PlanCache {
    * @param {Request} request
    * @param {Value[]} values
    */
-  #planFor({ key, results, record }, values) {
-    key += ` ${results}`;
+  #planFor(request, values) {
+    let key = `${request.key} ${request.results}`;
     for (const { form, isWide } of values) {
       key += ` ${form.shape?.key ?? form.key} ${isWide} ${form.shape && form.given === 'numbers'}`;
       if (form.shape && form.booleans) key += form.booleans;
@@ -93,15 +102,14 @@ export class PlanCache {
       found = this.#plans.get((key += other));
     }
     if (!found) {
-      /** @type {Omit<Entry, 'plan'>} */
-      const made = { declared: [], choices: [] };
-      /** @param {import('./recorder.js').Recorder} recorder */
-      const recordAll = (recorder) => {
-        made.declared = values.map((value) => declare(recorder, value));
-        made.choices = recorder.choices;
-        return showing(made.declared, values, () => record(recorder, made.declared));
-      };
-      found = { plan: new Plan(this.gpu, recordAll, { results }), ...made };
+      const made = this.#made.get(request.family) ?? 0;
+      if (request.family) this.#made.set(request.family, made + 1);
+      found = this.#record(request, values, made >= PLANS_BEFORE_DRAFTS);
+    }
+    if (--found.runsLeft < 0) {
+      this.#plans.delete(key);
+      found.plan.destroy();
+      found = this.#record(request, values, false);
     }
     this.#plans.delete(key);
     this.#plans.set(key, found);
@@ -111,6 +119,26 @@ export class PlanCache {
       oldest.plan.destroy();
     }
     return found;
+  }
+
+  /**
+   * @param {Request} request
+   * @param {Value[]} values
+   * @param {boolean} isDraft
+   * @returns {Entry}
+   */
+  #record({ results, record }, values, isDraft) {
+    /** @type {Pick<Entry, 'declared' | 'choices'>} */
+    const made = { declared: [], choices: [] };
+    /** @param {import('./recorder.js').Recorder} recorder */
+    const recordAll = (recorder) => {
+      recorder.isDraft = isDraft;
+      made.declared = values.map((value) => declare(recorder, value));
+      made.choices = recorder.choices;
+      return showing(made.declared, values, () => record(recorder, made.declared));
+    };
+    const plan = new Plan(this.gpu, recordAll, { results });
+    return { plan, ...made, runsLeft: isDraft ? plan.worthReplacingAfter : Infinity };
   }
 
   destroy() {

@@ -10,7 +10,7 @@ import { Shelf } from '../../core/storage.js';
 import { EnginePlayer } from '../../engines/replay/engine-player.js';
 import { JsPlayer } from '../../engines/replay/js-player.js';
 import { refusalReason } from '../../placement/gate.js';
-import { whyPlanStaysOnJs } from '../../placement/plans.js';
+import { runsWorthCompiling, whyPlanStaysOnJs } from '../../placement/plans.js';
 import { explainPlan } from '../explain.js';
 import { intercept } from '../intercept.js';
 import { checkChoice, checkSettingsObject } from '../settings.js';
@@ -104,6 +104,14 @@ export class Plan {
   /** Where the latest run went, as a kernel's `lastRun` says it. */
   get lastRun() {
     return this.#hasRun && this.#current ? this.#current.player.lastRun() : null;
+  }
+
+  /** Of a draft: after how many runs a plan for just its sizes is worth making. */
+  get worthReplacingAfter() {
+    const { script, onJs } = this.#alive();
+    const device = onJs ? null : this.gpu.session.context()?.device;
+    const onGpu = device && device.type !== 'cpu';
+    return runsWorthCompiling(script, platform.costs, onJs ? 'js' : onGpu ? 'gpu' : 'cpu');
   }
 
   /** What is left after optimising. */
@@ -227,7 +235,10 @@ export class Plan {
     if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
     try {
       const script = writeScript(this.#recorder, this.#outputs, 'native');
-      const whyJs = session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs);
+      // js may round otherwise, so a reproducible draft goes where the finished plan will.
+      const runsOnce = this.#recorder.isDraft && !this.gpu.defaults.reproducible;
+      const whyJs =
+        session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs, runsOnce);
       if (whyJs) return this.#useJs(whyJs);
       const context = session.context();
       if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);

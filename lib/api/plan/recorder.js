@@ -30,6 +30,7 @@ import { routineOfSource } from './routine.js';
  * @property {Form[]} forms
  * @property {(Handle | Scalar | number)[]} args
  * @property {Handle[]} outputs
+ * @property {boolean} general whether its code is to serve all sizes
  * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
  * @typedef {{ kind: 'repeat', count: number | Scalar, index: Scalar, block: Block }} RepeatStep
  * @typedef {LaunchStep | RepeatStep} Step
@@ -97,6 +98,8 @@ export class Recorder {
   defaults = {};
   /** @type {{ choice: () => string, outcome: string }[]} what the recording holds good for */
   choices = [];
+  /** Whether the plan is made to be cheap to start, rather than fast to run. */
+  isDraft = false;
   registers = 0;
   /** @type {Block} */
   root = { owner: this, open: true, steps: [] };
@@ -344,7 +347,8 @@ export class Recorder {
     if (isEmptyGrid(grid)) return outputs;
     const label = this.#label ?? name;
     const values = args.map(({ value }) => value);
-    this.#block.steps.push({ kind: 'launch', label, routine, forms, args: values, outputs });
+    const general = this.isDraft;
+    this.#block.steps.push({ kind: 'launch', label, routine, forms, args: values, outputs, general });
     return outputs;
   }
 

@@ -69,7 +69,8 @@ export function writeScript(recorder, outputs, target) {
     const [x, y = 1, z = 1] = grid.threads;
     const wait = Boolean(build.signature.checkBounds);
     const explained = step.explain ? explaining(compiled, step.explain) : compiled;
-    return { compiled: explained, build, name: step.label, wait, size: [x, y, z], views, params };
+    const { label: name, general } = step;
+    return { compiled: explained, build, name, wait, general, size: [x, y, z], views, params };
   };
   script.steps = recorder.root.steps.map(compile);
   return script;

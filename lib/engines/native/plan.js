@@ -140,9 +140,9 @@ function encodeScript({ buffers, steps, registers }) {
       addStep(END);
       return;
     }
-    const { compiled, name, wait } = step;
+    const { compiled, name, wait, general } = step;
     addStep(LAUNCH, kernels.length, faults.length, ...step.size);
-    kernels.push({ words: encode(compiled.program), name, wait });
+    kernels.push({ words: encode(compiled.program), name, wait, general });
     if (wait) faults.push(...compiled.faults);
     for (const view of step.views) numbers.push(view.buffer, view.byteOffset, view.byteLength);
     step.params.forEach(addNumber);

@@ -106,7 +106,7 @@ export class JsPlayer {
 /** @typedef {ReturnType<typeof prepare>} Prepared */
 
 /** @param {ScriptLaunch} step */
-function prepare({ compiled, size, params, views }) {
+function prepare({ compiled, size, params, views, general }) {
   const { ownCell, outputs, program } = compiled;
   const known = params.map(({ register, value }, i) =>
     register < 0 && compiled.params[i].from !== 'argument' ? value : undefined,
@@ -124,7 +124,7 @@ function prepare({ compiled, size, params, views }) {
       );
     }),
   );
-  return { kernel: jsKernel(compiled, { size, params: known }), overwritten };
+  return { kernel: jsKernel(compiled, general ? {} : { size, params: known }), overwritten };
 }
 
 /**

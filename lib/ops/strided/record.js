@@ -1,6 +1,7 @@
 // Turns formulas into the steps of a plan.
 
 import { createError } from '../../core/errors.js';
+import { SMALL_LIMIT } from '../../frontend/index.js';
 import { compact } from './elementwise.js';
 import { print } from './formula.js';
 import { formatDims, viewOf } from './view.js';
@@ -74,6 +75,25 @@ export function viewOfHandle(handle, dims, label) {
   throw createError('ERR_SIZE', `${label} has ${handle.length} elements, and the shape ${shape}`);
 }
 
+/** Smaller numbers, such as a window's, seldom change and shape the code most. */
+const LEAST_LIFTED = 8;
+
+/**
+ * Makes arguments of the sizes in a kernel's source, so that other shapes share it.
+ * @param {Launch} launch
+ */
+function liftSizes({ source }) {
+  /** @type {number[]} */
+  const sizes = [];
+  const lifted = source.replace(/(?<![\w.]|e[+-])\d+(?![\w.])/g, (digits) => {
+    const size = Number(digits);
+    return size < LEAST_LIFTED || size >= SMALL_LIMIT ? digits : `size${sizes.push(size)}`;
+  });
+  const addSizes = (/** @type {string} */ _, /** @type {string} */ arrays) =>
+    `(${[arrays, ...sizes.map((_, i) => `size${i + 1}`)].filter(Boolean)})`;
+  return { source: lifted.replace(/\((.*?)\)/, addSizes), sizes };
+}
+
 /**
  * Records all that a view needs, where the data that it starts from are handles.
  * @param {Recorder} plan
@@ -84,7 +104,10 @@ export function recordView(plan, view, size) {
   /** @type {Map<Data, Handle>} */
   const handles = new Map();
   const handle = resolve(compact(view).data, handles, (data, launch, args) => {
-    if (launch) return plan.launch(launch.source, launch.settings, ...args).flat();
+    if (launch) {
+      const { source, sizes } = plan.isDraft ? liftSizes(launch) : { ...launch, sizes: [] };
+      return plan.launch(source, launch.settings, ...args, ...sizes).flat();
+    }
     return data.given ? /** @type {Handle} */ (data.given).flat() : plan.zeros([0], data.type);
   });
   return handle.reshape(size);

@@ -76,6 +76,7 @@ export function defineOp(definition) {
     if (!caches.has(where)) caches.set(where, new PlanCache(where, PLANS_KEPT));
     const { plan, inputs } = /** @type {PlanCache} */ (caches.get(where)).find({
       key: `${name} ${names} ${JSON.stringify(options, exactly)}`,
+      family: name,
       args: values,
       labelOf: (i) => `${name}'s "${names[i]}"`,
       keepingOf: () => keepingForOps(where),

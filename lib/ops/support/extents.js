@@ -36,6 +36,7 @@ function candidatesIn(gpu, integers) {
   if (!caches.has(gpu)) caches.set(gpu, new PlanCache(gpu, PLANS_KEPT));
   const { plan } = /** @type {PlanCache} */ (caches.get(gpu)).find({
     key: '',
+    family: 'extent',
     args: [integers],
     labelOf: () => "An op's array",
     keepingOf: () => 'exact',

@@ -41,6 +41,13 @@ static void choose_for_family(bk_script *script, const uint32_t *family, uint32_
   }
 }
 
+// That an axis has a single thread is kept, since it decides how the others are laid out.
+static void forget_facts(bk_step *step) {
+  for (uint32_t i = 0; i < step->program->fact_count; i++) {
+    if (i >= 3 || step->facts[i] > 1) step->facts[i] = BK_UNKNOWN;
+  }
+}
+
 bool bk_choose_facts(bk_script *script, bk_error *error) {
   uint32_t *family = bk_alloc(script->step_count, sizeof *family);
   bool *is_done = bk_alloc(script->step_count, sizeof *is_done);
@@ -54,6 +61,9 @@ bool bk_choose_facts(bk_script *script, bk_error *error) {
       family[count++] = at;
     }
     if (count) choose_for_family(script, family, count);
+  }
+  for (bk_step *step = script->steps; step < script->steps + script->step_count; step++) {
+    if (step->general) forget_facts(step);
   }
   bk_free(family);
   bk_free(is_done);

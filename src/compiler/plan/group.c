@@ -32,7 +32,7 @@ static const bk_traits *traits_of(const grouper *g, const bk_step *step) {
 
 static bool may_be_rebuilt(const bk_step *step) {
   uint32_t count = step->view_count;
-  if (!step->program || step->wait || count > BK_MAX_GROUP_VIEWS) return false;
+  if (!step->program || step->wait || step->general || count > BK_MAX_GROUP_VIEWS) return false;
   for (uint32_t i = 0; i < count; i++) {
     if (bk_step_declaration(step, i)->space == BK_SPACE_UPDATE) return false;
   }

@@ -82,6 +82,7 @@ static bool read_launch(reader *in, bk_script *script, const bk_plan_desc *desc,
   if (!bk_step_init(script, step, kernel->words, kernel->word_count, error)) return false;
   (void)snprintf(step->name, sizeof step->name, "%s", kernel->name ? kernel->name : "");
   step->wait = kernel->wait;
+  step->general = kernel->general;
   step->fault_base = (int32_t)take_below(in, MAX_FAULT_BASE);
   double threads = 1;
   for (int axis = 0; axis < 3; axis++) {

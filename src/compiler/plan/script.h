@@ -41,7 +41,7 @@ typedef struct {
   // A launch:
   const bk_step_program *program;
   char name[BK_NAME_SIZE];
-  bool wait;
+  bool wait, general;
   int32_t size[3];
   int32_t fault_base;
   uint32_t view_count;
