@@ -123,6 +123,12 @@ function searchBins(plan, given, scale) {
 }
 
 /**
+ * @param {Handle} data
+ * @param {Range} range
+ */
+export const binFinder = (data, range) => placer(scaleOf(range, !isFloat(data)));
+
+/**
  * A kit that gives the bins of `values` on this device, and the arithmetic that it needs.
  * @param {Recorder} plan
  * @param {Handle} data

@@ -54,6 +54,13 @@ export const compact = defineOp({
     const values = plan.launch(withKits(moveKept, keys), moving, load, flags, before).as(type);
     return { values, count: before.view(blocks, []) };
   },
+  plainly(_, { data, keep = data }) {
+    checkLength(keep, data.length, 'compact\'s "keep"');
+    const [values, flags] = [new data.shape.Type(data.values), keep.values];
+    let count = 0;
+    for (let i = 0; i < values.length; i++) if (flags[i] !== 0) values[count++] = values[i];
+    return { values: values.fill(0, count).subarray(0, count), count };
+  },
   finish({ values, count }) {
     const isArray = values instanceof Object && 'subarray' in values;
     return {

@@ -1,6 +1,7 @@
 // Running totals. Each level works on blocks of four, which a CPU loads and stores with shuffles,
 // where longer ones would need gathers. A total is rounded once for each level, so it cannot drift.
 
+import { ARRAY_TYPES, allocate } from '../core/elements.js';
 import { addingIn } from './support/adder.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
@@ -94,14 +95,28 @@ export function runningTotals(plan, given, type, exclusive) {
   return plan.concat([blocks(0, whole), blocks(whole, 1).slice(0, length % BLOCK)]);
 }
 
+/**
+ * @param {Recorder} plan
+ * @param {Handle} data
+ */
+function typeOfTotals(plan, data) {
+  const wholeType = data.type === 'uint32' ? 'uint32' : 'int32';
+  const sums = { factors: [data], terms: data.length };
+  return typeOfSums(plan, sums, isFloat(data) ? 'float32' : wholeType).type;
+}
+
 export const prefixSum = defineOp({
   name: 'prefixSum',
   arrays: ['data'],
   options: ['exclusive'],
   record(plan, { data }, /** @type {{ exclusive?: boolean }} */ { exclusive }) {
-    const wholeType = data.type === 'uint32' ? 'uint32' : 'int32';
-    const sums = { factors: [data], terms: data.length };
-    const { type } = typeOfSums(plan, sums, isFloat(data) ? 'float32' : wholeType);
-    return runningTotals(plan, data, type, Boolean(exclusive));
+    return runningTotals(plan, data, typeOfTotals(plan, data), Boolean(exclusive));
+  },
+  plainly(plan, { data }, { exclusive }) {
+    const { values, length } = data;
+    const totals = allocate(ARRAY_TYPES[typeOfTotals(plan, data)], length);
+    const lag = exclusive ? 1 : 0;
+    for (let i = lag, total = 0; i < length; i++) totals[i] = total += values[i - lag];
+    return totals;
   },
 });

@@ -14,6 +14,8 @@ const DIGITS = 256;
 /** Keys in a thread's run: enough to outweigh its counters, and few enough for a GPU's loops. */
 const [SHORTEST_RUN, LONGEST_RUN] = [1024, 16384];
 const RUNS_WANTED = 512;
+/** Beyond this length, comparing is much slower than counting digits. */
+const MOST_COMPARED = 2048;
 
 /**
  * @this {Thread} @param {Keys} order @param {number[]} keys @param {number} byte
@@ -29,14 +31,20 @@ function countDigits({ at, byteOf }, keys, byte, length, run, runs) {
 }
 
 /**
+ * A single run counts for itself, which saves most of a short sort's launches.
  * @this {Thread} @param {Keys} order @param {number[]} keys @param {number[]} load
  * @param {number[]} starts @param {number} byte @param {number} length @param {number} run
  * @param {number} runs
  */
 function moveByDigit({ at, byteOf }, keys, load, starts, byte, length, run, runs) {
-  const { loadWords } = this.constants;
+  const { loadWords, isAlone } = this.constants;
   const next = new Int32Array(256);
-  for (let digit = 0; digit < 256; digit++) next[digit] = starts[digit * runs + this.thread.x];
+  if (isAlone) for (let k = 0; k < length; k++) next[byteOf(at(keys, k), byte)] += 1;
+  for (let digit = 0, before = 0; digit < 256; digit++) {
+    const count = next[digit];
+    next[digit] = isAlone ? before : starts[digit * runs + this.thread.x];
+    before = (before + count) | 0;
+  }
   const first = this.thread.x * run;
   for (let k = 0; k < run; k++) {
     if (first + k < length) {
@@ -50,6 +58,9 @@ function moveByDigit({ at, byteOf }, keys, load, starts, byte, length, run, runs
   }
 }
 
+/** Tells apart what `<` does not. @param {number} key */
+const rankOf = (key) => (Number.isNaN(key) ? 1 : Object.is(key, -0) ? -1 : 0);
+
 export const sort = defineOp({
   name: 'sort',
   arrays: ['keys', 'values?'],
@@ -61,7 +72,8 @@ export const sort = defineOp({
     const bytes = keys.shape.Type.BYTES_PER_ELEMENT;
     const wanted = Math.max(SHORTEST_RUN, Math.ceil(length / RUNS_WANTED));
     // With an odd length, neighbouring threads' runs do not share cache sets.
-    const run = Math.min(Math.min(wanted, LONGEST_RUN) | 17, length);
+    const isAlone = length <= LONGEST_RUN;
+    const run = isAlone ? length : Math.min(wanted, LONGEST_RUN) | 17;
     const runs = Math.ceil(length / run);
     const sizes = [length, run, runs];
     const order = keysOf(keys, { descending });
@@ -71,12 +83,12 @@ export const sort = defineOp({
     for (let byte = 0; byte < bytes && length > 1; byte++) {
       const [bits] = arrays;
       const counting = { threads: [runs], output: [DIGITS * runs], outputType: 'int32' };
-      const counts = plan.launch(count, counting, bits, byte, ...sizes);
-      const starts = runningTotals(plan, counts, 'int32', true);
+      const counts = isAlone ? null : plan.launch(count, counting, bits, byte, ...sizes);
+      const starts = counts ? runningTotals(plan, counts, 'int32', true) : bits;
       arrays = arrays.map((load) => {
         const moving = {
           threads: [runs],
-          constants: { loadWords: load.length / length },
+          constants: { isAlone, loadWords: load.length / length },
           output: [load.length],
           outputType: load.type,
         };
@@ -85,5 +97,21 @@ export const sort = defineOp({
     }
     const sorted = arrays[0].as(type);
     return values ? { keys: sorted, values: arrays[1].as(values.type) } : sorted;
+  },
+  plainly(_, { keys, values }, { descending }) {
+    if (keys.length > MOST_COMPARED) return undefined;
+    const [given, sorted] = [keys.values, new keys.shape.Type(keys.values)];
+    if (!values) return descending ? sorted.sort().reverse() : sorted.sort();
+    checkLength(values, keys.length, 'sort\'s "values"');
+    const sign = descending ? -1 : 1;
+    const order = Array.from(given, (_, i) => i).sort(
+      (a, b) => sign * (given[a] - given[b] || rankOf(given[a]) - rankOf(given[b])),
+    );
+    const moved = new values.shape.Type(values.values);
+    order.forEach((from, to) => {
+      sorted[to] = given[from];
+      moved[to] = values.values[from];
+    });
+    return { keys: sorted, values: moved };
   },
 });

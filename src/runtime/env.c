@@ -53,7 +53,7 @@ static void warn_once(bk_env *env, const bk_device *device, const bk_error *caus
                                     : "failed with one kernel, which runs elsewhere";
   if (is_mismatch) what = "disagreed with the CPU on one kernel, which runs elsewhere";
   bk_fail(&env->warning, cause->status, "%s (%s) %s: %s%s", device->info.name,
-          device->backend->name, what, cause->message,
+          device->backend->label.name, what, cause->message,
           is_mismatch ? ". You got the CPU's result. Either the kernel magnifies rounding, or the "
                         "driver is at fault: \"npx breakeven doctor --check\" tests the driver."
                       : "");

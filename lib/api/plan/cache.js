@@ -151,7 +151,7 @@ export class PlanCache {
  * @param {import('./recorder.js').Recorder} recorder
  * @param {Value} value
  */
-function declare(recorder, { form, isWide }) {
+export function declare(recorder, { form, isWide }) {
   if (!form.shape) return Object.assign(recorder.scalar(form.kind), { bound: form.bound, isWide });
   const handle = recorder.inputOf(form.shape);
   Object.assign(handle.region, {

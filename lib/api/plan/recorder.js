@@ -13,11 +13,11 @@ import { SETTING_NAMES, checkChoice, checkSettingsObject } from '../settings.js'
 import { copyOf } from '../texture.js';
 import { Handle, Scalar, checkShape } from './handle.js';
 import { KINDS, checkCount } from './inputs.js';
-import { routineOfSource } from './routine.js';
+import { routineOfSource, sharedRoutine } from './routine.js';
 
 /** @typedef {import('../../frontend/index.js').ElementType} ElementType */
 /** @typedef {import('../../core/shape.js').Shape} Shape */
-/** @typedef {import('../arguments/values.js').Form} Form */
+/** @typedef {import('../arguments/values.js').ArgumentForm} ArgumentForm */
 /** @typedef {import('./handle.js').Block} Block */
 /** @typedef {import('./handle.js').Region} Region */
 /** @typedef {import('./routine.js').Routine} Routine */
@@ -27,7 +27,7 @@ import { routineOfSource } from './routine.js';
  * @property {'launch' | 'copy'} kind
  * @property {string} label
  * @property {Routine} routine
- * @property {Form[]} forms
+ * @property {ArgumentForm[]} forms
  * @property {(Handle | Scalar | number)[]} args
  * @property {Handle[]} outputs
  * @property {boolean} general whether its code is to serve all sizes
@@ -55,7 +55,7 @@ function zeros() {
   return 0;
 }
 
-/** @typedef {{ form: Form, value: Handle | Scalar | number, isWide: boolean }} Argument */
+/** @typedef {{ form: ArgumentForm, value: Handle | Scalar | number, isWide: boolean }} Argument */
 
 /**
  * Whether a kernel that is single by default has been given what float32 cannot hold. If not, the
@@ -219,7 +219,8 @@ export class Recorder {
       settings.output ??= first.shape.size.length > 0 ? first.shape.size : [1];
       settings.outputType = own.outputType ?? first.type;
     }
-    const routine = routineOfSource(source, { ...settings, map: keys.length > 1 && map }, this.gpu);
+    const routineOf = this.isDraft ? sharedRoutine : routineOfSource;
+    const routine = routineOf(source, { ...settings, map: keys.length > 1 && map }, this.gpu);
     const outputs = this.call(routine, args, targets, name);
     const entries = keys.map((key, k) => [key, outputs[k]]);
     return /** @type {Record<Key | 'result', Handle>} */ (Object.fromEntries(entries));
@@ -393,7 +394,7 @@ export class Recorder {
   /**
    * For where it will run, which then finds it compiled.
    * @param {Routine} routine
-   * @param {Form[]} forms
+   * @param {ArgumentForm[]} forms
    * @returns {Launch}
    */
   #compile(routine, forms) {

@@ -12,6 +12,7 @@ import { describe } from '../../core/describe.js';
 import { isList } from '../../core/elements.js';
 import { createError } from '../../core/errors.js';
 import { storing } from './settings.js';
+import { readShortLists } from './short.js';
 
 /**
  * @template Options
@@ -23,6 +24,8 @@ import { storing } from './settings.js';
  *   gives an object of several. `given` has the arrays by name.
  * @property {(plan: Recorder, arrays: Record<string, Handle>, options: Options) =>
  *   Handle | Record<string, Handle>} record
+ * @property {(plan: Recorder, lists: Record<string, import('./short.js').List>, options: Options) =>
+ *   unknown} [plainly] gives the same for short lists, or else undefined
  * @property {(results: Record<string, unknown>) => unknown} [finish] changes what it gives alone
  */
 
@@ -72,6 +75,10 @@ export function defineOp(definition) {
     };
     if (where instanceof Recorder) return record(where, values);
     if (Trace.current) return trace(Trace.current, record, values, definition.keys?.(given));
+
+    const short = definition.plainly && readShortLists(where, name, given);
+    const result = short && definition.plainly?.(short.plan, short.lists, Object(options));
+    if (result != null) return result;
 
     if (!caches.has(where)) caches.set(where, new PlanCache(where, PLANS_KEPT));
     const { plan, inputs } = /** @type {PlanCache} */ (caches.get(where)).find({
