@@ -133,7 +133,7 @@ typedef struct {
   const uint32_t *words;  // encoded as docs/ir.md describes
   size_t word_count;
   const char *name;
-  bool wait;  // launches report their own faults, rather than leaving them to a later read
+  bool wait;     // launches report their own faults, rather than leaving them to a later read
   bool general;  // in a plan: it is compiled for any sizes and parameters, and is not fused
 } bk_kernel_desc;
 

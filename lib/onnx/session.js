@@ -142,7 +142,9 @@ export class InferenceSession {
     const programs = this.#programs;
     const at = programs.findLastIndex((program) => program.suits(feeds));
     const program =
-      at < 0 ? runAtOnce(Program.prepare(this.#alive(), feeds, this.#weights)) : programs.splice(at, 1)[0];
+      at < 0
+        ? runAtOnce(Program.prepare(this.#alive(), feeds, this.#weights))
+        : programs.splice(at, 1)[0];
     programs.push(program);
     if (programs.length > PROGRAMS_KEPT) programs.shift()?.destroy();
     return program;

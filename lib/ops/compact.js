@@ -1,10 +1,11 @@
 // Keeps some elements. Running totals of how many each block keeps say where they go.
 
-import { BLOCK, runningTotals } from './scan.js';
+import { BLOCK, startsOf } from './scan.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
 import { bitsOf, keysOf } from './support/order.js';
 import { checkLength, storing } from './support/settings.js';
+import { copyOf } from './support/short.js';
 
 /** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 /** @typedef {import('./support/order.js').Keys} Keys */
@@ -48,7 +49,7 @@ export const compact = defineOp({
     // With one block past the end, the last total is the count.
     const counting = { outputType: 'int32', output: [blocks + 1] };
     const counts = plan.launch(withKits(countKept, keys), counting, flags);
-    const before = runningTotals(plan, counts, 'int32', true);
+    const before = startsOf(plan, counts);
     const load = type === 'float64' ? data.flat() : bitsOf(data);
     const moving = { ...storing(load.type), output: [length], threads: [blocks] };
     const values = plan.launch(withKits(moveKept, keys), moving, load, flags, before).as(type);
@@ -56,7 +57,7 @@ export const compact = defineOp({
   },
   plainly(_, { data, keep = data }) {
     checkLength(keep, data.length, 'compact\'s "keep"');
-    const [values, flags] = [new data.shape.Type(data.values), keep.values];
+    const [values, flags] = [copyOf(data), keep.values];
     let count = 0;
     for (let i = 0; i < values.length; i++) if (flags[i] !== 0) values[count++] = values[i];
     return { values: values.fill(0, count).subarray(0, count), count };

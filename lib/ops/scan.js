@@ -16,6 +16,8 @@ import { typeOfSums } from './support/types.js';
 export const BLOCK = 4;
 /** Up to this length, each thread adds up all that comes before it. */
 const SHORT = 16;
+/** One thread adds up so many counts sooner than the levels' launches would. */
+const MOST_IN_TURN = 2 ** 15;
 
 /** @template Value @this {Thread} @param {Adder<Value>} adder @param {number[]} data */
 function blockTotals({ at, add, give }, data) {
@@ -88,11 +90,30 @@ export function runningTotals(plan, given, type, exclusive) {
   const before = take(runningTotals(plan, launch(blockTotals, all + 1, {}), type, true));
   const constants = { parts: elements, exclusive, rounds: type.startsWith('float') };
   /** @type {(first: number, count: number) => Handle} */
-  const blocks = (first, count) =>
-    launch(withinBlocks, count * elements, constants, before, first);
+  const blocks = (first, count) => launch(withinBlocks, count * elements, constants, before, first);
   // Most is computed in place, whereas a view of a padded result would be copied out.
   if (whole === all) return blocks(0, whole);
   return plan.concat([blocks(0, whole), blocks(whole, 1).slice(0, length % BLOCK)]);
+}
+
+/** @this {Thread} @param {number[]} counts @param {number} length */
+function totalsInTurn(counts, length) {
+  for (let i = 0, total = 0; i < length; i++) {
+    this.store(i, total);
+    total = (total + counts[i]) | 0;
+  }
+}
+
+/**
+ * Where each of some lists would start, if they lay one after another.
+ * @param {Recorder} plan
+ * @param {Handle} counts
+ */
+export function startsOf(plan, counts) {
+  const { length } = counts;
+  if (length > MOST_IN_TURN) return runningTotals(plan, counts, 'int32', true);
+  const settings = { outputType: 'int32', output: [length], threads: [1] };
+  return plan.launch(totalsInTurn, settings, counts, length);
 }
 
 /**

@@ -1,11 +1,12 @@
 // A stable radix sort, a byte at a time. Each thread counts the digits of one run of keys, a prefix
 // sum tells it where each digit's keys go, and it moves them there in order.
 
-import { runningTotals } from './scan.js';
+import { startsOf } from './scan.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
 import { bitsOf, keysOf } from './support/order.js';
 import { checkLength } from './support/settings.js';
+import { copyOf } from './support/short.js';
 
 /** @typedef {import('./support/order.js').Keys} Keys */
 /** @typedef {import('../api/plan/recorder.js').Thread} Thread */
@@ -84,7 +85,7 @@ export const sort = defineOp({
       const [bits] = arrays;
       const counting = { threads: [runs], output: [DIGITS * runs], outputType: 'int32' };
       const counts = isAlone ? null : plan.launch(count, counting, bits, byte, ...sizes);
-      const starts = counts ? runningTotals(plan, counts, 'int32', true) : bits;
+      const starts = counts ? startsOf(plan, counts) : bits;
       arrays = arrays.map((load) => {
         const moving = {
           threads: [runs],
@@ -100,14 +101,14 @@ export const sort = defineOp({
   },
   plainly(_, { keys, values }, { descending }) {
     if (keys.length > MOST_COMPARED) return undefined;
-    const [given, sorted] = [keys.values, new keys.shape.Type(keys.values)];
+    const [given, sorted] = [keys.values, copyOf(keys)];
     if (!values) return descending ? sorted.sort().reverse() : sorted.sort();
     checkLength(values, keys.length, 'sort\'s "values"');
     const sign = descending ? -1 : 1;
     const order = Array.from(given, (_, i) => i).sort(
       (a, b) => sign * (given[a] - given[b] || rankOf(given[a]) - rankOf(given[b])),
     );
-    const moved = new values.shape.Type(values.values);
+    const moved = copyOf(values);
     order.forEach((from, to) => {
       sorted[to] = given[from];
       moved[to] = values.values[from];

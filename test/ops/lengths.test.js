@@ -55,7 +55,7 @@ t.test('short lists give what plans give', async (t) => {
   t.throws(() => ops.sum(automatic, [1], { axis: 1 }), { code: 'ERR_SETTING' });
   t.throws(() => ops.sort(automatic, [1, 2], [1]), { code: 'ERR_SIZE' });
   t.throws(() => ops.compact(automatic, [1, 2], [1]), { code: 'ERR_SIZE' });
-  automatic.destroy();
+  await automatic.destroy();
   t.throws(() => ops.sum(automatic, [1]), { code: 'ERR_DESTROYED' });
 });
 

@@ -349,7 +349,15 @@ export class Recorder {
     const label = this.#label ?? name;
     const values = args.map(({ value }) => value);
     const general = this.isDraft;
-    this.#block.steps.push({ kind: 'launch', label, routine, forms, args: values, outputs, general });
+    this.#block.steps.push({
+      kind: 'launch',
+      label,
+      routine,
+      forms,
+      args: values,
+      outputs,
+      general,
+    });
     return outputs;
   }
 

@@ -4,7 +4,7 @@
 import { readArguments, slotOf } from '../../api/arguments/values.js';
 import { declare } from '../../api/plan/cache.js';
 import { Recorder, keepingForOps } from '../../api/plan/recorder.js';
-import { isNumberArray } from '../../core/elements.js';
+import { allocate, isNumberArray } from '../../core/elements.js';
 
 /** @typedef {import('../../api/plan/handle.js').Handle} Handle */
 /** @typedef {Handle & { values: import('../../engines/engine.js').NumberArray }} List */
@@ -42,4 +42,11 @@ export function readShortLists(gpu, op, given) {
     lists[names[i]] = list;
   }
   return { plan, lists };
+}
+
+/** @param {List} list */
+export function copyOf({ values, shape }) {
+  const copy = allocate(shape.Type, shape.length);
+  copy.set(values);
+  return copy;
 }

@@ -63,7 +63,7 @@ bool bk_choose_facts(bk_script *script, bk_error *error) {
     if (count) choose_for_family(script, family, count);
   }
   for (bk_step *step = script->steps; step < script->steps + script->step_count; step++) {
-    if (step->general) forget_facts(step);
+    if (step->program && step->general) forget_facts(step);
   }
   bk_free(family);
   bk_free(is_done);

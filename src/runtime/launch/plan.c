@@ -78,7 +78,8 @@ static bool create_launches(bk_plan *plan, bk_error *error) {
   for (uint32_t at = 0; at < plan->script.step_count; at++) {
     const bk_step *step = &plan->script.steps[at];
     if (step->kind != BK_STEP_LAUNCH) continue;
-    bk_kernel_desc desc = {step->program->words, step->program->word_count, step->name, .wait = step->wait};
+    bk_kernel_desc desc = {step->program->words, step->program->word_count, step->name,
+                           .wait = step->wait};
     plan->launches[at].kernel = bk_kernel_create(plan->context, &desc, error);
     if (!plan->launches[at].kernel) return false;
     if (plan->context->home->is_host && !bk_plan_code(plan, at, BK_HOST, error)) return false;
