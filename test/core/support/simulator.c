@@ -71,8 +71,8 @@ static bool works(const sim_device *state, bk_error *error) {
   return true;
 }
 
-static void stall(const sim_device *state, const atomic_bool *cancelled) {
-  while (state->stalled && !(cancelled && *cancelled)) usleep(100);
+static void stall(const sim_device *state, bk_stop *stop) {
+  while (state->stalled && !bk_is_stopped(stop)) usleep(100);
 }
 
 // Brackets the calls that must come one at a time.
@@ -207,8 +207,8 @@ static bool launch_on(bk_backend_device *base, bk_code *code, const bk_launch *l
   device *d = enter(base);
   d->state->launches++;
   d->state->single_threaded += launch->cpu_threads == 1;
-  stall(d->state, launch->cancelled);
-  if (launch->cancelled && *launch->cancelled) {
+  stall(d->state, launch->stop);
+  if (bk_is_stopped(launch->stop)) {
     return leave(d, bk_fail(error, BK_ERROR_CANCELLED, "cancelled"));
   }
   if (!works(d->state, error)) return leave(d, false);
@@ -334,16 +334,24 @@ static bool finish(bk_backend_device *base, bk_error *error) {
   static bk_backend_device *open_##id(size_t position, bk_error *error) {            \
     return position ? NULL : open_device(index, error);                              \
   }                                                                                  \
-  static const bk_backend id##_backend = {{.name = #id}, (index) == SIM_HOST,        \
-                                          list_##id,     open_##id,                  \
-                                          close_device,  NULL,                       \
-                                          compile,       free_code,                  \
-                                          can_fault,     launch_on,                  \
-                                          alloc,         alloc_shared,               \
-                                          lend_shared,   release,                    \
-                                          write_to,      read_from,                  \
-                                          copy,          zero,                       \
-                                          finish};
+  static const bk_backend id##_backend = {.label.name = #id,                         \
+                                          .is_host = (index) == SIM_HOST,            \
+                                          .list = list_##id,                         \
+                                          .open = open_##id,                         \
+                                          .close = close_device,                     \
+                                          .compile = compile,                        \
+                                          .free_code = free_code,                    \
+                                          .can_fault = can_fault,                    \
+                                          .launch = launch_on,                       \
+                                          .alloc = alloc,                            \
+                                          .alloc_shared = alloc_shared,              \
+                                          .lend_shared = lend_shared,                \
+                                          .release = release,                        \
+                                          .write = write_to,                         \
+                                          .read = read_from,                         \
+                                          .copy = copy,                              \
+                                          .zero = zero,                              \
+                                          .finish = finish};
 
 SIMULATED_BACKEND(host, SIM_HOST)
 SIMULATED_BACKEND(gpu, SIM_GPU)
