@@ -110,24 +110,15 @@ static bk_forms leaf(bk_lowering *l, const bk_node *node) {
 static const struct {
   uint8_t scalar, vector;
 } direct[BK_OP_COUNT] = {
-    [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD},
-    [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
-    [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL},
-    [BK_OP_AND] = {BK_S_AND, 0},
-    [BK_OP_OR] = {BK_S_OR, 0},
-    [BK_OP_XOR] = {BK_S_XOR, 0},
-    [BK_OP_SHL] = {BK_S_SHL, 0},
-    [BK_OP_SHR] = {BK_S_SHR, 0},
-    [BK_OP_SHR_U] = {BK_S_SHR_U, 0},
-    [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
-    [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN},
-    [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
-    [BK_OP_EQ] = {BK_IF_EQ, 0},
-    [BK_OP_NE] = {BK_IF_NE, 0},
-    [BK_OP_LT] = {BK_IF_LT, 0},
-    [BK_OP_LE] = {BK_IF_LE, 0},
-    [BK_OP_LT_U] = {BK_IF_BELOW, 0},
-    [BK_OP_DIV] = {0, BK_V_DIV},
+    [BK_OP_ADD] = {BK_S_ADD, BK_V_ADD}, [BK_OP_SUB] = {BK_S_SUB, BK_V_SUB},
+    [BK_OP_MUL] = {BK_S_MUL, BK_V_MUL}, [BK_OP_AND] = {BK_S_AND, 0},
+    [BK_OP_OR] = {BK_S_OR, 0},          [BK_OP_XOR] = {BK_S_XOR, 0},
+    [BK_OP_SHL] = {BK_S_SHL, 0},        [BK_OP_SHR] = {BK_S_SHR, 0},
+    [BK_OP_SHR_U] = {BK_S_SHR_U, 0},    [BK_OP_MUL_HIGH_U] = {BK_S_MUL_HIGH_U, BK_V_MUL_HIGH_U},
+    [BK_OP_MIN] = {BK_IF_LT, BK_V_MIN}, [BK_OP_MAX] = {BK_IF_GT, BK_V_MAX},
+    [BK_OP_EQ] = {BK_IF_EQ, 0},         [BK_OP_NE] = {BK_IF_NE, 0},
+    [BK_OP_LT] = {BK_IF_LT, 0},         [BK_OP_LE] = {BK_IF_LE, 0},
+    [BK_OP_LT_U] = {BK_IF_BELOW, 0},    [BK_OP_DIV] = {0, BK_V_DIV},
     [BK_OP_SQRT] = {0, BK_V_SQRT},
 };
 
@@ -236,6 +227,15 @@ static bk_vreg permute(bk_lowering *l, const bk_node *node, int half) {
                       none);
 }
 
+static bk_vreg look_up(bk_lowering *l, const bk_node *node) {
+  bk_virtual_instr instr = {BK_V_LOOKUP, node->type, .sources = {0}};
+  for (int i = 0; i < 3; i++) instr.sources[i] = l->forms[node->operands[i]].vector[0];
+  if (!bk_has_masks(l->code->target))
+    return bk_vector_op(l, BK_V_PERMUTE, node->type, instr.sources[0], instr.sources[2]);
+  if (node->type == BK_F64) instr.sources[2] = bk_widen(l, BK_AS_SIGNED, instr.sources[2], 0);
+  return bk_append(l->code, instr);
+}
+
 static bk_vreg blend(bk_lowering *l, const bk_node *node, bk_vreg a, bk_vreg b) {
   if (bk_has_masks(l->code->target)) {
     return bk_select_lanes(l, node->type, bk_mask_constant(l, (uint32_t)node->imm.i), b, a);
@@ -260,21 +260,6 @@ static bk_vreg convert(bk_lowering *l, const bk_node *node, int half) {
                                                kind, .sources = {value->vector[0]}});
 }
 
-// One step of Newton's method. Where the estimate is 0 or infinite its error is NaN, and `min` puts
-// a number in its place.
-static bk_vreg inverse_root(bk_lowering *l, bk_vreg value) {
-  enum { HALF = 0x3f000000, ONE = 0x3f800000 };
-  bk_vreg one = bk_repeated(l, ONE);
-  bk_vreg guess =
-      bk_append(l->code, (bk_virtual_instr){BK_V_ESTIMATE, BK_F32, BK_OP_SQRT, .sources = {value}});
-  bk_vreg root = bk_vector_op(l, BK_V_MUL, BK_F32, value, guess);
-  bk_vreg error = bk_append(l->code, (bk_virtual_instr){BK_V_FMA, BK_F32, BK_NEGATE_PRODUCT,
-                                                        .sources = {root, guess, one}});
-  error = bk_vector_op(l, BK_V_MIN, BK_F32, error, one);
-  bk_vreg half = bk_vector_op(l, BK_V_MUL, BK_F32, guess, bk_repeated(l, HALF));
-  return bk_append(l->code, (bk_virtual_instr){BK_V_FMA, BK_F32, .sources = {half, error, guess}});
-}
-
 static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
   bk_type type = node->type;
   bk_vreg a = l->forms[node->operands[0]].vector[half];
@@ -285,8 +270,8 @@ static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
     case BK_OP_MAX: return extreme(l, node, half);
     case BK_OP_FMA: return fused(l, node, half);
     case BK_OP_SELECT: return bk_lower_select(l, node, half);
-    case BK_OP_INVERSE_SQRT: return inverse_root(l, a);
-    case BK_OP_LOOKUP: return bk_vector_op(l, BK_V_PERMUTE, type, a, b);
+    case BK_OP_INVERSE_SQRT: return bk_lower_inverse_root(l, a);
+    case BK_OP_LOOKUP: return look_up(l, node);
     case BK_OP_FIRST_LANE:
     case BK_OP_PERMUTE: return permute(l, node, half);
     case BK_OP_TO_FLOAT:
