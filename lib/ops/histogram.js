@@ -1,4 +1,5 @@
-import { prepareBins } from './bins.js';
+import { allocate } from '../core/elements.js';
+import { binFinder, prepareBins } from './bins.js';
 import { addUp } from './sum.js';
 import { defineOp } from './support/define.js';
 import { startsOnSimd } from './support/device.js';
@@ -28,10 +29,10 @@ function countOne(place, data, length, share) {
 
 /**
  * @this {Thread} @param {(value: number) => number} place @param {number[]} data
- * @param {number} length @param {number} share
+ * @param {number} length @param {number} share @param {number} iterations
  */
-function countMany(place, data, length, share) {
-  const { bins, width, iterations } = this.constants;
+function countMany(place, data, length, share, iterations) {
+  const { bins, width } = this.constants;
   const counts = new Int32Array(bins + 1);
   for (let iteration = 0; iteration < iterations; iteration++) {
     const i = this.thread.y * share + iteration * width + this.thread.x;
@@ -40,13 +41,19 @@ function countMany(place, data, length, share) {
   for (let bin = 0; bin < bins; bin++) this.atomicAdd(this.thread.y * bins + bin, counts[bin + 1]);
 }
 
+/** @param {Options} options */
+function rangeOf({ bins = 256, min = 0, max = min + bins }) {
+  return { bins: checkWhole(bins, 'bins', 1), min, max };
+}
+
 export const histogram = defineOp({
   name: 'histogram',
   arrays: ['data'],
   options: ['bins', 'min', 'max'],
-  record(plan, { data }, /** @type {Options} */ { bins = 256, min = 0, max = min + bins }) {
-    checkWhole(bins, 'bins', 1);
-    const { values, kit, precision } = prepareBins(plan, data, { bins, min, max });
+  record(plan, { data }, /** @type {Options} */ options) {
+    const range = rangeOf(options);
+    const { bins } = range;
+    const { values, kit, precision } = prepareBins(plan, data, range);
     const { length } = data;
     if (length === 0) return plan.zeros([bins], 'int32');
     const perCopy = bins * VALUES_PER_BIN;
@@ -60,11 +67,22 @@ export const histogram = defineOp({
       outputType: 'int32',
       output: [bins, copies],
       threads: [countsMany ? width : iterations, copies],
-      constants: { bins, ...(countsMany && { width, iterations }) },
+      constants: { bins, ...(countsMany && { width }) },
     };
     const source = withKits(countsMany ? countMany : countOne, kit);
-    const counts = plan.launch(source, settings, values, length, iterations * width);
+    const sizes = [length, iterations * width, ...(countsMany ? [iterations] : [])];
+    const counts = plan.launch(source, settings, values, ...sizes);
     if (copies === 1) return counts.flat();
     return addUp(plan, counts, layoutOf(counts, { axis: 1 }), 'int32');
+  },
+  plainly(_, { data }, options) {
+    const range = rangeOf(options);
+    if (range.bins > MOST_OWN_BINS) return undefined;
+    const [binOf, counts] = [binFinder(data, range), allocate(Int32Array, range.bins)];
+    for (let i = 0; i < data.length; i++) {
+      const bin = binOf(data.values[i]);
+      if (bin >= 0) counts[bin]++;
+    }
+    return counts;
   },
 });

@@ -1,5 +1,6 @@
 // A kernel as a plan holds it: apart from any `Kernel`, which may be changed or destroyed later.
 
+import { BoundedCache } from '../../core/cache.js';
 import { createError } from '../../core/errors.js';
 import { parse } from '../../frontend/index.js';
 import { Build } from '../call/build.js';
@@ -54,4 +55,26 @@ export function routineOfSource(source, given, gpu) {
   let drawn = 0;
   const nextSeed = () => seedOf(settings.randomSeed, drawn++);
   return { grid, build: Build.create(parse(source), settings, gpu.session), nextSeed };
+}
+
+const SHARED_KEPT = 256;
+
+/** @type {WeakMap<object, BoundedCache<Routine>>} for each GPU */
+const shared = new WeakMap();
+
+/**
+ * The same, from a build that launches of other sizes share.
+ * @param {Function | string} source
+ * @param {Record<string, unknown>} given whose constants are numbers, and whose sizes are right
+ * @param {import('../gpu.js').BaseGPU} gpu
+ * @returns {Routine}
+ */
+export function sharedRoutine(source, given, gpu) {
+  const { output, threads, map, ...rest } = given;
+  const routines = shared.get(gpu) ?? new BoundedCache(SHARED_KEPT);
+  shared.set(gpu, routines);
+  const key = `${parse(source).id} ${Object.values(map || {})} ${JSON.stringify(rest)}`;
+  const { build, nextSeed } = routines.get(key, () => routineOfSource(source, given, gpu));
+  const sizes = /** @type {typeof DEFAULTS} */ ({ output, threads: threads ?? null });
+  return { grid: checkGrid(sizes), build: build.hold(), nextSeed };
 }
