@@ -30,6 +30,13 @@ const CASES = {
     EPOCH + 1500,
     EPOCH + 5500,
   ],
+  'a rounded value that ties with a constant': [
+    function (a) {
+      const value = Math.fround(a[this.thread.x] / 4);
+      return (value === 0.25) + 2 * (value < 0.25) + 4 * (0.25 < value) + 8 * (value >= 0.5);
+    },
+    typed(Float32Array, (i) => i % 3),
+  ],
   'the phase of a clock': [
     function (now) {
       return ((now + this.thread.x) % 1000) / 1000;

@@ -44,9 +44,11 @@ export function compare(e, op, a, b) {
   const constant = [a, b].find((node) => node.isConstant);
   const other = constant === a ? b : a;
   if (e.options.double && form === 'double' && constant && e.floatForm(other) === 'single') {
+    const nearest = Math.fround(constant.imm);
+    if (nearest === constant.imm) return e.test(op, e.form(a, 'single'), e.form(b, 'single'));
     // No float32 lies between a double and its nearest, so only a tie needs thought.
     if (op === 'eq') return e.constant('bool', 0);
-    const tieHolds = Math.fround(constant.imm) < constant.imm === (constant === b);
+    const tieHolds = nearest < constant.imm === (constant === b);
     return e.test(tieHolds ? 'le' : 'lt', e.form(a, 'single'), e.form(b, 'single'));
   }
 
