@@ -77,14 +77,17 @@ function printWords(buffer, n, word) {
   const merged = (old) => `(${old} & ~mask) | (value & mask)`;
   if (buffer.space === 'input') return `${get} { return ${word}; }`;
   if (buffer.space === 'output') return `${put} { ${word} = ${isWhole ? 'value' : merged(word)}; }`;
-  const retry = `loop {
+  /** @param {string} changed from `old` */
+  const retry = (changed) => `loop {
     let old = atomicLoad(&${word});
-    if (atomicCompareExchangeWeak(&${word}, old, ${merged('old')}).exchanged) { break; }
+    if (atomicCompareExchangeWeak(&${word}, old, ${changed}).exchanged) { break; }
   }`;
+  const isFloat = buffer.element === 'f32';
+  const add = isFloat ? retry('bitcast<u32>(bitcast<f32>(old) + value)') : `atomicAdd(&${word}, value);`;
   return `${get} { return atomicLoad(&${word}); }
-  ${put} { ${isWhole ? `atomicStore(&${word}, value);` : retry} }
-  fn add${n}(at: u32, value: u32) {
-    if (at < ${printLength(buffer, n)}) { atomicAdd(&${word}, value); }
+  ${put} { ${isWhole ? `atomicStore(&${word}, value);` : retry(merged('old'))} }
+  fn add${n}(at: u32, value: ${isFloat ? 'f32' : 'u32'}) {
+    if (at < ${printLength(buffer, n)}) { ${add} }
   }`;
 }
 

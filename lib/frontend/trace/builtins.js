@@ -1,5 +1,6 @@
 // What a kernel can reach without declaring it: `this`, `Math`, `Number` and the array constructors.
 
+import { oneOf } from '../../core/describe.js';
 import { TRANSCENDENTAL } from '../graph/graph.js';
 import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
@@ -118,6 +119,8 @@ function color(t, args, site) {
 }
 define('this.color', 3, color, 4);
 
+const WORDS = ['int32', 'uint32'];
+
 for (const [name, op] of [
   ['store', 'store'],
   ['atomicAdd', 'atomic_add'],
@@ -129,9 +132,11 @@ for (const [name, op] of [
       const advice = 'Set threads: [x, y, z] beside output, or return the value.';
       throw t.error('TYPE', site, `this.${name} needs a kernel that has threads`, advice);
     }
-    if (op === 'atomic_add' && outputType !== 'int32' && outputType !== 'uint32') {
-      const advice = "Set outputType to 'int32' or 'uint32'.";
-      throw t.error('TYPE', site, `this.atomicAdd cannot add to ${outputType}`, advice);
+    const addable = t.signature.reproducible ? WORDS : [...WORDS, 'float32', 'float64'];
+    if (op === 'atomic_add' && !addable.includes(outputType)) {
+      const why = outputType.startsWith('float') && t.signature.reproducible ? ' reproducibly' : '';
+      const advice = `Set outputType to ${oneOf(addable)}.`;
+      throw t.error('TYPE', site, `this.atomicAdd cannot add to ${outputType}${why}`, advice);
     }
     const index = graph.op('index', position);
     const cells = () =>

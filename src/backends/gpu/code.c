@@ -46,6 +46,10 @@ static bool may_be_cut_short(const bk_gpu *gpu, const bk_gpu_kernel *kernel) {
   for (uint32_t b = 0; b < kernel->ir->buffer_count; b++) {
     if (bk_shader_retries_stores(&kernel->ir->buffers[b])) return true;
   }
+  for (const bk_instr *at = kernel->ir->instrs; at < kernel->ir->instrs + kernel->ir->count; at++) {
+    if (at->op == BK_OP_ATOMIC_ADD && kernel->ir->buffers[at->imm.i].element != BK_ELEMENT_I32)
+      return true;
+  }
   return kernel->most_iterations >= (double)limit;
 }
 

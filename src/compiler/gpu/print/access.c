@@ -189,6 +189,17 @@ static void print_store(const bk_printer *p, const access *a) {
   }
 }
 
+// Few devices add floats atomically, so the word is swapped until no other thread came between.
+static void print_float_add(const bk_printer *p, const access *a) {
+  const char *as_word = p->dialect->has_pointers ? "*(volatile global uint *)&" : "";
+  bk_text_format(p->out, "{ uint expected, seen = %s", as_word);
+  print_place(p, a);
+  bk_text_format(p->out, "; do { expected = seen; seen = EXCHANGE_IF(%s", as_word);
+  print_place(p, a);
+  bk_print_pattern(p, ", expected, BITS(FROM_BITS(expected) + $1)); } while (seen != expected); }",
+                   a->operands);
+}
+
 void bk_print_write(const bk_printer *p, bk_value value) {
   access a = describe(p, value);
   if (a.where == OUTSIDE) return;
@@ -199,6 +210,10 @@ void bk_print_write(const bk_printer *p, bk_value value) {
   }
   if (p->ir->instrs[value].op == BK_OP_STORE) {
     print_store(p, &a);
+    return;
+  }
+  if (a.decl->element == BK_ELEMENT_F32) {
+    print_float_add(p, &a);
     return;
   }
   bk_text_add(p->out, "ATOMIC_ADD(");

@@ -30,6 +30,8 @@ static bool find_partners(walk *w) {
     if (op == BK_OP_ELSE) w->partner[open[depth]] = value;
     if (op == BK_OP_END_IF || op == BK_OP_END_LOOP) depth--;
     if (op == BK_OP_IF || op == BK_OP_LOOP) open[++depth] = value;
+    if (op == BK_OP_ATOMIC_ADD && ir->buffers[ir->instrs[value].imm.i].element == BK_ELEMENT_F64)
+      return bk_fail(w->error, BK_ERROR_UNSUPPORTED, "a GPU cannot add to float64 atomically");
     if (depth > w->p.target->max_depth) {
       return bk_fail(w->error, BK_ERROR_UNSUPPORTED,
                      "the kernel's blocks nest deeper than this driver's limit of %u",
