@@ -159,6 +159,16 @@ export const conv2d: Op<
 >;
 export const pool2d: Op<[options?: Pool2dOptions]>;
 
+/** The total of the values that have each id, from 0 to `segments - 1`. */
+export const segmentSum: Op<[ids: Data, options: { segments: number }], NumberArray>;
+
+/** The `k` greatest values, greatest first, and where they are. */
+export function topK<Where extends GPU | Recorder, First extends Data>(
+  where: Where,
+  data: First,
+  options: { k: number; smallest?: boolean },
+): { values: Result<Where, First, NumberArray>; indices: Result<Where, First, Int32Array> };
+
 export function compact<Where extends GPU | Recorder, First extends Data>(
   where: Where,
   data: First,

@@ -10,6 +10,8 @@ export { sum } from './sum.js';
 export { compact } from './compact.js';
 export { prefixSum } from './scan.js';
 export { sort } from './sort.js';
+export { topK } from './top.js';
+export { segmentSum } from './segments.js';
 export { transpose } from './transpose.js';
 export { conv2d } from './conv2d.js';
 export { matmul } from './matmul.js';

@@ -4,7 +4,7 @@
 import { startsOf } from './scan.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
-import { bitsOf, keysOf } from './support/order.js';
+import { bitsOf, compareValues, keysOf } from './support/order.js';
 import { checkLength } from './support/settings.js';
 import { copyOf } from './support/short.js';
 
@@ -59,9 +59,6 @@ function moveByDigit({ at, byteOf }, keys, load, starts, byte, length, run, runs
   }
 }
 
-/** Tells apart what `<` does not. @param {number} key */
-const rankOf = (key) => (Number.isNaN(key) ? 1 : Object.is(key, -0) ? -1 : 0);
-
 export const sort = defineOp({
   name: 'sort',
   arrays: ['keys', 'values?'],
@@ -106,7 +103,7 @@ export const sort = defineOp({
     checkLength(values, keys.length, 'sort\'s "values"');
     const sign = descending ? -1 : 1;
     const order = Array.from(given, (_, i) => i).sort(
-      (a, b) => sign * (given[a] - given[b] || rankOf(given[a]) - rankOf(given[b])),
+      (a, b) => sign * compareValues(given[a], given[b]),
     );
     const moved = copyOf(values);
     order.forEach((from, to) => {

@@ -95,7 +95,7 @@ export function addUp(plan, data, layout, type) {
  * @param {Handle} data
  * @param {number} terms
  */
-const typeOfSum = (plan, data, terms) =>
+export const typeOfSum = (plan, data, terms) =>
   isFloat(data) ? typeOfSums(plan, { factors: [data], terms }).type : 'float64';
 
 export const sum = defineOp({

@@ -23,6 +23,7 @@ const INFINITIES = { float16: 0x7c000000, float32: 0x7f800000, float64: 0x7ff000
 /** @param {KeySettings} settings */
 function keys({ words, shift, infinity, isSigned, flip, isNaNLeast }) {
   const [least, most] = [-0x80000000, 0x7fffffff];
+  const isNaNFirst = isNaNLeast === (flip === 0);
   const offset = isSigned ? 0 : least;
   /** A negative float's other bits run backwards. @param {number} top */
   const backwards = (top) => (infinity === 0 ? 0 : top >> 31);
@@ -45,6 +46,8 @@ function keys({ words, shift, infinity, isSigned, flip, isNaNLeast }) {
     isBelow,
     /** No value's key is above it, unless NaN's is. */
     last: { high: infinity === 0 ? most : infinity, low: words === 1 ? 0 : least },
+    /** No key is above it, and it is that of a value. */
+    worst: { high: infinity !== 0 && isNaNFirst ? infinity : most, low: words === 1 ? 0 : isNaNFirst ? least : most },
     /** @type {(bits: number[], i: number) => Key} */
     at: (bits, i) => keyOf(bits[i * words + words - 1], words === 1 ? 0 : bits[i * 2]),
     /** @type {(bits: number[], i: number) => boolean} */
@@ -99,3 +102,13 @@ export function keysOf({ type, shape }, { descending = false, isNaNLeast = false
     isNaNLeast,
   });
 }
+
+/** Tells apart what `<` does not. @param {number} value */
+const rankOf = (value) => (Number.isNaN(value) ? 1 : Object.is(value, -0) ? -1 : 0);
+
+/**
+ * The same order for plain JavaScript, with NaN last.
+ * @param {number} a
+ * @param {number} b
+ */
+export const compareValues = (a, b) => a - b || rankOf(a) - rankOf(b);

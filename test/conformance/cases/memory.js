@@ -217,6 +217,15 @@ export default [
     args: [wholes(5000, 9, -2, 18, Int8Array)],
     settings: { threads: [5000, 2], outputType: 'int32' },
   },
+  {
+    name: 'this.atomicAdd of floats',
+    kernel(a) {
+      this.atomicAdd(a[this.thread.x], a[this.thread.x] / 8);
+    },
+    output: [16],
+    args: [wholes(5000, 9, -2, 18, Int8Array)],
+    settings: { threads: [5000, 2] },
+  },
   ...[0, 1].map((shift) => ({
     name: `checkBounds ${shift ? 'names the argument and the index' : 'passes guarded reads'}`,
     kernel(weights, shift) {
