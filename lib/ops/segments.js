@@ -48,7 +48,8 @@ function findStart(sorted, length, steps) {
 function addShare({ at, add, zero, give }, data, starts) {
   const { x, y } = this.thread;
   let total = zero;
-  for (let i = starts[y] + x; i < starts[y + 1]; i += this.output.x) total = add(total, at(data, i));
+  for (let i = starts[y] + x; i < starts[y + 1]; i += this.output.x)
+    total = add(total, at(data, i));
   return give(total);
 }
 
@@ -69,7 +70,12 @@ function sumSorted(plan, data, ids, segments, type) {
   const starts = plan.launch(findStart, finding, keys, length, 32 - Math.clz32(length));
   const wanted = Math.ceil(length / (segments * VALUES_PER_THREAD));
   const output = [Math.min(wanted, MOST_THREADS_PER_SEGMENT), segments];
-  const shares = plan.launch(withKits(addShare, kit), { ...settings, output }, take(values), starts);
+  const shares = plan.launch(
+    withKits(addShare, kit),
+    { ...settings, output },
+    take(values),
+    starts,
+  );
   return /** @type {Handle} */ (sum(plan, shares.flat().as(type).reshape(output), { axis: 'x' }));
 }
 
@@ -80,7 +86,10 @@ function sumSorted(plan, data, ids, segments, type) {
  */
 function check(plan, { data, ids }, { segments }) {
   checkLength(ids, data.length, 'segmentSum\'s "ids"');
-  return { segments: checkWhole(segments, 'segments', 1), type: typeOfSum(plan, data, data.length) };
+  return {
+    segments: checkWhole(segments, 'segments', 1),
+    type: typeOfSum(plan, data, data.length),
+  };
 }
 
 export const segmentSum = defineOp({

@@ -82,8 +82,9 @@ t.test('atomicAdd needs whole words, and integers to be reproducible', async (t)
   for (const settings of [{ outputType: 'uint8' }, { reproducible: true }]) {
     const source = 'function () { this.atomicAdd(0, 1); }';
     const error = errorOf(() => build(source, { scatter: true, ...settings }));
-    t.match(error.message, /outputType to 'int32'/);
+    t.match(error.message, /outputType to one of 'int32'/);
   }
+});
 
 t.test('a kernel with threads that only returns is a mistake', async (t) => {
   t.match(errorOf(() => build('(a) => a[0]', { scatter: true })).message, /this\.store/);

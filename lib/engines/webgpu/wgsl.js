@@ -83,7 +83,9 @@ function printWords(buffer, n, word) {
     if (atomicCompareExchangeWeak(&${word}, old, ${changed}).exchanged) { break; }
   }`;
   const isFloat = buffer.element === 'f32';
-  const add = isFloat ? retry('bitcast<u32>(bitcast<f32>(old) + value)') : `atomicAdd(&${word}, value);`;
+  const add = isFloat
+    ? retry('bitcast<u32>(bitcast<f32>(old) + value)')
+    : `atomicAdd(&${word}, value);`;
   return `${get} { return atomicLoad(&${word}); }
   ${put} { ${isWhole ? `atomicStore(&${word}, value);` : retry(merged('old'))} }
   fn add${n}(at: u32, value: ${isFloat ? 'f32' : 'u32'}) {

@@ -47,7 +47,10 @@ function keys({ words, shift, infinity, isSigned, flip, isNaNLeast }) {
     /** No value's key is above it, unless NaN's is. */
     last: { high: infinity === 0 ? most : infinity, low: words === 1 ? 0 : least },
     /** No key is above it, and it is that of a value. */
-    worst: { high: infinity !== 0 && isNaNFirst ? infinity : most, low: words === 1 ? 0 : isNaNFirst ? least : most },
+    worst: {
+      high: infinity !== 0 && isNaNFirst ? infinity : most,
+      low: words === 1 ? 0 : isNaNFirst ? least : most,
+    },
     /** @type {(bits: number[], i: number) => Key} */
     at: (bits, i) => keyOf(bits[i * words + words - 1], words === 1 ? 0 : bits[i * 2]),
     /** @type {(bits: number[], i: number) => boolean} */
