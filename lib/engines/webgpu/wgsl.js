@@ -82,7 +82,7 @@ function printWords(buffer, n, word) {
     let old = atomicLoad(&${word});
     if (atomicCompareExchangeWeak(&${word}, old, ${changed}).exchanged) { break; }
   }`;
-  const isFloat = buffer.element === 'f32';
+  const isFloat = buffer.element === 'float32';
   const add = isFloat
     ? retry('bitcast<u32>(bitcast<f32>(old) + value)')
     : `atomicAdd(&${word}, value);`;
