@@ -104,7 +104,7 @@ function refine(graph, signature, ask) {
  * @returns {CompiledKernel}
  */
 function build(parsed, signature, target, ask) {
-  const { double = false, scatter = false, reproducible = false, hugeArrays = false } = signature;
+  const { double = false, scatter = false } = signature;
   const dialect = { longestSearch: LONGEST_SEARCH[target], doubleTables: double, ask };
   const { graph, faults, ownReads, cells } = trace(signature, dialect, (t) => {
     const cells = traceKernel(t, parsed);
@@ -116,6 +116,38 @@ function build(parsed, signature, target, ask) {
     element: elementOf(signature, output, values),
     vector: values.length,
   }));
+  const { compiled, users, inputs } = lower(graph, { signature, target, ask, outputs, faults });
+
+  /** @param {Node} store */
+  const storesFloat32 = (store) => outputs[store.imm].element === 'float32';
+  const isSingle = !scatter && outputs.length === 1;
+  const used = alwaysUsed(graph.root, new Set(ownReads.map(({ value }) => value)));
+  return {
+    ...compiled,
+    ownCell: [
+      ...inputs.map(
+        ({ ownCell, kind }) => ownCell && isSingle && (kind.vector ?? 1) === outputs[0].vector,
+      ),
+      ...outputs.map(() => false),
+    ],
+    ownReads: ownReads
+      .filter(({ value }) => used.has(value))
+      .map(({ value, read }) => ({
+        ...read,
+        isCopied: users.get(value)?.every(({ op }) => op === 'store'),
+      })),
+    rounded: double ? [] : roundedArrays(users, storesFloat32).map(({ source }) => source),
+  };
+}
+
+/**
+ * From a graph that has been analysed to a program.
+ * @param {import('./graph/graph.js').Graph} graph
+ * @param {{ signature: Signature, target: 'js' | 'native', ask: Ask }
+ *   & Pick<CompiledKernel, 'outputs' | 'faults'>} job
+ */
+export function lower(graph, { signature, target, ask, outputs, faults }) {
+  const { double = false, scatter = false, reproducible = false, hugeArrays = false } = signature;
   const users = refine(graph, signature, ask);
 
   /** @param {Node} store */
@@ -137,9 +169,8 @@ function build(parsed, signature, target, ask) {
   const loopFault = faults.push({ kind: 'loops' });
   const code = new Flattener(e, loopFault, reproducible).run(graph.root);
 
-  const isSingle = !scatter && outputs.length === 1;
-  const used = alwaysUsed(graph.root, new Set(ownReads.map(({ value }) => value)));
-  return {
+  /** @type {CompiledKernel} */
+  const compiled = {
     target,
     program: {
       buffers: buffers.map(({ element, space, length }) => ({ element, space, length })),
@@ -154,21 +185,12 @@ function build(parsed, signature, target, ask) {
     params: e.params.map(({ node }) => node.source),
     outputs,
     faults: code.some(({ op }) => op === 'fail') ? faults : [],
-    ownCell: [
-      ...inputs.map(
-        ({ ownCell, kind }) => ownCell && isSingle && (kind.vector ?? 1) === outputs[0].vector,
-      ),
-      ...outputs.map(() => false),
-    ],
-    ownReads: ownReads
-      .filter(({ value }) => used.has(value))
-      .map(({ value, read }) => ({
-        ...read,
-        isCopied: users.get(value)?.every(({ op }) => op === 'store'),
-      })),
-    rounded: double ? [] : roundedArrays(users, storesFloat32).map(({ source }) => source),
+    ownCell: [],
+    ownReads: [],
+    rounded: [],
     work: estimateWork(e, graph.root),
   };
+  return { compiled, users, inputs };
 }
 
 /**

@@ -24,7 +24,16 @@ let nextId = 0;
  */
 export function parse(source) {
   const text = String(source);
-  return cache.get(text, () => parseFunction(text.trim().replace(/;$/, '')));
+  return cache.get(text, () => parseFunction(text.trim().replace(/;$/, ''), restore));
+}
+
+/**
+ * Like `parse`, but leaves in whatever build tools have added.
+ * @param {string} source
+ */
+export function parseAsWritten(source) {
+  const keep = () => ({ hidden: [], defaulted: new Set() });
+  return cache.get(`\0${source}`, () => parseFunction(source, keep));
 }
 
 /**
@@ -70,8 +79,11 @@ function syntaxError(source, failure, offset) {
   return createError('ERR_KERNEL_SYNTAX', reason + excerpt(source, failure.pos - offset) + hint);
 }
 
-/** @param {string} source */
-function parseFunction(source) {
+/**
+ * @param {string} source
+ * @param {typeof restore} tidy
+ */
+function parseFunction(source, tidy) {
   let furthest;
   for (const [before, after] of WRAPPINGS) {
     const program = tryParse(before + source + after);
@@ -89,7 +101,7 @@ function parseFunction(source) {
         const { start, end } = parameter.type === 'AssignmentPattern' ? parameter.left : parameter;
         return source.slice(start - offset, end - offset);
       });
-      const { hidden, defaulted } = restore(node, source);
+      const { hidden, defaulted } = tidy(node, source);
       const required =
         node.params.findLastIndex(
           ({ type }, i) => type !== 'AssignmentPattern' && !defaulted.has(parameters[i]),

@@ -379,6 +379,7 @@ export class Emitter {
 
   /** @param {import('../graph/node.js').InputArray} array */
   input(array) {
+    if (array.output !== undefined) return this.outputs[array.output];
     const { element } = array.kind;
     const buffer = this.inputs.get(array) ?? { element, space: 'input', length: 0, position: 0 };
     this.inputs.set(array, buffer);

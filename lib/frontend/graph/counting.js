@@ -47,7 +47,7 @@ function dropUnchanged(loop) {
  * @param {Graph} graph
  * @param {Loop} loop
  */
-function hoistInvariants(graph, { body }) {
+export function hoistInvariants(graph, { body }) {
   body.nodes = body.nodes.filter((node) => {
     node.args = node.args.map(resolve);
     if (node.isPinned || node.args.some((arg) => arg.block === body)) return true;

@@ -12,7 +12,7 @@ export const TRANSCENDENTAL = (
 const MATH = /** @type {Record<string, Fold>} */ (/** @type {unknown} */ (Math));
 
 /** @type {Record<string, Fold | undefined>} What each pure operation means. */
-const MEANING = {
+export const MEANING = {
   add: (a, b) => a + b,
   sub: (a, b) => a - b,
   mul: (a, b) => a * b,
@@ -34,6 +34,8 @@ const MEANING = {
   within: (index, length) => index >= 0 && index < length,
   truthy: (a) => Boolean(a),
   not: (a) => !a,
+  both: (a, b) => Boolean(a && b),
+  either: (a, b) => Boolean(a || b),
 };
 for (const name of 'abs min max floor ceil trunc round sqrt fround imul clz32'.split(' ')) {
   MEANING[name] = MATH[name];

@@ -150,4 +150,4 @@ const isElement = (node) =>
   );
 
 /** @param {Node} node */
-const isProduct = (node) => isOneOf(node, ({ op, args }) => op === 'mul' && args.every(isElement));
+export const isProduct = (node) => isOneOf(node, ({ op, args }) => op === 'mul' && args.every(isElement));

@@ -14,14 +14,14 @@
  * @property {import('../types.js').BufferSource} source
  * @property {NumberFacts} [contents] of a table of whole numbers, whose low words its int32 elements hold
  * @property {boolean} ownCell no read so far was of another thread's cell
+ * @property {number} [output] its number among the outputs, if it is written too
  */
 
 /** Operations that may not be moved, whatever their operands are. */
-const PINNED = new Set(
-  'if phi loop carried result exit allocate local_load local_has local_store store atomic_add fail'.split(
-    ' ',
-  ),
-);
+const PINNED = new Set([
+  ...'if phi loop carried result exit store reload atomic_add fail'.split(' '),
+  ...'allocate local_load local_has local_store'.split(' '),
+]);
 
 export class Node {
   /**
@@ -85,15 +85,32 @@ export class Parameter extends Node {
   }
 }
 
-/** A load from an input array. */
+/** A 'load' from an input array, or a 'reload' from one that is written. */
 export class Access extends Node {
   /**
    * @param {InputArray} array
    * @param {Node} index
    */
   constructor(array, index) {
-    super('load', [index]);
+    super(array.output === undefined ? 'load' : 'reload', [index]);
     this.array = array;
+  }
+}
+
+/**
+ * The code is right only if `position` is a whole number from 0 up to, but not including, `limit`.
+ * Before the graph is emitted it is either proven, or made into a test.
+ */
+export class Requirement extends Node {
+  /**
+   * @param {Node} index the position as an index
+   * @param {Node} position
+   * @param {Node} limit
+   * @param {import('../loops/obstacle.js').Obstacle} failure
+   */
+  constructor(index, position, limit, failure) {
+    super('require', [index, position, limit]);
+    this.failure = failure;
   }
 }
 
@@ -180,6 +197,8 @@ export class Phi extends Node {
 /** Runs until one of its exits is taken. */
 export class Loop extends Node {
   body = new Block(this);
+  /** @type {import('acorn').Node | undefined} what it was traced from */
+  site = undefined;
   /** @type {Carried[]} */
   carried = [];
   /** @type {Exit[]} */

@@ -15,7 +15,7 @@ import { valuesOf } from './uses.js';
  * @property {Result | undefined} total
  */
 
-const PASSING = new Set(['number', 'select', 'phi', 'carried', 'result']);
+export const PASSING = new Set(['number', 'select', 'phi', 'carried', 'result']);
 
 /**
  * @param {Users} users
@@ -42,16 +42,17 @@ const depthOf = ({ block }) => (block?.owner ? 1 + depthOf(block.owner) : 0);
 /**
  * @param {Carried} outermost
  * @param {Users} users
+ * @param {string[]} [operations] that stand for adding
  * @returns {Sum | undefined}
  */
-function sumFrom(outermost, users) {
+export function sumFrom(outermost, users, operations = ['add', 'sub']) {
   /** @type {Sum} */
   const sum = { outermost, partials: new Set([outermost]), terms: [], total: undefined };
   const { partials } = sum;
   for (const partial of partials) {
     for (const user of users.get(partial) ?? []) {
       if (user instanceof Result && user.carried === outermost) sum.total = user;
-      else if (PASSING.has(user.op) || user.op === 'add' || user.op === 'sub') partials.add(user);
+      else if (PASSING.has(user.op) || operations.includes(user.op)) partials.add(user);
       else return undefined;
     }
   }

@@ -55,10 +55,11 @@ function controlsOf(node) {
 
 /**
  * @param {Block} root
+ * @param {Node[]} [wanted] besides the effects
  * @returns {Users}
  */
-export function findUsers(root) {
-  const effects = nodesOf(root).filter(({ op }) => EFFECTS.has(op));
+export function findUsers(root, wanted = []) {
+  const effects = [...nodesOf(root).filter(({ op }) => EFFECTS.has(op)), ...wanted];
   /** @type {Users} */
   const users = new Map(effects.map((node) => [node, []]));
   /** @type {(used: Node | undefined, user: Node) => void} */

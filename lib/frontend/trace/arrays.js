@@ -8,13 +8,14 @@ import { presenceOf, thereIf } from './absence.js';
 import { inputView, partOf, readView, viewLength } from './inputs.js';
 import { MARKS, markOf } from './marks.js';
 import { blank, freeze, merge } from './merge.js';
-import { Pointer, Tuple, View } from './values.js';
+import { Pointer, Tuple, View, isGiven } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Family} Family */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
+/** @typedef {Tuple | Pointer | View | import('./values.js').Given} AnyArray */
 
 const LONGEST_TUPLE = 16;
 const MOST_INDICES = 3;
@@ -131,18 +132,19 @@ function load(t, { pool, base, length, element }, index) {
   const marks = MARKS.flatMap((mark, i) =>
     !element && t.hints.keeps(mark) ? [[t.marks[mark], read('local_has', i + 1)]] : [],
   );
+  if (t.isExact && element) return read('local_load');
   return thereIf(t, read('local_load'), () => read('local_has'), marks);
 }
 
 /**
- * A loop of the language's own, from 0 up to `length`.
+ * A loop of the language's own, from `first` up to `length`.
  * @param {Tracer} t
  * @param {Node} length
  * @param {Site} site
  * @param {(index: Node) => void} visit
  */
-export function forEachIndex({ graph, state }, length, site, visit) {
-  const counter = state.slot(site, graph.constant(0));
+export function forEachIndex({ graph, state }, length, site, visit, first = 0) {
+  const counter = state.slot(site, graph.constant(first));
   state.loop(site, 'internal', () => {
     const index = /** @type {Node} */ (state.read(counter));
     state.exit(graph.not(graph.op('lt', index, length)));
@@ -153,7 +155,7 @@ export function forEachIndex({ graph, state }, length, site, visit) {
 
 /**
  * What a typed array keeps of a value.
- * @param {Tracer} t
+ * @param {Pick<Tracer, 'graph'>} t
  * @param {Node} value
  * @param {ElementType | undefined} element
  * @returns {Node}
@@ -185,9 +187,10 @@ export function convert({ graph }, value, element) {
 
 /**
  * @param {Value} value
- * @returns {value is Tuple | Pointer | View}
+ * @returns {value is AnyArray}
  */
 export function isArray(value) {
+  if (isGiven(value)) return value.isArray;
   return value instanceof Tuple
     ? !value.shape.keys
     : value instanceof Pointer || value instanceof View;
@@ -195,9 +198,11 @@ export function isArray(value) {
 
 /**
  * @param {Tracer} t
- * @param {Tuple | Pointer | View} array
+ * @param {AnyArray} array
+ * @returns {Node}
  */
 export function lengthOf(t, array) {
+  if (isGiven(array)) return array.length();
   if (array instanceof View) return viewLength(t, array);
   return t.graph.constant(array instanceof Tuple ? array.cells.length : array.length);
 }
@@ -210,6 +215,8 @@ export function lengthOf(t, array) {
  */
 export function elementsOf(t, array, site) {
   const length = isArray(array) && lengthOf(t, array);
+  if (isGiven(array)) array.iterate(site);
+  if (length) t.needFixed(length);
   if (!length || !length.isConstant) throw t.misuse(array, site, 'an array of fixed length');
   return Array.from({ length: length.imm }, (_, i) =>
     readElement(t, array, t.graph.constant(i), site),
@@ -227,6 +234,8 @@ export function elementsOf(t, array, site) {
 export function readElement(t, array, position, site, indexedAgain = false) {
   const { graph } = t;
   if (!isArray(array)) throw t.misuse(array, site, 'an array');
+  if (isGiven(array)) return array.get(position, site);
+  t.checkPosition(position, site);
   if (array instanceof View) {
     const { rank, vector = 1 } = array.arrays[0].kind;
     const given = array.indices.length + 1;
@@ -286,6 +295,8 @@ function searched({ dialect, hints }, { cells, shape }, index) {
 export function writeElement(t, array, position, value, site) {
   const { graph, state } = t;
   if (!isArray(array)) throw t.misuse(array, site, 'an array');
+  if (isGiven(array)) return array.set(position, value, site);
+  t.checkPosition(position, site);
   if (array instanceof View) return refuseInput(t, array, site);
   const index = graph.op('index', position);
   t.checkBounds('write', LOCAL, index, () => lengthOf(t, array));

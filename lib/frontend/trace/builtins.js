@@ -18,6 +18,8 @@ import { Builtin, Pointer, Tuple } from './values.js';
 const AXES = ['x', 'y', 'z'];
 /** Repeated multiplication stays within `pow`'s 16 ulp up to these exponents. */
 const [LEAST_EXPONENT, GREATEST_EXPONENT] = [-8, 16];
+/** These come from a square root. */
+const HALF_EXPONENTS = [-2.5, -1.5, -0.5, 1.5, 2.5];
 
 /** @type {Map<string, ElementType | undefined>} */
 const CONSTRUCTORS = new Map([
@@ -168,6 +170,16 @@ export function storeOutput(t, op, output, index, value) {
 export function power(t, base, exponent) {
   const { graph } = t;
   const n = exponent.isConstant && !base.isConstant ? exponent.imm : NaN;
+  if (HALF_EXPONENTS.includes(n)) {
+    // Dividing step by step overflows only where the result does.
+    let result = power(t, base, graph.constant(0.5));
+    if (n < 0) result = graph.op('div', graph.constant(1), result);
+    const whole = Math.floor(Math.abs(n));
+    for (let i = 0; i < whole; i++) {
+      result = graph.op(n < 0 ? 'div' : 'mul', result, graph.op('abs', base));
+    }
+    return result;
+  }
   if (n === 0.5) {
     const isMinusInfinity = graph.op('eq', base, graph.constant(-Infinity));
     return graph.op('abs', graph.select(isMinusInfinity, base, graph.op('sqrt', base)));
@@ -270,6 +282,10 @@ export function callBuiltin(t, callee, args, site, self) {
   if (callee.path === 'Math.atan' && isOnMath && args.length > 1)
     callee = new Builtin('Math.atan2');
   const [owner, method] = callee.path.split('.');
+  const needsNew = CONSTRUCTORS.has(callee.path);
+  if (t.isExact && callee.path !== 'Array' && needsNew !== (site.type === 'NewExpression')) {
+    throw t.error('TYPE', site, `${callee.path} is called ${needsNew ? 'without' : 'with'} new`);
+  }
   if (CONSTRUCTORS.has(owner)) return construct(t, CONSTRUCTORS.get(owner), args, site, !!method);
   const numeric = FUNCTIONS.get(callee.path);
   if (!numeric) throw t.misuse(callee, site.callee, 'a function');
@@ -298,8 +314,10 @@ function construct(t, element, args, site, listed) {
   if (element && arrays.isArray(first)) {
     return arrays.makeArray(t, arrays.elementsOf(t, first, site), site, { element });
   }
+  if (first instanceof Node) t.needFixed(first);
   if (!(
     first instanceof Node &&
+    !first.bool &&
     first.isConstant &&
     Number.isInteger(first.imm) &&
     first.imm >= 0

@@ -8,10 +8,11 @@ import { callArrayMethod, callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
 import { callHelper } from './helpers.js';
 import { rowLength } from './inputs.js';
+import { callLoopingMethod } from './methods.js';
 import { bind, declare, isForeign, keyOf, member } from './references.js';
 import { Scope, survey } from './scope.js';
 import { runBody } from './statements.js';
-import { Builtin, Closure, View } from './values.js';
+import { Builtin, Closure, View, isGiven } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Site} Site */
@@ -48,7 +49,11 @@ export function evaluateCall(t, node) {
 function callMethod(t, owner, callee, node) {
   const key = keyOf(t, callee.property, callee.computed);
   const args = evaluateList(t, node.arguments);
-  if (typeof key === 'string' && isArray(owner)) return callArrayMethod(t, owner, key, args, node);
+  if (typeof key === 'string' && isArray(owner)) {
+    if (isGiven(owner)) return owner.callMethod(key, args, node);
+    const looped = callLoopingMethod(t, owner, key, args, node);
+    return looped ? looped.value : callArrayMethod(t, owner, key, args, node);
+  }
   if (owner instanceof Closure || owner instanceof Builtin) {
     if (key === 'call') return call(t, owner, args.slice(1), node, args[0]);
     if (key === 'apply') return call(t, owner, elementsOf(t, args[1], node), node, args[0]);
@@ -82,7 +87,7 @@ export function call(t, callee, args, site, owner) {
     type === 'Integer' && value instanceof Node ? t.graph.op('trunc', value) : value;
   const passed = args.map((arg, i) => typed(arg, added?.argumentTypes?.[i]));
   const result = typed(
-    inline(t, callee, () => passed, site),
+    inline(t, callee, () => passed, site, undefined, owner),
     added?.returnType,
   );
   for (const mapped of t.mapped) {
@@ -120,9 +125,10 @@ export function cellOf(t, value, site) {
  * @param {() => Value[]} getArguments called once errors can point into the function
  * @param {Site} [site] of the call
  * @param {(value: Value, site: Site) => Value} [finish] sees each value that it returns
+ * @param {Value} [self] whose method it is called as
  * @returns {Value}
  */
-export function inline(t, closure, getArguments, site, finish) {
+export function inline(t, closure, getArguments, site, finish, self) {
   const { state } = t;
   const { node } = closure;
   const caller = t.frame;
@@ -138,7 +144,9 @@ export function inline(t, closure, getArguments, site, finish) {
   }
   const args = getArguments();
   t.within(new Scope(closure.scope), () => {
-    if (node.type !== 'ArrowFunctionExpression' || !closure.scope) t.scope.args = args;
+    if (node.type !== 'ArrowFunctionExpression' || !closure.scope) {
+      Object.assign(t.scope, { args, self });
+    }
     node.params.forEach((parameter, i) => {
       if (parameter.type !== 'RestElement') bind(t, parameter, args[i], 'let');
       else bind(t, parameter.argument, makeArray(t, args.slice(i), parameter), 'let');

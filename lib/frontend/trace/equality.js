@@ -3,7 +3,7 @@
 import { Node } from '../graph/node.js';
 import { isDefined, isPresent } from './absence.js';
 import { isBoolean, isNull } from './marks.js';
-import { Builtin, Closure, Conflict, isEmpty } from './values.js';
+import { Builtin, Closure, Conflict, isEmpty, isGiven } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Site} Site */
@@ -20,6 +20,7 @@ export function equal(t, left, right, sites, strict) {
   const { graph } = t;
   if (isEmpty(left)) return equalsEmpty(t, right, left, sites[1], strict);
   if (isEmpty(right)) return equalsEmpty(t, left, right, sites[0], strict);
+  if (isGiven(left)) return left.equals(right, sites[0]);
   const [a, b] = [t.number(left, sites[0]), t.number(right, sites[1])];
   /** @type {(...values: number[]) => boolean} */
   const hasConstantBut = (...values) =>

@@ -9,7 +9,7 @@ import { subjectOfTypeof } from './helpers.js';
 import { isAnnotated, markOf, nullIf } from './marks.js';
 import { makeObject } from './objects.js';
 import { bind, evaluateMember, lookUp, reference } from './references.js';
-import { Builtin, Closure, Nothing } from './values.js';
+import { Closure, Nothing } from './values.js';
 
 /** @typedef {import('acorn').AnyNode} AnyNode */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -55,6 +55,7 @@ export function evaluate(t, node) {
   checkLimit('expression', ++t.expressionDepth);
   const value = dispatch(t, node);
   t.expressionDepth--;
+  t.checkPresent(value, node);
   return value;
 }
 
@@ -138,7 +139,7 @@ function dispatch(t, node) {
     case 'Identifier':
       return lookUp(t, node);
     case 'ThisExpression':
-      return new Builtin('this');
+      return t.self(node);
     case 'MemberExpression':
       return evaluateMember(t, node);
     case 'BinaryExpression':

@@ -4,7 +4,7 @@ import { Node } from '../graph/node.js';
 import { annotate, presenceOf } from './absence.js';
 import { readView } from './inputs.js';
 import { MARKS, markOf, nullIf } from './marks.js';
-import { Builtin, Closure, Conflict, Pointer, Snapshot, Tuple, View, isEmpty } from './values.js';
+import { Builtin, Closure, Conflict, Pointer, Snapshot, Tuple, View, isEmpty, isGiven } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Frozen} Frozen */
@@ -51,6 +51,7 @@ export function blank(t, value) {
     const zeros = value.indices.map(() => graph.constant(0));
     return new View(value.arrays, graph.constant(-1), zeros);
   }
+  if (isGiven(value)) return new Conflict();
   // What a closure has captured exists only on its own path.
   return value instanceof Closure && value.scope ? new Conflict() : value;
 }
@@ -139,6 +140,7 @@ function mergeValues(t, a, b, join, inLoop) {
   if (a instanceof Node && b instanceof Node) return join(a, b);
   if (a instanceof Snapshot && b instanceof Snapshot) return mergeTuples(t, a, b, join, inLoop);
   if (a instanceof View && b instanceof View) return mergeViews(t, a, b, join, inLoop);
+  if (isGiven(a)) return (isGiven(b) && a.merge(b, join, Boolean(inLoop))) || new Conflict();
   if (a instanceof Pointer && b instanceof Pointer) {
     if (a.length !== b.length || a.element !== b.element) return new Conflict();
     a.pool.join(b.pool);

@@ -15,7 +15,7 @@ import { builtinMember, globalNamed } from './builtins.js';
 import { evaluate, evaluateNumber, unsupported } from './expressions.js';
 import { Members } from './objects.js';
 import { survey } from './scope.js';
-import { Builtin, Closure, Tuple, View } from './values.js';
+import { Builtin, Closure, Tuple, View, isGiven } from './values.js';
 
 /** @typedef {import('acorn').AnyNode} AnyNode */
 /** @typedef {import('acorn').Identifier} Identifier */
@@ -44,20 +44,9 @@ export function functionNamed(t, name) {
  * @param {AnyNode} node
  */
 export function isForeign(t, node) {
-  if (node.type !== 'Identifier') return false;
+  if (node.type !== 'Identifier' || t.isExact) return false;
   const { name } = node;
   return !t.scope.find(name) && !t.functions.has(name) && !globalNamed(t, name);
-}
-
-/**
- * @param {Tracer} t
- * @param {string} name
- */
-function slotNamed(t, name) {
-  const slot = t.scope.find(name)?.slots.get(name);
-  // A closure keeps a variable alive after its scope has ended.
-  if (slot) slot.died = Infinity;
-  return slot;
 }
 
 /**
@@ -67,7 +56,7 @@ function slotNamed(t, name) {
  */
 export function lookUp(t, identifier) {
   const { name } = identifier;
-  const slot = slotNamed(t, name);
+  const slot = t.slotOf(identifier);
   if (slot) return t.state.read(slot);
   if (name === 'undefined') return undefined;
   const args = name === 'arguments' && t.scope.args;
@@ -128,7 +117,7 @@ export function evaluateMember(t, node, indexedAgain = false) {
     if (imported) return imported;
   }
   const isIndexed = computed && object.type === 'MemberExpression';
-  const owner = isIndexed ? evaluateMember(t, object, true) : evaluate(t, object);
+  const owner = isIndexed ? evaluateMember(t, object, !t.isExact) : evaluate(t, object);
   return unlessAbsent(t, node, owner, () => {
     const endWait = t.state.wait(owner);
     const key = keyOf(t, property, computed);
@@ -146,6 +135,8 @@ export function evaluateMember(t, node, indexedAgain = false) {
  * @returns {Value}
  */
 export function member(t, owner, key, site, indexedAgain) {
+  t.checkPresent(owner, site);
+  if (isGiven(owner)) return owner.get(key, site);
   if (typeof key !== 'string') return readElement(t, owner, key, site, indexedAgain);
   if (owner instanceof Builtin) return builtinMember(t, owner, key, site);
   if (isArray(owner) && key === 'length') return lengthOf(t, owner);
@@ -165,7 +156,7 @@ function positionOf(t, owner, key, site) {
   const keys = owner instanceof Tuple ? owner.shape.keys : undefined;
   if (!keys && !isArray(owner)) throw t.misuse(owner, site, `something with a member ${key}`);
   t.graph.spend((keys?.length ?? 0) >> 9);
-  const lists = keys ? [keys] : owner instanceof View ? [] : COMPONENTS;
+  const lists = keys ? [keys] : owner instanceof View || t.isExact ? [] : COMPONENTS;
   const position = Math.max(-1, ...lists.map((list) => list.indexOf(key)));
   if (position < 0) throw t.error('TYPE', site, `${t.text(site)} has no member ${key}`);
   return position;
@@ -178,7 +169,7 @@ function positionOf(t, owner, key, site) {
  */
 export function reference(t, node) {
   if (node.type === 'Identifier') {
-    const slot = slotNamed(t, node.name);
+    const slot = t.slotOf(node, true);
     if (!slot) throw undefinedName(t, node, true);
     if (t.scope.find(node.name)?.constants.has(node.name)) {
       throw t.error('TYPE', node, `${node.name} is a constant`, 'Declare it with let.');
@@ -193,6 +184,7 @@ export function reference(t, node) {
   if (owner instanceof Builtin) throw t.error('TYPE', node, `${t.text(node)} cannot be changed`);
   /** @param {Value} value */
   const set = (value) => {
+    if (isGiven(owner)) return owner.set(key, value, site);
     const isNamed = typeof key === 'string';
     const position = isNamed ? t.graph.constant(positionOf(t, owner, key, site)) : key;
     if (isNamed && owner instanceof Tuple && owner.shape.keys)
@@ -224,6 +216,8 @@ export function bind(t, pattern, value, binding) {
         binding,
       );
     case 'ArrayPattern':
+      t.checkPresent(value, pattern);
+      if (isGiven(value)) value.iterate(pattern);
       return pattern.elements.forEach((element, i) => {
         if (element?.type === 'RestElement') {
           const rest = elementsOf(t, value, pattern).slice(i);

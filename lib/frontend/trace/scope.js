@@ -14,6 +14,8 @@ export class Scope {
     this.parent = parent;
     /** @type {import('./values.js').Value[] | undefined} what `arguments` holds here */
     this.args = parent?.args;
+    /** @type {import('./values.js').Value} whose method the function was called as */
+    this.self = parent?.self;
   }
 
   /**

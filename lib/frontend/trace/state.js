@@ -66,6 +66,8 @@ export class State {
   clock = 0;
   /** @type {OpenLoop[]} */
   loops = [];
+  /** @type {Map<Node, string>} of the variable behind each carried value that has one */
+  names = new Map();
   /** @type {{ started: number, before: Map<Slot, Value> } | undefined} */
   #arm = undefined;
   /** @type {{ condition: Node, outcome: boolean }[]} of the arms that are open */
@@ -261,6 +263,7 @@ export class State {
     // Each exit passes on all that is carried, and each allocation avoids every pointer.
     graph.spend(((node.exits.length + open.allocations.length) * node.carried.length) / 8);
     const widened = node.carried.filter(({ bool, args }) => args[0].bool && !bool);
+    node.site = site;
     finishLoop(graph, node);
     // `v = +v` leaves the number as it was, and only its mark shows the change.
     if (widened.some(({ replacement }) => replacement)) t.hints.note('boolean', 'tested');
@@ -406,6 +409,8 @@ export class State {
     const carry = (value, _, pool, isNote) => {
       const carried = new Carried(open.node, value, isNote || (value.bool && hint !== 'number'));
       open.node.carried.push(carried);
+      const { name, label = name } = Object(slot.site);
+      if (label) this.names.set(carried, label);
       if (pool) open.pointers.push({ base: carried, pool });
       return carried;
     };

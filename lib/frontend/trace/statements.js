@@ -6,6 +6,7 @@ import { equal } from './equality.js';
 import { closureOf, evaluate, evaluateCondition, perform, unsupported } from './expressions.js';
 import { bind, declare } from './references.js';
 import { Scope, boundBy } from './scope.js';
+import { isGiven } from './values.js';
 
 /** @typedef {import('acorn').AnyNode} AnyNode */
 /** @typedef {import('../graph/node.js').Node} Node */
@@ -164,7 +165,7 @@ function runIf(t, { test, consequent, alternate }, rest) {
  * @param {AnyNode} node
  * @param {string[]} [labels]
  */
-function run(t, node, labels = []) {
+export function run(t, node, labels = []) {
   t.graph.spend();
   switch (node.type) {
     case 'ExpressionStatement':
@@ -196,6 +197,9 @@ function run(t, node, labels = []) {
       }
       return withTarget(t, 'label', [...labels, name], () => run(t, node.body));
     }
+    case 'ThrowStatement':
+      if (t.isExact) return t.throws(node);
+      throw unsupported(t, node);
     case 'FunctionDeclaration':
     case 'EmptyStatement':
     case 'DebuggerStatement':
@@ -315,6 +319,7 @@ function runForOf(t, node, labels) {
   const { left, right } = node;
   const array = evaluate(t, right);
   if (!isArray(array)) throw t.misuse(array, right, 'an array');
+  if (isGiven(array)) array.iterate(right);
   const holder = state.slot(right, array, 'fixed');
   const length = lengthOf(t, array);
   const counter = state.slot(node, graph.constant(0));

@@ -11,7 +11,7 @@ import { readView } from './inputs.js';
 import { isRow } from './merge.js';
 import { Scope } from './scope.js';
 import { State } from './state.js';
-import { Builtin, Closure, Conflict, Family, Tuple, isEmpty } from './values.js';
+import { Builtin, Closure, Conflict, External, Family, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('../types.js').AddedFunction} AddedFunction */
 /** @typedef {import('../types.js').ParsedFunction} ParsedFunction */
@@ -54,12 +54,13 @@ import { Builtin, Closure, Conflict, Family, Tuple, isEmpty } from './values.js'
  * @param {Signature} signature
  * @param {Dialect} dialect
  * @param {(t: Tracer) => T} run
+ * @param {(...args: ConstructorParameters<typeof Tracer>) => Tracer} [create]
  * @returns {T}
  */
-export function trace(signature, dialect, run) {
+export function trace(signature, dialect, run, create = (...args) => new Tracer(...args)) {
   const hints = new Hints();
   for (let spent = 0; ;) {
-    const t = new Tracer(signature, dialect, hints);
+    const t = create(signature, dialect, hints);
     hints.beginTrace();
     try {
       const result = run(t);
@@ -73,6 +74,8 @@ export function trace(signature, dialect, run) {
 }
 
 export class Tracer {
+  /** Whether JavaScript's rules hold throughout, with none of a kernel's own. */
+  isExact = false;
   graph = new Graph();
   state = new State(this);
   scope = new Scope();
@@ -159,6 +162,38 @@ export class Tracer {
     const isNoted = value.bool && this.hints.absence.size && this.presence.has(value);
     return isNoted ? copyOf(this, value) : this.graph.truthy(value);
   }
+
+  /**
+   * The variable that a name stands for, if it is one.
+   * @param {import('acorn').Identifier} identifier
+   * @param {boolean} [_isAssigned]
+   * @returns {Slot | undefined}
+   */
+  slotOf({ name }, _isAssigned) {
+    const slot = this.scope.find(name)?.slots.get(name);
+    // A closure keeps a variable alive after its scope has ended.
+    if (slot) slot.died = Infinity;
+    return slot;
+  }
+
+  /** @type {(node: import('acorn').ThisExpression) => Value} */
+  self() {
+    return new Builtin('this');
+  }
+
+  // What only an exact tracer has to hear of.
+
+  /** @type {(value: Value, site: Site) => void} a value is about to be used */
+  checkPresent() {}
+
+  /** @type {(position: Node, site: Site) => void} a number is about to be an index */
+  checkPosition() {}
+
+  /** @type {(value: Node) => void} a number would have to be a constant */
+  needFixed() {}
+
+  /** @type {(statement: Site) => void} */
+  throws() {}
 
   /**
    * Refuses a test for absence whose outcome has been lost.
@@ -285,5 +320,6 @@ function describe(value) {
   if (value instanceof Node) return value.bool ? 'a boolean' : 'a number';
   if (value instanceof Closure) return 'a function';
   if (value instanceof Builtin) return 'a built-in object or function';
+  if (value instanceof External && !value.isArray) return 'an object';
   return value instanceof Tuple && value.shape.keys ? 'an object' : 'an array';
 }

@@ -8,7 +8,8 @@ import { Joinable } from '../graph/node.js';
 /** @typedef {import('acorn').Node} Site a place in the source */
 
 /**
- * @typedef {Node | Tuple | Pointer | View | Closure | Builtin | Conflict | Nothing | undefined} Value
+ * @typedef {Node | Tuple | Pointer | View | External | Closure | Builtin | Conflict | Nothing
+ *   | undefined} Value
  * @typedef {Exclude<Value, Tuple> | Snapshot} Frozen
  */
 
@@ -105,6 +106,21 @@ export class View {
     this.indices = indices;
   }
 }
+
+/**
+ * An array or an object of the caller's, in an ordinary function. ../loops/trace/given.js has its
+ * behaviour.
+ * @typedef {import('../loops/trace/given.js').Given} Given
+ */
+export class External {
+  /** @param {boolean} isArray */
+  constructor(isArray) {
+    this.isArray = isArray;
+  }
+}
+
+/** @type {(value: unknown) => value is Given} */
+export const isGiven = (value) => value instanceof External;
 
 export class Closure {
   /**

@@ -1,0 +1,164 @@
+// The outline of a function is a copy of it that offers each loop to the compiler, with the values
+// that its variables have just then:
+//
+//   { if (--$.rests[0] < 0 && $.run(0, [a, n, sum])) { sum = $.results[2]; } else for (...) ... }
+//
+// All the rest is still run by JavaScript, as is a loop that is declined, and so keeps its meaning.
+
+import { memberName } from '../../transpiled/tree.js';
+import { Obstacle } from '../obstacle.js';
+import { findCandidates, isOnlyCalled, mayOutlive } from './candidates.js';
+import { FIXED_GLOBALS, contains, namesOf } from './names.js';
+
+/** @typedef {import('./candidates.js').Candidate} Candidate */
+/** @typedef {import('./names.js').Binding} Binding */
+/** @typedef {import('./names.js').Tree} Tree */
+
+/** @type {Record<string, string | undefined>} what a copy could not do as the original does */
+const UNCOPIABLE = {
+  ClassDeclaration: 'a class',
+  ClassExpression: 'a class',
+  ImportExpression: 'import()',
+  MetaProperty: 'new.target',
+  Super: 'super',
+  TaggedTemplateExpression: 'a tagged template',
+  WithStatement: 'with',
+};
+
+export class Outline {
+  #prefix = '$';
+
+  /**
+   * @param {import('../../types.js').ParsedFunction} parsed
+   * @throws {Obstacle}
+   */
+  constructor(parsed) {
+    const names = namesOf(parsed);
+    this.parsed = parsed;
+    this.names = names;
+    this.candidates = findCandidates(parsed, names);
+    this.outside = [...names.outside.values()].filter(({ name }) => !FIXED_GLOBALS.has(name));
+    /** The members that it assigns or deletes, with undefined for one that is computed. */
+    this.assignedKeys = new Set(names.nodes.filter((node) => this.#isTarget(node)).map(memberName));
+    this.obstacle = this.#findObstacle();
+    while (parsed.source.includes(this.#prefix)) this.#prefix += '_';
+  }
+
+  /**
+   * Why the copy cannot make do with the value that an outside variable has when it is called.
+   * @param {Binding} binding
+   */
+  whyLive({ name, reads, writes }) {
+    const late = reads.find((read) => mayOutlive(this.names, read));
+    if (writes.length > 0) return this.#at(`it assigns the outside variable ${name}`, writes[0]);
+    return late && this.#at(`a function that it hands on reads the outside variable ${name}`, late);
+  }
+
+  /** @param {Binding} binding */
+  onlyCalls({ reads }) {
+    return reads.every((read) => isOnlyCalled(this.names, read));
+  }
+
+  /**
+   * The parameters and the body of a function that makes the copy. It takes the object that the
+   * loops are offered to, and then the values of `outside`.
+   * @param {string[]} outside
+   * @param {{ isStrict: boolean, isAsync: boolean }} style An async copy awaits `runAsync`.
+   */
+  factory(outside, { isStrict, isAsync }) {
+    const { node, source, offset } = this.parsed;
+    /** @type {string[]} */
+    const temporaries = [];
+    const isMethod = node.type !== 'ArrowFunctionExpression' && source[node.start - offset] === '(';
+    const text = this.#text(node, { isAsync, temporaries });
+    const body = [
+      isStrict ? "'use strict';" : '',
+      ...temporaries.map((name) => `let ${name};`),
+      `return ${isAsync ? 'async ' : ''}${isMethod ? 'function ' : ''}${text}`,
+    ];
+    return [this.#prefix, ...outside, body.join('')];
+  }
+
+  /**
+   * @param {Tree} node
+   * @param {{ isAsync: boolean, temporaries: string[] }} job
+   * @param {Candidate} [kept] the one that is not to be offered again
+   * @returns {string}
+   */
+  #text(node, job, kept) {
+    const { source, offset } = this.parsed;
+    let [text, at] = ['', node.start];
+    for (const candidate of this.candidates) {
+      const { whole, obstacle } = candidate;
+      if (candidate === kept || obstacle || whole.start < at || !contains(node, whole)) continue;
+      text += source.slice(at - offset, whole.start - offset) + this.#offer(candidate, job);
+      at = whole.end;
+    }
+    return text + source.slice(at - offset, node.end - offset);
+  }
+
+  /**
+   * @param {Candidate} candidate
+   * @param {{ isAsync: boolean, temporaries: string[] }} job
+   */
+  #offer(candidate, job) {
+    const { node, whole, operands, captures, method } = candidate;
+    const [$, id] = [this.#prefix, this.candidates.indexOf(candidate)];
+    /** @type {string[]} */
+    const steps = [];
+    const held = operands.map((operand, i) => {
+      if (operand.type === 'Identifier') return operand.name;
+      job.temporaries.push(`${$}${id}_${i}`);
+      steps.push(`${$}${id}_${i} = (${this.#text(operand, job)})`);
+      return `${$}${id}_${i}`;
+    });
+    const values = [...held, ...captures.map(({ binding }) => binding.name)];
+    const owner = this.names.functionAround(node);
+    const awaits = job.isAsync && owner === this.names.root && contains(owner.body, node);
+    const run = awaits ? `await ${$}.runAsync` : `${$}.run`;
+    const test = `--${$}.rests[${id}] < 0 && ${run}(${id}, [${values}])`;
+    const results = captures.flatMap(({ binding, isResult }, i) =>
+      isResult ? `${binding.name} = ${$}.results[${operands.length + i}]` : [],
+    );
+    if (!method) return `{ if (${test}) { ${results} } else ${this.#text(whole, job, candidate)} }`;
+
+    const given = node.arguments.map(
+      (/** @type {Tree} */ argument) => held[operands.indexOf(argument)] ?? this.#text(argument, job),
+    );
+    const done = [...results, `${$}.results[0]`];
+    steps.push(`${test} ? (${done}) : ${held[0]}.${method}(${given})`);
+    // A statement that began with a bracket could run on from the line before.
+    return `${$}.same((${steps}))`;
+  }
+
+  /** @param {Tree} node */
+  #isTarget(node) {
+    if (node.type !== 'MemberExpression') return false;
+    const parent = this.names.parent(node);
+    if (parent.left === node) return !/^(Binary|Logical)/.test(parent.type);
+    const pattern = parent.type === 'Property' ? this.names.parent(parent) : parent;
+    return /^(Update|Rest|ArrayPattern|ObjectPattern)/.test(pattern.type) || parent.operator === 'delete';
+  }
+
+  #findObstacle() {
+    const { names } = this;
+    const { root } = names;
+    if (root.async || root.generator) return this.#at('it is async, or a generator', root);
+    const odd = names.nodes.find(({ type }) => UNCOPIABLE[type]);
+    if (odd) return this.#at(`it uses ${UNCOPIABLE[odd.type]}`, odd);
+    for (const name of ['eval', 'this', 'arguments']) {
+      const [read] = names.outside.get(name)?.reads ?? [];
+      if (read) return this.#at(`it uses the ${name} of the code around it`, read);
+    }
+    const [recursion] = names.bindings.get(root.id)?.reads ?? [];
+    return recursion && this.#at('it refers to itself', recursion);
+  }
+
+  /**
+   * @param {string} reason
+   * @param {Tree} node
+   */
+  #at(reason, { start }) {
+    return new Obstacle(reason, { parsed: this.parsed, start });
+  }
+}
