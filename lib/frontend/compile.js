@@ -166,8 +166,7 @@ export function lower(graph, { signature, target, ask, outputs, faults }) {
   buffers.forEach((buffer, position) => (buffer.position = position));
   checkLimit('buffers', buffers.length);
   checkLimit('params', e.params.length);
-  const loopFault = faults.push({ kind: 'loops' });
-  const code = new Flattener(e, loopFault, reproducible).run(graph.root);
+  const code = new Flattener(e, faults, reproducible).run(graph.root);
 
   /** @type {CompiledKernel} */
   const compiled = {
@@ -177,6 +176,7 @@ export function lower(graph, { signature, target, ask, outputs, faults }) {
       params: e.params.map(({ type }) => type),
       code,
       reproducible,
+      approximate: !double,
     },
     buffers: [
       ...inputs.map(({ source }) => source),

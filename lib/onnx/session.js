@@ -1,7 +1,9 @@
 // A loaded model, with the calls that onnxruntime's users know.
 
+import { checkSignal } from '../api/async/signal.js';
 import { checkSettingsObject } from '../api/settings.js';
 import { createError } from '../core/errors.js';
+import { runAtOnce, runInSlices } from '../core/event-loop.js';
 import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
 import { countOf } from '../ops/strided/view.js';
@@ -44,7 +46,7 @@ export class InferenceSession {
     const settings = { ...gpuSettingsIn(options), checkBounds: false };
     const session = new InferenceSession(await loadModel(source), new GPU(settings));
     try {
-      session.#prepare();
+      await runInSlices(session.#prepare());
     } catch (error) {
       session[dispose]();
       throw error;
@@ -73,13 +75,16 @@ export class InferenceSession {
    * Runs off this thread, on the inputs as they are now.
    * @param {unknown} tensors by name
    * @param {unknown} [fetches] the names of the outputs to give; all by default
+   * @param {unknown} [options] may stand in place of `fetches`. Only its `signal` has an effect.
    * @returns {Promise<Record<string, Tensor>>}
    */
-  async run(tensors, fetches) {
+  async run(tensors, fetches, options) {
     const model = this.#alive();
+    const signal = signalIn(options ?? fetches, options == null && this.outputNames);
+    signal?.throwIfAborted();
     const feeds = readFeeds(model, tensors);
     const names = readFetches(model, fetches);
-    const running = this.#programFor(feeds).run(feeds);
+    const running = this.#programFor(feeds).run(feeds, signal);
     this.#lastFeeds = feeds;
     this.#running.add(running);
     const outputs = await running.finally(() => this.#running.delete(running));
@@ -122,7 +127,7 @@ export class InferenceSession {
   }
 
   /** Makes the plan now, if the model leaves nothing for a run to decide. */
-  #prepare() {
+  *#prepare() {
     const model = this.#alive();
     const isFixed = model.inputs.every(({ shape }) => shape?.every(Number.isInteger));
     if (!isFixed) return;
@@ -130,7 +135,7 @@ export class InferenceSession {
       return { name, type, dims: shape.map(Number) };
     });
     try {
-      this.#programs.push(new Program(model, feeds, this.#weights));
+      this.#programs.push(yield* Program.prepare(model, feeds, this.#weights));
     } catch (error) {
       if (!(error instanceof NeedsValues)) throw error;
     }
@@ -141,7 +146,9 @@ export class InferenceSession {
     const programs = this.#programs;
     const at = programs.findLastIndex((program) => program.suits(feeds));
     const program =
-      at < 0 ? new Program(this.#alive(), feeds, this.#weights) : programs.splice(at, 1)[0];
+      at < 0
+        ? runAtOnce(Program.prepare(this.#alive(), feeds, this.#weights))
+        : programs.splice(at, 1)[0];
     programs.push(program);
     if (programs.length > PROGRAMS_KEPT) programs.shift()?.destroy();
     return program;
@@ -166,6 +173,16 @@ function zerosFor({ inputs }) {
     return [name, new Tensor(type, new Type(countOf(dims)), dims)];
   });
   return Object.fromEntries(entries);
+}
+
+/**
+ * @param {unknown} options a run's, or its fetches
+ * @param {string[] | false} outputNames where they may be the fetches
+ */
+function signalIn(options, outputNames) {
+  const { signal } = Object(options);
+  const isFetch = outputNames && outputNames.includes('signal') && !Object(signal).addEventListener;
+  return isFetch ? undefined : checkSignal(signal);
 }
 
 /** onnxruntime's options, which programs written for it pass, and which mean nothing here. */

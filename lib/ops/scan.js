@@ -1,6 +1,7 @@
 // Running totals. Each level works on blocks of four, which a CPU loads and stores with shuffles,
 // where longer ones would need gathers. A total is rounded once for each level, so it cannot drift.
 
+import { ARRAY_TYPES, allocate } from '../core/elements.js';
 import { addingIn } from './support/adder.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
@@ -15,6 +16,8 @@ import { typeOfSums } from './support/types.js';
 export const BLOCK = 4;
 /** Up to this length, each thread adds up all that comes before it. */
 const SHORT = 16;
+/** One thread adds up so many counts sooner than the levels' launches would. */
+const MOST_IN_TURN = 2 ** 15;
 
 /** @template Value @this {Thread} @param {Adder<Value>} adder @param {number[]} data */
 function blockTotals({ at, add, give }, data) {
@@ -27,9 +30,10 @@ function blockTotals({ at, add, give }, data) {
  * total is held to the side of the next on which the term between them puts it.
  * @template Value
  * @this {Thread} @param {Adder<Value>} adder @param {number[]} data @param {number[]} before
+ * @param {number} first
  */
-function withinBlocks({ at, add, signOf, isBelow, giveFour }, data, before) {
-  const { first, parts, exclusive, rounds } = this.constants;
+function withinBlocks({ at, add, signOf, isBelow, giveFour }, data, before, first) {
+  const { parts, exclusive, rounds } = this.constants;
   const block = first + Math.floor(this.thread.x / parts);
   const term = (/** @type {number} */ k) => at(data, block * 4 + k);
   /** @type {(total: Value, k: number, next: Value) => Value} */
@@ -49,9 +53,12 @@ function withinBlocks({ at, add, signOf, isBelow, giveFour }, data, before) {
   return exclusive ? giveFour(start, one, two, three, part) : giveFour(one, two, three, end, part);
 }
 
-/** @template Value @this {Thread} @param {Adder<Value>} adder @param {number[]} data */
-function shortTotals({ at, add, zero, give }, data) {
-  const { length, exclusive } = this.constants;
+/**
+ * @template Value
+ * @this {Thread} @param {Adder<Value>} adder @param {number[]} data @param {number} length
+ */
+function shortTotals({ at, add, zero, give }, data, length) {
+  const { exclusive } = this.constants;
   const end = exclusive ? this.thread.x : this.thread.x + 1;
   let total = zero;
   for (let i = 0; i < length; i++) total = add(total, i < end ? at(data, i) : zero);
@@ -70,24 +77,53 @@ export function runningTotals(plan, given, type, exclusive) {
   if (length === 0) return plan.zeros([0], type);
   const { kit, elements, settings, take } = addingIn(plan, type);
   const data = take(given);
-  /** @type {(kernel: Function, threads: number, constants: object, ...args: Handle[]) => Handle} */
+  /** @type {(kernel: Function, threads: number, constants: object, ...args: unknown[]) => Handle} */
   const launch = (kernel, threads, constants, ...args) =>
     plan
       .launch(withKits(kernel, kit), { ...settings, output: [threads], constants }, data, ...args)
       .flat()
       .as(type);
-  if (length <= SHORT) return launch(shortTotals, length, { length, exclusive });
+  if (length <= SHORT) return launch(shortTotals, length, { exclusive }, length);
 
   const [whole, all] = [Math.floor(length / BLOCK), Math.ceil(length / BLOCK)];
   // With one block past the end, the last of these is the sum of all.
   const before = take(runningTotals(plan, launch(blockTotals, all + 1, {}), type, true));
   const constants = { parts: elements, exclusive, rounds: type.startsWith('float') };
   /** @type {(first: number, count: number) => Handle} */
-  const blocks = (first, count) =>
-    launch(withinBlocks, count * elements, { ...constants, first }, before);
+  const blocks = (first, count) => launch(withinBlocks, count * elements, constants, before, first);
   // Most is computed in place, whereas a view of a padded result would be copied out.
   if (whole === all) return blocks(0, whole);
   return plan.concat([blocks(0, whole), blocks(whole, 1).slice(0, length % BLOCK)]);
+}
+
+/** @this {Thread} @param {number[]} counts @param {number} length */
+function totalsInTurn(counts, length) {
+  for (let i = 0, total = 0; i < length; i++) {
+    this.store(i, total);
+    total = (total + counts[i]) | 0;
+  }
+}
+
+/**
+ * Where each of some lists would start, if they lay one after another.
+ * @param {Recorder} plan
+ * @param {Handle} counts
+ */
+export function startsOf(plan, counts) {
+  const { length } = counts;
+  if (length > MOST_IN_TURN) return runningTotals(plan, counts, 'int32', true);
+  const settings = { outputType: 'int32', output: [length], threads: [1] };
+  return plan.launch(totalsInTurn, settings, counts, length);
+}
+
+/**
+ * @param {Recorder} plan
+ * @param {Handle} data
+ */
+function typeOfTotals(plan, data) {
+  const wholeType = data.type === 'uint32' ? 'uint32' : 'int32';
+  const sums = { factors: [data], terms: data.length };
+  return typeOfSums(plan, sums, isFloat(data) ? 'float32' : wholeType).type;
 }
 
 export const prefixSum = defineOp({
@@ -95,9 +131,13 @@ export const prefixSum = defineOp({
   arrays: ['data'],
   options: ['exclusive'],
   record(plan, { data }, /** @type {{ exclusive?: boolean }} */ { exclusive }) {
-    const wholeType = data.type === 'uint32' ? 'uint32' : 'int32';
-    const sums = { factors: [data], terms: data.length };
-    const { type } = typeOfSums(plan, sums, isFloat(data) ? 'float32' : wholeType);
-    return runningTotals(plan, data, type, Boolean(exclusive));
+    return runningTotals(plan, data, typeOfTotals(plan, data), Boolean(exclusive));
+  },
+  plainly(plan, { data }, { exclusive }) {
+    const { values, length } = data;
+    const totals = allocate(ARRAY_TYPES[typeOfTotals(plan, data)], length);
+    const lag = exclusive ? 1 : 0;
+    for (let i = lag, total = 0; i < length; i++) totals[i] = total += values[i - lag];
+    return totals;
   },
 });

@@ -1,11 +1,12 @@
 // A stable radix sort, a byte at a time. Each thread counts the digits of one run of keys, a prefix
 // sum tells it where each digit's keys go, and it moves them there in order.
 
-import { runningTotals } from './scan.js';
+import { startsOf } from './scan.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
 import { bitsOf, keysOf } from './support/order.js';
 import { checkLength } from './support/settings.js';
+import { copyOf } from './support/short.js';
 
 /** @typedef {import('./support/order.js').Keys} Keys */
 /** @typedef {import('../api/plan/recorder.js').Thread} Thread */
@@ -14,10 +15,14 @@ const DIGITS = 256;
 /** Keys in a thread's run: enough to outweigh its counters, and few enough for a GPU's loops. */
 const [SHORTEST_RUN, LONGEST_RUN] = [1024, 16384];
 const RUNS_WANTED = 512;
+/** Beyond this length, comparing is much slower than counting digits. */
+const MOST_COMPARED = 2048;
 
-/** @this {Thread} @param {Keys} order @param {number[]} keys @param {number} byte */
-function countDigits({ at, byteOf }, keys, byte) {
-  const { run, runs, length } = this.constants;
+/**
+ * @this {Thread} @param {Keys} order @param {number[]} keys @param {number} byte
+ * @param {number} length @param {number} run @param {number} runs
+ */
+function countDigits({ at, byteOf }, keys, byte, length, run, runs) {
   const counts = new Int32Array(256);
   const first = this.thread.x * run;
   for (let k = 0; k < run; k++) {
@@ -27,13 +32,20 @@ function countDigits({ at, byteOf }, keys, byte) {
 }
 
 /**
+ * A single run counts for itself, which saves most of a short sort's launches.
  * @this {Thread} @param {Keys} order @param {number[]} keys @param {number[]} load
- * @param {number[]} starts @param {number} byte
+ * @param {number[]} starts @param {number} byte @param {number} length @param {number} run
+ * @param {number} runs
  */
-function moveByDigit({ at, byteOf }, keys, load, starts, byte) {
-  const { run, runs, length, loadWords } = this.constants;
+function moveByDigit({ at, byteOf }, keys, load, starts, byte, length, run, runs) {
+  const { loadWords, isAlone } = this.constants;
   const next = new Int32Array(256);
-  for (let digit = 0; digit < 256; digit++) next[digit] = starts[digit * runs + this.thread.x];
+  if (isAlone) for (let k = 0; k < length; k++) next[byteOf(at(keys, k), byte)] += 1;
+  for (let digit = 0, before = 0; digit < 256; digit++) {
+    const count = next[digit];
+    next[digit] = isAlone ? before : starts[digit * runs + this.thread.x];
+    before = (before + count) | 0;
+  }
   const first = this.thread.x * run;
   for (let k = 0; k < run; k++) {
     if (first + k < length) {
@@ -47,6 +59,9 @@ function moveByDigit({ at, byteOf }, keys, load, starts, byte) {
   }
 }
 
+/** Tells apart what `<` does not. @param {number} key */
+const rankOf = (key) => (Number.isNaN(key) ? 1 : Object.is(key, -0) ? -1 : 0);
+
 export const sort = defineOp({
   name: 'sort',
   arrays: ['keys', 'values?'],
@@ -58,28 +73,46 @@ export const sort = defineOp({
     const bytes = keys.shape.Type.BYTES_PER_ELEMENT;
     const wanted = Math.max(SHORTEST_RUN, Math.ceil(length / RUNS_WANTED));
     // With an odd length, neighbouring threads' runs do not share cache sets.
-    const run = Math.min(Math.min(wanted, LONGEST_RUN) | 17, length);
+    const isAlone = length <= LONGEST_RUN;
+    const run = isAlone ? length : Math.min(wanted, LONGEST_RUN) | 17;
     const runs = Math.ceil(length / run);
-    const constants = { run, runs, length };
+    const sizes = [length, run, runs];
     const order = keysOf(keys, { descending });
     const [count, move] = [countDigits, moveByDigit].map((kernel) => withKits(kernel, order));
 
     let arrays = (values ? [keys, values] : [keys]).map(bitsOf);
     for (let byte = 0; byte < bytes && length > 1; byte++) {
       const [bits] = arrays;
-      const counting = { threads: [runs], constants, output: [DIGITS * runs], outputType: 'int32' };
-      const starts = runningTotals(plan, plan.launch(count, counting, bits, byte), 'int32', true);
+      const counting = { threads: [runs], output: [DIGITS * runs], outputType: 'int32' };
+      const counts = isAlone ? null : plan.launch(count, counting, bits, byte, ...sizes);
+      const starts = counts ? startsOf(plan, counts) : bits;
       arrays = arrays.map((load) => {
         const moving = {
           threads: [runs],
-          constants: { ...constants, loadWords: load.length / length },
+          constants: { isAlone, loadWords: load.length / length },
           output: [load.length],
           outputType: load.type,
         };
-        return plan.launch(move, moving, bits, load, starts, byte);
+        return plan.launch(move, moving, bits, load, starts, byte, ...sizes);
       });
     }
     const sorted = arrays[0].as(type);
     return values ? { keys: sorted, values: arrays[1].as(values.type) } : sorted;
+  },
+  plainly(_, { keys, values }, { descending }) {
+    if (keys.length > MOST_COMPARED) return undefined;
+    const [given, sorted] = [keys.values, copyOf(keys)];
+    if (!values) return descending ? sorted.sort().reverse() : sorted.sort();
+    checkLength(values, keys.length, 'sort\'s "values"');
+    const sign = descending ? -1 : 1;
+    const order = Array.from(given, (_, i) => i).sort(
+      (a, b) => sign * (given[a] - given[b] || rankOf(given[a]) - rankOf(given[b])),
+    );
+    const moved = copyOf(values);
+    order.forEach((from, to) => {
+      sorted[to] = given[from];
+      moved[to] = values.values[from];
+    });
+    return { keys: sorted, values: moved };
   },
 });

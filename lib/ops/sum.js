@@ -90,14 +90,34 @@ export function addUp(plan, data, layout, type) {
   return sums.flat().as(type).reshape(layout.size);
 }
 
+/**
+ * @param {import('../api/plan/recorder.js').Recorder} plan
+ * @param {Handle} data
+ * @param {number} terms
+ */
+const typeOfSum = (plan, data, terms) =>
+  isFloat(data) ? typeOfSums(plan, { factors: [data], terms }).type : 'float64';
+
 export const sum = defineOp({
   name: 'sum',
   arrays: ['data'],
   options: ['axis'],
   record(plan, { data }, /** @type {import('./support/levels.js').Options} */ options) {
     const layout = layoutOf(data, options);
-    const sums = { factors: [data], terms: layout.count };
-    const type = isFloat(data) ? typeOfSums(plan, sums).type : 'float64';
+    const type = typeOfSum(plan, data, layout.count);
     return data.length === 0 ? plan.zeros(layout.size, type) : addUp(plan, data, layout, type);
+  },
+  plainly(plan, { data }, options) {
+    const { count } = layoutOf(data, options);
+    const { values } = data;
+    let [total, loss] = [0, 0];
+    for (let i = 0; i < count; i++) {
+      const next = total + values[i];
+      const taken = next - total;
+      loss += total - (next - taken) + (values[i] - taken);
+      total = next;
+    }
+    if (Math.abs(loss) < Infinity) total += loss;
+    return typeOfSum(plan, data, count) === 'float32' ? Math.fround(total) : total;
   },
 });

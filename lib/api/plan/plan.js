@@ -7,10 +7,12 @@ import { dispose, platform } from '../../core/platform.js';
 import { checkRows, present } from '../../core/shape.js';
 import { Vocabulary } from '../../core/spelling.js';
 import { Shelf } from '../../core/storage.js';
+import { stoppedError } from '../../engines/engine.js';
 import { EnginePlayer } from '../../engines/replay/engine-player.js';
 import { JsPlayer } from '../../engines/replay/js-player.js';
 import { refusalReason } from '../../placement/gate.js';
-import { whyPlanStaysOnJs } from '../../placement/plans.js';
+import { runsWorthCompiling, whyPlanStaysOnJs } from '../../placement/plans.js';
+import { takeSignal } from '../async/signal.js';
 import { explainPlan } from '../explain.js';
 import { intercept } from '../intercept.js';
 import { checkChoice, checkSettingsObject } from '../settings.js';
@@ -48,15 +50,18 @@ export class Plan {
   /** @type {{ player: Player, script: import('../../engines/script.js').Script, onJs: boolean } | null} */
   #current = null;
   #hasRun = false;
-  #inFlight = 0;
+  #isDestroyed = false;
+  /** Itself until it is destroyed, and each run in flight. */
+  #holders = 1;
 
   /**
    * @param {import('../gpu.js').BaseGPU} gpu
    * @param {(recorder: Recorder) => unknown} record Runs once. The GPU's own kernels may be called
    *   on handles in it. It returns nothing, a handle, or an array or object of handles.
    * @param {{ results?: ResultStyle }} [options]
+   * @param {Recorder} [begun] a recording for `record` to finish
    */
-  constructor(gpu, record, options) {
+  constructor(gpu, record, options, begun) {
     if (!gpu?.session || typeof record !== 'function') {
       throw createError('ERR_ARGUMENT', 'A Plan takes a GPU, and a function that records it');
     }
@@ -65,7 +70,7 @@ export class Plan {
     const { results = 'flat' } = options ?? {};
     this.gpu = gpu;
     this.#style = checkChoice(results, ['flat', 'rows', 'textures'], 'results');
-    const recorder = (this.#recorder = new Recorder(gpu));
+    const recorder = (this.#recorder = begun ?? new Recorder(gpu));
     try {
       const returned = intercept(recordCall.bind(null, recorder), () => record(recorder));
       this.#returned = mapTree(returned, (handle) => {
@@ -76,16 +81,41 @@ export class Plan {
       tidy(recorder.root);
       this.#start();
     } catch (error) {
-      this.#releaseRecording();
+      this.#recorder.release();
       throw error;
     } finally {
       recorder.root.open = false;
     }
   }
 
+  /**
+   * For a recording that pauses, and so cannot call the GPU's own kernels.
+   * @param {import('../gpu.js').BaseGPU} gpu
+   * @param {(recorder: Recorder) => import('../../core/event-loop.js').Steps<unknown>} record
+   */
+  static *recordInSteps(gpu, record) {
+    const recorder = new Recorder(gpu);
+    let returned;
+    try {
+      returned = yield* record(recorder);
+    } catch (error) {
+      recorder.release();
+      throw error;
+    }
+    return new Plan(gpu, () => returned, {}, recorder);
+  }
+
   /** Where the latest run went, as a kernel's `lastRun` says it. */
   get lastRun() {
     return this.#hasRun && this.#current ? this.#current.player.lastRun() : null;
+  }
+
+  /** Of a draft: after how many runs a plan for just its sizes is worth making. */
+  get worthReplacingAfter() {
+    const { script, onJs } = this.#alive();
+    const device = onJs ? null : this.gpu.session.context()?.device;
+    const onGpu = device && device.type !== 'cpu';
+    return runsWorthCompiling(script, platform.costs, onJs ? 'js' : onGpu ? 'gpu' : 'cpu');
   }
 
   /** What is left after optimising. */
@@ -99,7 +129,9 @@ export class Plan {
    */
   run(...inputs) {
     this.#checkIdle();
-    const { player, bindings, registers, outputs } = this.#open(inputs);
+    const { arrays, registers } = this.#read(inputs);
+    const { player } = this.#alive();
+    const { bindings, outputs } = this.#open(arrays);
     try {
       player.run(bindings, registers);
     } catch (error) {
@@ -111,21 +143,42 @@ export class Plan {
 
   /**
    * Runs off this thread, after earlier runs, on the inputs as they are now.
-   * @param {unknown[]} inputs
+   * @param {unknown[]} inputs and then, optionally, `{ signal }`
    * @returns {Promise<unknown>}
    */
   async runAsync(...inputs) {
-    const { player, bindings, registers, outputs } = this.#open(inputs);
-    const running = player.runAsync(bindings, registers);
-    this.gpu.session.track(running);
-    this.#inFlight++;
+    const signal = takeSignal(inputs);
+    signal?.throwIfAborted();
+    const { arrays, registers } = this.#read(inputs);
+    const { player } = this.#alive();
+    const sizes = this.#outputs.map(({ shape }) => shape.byteLength);
+    return this.gpu.session.queue.run({
+      owner: this,
+      inputs: arrays,
+      signal,
+      resultBytes: this.#style === 'textures' ? 0 : sizes.reduce((sum, size) => sum + size, 0),
+      start: (held, stop) => this.#play(player, /** @type {Binding[]} */ (held), registers, stop),
+      hold: () => {
+        this.#holders++;
+        return () => this.#release();
+      },
+    });
+  }
+
+  /**
+   * @param {Player} player
+   * @param {Binding[]} arrays
+   * @param {Float64Array} registers
+   * @param {import('../../engines/engine.js').Stop} stop
+   */
+  async #play(player, arrays, registers, stop) {
+    const { bindings, outputs } = this.#open(arrays);
     try {
-      await running;
+      await player.runAsync(bindings, registers, stop);
+      if (stop.isStopped) throw stoppedError();
     } catch (error) {
       discard(outputs);
       throw error;
-    } finally {
-      this.#inFlight--;
     }
     return this.#finish(outputs);
   }
@@ -194,14 +247,22 @@ export class Plan {
 
   /** Runs in flight still finish. */
   destroy() {
-    if (this.#current === null) return;
-    this.#current.player.release();
-    this.#current = null;
-    this.#releaseRecording();
+    if (this.#isDestroyed) return;
+    this.#isDestroyed = true;
+    this.#release();
   }
 
+  /** Runs in flight are dropped. */
   [dispose]() {
+    this.gpu.session.queue.cancel('The plan', this);
     this.destroy();
+  }
+
+  #release() {
+    if (--this.#holders > 0) return;
+    this.#current?.player.release();
+    this.#current = null;
+    this.#recorder.release();
   }
 
   #start() {
@@ -209,7 +270,10 @@ export class Plan {
     if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
     try {
       const script = writeScript(this.#recorder, this.#outputs, 'native');
-      const whyJs = session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs);
+      // js may round otherwise, so a reproducible draft goes where the finished plan will.
+      const runsOnce = this.#recorder.isDraft && !this.gpu.defaults.reproducible;
+      const whyJs =
+        session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs, runsOnce);
       if (whyJs) return this.#useJs(whyJs);
       const context = session.context();
       if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
@@ -247,11 +311,18 @@ export class Plan {
   }
 
   /** @param {unknown[]} inputs */
-  #open(inputs) {
-    const { player, script, onJs } = this.#alive();
+  #read(inputs) {
+    const { script } = this.#alive();
     const registers = new Float64Array(script.registers);
-    const bindings = readInputs(this.#recorder.inputs, inputs, registers);
+    const arrays = readInputs(this.#recorder.inputs, inputs, registers);
     for (const { register, next } of script.seeds) registers[register] = next();
+    return { arrays, registers };
+  }
+
+  /** @param {Binding[]} arrays a run's inputs */
+  #open(arrays) {
+    const onJs = this.#current?.onJs;
+    const bindings = [...arrays];
     const { session } = this.gpu;
     const outputs = this.#outputs.map(({ shape }) => {
       if (this.#style !== 'textures' || shape.size.length === 0) {
@@ -265,7 +336,7 @@ export class Plan {
         output instanceof Texture ? /** @type {Binding} */ (output.storage?.data) : output,
       );
     }
-    return { player, bindings, registers, outputs };
+    return { bindings, outputs };
   }
 
   /** @param {(NumberArray | Texture)[]} outputs */
@@ -300,19 +371,13 @@ export class Plan {
 
   #alive() {
     this.gpu.checkAlive();
-    if (this.#current) return this.#current;
+    if (this.#current && !this.#isDestroyed) return this.#current;
     throw createError('ERR_DESTROYED', 'This plan has been destroyed');
   }
 
   #checkIdle() {
-    if (this.#inFlight === 0) return;
+    if (!this.gpu.session.queue.isBusy(this)) return;
     throw createError('ERR_PIPELINE', 'This plan is still running: await its runs first');
-  }
-
-  #releaseRecording() {
-    const { routines, captured } = this.#recorder;
-    for (const { build } of routines.splice(0)) build.release();
-    for (const data of captured.splice(0)) if (!ArrayBuffer.isView(data)) data.release();
   }
 }
 

@@ -13,7 +13,7 @@ import { SETTING_NAMES, checkChoice, checkSettingsObject } from '../settings.js'
 import { copyOf } from '../texture.js';
 import { Handle, Scalar, checkShape } from './handle.js';
 import { KINDS, checkCount } from './inputs.js';
-import { routineOfSource } from './routine.js';
+import { routineOfSource, sharedRoutine } from './routine.js';
 
 /** @typedef {import('../../frontend/index.js').ElementType} ElementType */
 /** @typedef {import('../../core/shape.js').Shape} Shape */
@@ -30,6 +30,7 @@ import { routineOfSource } from './routine.js';
  * @property {ArgumentForm[]} forms
  * @property {(Handle | Scalar | number)[]} args
  * @property {Handle[]} outputs
+ * @property {boolean} general whether its code is to serve all sizes
  * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
  * @typedef {{ kind: 'repeat', count: number | Scalar, index: Scalar, block: Block }} RepeatStep
  * @typedef {LaunchStep | RepeatStep} Step
@@ -97,6 +98,8 @@ export class Recorder {
   defaults = {};
   /** @type {{ choice: () => string, outcome: string }[]} what the recording holds good for */
   choices = [];
+  /** Whether the plan is made to be cheap to start, rather than fast to run. */
+  isDraft = false;
   registers = 0;
   /** @type {Block} */
   root = { owner: this, open: true, steps: [] };
@@ -216,7 +219,8 @@ export class Recorder {
       settings.output ??= first.shape.size.length > 0 ? first.shape.size : [1];
       settings.outputType = own.outputType ?? first.type;
     }
-    const routine = routineOfSource(source, { ...settings, map: keys.length > 1 && map }, this.gpu);
+    const routineOf = this.isDraft ? sharedRoutine : routineOfSource;
+    const routine = routineOf(source, { ...settings, map: keys.length > 1 && map }, this.gpu);
     const outputs = this.call(routine, args, targets, name);
     const entries = keys.map((key, k) => [key, outputs[k]]);
     return /** @type {Record<Key | 'result', Handle>} */ (Object.fromEntries(entries));
@@ -344,7 +348,16 @@ export class Recorder {
     if (isEmptyGrid(grid)) return outputs;
     const label = this.#label ?? name;
     const values = args.map(({ value }) => value);
-    this.#block.steps.push({ kind: 'launch', label, routine, forms, args: values, outputs });
+    const general = this.isDraft;
+    this.#block.steps.push({
+      kind: 'launch',
+      label,
+      routine,
+      forms,
+      args: values,
+      outputs,
+      general,
+    });
     return outputs;
   }
 
@@ -354,6 +367,12 @@ export class Recorder {
    */
   output(handle) {
     return this.copy(this.#create('output', this.check(handle).shape), handle);
+  }
+
+  /** Lets go of the kernels and the data that it holds. */
+  release() {
+    for (const { build } of this.routines.splice(0)) build.release();
+    for (const data of this.captured.splice(0)) if (!ArrayBuffer.isView(data)) data.release();
   }
 
   /** @param {Handle} handle */

@@ -1,17 +1,18 @@
 // Makes one recording function serve alone, inside a plan and inside a pipeline.
 
 import { isPicture } from '../../api/arguments/pictures.js';
+import { checkSignal } from '../../api/async/signal.js';
 import { BaseGPU } from '../../api/gpu.js';
 import { PlanCache } from '../../api/plan/cache.js';
 import { Handle, Scalar } from '../../api/plan/handle.js';
 import { Recorder, keepingForOps } from '../../api/plan/recorder.js';
 import { Trace } from '../../api/plan/trace.js';
-import { isPlainObject } from '../../api/plan/tree.js';
 import { Texture } from '../../api/texture.js';
-import { describe } from '../../core/describe.js';
+import { describe, isPlainObject } from '../../core/describe.js';
 import { isList } from '../../core/elements.js';
 import { createError } from '../../core/errors.js';
 import { storing } from './settings.js';
+import { readShortLists } from './short.js';
 
 /**
  * @template Options
@@ -23,6 +24,8 @@ import { storing } from './settings.js';
  *   gives an object of several. `given` has the arrays by name.
  * @property {(plan: Recorder, arrays: Record<string, Handle>, options: Options) =>
  *   Handle | Record<string, Handle>} record
+ * @property {(plan: Recorder, lists: Record<string, import('./short.js').List>, options: Options) =>
+ *   unknown} [plainly] gives the same for short lists, or else undefined
  * @property {(results: Record<string, unknown>) => unknown} [finish] changes what it gives alone
  */
 
@@ -40,8 +43,8 @@ const caches = new WeakMap();
  */
 export function defineOp(definition) {
   const { name } = definition;
-  /** @type {(where: BaseGPU | Recorder, args: unknown[]) => unknown} */
-  const call = (where, args) => {
+  /** @type {(where: BaseGPU | Recorder, args: unknown[], signal?: AbortSignal) => unknown} */
+  const call = (where, args, signal) => {
     if (!(where instanceof BaseGPU || where instanceof Recorder)) {
       throw createError('ERR_ARGUMENT', `${name} takes a GPU first, not ${describe(where)}`);
     }
@@ -73,9 +76,15 @@ export function defineOp(definition) {
     if (where instanceof Recorder) return record(where, values);
     if (Trace.current) return trace(Trace.current, record, values, definition.keys?.(given));
 
+    signal?.throwIfAborted();
+    const short = definition.plainly && readShortLists(where, name, given);
+    const result = short && definition.plainly?.(short.plan, short.lists, Object(options));
+    if (result != null) return result;
+
     if (!caches.has(where)) caches.set(where, new PlanCache(where, PLANS_KEPT));
     const { plan, inputs } = /** @type {PlanCache} */ (caches.get(where)).find({
       key: `${name} ${names} ${JSON.stringify(options, exactly)}`,
+      family: name,
       args: values,
       labelOf: (i) => `${name}'s "${names[i]}"`,
       keepingOf: () => keepingForOps(where),
@@ -84,13 +93,23 @@ export function defineOp(definition) {
     });
     /** @param {unknown} results */
     const finish = (results) => definition.finish?.(Object(results)) ?? results;
-    if (where.defaults.asyncMode) return plan.runAsync(...inputs).then(finish);
+    if (where.defaults.asyncMode) return plan.runAsync(...inputs, { signal }).then(finish);
     return finish(plan.run(...inputs));
   };
   return (where, ...args) => {
     const isAsync = where instanceof BaseGPU && where.defaults.asyncMode && !Trace.current;
-    return isAsync ? new Promise((resolve) => resolve(call(where, args))) : call(where, args);
+    if (!isAsync) return call(where, args);
+    return new Promise((resolve) => resolve(call(where, args, takeOpSignal(args))));
   };
+}
+
+/** @param {unknown[]} args whose options, if any, are left without their `signal` */
+function takeOpSignal(args) {
+  const last = args.at(-1);
+  if (!isPlainObject(last) || !('signal' in last)) return undefined;
+  const { signal, ...options } = last;
+  args[args.length - 1] = options;
+  return checkSignal(signal);
 }
 
 /** @type {(key: string, value: unknown) => unknown} JSON has no NaN or infinities */

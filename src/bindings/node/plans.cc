@@ -42,7 +42,8 @@ Napi::Value CreatePlan(Addon &addon, const Napi::CallbackInfo &info) {
     names[i] = kernel.Get("name").As<Napi::String>();
     const Bytes words = BytesOf(addon.env, kernel.Get("words"));
     kernels[i] = {static_cast<const uint32_t *>(words.data), words.size / sizeof(uint32_t),
-                  names[i].c_str(), kernel.Get("wait").As<Napi::Boolean>()};
+                  names[i].c_str(), kernel.Get("wait").As<Napi::Boolean>(),
+                  kernel.Get("general").As<Napi::Boolean>()};
   }
   const Bytes script = BytesOf(addon.env, info[2]);
   const std::vector<bk_view> kept = ViewsOf(addon, info[4], info[5]);
@@ -75,7 +76,8 @@ Napi::Value RunPlanAsync(Addon &addon, const Napi::CallbackInfo &info) {
   const bk_plan_call call = CallOf(addon, views, info[4]);
   const double handle = NumberOf(info[1]);
   auto *plan = addon.Get<bk_plan>(handle, Kind::kPlan);
-  Completions::Pending *pending = addon.completions->Begin(handle, info[3].As<Napi::Object>());
+  Completions::Pending *pending =
+      addon.completions->Begin(NumberOf(info[5]), handle, info[3].As<Napi::Object>());
   const Napi::Promise promise = pending->deferred.Promise();
   bk_failure failure{};
   if (!bk_plan_submit(plan, &call, Completions::Finish, pending, &failure)) {

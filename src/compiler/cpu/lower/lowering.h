@@ -1,4 +1,5 @@
-// What the parts of lowering share: lower.c (control flow), values.c, masks.c, bits.c and memory.c.
+// What the parts of lowering share: lower.c has the control flow, and each other file one kind of
+// value.
 #ifndef BK_COMPILER_CPU_LOWER_LOWERING_H
 #define BK_COMPILER_CPU_LOWER_LOWERING_H
 
@@ -33,7 +34,7 @@ typedef struct {
   bk_vreg patterns[BK_F64 + 1][2];  // constants that several operations need, once made
   bk_vreg bases[BK_MAX_BUFFERS];    // none for an array beside the frame
   int32_t offsets[BK_MAX_BUFFERS];
-  bool reads_pads;
+  bool reads_pads, polls;
 } bk_lowering;
 
 bk_vreg bk_scalar_op(bk_lowering *l, bk_machine_op op, bk_vreg a, bk_vreg b);
@@ -67,6 +68,7 @@ bk_vreg bk_lower_logic(bk_lowering *l, const bk_node *node);
 bk_forms bk_lower_comparison(bk_lowering *l, const bk_node *node);
 bk_forms bk_lower_mask_logic(bk_lowering *l, const bk_node *node);
 bk_vreg bk_lower_select(bk_lowering *l, const bk_node *node, int half);
+bk_vreg bk_lower_inverse_root(bk_lowering *l, bk_vreg value);
 void bk_lower_value(bk_lowering *l, bk_value at);
 void bk_lower_access(bk_lowering *l, bk_value at);
 
