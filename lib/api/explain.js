@@ -304,15 +304,16 @@ const commentMark = (listing) => (listing.startsWith('# ') ? '#' : '//');
  * Each section's sentences, set as a paragraph beside its heading.
  * @param {string} title
  * @param {Section[]} sections
+ * @param {boolean} [joins] whether sections with one heading become one
  */
-function render(title, sections) {
+export function render(title, sections, joins = true) {
   /** @type {Map<string, string[]>} */
   const merged = new Map();
   for (const [heading, sentences] of sections) {
     if (sentences.length > 0) merged.set(heading, [...(merged.get(heading) ?? []), ...sentences]);
   }
   const lines = [title];
-  for (const [heading, sentences] of merged) {
+  for (const [heading, sentences] of joins ? merged : sections) {
     let line = `  ${heading}`.padEnd(HEADING_WIDTH + 1);
     for (const word of sentences.join(' ').split(' ')) {
       if (line.length + word.length >= WIDTH) {

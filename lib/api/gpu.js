@@ -9,6 +9,7 @@ import { readValue, slotOf } from './arguments/values.js';
 import { arithmeticOf } from './call/arithmetic.js';
 import { describeFunction, subKernelsOf } from './call/functions.js';
 import { toCallable } from './callable.js';
+import { compileFunction } from './compile/function.js';
 import { Input } from './input.js';
 import { Kernel } from './kernel.js';
 import { createPipeline } from './plan/pipeline.js';
@@ -92,6 +93,15 @@ export class BaseGPU {
   createKernelMap(map, source, options) {
     const settings = checkSettingsObject(options, 'A kernel');
     return this.createKernel(source, { ...settings, subKernels: subKernelsOf(map) });
+  }
+
+  /**
+   * @param {unknown} fn an ordinary function
+   * @param {unknown} [options]
+   */
+  compile(fn, options) {
+    this.checkAlive();
+    return compileFunction(fn, options, this);
   }
 
   /**
@@ -236,6 +246,18 @@ export class BaseGPU {
       throw createError('ERR_DESTROYED', 'This GPU has been destroyed');
     }
   }
+}
+
+/** @type {BaseGPU | undefined} */
+let shared;
+
+/**
+ * `gpu.compile`, on a GPU with the default settings.
+ * @param {unknown} fn
+ * @param {unknown} [options]
+ */
+export function compile(fn, options) {
+  return (shared ??= new BaseGPU()).compile(fn, options);
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import './members.js';
 
+export { compile } from '../api/gpu.js';
 export { Input, input } from '../api/input.js';
 export { Kernel } from '../api/kernel.js';
 export { Texture } from '../api/texture.js';

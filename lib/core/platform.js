@@ -22,12 +22,16 @@
  *   void | Promise<void>} withPixels hands `use` a copy, at once if it can
  */
 
+/** @typedef {{ description: string, object: Record<string, unknown> }} ClosureScope */
+
 /**
  * @typedef {object} Platform
  * @property {string[]} backends those that `mode` may pin, apart from 'js'
  * @property {() => import('../engines/engine.js').Engine | null} loadEngine
  * @property {() => string} whyNoEngine
  * @property {import('../engines/engine.js').Costs} costs
+ * @property {(value: unknown) => boolean} [isProxy]
+ * @property {(fn: Function) => ClosureScope[] | undefined} [readClosure] from the innermost out
  * @property {() => string | undefined} [defaultDevice] for a `GPU` that names none
  * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
  * @property {() => Promise<boolean>} [hasWebGPUAdapter]

@@ -19,6 +19,8 @@ import { createError } from '../core/errors.js';
  * @property {<T extends NumberArray>(Type: ArrayType<T>, length: number) => T} createResult An
  *   ordinary typed array, at any size the cheapest to be had, for a launch or a read that writes
  *   all of it. Until then it holds anything at all, so it must not reach the user.
+ * @property {(words: Uint32Array, facts: Float64Array) => number | undefined} [laneAxis] The axis whose
+ *   threads would share a vector on this processor, or -1 where a loop's iterations would.
  * @property {(subject: Subject, question: Question) => Section[] | string} [explain] Compiles a
  *   launch without running it. Gives words, or the listing that was asked for.
  */

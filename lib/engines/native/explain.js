@@ -55,6 +55,17 @@ export function explain(addon, subject, { target: wanted = 'simd', ir = '', code
 }
 
 /**
+ * @param {import('./addon.js').Addon} addon
+ * @param {Uint32Array} words
+ * @param {Float64Array} facts
+ */
+export function laneAxis(addon, words, facts) {
+  const { host } = addon.listTargets();
+  const report = host ? read(JSON.parse(addon.explain(words, facts, host, '', false))) : undefined;
+  return report?.parts.find(({ name }) => name === 'main')?.region?.laneAxis;
+}
+
+/**
  * @param {[string, ...any[]][]} events as src/compiler/explain.h describes them
  * @returns {Report}
  */

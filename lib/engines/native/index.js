@@ -4,7 +4,7 @@ import { warnOnce } from '../../core/errors.js';
 import { findAddon } from './addon.js';
 import { NativeContext } from './context.js';
 import { Devices } from './devices.js';
-import { explain } from './explain.js';
+import { explain, laneAxis } from './explain.js';
 import { createResult } from './results.js';
 
 /** @typedef {import('../engine.js').Engine} Engine */
@@ -30,6 +30,7 @@ function engineOver(addon) {
     devices: (backend) => devices.list(backend).map((device) => ({ ...device })),
     createContext: (options) => new NativeContext(addon, devices, options),
     createResult: (Type, length) => createResult(addon, Type, length),
+    laneAxis: (words, facts) => laneAxis(addon, words, facts),
     explain: (subject, question) => explain(addon, subject, question),
   };
 }

@@ -31,6 +31,8 @@ export function asObstacle(error) {
 
 export class Nest {
   reads = new Reads();
+  /** Whether code has been made for it. */
+  hasRun = false;
   /** @type {Obstacle | undefined} one that holds for all values of these kinds */
   obstacle;
   /** @type {Survey | undefined} */
@@ -89,6 +91,7 @@ export class Nest {
       return lower(graph, { signature, target: 'native', ask, outputs, faults }).compiled;
     };
     this.#sample = sample;
+    this.hasRun = true;
     try {
       return this.#variants.get(key + manyThreads, () => new Variants(make, sizes)).at(sizes);
     } finally {

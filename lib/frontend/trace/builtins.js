@@ -171,14 +171,9 @@ export function power(t, base, exponent) {
   const { graph } = t;
   const n = exponent.isConstant && !base.isConstant ? exponent.imm : NaN;
   if (HALF_EXPONENTS.includes(n)) {
-    // Dividing step by step overflows only where the result does.
-    let result = power(t, base, graph.constant(0.5));
-    if (n < 0) result = graph.op('div', graph.constant(1), result);
-    const whole = Math.floor(Math.abs(n));
-    for (let i = 0; i < whole; i++) {
-      result = graph.op(n < 0 ? 'div' : 'mul', result, graph.op('abs', base));
-    }
-    return result;
+    let product = power(t, base, graph.constant(0.5));
+    for (let i = 1; i < Math.abs(n); i++) product = graph.op('mul', product, graph.op('abs', base));
+    return n < 0 ? graph.op('div', graph.constant(1), product) : product;
   }
   if (n === 0.5) {
     const isMinusInfinity = graph.op('eq', base, graph.constant(-Infinity));

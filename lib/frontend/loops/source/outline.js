@@ -54,6 +54,17 @@ export class Outline {
     return late && this.#at(`a function that it hands on reads the outside variable ${name}`, late);
   }
 
+  /**
+   * Sloppy code has another `this` and other `arguments`.
+   * @param {boolean} isMethodCall whether the function's own `this` is an object
+   */
+  dependsOnStrictness(isMethodCall) {
+    const { bindings, root } = this.names;
+    return [...bindings.values()].some(
+      ({ kind, name, scope }) => kind === 'implicit' && !(isMethodCall && name === 'this' && scope === root),
+    );
+  }
+
   /** @param {Binding} binding */
   onlyCalls({ reads }) {
     return reads.every((read) => isOnlyCalled(this.names, read));

@@ -13,6 +13,9 @@ export const TYPED_PROTOTYPE = getPrototypeOf(Int8Array.prototype);
 /** @type {(key: PropertyKey) => Function} */
 const typedGetter = (key) => Object(getOwnPropertyDescriptor(TYPED_PROTOTYPE, key)).get;
 const [typedLength, typedName] = ['length', Symbol.toStringTag].map(typedGetter);
+const [buffer, byteOffset, byteLength] = ['buffer', 'byteOffset', 'byteLength'].map(typedGetter);
+const getterOf = Object(Object.prototype).__lookupGetter__;
+const USUAL_FROM = [Array.from, Int8Array.from];
 const sourceText = Function.prototype.toString;
 
 const TYPED = Object.entries(ARRAY_TYPES).filter(([element]) => element !== 'float16');
@@ -24,7 +27,7 @@ export const isObject = (value) =>
   typeof value === 'function' || (typeof value === 'object' && value !== null);
 
 /** The language's own objects that compiled code reaches into, which are surely no proxies. */
-const TRUSTED = new Set([Math, Object.prototype, Array.prototype, TYPED_PROTOTYPE]);
+const TRUSTED = new Set([globalThis, Math, Object.prototype, Array.prototype, TYPED_PROTOTYPE]);
 
 /**
  * Where the platform cannot tell, as in a browser, any object but a typed array may be one.
@@ -53,6 +56,37 @@ export function memberOf(owner, key) {
 }
 
 /**
+ * An own member of an object that is no proxy. It is quicker than `memberOf`.
+ * @param {any} owner
+ * @param {PropertyKey} key
+ */
+export const elementOf = (owner, key) =>
+  Object.hasOwn(owner, key) && !getterOf.call(owner, key) ? owner[key] : COMPUTED;
+
+/**
+ * Where a typed array's elements are. Two SharedArrayBuffer objects may be the same memory, so all of
+ * them count as one.
+ * @param {unknown} array
+ */
+export function bytesOf(array) {
+  const [memory, start] = [buffer.call(array), byteOffset.call(array)];
+  return { memory: memory instanceof ArrayBuffer ? memory : 'shared', start, end: start + byteLength.call(array) };
+}
+
+/**
+ * Whether it is `{ length }`.
+ * @param {unknown} value
+ */
+export function isOnlyLength(value) {
+  const length = memberOf(value, 'length');
+  const isPlain = typeof length === 'number' && getPrototypeOf(value) === Object.prototype;
+  return isPlain && length === (length & (2 ** 30 - 1)) && Reflect.ownKeys(Object(value)).length === 1;
+}
+
+/** @param {any} Type one of the language's own classes of array */
+export const hasUsualFrom = (Type) => USUAL_FROM.includes(Type.from);
+
+/**
  * The element type of a typed array whose `length` is the language's own.
  * @param {unknown} value
  * @returns {ElementType | undefined}
@@ -76,6 +110,21 @@ export function lengthOf(value) {
   if (ArrayBuffer.isView(value)) return typedName.call(value) && typedLength.call(value);
   return isPlainList(value) ? value.length : undefined;
 }
+
+/** @type {WeakMap<Function, Function>} */
+const originals = new WeakMap();
+
+/** @type {(compiled: Function, fn: Function) => void} */
+export const standsFor = (compiled, fn) => void originals.set(compiled, fn);
+
+/**
+ * The function that a compiled one stands for. Any other value is itself.
+ * @template T
+ * @param {T} value
+ * @returns {T}
+ */
+export const originalOf = (value) =>
+  typeof value === 'function' ? /** @type {T} */ (originals.get(value) ?? value) : value;
 
 /** @type {WeakMap<Function, string>} */
 const sources = new WeakMap();

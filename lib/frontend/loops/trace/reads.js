@@ -118,6 +118,11 @@ export class Read {
    * @returns {unknown}
    */
   make(found, offer) {
+    return inspect.originalOf(this.#find(found, offer));
+  }
+
+  /** @type {Read['make']} */
+  #find(found, offer) {
     const { parent, step, key } = this;
     if (!parent) return offer.values[key];
     const owner = found[parent.id];

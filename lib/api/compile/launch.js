@@ -1,0 +1,142 @@
+// One run of a scheduled nest: its launches, and putting what they made where the loop would have.
+
+import { ARRAY_TYPES } from '../../core/elements.js';
+import { platform } from '../../core/platform.js';
+import { FIRST, ROUNDS, combine, inspect, outcomesOf } from '../../frontend/loops/index.js';
+import { copyInto } from './staging.js';
+
+/** @typedef {import('../../engines/engine.js').NumberArray} NumberArray */
+/** @typedef {import('../../frontend/loops/index.js').Read} Read */
+/** @typedef {import('../../frontend/loops/index.js').Schedule} Schedule */
+/** @typedef {{ size: number[], first: number, rounds: number }} Step */
+
+/** What a reduction is shared out among. Its result does not depend on the cores or the device. */
+const MOST_THREADS = 1024;
+/** In a loop with none within it, so many neighbours take their iterations from one stretch. */
+const NEIGHBOURS = 32;
+const FEWEST_ROUNDS = 64;
+
+/**
+ * With reductions, every thread of the first step has as many rounds. The second does what is left.
+ * @param {Schedule} schedule
+ * @returns {Step[]}
+ */
+export function stepsOf({ axes, survey }) {
+  const [x, y = 1, z = 1] = axes.map(({ count }) => count);
+  if (x * y * z === 0) return [];
+  if (survey.reductions.length === 0) return [{ size: [x, y, z], first: 0, rounds: 1 }];
+  const width = Math.min(x, survey.loops.length > 1 ? MOST_THREADS : NEIGHBOURS);
+  const rows = Math.max(Math.min(Math.floor(x / width / FEWEST_ROUNDS), Math.floor(MOST_THREADS / width)), 1);
+  const [rounds, left] = [Math.floor(x / (width * rows)), x % (width * rows)];
+  const steps = [{ size: [width, rows, 1], first: 0, rounds }];
+  return left ? [...steps, { size: [left, 1, 1], first: x - left, rounds: 1 }] : steps;
+}
+
+/**
+ * The value of a parameter.
+ * @param {import('../../frontend/index.js').SizeSource} source
+ * @param {Step} step
+ * @param {unknown[]} found
+ */
+export function numberFor(source, step, found) {
+  if (source.from === 'threads') return step.size[source.axis];
+  const { index } = Object(source);
+  return index === FIRST ? step.first : index === ROUNDS ? step.rounds : Number(found[index]);
+}
+
+/**
+ * @param {string} element
+ * @param {number} length
+ * @returns {NumberArray} which may hold anything
+ */
+export function uninitialised(element, length) {
+  const Type = Object(ARRAY_TYPES)[element];
+  return platform.loadEngine()?.createResult(Type, length) ?? new Type(length);
+}
+
+export class NestLaunch {
+  /** @type {[NumberArray, NumberArray][]} each array that is written where it is, and a copy of it */
+  #copies = [];
+  /** @type {NumberArray[]} */
+  #partials = [];
+  #staging;
+  #outcomes;
+  #isAsync;
+
+  /**
+   * @param {object} job
+   * @param {Schedule} job.schedule
+   * @param {Step[]} job.steps
+   * @param {import('../../frontend/index.js').CompiledKernel} job.compiled
+   * @param {Read[]} job.reads
+   * @param {unknown[]} job.found
+   * @param {unknown} job.fresh an array that was made for the results
+   * @param {import('./staging.js').Staging} job.staging
+   * @param {boolean} isAsync then the copies are written, as the caller's arrays could be transferred away
+   */
+  constructor(job, isAsync) {
+    const { schedule, steps, compiled, reads, found, fresh, staging } = job;
+    this.job = job;
+    this.#staging = staging;
+    this.#isAsync = isAsync;
+    this.#outcomes = outcomesOf(schedule.survey, found);
+    const { written } = schedule.survey.trace;
+    const threads = Math.max(...steps.map(({ size }) => size[0] * size[1]));
+    /** @param {import('../../frontend/index.js').BufferSource} source */
+    const readOf = (source) => reads[Object(source).index];
+
+    this.bindings = compiled.buffers.map((source) => {
+      if (source.from === 'table') return source.data;
+      if (source.from !== 'output') return staging.arrayOf(readOf(source));
+      if (source.index >= written.length) {
+        const partial = new ARRAY_TYPES[compiled.outputs[source.index].element](threads);
+        this.#partials.push(partial);
+        return partial;
+      }
+      const read = readOf(written[source.index].source);
+      const array = staging.arrayOf(read);
+      if (read.isMany || array === fresh || !(isAsync || compiled.faults.length > 0)) return array;
+      const copy = uninitialised(read.detail, Number(inspect.lengthOf(array)));
+      copyInto(copy, array);
+      this.#copies.push([array, copy]);
+      return isAsync ? copy : array;
+    });
+  }
+
+  get bytesCopied() {
+    return this.#copies.reduce((bytes, [, copy]) => bytes + copy.byteLength, this.#staging.bytes);
+  }
+
+  /** @param {Step} step */
+  params(step) {
+    const { compiled, found } = this.job;
+    return compiled.params.map((source) => numberFor(source, step, found));
+  }
+
+  /** @param {Step} step which has just run */
+  gather({ size }) {
+    let at = 0;
+    this.job.schedule.survey.reductions.forEach((reduction, i) => {
+      const totals = this.#outcomes.totals[i];
+      combine(reduction, totals, this.#partials.slice(at, (at += totals.length)), size[0] * size[1]);
+    });
+  }
+
+  /** @param {unknown[]} values that were offered, which get the variables' new ones */
+  commit(values) {
+    if (this.#isAsync) this.#restore();
+    this.#staging.writeBack();
+    for (const [target, value] of this.#outcomes.finish()) {
+      if (typeof target === 'number') values[target] = value;
+      else Object(this.job.found[Number(target.parent?.id)])[target.key] = value;
+    }
+  }
+
+  undo() {
+    if (!this.#isAsync) this.#restore();
+  }
+
+  #restore() {
+    for (const [array, copy] of this.#copies) copyInto(array, copy);
+  }
+}
