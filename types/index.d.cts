@@ -63,7 +63,9 @@ export type KernelVariable =
   | NumberArray[][][]
   | ArrayBufferLike
   | Picture
-  | Picture[];
+  | Picture[]
+  | bigint
+  | object;
 
 /** What a kernel's parameter may be, seen from inside. */
 export type ThreadKernelVariable =
@@ -268,6 +270,8 @@ export interface IKernelSettings extends SharedSettings {
   /** Runs this many threads, which write with `this.store` and `this.atomicAdd`. */
   threads?: Size;
   constants?: object;
+  /** Outside numbers, arrays, objects and functions, by the names that the kernel uses. Read at each call. */
+  scope?: object;
   constantTypes?: ITypesList;
   /** By position, or by name. A key that fits no parameter throws, unless a minifier renamed them. */
   argumentTypes?: ITypesList | string[];
@@ -366,6 +370,7 @@ export class Kernel {
   checkBounds: boolean;
   reproducible: boolean;
   constants: IConstants;
+  scope: Record<string, unknown> | null;
   constantTypes: ITypesList | null;
   argumentTypes: string[] | null;
   returnType: string | null;
@@ -396,6 +401,7 @@ export class Kernel {
   setPrecision(precision: Precision): this;
   setCheckBounds(on: boolean): this;
   setReproducible(on: boolean): this;
+  setScope(scope: object): this;
   setConstants<Constants>(constants: Constants & object): this;
   setConstantTypes(types: ITypesList): this;
   setArgumentTypes(types: ITypesList | string[]): this;

@@ -187,7 +187,7 @@ const known = ({ program }, i, value) =>
  * @returns {Subject['buffers'][number]}
  */
 function bufferOf(build, compiled, i, length) {
-  return { name: nameOf(build, compiled.buffers[i]), bytes: length * elementBytes(compiled, i) };
+  return { name: nameOf(build, compiled.buffers[i], compiled.paths), bytes: length * elementBytes(compiled, i) };
 }
 
 /** @type {(compiled: CompiledKernel, i: number) => number} */
@@ -196,9 +196,13 @@ const elementBytes = ({ program }, i) => ARRAY_TYPES[program.buffers[i].element]
 /**
  * @param {Build} build
  * @param {CompiledKernel['buffers'][number]} source
+ * @param {string[]} [paths]
  */
-function nameOf({ parsed, keys }, source) {
-  if (source.from === 'argument') return `\`${printable(parsed.parameters[source.index])}\``;
+function nameOf({ parsed, keys }, source, paths) {
+  if (source.from === 'argument') {
+    const path = paths?.[source.index] ?? `${source.index}`;
+    return `\`${printable(path.replace(/^\d+/, (at) => parsed.parameters[Number(at)]))}\``;
+  }
   if (source.from === 'constant') return `\`this.constants.${printable(source.name)}\``;
   if (source.from === 'table') return 'an array literal';
   return source.index > 0 ? `the result \`${keys?.[source.index - 1]}\`` : 'the result';

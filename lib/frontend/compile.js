@@ -188,6 +188,7 @@ export function lower(graph, { signature, target, ask, outputs, faults }) {
     ownCell: [],
     ownReads: [],
     rounded: [],
+    paths: signature.paths,
     work: estimateWork(e, graph.root),
   };
   return { compiled, users, inputs };

@@ -10,6 +10,7 @@
  * @property {import('acorn').Function} node
  * @property {number} offset what to subtract from the tree's positions to index `source`
  * @property {number} id unique in this process
+ * @property {boolean} [isLibrary] whether it is the language's own, so that errors show its caller
  */
 
 /**
@@ -32,6 +33,7 @@
  * @property {ElementType} element
  * @property {number} rank 0 to 3
  * @property {number} [vector] 1 (the default) to 4
+ * @property {boolean} [isPlain] it was given as a plain array, whose methods differ from a typed one's
  * @property {boolean} [normalized] bytes are read as value / 255
  * @property {'all' | 'some'} [booleans] how many of the elements were given as booleans, if any
  */
@@ -146,6 +148,7 @@
  * @property {OwnRead[]} ownReads
  * @property {BufferSource[]} rounded in single, arrays of 32-bit integers that it takes as floats
  * @property {Work} work
+ * @property {string[]} [paths] the signature's
  */
 
 export {};

@@ -121,7 +121,7 @@ t.test('a bad argument is named, whether the kernel is cold or warm', async (t) 
     string: ['12', /the string "12"/],
     null: [null, /is null/],
     undefined: [undefined, /is undefined/],
-    object: [{ length: 2 }, /an Object/],
+    object: [{ length: 2 }, /an object/],
     function: [() => 1, /a function/],
     promise: [Promise.resolve(), /Await it/],
     bigints: [new BigInt64Array(2), /a BigInt64Array/],

@@ -40,24 +40,17 @@ t.test('no global is to be passed or added', async (t) => {
     t.notMatch(adviceOf(`return ${use};`), /as an argument|constants|addFunction/, use);
 });
 
-t.test('a member of an outside object is passed by itself', async (t) => {
-  t.match(
-    adviceOf('return settings.blur.size;'),
-    /Pass settings\.blur\.size .*this\.constants\.size\b/,
-  );
-  t.match(adviceOf('return weights.length;'), /Pass weights as.*this\.constants\.weights\b/);
-  t.equal(
-    kernelOf('return this.constants.weights.length;', { constants: { weights: [1, 2] } })([3])[0],
-    2,
-  );
+t.test('an outside value goes in scope', async (t) => {
+  const body = 'return settings.blur.size + weights.length;';
+  t.match(adviceOf(body), '{ scope: { settings } }');
+  const scope = { settings: { blur: { size: 5 } }, weights: [1, 2] };
+  t.equal(kernelOf(body, { scope })([3])[0], 7);
 });
 
-t.test('a function is added to the kernel, under the name that it is called by', async (t) => {
+t.test('so does a function, under the name that it is called by', async (t) => {
   const body = 'return maths.twice(a[0]);';
-  t.match(adviceOf(body), "kernel.addFunction(maths.twice, { name: 'twice' })");
-  const kernel = kernelOf(body);
-  t.throws(() => kernel([3]));
-  t.equal(kernel.addFunction((v) => 2 * v, { name: 'twice' })([3])[0], 6);
+  t.match(adviceOf(body), '{ scope: { twice: maths.twice } }');
+  t.equal(kernelOf(body, { scope: { twice: (v) => 2 * v } })([3])[0], 6);
   t.match(errorOf(() => new GPU().createKernel('e=>t(e,2)', { output: [1] })(1)).message, /ES2018/);
 });
 

@@ -5,9 +5,9 @@ import { added, build, errorOf } from './support.js';
 
 /** A body in which § marks where the caret belongs, the error's code, and words from its message. */
 const MISTAKES = [
-  ['return a[0] * §gain;', 'IDENTIFIER', /gain is not defined[^]*this\.constants\.gain/],
+  ['return a[0] * §gain;', 'IDENTIFIER', /gain is not defined[^]*scope: \{ gain \}/],
   ['§total = 1;', 'IDENTIFIER', /total is not defined/],
-  ['return §helper(1);', 'IDENTIFIER', /addFunction/],
+  ['return §helper(1);', 'IDENTIFIER', /scope: \{ helper \}/],
   ['return §$bits(1);', 'IDENTIFIER', /not defined/],
   ['return §this.constants.size;', 'IDENTIFIER', /constant size is not defined/],
   ['return §this.constants.toString;', 'IDENTIFIER', /constant toString/],
@@ -26,7 +26,7 @@ const MISTAKES = [
   ['let v = [1]; while (a[§v[0]]) v = [1, 2];', 'TYPE', /different kinds/],
   ['const by = (k) => () => k, f = a[0] ? by(1) : by(2); return §f();', 'TYPE', /different kinds/],
   ['let f; if (a[0]) { const k = a[1]; f = () => k; } return §f();', 'TYPE', /different kinds/],
-  ['return §new Float32Array(a[0])[0];', 'TYPE', /length must be fixed/],
+  ['return §new Float32Array(a[0])[0];', 'TYPE', /length must be known/],
   ['return §Math.pow(2);', 'TYPE', /needs 2 arguments, but has 1/],
   ['return §a.size;', 'TYPE', /a has no member size/],
   ['§this.color(1, 1, 1);', 'TYPE', /graphical: true/],
@@ -34,7 +34,7 @@ const MISTAKES = [
   ['const f = (n) => (n > 0 ? §f(n - 1) : 0); return f(a[0]);', 'UNSUPPORTED', /recursion[^]*loop/],
   ['const list = []; §list.push(1);', 'UNSUPPORTED', /cannot call push/],
   ['const list = []; §list[0] = 1;', 'UNSUPPORTED', /cannot grow[^]*fill/],
-  ['return §a.map((v) => v)[0];', 'UNSUPPORTED', /for loop/],
+  ['return §a.filter((v) => v)[0];', 'UNSUPPORTED', /for loop/],
   ['return §"text";', 'UNSUPPORTED', /numbers, booleans/],
   ['return §typeof a;', 'UNSUPPORTED', /operator typeof/],
   ['§throw 1;', 'UNSUPPORTED', /throw statement/],

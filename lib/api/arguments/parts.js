@@ -22,7 +22,7 @@ const classOf = (value) => Object.prototype.toString.call(value).slice('[object 
 export function isRecord(value) {
   if (typeof value !== 'object' || ArrayBuffer.isView(value) || Array.isArray(value)) return false;
   if (value instanceof Texture || value instanceof Input) return false;
-  return ['Object', 'Module'].includes(classOf(value)) && !hasPixels(value);
+  return ['Object', 'Module'].includes(classOf(value)) && !(Symbol.iterator in Object(value)) && !hasPixels(value);
 }
 
 /** @param {unknown} value */

@@ -133,7 +133,10 @@ export function arrayForm(shape, given, levels = shape.levels, inputSize = null,
  * @param {ArrayForm} form
  * @returns {import('../../frontend/index.js').ArrayKind}
  */
-export const kindOf = ({ shape: { kind }, booleans }) => (booleans ? { ...kind, booleans } : kind);
+export function kindOf({ shape: { kind }, given, booleans }) {
+  const isPlain = given === 'numbers';
+  return booleans || isPlain ? { ...kind, booleans, isPlain } : kind;
+}
 
 /**
  * @param {ArrayForm} form

@@ -27,7 +27,7 @@ import { isEmptyGrid } from './sizes.js';
 /** @param {Signature['args'][number]} kind */
 function kindKey(kind) {
   if (typeof kind === 'string') return kind;
-  return `${kind.element} ${kind.rank} ${kind.vector} ${kind.normalized} ${kind.booleans}`;
+  return `${kind.element} ${kind.rank} ${kind.vector} ${kind.normalized} ${kind.booleans} ${kind.isPlain}`;
 }
 
 const MOST_AXES = 3;

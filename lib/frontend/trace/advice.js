@@ -46,12 +46,13 @@ export function adviceFor({ name, start, end }, parsed, isAssigned) {
       .at(-1) || name;
   const whole = name + path.replace(/\.(length|call|apply)$/, '');
   if (call) {
-    const add = `${UNSEEN} Add the function with kernel.addFunction(${whole}${last === name ? '' : `, { name: '${last}' }`}).`;
+    const add = `${UNSEEN} Give the function in its settings: ${scopeFor(last, whole)}.`;
     return isMinified(parsed) && isMangled(last)
       ? `${add} If it is a transpiler's helper that a minifier has renamed, build for ES2018 or later.`
       : add;
   }
-  const orFunction =
-    last === name ? ', or, if it is a function, add it with kernel.addFunction' : '';
-  return `${UNSEEN} Pass ${whole} as an argument, or put it in constants and write this.constants.${last}${orFunction}.`;
+  return `${UNSEEN} Give it in the kernel's settings: ${scopeFor(name, name)}.`;
 }
+
+/** @type {(key: string, value: string) => string} */
+const scopeFor = (key, value) => `{ scope: { ${key === value ? key : `${key}: ${value}`} } }`;

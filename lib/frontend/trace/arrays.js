@@ -51,14 +51,49 @@ export function makeArray(t, items, site, { keys, element } = {}) {
  * @param {ElementType} [element]
  */
 export function makeZeros(t, length, site, element) {
-  const { graph } = t;
-  const hole = () =>
-    thereIf(t, graph.append(new Node('number', [graph.constant(0)])), () => graph.false);
-  const zero = element ? graph.constant(0) : hole();
-  if (length <= LONGEST_TUPLE) return makeArray(t, Array(length).fill(zero), site, { element });
-  const array = allocate(t, length, element);
-  forEachIndex(t, t.graph.constant(length), site, (index) => store(t, array, index, zero, zero));
+  if (length > LONGEST_TUPLE) {
+    return makeZerosInMemory(t, length, t.graph.constant(length), site, element);
+  }
+  return makeArray(t, Array(length).fill(firstValue(t, element)), site, { element });
+}
+
+/**
+ * @param {Tracer} t
+ * @param {number} capacity
+ * @param {Node} length how much of it is used
+ * @param {Site} site
+ * @param {ElementType} [element]
+ */
+export function makeZerosInMemory(t, capacity, length, site, element) {
+  const zero = firstValue(t, element);
+  const array = allocate(t, capacity, element);
+  forEachIndex(t, length, site, (index) => store(t, array, index, zero, zero));
   return array;
+}
+
+/**
+ * 0 in a typed array, and a hole in a plain one.
+ * @param {Tracer} t
+ * @param {ElementType} [element]
+ */
+function firstValue(t, element) {
+  const { graph } = t;
+  if (element) return graph.constant(0);
+  return thereIf(t, graph.append(new Node('number', [graph.constant(0)])), () => graph.false);
+}
+
+/**
+ * The type of a typed array's elements, or undefined for a plain array.
+ * @param {AnyArray} array
+ * @returns {ElementType | undefined}
+ */
+export function elementOf(array) {
+  if (isGiven(array)) return 'whole' in array ? elementOf(array.whole) : undefined;
+  if (!(array instanceof View)) return (array instanceof Tuple ? array.shape : array).element;
+  const [{ kind, source, element }] = array.arrays;
+  if (source.from === 'table') return element;
+  const holdsNumbers = array.indices.length >= kind.rank - 1 && (kind.vector ?? 1) === 1;
+  return holdsNumbers && !kind.isPlain && kind.element !== 'float16' ? kind.element : undefined;
 }
 
 /**
@@ -325,12 +360,19 @@ export function writeElement(t, array, position, value, site) {
 function refuseInput(t, { arrays }, site) {
   for (const array of arrays) {
     const literal = t.tableSites.get(array);
-    if (!literal) {
-      const advice = "Return the cell's value, or use this.store in a kernel that has threads.";
-      throw t.error('TYPE', site, `The kernel cannot write to ${array.label}`, advice);
-    }
+    if (!literal) throw readOnlyError(t, array.label, site);
     t.keepInMemory(literal);
   }
+}
+
+/**
+ * @param {Tracer} t
+ * @param {string} label of an argument or a constant
+ * @param {Site} site
+ */
+export function readOnlyError(t, label, site) {
+  const advice = "Return the cell's value, or use this.store in a kernel that has threads.";
+  return t.error('TYPE', site, `The kernel cannot write to ${label}`, advice);
 }
 
 /**
@@ -342,6 +384,7 @@ function refuseInput(t, { arrays }, site) {
  */
 export function writeCell(t, tuple, position, value, site) {
   const { frame, state } = t;
+  if (tuple.shape.given) throw readOnlyError(t, tuple.shape.given, site);
   const refuse = () =>
     t.error(
       'UNSUPPORTED',

@@ -3,12 +3,14 @@
 import { oneOf } from '../../core/describe.js';
 import { TRANSCENDENTAL } from '../graph/graph.js';
 import { Node } from '../graph/node.js';
-import { checkLimit } from '../limits.js';
+import { stepsOf } from '../paths.js';
 import { isDefined, isPresent } from './absence.js';
 import * as arrays from './arrays.js';
-import { inputView } from './inputs.js';
 import { isBoolean } from './marks.js';
-import { Builtin, Pointer, Tuple } from './values.js';
+import { mapped } from './methods.js';
+import { givenConstant } from './parts.js';
+import { makeSized } from './slices.js';
+import { BigIntValue, Builtin } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -230,7 +232,7 @@ export function builtinMember(t, { path }, key, site) {
   if (path === 'this.output' && axis >= 0) return outputSize(t, axis);
   const full = `${path}.${key}`;
   const isObject = path === 'this' && ['thread', 'output', 'constants'].includes(key);
-  if (isObject || FUNCTIONS.has(full) || (CONSTRUCTORS.has(path) && key === 'of')) {
+  if (isObject || FUNCTIONS.has(full) || (CONSTRUCTORS.has(path) && ['of', 'from'].includes(key))) {
     return new Builtin(full);
   }
   const value = (path === 'Math' || path === 'Number') && Reflect.get(globalThis[path], key);
@@ -240,13 +242,18 @@ export function builtinMember(t, { path }, key, site) {
   throw t.error('IDENTIFIER', site, `${full} does not exist in a kernel`, advice);
 }
 
+/** @param {Tracer['signature']} signature */
+export const constantNames = ({ constants = {} }) => [
+  ...new Set(Object.keys(constants).map((path) => stepsOf(path)[0])),
+];
+
 /**
  * What spreading a built-in object gives, if it can be spread.
  * @param {Tracer} t
  * @param {Builtin} object
  */
 export function builtinKeys({ signature }, { path }) {
-  if (path === 'this.constants') return Object.keys(signature.constants ?? {});
+  if (path === 'this.constants') return constantNames(signature);
   return path === 'this.thread' || path === 'this.output' ? AXES : undefined;
 }
 
@@ -256,16 +263,10 @@ export function builtinKeys({ signature }, { path }) {
  * @param {Site} site
  */
 function constantNamed(t, name, site) {
-  const { constants = {} } = t.signature;
-  const kind = Object.hasOwn(constants, name) ? constants[name] : undefined;
-  if (kind === undefined) {
-    const advice = `Give it in the kernel's settings: { constants: { ${name}: ... } }.`;
-    throw t.error('IDENTIFIER', site, `The constant ${name} is not defined`, advice);
-  }
-  if (typeof kind !== 'object') return t.graph.constant(kind);
-  const label = `constant "${name}"`;
-  const view = inputView(t, label, () => ({ label, kind, source: { from: 'constant', name } }));
-  return kind.rank ? view : arrays.readCell(t, view, site);
+  const value = givenConstant(t, name, site);
+  if (value) return value;
+  const advice = `Give it in the kernel's settings: { constants: { ${name}: ... } }.`;
+  throw t.error('IDENTIFIER', site, `The constant ${name} is not defined`, advice);
 }
 
 /**
@@ -286,6 +287,8 @@ export function callBuiltin(t, callee, args, site, self) {
   if (t.isExact && callee.path !== 'Array' && needsNew !== (site.type === 'NewExpression')) {
     throw t.error('TYPE', site, `${callee.path} is called ${needsNew ? 'without' : 'with'} new`);
   }
+  if (method === 'from') return mapped(t, args[0], args[1], site, CONSTRUCTORS.get(owner));
+  if (callee.path === 'Number' && args[0] instanceof BigIntValue) return args[0].number;
   if (CONSTRUCTORS.has(owner)) return construct(t, CONSTRUCTORS.get(owner), args, site, !!method);
   const numeric = FUNCTIONS.get(callee.path);
   if (!numeric) throw t.misuse(callee, site.callee, 'a function');
@@ -312,62 +315,11 @@ function construct(t, element, args, site, listed) {
   const [first] = args;
   if (listed || args.length !== 1) return arrays.makeArray(t, args, site, { element });
   if (element && arrays.isArray(first)) {
+    if (!t.isExact) return mapped(t, first, undefined, site, element);
     return arrays.makeArray(t, arrays.elementsOf(t, first, site), site, { element });
   }
   if (first instanceof Node) t.needFixed(first);
-  if (!(
-    first instanceof Node &&
-    !first.bool &&
-    first.isConstant &&
-    Number.isInteger(first.imm) &&
-    first.imm >= 0
-  )) {
-    const advice = 'Use a whole literal or one of this.constants.';
-    throw t.error('TYPE', site, "A local array's length must be fixed", advice);
-  }
-  checkLimit('localElements', first.imm);
-  return arrays.makeZeros(t, first.imm, site, element);
+  if (first instanceof Node && !first.bool) return makeSized(t, first, site, element);
+  throw t.misuse(first, site, 'a length');
 }
 
-/**
- * The methods of local arrays: `fill(value)`, `slice(start, end)` and `concat(...items)`.
- * @param {Tracer} t
- * @param {Tuple | Pointer | import('./values.js').View} array
- * @param {string} name
- * @param {Value[]} args
- * @param {import('acorn').CallExpression} site
- */
-export function callArrayMethod(t, array, name, args, site) {
-  if (name === 'fill' && args.length === 1) {
-    /** @param {Node} index */
-    const fill = (index) => arrays.writeElement(t, array, index, args[0], site);
-    if (array instanceof Tuple) array.cells.forEach((_, i) => fill(t.graph.constant(i)));
-    else arrays.forEachIndex(t, arrays.lengthOf(t, array), site, fill);
-    return array;
-  }
-  const element = elementOf(array);
-  const ends = args.flatMap((arg) => (arg instanceof Node && arg.isConstant ? arg.imm : []));
-  if (name === 'slice' && ends.length === args.length) {
-    const items = arrays.elementsOf(t, array, site.callee).slice(...ends);
-    return arrays.makeArray(t, items, site, { element });
-  }
-  if (name === 'concat' && !element) {
-    const items = [array, ...args].flatMap((item, i) =>
-      arrays.isArray(item) && !elementOf(item)
-        ? arrays.elementsOf(t, item, site.arguments[i - 1] ?? site.callee)
-        : [item],
-    );
-    return arrays.makeArray(t, items, site);
-  }
-  const advice =
-    'Arrays have only length, fill(value), concat, and slice with fixed ends: write a for loop.';
-  throw t.error('UNSUPPORTED', site, `A kernel cannot call ${name} in this way`, advice);
-}
-
-/**
- * The type of a local typed array's elements.
- * @param {Tuple | Pointer | import('./values.js').View} array
- */
-const elementOf = (array) =>
-  (array instanceof Tuple ? array.shape : array instanceof Pointer ? array : array.arrays[0])
-    .element;

@@ -4,11 +4,11 @@ import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { unlessAbsent } from './absence.js';
 import { elementsOf, isArray, lengthOf, makeArray, readElement } from './arrays.js';
-import { callArrayMethod, callBuiltin } from './builtins.js';
+import { callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
 import { callHelper } from './helpers.js';
 import { rowLength } from './inputs.js';
-import { callLoopingMethod } from './methods.js';
+import { callArrayMethod } from './methods.js';
 import { bind, declare, isForeign, keyOf, member } from './references.js';
 import { Scope, survey } from './scope.js';
 import { runBody } from './statements.js';
@@ -50,9 +50,8 @@ function callMethod(t, owner, callee, node) {
   const key = keyOf(t, callee.property, callee.computed);
   const args = evaluateList(t, node.arguments);
   if (typeof key === 'string' && isArray(owner)) {
-    if (isGiven(owner)) return owner.callMethod(key, args, node);
-    const looped = callLoopingMethod(t, owner, key, args, node);
-    return looped ? looped.value : callArrayMethod(t, owner, key, args, node);
+    if (isGiven(owner) && 'callMethod' in owner) return owner.callMethod(key, args, node);
+    return callArrayMethod(t, owner, key, args, node);
   }
   if (owner instanceof Closure || owner instanceof Builtin) {
     if (key === 'call') return call(t, owner, args.slice(1), node, args[0]);

@@ -2,11 +2,12 @@
 
 import { createError } from '../../core/errors.js';
 import { Node } from '../graph/node.js';
+import { isPosition, stepsOf } from '../paths.js';
 import { memberName, nodesIn } from '../transpiled/tree.js';
-import { checkSharing, makeArray, readCell } from './arrays.js';
+import { checkSharing, makeArray } from './arrays.js';
 import { storeOutput } from './builtins.js';
 import { cellOf, inline } from './calls.js';
-import { inputView } from './inputs.js';
+import { givenArgument } from './parts.js';
 import { Closure, Conflict, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('../types.js').ParsedFunction} ParsedFunction */
@@ -52,13 +53,12 @@ export function traceKernel(t, parsed) {
  */
 export function traceFunction(t, parsed, finish) {
   const { node, parameters } = parsed;
+  const { args, paths } = t.signature;
+  const roots = paths?.map((path) => stepsOf(path)[0]).filter(isPosition);
   const getArguments = () =>
-    t.signature.args.map((kind, index) => {
-      const source = /** @type {const} */ ({ from: 'argument', index });
-      if (typeof kind === 'string') return t.parameter(source, kind);
+    Array.from({ length: roots ? new Set(roots).size : args.length }, (_, index) => {
       const label = `argument ${parameters[index] ? `"${parameters[index]}"` : index + 1}`;
-      const view = inputView(t, index, () => ({ label, kind, source }));
-      return kind.rank ? view : readCell(t, view, node.params[index] ?? node);
+      return givenArgument(t, `${index}`, label, node.params[index] ?? node);
     });
   return inline(t, new Closure(node, parsed), getArguments, undefined, finish);
 }

@@ -51,7 +51,7 @@ export function blank(t, value) {
     const zeros = value.indices.map(() => graph.constant(0));
     return new View(value.arrays, graph.constant(-1), zeros);
   }
-  if (isGiven(value)) return new Conflict();
+  if (isGiven(value)) return /** @type {Frozen} */ (value.blank());
   // What a closure has captured exists only on its own path.
   return value instanceof Closure && value.scope ? new Conflict() : value;
 }
@@ -63,7 +63,7 @@ export function blank(t, value) {
  * @returns {Frozen}
  */
 export function renew(t, value) {
-  if (!(value instanceof Snapshot)) return value instanceof View ? undefined : value;
+  if (!(value instanceof Snapshot)) return value instanceof View || isGiven(value) ? undefined : value;
   const items = value.items.map((item) => renew(t, item));
   return new Snapshot(items, { ...value.shape, family: t.family(value.shape.family.site) });
 }
@@ -140,7 +140,7 @@ function mergeValues(t, a, b, join, inLoop) {
   if (a instanceof Node && b instanceof Node) return join(a, b);
   if (a instanceof Snapshot && b instanceof Snapshot) return mergeTuples(t, a, b, join, inLoop);
   if (a instanceof View && b instanceof View) return mergeViews(t, a, b, join, inLoop);
-  if (isGiven(a)) return (isGiven(b) && a.merge(b, join, Boolean(inLoop))) || new Conflict();
+  if (isGiven(a)) return (isGiven(b) && a.merge(b, join, inLoop)) || new Conflict();
   if (a instanceof Pointer && b instanceof Pointer) {
     if (a.length !== b.length || a.element !== b.element) return new Conflict();
     a.pool.join(b.pool);

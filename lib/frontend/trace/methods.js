@@ -1,8 +1,12 @@
-// The methods of arrays that call a function for each element.
+// The methods of arrays.
 
 import { Node } from '../graph/node.js';
-import { forEachIndex, lengthOf, readElement } from './arrays.js';
+import * as arrays from './arrays.js';
+import { forEachIndex, isArray, lengthOf, readElement } from './arrays.js';
 import { call } from './calls.js';
+import { libraryMethod } from './library.js';
+import { member } from './references.js';
+import { copyOfSlice, limitsOf, makeSized, sliceOf } from './slices.js';
 import { Tuple } from './values.js';
 
 /** @typedef {import('./arrays.js').AnyArray} AnyArray */
@@ -99,4 +103,99 @@ export function callLoopingMethod(t, array, name, args, site) {
   if (args.length > 1) return { value: fold(t, array, callback, site, initial, 0) };
   const first = elementAt(t, array, t.graph.constant(0), site);
   return { value: fold(t, array, callback, site, first, 1) };
+}
+
+/** Up to this length, each element of a new array gets code of its own, and may be of any kind. */
+const LONGEST_UNROLLED = 16;
+
+/**
+ * `map` and `from`.
+ * @param {Tracer} t
+ * @param {Value} source an array, or an object with a length
+ * @param {Value} callback if any
+ * @param {Call | import('acorn').NewExpression} site
+ * @param {import('../types.js').ElementType} [element]
+ */
+export function mapped(t, source, callback, site, element) {
+  const isList = isArray(source);
+  const length = isList ? lengthOf(t, source) : t.number(member(t, source, 'length', site), site);
+  /** @param {Node} index */
+  const itemAt = (index) => {
+    const item = isList ? readElement(t, source, index, site) : undefined;
+    return callback ? call(t, callback, [item, index, source], site) : item;
+  };
+  if (length.isConstant && (length.imm <= LONGEST_UNROLLED || (isList && source instanceof Tuple))) {
+    /** @type {(() => void)[]} */
+    const waiting = [];
+    const items = Array.from({ length: length.imm }, (_, i) => {
+      const item = itemAt(t.graph.constant(i));
+      waiting.push(t.state.wait(item));
+      return item;
+    });
+    waiting.forEach((end) => end());
+    return arrays.makeArray(t, items, site, { element });
+  }
+  const result = makeSized(t, length, site, element, isList ? limitsOf(t, source) : undefined);
+  forEachIndex(t, length, site, (index) => arrays.writeElement(t, result, index, itemAt(index), site));
+  return result;
+}
+
+/**
+ * @param {Tracer} t
+ * @param {AnyArray} array
+ * @param {string} name
+ * @param {Value[]} args
+ * @param {Call} site
+ * @returns {Value}
+ */
+export function callArrayMethod(t, array, name, args, site) {
+  const called =
+    callLoopingMethod(t, array, name, args, site) ??
+    callFixedMethod(t, array, name, args, site) ??
+    (t.isExact ? undefined : callKernelMethod(t, array, name, args, site));
+  if (called) return called.value;
+  const advice =
+    name === 'sort' || name === 'toSorted'
+      ? 'A plain array needs a comparison, such as (a, b) => a - b.'
+      : 'An array cannot grow or become text: write a for loop.';
+  throw t.error('UNSUPPORTED', site, `A kernel cannot call ${name} in this way`, advice);
+}
+
+/**
+ * `fill(value)`, and `slice` and `concat` where lengths are constants.
+ * @type {typeof callLoopingMethod}
+ */
+function callFixedMethod(t, array, name, args, site) {
+  if (name === 'fill' && args.length === 1) {
+    forEachPosition(t, array, site, (index) => arrays.writeElement(t, array, index, args[0], site));
+    return { value: array };
+  }
+  const element = arrays.elementOf(array);
+  const ends = args.flatMap((arg) => (arg instanceof Node && arg.isConstant ? arg.imm : []));
+  if (name === 'slice' && ends.length === args.length && lengthOf(t, array).isConstant) {
+    const items = arrays.elementsOf(t, array, site.callee).slice(...ends);
+    return { value: arrays.makeArray(t, items, site, { element }) };
+  }
+  if (name !== 'concat' || element) return undefined;
+  const items = [array, ...args].flatMap((item, i) =>
+    isArray(item) && !arrays.elementOf(item)
+      ? arrays.elementsOf(t, item, site.arguments[i - 1] ?? site.callee)
+      : [item],
+  );
+  return { value: arrays.makeArray(t, items, site) };
+}
+
+/** @type {typeof callLoopingMethod} */
+function callKernelMethod(t, array, name, args, site) {
+  const element = arrays.elementOf(array);
+  if (name === 'subarray') return { value: sliceOf(t, array, args, site) };
+  if (name === 'slice') return { value: copyOfSlice(t, array, args, site) };
+  if (name === 'map' && args.length === 1) return { value: mapped(t, array, args[0], site, element) };
+  if (name === 'toSorted' || name === 'toReversed') {
+    const copy = /** @type {AnyArray} */ (mapped(t, array, undefined, site, element));
+    return callKernelMethod(t, copy, name === 'toSorted' ? 'sort' : 'reverse', args, site);
+  }
+  // With no comparison, JavaScript sorts a plain array's numbers as text.
+  const method = name === 'sort' && !element && !args[0] ? undefined : libraryMethod(name);
+  return method && { value: call(t, method, [array, ...args], site) };
 }

@@ -1,17 +1,17 @@
 // Puts the arguments, constants and scope back together from their parts, as paths.js names them.
 
 import { Node } from '../graph/node.js';
-import { LIST, stepsOf, tagged } from '../paths.js';
+import { LIST, labelOfPart, stepsOf, tagged } from '../paths.js';
 import { presenceOf, thereIf } from './absence.js';
-import { readCell, readElement } from './arrays.js';
+import { lengthOf, readCell, readElement, readOnlyError } from './arrays.js';
 import { inputView } from './inputs.js';
 import { nullIf } from './marks.js';
-import { BigIntValue, Conflict, Missing, Records, View } from './values.js';
+import { BigIntValue, Conflict, DerivedArray, Missing, View } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
-/** @typedef {import('./values.js').Part} Part */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
+/** @typedef {{ steps: string[], value: Value }} Part with what is left of its path */
 
 const UNUSABLE = {
   problem: 'is not data that a kernel can take',
@@ -32,7 +32,7 @@ export function givenArgument(t, root, name, site) {
   const parts = paths.flatMap((path, index) => {
     const [first, ...steps] = stepsOf(path);
     if (first !== root) return [];
-    const [kind, label] = [args[index], labelOf(name, steps)];
+    const [kind, label] = [args[index], labelOfPart(name, steps)];
     const source = /** @type {const} */ ({ from: 'argument', index });
     const value =
       typeof kind === 'string'
@@ -65,15 +65,6 @@ export function givenConstant(t, root, site) {
 }
 
 /**
- * @param {string} name
- * @param {string[]} steps
- */
-function labelOf(name, steps) {
-  const members = steps.filter((step) => /^[\w$]/.test(step));
-  return members.length > 0 ? `${members.join('.')} of ${name}` : name;
-}
-
-/**
  * @param {Tracer} t
  * @param {unknown} key
  * @param {Omit<import('../graph/node.js').InputArray, 'id' | 'ownCell'>} array
@@ -95,8 +86,8 @@ function assemble(t, parts, label, site) {
   if (parts.length === 0) return undefined;
   const [{ steps, value }] = parts;
   if (steps.length === 0) return value;
-  if (steps[0] === LIST) return new Records(parts, label);
-  if (steps[0] === tagged('bigint')) return new BigIntValue(/** @type {Node} */ (value));
+  if (steps[0] === LIST) return new Records(t, parts, label);
+  if (steps[0] === tagged('bigint')) return new BigIntValue(/** @type {Node} */ (value), label);
   if (steps[0] === tagged('null')) return nullIf(t, t.graph.true);
   if (steps[0] === tagged('unusable')) return new Conflict(UNUSABLE);
   const keys = [...new Set(parts.map((part) => part.steps[0]))].filter(
@@ -111,28 +102,41 @@ function assemble(t, parts, label, site) {
 /** @param {Part} part */
 const advance = ({ steps, value }) => ({ steps: steps.slice(1), value });
 
-/**
- * One of the arrays that hold a list's members. They are all as long as the list.
- * @param {Records} list
- */
-export const columnOf = ({ parts }) =>
-  /** @type {View} */ (parts.find(({ value }) => value instanceof View)?.value);
+/** An array of objects, held as an array for each member. */
+export class Records extends DerivedArray {
+  /**
+   * @param {Tracer} t
+   * @param {Part[]} parts
+   * @param {string} label
+   */
+  constructor(t, parts, label) {
+    super(t);
+    this.parts = parts;
+    this.label = label;
+  }
 
-/**
- * @param {Tracer} t
- * @param {Records} list
- * @param {Node} position
- * @param {Site} site
- */
-export function readRecord(t, list, position, site) {
-  /** @type {Value} */
-  let read;
-  const parts = list.parts.map(advance).map(({ steps, value }) => {
-    if (!(value instanceof View)) return { steps, value };
-    return { steps, value: (read = readElement(t, value, position, site)) };
-  });
-  const item = assemble(t, parts, list.label, site);
-  return item instanceof Conflict || !item ? item : thereIf(t, item, () => presenceOf(t, read));
+  length() {
+    const column = this.parts.find(({ value }) => value instanceof View);
+    return lengthOf(this.t, /** @type {View} */ (column?.value));
+  }
+
+  /** @type {DerivedArray['read']} */
+  read(position, site) {
+    const { t } = this;
+    /** @type {Value} */
+    let read;
+    const members = this.parts.map(advance).map(({ steps, value }) => {
+      if (!(value instanceof View)) return { steps, value };
+      return { steps, value: (read = readElement(t, value, position, site)) };
+    });
+    const item = assemble(t, members, this.label, site);
+    return item instanceof Conflict || !item ? item : thereIf(t, item, () => presenceOf(t, read));
+  }
+
+  /** @type {DerivedArray['write']} */
+  write(_position, _value, site) {
+    throw readOnlyError(this.t, this.label, site);
+  }
 }
 
 /**

@@ -9,11 +9,13 @@ import {
   writeCell,
   writeElement,
 } from './arrays.js';
+import { stepsOf } from '../paths.js';
 import { isDefined, unlessAbsent } from './absence.js';
 import { adviceFor } from './advice.js';
-import { builtinMember, globalNamed } from './builtins.js';
+import { builtinMember, constantNames, globalNamed } from './builtins.js';
 import { evaluate, evaluateNumber, unsupported } from './expressions.js';
 import { Members } from './objects.js';
+import { givenArgument, missingMember } from './parts.js';
 import { survey } from './scope.js';
 import { Builtin, Closure, Tuple, View, isGiven } from './values.js';
 
@@ -39,6 +41,13 @@ export function functionNamed(t, name) {
 }
 
 /**
+ * @param {Tracer} t
+ * @param {string} name
+ */
+const isInScope = (t, name) =>
+  !t.frame.closure.parsed.isLibrary && t.signature.paths?.some((path) => stepsOf(path)[0] === name);
+
+/**
  * Whether `node` is a name that means nothing here, such as a bundler's for an imported module.
  * @param {Tracer} t
  * @param {AnyNode} node
@@ -46,7 +55,7 @@ export function functionNamed(t, name) {
 export function isForeign(t, node) {
   if (node.type !== 'Identifier' || t.isExact) return false;
   const { name } = node;
-  return !t.scope.find(name) && !t.functions.has(name) && !globalNamed(t, name);
+  return !t.scope.find(name) && !isInScope(t, name) && !t.functions.has(name) && !globalNamed(t, name);
 }
 
 /**
@@ -62,7 +71,8 @@ export function lookUp(t, identifier) {
   const args = name === 'arguments' && t.scope.args;
   if (args) return makeArray(t, args, identifier);
   const { closure } = t.frame;
-  const value = functionNamed(t, name) ?? globalNamed(t, name);
+  const outside = isInScope(t, name) && givenArgument(t, name, `scope's "${name}"`, identifier);
+  const value = outside || (functionNamed(t, name) ?? globalNamed(t, name));
   if (value) return value;
   if (closure.node.id?.name === name) return closure;
   throw undefinedName(t, identifier);
@@ -140,6 +150,8 @@ export function member(t, owner, key, site, indexedAgain) {
   if (typeof key !== 'string') return readElement(t, owner, key, site, indexedAgain);
   if (owner instanceof Builtin) return builtinMember(t, owner, key, site);
   if (isArray(owner) && key === 'length') return lengthOf(t, owner);
+  const given = owner instanceof Tuple && owner.shape.given;
+  if (given && lacks(t, owner, key)) return missingMember(t, given);
   const position = positionOf(t, owner, key, site);
   if (owner instanceof Tuple && owner.shape.keys) return t.state.read(owner.cells[position]);
   return readElement(t, owner, t.graph.constant(position), site);
@@ -264,5 +276,5 @@ function lacks(t, owner, key) {
   if (typeof key !== 'string') return false;
   if (owner instanceof Tuple) return owner.shape.keys?.includes(key) === false;
   const isConstants = owner instanceof Builtin && owner.path === 'this.constants';
-  return isConstants && !Object.hasOwn(t.signature.constants ?? {}, key);
+  return isConstants && !constantNames(t.signature).includes(key);
 }

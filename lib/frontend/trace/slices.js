@@ -3,9 +3,10 @@
 
 import { TRANSFER, anyFloat, exactly, wholeRange } from '../graph/facts.js';
 import { Node, Parameter } from '../graph/node.js';
-import { LIMITS } from '../limits.js';
+import { LIMITS, checkLimit } from '../limits.js';
 import * as arrays from './arrays.js';
-import { Pointer, Slice, Tuple, isEmpty } from './values.js';
+import { blank, merge } from './merge.js';
+import { DerivedArray, Pointer, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('../types.js').Sizes} Sizes */
 /** @typedef {import('./arrays.js').AnyArray} AnyArray */
@@ -15,19 +16,83 @@ import { Pointer, Slice, Tuple, isEmpty } from './values.js';
 
 const DEEPEST_LENGTH = 12;
 
-/**
- * Where an element of a slice is in the whole array, or -1 if it is outside the slice.
- * @param {Tracer} t
- * @param {Slice} slice
- * @param {Node} position
- * @param {'read' | 'write'} use
- */
-export function positionInWhole(t, { start, length }, position, use) {
-  const { graph } = t;
-  const index = graph.op('index', position);
-  t.checkBounds(use, 'an array', index, () => length);
-  const isInside = graph.op('within', index, length);
-  return graph.select(isInside, graph.op('add', start, index), graph.constant(-1));
+export class Slice extends DerivedArray {
+  /** @type {Site | undefined} the call of `slice` that it stands for, while nothing writes to it */
+  copiedAt;
+  /** @type {Node[]} */
+  limits = [];
+
+  /**
+   * @param {Tracer} t
+   * @param {AnyArray} whole
+   * @param {Node} start
+   * @param {Node} count
+   */
+  constructor(t, whole, start, count) {
+    super(t);
+    this.whole = whole;
+    this.start = start;
+    this.count = count;
+  }
+
+  length() {
+    return this.count;
+  }
+
+  /** @type {DerivedArray['read']} */
+  read(position, site) {
+    return arrays.readElement(this.t, this.whole, this.inWhole(position, 'read'), site);
+  }
+
+  /** @type {DerivedArray['write']} */
+  write(position, value, site) {
+    const { t, copiedAt } = this;
+    if (copiedAt) t.hints.need(t.hints.inMemory, copiedAt);
+    arrays.writeElement(t, this.whole, this.inWhole(position, 'write'), value, site);
+  }
+
+  /**
+   * Where an element is in the whole array, or -1 if it is outside the slice.
+   * @param {Node} position
+   * @param {'read' | 'write'} use
+   */
+  inWhole(position, use) {
+    const { t, start, count } = this;
+    const { graph } = t;
+    const index = graph.op('index', position);
+    t.checkBounds(use, 'an array', index, () => count);
+    const isInside = graph.op('within', index, count);
+    return graph.select(isInside, graph.op('add', start, index), graph.constant(-1));
+  }
+
+  /** @returns {Value} */
+  blank() {
+    const { t } = this;
+    const zero = t.graph.constant(0);
+    return this.like(blank(t, this.whole), zero, zero);
+  }
+
+  /** @type {DerivedArray['merge']} */
+  merge(other, join, inLoop) {
+    if (!(other instanceof Slice) || this.whole instanceof Tuple) return undefined;
+    const { t } = this;
+    if (other.copiedAt !== this.copiedAt) {
+      for (const { copiedAt } of [this, other]) if (copiedAt) t.keepInMemory(copiedAt);
+    }
+    const whole = merge(t, this.whole, other.whole, join, inLoop);
+    return this.like(whole, join(this.start, other.start), join(this.count, other.count));
+  }
+
+  /**
+   * @param {unknown} whole
+   * @param {Node} start
+   * @param {Node} count
+   */
+  like(whole, start, count) {
+    const array = /** @type {Value} */ (whole);
+    if (!arrays.isArray(array)) return array;
+    return Object.assign(new Slice(this.t, array, start, count), { copiedAt: this.copiedAt });
+  }
 }
 
 /**
@@ -51,8 +116,25 @@ export function sliceOf(t, array, [from, to], site) {
   if (array instanceof Tuple && !t.keepInMemory(array.shape.family.site) && !t.hints.changed) {
     throw t.misuse(array, site, 'an array of numbers');
   }
-  if (!(array instanceof Slice)) return new Slice(array, start, count);
-  return new Slice(array.whole, graph.op('add', array.start, start), count);
+  const slice = /** @type {Slice} */ (
+    array instanceof Slice
+      ? array.like(array.whole, graph.op('add', array.start, start), count)
+      : new Slice(t, array, start, count)
+  );
+  slice.limits = limitsOf(t, array);
+  if (from instanceof Node && to instanceof Node) slice.limits.push(distance(t, from, to));
+  return slice;
+}
+
+/**
+ * Numbers that are no less than an array's length.
+ * @param {Tracer} t
+ * @param {AnyArray} array
+ * @returns {Node[]}
+ */
+export function limitsOf(t, array) {
+  const length = arrays.lengthOf(t, array);
+  return array instanceof Slice ? [length, ...array.limits, ...limitsOf(t, array.whole)] : [length];
 }
 
 /**
@@ -66,11 +148,8 @@ export function copyOfSlice(t, array, ends, site) {
   const part = sliceOf(t, array, ends, site);
   const isLocal = part.whole instanceof Pointer || part.whole instanceof Tuple;
   if (!isLocal && !t.hints.inMemory.has(site)) return Object.assign(part, { copiedAt: site });
-  const [from, to] = ends;
-  const most = [arrays.lengthOf(t, array), part.length];
-  if (from instanceof Node && to instanceof Node) most.push(distance(t, from, to));
-  const copy = makeSized(t, part.length, site, arrays.elementOf(array), most);
-  arrays.forEachIndex(t, part.length, site, (index) =>
+  const copy = makeSized(t, part.count, site, arrays.elementOf(array), limitsOf(t, part));
+  arrays.forEachIndex(t, part.count, site, (index) =>
     arrays.writeElement(t, copy, index, arrays.readElement(t, part, index, site), site),
   );
   return copy;
@@ -105,7 +184,11 @@ function distance({ graph }, from, to) {
  */
 export function makeSized(t, length, site, element, limits = [length]) {
   const { graph } = t;
-  const capacity = t.dialect.ask((sizes) => {
+  if (length.isConstant && Number.isInteger(length.imm) && length.imm >= 0) {
+    checkLimit('localElements', length.imm);
+    return arrays.makeZeros(t, length.imm, site, element);
+  }
+  const capacity = t.isExact ? undefined : t.dialect.ask((sizes) => {
     /** @param {boolean} isExact */
     const most = (isExact) => Math.min(...limits.map((node) => rangeOf(node, sizes, isExact).hi));
     // Rounded sizes make for few variants, but may not fit.
@@ -124,7 +207,7 @@ export function makeSized(t, length, site, element, limits = [length]) {
   const code = t.faults.push({ kind: 'write', name: 'a local array', explain });
   t.state.branch(graph.not(isLength), () => void graph.append(new Node('fail', [index], code)));
   const whole = arrays.makeZerosInMemory(t, Math.max(capacity, 1), index, site, element);
-  return new Slice(whole, graph.constant(0), index);
+  return new Slice(t, whole, graph.constant(0), index);
 }
 
 /**

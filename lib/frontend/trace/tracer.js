@@ -11,7 +11,7 @@ import { readView } from './inputs.js';
 import { isRow } from './merge.js';
 import { Scope } from './scope.js';
 import { State } from './state.js';
-import { Builtin, Closure, Conflict, External, Family, Tuple, isEmpty } from './values.js';
+import { Builtin, Closure, Conflict, External, Family, Missing, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('../types.js').AddedFunction} AddedFunction */
 /** @typedef {import('../types.js').ParsedFunction} ParsedFunction */
@@ -130,9 +130,11 @@ export class Tracer {
   /**
    * Holds nothing of the trace, and does its work only when asked.
    * @param {Site} site
+   * @returns {() => string}
    */
   placeOf({ start }, frame = this.frame) {
     const { parsed, added } = frame.closure;
+    if (parsed.isLibrary && frame.call) return this.placeOf(frame.call, frame.caller);
     return () =>
       excerpt(parsed.source, start - parsed.offset) +
       (added ? `\n(in the function ${added.name})` : '');
@@ -162,6 +164,7 @@ export class Tracer {
    * @param {Site} site
    */
   condition(value, site) {
+    if (value instanceof Missing) return this.graph.false;
     if (value instanceof Conflict) throw this.misuse(value, site, 'a condition');
     if (!(value instanceof Node)) return isPresent(this, value, site);
     // `!!v` and `v ? true : false` fold to their condition, and are there even if `v` is not.
@@ -219,6 +222,15 @@ export class Tracer {
     // Its zero may stand in for a value that a loop has yet to give it.
     if (this.presence.has(value)) this.hints.needAbsence('tested');
     const text = this.text(site);
+    const given = value instanceof Tuple ? value.shape.given : Object(value).given;
+    if (given) {
+      const [found, advice] =
+        value instanceof Tuple
+          ? ['an object', '']
+          : ['a BigInt', '\nConvert it as it is read, as in Number(values[i]).'];
+      const problem = `${given[0].toUpperCase()}${given.slice(1)} has ${found} where ${wanted} is needed`;
+      return createError('ERR_ARGUMENT', problem + this.placeOf(site)() + advice);
+    }
     if (value instanceof Conflict) {
       const { problem, advice } = value.cause ?? {
         problem: 'holds different kinds of value on different paths',

@@ -36,6 +36,7 @@ export class Family extends Joinable {
  * @property {Family} family
  * @property {string[]} [keys] makes it an object
  * @property {ElementType} [element] makes it a typed array
+ * @property {string} [given] names the argument or the constant that it is, or is part of
  */
 
 /** A small array or an object, with a variable for each member. */
@@ -108,15 +109,71 @@ export class View {
 }
 
 /**
- * An array or an object of the caller's, in an ordinary function. ../loops/trace/given.js has its
- * behaviour.
- * @typedef {import('../loops/trace/given.js').Given} Given
+ * An array or an object that knows how it is read and written: the caller's own in an ordinary
+ * function, or an array that is derived from others.
+ * @typedef {import('../loops/trace/given.js').Given | import('./slices.js').Slice
+ *   | import('./parts.js').Records} Given
  */
 export class External {
   /** @param {boolean} isArray */
   constructor(isArray) {
     this.isArray = isArray;
   }
+
+  /** @returns {Value} what stands for it on a path where it is absent */
+  blank() {
+    return new Conflict();
+  }
+}
+
+export class DerivedArray extends External {
+  /** @param {import('./tracer.js').Tracer} t */
+  constructor(t) {
+    super(true);
+    this.t = t;
+  }
+
+  /** @returns {Node} */
+  length() {
+    return this.t.graph.constant(0);
+  }
+
+  /** @type {(position: Node, site: Site) => Value} */
+  read() {
+    return undefined;
+  }
+
+  /** @type {(position: Node, value: Value, site: Site) => void} */
+  write() {}
+
+  /** @type {(other: Given, join: import('./merge.js').Join, inLoop: import('./merge.js').InLoop) => Value} */
+  merge(other) {
+    return Object.is(other, this) ? this : undefined;
+  }
+
+  /** @type {(key: string | Node, site: Site) => Value} */
+  get(key, site) {
+    return key === 'length' ? this.length() : this.read(this.positionOf(key, site), site);
+  }
+
+  /** @type {(key: string | Node, value: Value, site: Site) => void} */
+  set(key, value, site) {
+    this.write(this.positionOf(key, site), value, site);
+  }
+
+  /** @type {(key: string | Node, site: Site) => Node} */
+  positionOf(key, site) {
+    if (typeof key !== 'string') return key;
+    throw this.t.error('TYPE', site, `${this.t.text(site)} has no member ${key}`);
+  }
+
+  /** @type {(other: Value, site: Site) => Node} */
+  equals(_, site) {
+    throw this.t.misuse(this, site, 'a number');
+  }
+
+  /** @type {(site: Site) => void} */
+  iterate() {}
 }
 
 /** @type {(value: unknown) => value is Given} */
@@ -153,6 +210,24 @@ export class Conflict {
   /** @param {{ problem: string, advice: string }} [cause] if it has another */
   constructor(cause) {
     this.cause = cause;
+  }
+}
+
+/** A member that an object lacks. It can be tested for, and not used. */
+export class Missing extends Conflict {
+  isOpaque = false;
+}
+
+/** It can only be converted. */
+export class BigIntValue extends Conflict {
+  /**
+   * @param {Node} number what `Number` makes of it
+   * @param {string} given names the argument or the constant that has it
+   */
+  constructor(number, given) {
+    super();
+    this.number = number;
+    this.given = given;
   }
 }
 

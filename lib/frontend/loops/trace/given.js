@@ -92,11 +92,12 @@ export class Given extends External {
   }
 
   /**
-   * @param {Given} other
+   * @param {import('../../trace/values.js').Given} other
    * @param {(a: Node, b: Node) => Node} join
-   * @param {boolean} inLoop whether the variable may hold another in a later iteration
+   * @param {unknown} inLoop whether the variable may hold another in a later iteration
    */
   merge(other, join, inLoop) {
+    if (!(other instanceof Given)) return undefined;
     const isFixed = !this.read.isMany || this.window || other.window;
     if (other === this && (isFixed || !inLoop)) return this;
     if (isFixed || other.read !== this.read) return undefined;
