@@ -63,9 +63,10 @@ export type KernelVariable =
   | NumberArray[][][]
   | ArrayBufferLike
   | Picture
-  | Picture[]
-  | bigint
-  | object;
+  | Picture[];
+
+/** A kernel also takes objects of those, arrays of objects, and BigInts. */
+export type KernelArgument = KernelVariable | bigint | object;
 
 /** What a kernel's parameter may be, seen from inside. */
 export type ThreadKernelVariable =
@@ -76,7 +77,9 @@ export type ThreadKernelVariable =
   | Pixel[][]
   | Rows<number[]>
   | Rows<NumberArray>
-  | Rows<Vector[]>;
+  | Rows<Vector[]>
+  | bigint
+  | object;
 
 export type ThreadFunctionResult = number | number[] | number[][] | Vector | Pixel | Boolean;
 
@@ -358,7 +361,7 @@ export class Kernel {
   readonly lastRun: LastRun | null;
   readonly fallbackReason: string | null;
   /** What the compiler did with the last call, or would do with `args`. */
-  explain(options?: ExplainOptions & { args?: KernelVariable[] }): string;
+  explain(options?: ExplainOptions & { args?: KernelArgument[] }): string;
   readonly argumentNames: string[];
   readonly texture: Texture;
   readonly mappedTextures?: Texture[];
@@ -431,7 +434,7 @@ export class Kernel {
   setSubKernels(subKernels: ISubKernel[]): this;
 
   /** Compiles for these arguments without running. */
-  build(...args: KernelVariable[]): void;
+  build(...args: KernelArgument[]): void;
   /** A call that keeps its result for `renderOutput`. */
   run(...args: KernelVariable[]): KernelVariable;
   /** The main output of the last `run`, or the texture that a `pipeline` kernel overwrites. */
@@ -454,15 +457,15 @@ export interface AsyncOptions {
   signal?: { readonly aborted: boolean; throwIfAborted(): void } | undefined;
 }
 
-export type AsyncArguments = KernelVariable[] | [...KernelVariable[], AsyncOptions];
+export type AsyncArguments<Argument = KernelVariable> = Argument[] | [...Argument[], AsyncOptions];
 
 export interface IKernelRunShortcutBase<Result = KernelOutput> extends Kernel, Disposal {
-  (...args: KernelVariable[]): Result;
+  (...args: KernelArgument[]): Result;
   kernel: Kernel;
   /** Calls the kernel without blocking the event loop. */
-  exec(...args: AsyncArguments): Promise<Result>;
+  exec(...args: AsyncArguments<KernelArgument>): Promise<Result>;
   /** Writes the flat result into `target`, and returns it. */
-  into<Target extends NumberArray | Texture>(target: Target, ...args: KernelVariable[]): Target;
+  into<Target extends NumberArray | Texture>(target: Target, ...args: KernelArgument[]): Target;
 }
 
 export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
@@ -473,12 +476,12 @@ export interface IKernelMapRunShortcut<Map> extends IKernelRunShortcutBase<
 
 /** A kernel made with `asyncMode: true`. */
 export interface AsyncKernel extends Omit<Kernel, 'getPixels'>, Disposal {
-  (...args: AsyncArguments): Promise<KernelOutput>;
+  (...args: AsyncArguments<KernelArgument>): Promise<KernelOutput>;
   kernel: Kernel;
-  exec(...args: AsyncArguments): Promise<KernelOutput>;
+  exec(...args: AsyncArguments<KernelArgument>): Promise<KernelOutput>;
   into<Target extends NumberArray | Texture>(
     target: Target,
-    ...args: AsyncArguments
+    ...args: AsyncArguments<KernelArgument>
   ): Promise<Target>;
   getPixels(flip?: boolean): Promise<Uint8ClampedArray>;
 }

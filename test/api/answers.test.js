@@ -37,6 +37,18 @@ const CASES = {
     },
     typed(Float32Array, (i) => i % 3),
   ],
+  'a sum that rounds to 2^53': [
+    function () {
+      return Math.imul(2 + Math.max(9007199254740991, this.thread.x), this.thread.x);
+    },
+  ],
+  'a large unsigned quotient, stored as float32': [
+    function (words, k) {
+      return [Math.floor(words[this.thread.x] / k), 0.5];
+    },
+    typed(Uint32Array, (i) => 4294967205 - i),
+    3,
+  ],
   'the phase of a clock': [
     function (now) {
       return ((now + this.thread.x) % 1000) / 1000;

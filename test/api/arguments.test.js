@@ -124,7 +124,7 @@ t.test('a bad argument is named, whether the kernel is cold or warm', async (t) 
     object: [{ length: 2 }, /an object/],
     function: [() => 1, /a function/],
     promise: [Promise.resolve(), /Await it/],
-    bigints: [new BigInt64Array(2), /a BigInt64Array/],
+    bigints: [[[1n], [1n]], /a BigInt/],
     'data view': [new DataView(new ArrayBuffer(8)), /a DataView/],
     'short row': [[[1, 2], [3]], /ragged: \[1] has 1 item,/],
     'long row': [

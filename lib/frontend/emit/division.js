@@ -43,7 +43,7 @@ const withSignOf = (e, node, value) =>
 const isProduct = (e, { op, args, facts }) =>
   op === 'mul' &&
   args.every((arg) => is32Bit(arg.facts)) &&
-  (!e.options.double || magnitude(facts) <= 2 ** 53);
+  (!e.options.double || magnitude(facts) < 2 ** 53);
 
 /**
  * @param {Form} form
@@ -160,6 +160,9 @@ export function quotient(e, node, rounding, { args: [a, b] }, form) {
   }
   const exact = () => e.resize(e.int(node), e.typeOf(float));
   if (isInt32(node.facts) && !node.facts.minusZero) return exact();
+  if (isUint32(node.facts) && !node.facts.minusZero && float === 'single') {
+    return e.make('to_float_u', e.typeOf(float), [e.int(node)]);
+  }
   const value = rough();
   if (value.type === 'f64') return value;
   const zero = e.make('from_bits', 'f32', [e.op('and', e.make('bits', 'i32', [value]), INT_MIN)]);

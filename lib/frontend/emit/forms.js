@@ -62,7 +62,7 @@ export function emitForm(e, node, form) {
  * @param {Node} node
  */
 function hasExactWord(e, { op, facts }) {
-  const isRounded = e.options.double && !e.options.isPrelude && magnitude(facts) > 2 ** 53;
+  const isRounded = e.options.double && !e.options.isPrelude && magnitude(facts) >= 2 ** 53;
   return facts.whole && !ROUNDINGS.has(op) && !isRounded;
 }
 
@@ -109,7 +109,7 @@ export function flow(e, node, form) {
   if (node instanceof Result) return e.carry(node.carried, form).result;
   if (node instanceof Carried) {
     // Steps past 2^53 round one by one.
-    const isLinear = isCounter(node) && (!e.options.double || magnitude(node.facts) <= 2 ** 53);
+    const isLinear = isCounter(node) && (!e.options.double || magnitude(node.facts) < 2 ** 53);
     return node.step && isLinear ? counter(e, node, node.step, form) : e.carry(node, form).carried;
   }
   if (node.op !== 'select') return undefined;
