@@ -109,8 +109,8 @@ export class CompiledFunction {
   #outline;
   /** @type {Map<string, Function>} */
   #factories = new Map();
-  /** @type {Promise<unknown>} */
-  #queue = Promise.resolve();
+  /** @type {Promise<void> | undefined} */
+  #lastExec;
   #settings;
 
   /**
@@ -195,8 +195,11 @@ export class CompiledFunction {
       if (copy) this.#review(habit, visit, 0);
       return result;
     };
-    const done = this.#queue.then(run);
-    this.#queue = done.then(() => {}, () => {});
+    const done = this.#lastExec ? this.#lastExec.then(run) : run();
+    const forget = () => {
+      if (this.#lastExec === ended) this.#lastExec = undefined;
+    };
+    const ended = (this.#lastExec = done.then(forget, forget));
     return done;
   }
 

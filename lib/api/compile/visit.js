@@ -103,9 +103,14 @@ export class Visit {
       launch = this.#prepare(loop, values, operations, true);
       for (const [i, step] of launch.job.steps.entries()) {
         const kernel = loop.kernel(launch.job.compiled, i);
-        const running = kernel.launchAsync(step.size, launch.bindings, launch.params(step));
-        this.#owner.session.track(running);
-        await running;
+        const [bindings, params] = [launch.bindings, launch.params(step)];
+        await this.#owner.session.queue.run({
+          owner: this.#owner,
+          inputs: [],
+          resultBytes: launch.bytesCopied,
+          start: (_, stop) => kernel.launchAsync(step.size, bindings, params, stop),
+          hold: () => () => {},
+        });
         launch.gather(step);
       }
     } catch (error) {

@@ -152,6 +152,27 @@ static uint32_t compensated_slot(const bk_reduction_finder *f, bk_value loop, ui
   return matches ? other : BK_NONE;
 }
 
+// Whether it is the loop's iteration, plus values that were computed before the loop.
+static bool follows_iteration(const bk_program *program, bk_value loop, bk_value index) {
+  const bk_node *node = &program->nodes[index];
+  if (node->op == BK_OP_ITERATION) return node->operands[0] == loop;
+  if (node->op != BK_OP_ADD && node->op != BK_OP_SUB) return false;
+  int moving = node->operands[0] < loop;
+  return node->operands[!moving] < loop && follows_iteration(program, loop, node->operands[moving]);
+}
+
+// Whether no other iteration touches the element that this store writes.
+static bool is_own_element(const bk_program *program, bk_value loop, const bk_node *store) {
+  uint32_t buffer = bk_buffer_of(store);
+  if (program->decls->buffers[buffer].space == BK_SPACE_LOCAL) return false;
+  for (bk_value at = program->nodes[loop].middle; at < program->nodes[loop].end; at++) {
+    const bk_node *node = &program->nodes[at];
+    if (node->op != BK_OP_LOAD && node->op != BK_OP_STORE) continue;
+    if (bk_buffer_of(node) == buffer && node->operands[0] != store->operands[0]) return false;
+  }
+  return follows_iteration(program, loop, store->operands[0]);
+}
+
 bk_reduction_finder bk_reduction_finder_for(const bk_program *program) {
   return (bk_reduction_finder){program, bk_use_counts(program),
                                BK_NEW(program->arena, bool, program->count)};
@@ -164,8 +185,11 @@ bool bk_find_reduction(const bk_reduction_finder *finder, bk_value loop, bk_redu
   if (found->count >= BK_MAX_REDUCED || bk_has_exit(program, loop)) return false;
   for (bk_value at = block->middle; at < block->end; at++) {
     bk_op op = program->nodes[at].op;
-    if (bk_ops[op].kind == BK_KIND_EFFECT) return false;
     found->has_inner_loops |= op == BK_OP_LOOP;
+    if (bk_ops[op].kind != BK_KIND_EFFECT) continue;
+    found->has_effects = true;
+    if (op == BK_OP_FAIL) continue;
+    if (op != BK_OP_STORE || !is_own_element(program, loop, &program->nodes[at])) return false;
   }
   for (uint32_t slot = 0; slot < found->count; slot++) {
     uint32_t total = compensated_slot(finder, loop, slot);

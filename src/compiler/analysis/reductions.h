@@ -16,6 +16,7 @@ typedef struct {
   uint32_t best;
   bool best_on_right;
   bool has_inner_loops;
+  bool has_effects;  // each iteration may store to elements of its own, or fail
 } bk_reduction;
 
 typedef struct {
@@ -26,7 +27,8 @@ typedef struct {
 
 bk_reduction_finder bk_reduction_finder_for(const bk_program *program);
 
-// False for a loop with an exit or an effect, and for a sum of floats that is `reproducible`.
+// False for a loop with an exit, or whose iterations may meet in memory that it writes, and for a sum
+// of floats that is `reproducible`.
 bool bk_find_reduction(const bk_reduction_finder *finder, bk_value loop, bk_reduction *found);
 
 #endif

@@ -140,8 +140,8 @@ static problem check_access(const bk_ir *ir, bk_value value) {
   }
   if (buffer->space == BK_SPACE_INPUT) return "an input cannot be written";
   bool atomic = instr->op == BK_OP_ATOMIC_ADD;
-  if (atomic && (buffer->space != BK_SPACE_UPDATE || buffer->element != BK_ELEMENT_I32)) {
-    return "it needs an update buffer of i32";
+  if (atomic && (buffer->space != BK_SPACE_UPDATE || buffer->element != bk_element_for(element))) {
+    return "it needs an update buffer of i32, f32 or f64";
   }
   return typed(instr->type == BK_VOID && operand_type(ir, value, 1) == element);
 }

@@ -247,7 +247,8 @@ static bool find_long_reduction(cut *c) {
       if (c->kept >> axis & 1 && bk_is_open(program, axis)) cells = INFINITY;
     }
     if (c->kept != BK_ALL_AXES && cells <= MAX_CHUNKED_CELLS &&
-        bk_find_reduction(&finder, c->loop, &c->reduction) && choose_chunks(c, cells)) {
+        bk_find_reduction(&finder, c->loop, &c->reduction) && !c->reduction.has_effects &&
+        choose_chunks(c, cells)) {
       return has_room(c->divider, bk_partial_width(&c->reduction));
     }
   }

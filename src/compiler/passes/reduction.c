@@ -110,13 +110,19 @@ static bk_value *run_remainder(bk_rewriter *rewriter, bk_value loop, const bk_re
       bk_with_int(builder, BK_OP_QUOT_U, bk_with_int(builder, BK_OP_ADD, left, lanes - 1), lanes);
   bk_value round = bk_open_loop(builder, rounds, state, NULL, bk_partial_width(r));
   bk_value offset = lane_in_round(builder, round, lanes, lanes);
-  bk_extend_partial(rewriter, loop, r, bk_binary(builder, BK_OP_ADD, done, offset), round + 1,
-                    state);
+  uint32_t width = bk_partial_width(r);
+  const bk_value *before = bk_consecutive(builder->program.arena, round + 1, width);
+  bk_value iteration = bk_binary(builder, BK_OP_ADD, done, offset);
   bk_value wanted = bk_binary(builder, BK_OP_LT, offset, left);
-  for (uint32_t i = 0; i < bk_partial_width(r); i++)
-    state[i] = bk_select(builder, wanted, state[i], round + 1 + i);
-  return bk_consecutive(builder->program.arena, bk_close_loop(builder, state, bk_partial_width(r)),
-                        bk_partial_width(r));
+  if (r->has_effects) bk_open_if(builder, wanted);
+  bk_extend_partial(rewriter, loop, r, iteration, round + 1, state);
+  if (r->has_effects) {
+    bk_open_else(builder, state, width);
+    state = bk_consecutive(builder->program.arena, bk_close_if(builder, before, width), width);
+  } else {
+    for (uint32_t i = 0; i < width; i++) state[i] = bk_select(builder, wanted, state[i], before[i]);
+  }
+  return bk_consecutive(builder->program.arena, bk_close_loop(builder, state, width), width);
 }
 
 static bool split_loop(bk_rewriter *rewriter, bk_value loop) {

@@ -99,7 +99,10 @@ export class Survey {
    * @param {Node[]} accesses
    */
   #additions({ kind: { element } }, accesses) {
-    if (element !== 'int32' && element !== 'uint32') return undefined;
+    // A float32 element is rounded at each addition, so that it is no plain sum.
+    const { double, reproducible } = this.trace.signature;
+    const isFloat = !reproducible && element === (double ? 'float64' : 'float32');
+    if (!isFloat && element !== 'int32' && element !== 'uint32') return undefined;
     /** @type {Addition[]} */
     const additions = [];
     for (let i = 0; i < accesses.length; i += 2) {
@@ -111,7 +114,7 @@ export class Survey {
       const isPrivate = [load, sum].every((node) => this.users.get(node)?.length === 1);
       if (!isAddition || !isPrivate || !isSame(load.args[0], store.args[0])) return;
       const term = sum.args[1 - side];
-      if (!term.facts.whole || term.facts.wild || magnitude(term.facts) > EXACT) return;
+      if (!isFloat && (!term.facts.whole || term.facts.wild || magnitude(term.facts) > EXACT)) return;
       additions.push({ load, store, term, isNegated: sum.op === 'sub' });
     }
     return additions;

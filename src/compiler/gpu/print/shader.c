@@ -182,6 +182,9 @@ static bool print_body(walk *w) {
   }
   for (bk_value value = 0; value < p->ir->count; value++) {
     const bk_instr *instr = &p->ir->instrs[value];
+    if (instr->op == BK_OP_ATOMIC_ADD && p->ir->buffers[instr->imm.i].element != BK_ELEMENT_I32) {
+      return bk_fail(w->error, BK_ERROR_UNSUPPORTED, "only the CPU can scatter sums of floats");
+    }
     if (bk_ops[instr->op].kind == BK_KIND_EFFECT) {
       print_effect(p, value);
     } else if (instr->type == BK_VOID) {
