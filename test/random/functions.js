@@ -4,9 +4,10 @@
 // Data and constants are small multiples of 1/4 wherever they can reach a sum, so that no order of
 // adding rounds, and results must be equal to the last bit.
 
-const TYPED = 'Float64 Float64 Float32 Float32 Int32 Int32 Uint32 Int16 Uint16 Int8 Uint8 Uint8Clamped'
-  .split(' ')
-  .map((name) => `${name}Array`);
+const TYPED =
+  'Float64 Float64 Float32 Float32 Int32 Int32 Uint32 Int16 Uint16 Int8 Uint8 Uint8Clamped'
+    .split(' ')
+    .map((name) => `${name}Array`);
 const ARRAYS = ['a', 'b', 'c'];
 const ODD_VALUES = [NaN, -0, Infinity, -Infinity];
 
@@ -49,7 +50,16 @@ class Writer {
     const { c } = this;
     const i = this.counter();
     if (this.rarely()) {
-      return c.pick([`${i} / 2`, `${i} - 1`, `${i} + a.length - 2`, `${i} > 2`, `${i} * x`, '-0', `${i} + 2 ** 32`, `a[${i}]`]);
+      return c.pick([
+        `${i} / 2`,
+        `${i} - 1`,
+        `${i} + a.length - 2`,
+        `${i} > 2`,
+        `${i} * x`,
+        '-0',
+        `${i} + 2 ** 32`,
+        `a[${i}]`,
+      ]);
     }
     return c.run(
       () => this.ownIndex(),
@@ -67,19 +77,39 @@ class Writer {
   }
 
   source() {
-    return this.c.oneIn(6) ? this.target : this.c.pick(ARRAYS.filter((name) => name !== this.target));
+    return this.c.oneIn(6)
+      ? this.target
+      : this.c.pick(ARRAYS.filter((name) => name !== this.target));
   }
 
   leaf() {
     const { c } = this;
-    if (this.rarely()) return c.pick(['sum', 'best', 'undefined', 'null', 'true', 'o.total', 'o.missing', "'2'", 'NaN', 'p']);
+    if (this.rarely())
+      return c.pick([
+        'sum',
+        'best',
+        'undefined',
+        'null',
+        'true',
+        'o.total',
+        'o.missing',
+        "'2'",
+        'NaN',
+        'p',
+      ]);
     return c.run(
       () => `${this.source()}[${this.index()}]`,
       () => `${this.source()}[${this.ownIndex()}]`,
       () => (this.locals.length ? c.pick(this.locals) : this.counter()),
       () => this.counter(),
       () => c.pick(['x', 'k', '2', '-3', '0.5', '0', 'SCALE', 'o.gain']),
-      () => c.pick([`rows[${this.counter()} % n][${c.below(3)}]`, `points[${this.counter()} % n].x`, `o.data[${this.index()}]`, `TABLE[${this.counter()} & 3]`]),
+      () =>
+        c.pick([
+          `rows[${this.counter()} % n][${c.below(3)}]`,
+          `points[${this.counter()} % n].x`,
+          `o.data[${this.index()}]`,
+          `TABLE[${this.counter()} & 3]`,
+        ]),
     );
   }
 
@@ -129,8 +159,10 @@ class Writer {
       () => `least = Math.${c.oneIn(8) ? 'max' : 'min'}(least, ${value});`,
       () => `{ const v = ${value}; if (v ${test} best) { best = v; at = ${i}; } }`,
       () => `if (${value} ${test} best) best = ${value};`,
-      () => `{ const v = ${value}; if (${this.condition(0)} && best ${test} v) { at = ${this.value(1)}; best = v; } }`,
-      () => `{ const v = ${value}; if (v ${test} best) { best = v; if (${this.condition(0)}) at = ${i}; } }`,
+      () =>
+        `{ const v = ${value}; if (${this.condition(0)} && best ${test} v) { at = ${this.value(1)}; best = v; } }`,
+      () =>
+        `{ const v = ${value}; if (v ${test} best) { best = v; if (${this.condition(0)}) at = ${i}; } }`,
       () => `bits ${c.pick(['^=', '|=', '&='])} ${value};`,
       () => `found = ${c.pick(['true', `found || ${value} > 3`, `${value} > 3`])};`,
       () => `at = ${value};`,
@@ -160,16 +192,24 @@ class Writer {
         this.locals.push(name);
         return text;
       },
-      () => (depth ? `if (${this.condition()}) ${this.block(depth - 1)}${c.oneIn(2) ? ` else ${this.block(0)}` : ''}` : this.store()),
+      () =>
+        depth
+          ? `if (${this.condition()}) ${this.block(depth - 1)}${c.oneIn(2) ? ` else ${this.block(0)}` : ''}`
+          : this.store(),
       () => (depth && this.counters.length < 3 ? this.loop(depth - 1) : this.reduction()),
       () =>
         c.run(
-          () => `${c.pick([`points[${i}].y`, `rows[${i}][${c.below(3)}]`])} ${c.pick(['=', '+='])} ${this.value(1)};`,
-          () => `{ let s = 0; for (let q = 0; q < m; q++) s += ${this.source()}[${i} + q]; ${this.target}[${this.ownIndex()}] = s; }`,
-          () => `{ const row = ${this.target}.subarray(${i} * m, ${i} * m + m); for (let q = 0; q < row.length; q++) row[q] += ${this.value(1)} + q; }`,
-          () => `{ const w = new ${c.pick(TYPED)}(${c.pick(['4', 'm', '20'])}); w[${i} % ${c.pick([3, 3, 5])}] = ${this.value(1)}; ${this.target}[${this.ownIndex()}] = w[1] + w[2]; }`,
+          () =>
+            `${c.pick([`points[${i}].y`, `rows[${i}][${c.below(3)}]`])} ${c.pick(['=', '+='])} ${this.value(1)};`,
+          () =>
+            `{ let s = 0; for (let q = 0; q < m; q++) s += ${this.source()}[${i} + q]; ${this.target}[${this.ownIndex()}] = s; }`,
+          () =>
+            `{ const row = ${this.target}.subarray(${i} * m, ${i} * m + m); for (let q = 0; q < row.length; q++) row[q] += ${this.value(1)} + q; }`,
+          () =>
+            `{ const w = new ${c.pick(TYPED)}(${c.pick(['4', 'm', '20'])}); w[${i} % ${c.pick([3, 3, 5])}] = ${this.value(1)}; ${this.target}[${this.ownIndex()}] = w[1] + w[2]; }`,
           () => `{ const [u, v] = rows[${i} % n]; sum += u - v; }`,
-          () => `{ let u; if (${this.condition()}) u = ${this.value(1)}; ${c.oneIn(4) ? '' : 'else u = 1;'} ${this.target}[${this.ownIndex()}] = u; }`,
+          () =>
+            `{ let u; if (${this.condition()}) u = ${this.value(1)}; ${c.oneIn(4) ? '' : 'else u = 1;'} ${this.target}[${this.ownIndex()}] = u; }`,
           () => `{ let u = ${i}, steps = 0; while (u > 1) { u >>= 1; steps++; } count += steps; }`,
           () => `sum += rows[${i} % n].reduce((s, v) => s + v${c.pick(['', ', 1'])});`,
         ),
@@ -193,7 +233,10 @@ class Writer {
       const before = this.inCallback;
       this.inCallback = inCallback;
       counters.push({ name });
-      const text = depth && counters.length < 3 && c.oneIn(3) ? `{ ${this.loop(depth - 1)} }` : this.block(depth);
+      const text =
+        depth && counters.length < 3 && c.oneIn(3)
+          ? `{ ${this.loop(depth - 1)} }`
+          : this.block(depth);
       counters.pop();
       this.inCallback = before;
       return text;
@@ -205,9 +248,14 @@ class Writer {
       plain,
       plain,
       () => `for (${declare} = ${limit} - 1; ${name} >= ${c.below(2)}; ${name}--) ${body()}`,
-      () => `for (${declare} = 1; ${name} ${c.pick(['<', '<='])} ${limit} - 1; ${name} += ${c.pick(['1', '2', 'k + 1'])}) ${body()}`,
-      () => (outer ? `for (${declare} = ${c.pick([`${outer} + 1; ${name} < m`, `0; ${name} < ${outer}`])}; ${name}++) ${body()}` : plain()),
-      () => (this.usesVar ? plain() : `{ let ${name} = -1; while (++${name} < ${limit}) ${body()} }`),
+      () =>
+        `for (${declare} = 1; ${name} ${c.pick(['<', '<='])} ${limit} - 1; ${name} += ${c.pick(['1', '2', 'k + 1'])}) ${body()}`,
+      () =>
+        outer
+          ? `for (${declare} = ${c.pick([`${outer} + 1; ${name} < m`, `0; ${name} < ${outer}`])}; ${name}++) ${body()}`
+          : plain(),
+      () =>
+        this.usesVar ? plain() : `{ let ${name} = -1; while (++${name} < ${limit}) ${body()} }`,
       () => (this.usesVar || outer ? plain() : `points.forEach((_, ${name}) => ${body(true)});`),
     );
   }
@@ -230,8 +278,16 @@ class Writer {
       () => this.loop(0),
       () => `for (let round = 0; round < 3; round++) { ${this.loop(1)} [a, b] = [b, a]; }`,
       () => over(() => `made = ${list}.map((e, i) => ${this.value()});`),
-      () => over(() => `made = ${c.pick(['Array', ...TYPED])}.from(${c.pick([list, '{ length: n }'])}, (e, i) => ${this.value()});`),
-      () => over(() => `sum = ${list}.reduce((s, e, i) => ${c.pick(['s +', 's -', '1 + s +'])} ${this.value(1)}${c.pick([', 0', ', x', ''])});`),
+      () =>
+        over(
+          () =>
+            `made = ${c.pick(['Array', ...TYPED])}.from(${c.pick([list, '{ length: n }'])}, (e, i) => ${this.value()});`,
+        ),
+      () =>
+        over(
+          () =>
+            `sum = ${list}.reduce((s, e, i) => ${c.pick(['s +', 's -', '1 + s +'])} ${this.value(1)}${c.pick([', 0', ', x', ''])});`,
+        ),
       () => over(() => `{ let i = 0; for (const e of ${list}) { ${this.statement(1)} i++; } }`),
     );
   }
@@ -260,16 +316,24 @@ return { sum, count, least, bits, found, best, at, p, made${writer.usesVar && c.
   const types = [...ARRAYS, 'data'].map(() => (c.oneIn(7) ? 'Array' : c.pick(TYPED)));
   const sharing = c.oneIn(Math.ceil(writer.rarity / 3)) ? c.between(1, 7) : 0;
   const hasOddValues = c.oneIn(5);
-  const [seed, k, x, flag] = [c.below(1000), c.below(3), c.pick([0.5, 2, -0.25, 0, -0]), c.oneIn(2)];
+  const [seed, k, x, flag] = [
+    c.below(1000),
+    c.below(3),
+    c.pick([0.5, 2, -0.25, 0, -0]),
+    c.oneIn(2),
+  ];
   const Row = c.pick([Array, Array, Float32Array, Int16Array]);
 
   const makeArguments = () => {
     let state = seed + 1;
     const below = (count) => (state = (state * 48271) % 2147483647) % count;
-    const number = () => (hasOddValues && below(30) === 0 ? ODD_VALUES[below(4)] : below(64) / 4 - 4);
+    const number = () =>
+      hasOddValues && below(30) === 0 ? ODD_VALUES[below(4)] : below(64) / 4 - 4;
     const filled = (Type, count) =>
       // Unsigned arrays would make large numbers of negative ones.
-      Type.from({ length: count }, () => (Type.name.startsWith('Uint') ? Math.abs(number()) : number()));
+      Type.from({ length: count }, () =>
+        Type.name.startsWith('Uint') ? Math.abs(number()) : number(),
+      );
     const [a, b, third, data] = types.map((name) => filled(globalThis[name], length));
     const arrays = [a, b, third];
     const places = Int32Array.from({ length: Math.max(n, m) + 1 }, () => below(n));
@@ -283,7 +347,10 @@ return { sum, count, least, bits, found, best, at, p, made${writer.usesVar && c.
     if (sharing === 5) places[below(n)] = below(2) ? -1 : length;
     if (sharing === 6) rows[n - 1] = filled(Row, 2);
     if (sharing === 7) {
-      Object.defineProperty(below(2) ? o : points[n - 1], below(2) ? 'gain' : 'x', { get: () => below(8), enumerable: false });
+      Object.defineProperty(below(2) ? o : points[n - 1], below(2) ? 'gain' : 'x', {
+        get: () => below(8),
+        enumerable: false,
+      });
     }
     return [...arrays, { places, rows, points }, o, n, m, k, x, flag];
   };

@@ -38,7 +38,9 @@ async function effectsOf(call, args) {
 /** The path to the first difference, and the two values there. */
 function difference(ours, theirs, path = '') {
   const key = [ours, theirs].every((value) => value && typeof value === 'object')
-    ? [...Object.keys(ours), ...Object.keys(theirs)].find((k) => !isDeepStrictEqual(ours[k], theirs[k]))
+    ? [...Object.keys(ours), ...Object.keys(theirs)].find(
+        (k) => !isDeepStrictEqual(ours[k], theirs[k]),
+      )
     : undefined;
   if (key !== undefined) return difference(ours[key], theirs[key], `${path}.${key}`);
   return `${path} is ${inspect(ours, { depth: 0 })}, and in V8 ${inspect(theirs, { depth: 0 })}`;
@@ -58,7 +60,12 @@ for (let seed = first; seed < first + count; seed++) {
   if (isDeepStrictEqual(actual, expected)) continue;
   disagreed++;
   console.log(`Seed ${seed}: ${difference(actual, expected)}`);
-  if (count === 1) console.log(source, inspect(makeArguments(), { depth: 1, maxArrayLength: 6 }), compiled.explain());
+  if (count === 1)
+    console.log(
+      source,
+      inspect(makeArguments(), { depth: 1, maxArrayLength: 6 }),
+      compiled.explain(),
+    );
 }
 console.log(`${count - disagreed} of ${count} functions agree; ${launched} launched a loop`);
 process.exitCode = disagreed > 0 ? 1 : 0;

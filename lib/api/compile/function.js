@@ -51,7 +51,12 @@ export function compileFunction(fn, options, { session, defaults }) {
   }
   const given = checkSettingsObject(options, 'compile');
   SETTINGS.check(given);
-  const { scope, strict, precision = defaults.precision, reproducible = defaults.reproducible } = given;
+  const {
+    scope,
+    strict,
+    precision = defaults.precision,
+    reproducible = defaults.reproducible,
+  } = given;
   if (scope != null && typeof scope !== 'object') {
     throw createError('ERR_SETTING', `scope must be an object, not ${describe(scope)}`);
   }
@@ -88,7 +93,7 @@ function sizeClass(args) {
 function strictnessOf(fn) {
   if (!Object.hasOwn(fn, 'prototype')) return undefined;
   try {
-    return void fn.caller, false;
+    return (void fn.caller, false);
   } catch {
     return true;
   }
@@ -241,7 +246,13 @@ export class CompiledFunction {
 
   /** @param {unknown[]} args */
   #habitFor(args) {
-    return (this.habits[sizeClass(args)] ??= { rest: -1, longest: 0, scale: 1, isSmall: false, why: () => '' });
+    return (this.habits[sizeClass(args)] ??= {
+      rest: -1,
+      longest: 0,
+      scale: 1,
+      isSmall: false,
+      why: () => '',
+    });
   }
 
   /**
@@ -314,7 +325,9 @@ export class CompiledFunction {
     const key = `${isAsync} ${names}`;
     let factory = this.#factories.get(key);
     try {
-      factory ??= createFunction(...outline.factory(names, { isStrict: isStrict ?? true, isAsync }));
+      factory ??= createFunction(
+        ...outline.factory(names, { isStrict: isStrict ?? true, isAsync }),
+      );
     } catch (error) {
       return new Obstacle(`it could not be copied (${Object(error).message})`);
     }
@@ -340,11 +353,19 @@ export class CompiledFunction {
       const place = { parsed: outline.parsed, start: (reads[0] ?? writes[0]).start };
       const obstacle = outline.whyLive(binding);
       if (obstacle) return obstacle;
-      if (value === UNKNOWN) return new Obstacle(`${name} is from outside: add { scope: { ${name} } } to the settings`, place);
+      if (value === UNKNOWN)
+        return new Obstacle(
+          `${name} is from outside: add { scope: { ${name} } } to the settings`,
+          place,
+        );
       if (!visit.outside.isGiven(name) && visit.mayAssign(name)) {
-        return new Obstacle(`code that it can reach may change the outside variable ${name}`, place);
+        return new Obstacle(
+          `code that it can reach may change the outside variable ${name}`,
+          place,
+        );
       }
-      const helper = typeof value === 'function' && outline.onlyCalls(binding) && this.#helperFor(value);
+      const helper =
+        typeof value === 'function' && outline.onlyCalls(binding) && this.#helperFor(value);
       if (helper) values.set(name, helper.callable);
       if (helper) this.helpers.set(name, helper);
       else this.helpers.delete(name);
@@ -358,9 +379,12 @@ export class CompiledFunction {
     const original = inspect.originalOf(fn);
     // One that is compiled already has its own settings.
     if (original !== fn || original === this.fn) return undefined;
-    if (!family.has(fn)) family.set(fn, new CompiledFunction(fn, { ...this.#settings, isStrict: false }));
+    if (!family.has(fn))
+      family.set(fn, new CompiledFunction(fn, { ...this.#settings, isStrict: false }));
     const helper = /** @type {CompiledFunction} */ (family.get(fn));
-    const hasLoops = helper.outline() instanceof Outline && helper.loops.some(({ candidate }) => !candidate.obstacle);
+    const hasLoops =
+      helper.outline() instanceof Outline &&
+      helper.loops.some(({ candidate }) => !candidate.obstacle);
     return hasLoops ? helper : undefined;
   }
 
@@ -370,7 +394,8 @@ export class CompiledFunction {
    * @param {number} ms
    */
   #review(habit, visit, ms) {
-    for (const { latest } of this.helpers.values()) if (latest && 'largest' in latest) visit.include(latest);
+    for (const { latest } of this.helpers.values())
+      if (latest && 'largest' in latest) visit.include(latest);
     const { jsMs, tickMs } = platform.costs;
     if (visit.largest) {
       this.latest = visit.summary();

@@ -17,7 +17,11 @@ function connect() {
   /** @type {(method: string, params: object) => any} within one thread, answers come at once */
   const ask = (method, params) => {
     let answer;
-    session.post(`Runtime.${method}`, params, (/** @type {unknown} */ _, /** @type {unknown} */ result) => (answer = result));
+    session.post(
+      `Runtime.${method}`,
+      params,
+      (/** @type {unknown} */ _, /** @type {unknown} */ result) => (answer = result),
+    );
     return answer;
   };
 
@@ -34,9 +38,18 @@ function connect() {
     try {
       box.held = fn;
       const functionDeclaration = 'function () { return this.held; }';
-      const { result } = ask('callFunctionOn', { objectId, functionDeclaration, objectGroup: GROUP });
-      const { internalProperties } = ask('getProperties', { objectId: result.objectId, ownProperties: true });
-      const { value } = internalProperties.find((/** @type {any} */ { name }) => name === '[[Scopes]]');
+      const { result } = ask('callFunctionOn', {
+        objectId,
+        functionDeclaration,
+        objectGroup: GROUP,
+      });
+      const { internalProperties } = ask('getProperties', {
+        objectId: result.objectId,
+        ownProperties: true,
+      });
+      const { value } = internalProperties.find(
+        (/** @type {any} */ { name }) => name === '[[Scopes]]',
+      );
       ask('callFunctionOn', {
         objectId,
         functionDeclaration: 'function (scopes) { this.held = scopes; }',

@@ -5,7 +5,17 @@ import { analyse, isCounter } from '../../graph/analyse.js';
 import { Requirement, Result } from '../../graph/node.js';
 import { findUsers } from '../../graph/uses.js';
 import { Obstacle } from '../obstacle.js';
-import { bare, blockOf, hoist, insertAfter, insertBefore, isCounted, isWithin, loopsOf, remove } from './surgery.js';
+import {
+  bare,
+  blockOf,
+  hoist,
+  insertAfter,
+  insertBefore,
+  isCounted,
+  isWithin,
+  loopsOf,
+  remove,
+} from './surgery.js';
 
 /** @typedef {import('../../graph/graph.js').Graph} Graph */
 /** @typedef {import('../../graph/node.js').Carried} Carried */
@@ -15,7 +25,10 @@ export const EXACT = 2 ** 52;
 
 /** @param {import('../trace/nest.js').Trace} trace */
 export function closeCounters({ graph, outcomes, signature }) {
-  const used = findUsers(graph.root, outcomes.map(({ node }) => node));
+  const used = findUsers(
+    graph.root,
+    outcomes.map(({ node }) => node),
+  );
   for (const loop of loopsOf(graph.root).toReversed()) {
     hoist(graph, loop);
     const stepped = loop.carried.filter((carried) => !carried.step && findStep(graph, carried));
@@ -29,10 +42,16 @@ export function closeCounters({ graph, outcomes, signature }) {
       const { args, step = count } = result.carried;
       insertAfter(graph, result, () => {
         const begun = graph.op('truthy', count);
-        const iterations = graph.select(begun, graph.op('max', count, graph.constant(0)), graph.constant(0));
+        const iterations = graph.select(
+          begun,
+          graph.op('max', count, graph.constant(0)),
+          graph.constant(0),
+        );
         const distance = graph.op('mul', graph.op('or', iterations, graph.constant(0)), step);
         result.replacement = graph.op('add', args[0], distance);
-        const isInexact = graph.not(graph.op('lt', graph.op('abs', result.replacement), graph.constant(EXACT)));
+        const isInexact = graph.not(
+          graph.op('lt', graph.op('abs', result.replacement), graph.constant(EXACT)),
+        );
         const failure = new Obstacle('a counter passed 2^52');
         graph.append(new Requirement(isInexact, isInexact, graph.constant(1), failure));
       });

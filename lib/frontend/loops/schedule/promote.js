@@ -5,7 +5,17 @@ import { isProduct } from '../../graph/narrowing.js';
 import { Access, Carried, Node, Result, resolve } from '../../graph/node.js';
 import { nodesOf } from '../../graph/uses.js';
 import { convert } from '../../trace/arrays.js';
-import { bare, hoist, insertAfter, insertBefore, isCounted, isSame, isWithin, loopsOf, remove } from './surgery.js';
+import {
+  bare,
+  hoist,
+  insertAfter,
+  insertBefore,
+  isCounted,
+  isSame,
+  isWithin,
+  loopsOf,
+  remove,
+} from './surgery.js';
 
 /** @param {import('./survey.js').Survey} survey whose loops are now all within one thread */
 export function promoteElements(survey) {
@@ -24,10 +34,13 @@ export function promoteElements(survey) {
       const { element } = array.kind;
       const { op, args } = bare(value);
       const addsProduct = op === 'add' && bare(args[0]) === load && isProduct(args[1]);
-      const isLikeBlas = made.get(store) ?? (element === 'float32' && addsProduct && !signature.reproducible);
+      const isLikeBlas =
+        made.get(store) ?? (element === 'float32' && addsProduct && !signature.reproducible);
       const first = insertBefore(graph, loop, () => graph.append(new Access(array, index)));
       const carried = new Carried(loop, first, false);
-      carried.args[1] = isLikeBlas ? value : insertBefore(graph, store, () => convert({ graph }, value, element));
+      carried.args[1] = isLikeBlas
+        ? value
+        : insertBefore(graph, store, () => convert({ graph }, value, element));
       loop.carried.push(carried);
       load.replacement = carried;
       [load, store].forEach(remove);

@@ -56,7 +56,13 @@ export function rewrite({ survey, axes, scattered, unproven }) {
   });
   analyse(graph, signature);
   const results = graph.root.nodes.filter(({ op, imm }) => op === 'store' && imm >= written.length);
-  return results.map(({ args }) => (isInt32(args[1].facts) && !args[1].facts.minusZero ? 'int32' : signature.double ? 'float64' : 'float32'));
+  return results.map(({ args }) =>
+    isInt32(args[1].facts) && !args[1].facts.minusZero
+      ? 'int32'
+      : signature.double
+        ? 'float64'
+        : 'float32',
+  );
 }
 
 /**
@@ -68,7 +74,9 @@ function test(graph, { args: [index, position, limit] }, code) {
   let holds = position.bool ? graph.not(position) : graph.op('within', index, limit);
   if (!position.facts.whole) holds = graph.both(holds, graph.op('eq', index, position));
   const branch = graph.append(new If(graph.not(holds)));
-  insertAt(graph, branch.arms[0], 0, () => graph.append(new Node('fail', [graph.constant(0)], code)));
+  insertAt(graph, branch.arms[0], 0, () =>
+    graph.append(new Node('fail', [graph.constant(0)], code)),
+  );
 }
 
 /**
@@ -84,7 +92,8 @@ function replaceCounters(graph, loop, makeIteration) {
     const iteration = makeIteration();
     for (const counter of counters) {
       const [first, step] = [counter.args[0], counter.step ?? counter].map(resolve);
-      const moved = step.isConstant && step.imm === 1 ? iteration : graph.op('mul', iteration, step);
+      const moved =
+        step.isConstant && step.imm === 1 ? iteration : graph.op('mul', iteration, step);
       const startsAtZero = first.isConstant && Object.is(first.imm, 0) && step.facts.lo > 0;
       counter.replacement = startsAtZero ? moved : graph.op('add', first, moved);
     }
@@ -119,18 +128,33 @@ function shareOut(graph, loop, reductions) {
   const iteration = replaceCounters(graph, loop, () => {
     round.args[1] = graph.op('add', round, one);
     const row = graph.offset(along(graph, 'thread', 1), rounds, round);
-    return graph.op('iadd', first, graph.offset(row, along(graph, 'size', 0), along(graph, 'thread', 0)));
+    return graph.op(
+      'iadd',
+      first,
+      graph.offset(row, along(graph, 'size', 0), along(graph, 'thread', 0)),
+    );
   });
   loop.carried.push(round);
   const [exit] = loop.exits;
   loop.bounds = [
-    { exit, counter: round, limit: rounds, upward: true, stride: one, span: rounds, count: rounds, replacesExit: true, endsOnNaN: true },
+    {
+      exit,
+      counter: round,
+      limit: rounds,
+      upward: true,
+      stride: one,
+      span: rounds,
+      count: rounds,
+      replacesExit: true,
+      endsOnNaN: true,
+    },
   ];
   return reductions.flatMap((reduction) => {
     const { members, partials, op } = reduction;
     const [{ args }] = members;
     // Only -0 leaves every sum as it is, but whole sums are faster without it.
-    if (countsTwice(reduction)) args[0] = graph.constant(op === 'add' && args[0].facts.minusZero ? -0 : 0);
+    if (countsTwice(reduction))
+      args[0] = graph.constant(op === 'add' && args[0].facts.minusZero ? -0 : 0);
     return partials ? [...members, timeOfChoice(graph, members[0], partials, iteration)] : members;
   });
 }

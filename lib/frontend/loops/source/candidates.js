@@ -207,7 +207,9 @@ export function findCandidates(parsed, names) {
     .map((node) => new Candidate(parsed, names, node));
   for (const candidate of candidates) {
     const body = candidate.callback ?? candidate.node;
-    candidate.inner = candidates.filter((other) => other !== candidate && contains(body, other.node));
+    candidate.inner = candidates.filter(
+      (other) => other !== candidate && contains(body, other.node),
+    );
   }
   return candidates;
 }

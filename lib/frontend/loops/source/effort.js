@@ -58,7 +58,9 @@ export function effortOf(root) {
   /** @type {(candidate: Candidate) => Guess} */
   function iterations({ node, method }) {
     if (method || node.right) {
-      const list = guess(method === 'from' ? node.arguments[0] : (node.right ?? node.callee.object));
+      const list = guess(
+        method === 'from' ? node.arguments[0] : (node.right ?? node.callee.object),
+      );
       return (values) => sizeOf(list(values));
     }
     const { init, test, update } = node;

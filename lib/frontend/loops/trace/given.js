@@ -49,7 +49,8 @@ export class Given extends External {
    */
   set(key, value, site) {
     const { t, read } = this;
-    if (typeof key === 'string' && this.isArray) throw t.obstacle(`it sets an array's ${key}`, site);
+    if (typeof key === 'string' && this.isArray)
+      throw t.obstacle(`it sets an array's ${key}`, site);
     const { part, cell } = this.#locate(key, site);
     if (part === read) t.store(read, cell, t.number(value, site));
     else t.assign(part, cell, value, site);

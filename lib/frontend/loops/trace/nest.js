@@ -40,7 +40,11 @@ const LONGEST_SEARCH = 16;
  */
 export function traceNest(subject, arithmetic) {
   const signature = { args: [], dimensions: 3, checkBounds: true, scatter: true, ...arithmetic };
-  const dialect = { longestSearch: LONGEST_SEARCH, doubleTables: arithmetic.double, ask: () => undefined };
+  const dialect = {
+    longestSearch: LONGEST_SEARCH,
+    doubleTables: arithmetic.double,
+    ask: () => undefined,
+  };
   const traced = trace(
     signature,
     dialect,

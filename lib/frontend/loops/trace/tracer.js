@@ -147,7 +147,8 @@ export class NestTracer extends Tracer {
   /** @type {Tracer['needFixed']} */
   needFixed(value) {
     /** @type {(node: Node) => Node[]} */
-    const leavesOf = (node) => (node.op === 'param' || node.isPinned ? [node] : node.args.flatMap(leavesOf));
+    const leavesOf = (node) =>
+      node.op === 'param' || node.isPinned ? [node] : node.args.flatMap(leavesOf);
     const { reads, found } = this.subject;
     for (const leaf of leavesOf(value)) {
       const read = reads.all[Object(leaf).source?.index];
@@ -269,13 +270,17 @@ export class NestTracer extends Tracer {
     if (type === 'undefined') return undefined;
     if (type === 'other') throw this.obstacle(`${label} is ${detail}`, site);
     if (type === 'scalar') {
-      if (!read.isMany) return read.step === 'member' ? this.state.read(this.#member(read)) : this.scalar(read);
+      if (!read.isMany)
+        return read.step === 'member' ? this.state.read(this.#member(read)) : this.scalar(read);
       const value = this.load(read, cell);
       return detail === 'boolean' ? this.graph.truthy(value) : value;
     }
     if (read.isMany && read.holdsObjects) return new Given(this, read, cell);
     if (!this.#values.has(read)) {
-      this.#values.set(read, read.holdsObjects ? new Given(this, read, cell) : this.#callable(read, site));
+      this.#values.set(
+        read,
+        read.holdsObjects ? new Given(this, read, cell) : this.#callable(read, site),
+      );
     }
     return this.#values.get(read);
   }

@@ -30,6 +30,8 @@ static bool find_partners(walk *w) {
     if (op == BK_OP_ELSE) w->partner[open[depth]] = value;
     if (op == BK_OP_END_IF || op == BK_OP_END_LOOP) depth--;
     if (op == BK_OP_IF || op == BK_OP_LOOP) open[++depth] = value;
+    if (op == BK_OP_ATOMIC_ADD && ir->buffers[ir->instrs[value].imm.i].element == BK_ELEMENT_F64)
+      return bk_fail(w->error, BK_ERROR_UNSUPPORTED, "a GPU cannot add to float64 atomically");
     if (depth > w->p.target->max_depth) {
       return bk_fail(w->error, BK_ERROR_UNSUPPORTED,
                      "the kernel's blocks nest deeper than this driver's limit of %u",
@@ -182,9 +184,6 @@ static bool print_body(walk *w) {
   }
   for (bk_value value = 0; value < p->ir->count; value++) {
     const bk_instr *instr = &p->ir->instrs[value];
-    if (instr->op == BK_OP_ATOMIC_ADD && p->ir->buffers[instr->imm.i].element != BK_ELEMENT_I32) {
-      return bk_fail(w->error, BK_ERROR_UNSUPPORTED, "only the CPU can scatter sums of floats");
-    }
     if (bk_ops[instr->op].kind == BK_KIND_EFFECT) {
       print_effect(p, value);
     } else if (instr->type == BK_VOID) {
