@@ -20,7 +20,9 @@ import { TOO_SMALL, UNPAID } from './loop.js';
  * @param {Candidate} [loop] that it belongs to, where that has to be said
  */
 export function because({ reason, place }, loop) {
-  const clause = place ? `${reason} (line ${lineOf(place)}${place.parsed.name && loop && place.parsed !== loop.parsed ? ` of ${place.parsed.name}` : ''})` : reason;
+  const clause = place
+    ? `${reason} (line ${lineOf(place)}${place.parsed.name && loop && place.parsed !== loop.parsed ? ` of ${place.parsed.name}` : ''})`
+    : reason;
   return loop ? `of the loop on line ${lineOf(loop)}: ${clause}` : clause;
 }
 
@@ -32,7 +34,10 @@ export function strictError({ reason, place }, loop) {
   const { parsed, start } = place ?? loop ?? {};
   const subject = loop ? `The loop on line ${lineOf(loop)}` : 'The function';
   const where = parsed ? `. That is${excerpt(parsed.source, Number(start) - parsed.offset)}` : '';
-  return createError('ERR_UNSUPPORTED', `${subject} would run as JavaScript, because ${reason}${where}`);
+  return createError(
+    'ERR_UNSUPPORTED',
+    `${subject} would run as JavaScript, because ${reason}${where}`,
+  );
 }
 
 /**
@@ -54,15 +59,27 @@ export function explainFunction(compiled, told = new Set()) {
     if (own) verdicts.set(loop, 'serial, as the function runs as it is.');
     else judge(loop, loops, verdicts);
   }
-  const placement = run?.reason ?? (whole ? `It runs as JavaScript, because ${because(whole)}.` : '');
+  const placement =
+    run?.reason ?? (whole ? `It runs as JavaScript, because ${because(whole)}.` : '');
   /** @type {Section[]} */
   const sections = [
     ...(placement ? [/** @type {Section} */ (['Placement', [placement]])] : []),
-    ...loops.map((loop) => /** @type {Section} */ ([`Line ${lineOf(loop.candidate)}`, [`${headOf(loop.candidate)}: ${verdicts.get(loop)}`]])),
+    ...loops.map(
+      (loop) =>
+        /** @type {Section} */ ([
+          `Line ${lineOf(loop.candidate)}`,
+          [`${headOf(loop.candidate)}: ${verdicts.get(loop)}`],
+        ]),
+    ),
   ];
   const title = `${printable(compiled.name)}: ${loops.length} ${loops.length === 1 ? 'loop' : 'loops'}`;
-  const helpers = [...compiled.helpers.values()].filter((helper) => helper.latest && !told.has(helper));
-  return [render(title, sections, false), ...helpers.map((helper) => explainFunction(helper, told))].join('\n\n');
+  const helpers = [...compiled.helpers.values()].filter(
+    (helper) => helper.latest && !told.has(helper),
+  );
+  return [
+    render(title, sections, false),
+    ...helpers.map((helper) => explainFunction(helper, told)),
+  ].join('\n\n');
 }
 
 /**
@@ -88,7 +105,10 @@ function judge(loop, loops, verdicts) {
   const { plan, obstacle } = isSmall ? loop.rehearse() : loop;
   if (obstacle || !plan) {
     const told = obstacle && because(obstacle);
-    return void verdicts.set(loop, told ? `serial, because ${told}.` : 'no call has offered it yet.');
+    return void verdicts.set(
+      loop,
+      told ? `serial, because ${told}.` : 'no call has offered it yet.',
+    );
   }
   const { schedule } = plan;
   const lanes = lanesOf(plan);
@@ -98,10 +118,17 @@ function judge(loop, loops, verdicts) {
     const why = traced && (schedule.ordered.get(traced) ?? schedule.survey.whyOrdered(traced));
     const isInnermost = !schedule.survey.loops.some(({ block }) => block === traced?.body);
     if (axis >= 0) {
-      const isVectorised = schedule.survey.reductions.length > 0 ? Number(lanes) >= 0 : lanes === axis;
-      verdicts.set(one, `parallel${isVectorised ? ' and vectorised' : ''}, with ${formatCount(schedule.axes[axis].count)} iterations.`);
+      const isVectorised =
+        schedule.survey.reductions.length > 0 ? Number(lanes) >= 0 : lanes === axis;
+      verdicts.set(
+        one,
+        `parallel${isVectorised ? ' and vectorised' : ''}, with ${formatCount(schedule.axes[axis].count)} iterations.`,
+      );
     } else if (traced && lanes === -1 && isInnermost) {
-      verdicts.set(one, 'within each thread, whose vectors take the iterations of such loops where they can.');
+      verdicts.set(
+        one,
+        'within each thread, whose vectors take the iterations of such loops where they can.',
+      );
     } else {
       verdicts.set(one, `serial within each thread${why ? `, because ${why}` : ''}.`);
     }
@@ -114,13 +141,17 @@ function judge(loop, loops, verdicts) {
 /** @param {Schedule} schedule */
 function notesOn({ survey, scattered, unproven }) {
   const { names } = survey.trace;
-  const reduced = survey.reductions.flatMap(({ members }) => members.map((node) => names.get(node) ?? 'the result'));
+  const reduced = survey.reductions.flatMap(({ members }) =>
+    members.map((node) => names.get(node) ?? 'the result'),
+  );
   /** @param {string[]} labels */
   const list = (labels) => [...new Set(labels)].map(printable).join(', ');
   return [
     reduced.length > 0 && `It is a reduction of ${list(reduced)}.`,
-    scattered.length > 0 && `It scatters sums into ${list(scattered.map(({ array }) => array.label))}.`,
-    unproven.length > 0 && `What could not be proven on line ${list(unproven.flatMap(({ failure: { place } }) => (place ? String(lineOf(place)) : [])))} is checked as it runs.`,
+    scattered.length > 0 &&
+      `It scatters sums into ${list(scattered.map(({ array }) => array.label))}.`,
+    unproven.length > 0 &&
+      `What could not be proven on line ${list(unproven.flatMap(({ failure: { place } }) => (place ? String(lineOf(place)) : [])))} is checked as it runs.`,
   ].filter((note) => note !== false);
 }
 
@@ -131,6 +162,8 @@ function notesOn({ survey, scattered, unproven }) {
 function lanesOf({ compiled, facts }) {
   if (!compiled || !facts) return undefined;
   const first = facts.length - compiled.params.length;
-  const known = facts.map((fact, i) => (i < first || compiled.program.params[i - first] === 'i32' ? fact | 0 : NaN));
+  const known = facts.map((fact, i) =>
+    i < first || compiled.program.params[i - first] === 'i32' ? fact | 0 : NaN,
+  );
   return platform.loadEngine()?.laneAxis?.(encode(compiled.program), Float64Array.from(known));
 }

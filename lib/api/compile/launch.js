@@ -26,7 +26,10 @@ export function stepsOf({ axes, survey }) {
   if (x * y * z === 0) return [];
   if (survey.reductions.length === 0) return [{ size: [x, y, z], first: 0, rounds: 1 }];
   const width = Math.min(x, survey.loops.length > 1 ? MOST_THREADS : NEIGHBOURS);
-  const rows = Math.max(Math.min(Math.floor(x / width / FEWEST_ROUNDS), Math.floor(MOST_THREADS / width)), 1);
+  const rows = Math.max(
+    Math.min(Math.floor(x / width / FEWEST_ROUNDS), Math.floor(MOST_THREADS / width)),
+    1,
+  );
   const [rounds, left] = [Math.floor(x / (width * rows)), x % (width * rows)];
   const steps = [{ size: [width, rows, 1], first: 0, rounds }];
   return left ? [...steps, { size: [left, 1, 1], first: x - left, rounds: 1 }] : steps;
@@ -118,7 +121,12 @@ export class NestLaunch {
     let at = 0;
     this.job.schedule.survey.reductions.forEach((reduction, i) => {
       const totals = this.#outcomes.totals[i];
-      combine(reduction, totals, this.#partials.slice(at, (at += totals.length)), size[0] * size[1]);
+      combine(
+        reduction,
+        totals,
+        this.#partials.slice(at, (at += totals.length)),
+        size[0] * size[1],
+      );
     });
   }
 

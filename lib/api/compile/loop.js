@@ -1,7 +1,16 @@
 // One loop of a compiled function: decides on each offer of it, and launches it or declines.
 
 import { platform } from '../../core/platform.js';
-import { Nest, Obstacle, asObstacle, builtinName, classify, effortOf, inspect, lineOf } from '../../frontend/loops/index.js';
+import {
+  Nest,
+  Obstacle,
+  asObstacle,
+  builtinName,
+  classify,
+  effortOf,
+  inspect,
+  lineOf,
+} from '../../frontend/loops/index.js';
 import { encode } from '../../ir/index.js';
 import { boundFor } from '../call/sizes.js';
 import { NestLaunch, numberFor, stepsOf, uninitialised } from './launch.js';
@@ -79,16 +88,26 @@ export class CompiledLoop {
     this.plan = { schedule };
     if (schedule.obstacle) throw schedule.obstacle;
     const reads = nest.reads.all;
-    if (operations < Infinity && schedule.isNarrow) throw new Obstacle('it has too few iterations to share out');
+    if (operations < Infinity && schedule.isNarrow)
+      throw new Obstacle('it has too few iterations to share out');
     if (operations < STAGING_OPERATIONS * stagedCount(reads, found)) {
-      throw new Obstacle('copying its plain arrays would take longer than it does: use typed arrays');
+      throw new Obstacle(
+        'copying its plain arrays would take longer than it does: use typed arrays',
+      );
     }
     const staging = new Staging(reads, found, fresh);
     const steps = stepsOf(schedule);
     if (steps.length === 0) throw TOO_SMALL;
     const compiled = nest.code(schedule, { offer, found }, this.#sizes(steps, found));
-    const launch = new NestLaunch({ schedule, steps, compiled, reads, found, fresh, staging }, isAsync);
-    const facts = [...steps[0].size, ...launch.bindings.map((array) => Number(inspect.lengthOf(array))), ...launch.params(steps[0])];
+    const launch = new NestLaunch(
+      { schedule, steps, compiled, reads, found, fresh, staging },
+      isAsync,
+    );
+    const facts = [
+      ...steps[0].size,
+      ...launch.bindings.map((array) => Number(inspect.lengthOf(array))),
+      ...launch.params(steps[0]),
+    ];
     this.plan = { schedule, compiled, facts };
     return launch;
   }
@@ -109,7 +128,10 @@ export class CompiledLoop {
     const { captures, operands } = this.candidate;
     const values = this.#remembered.map((kept) => (kept instanceof WeakRef ? kept.deref() : kept));
     /** @type {(value: unknown, i: number) => boolean} */
-    const isGone = (value, i) => value === undefined && this.#remembered[i] !== undefined && !captures[i - operands.length]?.helper;
+    const isGone = (value, i) =>
+      value === undefined &&
+      this.#remembered[i] !== undefined &&
+      !captures[i - operands.length]?.helper;
     if (values.some(isGone)) return { obstacle: this.obstacle };
     const [outside, unpaidMs] = [new Outside(this.#owner.scope), this.#unpaidMs];
     try {
@@ -147,7 +169,10 @@ export class CompiledLoop {
   obstacleFor(error, launch) {
     const { fault, code, message } = Object(error);
     if (fault && launch?.job.compiled.faults.length) {
-      return launch.job.schedule.unproven[fault.code - 1]?.failure ?? new Obstacle('a loop within it ran for very long');
+      return (
+        launch.job.schedule.unproven[fault.code - 1]?.failure ??
+        new Obstacle('a loop within it ran for very long')
+      );
     }
     const isRefusal = ['ERR_UNSUPPORTED', 'ERR_NO_BACKEND', 'ERR_OUT_OF_MEMORY'].includes(code);
     return isRefusal ? new Obstacle(`it could not be launched (${message})`) : asObstacle(error);
@@ -185,9 +210,11 @@ export class CompiledLoop {
     const Type = method === 'from' ? list : inspect.memberOf(list, 'constructor');
     const name = builtinName(Type) ?? '';
     let length = inspect.lengthOf(method === 'from' ? source : list);
-    if (method === 'from' && length === undefined && inspect.isOnlyLength(source)) length = Object(source).length;
+    if (method === 'from' && length === undefined && inspect.isOnlyLength(source))
+      length = Object(source).length;
     const isUsual = name.endsWith('Array') && (method === 'map' || inspect.hasUsualFrom(Type));
-    if (!isUsual || length === undefined) throw new Obstacle(`it is not the ${method} of an ordinary array`);
+    if (!isUsual || length === undefined)
+      throw new Obstacle(`it is not the ${method} of an ordinary array`);
     const element = name === 'Array' ? '' : classify(new /** @type {any} */ (Type)(0))[1];
     values.push(element ? uninitialised(element, length) : new Array(length));
     return values.at(-1);

@@ -8,7 +8,13 @@ import { FIXED_GLOBALS, inspect, namesOf, parseAsWritten } from '../../frontend/
 /** Past so many objects and functions, anything may be in reach. */
 const MOST_VISITS = 1000;
 
-const STANDARD_PROTOTYPES = new Set([Object.prototype, Array.prototype, Function.prototype, Map.prototype, Set.prototype]);
+const STANDARD_PROTOTYPES = new Set([
+  Object.prototype,
+  Array.prototype,
+  Function.prototype,
+  Map.prototype,
+  Set.prototype,
+]);
 
 /** @type {WeakMap<Function, { assigned: string[], uses: unknown[] }>} */
 const surveyed = new WeakMap();
@@ -28,10 +34,14 @@ function surveyOf(fn, outside) {
   } else {
     try {
       const parsed = parseAsWritten(/^class\b/.test(source) ? `() => ${source}` : source);
-      const bindings = [...namesOf(parsed).outside.values()].filter(({ name }) => !FIXED_GLOBALS.has(name));
+      const bindings = [...namesOf(parsed).outside.values()].filter(
+        ({ name }) => !FIXED_GLOBALS.has(name),
+      );
       survey = {
         assigned: bindings.flatMap(({ name, writes }) => (writes.length > 0 ? name : [])),
-        uses: bindings.map(({ name }) => outside.lookUp(fn, name)).filter((value) => inspect.isObject(value) && !ArrayBuffer.isView(value)),
+        uses: bindings
+          .map(({ name }) => outside.lookUp(fn, name))
+          .filter((value) => inspect.isObject(value) && !ArrayBuffer.isView(value)),
       };
     } catch {
       survey = { assigned: source.match(/[\w$]+/g) ?? [], uses: [] };
@@ -51,7 +61,12 @@ function walk(roots, visit) {
   const reached = new Set(roots.map(inspect.originalOf));
   let isWhole = true;
   for (const value of reached) {
-    if (!inspect.isObject(value) || ArrayBuffer.isView(value) || STANDARD_PROTOTYPES.has(Object(value))) continue;
+    if (
+      !inspect.isObject(value) ||
+      ArrayBuffer.isView(value) ||
+      STANDARD_PROTOTYPES.has(Object(value))
+    )
+      continue;
     if (reached.size > MOST_VISITS) return false;
     if (inspect.mayBeProxy(value)) {
       isWhole &&= !platform.isProxy;
@@ -95,11 +110,13 @@ export function reachesReadOnly(roots, keys) {
   const named = [...keys].filter((key) => key !== undefined);
   let isFound = false;
   /** @param {unknown} value */
-  const isLocked = (value) => inspect.isObject(value) && !inspect.mayBeProxy(value) && !Object.isExtensible(value);
+  const isLocked = (value) =>
+    inspect.isObject(value) && !inspect.mayBeProxy(value) && !Object.isExtensible(value);
   walk(roots, (value) => {
     for (const key of named) {
       const member = Object.getOwnPropertyDescriptor(value, key);
-      isFound ||= member !== undefined && !member.writable && !member.set && typeof value !== 'function';
+      isFound ||=
+        member !== undefined && !member.writable && !member.set && typeof value !== 'function';
     }
     if (!Array.isArray(value)) return;
     isFound ||= keys.has(undefined) && isLocked(value);

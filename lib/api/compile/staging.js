@@ -14,7 +14,8 @@ const { getOwnPropertyDescriptor, getPrototypeOf, hasOwn } = Object;
 export const copyInto = Function.prototype.call.bind(inspect.TYPED_PROTOTYPE.set);
 
 /** @param {Read} read */
-const unlike = ({ label }) => new Obstacle(`${label} is not the same kind of thing in every element`);
+const unlike = ({ label }) =>
+  new Obstacle(`${label} is not the same kind of thing in every element`);
 
 /**
  * How many numbers and objects would have to be visited.
@@ -31,7 +32,8 @@ export function stagedCount(reads, found) {
   for (const read of reads) {
     if (!read.isMany) continue;
     // Rows that are typed arrays are copied whole, which is far quicker.
-    total += count(read) * (read.type === 'typed' ? 1 + Number(inspect.lengthOf(found[read.id])) / 64 : 1);
+    total +=
+      count(read) * (read.type === 'typed' ? 1 + Number(inspect.lengthOf(found[read.id])) / 64 : 1);
   }
   return total;
 }
@@ -57,7 +59,8 @@ export class Staging {
     this.#fresh = fresh;
     for (const read of reads) {
       if (read.isMany) this.#gather(read);
-      else if (read.type === 'scalar' && read.isWritten) this.#checkWritable(read, found[Number(read.parent?.id)], read.key);
+      else if (read.type === 'scalar' && read.isWritten)
+        this.#checkWritable(read, found[Number(read.parent?.id)], read.key);
     }
     this.#checkOverlap();
     for (const read of reads) this.#checkShared(read);
@@ -65,7 +68,8 @@ export class Staging {
 
   get bytes() {
     let bytes = 0;
-    for (const [read, { byteLength }] of this.#dense) bytes += byteLength * (read.isWritten ? 2 : 1);
+    for (const [read, { byteLength }] of this.#dense)
+      bytes += byteLength * (read.isWritten ? 2 : 1);
     return bytes;
   }
 
@@ -165,7 +169,9 @@ export class Staging {
       for (let i = 0; i < width; i++, at++) {
         if (isWritten) this.#checkWritable(read, owner, isEach ? i : key);
         if (!isLoaded) continue;
-        const value = isWritten ? owner[isEach ? i : key] : inspect.elementOf(owner, isEach ? i : key);
+        const value = isWritten
+          ? owner[isEach ? i : key]
+          : inspect.elementOf(owner, isEach ? i : key);
         if (typeof value !== type) throw unlike(read);
         dense[at] = value;
       }
@@ -197,7 +203,9 @@ export class Staging {
 
   /** Typed arrays may be different views of the same bytes. */
   #checkOverlap() {
-    const used = this.#reads.filter((read) => read.type === 'typed' && (read.isLoaded || read.isWritten));
+    const used = this.#reads.filter(
+      (read) => read.type === 'typed' && (read.isLoaded || read.isWritten),
+    );
     if (!used.some(({ isWritten }) => isWritten)) return;
     /** @type {Map<unknown, { read: Read, start: number, end: number }[]>} */
     const byMemory = new Map();
@@ -213,7 +221,8 @@ export class Staging {
       spans.forEach(({ read, end }, i) => {
         for (let k = i + 1; spans[k]?.start < end; k++) {
           const other = spans[k].read;
-          if (read.isWritten || other.isWritten) throw new Obstacle(`${read.label} and ${other.label} overlap`);
+          if (read.isWritten || other.isWritten)
+            throw new Obstacle(`${read.label} and ${other.label} overlap`);
         }
       });
     }

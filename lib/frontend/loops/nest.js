@@ -24,7 +24,9 @@ export function asObstacle(error) {
   if (error instanceof Obstacle) return error;
   const { code, message } = Object(error);
   if (code === 'ERR_LIMIT' || (error instanceof RangeError && !code)) {
-    return new Obstacle(code ? `it is ${/past the limit[^.]*/.exec(message)}` : 'it is nested too deeply');
+    return new Obstacle(
+      code ? `it is ${/past the limit[^.]*/.exec(message)}` : 'it is nested too deeply',
+    );
   }
   throw error;
 }
@@ -101,7 +103,12 @@ export class Nest {
 
   /** @param {Sample} sample */
   #trace(sample) {
-    const subject = { candidate: this.#candidate, reads: this.reads, assigned: this.#assigned, ...sample };
+    const subject = {
+      candidate: this.#candidate,
+      reads: this.reads,
+      assigned: this.#assigned,
+      ...sample,
+    };
     return new Survey(traceNest(subject, this.#arithmetic));
   }
 }
@@ -126,6 +133,9 @@ export function outcomesOf({ reductions, trace: { outcomes } }, found) {
     return totals[at][reductions[at].members.indexOf(node.carried)];
   };
   const finish = () =>
-    outcomes.map(({ target, node }) => /** @type {[any, any]} */ ([target, node.bool ? valueOf(node) !== 0 : valueOf(node)]));
+    outcomes.map(
+      ({ target, node }) =>
+        /** @type {[any, any]} */ ([target, node.bool ? valueOf(node) !== 0 : valueOf(node)]),
+    );
   return { totals, finish };
 }

@@ -4,7 +4,17 @@ import { Node } from '../graph/node.js';
 import { annotate, presenceOf } from './absence.js';
 import { readView } from './inputs.js';
 import { MARKS, markOf, nullIf } from './marks.js';
-import { Builtin, Closure, Conflict, Pointer, Snapshot, Tuple, View, isEmpty, isGiven } from './values.js';
+import {
+  Builtin,
+  Closure,
+  Conflict,
+  Pointer,
+  Snapshot,
+  Tuple,
+  View,
+  isEmpty,
+  isGiven,
+} from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Frozen} Frozen */

@@ -193,7 +193,11 @@ export class Evaluation {
     this.#known.set(node, { facts: node.known ?? exactly(node.imm) });
     const value = this.#compute(node);
     if (value !== undefined) {
-      known = { value, facts: exactly(value), affine: Number.isSafeInteger(value) ? fixed(value) : undefined };
+      known = {
+        value,
+        facts: exactly(value),
+        affine: Number.isSafeInteger(value) ? fixed(value) : undefined,
+      };
     } else {
       known = this.#describe(node);
     }
@@ -228,7 +232,8 @@ export class Evaluation {
 
   /** @param {Node} node one with many values, as far as is known */
   #describe(node) {
-    let affine = node instanceof Carried && isCounter(node) ? this.#counter(node) : this.#combine(node);
+    let affine =
+      node instanceof Carried && isCounter(node) ? this.#counter(node) : this.#combine(node);
     if (!affine || !this.#isWithin(affine, -EXACT, EXACT)) {
       const facts = this.#factsOf(node);
       if (!facts.whole || facts.wild || Math.max(-facts.lo, facts.hi) > EXACT) return { facts };
@@ -266,7 +271,10 @@ export class Evaluation {
         PASSING.has(part.op) && !isCounter(part instanceof Result ? part.carried : Object(part));
       if (!isChoice(node)) return node.facts;
       const parts = [...reachedFrom([node], (part) => (isChoice(part) ? valuesOf(part) : []))];
-      return parts.filter((part) => !isChoice(part)).map(factsOf).reduce(union);
+      return parts
+        .filter((part) => !isChoice(part))
+        .map(factsOf)
+        .reduce(union);
     }
     const isOpaque = node instanceof Access || (node.isPinned && node.op !== 'phi');
     return isOpaque ? node.facts : transfer(node, factsOf);
@@ -283,7 +291,9 @@ export class Evaluation {
     const { bound } = loop;
     const span = bound?.counter === counter && bound.replacesExit && this.affine(bound.span);
     if (!span || span.terms.size === 0 || first.terms.size === 0) return stepped;
-    const [from, to] = [first, plus(first, plus(span, fixed(-1)), Math.sign(step))].map((end) => this.range(end));
+    const [from, to] = [first, plus(first, plus(span, fixed(-1)), Math.sign(step))].map((end) =>
+      this.range(end),
+    );
     const [lo, hi] = step > 0 ? [from[0], to[1]] : [to[0], from[1]];
     const isTighter = hi - lo < (last + 1) * Math.abs(step);
     return isTighter ? this.#unknown(counter, [lo, Math.max(lo, hi)]) : stepped;

@@ -20,7 +20,16 @@ import { bare, isSame, isWithin } from './surgery.js';
  * @property {{ op: string, side: number }} [test] of a search, with where the extreme stands in it
  */
 
-const OPERATIONS = [['add', 'sub'], ['min'], ['max'], ['and'], ['or'], ['xor'], ['both'], ['either']];
+const OPERATIONS = [
+  ['add', 'sub'],
+  ['min'],
+  ['max'],
+  ['and'],
+  ['or'],
+  ['xor'],
+  ['both'],
+  ['either'],
+];
 const BITWISE = ['and', 'or', 'xor'];
 
 /**
@@ -115,7 +124,9 @@ function search(best, users) {
   if (!partials || others.length !== 1 || (test.op !== 'lt' && test.op !== 'le')) return undefined;
   const side = test.args.findIndex((arg) => partials.has(arg));
   const updates = [...partials].filter((node) =>
-    valuesOf(node).slice(node === best ? 1 : 0).some((value) => !partials.has(value)),
+    valuesOf(node)
+      .slice(node === best ? 1 : 0)
+      .some((value) => !partials.has(value)),
   );
   const [update] = updates;
   if (updates.length !== 1 || (update.op !== 'select' && update.op !== 'phi')) return undefined;
@@ -126,8 +137,13 @@ function search(best, users) {
 
   /** @param {Node} node */
   const isFinal = (node) => node instanceof Result && node.carried.loop === best.loop;
-  const affected = [...reachedFrom([test], (node) => (isFinal(node) ? [] : (users.get(node) ?? [])))];
-  const members = [best, ...best.loop.carried.filter((node) => node !== best && affected.includes(node))];
+  const affected = [
+    ...reachedFrom([test], (node) => (isFinal(node) ? [] : (users.get(node) ?? []))),
+  ];
+  const members = [
+    best,
+    ...best.loop.carried.filter((node) => node !== best && affected.includes(node)),
+  ];
   const allowed = new Set([test, condition, ...partials]);
   for (const member of members.slice(1)) {
     const chain = choicesOf(member, users);
@@ -141,7 +157,9 @@ function search(best, users) {
     isFinal(node) ||
     branches.includes(node) ||
     (!node.op.endsWith('store') && branches.some((branch) => isWithin(node, branch)));
-  const decidesElsewhere = [...partials].some((node) => node !== update && [test, condition].includes(controlOf(node)));
+  const decidesElsewhere = [...partials].some(
+    (node) => node !== update && [test, condition].includes(controlOf(node)),
+  );
   if (decidesElsewhere || !affected.every(isHarmless)) return undefined;
   return { op: 'choice', members, partials, test: { op: test.op, side } };
 }
@@ -159,10 +177,13 @@ function goTogether(first, firstPartials, second, secondPartials) {
   /** @type {(a: Node, b: Node) => boolean} */
   const match = (a, b) => {
     [a, b] = [bare(a), bare(b)];
-    if (!firstPartials.has(a) || !secondPartials.has(b)) return firstPartials.has(a) === secondPartials.has(b);
+    if (!firstPartials.has(a) || !secondPartials.has(b))
+      return firstPartials.has(a) === secondPartials.has(b);
     if (pairs.has(a)) return pairs.get(a) === b;
     pairs.set(a, b);
-    const isAlike = (a.op === b.op || [a, b].every(({ op }) => op === 'phi' || op === 'select')) && controlOf(a) === controlOf(b);
+    const isAlike =
+      (a.op === b.op || [a, b].every(({ op }) => op === 'phi' || op === 'select')) &&
+      controlOf(a) === controlOf(b);
     return isAlike && valuesOf(a).every((value, i) => match(value, valuesOf(b)[i]));
   };
   return match(first.args[1], second.args[1]);

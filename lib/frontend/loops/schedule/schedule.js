@@ -129,7 +129,8 @@ export class Schedule {
     const evaluation = this.#evaluation;
     const indices = accesses.map(({ args }) => evaluation.affine(args[0]));
     return accesses.some(
-      ({ op }, i) => op === 'store' && indices.some((other) => mayCollide(evaluation, loop, indices[i], other)),
+      ({ op }, i) =>
+        op === 'store' && indices.some((other) => mayCollide(evaluation, loop, indices[i], other)),
     );
   }
 }

@@ -44,7 +44,7 @@ export class Survey {
     this.unreduced = others;
     /** The loops that could be the axes of a launch: each holds all the stores of the one before. */
     this.chain = [loop];
-    for (let inner; reductions.length === 0 && (inner = this.#onlyLoopIn(this.chain.at(-1))); ) {
+    for (let inner; reductions.length === 0 && (inner = this.#onlyLoopIn(this.chain.at(-1)));) {
       this.chain.push(inner);
     }
   }
@@ -55,7 +55,9 @@ export class Survey {
    */
   accessesOf(array, nodes) {
     return nodes.filter((node) =>
-      node instanceof Access ? node.array === array : node.op === 'store' && node.imm === array.output,
+      node instanceof Access
+        ? node.array === array
+        : node.op === 'store' && node.imm === array.output,
     );
   }
 
@@ -65,7 +67,8 @@ export class Survey {
    */
   whyOrdered(loop) {
     const { nodes, trace } = this;
-    if (!loop.bound?.replacesExit) return 'the number of its iterations is not known when it begins';
+    if (!loop.bound?.replacesExit)
+      return 'the number of its iterations is not known when it begins';
     if (!isCounted(loop)) return 'it can end early';
     const [carried] =
       loop === trace.loop
@@ -75,15 +78,21 @@ export class Survey {
       const name = trace.names.get(carried);
       return `each iteration needs the ${name ?? 'values'} that the one before left`;
     }
-    const isSeenLater = (/** @type {Node} */ node) => node instanceof Result && node.carried.loop === loop;
+    const isSeenLater = (/** @type {Node} */ node) =>
+      node instanceof Result && node.carried.loop === loop;
     if (loop !== trace.loop && nodes.some(isSeenLater)) return 'its last values are used';
     const locals = nodes.filter((node) => node instanceof LocalAccess);
     /** @param {LocalAccess} store */
     const isShared = (store) =>
       nodesOf(trace.graph.root).some(
-        (node) => node.op === 'allocate' && Object(node).pool.root === store.pool.root && !isWithin(node, loop),
+        (node) =>
+          node.op === 'allocate' &&
+          Object(node).pool.root === store.pool.root &&
+          !isWithin(node, loop),
       );
-    const sharesLocal = locals.some((node) => node.op === 'local_store' && isWithin(node, loop) && isShared(node));
+    const sharesLocal = locals.some(
+      (node) => node.op === 'local_store' && isWithin(node, loop) && isShared(node),
+    );
     return sharesLocal ? 'its iterations share a local array' : undefined;
   }
 
@@ -99,7 +108,10 @@ export class Survey {
    * @param {Node[]} accesses
    */
   #additions({ kind: { element } }, accesses) {
-    if (element !== 'int32' && element !== 'uint32') return undefined;
+    // A float32 element is rounded at each addition, so that it is no plain sum.
+    const { double, reproducible } = this.trace.signature;
+    const isFloat = !reproducible && element === (double ? 'float64' : 'float32');
+    if (!isFloat && element !== 'int32' && element !== 'uint32') return undefined;
     /** @type {Addition[]} */
     const additions = [];
     for (let i = 0; i < accesses.length; i += 2) {
@@ -111,7 +123,8 @@ export class Survey {
       const isPrivate = [load, sum].every((node) => this.users.get(node)?.length === 1);
       if (!isAddition || !isPrivate || !isSame(load.args[0], store.args[0])) return;
       const term = sum.args[1 - side];
-      if (!term.facts.whole || term.facts.wild || magnitude(term.facts) > EXACT) return;
+      if (!isFloat && (!term.facts.whole || term.facts.wild || magnitude(term.facts) > EXACT))
+        return;
       additions.push({ load, store, term, isNegated: sum.op === 'sub' });
     }
     return additions;

@@ -61,7 +61,8 @@ export class Outline {
   dependsOnStrictness(isMethodCall) {
     const { bindings, root } = this.names;
     return [...bindings.values()].some(
-      ({ kind, name, scope }) => kind === 'implicit' && !(isMethodCall && name === 'this' && scope === root),
+      ({ kind, name, scope }) =>
+        kind === 'implicit' && !(isMethodCall && name === 'this' && scope === root),
     );
   }
 
@@ -134,7 +135,8 @@ export class Outline {
     if (!method) return `{ if (${test}) { ${results} } else ${this.#text(whole, job, candidate)} }`;
 
     const given = node.arguments.map(
-      (/** @type {Tree} */ argument) => held[operands.indexOf(argument)] ?? this.#text(argument, job),
+      (/** @type {Tree} */ argument) =>
+        held[operands.indexOf(argument)] ?? this.#text(argument, job),
     );
     const done = [...results, `${$}.results[0]`];
     steps.push(`${test} ? (${done}) : ${held[0]}.${method}(${given})`);
@@ -148,7 +150,9 @@ export class Outline {
     const parent = this.names.parent(node);
     if (parent.left === node) return !/^(Binary|Logical)/.test(parent.type);
     const pattern = parent.type === 'Property' ? this.names.parent(parent) : parent;
-    return /^(Update|Rest|ArrayPattern|ObjectPattern)/.test(pattern.type) || parent.operator === 'delete';
+    return (
+      /^(Update|Rest|ArrayPattern|ObjectPattern)/.test(pattern.type) || parent.operator === 'delete'
+    );
   }
 
   #findObstacle() {

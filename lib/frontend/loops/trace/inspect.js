@@ -70,7 +70,11 @@ export const elementOf = (owner, key) =>
  */
 export function bytesOf(array) {
   const [memory, start] = [buffer.call(array), byteOffset.call(array)];
-  return { memory: memory instanceof ArrayBuffer ? memory : 'shared', start, end: start + byteLength.call(array) };
+  return {
+    memory: memory instanceof ArrayBuffer ? memory : 'shared',
+    start,
+    end: start + byteLength.call(array),
+  };
 }
 
 /**
@@ -80,7 +84,9 @@ export function bytesOf(array) {
 export function isOnlyLength(value) {
   const length = memberOf(value, 'length');
   const isPlain = typeof length === 'number' && getPrototypeOf(value) === Object.prototype;
-  return isPlain && length === (length & (2 ** 30 - 1)) && Reflect.ownKeys(Object(value)).length === 1;
+  return (
+    isPlain && length === (length & (2 ** 30 - 1)) && Reflect.ownKeys(Object(value)).length === 1
+  );
 }
 
 /** @param {any} Type one of the language's own classes of array */
