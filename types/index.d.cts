@@ -77,9 +77,10 @@ export type ThreadKernelVariable =
   | Pixel[][]
   | Rows<number[]>
   | Rows<NumberArray>
-  | Rows<Vector[]>
-  | bigint
-  | object;
+  | Rows<Vector[]>;
+
+/** What a parameter may be declared as. */
+type Parameter = ThreadKernelVariable | bigint | object;
 
 export type ThreadFunctionResult = number | number[] | number[][] | Vector | Pixel | Boolean;
 
@@ -135,21 +136,18 @@ export interface IKernelFunctionThis<Constants = {}> {
   color(r: number, g?: number, b?: number, a?: number): void;
   /** In a kernel with `threads`: writes an element of the flat output. */
   store(index: number, value: number): void;
-  /** In a kernel with `threads`: adds a whole number to an element of the flat output. */
-  atomicAdd(index: number, whole: number): void;
+  /** In a kernel with `threads`: adds to an element of the flat output. */
+  atomicAdd(index: number, value: number): void;
 }
 
-export interface KernelFunction<
-  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
-  Constants = {},
-> {
+export interface KernelFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}> {
   (this: IKernelFunctionThis<Constants>, ...args: Args): KernelOutput;
 }
 
-export type ThreadFunction<
-  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
-  Constants = {},
-> = (this: IKernelFunctionThis<Constants>, ...args: Args) => ThreadFunctionResult;
+export type ThreadFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}> = (
+  this: IKernelFunctionThis<Constants>,
+  ...args: Args
+) => ThreadFunctionResult;
 
 type Width = 2 | 3 | 4;
 
@@ -209,10 +207,8 @@ export interface INativeFunctionList {
   [name: string]: IGPUNativeFunction;
 }
 
-export type GPUFunction<
-  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
-  Constants = {},
-> = ThreadFunction<Args, Constants> | IFunction | IGPUFunction | string;
+export type GPUFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}> =
+  ThreadFunction<Args, Constants> | IFunction | IGPUFunction | string;
 
 export interface FunctionList {
   [name: string]: Function;
@@ -426,7 +422,7 @@ export class Kernel {
   setOptimizeFloatMemory(on: boolean): this;
   setUseLegacyEncoder(on: boolean): this;
   setTactic(tactic: Tactic): this;
-  addFunction<Args extends ThreadKernelVariable[], Constants = {}>(
+  addFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}>(
     source: GPUFunction<Args, Constants>,
     settings?: IFunctionSettings,
   ): this;
@@ -617,11 +613,17 @@ export class GPU {
   canvas: any;
   context: any;
 
-  createKernel<Args extends ThreadKernelVariable[], Constants extends IConstantsThis>(
+  createKernel<
+    Args extends Parameter[] = ThreadKernelVariable[],
+    Constants extends IConstantsThis = IConstantsThis,
+  >(
     source: KernelFunction<Args, Constants> | string | IKernelJSON,
     settings: IGPUKernelSettings & { asyncMode: true },
   ): AsyncKernel;
-  createKernel<Args extends ThreadKernelVariable[], Constants extends IConstantsThis>(
+  createKernel<
+    Args extends Parameter[] = ThreadKernelVariable[],
+    Constants extends IConstantsThis = IConstantsThis,
+  >(
     source: KernelFunction<Args, Constants> | string | IKernelJSON,
     settings?: IGPUKernelSettings,
   ): IKernelRunShortcut;
@@ -630,7 +632,7 @@ export class GPU {
     settings?: IGPUKernelSettings,
   ): IKernelRunShortcut;
 
-  createKernelMap<Args extends ThreadKernelVariable[], Constants = null>(
+  createKernelMap<Args extends Parameter[] = ThreadKernelVariable[], Constants = null>(
     map: ISubKernelObject | ISubKernelArray,
     source: ThreadFunction<Args, Constants> | string,
     settings?: IGPUKernelSettings,
@@ -640,7 +642,7 @@ export class GPU {
   combineKernels(...parts: Function[]): IKernelRunShortcut;
   createPipeline(source: PipelineFunction, settings?: IPipelineSettings): IPipelineRunShortcut;
 
-  addFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}>(
+  addFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}>(
     source: GPUFunction<Args, Constants>,
     settings?: IFunctionSettings,
   ): this;

@@ -187,7 +187,10 @@ const known = ({ program }, i, value) =>
  * @returns {Subject['buffers'][number]}
  */
 function bufferOf(build, compiled, i, length) {
-  return { name: nameOf(build, compiled.buffers[i], compiled.paths), bytes: length * elementBytes(compiled, i) };
+  return {
+    name: nameOf(build, compiled.buffers[i], compiled.paths),
+    bytes: length * elementBytes(compiled, i),
+  };
 }
 
 /** @type {(compiled: CompiledKernel, i: number) => number} */

@@ -143,7 +143,9 @@ export class DevKernel extends Kernel {
       (added, i) =>
         `var ${checkIdentifier(added.name)} = arguments[0](${asExpression(added.parsed)}, ${i - functions.length});`,
     );
-    declarations.push(...outside.map((name, i) => `var ${checkIdentifier(name)} = arguments[1][${i}];`));
+    declarations.push(
+      ...outside.map((name, i) => `var ${checkIdentifier(name)} = arguments[1][${i}];`),
+    );
     const body = `${declarations.join('\n')}\nreturn ${asExpression(parsed)};`;
     const values = outside.map((name) => indexable(scope.object[name]));
     return createFunction(body).call(self, wrap, values);

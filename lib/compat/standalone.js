@@ -61,7 +61,8 @@ export function standaloneSource(kernel, ...args) {
   });
   if (parts === null && args.length === 0) return kernel.source;
   if (parts === null) {
-    const message = 'A standalone kernel takes only numbers and arrays: put objects and scope in constants';
+    const message =
+      'A standalone kernel takes only numbers and arrays: put objects and scope in constants';
     throw createError('ERR_UNSUPPORTED', message);
   }
   return (

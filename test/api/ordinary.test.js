@@ -20,15 +20,27 @@ class Box {
 /** Each is the body of a function of `x`, `a` and `b`, and then those two. */
 const CASES = [
   ['return x * a.gain + a.offset.y', { gain: 2, offset: { y: 0.5 }, label: 'unread' }],
-  ['const { p, v, dt = 2 } = a; return p[x] + v[x] * dt', { p: numbers, v: Int8Array.from(numbers) }],
+  [
+    'const { p, v, dt = 2 } = a; return p[x] + v[x] * dt',
+    { p: numbers, v: Int8Array.from(numbers) },
+  ],
   ['return (a.gain ?? 3) + (a.flip ? 1 : 2) + (a.none === null) + (a.q?.r ?? x)', { none: null }],
   ['return (a.gain === undefined) + (a.gain || 5)', {}],
   ['const c = { ...a, y: x }; c.x += 1; return c.x * c.y', { x: 2, y: 3 }],
   ['return a.area + a.width * x', new Box()],
   ['const c = x % 2 ? a : b; return c.x', { x: 1 }, { x: 2 }],
-  ['let s = 0; for (const { at, size, isOn } of a) if (isOn) s += at.x * size[0]; return s + x', balls],
+  [
+    'let s = 0; for (const { at, size, isOn } of a) if (isOn) s += at.x * size[0]; return s + x',
+    balls,
+  ],
   ['return a[x]?.at.x ?? a.length', balls],
-  ['return a[x % 2][1].v + a[0].length', [[{ v: 1 }, { v: 2 }], [{ v: 3 }, { v: 4 }]]],
+  [
+    'return a[x % 2][1].v + a[0].length',
+    [
+      [{ v: 1 }, { v: 2 }],
+      [{ v: 3 }, { v: 4 }],
+    ],
+  ],
   ['return a.length', balls],
   ['return a.find((ball) => ball.at.x > x)?.size[0] ?? -1', balls],
   ['return a.slice(1, x).reduce((s, ball) => s + ball.at.x, 0)', balls],
@@ -38,20 +50,35 @@ const CASES = [
   ['return [1, 2].map((v) => ({ v: v + x }))[1].v', 0],
   ['return a.map((v) => v * 100 + 0.5)[x]', Uint8Array.from(numbers)],
   ['return a.map((v) => v * 100 + 0.5)[x]', numbers],
-  ['return a.map((row) => row.reduce((s, v) => s + v / 2, x))[1]', [Int8Array.of(1, 2), Int8Array.of(3, 4)]],
+  [
+    'return a.map((row) => row.reduce((s, v) => s + v / 2, x))[1]',
+    [Int8Array.of(1, 2), Int8Array.of(3, 4)],
+  ],
   ['return a.some((v) => v === x) + 2 * a.every((v) => v < x)', numbers],
   ['return a.indexOf(x) + 100 * a.lastIndexOf(x - 3) + 1e4 * a.indexOf(-3, -x)', numbers],
   ['return a.includes(x) + 2 * a.includes(NaN) + 4 * a.includes(1, x)', [1, NaN, 4, 1]],
   ['return a.findLastIndex((v) => v < x - 4) + 100 * (a.findLast((v) => v > x) ?? 50)', numbers],
   ['return (a.at(-x) ?? 9) + (a.at(3 * x) ?? 50)', numbers],
-  ['const c = a.subarray(x - 3, 2 * x); return c.length + (c[1] ?? 0.5) + (c[-1] ?? 0.25)', Int8Array.from(numbers)],
+  [
+    'const c = a.subarray(x - 3, 2 * x); return c.length + (c[1] ?? 0.5) + (c[-1] ?? 0.25)',
+    Int8Array.from(numbers),
+  ],
   ['return a.subarray(2).subarray(x, -1).reduce((s, v) => s + v, 0)', Float32Array.from(numbers)],
   ['return a.slice(x, x + 3).sort((p, q) => p - q)[1] + a[x]', numbers],
-  ['const c = a.toSorted(); return c[x % 4] + 1 / c[1] + 1 / c[3] > 0 ? c[4] : c[0]', Float32Array.of(3, NaN, 0, -0, -2, 10)],
+  [
+    'const c = a.toSorted(); return c[x % 4] + 1 / c[1] + 1 / c[3] > 0 ? c[4] : c[0]',
+    Float32Array.of(3, NaN, 0, -0, -2, 10),
+  ],
   ['return a.toReversed()[x] + [1, 2, x].reverse()[0]', numbers],
-  ['const c = new Int8Array(6).fill(x, 1, -2); c.subarray(4)[0] = 7; return c.reduce((s, v) => 2 * s + v)', 0],
+  [
+    'const c = new Int8Array(6).fill(x, 1, -2); c.subarray(4)[0] = 7; return c.reduce((s, v) => 2 * s + v)',
+    0,
+  ],
   ['return Array.from({ length: a }, (_, i) => i * x).at(-1) + Uint8Array.from(b)[x]', 20, numbers],
-  ['const c = new Float32Array(a * 2 + 1); c[x] = 1; c[99] = 1; return c.length + c.reduce((s, v) => s + v)', 2],
+  [
+    'const c = new Float32Array(a * 2 + 1); c[x] = 1; c[99] = 1; return c.length + c.reduce((s, v) => s + v)',
+    2,
+  ],
   ['const c = new Array(x).fill(2); return c.length + (c[3] ?? 10)', 0],
   ['const c = new Int16Array(Math.min(Math.abs(a[x]), 4)); return c.length', numbers],
   [
@@ -68,12 +95,23 @@ const CASES = [
     Buffer.from('sitting'),
     Buffer.from('kitten'),
   ],
-  ['const part = (c) => { if (x > 4) return c.subarray(x); return c.subarray(1); }; return part(a)[0]', Int8Array.from(numbers)],
+  [
+    'const part = (c) => { if (x > 4) return c.subarray(x); return c.subarray(1); }; return part(a)[0]',
+    Int8Array.from(numbers),
+  ],
 ];
 
 const BIG = [
-  ['return Number(a[x % 3]) - Number(b)', BigInt64Array.of(2n ** 53n, -5n, 1767000000250n), 1767000000000n],
-  ['return Number(a[0]) + a.length + Number(b[1].id)', BigUint64Array.of(2n ** 64n - 1n), [{ id: 1n }, { id: 2n }]],
+  [
+    'return Number(a[x % 3]) - Number(b)',
+    BigInt64Array.of(2n ** 53n, -5n, 1767000000250n),
+    1767000000000n,
+  ],
+  [
+    'return Number(a[0]) + a.length + Number(b[1].id)',
+    BigUint64Array.of(2n ** 64n - 1n),
+    [{ id: 1n }, { id: 2n }],
+  ],
 ];
 
 function check(t, gpu, [body, a, b = 0]) {
@@ -102,9 +140,18 @@ const MODES = ['gpu', 'dev', 'simd'];
 inEveryMode(
   'a warm kernel sees every change in an object',
   (t, gpu) => {
-    const kernel = gpu.createKernel('function (o) { return o.a[0] * (o.b ?? 1); }', { output: [1] });
+    const kernel = gpu.createKernel('function (o) { return o.a[0] * (o.b ?? 1); }', {
+      output: [1],
+    });
     const object = { a: [2] };
-    const changes = [{}, { b: 3 }, { b: 0.5 }, { a: Int8Array.of(4) }, { a: gpu.upload([6]) }, { b: undefined }];
+    const changes = [
+      {},
+      { b: 3 },
+      { b: 0.5 },
+      { a: Int8Array.of(4) },
+      { a: gpu.upload([6]) },
+      { b: undefined },
+    ];
     const results = changes.map((change) => {
       Object.assign(object, change);
       return coldAndWarm(t, () => kernel(object))[0];
@@ -127,7 +174,8 @@ inEveryMode(
       second: (value) => value + 1,
       unused: Symbol(),
     };
-    const source = 'function () { return new Int8Array(D).length * config.gain + max(first(), Math.E | 0); }';
+    const source =
+      'function () { return new Int8Array(D).length * config.gain + max(first(), Math.E | 0); }';
     const kernel = gpu.createKernel(source, { output: [1], scope });
     const changes = [
       () => {},
@@ -170,7 +218,9 @@ t.test('objects of handles work in pipelines and plans, and in async calls', asy
   const plan = new Plan(gpu, (recorder) => step({ p: recorder.input([2]), v: input([1, 2], [2]) }));
   t.strictSame(plain(plan.run([1, 1])), [3, 5]);
   t.match(step.explain({ args: [{ p: [1, 2], v: [1, 2] }] }), /2 threads|2 cells/);
-  const withDefault = gpu.createKernel('function ({ signal = 4 }) { return signal; }', { output: [1] });
+  const withDefault = gpu.createKernel('function ({ signal = 4 }) { return signal; }', {
+    output: [1],
+  });
   t.equal((await withDefault.exec({}))[0], 4);
   t.equal((await withDefault.exec({ signal: 5 }, {}))[0], 5);
 });

@@ -22,7 +22,11 @@ const classOf = (value) => Object.prototype.toString.call(value).slice('[object 
 export function isRecord(value) {
   if (typeof value !== 'object' || ArrayBuffer.isView(value) || Array.isArray(value)) return false;
   if (value instanceof Texture || value instanceof Input) return false;
-  return ['Object', 'Module'].includes(classOf(value)) && !(Symbol.iterator in Object(value)) && !hasPixels(value);
+  return (
+    ['Object', 'Module'].includes(classOf(value)) &&
+    !(Symbol.iterator in Object(value)) &&
+    !hasPixels(value)
+  );
 }
 
 /** @param {unknown} value */
@@ -122,7 +126,10 @@ export class Parts {
     this.#open.pop();
     // Something must show that the object is there, and how long its list is.
     if (this.paths.slice(before).some((added) => !added.endsWith(')'))) return;
-    this.#push(path + tagged('empty'), this.#map(path, items, depth, Boolean, () => false));
+    this.#push(
+      path + tagged('empty'),
+      this.#map(path, items, depth, Boolean, () => false),
+    );
   }
 
   /**

@@ -118,7 +118,11 @@ export class Parameters {
     const { parameters, required } = this.#parsed;
     let args = given;
     // As in JavaScript, undefined asks for a parameter's default.
-    while (args.length > required && args.length <= parameters.length && args.at(-1) === undefined) {
+    while (
+      args.length > required &&
+      args.length <= parameters.length &&
+      args.at(-1) === undefined
+    ) {
       args = args.slice(0, -1);
     }
     if (args.length >= required && args.length <= parameters.length) return args;

@@ -65,7 +65,9 @@ export class OutsideScope {
   #newFunction() {
     return Object.keys(this.object).find(
       (name) =>
-        !this.#functions.has(name) && this.#mentions(name) && typeof this.object[name] === 'function',
+        !this.#functions.has(name) &&
+        this.#mentions(name) &&
+        typeof this.object[name] === 'function',
     );
   }
 

@@ -86,7 +86,10 @@ export function entryFor(call, into) {
  */
 function printEntry(call, into) {
   const { forms, build } = call;
-  const guards = forms.map((form, i) => ({ form, ...guardFor(form, i, build.parameters.slotOf(form, i)) }));
+  const guards = forms.map((form, i) => ({
+    form,
+    ...guardFor(form, i, build.parameters.slotOf(form, i)),
+  }));
   const parts = printParts(forms, build.parameters);
   // Reading a plain array can run a getter, so everything else is looked at afterwards.
   const flattened = guards.filter(({ form }) => isFlattened(form));

@@ -33,7 +33,8 @@ export function printParts(forms, parameters) {
     const [path, last] = [steps.join('.'), steps[steps.length - 1]];
     if (variables.has(path)) return String(variables.get(path));
     if (steps.length === 1 && isPosition(last)) return (names[Number(last)] = `g${last}`);
-    const owner = steps.length > 1 ? objectAt(steps.slice(0, -1)) : 'this.build.parameters.scope.object';
+    const owner =
+      steps.length > 1 ? objectAt(steps.slice(0, -1)) : 'this.build.parameters.scope.object';
     const variable = `m${variables.size}`;
     variables.set(path, variable);
     checks.push(`const ${variable} = ${owner}[${JSON.stringify(last)}];`);
@@ -57,7 +58,9 @@ export function printParts(forms, parameters) {
   });
   for (const [path, variable] of objects) {
     const absent = parameters.memberNames.filter((name) => !variables.has(`${path}.${name}`));
-    checks.push(...absent.map((name) => unless(`${variable}[${JSON.stringify(name)}] === undefined`)));
+    checks.push(
+      ...absent.map((name) => unless(`${variable}[${JSON.stringify(name)}] === undefined`)),
+    );
   }
   // A getter may have changed the kernel.
   return { names, checks: [...checks, unless('!this.build.isReleased')] };

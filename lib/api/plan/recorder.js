@@ -333,7 +333,9 @@ export class Recorder {
     const { build, grid } = routine;
     this.routines.push(routine);
     const { parameters } = build;
-    const given = Array.isArray(arguments_) ? parameters.takeApart(arguments_, isHandle) : arguments_;
+    const given = Array.isArray(arguments_)
+      ? parameters.takeApart(arguments_, isHandle)
+      : arguments_;
     const slots = parameters.slotsOf(given);
     const args = given.values.map((value, i) => this.#argument(value, slots[i]));
     const forms = args.map(({ form }, i) => atPath(form, given.paths?.[i]));

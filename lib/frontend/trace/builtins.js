@@ -322,4 +322,3 @@ function construct(t, element, args, site, listed) {
   if (first instanceof Node && !first.bool) return makeSized(t, first, site, element);
   throw t.misuse(first, site, 'a length');
 }
-

@@ -73,7 +73,8 @@ export function blank(t, value) {
  * @returns {Frozen}
  */
 export function renew(t, value) {
-  if (!(value instanceof Snapshot)) return value instanceof View || isGiven(value) ? undefined : value;
+  if (!(value instanceof Snapshot))
+    return value instanceof View || isGiven(value) ? undefined : value;
   const items = value.items.map((item) => renew(t, item));
   return new Snapshot(items, { ...value.shape, family: t.family(value.shape.family.site) });
 }

@@ -124,7 +124,10 @@ export function mapped(t, source, callback, site, element) {
     const item = isList ? readElement(t, source, index, site) : undefined;
     return callback ? call(t, callback, [item, index, source], site) : item;
   };
-  if (length.isConstant && (length.imm <= LONGEST_UNROLLED || (isList && source instanceof Tuple))) {
+  if (
+    length.isConstant &&
+    (length.imm <= LONGEST_UNROLLED || (isList && source instanceof Tuple))
+  ) {
     /** @type {(() => void)[]} */
     const waiting = [];
     const items = Array.from({ length: length.imm }, (_, i) => {
@@ -136,7 +139,9 @@ export function mapped(t, source, callback, site, element) {
     return arrays.makeArray(t, items, site, { element });
   }
   const result = makeSized(t, length, site, element, isList ? limitsOf(t, source) : undefined);
-  forEachIndex(t, length, site, (index) => arrays.writeElement(t, result, index, itemAt(index), site));
+  forEachIndex(t, length, site, (index) =>
+    arrays.writeElement(t, result, index, itemAt(index), site),
+  );
   return result;
 }
 
@@ -190,7 +195,8 @@ function callKernelMethod(t, array, name, args, site) {
   const element = arrays.elementOf(array);
   if (name === 'subarray') return { value: sliceOf(t, array, args, site) };
   if (name === 'slice') return { value: copyOfSlice(t, array, args, site) };
-  if (name === 'map' && args.length === 1) return { value: mapped(t, array, args[0], site, element) };
+  if (name === 'map' && args.length === 1)
+    return { value: mapped(t, array, args[0], site, element) };
   if (name === 'toSorted' || name === 'toReversed') {
     const copy = /** @type {AnyArray} */ (mapped(t, array, undefined, site, element));
     return callKernelMethod(t, copy, name === 'toSorted' ? 'sort' : 'reverse', args, site);

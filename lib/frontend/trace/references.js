@@ -55,7 +55,9 @@ const isInScope = (t, name) =>
 export function isForeign(t, node) {
   if (node.type !== 'Identifier' || t.isExact) return false;
   const { name } = node;
-  return !t.scope.find(name) && !isInScope(t, name) && !t.functions.has(name) && !globalNamed(t, name);
+  return (
+    !t.scope.find(name) && !isInScope(t, name) && !t.functions.has(name) && !globalNamed(t, name)
+  );
 }
 
 /**

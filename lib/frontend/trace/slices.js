@@ -108,7 +108,11 @@ export function sliceOf(t, array, [from, to], site) {
   /** @param {Value} end */
   const resolve = (end) => {
     const given = graph.op('trunc', t.number(end, site));
-    const counted = graph.select(graph.op('lt', given, zero), graph.op('add', given, length), given);
+    const counted = graph.select(
+      graph.op('lt', given, zero),
+      graph.op('add', given, length),
+      given,
+    );
     return graph.op('or', graph.op('max', graph.op('min', counted, length), zero), zero);
   };
   const [start, end] = [isEmpty(from) ? zero : resolve(from), isEmpty(to) ? length : resolve(to)];
@@ -188,12 +192,15 @@ export function makeSized(t, length, site, element, limits = [length]) {
     checkLimit('localElements', length.imm);
     return arrays.makeZeros(t, length.imm, site, element);
   }
-  const capacity = t.isExact ? undefined : t.dialect.ask((sizes) => {
-    /** @param {boolean} isExact */
-    const most = (isExact) => Math.min(...limits.map((node) => rangeOf(node, sizes, isExact).hi));
-    // Rounded sizes make for few variants, but may not fit.
-    return Math.floor(most(false) <= LIMITS.localElements.most / 4 ? most(false) : most(true));
-  });
+  const capacity = t.isExact
+    ? undefined
+    : t.dialect.ask((sizes) => {
+        /** @param {boolean} isExact */
+        const most = (isExact) =>
+          Math.min(...limits.map((node) => rangeOf(node, sizes, isExact).hi));
+        // Rounded sizes make for few variants, but may not fit.
+        return Math.floor(most(false) <= LIMITS.localElements.most / 4 ? most(false) : most(true));
+      });
   if (capacity === undefined || !(capacity < Infinity)) {
     const advice =
       "Make it of literals, constants, whole-number arguments and arrays' lengths, " +
@@ -203,7 +210,10 @@ export function makeSized(t, length, site, element, limits = [length]) {
   const count = element ? graph.op('trunc', length) : length;
   const index = graph.op('index', count);
   const explain = () => 'A local array cannot have a negative or fractional length';
-  const isLength = graph.both(graph.op('eq', index, count), graph.op('le', graph.constant(0), index));
+  const isLength = graph.both(
+    graph.op('eq', index, count),
+    graph.op('le', graph.constant(0), index),
+  );
   const code = t.faults.push({ kind: 'write', name: 'a local array', explain });
   t.state.branch(graph.not(isLength), () => void graph.append(new Node('fail', [index], code)));
   const whole = arrays.makeZerosInMemory(t, Math.max(capacity, 1), index, site, element);
@@ -222,10 +232,13 @@ function rangeOf(node, sizes, isExact, depth = DEEPEST_LENGTH) {
   if (node instanceof Parameter || isThreads) {
     /** @type {import('../types.js').SizeSource} */
     const source = node instanceof Parameter ? node.source : { from: 'threads', axis: node.imm };
-    const size = isExact && source.from !== 'argument' ? sizes.exactly(source) : sizes.bound(source);
+    const size =
+      isExact && source.from !== 'argument' ? sizes.exactly(source) : sizes.bound(source);
     if (!(size < Infinity)) return anyFloat();
     return wholeRange(source.from === 'argument' ? -size : 0, size);
   }
   const rule = depth > 0 && node.op !== 'phi' && TRANSFER[node.op];
-  return rule ? rule(...node.args.map((arg) => rangeOf(arg, sizes, isExact, depth - 1))) : anyFloat();
+  return rule
+    ? rule(...node.args.map((arg) => rangeOf(arg, sizes, isExact, depth - 1)))
+    : anyFloat();
 }
