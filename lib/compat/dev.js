@@ -188,7 +188,8 @@ function outputTypes(build, values, grid) {
   );
   try {
     return build.compile(sizes, 'js').outputs.map(({ element }) => element);
-  } catch {
+  } catch (error) {
+    if (Object(error).code === 'ERR_ARGUMENT') throw error;
     return Array(1 + (build.keys?.length ?? 0)).fill(build.outputType(sizes) ?? 'float32');
   }
 }

@@ -44,7 +44,7 @@ const CASES = {
   ],
   'a large unsigned quotient, stored as float32': [
     function (words, k) {
-      return [Math.floor(words[this.thread.x] / k), 0.5];
+      return k > 0 ? Math.floor(words[this.thread.x] / k) : 0.5;
     },
     typed(Uint32Array, (i) => 4294967205 - i),
     3,

@@ -308,7 +308,7 @@ export function callBuiltin(t, callee, args, site, self) {
  * @param {Tracer} t
  * @param {ElementType | undefined} element
  * @param {Value[]} args
- * @param {Site} site
+ * @param {import('acorn').CallExpression | import('acorn').NewExpression} site
  * @param {boolean} listed whether the arguments are the elements
  */
 function construct(t, element, args, site, listed) {

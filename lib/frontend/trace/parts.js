@@ -1,6 +1,5 @@
 // Puts the arguments, constants and scope back together from their parts, as paths.js names them.
 
-import { Node } from '../graph/node.js';
 import { LIST, labelOfPart, stepsOf, tagged } from '../paths.js';
 import { presenceOf, thereIf } from './absence.js';
 import { lengthOf, readCell, readElement, readOnlyError } from './arrays.js';
@@ -8,6 +7,7 @@ import { inputView } from './inputs.js';
 import { nullIf } from './marks.js';
 import { BigIntValue, Conflict, DerivedArray, Missing, View } from './values.js';
 
+/** @typedef {import('../graph/node.js').Node} Node */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */

@@ -5,7 +5,7 @@ import { TRANSFER, anyFloat, exactly, wholeRange } from '../graph/facts.js';
 import { Node, Parameter } from '../graph/node.js';
 import { LIMITS, checkLimit } from '../limits.js';
 import * as arrays from './arrays.js';
-import { blank, merge } from './merge.js';
+import { blank, freeze, merge } from './merge.js';
 import { DerivedArray, Pointer, Tuple, isEmpty } from './values.js';
 
 /** @typedef {import('../types.js').Sizes} Sizes */
@@ -69,7 +69,7 @@ export class Slice extends DerivedArray {
   blank() {
     const { t } = this;
     const zero = t.graph.constant(0);
-    return this.like(blank(t, this.whole), zero, zero);
+    return this.like(blank(t, freeze(t, this.whole)), zero, zero);
   }
 
   /** @type {DerivedArray['merge']} */
@@ -79,7 +79,7 @@ export class Slice extends DerivedArray {
     if (other.copiedAt !== this.copiedAt) {
       for (const { copiedAt } of [this, other]) if (copiedAt) t.keepInMemory(copiedAt);
     }
-    const whole = merge(t, this.whole, other.whole, join, inLoop);
+    const whole = merge(t, freeze(t, this.whole), freeze(t, other.whole), join, inLoop);
     return this.like(whole, join(this.start, other.start), join(this.count, other.count));
   }
 
