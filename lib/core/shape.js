@@ -12,7 +12,7 @@ import { createError } from './errors.js';
 /**
  * @typedef {object} Shape
  * @property {string} key equal for equal shapes
- * @property {Required<Omit<import('../frontend/index.js').ArrayKind, 'booleans' | 'isPlain'>>} kind
+ * @property {Required<Omit<import('../frontend/index.js').ArrayKind, 'booleans' | 'isPlain' | 'isEmpty'>>} kind
  * @property {number[]} size cells along each axis, x first
  * @property {number[]} levels lengths of the nested arrays, innermost first
  * @property {number} rows innermost arrays in all

@@ -33,6 +33,7 @@
  * @property {ElementType} element
  * @property {number} rank 0 to 3
  * @property {number} [vector] 1 (the default) to 4
+ * @property {boolean} [isEmpty] it is `[]`, whose items could have been anything
  * @property {boolean} [isPlain] it was given as a plain array, whose methods differ from a typed one's
  * @property {boolean} [normalized] bytes are read as value / 255
  * @property {'all' | 'some'} [booleans] how many of the elements were given as booleans, if any

@@ -42,6 +42,8 @@ const CASES = [
     ],
   ],
   ['return a.length', balls],
+  ['let s = x; for (const { at } of a) s += at.x; return s + a.reduce((n, b) => n + b.size[0], 1)', []],
+  ['return a.at(NaN) + a.slice(NaN, 2).length + a.slice(1, null).length + a.slice(1, a[x + 9]).length', numbers],
   ['return a.find((ball) => ball.at.x > x)?.size[0] ?? -1', balls],
   ['return a.slice(1, x).reduce((s, ball) => s + ball.at.x, 0)', balls],
   ['return a.reduce((s, v, i) => s + v * i, x)', numbers],
@@ -241,6 +243,8 @@ t.test('what cannot be right is refused, with its cause', async (t) => {
     ['return new Int8Array(a[0]).length', [3], /length must be known when it is called/],
     ['return new Int8Array(a).length', -1, /negative or fractional length/],
     ['return new Int8Array(a.length).length', range(20000), /past the limit of 16384/],
+    ['return new Array(a).map(() => 1)[0]', 3, /has a hole at 0/],
+    ['return a.subarray(1)', [1, 2, 3], /an array of fixed length is needed/],
     ['return GRAVITY', 0, /\{ scope: \{ GRAVITY \} \}/],
   ];
   for (const [body, value, message] of refusals) {

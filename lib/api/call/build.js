@@ -27,10 +27,9 @@ import { isEmptyGrid } from './sizes.js';
 /** @param {Signature['args'][number]} kind */
 function kindKey(kind) {
   if (typeof kind === 'string') return kind;
-  return `${kind.element} ${kind.rank} ${kind.vector} ${kind.normalized} ${kind.booleans} ${kind.isPlain}`;
+  const { element, rank, vector, normalized, booleans, isPlain, isEmpty } = kind;
+  return `${element} ${rank} ${vector} ${normalized} ${booleans} ${isPlain} ${isEmpty}`;
 }
-
-const MOST_AXES = 3;
 
 /** @param {ArgumentForm} form */
 const isEmptyList = (form) =>
@@ -254,13 +253,14 @@ export class Build {
    * @param {'js' | 'native'} target
    */
   compile(sizes, target) {
-    // `[]` does not show how deeply an empty batch is nested, so each depth is tried.
-    const hasChoice = isEmptyGrid(sizes.grid) && sizes.forms.some(isEmptyList);
+    // `[]` shows neither how deeply an empty batch is nested, nor whether it is one of objects.
+    const depths = isEmptyGrid(sizes.grid) ? [{ rank: 2 }, { rank: 3 }] : [];
+    const guesses = sizes.forms.some(isEmptyList) ? [{}, ...depths, { isEmpty: true }] : [{}];
     let failure;
-    for (let rank = 1; rank <= (hasChoice ? MOST_AXES : 1); rank++) {
+    for (const guess of guesses) {
       const args = sizes.forms.map((form) => {
         if (form.shape === null) return form.kind;
-        return isEmptyList(form) ? { ...form.shape.kind, rank } : kindOf(form);
+        return isEmptyList(form) ? { ...kindOf(form), ...guess } : kindOf(form);
       });
       try {
         return this.#compileFor(args, sizes, target);

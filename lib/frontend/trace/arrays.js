@@ -8,7 +8,7 @@ import { presenceOf, thereIf } from './absence.js';
 import { inputView, partOf, readView, viewLength } from './inputs.js';
 import { MARKS, markOf } from './marks.js';
 import { blank, freeze, merge } from './merge.js';
-import { Pointer, Tuple, View, isGiven } from './values.js';
+import { Pointer, Tuple, Unreached, View, isGiven } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -81,6 +81,30 @@ function firstValue(t, element) {
   if (element) return graph.constant(0);
   return thereIf(t, graph.append(new Node('number', [graph.constant(0)])), () => graph.false);
 }
+
+/** @type {WeakSet<Family | Pool>} */
+const holey = new WeakSet();
+
+/** @type {(array: Value) => Family | Pool | undefined} */
+function storageOf(array) {
+  if (isGiven(array)) return 'whole' in array ? storageOf(array.whole) : undefined;
+  return array instanceof Tuple ? array.shape.family : array instanceof Pointer ? array.pool : undefined;
+}
+
+/**
+ * Notes whether a local array, just made or filled, may have holes.
+ * @param {Value} array
+ * @param {boolean} mayHave
+ */
+export function markHoles(array, mayHave) {
+  const storage = storageOf(array);
+  if (storage && mayHave) holey.add(storage);
+  else if (storage) holey.delete(storage);
+  return array;
+}
+
+/** @param {AnyArray} array */
+export const mayHaveHoles = (array) => holey.has(Object(storageOf(array)));
 
 /**
  * The type of a typed array's elements, or undefined for a plain array.
@@ -268,7 +292,9 @@ export function elementsOf(t, array, site) {
  */
 export function readElement(t, array, position, site, indexedAgain = false) {
   const { graph } = t;
+  if (array instanceof Unreached) return array;
   if (!isArray(array)) throw t.misuse(array, site, 'an array');
+  if (array instanceof View && array.arrays[0].kind.isEmpty) return new Unreached(graph.false);
   if (isGiven(array)) return array.get(position, site);
   t.checkPosition(position, site);
   if (array instanceof View) {

@@ -319,6 +319,6 @@ function construct(t, element, args, site, listed) {
     return arrays.makeArray(t, arrays.elementsOf(t, first, site), site, { element });
   }
   if (first instanceof Node) t.needFixed(first);
-  if (first instanceof Node && !first.bool) return makeSized(t, first, site, element);
-  throw t.misuse(first, site, 'a length');
+  if (!(first instanceof Node) || first.bool) throw t.misuse(first, site, 'a length');
+  return arrays.markHoles(makeSized(t, first, site, element), !element);
 }

@@ -18,7 +18,7 @@ import { Builtin, Closure, View, isGiven } from './values.js';
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
 
-const LONGEST_CELL = 4;
+export const LONGEST_CELL = 4;
 
 /**
  * @param {Tracer} t
@@ -97,8 +97,8 @@ export function call(t, callee, args, site, owner) {
   return result;
 }
 
-/** @type {(t: Tracer, value: Value) => number | undefined} */
-const fixedLength = (t, value) => (isArray(value) ? lengthOf(t, value).imm : undefined);
+/** @type {(t: Tracer, value: Value, site: Site) => number | undefined} */
+const fixedLength = (t, value, site) => (isArray(value) ? elementsOf(t, value, site).length : undefined);
 
 /**
  * The numbers that a value puts in a cell of an output.
@@ -107,7 +107,7 @@ const fixedLength = (t, value) => (isArray(value) ? lengthOf(t, value).imm : und
  * @param {Site} site
  */
 export function cellOf(t, value, site) {
-  const length = value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value);
+  const length = value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value, site);
   if (length === undefined) return [t.number(value, site)];
   if (length < 1 || length > LONGEST_CELL) {
     const advice = 'A cell holds a number, or an array of 2 to 4. Add an axis to the output.';

@@ -6,7 +6,7 @@ import { Closure } from './values.js';
 const FORWARDS = 'for (let i = 0; i < array.length; i++)';
 const BACKWARDS = 'for (let i = array.length - 1; i >= 0; i--)';
 const PASSES = 'test(array[i], i, array)';
-const FROM = 'from = Math.trunc(from); if (from < 0) from += array.length;';
+const FROM = 'from = Math.trunc(from) || 0; if (from < 0) from += array.length;';
 
 /** @type {Map<string, string>} */
 const SOURCES = new Map(

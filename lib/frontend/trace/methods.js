@@ -1,9 +1,10 @@
 // The methods of arrays.
 
-import { Node } from '../graph/node.js';
+import { Node, Parameter } from '../graph/node.js';
+import { isDefined } from './absence.js';
 import * as arrays from './arrays.js';
 import { forEachIndex, isArray, lengthOf, readElement } from './arrays.js';
-import { call } from './calls.js';
+import { LONGEST_CELL, call } from './calls.js';
 import { libraryMethod } from './library.js';
 import { member } from './references.js';
 import { copyOfSlice, limitsOf, makeSized, sliceOf } from './slices.js';
@@ -108,6 +109,41 @@ export function callLoopingMethod(t, array, name, args, site) {
 /** Up to this length, each element of a new array gets code of its own, and may be of any kind. */
 const LONGEST_UNROLLED = 16;
 
+const SKIP_HOLES = ['forEach', 'map', 'reduce', 'reduceRight', 'some', 'every'];
+
+/**
+ * A constant for an input as short as a point or a colour, so that what is made of it can be a cell.
+ * @param {Tracer} t
+ * @param {AnyArray} array
+ */
+function lengthIfShort(t, array) {
+  const length = lengthOf(t, array);
+  if (!(length instanceof Parameter) || length.source.from !== 'extent') return length;
+  const { source } = length;
+  const short = t.dialect.ask((sizes) => {
+    const isShort = sizes.bound(source) < Infinity && sizes.exactly(source) <= LONGEST_CELL;
+    return isShort ? sizes.exactly(source) : 0;
+  });
+  return short ? t.graph.constant(short) : length;
+}
+
+/**
+ * JavaScript's methods pass over the holes of `new Array(n)`, which a kernel cannot tell from undefined.
+ * @param {Tracer} t
+ * @param {AnyArray} array
+ * @param {Call} site
+ */
+function refuseHoles(t, array, site) {
+  const { graph } = t;
+  const explain = (/** @type {number} */ index) =>
+    `A local array has a hole at ${index}. Fill it before you call a method that takes a function.`;
+  const code = t.faults.push({ kind: 'read', name: 'a local array', explain });
+  forEachPosition(t, array, site, (index) => {
+    const isHole = graph.not(isDefined(t, readElement(t, array, index, site), site));
+    t.state.branch(isHole, () => void graph.append(new Node('fail', [index], code)));
+  });
+}
+
 /**
  * `map` and `from`.
  * @param {Tracer} t
@@ -118,7 +154,7 @@ const LONGEST_UNROLLED = 16;
  */
 export function mapped(t, source, callback, site, element) {
   const isList = isArray(source);
-  const length = isList ? lengthOf(t, source) : t.number(member(t, source, 'length', site), site);
+  const length = isList ? lengthIfShort(t, source) : t.number(member(t, source, 'length', site), site);
   /** @param {Node} index */
   const itemAt = (index) => {
     const item = isList ? readElement(t, source, index, site) : undefined;
@@ -154,6 +190,7 @@ export function mapped(t, source, callback, site, element) {
  * @returns {Value}
  */
 export function callArrayMethod(t, array, name, args, site) {
+  if (!t.isExact && SKIP_HOLES.includes(name) && arrays.mayHaveHoles(array)) refuseHoles(t, array, site);
   const called =
     callLoopingMethod(t, array, name, args, site) ??
     callFixedMethod(t, array, name, args, site) ??
@@ -173,6 +210,7 @@ export function callArrayMethod(t, array, name, args, site) {
 function callFixedMethod(t, array, name, args, site) {
   if (name === 'fill' && args.length === 1) {
     forEachPosition(t, array, site, (index) => arrays.writeElement(t, array, index, args[0], site));
+    arrays.markHoles(array, false);
     return { value: array };
   }
   const element = arrays.elementOf(array);

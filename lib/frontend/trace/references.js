@@ -17,7 +17,7 @@ import { evaluate, evaluateNumber, unsupported } from './expressions.js';
 import { Members } from './objects.js';
 import { givenArgument, missingMember } from './parts.js';
 import { survey } from './scope.js';
-import { Builtin, Closure, Tuple, View, isGiven } from './values.js';
+import { Builtin, Closure, Tuple, Unreached, View, isGiven } from './values.js';
 
 /** @typedef {import('acorn').AnyNode} AnyNode */
 /** @typedef {import('acorn').Identifier} Identifier */
@@ -148,6 +148,7 @@ export function evaluateMember(t, node, indexedAgain = false) {
  */
 export function member(t, owner, key, site, indexedAgain) {
   t.checkPresent(owner, site);
+  if (owner instanceof Unreached) return owner;
   if (isGiven(owner)) return owner.get(key, site);
   if (typeof key !== 'string') return readElement(t, owner, key, site, indexedAgain);
   if (owner instanceof Builtin) return builtinMember(t, owner, key, site);

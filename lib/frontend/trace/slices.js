@@ -4,6 +4,7 @@
 import { TRANSFER, anyFloat, exactly, wholeRange } from '../graph/facts.js';
 import { Node, Parameter } from '../graph/node.js';
 import { LIMITS, checkLimit } from '../limits.js';
+import { isDefined } from './absence.js';
 import * as arrays from './arrays.js';
 import { blank, freeze, merge } from './merge.js';
 import { DerivedArray, Pointer, Tuple, isEmpty } from './values.js';
@@ -107,7 +108,8 @@ export function sliceOf(t, array, [from, to], site) {
   const [zero, length] = [graph.constant(0), arrays.lengthOf(t, array)];
   /** @param {Value} end */
   const resolve = (end) => {
-    const given = graph.op('trunc', t.number(end, site));
+    const whole = graph.op('trunc', t.number(end, site));
+    const given = graph.select(graph.truthy(whole), whole, zero);
     const counted = graph.select(
       graph.op('lt', given, zero),
       graph.op('add', given, length),
@@ -115,7 +117,8 @@ export function sliceOf(t, array, [from, to], site) {
     );
     return graph.op('or', graph.op('max', graph.op('min', counted, length), zero), zero);
   };
-  const [start, end] = [isEmpty(from) ? zero : resolve(from), isEmpty(to) ? length : resolve(to)];
+  const hasEnd = isEmpty(to) || t.presence.has(to) ? isDefined(t, to, site) : graph.true;
+  const [start, end] = [resolve(from), graph.select(hasEnd, resolve(to), length)];
   const count = graph.op('max', graph.op('sub', end, start), zero);
   if (array instanceof Tuple && !t.keepInMemory(array.shape.family.site) && !t.hints.changed) {
     throw t.misuse(array, site, 'an array of numbers');
@@ -126,7 +129,7 @@ export function sliceOf(t, array, [from, to], site) {
       : new Slice(t, array, start, count)
   );
   slice.limits = limitsOf(t, array);
-  if (from instanceof Node && to instanceof Node) slice.limits.push(distance(t, from, to));
+  if (from instanceof Node && to instanceof Node && hasEnd === graph.true) slice.limits.push(distance(t, from, to));
   return slice;
 }
 
@@ -232,9 +235,9 @@ function rangeOf(node, sizes, isExact, depth = DEEPEST_LENGTH) {
   if (node instanceof Parameter || isThreads) {
     /** @type {import('../types.js').SizeSource} */
     const source = node instanceof Parameter ? node.source : { from: 'threads', axis: node.imm };
-    const size =
-      isExact && source.from !== 'argument' ? sizes.exactly(source) : sizes.bound(source);
-    if (!(size < Infinity)) return anyFloat();
+    const bound = sizes.bound(source);
+    const size = isExact && source.from !== 'argument' ? sizes.exactly(source) : bound;
+    if (!(bound < Infinity)) return anyFloat();
     return wholeRange(source.from === 'argument' ? -size : 0, size);
   }
   const rule = depth > 0 && node.op !== 'phi' && TRANSFER[node.op];

@@ -239,6 +239,9 @@ export class Nothing {
   }
 }
 
+/** An item of an empty array, which shows nothing of its kind. So is any member or element of it. */
+export class Unreached extends Nothing {}
+
 /**
  * @param {Value | Snapshot} value
  * @returns {value is Nothing | undefined}
