@@ -470,6 +470,118 @@ export interface IKernelMapRunShortcut<Map> extends IKernelRunShortcutBase<
   { result: KernelOutput } & { [Key in keyof Map]: KernelOutput }
 > {}
 
+// ---- What is inferred from a kernel's function and settings
+
+/** What a call may pass for a parameter of this type. */
+type Passed<Declared> = Declared extends number | boolean
+  ? number | boolean
+  : Declared extends bigint
+    ? bigint
+    : Declared extends ArrayLike<unknown> | Pixel
+      ? Declared | Exclude<KernelVariable, void | number | boolean>
+      : Declared extends object
+        ? { [Key in keyof Declared]: Passed<Declared[Key]> }
+        : Declared;
+
+type PassedAll<Args extends unknown[]> = { [Index in keyof Args]: Passed<Args[Index]> };
+
+/** A constant, as a kernel sees it. */
+type Seen<Given> = Given extends number
+  ? number
+  : Given extends boolean
+    ? boolean
+    : Given extends Texture | Input | ArrayBuffer
+      ? any
+      : Given;
+
+interface ArraysByType {
+  float64: Float64Array;
+  int32: Int32Array;
+  uint32: Uint32Array;
+  int16: Int16Array;
+  uint16: Uint16Array;
+  int8: Int8Array;
+  uint8: Uint8Array;
+  uint8clamped: Uint8ClampedArray;
+}
+
+/** Types cannot see that a result is a large integer, so say that with `outputType`. */
+type RowOf<Args extends unknown[], Settings> = Settings extends { outputType: infer Type }
+  ? Type extends keyof ArraysByType
+    ? ArraysByType[Type]
+    : Float32Array
+  : Settings extends { precision: 'double' }
+    ? Float64Array
+    : true extends { [Index in keyof Args]: IsFloat64<Args[Index]> }[number]
+      ? Float64Array
+      : Float32Array;
+
+type IsFloat64<Declared> = [Declared] extends [Rows<Float64Array>] ? true : false;
+
+type Nested<Row, Output> = Output extends readonly [number, number, number] | IKernelXYZ
+  ? Row[][]
+  : Output extends readonly [number, number] | { x: number; y: number }
+    ? Row[]
+    : Output extends readonly [number] | { x: number }
+      ? Row
+      : KernelOutput;
+
+/** The same type, which code written for gpu.js can still cast, as in `as number[][]`. */
+type Castable<Result> = Result | (Result & number[] & number[][] & number[][][] & Texture);
+
+type ResultOf<Args extends unknown[], Cell, Settings> = Settings extends { pipeline: true }
+  ? Castable<Texture>
+  : Settings extends { output: infer Output }
+    ? true extends Settings[keyof Settings & ('pipeline' | 'graphical')]
+      ? KernelOutput
+      : 'subKernels' extends keyof Settings
+        ? KernelOutput
+        : [Cell] extends [number | void]
+          ? Castable<Nested<RowOf<Args, Settings>, Output>>
+          : Castable<Nested<RowOf<Args, Settings>[], Output>>
+    : KernelOutput;
+
+type With<Settings, Change> = Omit<Settings, keyof Change> & Change;
+
+/** A call with some argument of gpu.js's type `KernelOutput`, which could be anything. */
+type Untyped<Given extends unknown[]> = Given & (void extends Given[number] ? unknown : never);
+
+interface InferredMembers<Args extends unknown[], Cell, Settings> {
+  (...args: PassedAll<Args>): ResultOf<Args, Cell, Settings>;
+  <Given extends KernelArgument[]>(...args: Untyped<Given>): KernelOutput;
+  kernel: Kernel;
+  /** Calls the kernel without blocking the event loop. */
+  exec(...args: PassedAll<Args>): Promise<ResultOf<Args, Cell, Settings>>;
+  exec(...args: [...PassedAll<Args>, AsyncOptions]): Promise<ResultOf<Args, Cell, Settings>>;
+  exec<Given extends KernelArgument[]>(...args: Untyped<Given>): Promise<KernelOutput>;
+  into: IKernelRunShortcut['into'];
+  setOutput<const Output extends Size>(
+    size: Output,
+  ): InferredKernel<Args, Cell, With<Settings, { output: Output }>>;
+  setOutputType<Type extends OutputType>(
+    type: Type,
+  ): InferredKernel<Args, Cell, With<Settings, { outputType: Type }>>;
+  setPrecision<Given extends Precision>(
+    precision: Given,
+  ): InferredKernel<Args, Cell, With<Settings, { precision: Given }>>;
+  setPipeline<On extends boolean>(
+    on: On,
+  ): InferredKernel<Args, Cell, With<Settings, { pipeline: On }>>;
+  setGraphical<On extends boolean>(
+    on: On,
+  ): InferredKernel<Args, Cell, With<Settings, { graphical: On }>>;
+  setAsyncMode(on: boolean): IKernelRunShortcut;
+}
+
+/** A kernel whose parameters follow from its function, and whose result from its settings. */
+export type InferredKernel<Args extends unknown[], Cell, Settings> = InferredMembers<
+  Args,
+  Cell,
+  Settings
+> &
+  Kernel &
+  Disposal;
+
 /** A kernel made with `asyncMode: true`. */
 export interface AsyncKernel extends Omit<Kernel, 'getPixels'>, Disposal {
   (...args: AsyncArguments<KernelArgument>): Promise<KernelOutput>;
@@ -613,6 +725,19 @@ export class GPU {
   canvas: any;
   context: any;
 
+  // With three type parameters that have no default, it is passed over where gpu.js's are given.
+  createKernel<
+    Cell extends KernelOutput,
+    const Settings extends IGPUKernelSettings,
+    Constants,
+    Args extends Parameter[] = any[],
+  >(
+    source: (
+      this: IKernelFunctionThis<unknown extends Constants ? any : { [Key in keyof Constants]: Seen<Constants[Key]> }>,
+      ...args: Args
+    ) => Cell,
+    settings?: Settings & { constants?: Constants },
+  ): Settings extends { asyncMode: true } ? AsyncKernel : InferredKernel<Args, Cell, IGPUKernelSettings extends Settings ? {} : Settings>;
   createKernel<
     Args extends Parameter[] = ThreadKernelVariable[],
     Constants extends IConstantsThis = IConstantsThis,

@@ -24,7 +24,7 @@ let nextId = 0;
  */
 export function parse(source) {
   const text = String(source);
-  return cache.get(text, () => parseFunction(text.trim().replace(/;$/, ''), restore));
+  return cache.get(text, () => parseFunction(text.trimEnd().replace(/;$/, ''), restore));
 }
 
 /**

@@ -37,3 +37,7 @@ t.test('every export is declared, and every declared value exists', async (t) =>
   const declared = [...typings.matchAll(/^export (?:class|function|const) (\w+)/gm)];
   t.same([...new Set(declared.map(([, name]) => name))].sort(), Object.keys(library).sort());
 });
+
+t.test("a kernel's parameters, constants and result are inferred", async (t) => {
+  t.strictSame(compile('inferred.mts', 'es2022'), []);
+});
