@@ -579,6 +579,28 @@ export interface Profile<Result = unknown> {
   trace(): object;
 }
 
+type AnyFunction = (...args: any[]) => unknown;
+
+export interface CompileSettings extends Pick<SharedSettings, 'precision' | 'reproducible'> {
+  /** The values of outside names, read at each call. Node.js finds them without this. */
+  scope?: Record<string, unknown>;
+  /** Throws `ERR_UNSUPPORTED` where a loop would run as JavaScript. */
+  strict?: boolean;
+}
+
+export interface CompiledMembers<Fn extends AnyFunction> {
+  readonly lastRun: LastRun | null;
+  /** For each loop, whether it is parallel, vectorised or serial, and what stood in the way. */
+  explain(): string;
+  /** Runs the compiled loops on other threads. Leave the arguments alone until it settles. */
+  exec(...args: Parameters<Fn>): Promise<Awaited<ReturnType<Fn>>>;
+}
+
+export type Compiled<Fn extends AnyFunction> = Fn & CompiledMembers<Fn>;
+
+/** An ordinary function, made fast: the same result, the same writes and the same exceptions. */
+export function compile<Fn extends AnyFunction>(fn: Fn, settings?: CompileSettings): Compiled<Fn>;
+
 export class GPU {
   /** Every device that kernels can run on. Starts the drivers. */
   static devices(): Device[];
@@ -626,6 +648,9 @@ export class GPU {
     source: ThreadFunction<Args, Constants> | string,
     settings?: IGPUKernelSettings,
   ): ((...args: Args) => IMappedKernelResult) & IKernelMapRunShortcut<ISubKernelObject>;
+
+  /** `compile`, with this GPU's devices and defaults. */
+  compile<Fn extends AnyFunction>(fn: Fn, settings?: CompileSettings): Compiled<Fn>;
 
   /** Takes the kernels, then a function that calls them. */
   combineKernels(...parts: Function[]): IKernelRunShortcut;

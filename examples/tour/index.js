@@ -10,10 +10,12 @@ import { formatRatio, formatTable, formatTime } from '../../lib/core/format.js';
 import { Progress } from '../../lib/cli/progress.js';
 import { measure } from '../../lib/cli/timing.js';
 import { imageWriter, readImage } from '../lib/image.js';
+import { measureColour } from './colour.js';
 import * as filters from './filters.js';
 import * as plain from './plain.js';
 
-const USAGE = `Turns a photograph into an ink drawing, and times each kernel beside a plain loop.
+const USAGE = `Measures a photograph with a compiled function, and turns it into an ink drawing with
+kernels. Each is timed beside plain JavaScript.
 
   npm start -- [PHOTO.png | PHOTO.jpg] [--out FILE] [--mode js | simd | opencl | gl]`;
 
@@ -44,6 +46,22 @@ async function drawInInk(gpu, { width, height, data: pixels }) {
   const drawing = await apply('ink', [width * height], 4, pixels, colours, edges, 28);
   progress.clear();
   return { image: { width, height, data: new Uint8ClampedArray(drawing) }, report };
+}
+
+/** Times an ordinary function as it is, and then wrapped. */
+async function wrap(gpu, photograph) {
+  const compiled = gpu.compile(measureColour);
+  const ours = await measure(() => compiled(photograph), TIMING);
+  const itself = await measure(() => measureColour(photograph), TIMING);
+  const [actual, expected] = [ours, itself].map(({ result }) => Object.values(result));
+  if (shareWrong(actual, expected) > 0)
+    throw new Error('measureColour differs once it is compiled.');
+  const { lightness, chroma } = ours.result;
+  console.log(
+    `\nIts mean lightness is ${lightness.toFixed(1)} and its chroma ${chroma.toFixed(1)}, by a plain ` +
+      `function that takes ${formatTime(itself.ms)}.\ncompile(measureColour) takes ` +
+      `${formatTime(ours.ms)}, a speed-up of ${formatRatio(itself.ms / ours.ms)}.\n\n${compiled.explain()}`,
+  );
 }
 
 function printReport(report) {
@@ -77,7 +95,9 @@ async function main() {
   }
 
   console.log(`${path.basename(source)}, ${photograph.width} by ${photograph.height} pixels`);
-  const { image, report } = await drawInInk(new GPU({ mode: values.mode }), photograph);
+  const gpu = new GPU({ mode: values.mode });
+  await wrap(gpu, photograph);
+  const { image, report } = await drawInInk(gpu, photograph);
   write(image);
   printReport(report);
   console.log(`\nEvery result matches the plain loop's. Wrote ${path.resolve(target)}`);

@@ -16,6 +16,7 @@ import { examplesOf } from './program.js';
 
 /** What users are handed, besides instances of the classes. */
 const INTERFACES = new Set([
+  'CompiledMembers',
   'Handle',
   'IKernelFunctionThis',
   'IKernelRunShortcutBase',

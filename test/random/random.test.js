@@ -32,6 +32,15 @@ const lesser = instructionSets()
     })),
   );
 
+t.test('whole functions', async (t) => {
+  if (!canTest(t, 'simd')) return;
+  const runner = fileURLToPath(new URL('run-functions.js', import.meta.url));
+  const { stdout, stderr } = spawnSync(process.execPath, [runner, '--count', 300], {
+    encoding: 'utf8',
+  });
+  t.match(stdout + stderr, /^300 of 300 functions agree; [12]\d\d launched/);
+});
+
 for (const { run, env } of [...RUNS.map((run) => ({ run, env: {} })), ...lesser]) {
   const [mode, precision, ...counts] = run;
   t.test(`${env.BREAKEVEN_ISA ?? mode} in ${precision}`, async (t) => {

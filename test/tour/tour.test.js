@@ -40,6 +40,7 @@ t.test('the bundled photograph', async (t) => {
   const folder = t.testdir();
   const { status, stdout, stderr } = tour(folder);
   t.equal(status, 0, { stderr });
+  t.match(stdout, /^compile\(measureColour\) takes [^]*`for i`: parallel/m);
   t.match(stdout, /^smooth +[\d.]+ m?s +[\d.]+ [µm]?s +[\d.]+x +\w+$/m);
   t.match(await readImage(path.join(folder, 'coffee-ink.png')), { width: 600, height: 400 });
 });

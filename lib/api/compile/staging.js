@@ -126,7 +126,8 @@ export class Staging {
       for (const owner of owners) {
         if (step === 'member' && getPrototypeOf(owner) === usual && !hasOwn(owner, key)) continue;
         for (let i = 0; i < width; i++) {
-          if (!read.fits(inspect.memberOf(owner, step === 'each' ? i : key))) throw unlike(read);
+          const value = inspect.originalOf(inspect.memberOf(owner, step === 'each' ? i : key));
+if (value !== this.#found[read.id]) throw unlike(read);
         }
       }
       return;

@@ -8,7 +8,7 @@ import { isDefined, isPresent } from './absence.js';
 import * as arrays from './arrays.js';
 import { inputView } from './inputs.js';
 import { isBoolean } from './marks.js';
-import { Builtin, Pointer, Tuple } from './values.js';
+import { Builtin, Pointer, Tuple, isGiven } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -351,9 +351,9 @@ export function callArrayMethod(t, array, name, args, site) {
     const items = arrays.elementsOf(t, array, site.callee).slice(...ends);
     return arrays.makeArray(t, items, site, { element });
   }
-  if (name === 'concat' && !element) {
+  if (name === 'concat' && !element && !args.some(isGiven)) {
     const items = [array, ...args].flatMap((item, i) =>
-      arrays.isArray(item) && !elementOf(item)
+      arrays.isArray(item) && !isGiven(item) && !elementOf(item)
         ? arrays.elementsOf(t, item, site.arguments[i - 1] ?? site.callee)
         : [item],
     );

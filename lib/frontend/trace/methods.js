@@ -1,10 +1,10 @@
 // The methods of arrays that call a function for each element.
 
-import { Node } from '../graph/node.js';
 import { forEachIndex, lengthOf, readElement } from './arrays.js';
 import { call } from './calls.js';
 import { Tuple } from './values.js';
 
+/** @typedef {import('../graph/node.js').Node} Node */
 /** @typedef {import('./arrays.js').AnyArray} AnyArray */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Value} Value */

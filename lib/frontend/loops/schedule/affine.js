@@ -15,6 +15,7 @@ import { EXACT } from './counters.js';
 /** @typedef {import('../../graph/node.js').Node} Node */
 /** @typedef {{ constant: number, terms: Map<Node, number> }} Affine */
 /** @typedef {[lo: number, hi: number]} Range */
+/** @typedef {{ facts: NumberFacts, value?: number, affine?: Affine }} Known */
 
 /** @type {(constant: number) => Affine} */
 const fixed = (constant) => ({ constant, terms: new Map() });
@@ -71,7 +72,7 @@ export class Evaluation {
   used = new Map();
   /** @type {Map<Node, Range>} of the unknowns */
   ranges = new Map();
-  /** @type {Map<Node, { facts: NumberFacts, value?: number, affine?: Affine }>} */
+  /** @type {Map<Node, Known>} */
   #known = new Map();
   #found;
 
@@ -184,7 +185,10 @@ export class Evaluation {
     return [holds === (op === 'lt') ? plus(gap, fixed(-1)) : gap];
   }
 
-  /** @param {Node} given */
+  /**
+   * @param {Node} given
+   * @returns {Known}
+   */
   #know(given) {
     const node = resolve(given);
     let known = this.#known.get(node);

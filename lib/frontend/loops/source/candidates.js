@@ -3,7 +3,7 @@
 
 import { memberName } from '../../transpiled/tree.js';
 import { Obstacle } from '../obstacle.js';
-import { livenessOf } from './liveness.js';
+import { isLive } from './liveness.js';
 import { FIXED_GLOBALS, contains, isFunction } from './names.js';
 
 /** @typedef {import('./names.js').Binding} Binding */
@@ -16,7 +16,7 @@ import { FIXED_GLOBALS, contains, isFunction } from './names.js';
  * @typedef {object} Capture
  * @property {Binding} binding
  * @property {Tree} [helper] the function that it holds, whose own variables are captured too
- * @property {boolean} isRead whether the loop may see the value that it has beforehand
+ * @property {boolean} isRead whether the value that it has beforehand may matter
  * @property {boolean} isResult whether the loop may leave a value in it that is used
  */
 
@@ -120,9 +120,8 @@ export class Candidate {
     for (const capture of captures) {
       const { binding } = capture;
       if (!binding.writes.some((write) => this.#isAssignment(write, regions))) continue;
-      const { before, after } = livenessOf(names, binding, this.whole);
-      capture.isRead = before;
-      capture.isResult = after && binding.kind !== 'const' && binding.kind !== 'outside';
+      capture.isRead = isLive(names, binding, this.whole);
+      capture.isResult = capture.isRead && binding.kind !== 'const' && binding.kind !== 'outside';
     }
   }
 

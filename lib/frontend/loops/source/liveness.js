@@ -56,19 +56,15 @@ function stretchFor(names, read, binding) {
  * @param {Names} names
  * @param {Binding} binding
  * @param {Tree} loop
- * @returns {{ before: boolean, after: boolean }}
  */
-export function livenessOf(names, binding, loop) {
+export function isLive(names, binding, loop) {
   const owner = names.functionAround(loop);
   // In sloppy code, `arguments` follows the parameters.
   const isMirrored = binding.kind === 'parameter' && names.resolve('arguments', loop).reads.length;
-  let [before, after] = [false, binding.kind === 'outside' || Boolean(isMirrored)];
-  for (const read of binding.reads) {
+  if (isMirrored || binding.kind === 'outside') return true;
+  return binding.reads.some((read) => {
     const stretch = stretchFor(names, read, binding);
-    if (contains(loop, read)) before ||= !stretch || !contains(loop, stretch);
-    else if (names.functionAround(read) !== owner) before = true;
-    else after ||= !stretch || contains(stretch, loop);
-  }
-  // The loop may be reached again.
-  return { before, after: after || before };
+    if (contains(loop, read)) return !stretch || !contains(loop, stretch);
+    return !stretch || contains(stretch, loop) || names.functionAround(read) !== owner;
+  });
 }

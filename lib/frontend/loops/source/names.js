@@ -3,7 +3,7 @@
 import { boundBy } from '../../trace/scope.js';
 import { parentsIn } from '../../transpiled/tree.js';
 
-/** @typedef {import('../../transpiled/tree.js').Tree} Tree */
+/** @typedef {any} Tree a node of acorn's, whose shape is asked for as it is used */
 /** @typedef {import('../../types.js').ParsedFunction} ParsedFunction */
 
 /**
@@ -50,6 +50,7 @@ export class Names {
   /** @param {Tree} root */
   constructor(root) {
     this.root = root;
+    /** @type {Map<Tree, Tree>} */
     this.parents = parentsIn(root);
     /** In the order of the source, with each node before those within it. */
     this.nodes = [...this.parents.keys()].sort((a, b) => a.start - b.start || b.end - a.end);

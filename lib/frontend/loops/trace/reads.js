@@ -105,7 +105,7 @@ export class Read {
      * Whether it stands for something in every element of a plain array. The first is its sample.
      * @type {boolean}
      */
-    this.isMany = step === 'each' || Boolean(parent?.isMany);
+    this.isMany = step === 'each' || (step !== 'outside' && Boolean(parent?.isMany));
   }
 
   get holdsObjects() {

@@ -226,7 +226,6 @@ export class NestTracer extends Tracer {
     if (at >= 0 && assigned.has(candidate.operands.length + at)) {
       throw this.obstacle(`a helper may read ${name} while the loop changes it`, site);
     }
-    if (helper.isMany) throw this.obstacle(`the method ${helper.label} uses outside names`, site);
     const read = this.read(helper, 'outside', name, name);
     return this.#outerSlot(read, this.valueOf(read, this.graph.constant(0), site), false);
   }
