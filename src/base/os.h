@@ -44,6 +44,8 @@ void bk_condvar_wake_all(bk_condvar *condvar);
 
 // Hints that memory is about to be written from end to end, which saves most page faults.
 void bk_advise_large(void *memory, size_t bytes);
+// Hints that large blocks are freed and allocated again and again, so some should be kept for that.
+void bk_advise_reuse(void);
 // Gives the system back what the C library has kept of freed memory.
 void bk_release_free_memory(void);
 // An executable copy of `bytes`, on a page boundary. It is never writable and executable at once.

@@ -46,7 +46,7 @@ static bk_tiling tiling_for(const bk_program *program, const bk_target *target) 
 }
 
 static void has_a_bare_interior(const bk_program *program) {
-  const bk_program *interior = bk_interior(program);
+  const bk_program *interior = bk_interior(program, 0);
   CHECK_EQUAL(count(interior, BK_OP_LOOP), 0);
   CHECK_EQUAL(count(interior, BK_OP_MIN) + count(interior, BK_OP_MAX) +
                   count(interior, BK_OP_SELECT) + count(interior, BK_OP_REM_U),

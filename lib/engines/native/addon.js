@@ -36,6 +36,7 @@ import { collect } from './collect.js';
  * @property {(buffer: number, offset: number, bytes: number) => void} clear
  * @property {(context: number, bytes: number) => ArrayBuffer | undefined} allocShared
  * @property {(array: NumberArray) => void} adviseLarge
+ * @property {() => void} adviseReuse
  * @property {(owner: object, context: number, words: Uint32Array, name: string, wait: boolean) =>
  *   number} createKernel
  * @property {(...bindings: unknown[]) => void} launch The rest is in the mailbox.

@@ -8,6 +8,12 @@ const UNZEROED_FROM = 32 << 10;
 const HUGE_PAGES_FROM = 2 << 20;
 
 /**
+ * Results are collected some tens of megabytes at a time. If the allocator handed those back to the
+ * system, touching them again would take longer than most kernels do.
+ */
+let bytesUntilReuse = 8 << 20;
+
+/**
  * @template {import('../engine.js').NumberArray} T
  * @param {import('./addon.js').Addon} addon
  * @param {import('../engine.js').ArrayType<T>} Type
@@ -17,6 +23,7 @@ export function createResult(addon, Type, length) {
   const bytes = length * Type.BYTES_PER_ELEMENT;
   try {
     if (bytes < UNZEROED_FROM) return new Type(length);
+    if (bytesUntilReuse > 0 && (bytesUntilReuse -= bytes) <= 0) addon.adviseReuse();
     const array = new Type(Buffer.allocUnsafeSlow(bytes).buffer);
     if (bytes >= HUGE_PAGES_FROM) addon.adviseLarge(array);
     return array;

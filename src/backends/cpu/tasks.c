@@ -53,14 +53,17 @@ static bool is_staged(const bk_piece *piece) {
   return piece->region->fill && piece->routine == piece->region->main;
 }
 
-// Slowest axes first, so that a task's memory is in one run. A staged task is part of one column.
+// Slowest axes first, so that a task's memory is in one run. A staged task is part of a few columns.
 static uint32_t divide(bk_piece *piece, double wanted) {
   const bk_region *region = piece->region;
   int64_t left = (int64_t)fmin(ceil(wanted), MAX_TASKS_PER_PIECE);
   int64_t count = 1;
   for (int axis = 2; axis >= 0; axis--) {
     int64_t parts = bk_min(left, piece->tiles[axis]);
-    if (is_staged(piece)) parts = axis == region->down ? 1 : piece->tiles[axis];
+    if (is_staged(piece)) {
+      int columns = axis == region->tile.lane_axis ? region->columns : 1;
+      parts = axis == region->down ? 1 : bk_ceil_div(piece->tiles[axis], columns);
+    }
     piece->parts[axis] = (int32_t)parts;
     left = left == 1 ? 1 : bk_ceil_div(left, parts);
     count *= parts;

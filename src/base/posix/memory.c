@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -55,6 +56,15 @@ void bk_unmap_code(void *code, size_t size) { (void)munmap(code, size); }
 void bk_release_free_memory(void) {
 #ifdef __GLIBC__
   malloc_trim(0);
+#endif
+}
+
+// glibc keeps freed memory up to twice the largest block that it has unmapped, and 32 MiB is the
+// largest that counts. Unlike mallopt, this leaves a process's own settings in force.
+void bk_advise_reuse(void) {
+#ifdef __GLIBC__
+  void *volatile untouched = malloc(((size_t)32 << 20) - ((size_t)128 << 10));
+  free(untouched);
 #endif
 }
 

@@ -78,6 +78,11 @@ Napi::Value AdviseLarge(Addon &addon, const Napi::CallbackInfo &info) {
   return {};
 }
 
+Napi::Value AdviseReuse(Addon & /*addon*/, const Napi::CallbackInfo & /*info*/) {
+  bk_advise_reuse();
+  return {};
+}
+
 }  // namespace
 
 void ExportBuffers(Addon &addon, Napi::Object exports) {
@@ -88,6 +93,7 @@ void ExportBuffers(Addon &addon, Napi::Object exports) {
   addon.Export<Clear>(exports, "clear");
   addon.Export<AllocShared>(exports, "allocShared");
   addon.Export<AdviseLarge>(exports, "adviseLarge");
+  addon.Export<AdviseReuse>(exports, "adviseReuse");
 }
 
 }  // namespace breakeven

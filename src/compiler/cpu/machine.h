@@ -169,6 +169,7 @@ struct bk_target {
   bool permutes_bytes;        // otherwise `permute` has an index for each 32-bit lane
   bool stores_truncate;       // otherwise narrow integers must already be in their unsigned range
   bool has_wide_loads, has_unsigned, has_logic;
+  bool prefers_blends;      // to a gather, where the lanes' addresses are known
   bool has_estimates;       // good to 11 bits, but perhaps infinite for subnormal numbers
   bool has_fine_estimates;  // good to 14 bits, for those too
   // The vector sources, as bits, of which one may stay in memory.

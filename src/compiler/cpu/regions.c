@@ -13,6 +13,9 @@ enum {
   MIN_CYCLES_FOR_BORDERS = 30000,  // below which more regions cost more than they save
   // What one column of tiles reads between fills should stay in the last cache for the next.
   COLUMN_BYTES = 8 << 20,
+  FIRST_CACHE_BYTES = 24 << 10,  // that staged data can count on
+  STAGED_BYTES = 256 << 10,      // and of the second cache
+  MIN_COLUMN_GROUPS = 8,
 };
 
 static bool needs_edge(const bk_program *program, const bk_tile *tile) {
@@ -25,19 +28,29 @@ static bool needs_edge(const bk_program *program, const bk_tile *tile) {
   return false;
 }
 
+// What the rows read that is not staged comes from afar for each column of tiles, unless several
+// are staged together and take turns. `row_bytes` are staged for each thread.
+static int columns_for(const bk_tiling *tiling, int64_t row_bytes) {
+  int across = tiling->tile.lane_axis;
+  int64_t bytes = row_bytes * bk_tile_span(&tiling->tile, across);
+  int64_t tiles = bk_extent(tiling->program->threads[across]) / bk_tile_span(&tiling->tile, across);
+  if (across > tiling->down || bytes <= FIRST_CACHE_BYTES) return 1;
+  return (int)bk_max(1, bk_min(STAGED_BYTES / bytes, tiles / MIN_COLUMN_GROUPS));
+}
+
 static bk_routines staged_routines(const bk_tiling *tiling, bk_region *region) {
   int across = tiling->tile.lane_axis;
   int32_t width = bk_tile_span(&tiling->tile, across);
-  bk_staged staged = bk_stage(tiling->program, &tiling->staged, across, width);
+  int64_t iterations = bk_staged_iterations(tiling->program, &tiling->staged);
+  int64_t row_bytes = iterations * (int64_t)bk_element_size(bk_element_for(tiling->program->nodes[tiling->staged.loads[0]].type));
+  region->columns = columns_for(tiling, row_bytes);
+  bk_staged staged = bk_stage(tiling->program, &tiling->staged, across, width, region->columns);
   bk_interval box[3];
   memcpy(box, staged.fill->threads, sizeof box);
   box[tiling->down].high = box[tiling->down].low;
   bk_tile one_row = tiling->tile;
   one_row.sides[tiling->down] = 1;
-  const bk_ir *decls = staged.fill->decls;
-  int64_t iterations = decls->buffers[decls->buffer_count - 1].length / width;
-  int64_t rows =
-      COLUMN_BYTES / (iterations * (int64_t)sizeof(float) * tiling->tile.sides[tiling->down]);
+  int64_t rows = COLUMN_BYTES / (row_bytes * tiling->tile.sides[tiling->down]);
   region->max_rows = (int32_t)bk_max(rows, 32);
   return (bk_routines){2,
                        {{"fill", bk_within(staged.fill, box), one_row, &region->fill},
@@ -86,7 +99,6 @@ static bool may_repeat_threads(const bk_program *program) {
   for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
     bool reads = node->op == BK_OP_LOAD || node->op == BK_OP_ATOMIC_ADD;
-    if (reads && program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_UPDATE) return false;
   }
   return true;
 }
@@ -121,13 +133,30 @@ static bk_partition one_region(const bk_program *program, const bk_target *targe
                         .is_open_ended = is_open_ended(program)};
 }
 
+// A border at the ends of the rows fetches a cache line or more for each cell, long after the
+// interior did. Where rows are short and the work is light, their tests are cheaper to keep.
+static void consider_whole_rows(bk_partition *partition, const bk_program *whole,
+                                const bk_program **interior) {
+  enum { CACHED_THREADS = 1 << 15, ROW_END_CYCLES = 60 };
+  const bk_interval *box = (*interior)->threads;
+  int ends = (box[0].low > whole->threads[0].low) + (box[0].high < whole->threads[0].high);
+  double extra = ROW_END_CYCLES * ends * (double)bk_extent(box[1]) * (double)bk_extent(box[2]);
+  if (thread_count(whole) < CACHED_THREADS || extra < partition->interior.cost / 4) return;
+  const bk_program *rows = bk_interior(whole, 1);
+  bk_tiling tiling = bk_choose_tiling(rows, &partition->rules);
+  if (tiling.cost > partition->interior.cost + extra) return;
+  partition->interior = tiling;
+  *interior = rows;
+}
+
 bk_partition bk_partition_launch(const bk_program *rolled, const bk_program *whole,
                                  const bk_target *target) {
   bk_partition partition = one_region(rolled, target);
   double cycles = bk_plain_tiling(whole, target).cycles;
   const bk_program *interior =
-      is_worth_borders(whole, cycles / target->lanes) ? bk_interior(whole) : whole;
+      is_worth_borders(whole, cycles / target->lanes) ? bk_interior(whole, 0) : whole;
   partition.interior = bk_choose_tiling(interior, &partition.rules);
+  consider_whole_rows(&partition, whole, &interior);
   // Unrolling may have left no room for a large tile, which is worth more.
   if (interior->count > MAX_SIZE_FOR_ANY_TILE && interior->count > rolled->count) {
     const bk_program *compact =

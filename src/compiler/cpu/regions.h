@@ -20,6 +20,7 @@ typedef struct bk_region {
   uint32_t edge;  // one masked vector at a time, for what whole tiles leave
   uint32_t fill;  // stages data for one column of tiles along `down`
   int down;
+  int32_t columns;   // that are staged at once
   int32_t max_rows;  // of tiles in one such column
   double cycles;     // for each tile
 } bk_region;

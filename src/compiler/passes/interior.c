@@ -14,6 +14,7 @@ typedef struct {
   const bk_program *program;
   bk_interval box[3];
   const bk_interval *whole;
+  int first_axis;
 } search;
 
 // The axis whose id moves `form` furthest in one step, with that id's term taken out of it.
@@ -33,7 +34,7 @@ static int take_leading_axis(const bk_program *program, bk_linear *form, double 
 static void settle_between(search *s, bk_linear form, double most, double least) {
   double factor = 0;
   int axis = take_leading_axis(s->program, &form, &factor);
-  if (axis < 0) return;
+  if (axis < s->first_axis) return;
   double low = 0;
   double high = 0;
   bk_linear_bounds(s->program, &form, &low, &high);
@@ -96,10 +97,10 @@ static void settle_node(search *s, const bk_node *node) {
   }
 }
 
-const bk_program *bk_interior(const bk_program *program) {
+const bk_program *bk_interior(const bk_program *program, int first_axis) {
   // One clamp can hide another, and both hide the load behind them.
   enum { ROUNDS = 3 };
-  search s = {.program = program, .whole = program->threads};
+  search s = {.program = program, .whole = program->threads, .first_axis = first_axis};
   memcpy(s.box, s.whole, sizeof s.box);
   for (int round = 0; round < ROUNDS; round++) {
     for (bk_value at = 0; at < s.program->count; at++) settle_node(&s, &s.program->nodes[at]);

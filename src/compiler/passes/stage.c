@@ -76,13 +76,13 @@ bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int 
 typedef struct {
   const bk_staged_loads *loads;
   uint32_t first_buffer;
-  int across, width;
+  int across, width, columns;
 } stager;
 
 static void declare_arrays(const bk_program *program, bk_builder *builder, const stager *s) {
   for (int i = 0; i < s->loads->count; i++) {
     bk_type type = program->nodes[s->loads->loads[i]].type;
-    int64_t length = nest_around(program, s->loads->loads[i]).iterations * s->width;
+    int64_t length = nest_around(program, s->loads->loads[i]).iterations * s->width * s->columns;
     bk_declare(builder, bk_element_for(type), BK_SPACE_SHARED, (int32_t)length);
   }
 }
@@ -97,7 +97,9 @@ static bk_value staged_index(const bk_rewriter *rewriter, const stager *s, nest 
         bk_binary(builder, BK_OP_ADD, index, bk_with_int(builder, BK_OP_MUL, iteration, stride));
     stride *= most_iterations(rewriter->source, around.loops[i]);
   }
-  return index;
+  if (s->columns == 1) return index;
+  bk_value column = bk_leaf(builder, BK_OP_WORKGROUP, s->across);
+  return bk_binary(builder, BK_OP_ADD, index, bk_with_int(builder, BK_OP_MUL, column, stride));
 }
 
 static bool read_staged(bk_rewriter *rewriter, bk_value at) {
@@ -141,8 +143,14 @@ static void fill_array(bk_rewriter *rewriter, const stager *s, int which) {
   for (int i = 0; i < around.depth; i++) bk_close_loop(builder, NULL, 0);
 }
 
-bk_staged bk_stage(const bk_program *program, const bk_staged_loads *loads, int across, int width) {
-  stager s = {loads, program->decls->buffer_count, across, width};
+int64_t bk_staged_iterations(const bk_program *program, const bk_staged_loads *loads) {
+  int64_t iterations = 0;
+  for (int i = 0; i < loads->count; i++) iterations += nest_around(program, loads->loads[i]).iterations;
+  return iterations;
+}
+
+bk_staged bk_stage(const bk_program *program, const bk_staged_loads *loads, int across, int width, int columns) {
+  stager s = {loads, program->decls->buffer_count, across, width, columns};
   bk_builder *use = bk_builder_create(program);
   declare_arrays(program, use, &s);
   bk_rewrite_range(bk_rewriter_create(program, use, read_staged, &s), 0, program->count);

@@ -236,11 +236,19 @@ static bk_vreg look_up(bk_lowering *l, const bk_node *node) {
   return bk_append(l->code, instr);
 }
 
-static bk_vreg blend(bk_lowering *l, const bk_node *node, bk_vreg a, bk_vreg b) {
-  if (bk_has_masks(l->code->target)) {
-    return bk_select_lanes(l, node->type, bk_mask_constant(l, (uint32_t)node->imm.i), b, a);
+static bk_vreg blend(bk_lowering *l, const bk_node *node, int half, bk_vreg a, bk_vreg b) {
+  const bk_target *target = l->code->target;
+  int32_t words = (int32_t)node->imm.i;
+  if (bk_has_masks(target)) {
+    return bk_select_lanes(l, node->type, bk_mask_constant(l, (uint32_t)words), b, a);
   }
-  return bk_append(l->code, (bk_virtual_instr){BK_V_BLEND, node->type, .imm = (int32_t)node->imm.i,
+  if (node->type == BK_F64) {
+    int count = target->lanes / 2;
+    words = 0;
+    for (int i = 0; i < count; i++) words |= (node->imm.i >> (half * count + i) & 1) * 3 << 2 * i;
+    if (!words || words == (1 << target->lanes) - 1) return words ? b : a;
+  }
+  return bk_append(l->code, (bk_virtual_instr){BK_V_BLEND, node->type, .imm = words,
                                                .sources = {a, b}});
 }
 
@@ -299,7 +307,7 @@ static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
       instr.op = BK_V_ROUND;
       instr.detail = node->op;
       return bk_append(l->code, instr);
-    case BK_OP_BLEND: return blend(l, node, a, b);
+    case BK_OP_BLEND: return blend(l, node, half, a, b);
     default:
       if (bk_constant_shift(l, node) >= 0) return bk_lower_shift(l, node);
       return bk_vector_op(l, direct[node->op].vector, type, a, b);

@@ -17,6 +17,8 @@ typedef struct {
   const bk_axes *axes;
   const bk_stride *strides;   // between lanes
   const bk_stride *along[3];  // and along each axis, once needed
+  const bk_stride *between_iterations;  // of the last loop that needed them
+  bk_value iteration;
   const bk_record_field *records;
   const bk_staged_loads *staged;
   bk_axes lane_axes;
@@ -86,26 +88,50 @@ static double access_cycles(const profiler *p, bk_value at) {
   }
   if (is_staged(p, at)) return 0.5 * width;
   int64_t distance = llabs(stride.step);
-  if (distance > (is_local ? 0 : shuffles ? BK_MAX_SHUFFLED_STRIDE : 1)) return 1.5 * lanes;
+  if (distance > (is_local ? 0 : shuffles ? BK_MAX_SHUFFLED_STRIDE : 1)) {
+    bool blends = target->prefers_blends && stride.step > 0 && !stride.mostly && !is_local;
+    return (blends ? 0.75 : 1.5) * lanes;
+  }
   double cycles = distance > 1 || stride.step < 0 ? 1.5 + 0.5 * (double)distance : 0.5;
   return cycles * (distance ? width : 1) + 3 * stride.mostly;
 }
 
-// Lanes that lie far apart touch a cache line each, which copies along a dense axis then share.
-static void add_cache_lines(profiler *p, bk_block_cost *block, bk_value at, double share) {
+static bool is_far(int32_t step) {
   enum { LINE_ELEMENTS = 16 };
+  return step != BK_IRREGULAR && abs(step) >= LINE_ELEMENTS;
+}
+
+// Whether each iteration of the loop around a load takes it to another line of a large buffer.
+static bool leaps(profiler *p, bk_value at) {
+  enum { CACHED_ELEMENTS = 1 << 15, MOST_LOOPS = 16 };
+  const bk_node *node = &p->program->nodes[at];
+  int64_t length = bk_known_length(p->program, bk_buffer_of(node));
+  bk_value iteration = bk_loop_of(p->program, at) + 1;
+  if ((length != BK_UNKNOWN && length <= CACHED_ELEMENTS) || p->block_of[at] > MOST_LOOPS ||
+      p->program->nodes[iteration].op != BK_OP_ITERATION) {
+    return false;
+  }
+  if (p->iteration != iteration) p->between_iterations = bk_strides(p->program, iteration);
+  p->iteration = iteration;
+  return is_far(p->between_iterations[node->operands[0]].step);
+}
+
+// Lanes that lie far apart touch a cache line each, and so do iterations that leap. Copies along a
+// dense axis then share it.
+static void add_cache_lines(profiler *p, bk_block_cost *block, bk_value at, double share) {
   const bk_node *node = &p->program->nodes[at];
   bk_value index = node->operands[0];
-  int32_t step = p->strides[index].step;
-  if (step == BK_IRREGULAR || abs(step) < LINE_ELEMENTS || is_staged(p, at) || p->block_of[at])
-    return;
+  if (is_staged(p, at)) return;
+  int lines = p->block_of[at] ? !(p->axes[at] & p->lane_axes) && leaps(p, at)
+                              : is_far(p->strides[index].step) * p->profile.target->lanes;
+  if (!lines) return;
   bk_axes axes = p->axes[at] & BK_ALL_AXES;
   for (int axis = 0; axis < 3; axis++) {
     if (!p->along[axis])
       p->along[axis] = bk_strides(p->program, bk_find_leaf(p->program, BK_OP_THREAD, axis));
     if (p->along[axis][index].step == 1) axes &= ~(1 << axis);
   }
-  block->memory[axes] += share * p->profile.target->lanes * (node->op == BK_OP_LOAD ? 3 : 6);
+  block->memory[axes] += share * lines * (node->op == BK_OP_LOAD ? 3 : 6);
 }
 
 // Index arithmetic ends up in general registers and in addresses.
@@ -124,7 +150,8 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
     block->memory[axes] += share * access_cycles(p, at);
     add_cache_lines(p, block, at, share);
     if (node->op == BK_OP_STORE) p->profile.stores += share * block->runs;
-    cost.latency = 7;
+    bool gathers = p->axes[at] & p->lane_axes && p->strides[node->operands[0]].step == BK_IRREGULAR;
+    cost.latency = gathers ? 30 : 7;
   } else if (kind != BK_KIND_LEAF && kind < BK_KIND_MEMORY) {
     cost = arithmetic_price(node);
     bk_type from = p->program->nodes[node->operands[node->count - 1]].type;
@@ -233,6 +260,8 @@ bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *tar
                 bk_dependence(program, 0),
                 strides,
                 {NULL},
+                NULL,
+                BK_NONE,
                 bk_find_records(program, strides),
                 staged,
                 (bk_axes)(across_threads ? 1 << lane_axis : BK_ON_LANE),

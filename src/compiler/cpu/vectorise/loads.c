@@ -105,6 +105,24 @@ static bk_value load_strided(const bk_accessor *a, uint32_t buffer, progression 
   return bk_emit(builder, BK_OP_PERMUTE, type_of(a, buffer), (int64_t)pattern, &blended, 1);
 }
 
+// Each half of the lanes is put together by itself, since doubles have a register for each.
+static bk_value blend_lanes(const bk_accessor *a, uint32_t buffer, progression index, int first,
+                            int count) {
+  if (count == 1)
+    return load(a, buffer, 0, bk_with_int(a->builder, BK_OP_ADD, index.base, first * index.stride));
+  int half = count / 2;
+  bk_value both[2] = {blend_lanes(a, buffer, index, first, half),
+                      blend_lanes(a, buffer, index, first + half, half)};
+  return bk_emit_exactly(a->builder, BK_OP_BLEND, type_of(a, buffer),
+                         ((1 << half) - 1) << (first + half), both, 2);
+}
+
+static bool can_blend(const bk_accessor *a, uint32_t buffer, progression index) {
+  return a->target->prefers_blends && index.stride > 0 && index.stride < INT32_MAX / a->lanes &&
+         bk_element_size(element_of(a, buffer)) >= 4 &&
+         is_proven(a, buffer, index.base, index.stride * (a->lanes - 1) + 1);
+}
+
 static bool has_fast_load(const bk_accessor *a, uint32_t buffer, progression index) {
   if (index.base == BK_NONE) return false;
   if (!index.stride || (index.stride == 1 && is_proven(a, buffer, index.base, a->lanes)))
@@ -188,6 +206,10 @@ bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, 
   if (known.stride == 1 && bk_has_masks(accessor->target)) {
     return load_masked(accessor, buffer, BK_ACCESS_VECTOR, known.base,
                        fits(accessor, buffer, index, 1));
+  }
+  if (can_blend(accessor, buffer, known)) {
+    bk_note(&builder->program, "gather", buffer, known.stride);
+    return blend_lanes(accessor, buffer, known, 0, accessor->lanes);
   }
   if (known.base != BK_NONE || !likely.mostly || llabs(likely.step) > 1) {
     return load_irregular(accessor, buffer, index, known.base == BK_NONE && may_be_close);

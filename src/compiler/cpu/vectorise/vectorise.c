@@ -15,6 +15,7 @@ typedef struct {
   uint32_t fault_buffer;
   const bk_record_field *records;
   const bool *pinned, *erratic;
+  bk_value tile_numbers[3];  // within the routine's box
   bk_value *waiting_fields;  // for each copy
 } vectoriser;
 
@@ -78,6 +79,7 @@ static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
     case BK_OP_LOCAL_ID:
       return bk_with_int(jam->builder, BK_OP_ADD, thread_in_vector(v),
                          copy->position[node->imm.i] * v->tile->lanes);
+    case BK_OP_WORKGROUP: return v->tile_numbers[node->imm.i];
     case BK_OP_FAIL: record_fault(v, copy); return BK_NONE;
     case BK_OP_LOAD:
     case BK_OP_STORE:
@@ -99,7 +101,8 @@ static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
 // Opens the loop over tiles along one axis, and gives a tile's first id. That is built as a
 // multiple of whatever power of two divides them all, which lets `x >> 4` be seen to be the same
 // in every lane.
-static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axis) {
+static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axis, bk_value *number) {
+  *number = bk_int(builder, 0);
   bk_interval ids = builder->program.threads[axis];
   int32_t span = bk_tile_span(tile, axis);
   bool is_known = !bk_is_open(&builder->program, axis);
@@ -112,7 +115,7 @@ static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axi
   if (last == ids.low) return bk_int(builder, ids.low);
 
   bk_value tiles = bk_leaf(builder, BK_OP_BOX, BK_BOX_TILES + axis);
-  bk_value iteration =
+  bk_value iteration = *number =
       bk_open_loop(builder, bk_assume(builder, tiles, (bk_interval){1, INT32_MAX}), NULL, NULL, 0);
   bk_value start = bk_leaf(builder, BK_OP_BOX, BK_BOX_START + axis);
   bk_value first = bk_binary(builder, BK_OP_ADD, bk_with_int(builder, BK_OP_QUOT_U, start, granule),
@@ -205,7 +208,7 @@ bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile,
                 .emit = emit_copy,
                 .context = &v};
   for (int axis = 2; axis >= 0; axis--) {
-    place_threads(&v, &jam, axis, open_tile_loop(builder, tile, axis));
+    place_threads(&v, &jam, axis, open_tile_loop(builder, tile, axis, &v.tile_numbers[axis]));
   }
   bk_jam_program(&jam, program);
   while (builder->scopes.count > 1) bk_close_loop(builder, NULL, 0);

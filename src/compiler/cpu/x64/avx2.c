@@ -79,6 +79,7 @@ const bk_target bk_avx2_target = {
     .vector_bytes = 32,
     .registers = {[BK_SCALAR] = X64_GENERAL_COUNT, [BK_VECTOR] = 16},
     .has_wide_loads = true,
+    .prefers_blends = true,
     .has_estimates = true,
     .memory_sources = x64_memory_sources,
     .temporary_for = temporary_for,
