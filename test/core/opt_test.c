@@ -1,4 +1,6 @@
 // That each transformation happens where it should. simd_test.c checks what the results compute.
+#include <stdio.h>
+
 #include "compiler/cpu/vectorise/tiling.h"
 #include "compiler/passes/interior.h"
 #include "compiler/passes/reduction.h"
@@ -81,6 +83,39 @@ static void products_fill_the_registers_in_every_layout(void) {
   }
 }
 
+static void has_its_rows_in_the_lanes(const bk_program *program) {
+  CHECK_EQUAL(tiling_for(program, &bk_avx2_target).tile.lane_axis, 0);
+}
+
+static void large_products_of_doubles_read_whole_lines(void) {
+  with_simplified(test_product(1024, 1024, 1024, TEST_PLAIN, "f64"), has_its_rows_in_the_lanes);
+}
+
+static uint32_t expected_selects;
+
+static void has_expected_selects(const bk_program *program) {
+  CHECK_EQUAL(count(program, BK_OP_SELECT), expected_selects);
+}
+
+// The branch itself becomes one select.
+static void a_guard_stands_for_the_tests_that_it_implies(void) {
+  static const char *const tests[] = {"%c = lt %1 %x", "%c = le %1 %x", "%c = le %1 %j",
+                                      "%c = lt %x %1"};
+  static const uint32_t selects[] = {1, 2, 1, 2};
+  for (int i = 0; i < 4; i++) {
+    char text[400];
+    (void)snprintf(text, sizeof text,
+                   "input i32; output i32; %%x = thread 0; %%n = size 0; %%1 = const 1;"
+                   "%%2 = const 2; %%j = sub %%x %%2; %s; %%b = if %%c; %%in = lt_u %%j %%n;"
+                   "%%v = load 0 %%j; %%s = select %%in %%v %%1; else %%s; end_if %%2;"
+                   "%%r = result 0 %%b; store 1 %%x %%r",
+                   tests[i]);
+    expected_selects = selects[i];
+    with_simplified(test_case_parse(text, (int32_t[]){50, 1, 1}, (int32_t[]){50, 50}),
+                    has_expected_selects);
+  }
+}
+
 static void has_its_loop_in_the_lanes(const bk_program *program) {
   CHECK_EQUAL(tiling_for(program, &bk_avx2_target).tile.lane_axis, BK_NO_AXIS);
 }
@@ -134,6 +169,8 @@ static void counters_and_invariants_leave_the_loop(void) {
 int main(void) {
   RUN(stencils_lose_their_border_tests_inside);
   RUN(products_fill_the_registers_in_every_layout);
+  RUN(large_products_of_doubles_read_whole_lines);
+  RUN(a_guard_stands_for_the_tests_that_it_implies);
   RUN(threads_that_walk_their_own_rows_split_the_loop);
   RUN(reproducible_sums_are_left_alone);
   RUN(a_small_local_array_lives_in_values);

@@ -28,6 +28,8 @@ static void products_agree_in_every_layout(void) {
     check(test_product(up_to(70), up_to(40), up_to(90), round % 4, types[round % 3]));
   }
   check(test_product(50, 270, 100, TEST_PLAIN, "f32"));
+  // Several columns are staged at once.
+  check(test_product(203, 17, 400, TEST_PLAIN, "f64"));
 }
 
 static void stencils_agree_at_their_borders(void) {
@@ -36,6 +38,8 @@ static void stencils_agree_at_their_borders(void) {
   }
   check(test_stencil(37, 35, 8, TEST_GUARDED));
   check(test_stencil(173, 91, 1, TEST_CLAMPED));
+  // Rows so short that they keep their tests.
+  check(test_stencil(21, 1600, 1, TEST_GUARDED));
 }
 
 static void searches_break_ties_in_order(void) {

@@ -156,6 +156,17 @@ static bk_value fold_compare(bk_builder *builder, bk_op op, bk_value a, bk_value
   return BK_NONE;
 }
 
+// Whether `abs(x) < 2^31 ? to_int(x) : -2^31`, which is what `to_int` gives anyway.
+static bool only_guards_conversion(const bk_builder *builder, const bk_node *test, bk_value a, bk_value b) {
+  int32_t otherwise = 0;
+  if (test->op != BK_OP_LT || bk_built(builder, a)->op != BK_OP_TO_INT) return false;
+  const bk_node *size = bk_built(builder, test->operands[0]);
+  const bk_node *limit = bk_built(builder, test->operands[1]);
+  return size->op == BK_OP_ABS && size->operands[0] == bk_built(builder, a)->operands[0] &&
+         limit->op == BK_OP_CONST && limit->imm.f == 0x1p31 &&
+         bk_is_int(&builder->program, b, &otherwise) && otherwise == INT32_MIN;
+}
+
 static bk_value fold_select(bk_builder *builder, bk_value condition, bk_value a, bk_value b) {
   const bk_program *program = &builder->program;
   const bk_node *test = bk_built(builder, condition);
@@ -164,6 +175,13 @@ static bk_value fold_select(bk_builder *builder, bk_value condition, bk_value a,
   if (bk_is_int(program, condition, &known)) return known ? a : b;
   if (a == b) return a;
   if (test->op == BK_OP_NOT) return bk_select(builder, test->operands[0], b, a);
+  const bk_node *first = bk_built(builder, a);
+  const bk_node *second = bk_built(builder, b);
+  if (first->op == BK_OP_SELECT && first->operands[0] == condition)
+    return bk_select(builder, condition, first->operands[1], b);
+  if (second->op == BK_OP_SELECT && second->operands[0] == condition)
+    return bk_select(builder, condition, a, second->operands[2]);
+  if (only_guards_conversion(builder, test, a, b)) return a;
   if (type == BK_I32 && (test->op == BK_OP_LT || test->op == BK_OP_LE)) {
     const bk_value *sides = test->operands;
     if (sides[0] == a && sides[1] == b) return bk_binary(builder, BK_OP_MIN, a, b);

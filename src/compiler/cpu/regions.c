@@ -42,7 +42,7 @@ static bk_routines staged_routines(const bk_tiling *tiling, bk_region *region) {
   int across = tiling->tile.lane_axis;
   int32_t width = bk_tile_span(&tiling->tile, across);
   int64_t iterations = bk_staged_iterations(tiling->program, &tiling->staged);
-  int64_t row_bytes = iterations * (int64_t)bk_element_size(bk_element_for(tiling->program->nodes[tiling->staged.loads[0]].type));
+  int64_t row_bytes = iterations * (int64_t)bk_element_size(bk_element_for(tiling->program->nodes[tiling->staged.values[0]].type));
   region->columns = columns_for(tiling, row_bytes);
   bk_staged staged = bk_stage(tiling->program, &tiling->staged, across, width, region->columns);
   bk_interval box[3];
@@ -99,6 +99,7 @@ static bool may_repeat_threads(const bk_program *program) {
   for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
     bool reads = node->op == BK_OP_LOAD || node->op == BK_OP_ATOMIC_ADD;
+    if (reads && program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_UPDATE) return false;
   }
   return true;
 }

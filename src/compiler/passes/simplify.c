@@ -1,5 +1,6 @@
 #include "compiler/passes/simplify.h"
 
+#include "compiler/analysis/guards.h"
 #include "compiler/build/linear.h"
 #include "compiler/build/rewrite.h"
 #include "compiler/passes/promote.h"
@@ -166,9 +167,17 @@ static bool simplify_loop(bk_rewriter *rewriter, bk_value loop) {
   return true;
 }
 
+static bool simplify_select(bk_rewriter *rewriter, bk_value at) {
+  const bk_value *operands = rewriter->source->nodes[at].operands;
+  if (!bk_guards_imply(rewriter, at, rewriter->map[operands[0]])) return false;
+  rewriter->map[at] = rewriter->map[operands[1]];
+  return true;
+}
+
 static bool simplify_control(bk_rewriter *rewriter, bk_value at) {
   bk_op op = rewriter->source->nodes[at].op;
   if (op == BK_OP_IF) return simplify_if(rewriter, at);
+  if (op == BK_OP_SELECT) return simplify_select(rewriter, at);
   return op == BK_OP_LOOP && simplify_loop(rewriter, at);
 }
 

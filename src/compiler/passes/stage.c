@@ -52,10 +52,20 @@ static bool is_scattered(const bk_program *program, bk_value load, bk_stride acr
          DENSE_STRIDE;
 }
 
+static bk_value converted(const bk_program *program, const uint32_t *uses, bk_value load) {
+  bk_value end = program->nodes[program->nodes[load].parent].end;
+  for (bk_value at = load + 1; uses[load] == 1 && at < end; at++) {
+    const bk_node *node = &program->nodes[at];
+    if (node->op == BK_OP_TO_FLOAT && node->operands[0] == load) return at;
+  }
+  return load;
+}
+
 bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int down) {
   const bk_axes *axes = bk_dependence(program, 0);
   const bool *closed = bk_closed_forms(program);
   const bk_stride *strides = bk_strides(program, bk_find_leaf(program, BK_OP_THREAD, across));
+  const uint32_t *uses = bk_use_counts(program);
   bk_staged_loads found = {0};
   int64_t iterations = 0;
   int tried = 0;
@@ -65,7 +75,9 @@ bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int 
     nest around = nest_around(program, at);
     if (!around.depth || iterations + around.iterations > MAX_ITERATIONS) continue;
     tried++;
-    if (!is_scattered(program, at, strides[bk_operand_of(program, at, 0)], around)) continue;
+    bk_value value = converted(program, uses, at);
+    if (value == at && !is_scattered(program, at, strides[bk_operand_of(program, at, 0)], around)) continue;
+    found.values[found.count] = value;
     found.loads[found.count++] = at;
     iterations += around.iterations;
   }
@@ -81,7 +93,7 @@ typedef struct {
 
 static void declare_arrays(const bk_program *program, bk_builder *builder, const stager *s) {
   for (int i = 0; i < s->loads->count; i++) {
-    bk_type type = program->nodes[s->loads->loads[i]].type;
+    bk_type type = program->nodes[s->loads->values[i]].type;
     int64_t length = nest_around(program, s->loads->loads[i]).iterations * s->width * s->columns;
     bk_declare(builder, bk_element_for(type), BK_SPACE_SHARED, (int32_t)length);
   }
@@ -105,8 +117,8 @@ static bk_value staged_index(const bk_rewriter *rewriter, const stager *s, nest 
 static bool read_staged(bk_rewriter *rewriter, bk_value at) {
   const stager *s = rewriter->context;
   for (int i = 0; i < s->loads->count; i++) {
-    if (s->loads->loads[i] != at) continue;
-    bk_value index = staged_index(rewriter, s, nest_around(rewriter->source, at));
+    if (s->loads->values[i] != at) continue;
+    bk_value index = staged_index(rewriter, s, nest_around(rewriter->source, s->loads->loads[i]));
     rewriter->map[at] = bk_load(rewriter->builder, s->first_buffer + (uint32_t)i, index);
     return true;
   }
@@ -137,9 +149,10 @@ static void fill_array(bk_rewriter *rewriter, const stager *s, int which) {
     rewriter->map[iteration_of(rewriter->source, around.loops[i])] =
         bk_open_loop(builder, iterations, NULL, NULL, 0);
   }
-  copy_expression(rewriter, load);
+  bk_value value = s->loads->values[which];
+  copy_expression(rewriter, value);
   bk_store(builder, s->first_buffer + (uint32_t)which, staged_index(rewriter, s, around),
-           rewriter->map[load]);
+           rewriter->map[value]);
   for (int i = 0; i < around.depth; i++) bk_close_loop(builder, NULL, 0);
 }
 

@@ -11,6 +11,7 @@ enum { BK_MAX_STAGED = 8 };
 typedef struct {
   int count;
   bk_value loads[BK_MAX_STAGED];
+  bk_value values[BK_MAX_STAGED];  // what is kept: the load, or the conversion that is its only use
 } bk_staged_loads;
 
 // The loads worth staging for tiles that run along `across` and are repeated along `down`.

@@ -19,8 +19,7 @@ bk_vreg bk_vector_op(bk_lowering *l, bk_machine_op op, bk_type type, bk_vreg a, 
 }
 
 bk_vreg bk_widen(bk_lowering *l, bk_narrow_kind kind, bk_vreg value, int half) {
-  return bk_append(l->code, (bk_virtual_instr){
-                                .op = BK_V_WIDEN, .detail = kind, .imm = half, .sources = {value}});
+  return bk_append(l->code, (bk_virtual_instr){BK_V_WIDEN, .detail = kind, .may_wait = true, .imm = half, .sources = {value}});
 }
 
 static bk_vreg narrow(bk_lowering *l, bk_narrow_kind kind, const bk_vreg halves[2]) {

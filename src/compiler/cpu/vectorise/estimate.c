@@ -62,11 +62,21 @@ static double scatter_cycles(const bk_target *target) {
   return SCATTER_CYCLES * (double)bk_max(target->lanes, 8);
 }
 
-static bool is_staged(const profiler *p, bk_value at) {
+// What is staged for a load or its conversion, or BK_NONE.
+static bk_value staged_value(const profiler *p, bk_value at) {
   for (int i = 0; i < p->staged->count; i++) {
-    if (p->staged->loads[i] == at) return true;
+    if (p->staged->loads[i] == at || p->staged->values[i] == at) return p->staged->values[i];
   }
-  return false;
+  return BK_NONE;
+}
+
+static bool is_staged(const profiler *p, bk_value at) { return staged_value(p, at) != BK_NONE; }
+
+// A load, or a conversion that comes straight from one.
+static bool is_loaded(const profiler *p, bk_value at) {
+  const bk_node *node = &p->program->nodes[at];
+  if (node->op == BK_OP_TO_FLOAT) node = &p->program->nodes[node->operands[0]];
+  return node->op == BK_OP_LOAD;
 }
 
 static double access_cycles(const profiler *p, bk_value at) {
@@ -76,6 +86,7 @@ static double access_cycles(const profiler *p, bk_value at) {
   const bk_target *target = p->profile.target;
   int lanes = target->lanes;
   bk_type type = bk_element_type(p->program->decls->buffers[bk_buffer_of(node)].element);
+  if (is_staged(p, at)) type = p->program->nodes[staged_value(p, at)].type;
   bool shuffles = bk_parts_of(target, type) == 1;
   double width = width_factor(target, type, !is_staged(p, at));
   bool is_local = p->program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
@@ -141,6 +152,13 @@ static bool is_scalar(const profiler *p, bk_value at) {
   return p->strides[at].step != BK_IRREGULAR && p->strides[at].step && !p->strides[at].mostly;
 }
 
+static void count_store(profiler *p, const bk_node *store, double runs) {
+  const bk_buffer_decl *buffer = &p->program->decls->buffers[bk_buffer_of(store)];
+  p->profile.stores += runs;
+  if (buffer->space == BK_SPACE_OUTPUT)
+    p->profile.stored_bytes += runs * (double)bk_element_size(buffer->element);
+}
+
 static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, double share) {
   const bk_node *node = &p->program->nodes[at];
   bk_op_kind kind = bk_ops[node->op].kind;
@@ -149,16 +167,17 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
   if (kind == BK_KIND_MEMORY || (kind == BK_KIND_EFFECT && node->op != BK_OP_FAIL)) {
     block->memory[axes] += share * access_cycles(p, at);
     add_cache_lines(p, block, at, share);
-    if (node->op == BK_OP_STORE) p->profile.stores += share * block->runs;
+    if (node->op == BK_OP_STORE) count_store(p, node, share * block->runs);
     bool gathers = p->axes[at] & p->lane_axes && p->strides[node->operands[0]].step == BK_IRREGULAR;
     cost.latency = gathers ? 30 : 7;
-  } else if (kind != BK_KIND_LEAF && kind < BK_KIND_MEMORY) {
+  } else if (kind != BK_KIND_LEAF && kind < BK_KIND_MEMORY && !is_staged(p, at)) {
     cost = arithmetic_price(node);
     bk_type from = p->program->nodes[node->operands[node->count - 1]].type;
     bk_type widest = from == BK_F64 ? from : node->type;
     // Going between one register and two takes a shuffle as well.
-    if (from != node->type && bk_parts_of(p->profile.target, widest) > 1) cost.cycles += 0.2;
-    cost.cycles *= width_factor(p->profile.target, widest, cost.cycles >= 4);
+    bool has_lanes = p->axes[at] & p->lane_axes || p->lane_axes == BK_ON_LANE;
+    if (from != node->type && has_lanes && bk_parts_of(p->profile.target, widest) > 1) cost.cycles += 0.2;
+    cost.cycles *= width_factor(p->profile.target, has_lanes ? widest : BK_F32, cost.cycles >= 4);
     if (is_scalar(p, at)) block->scalar += share * 0.25;
     if (!is_scalar(p, at)) block->arithmetic[axes] += share * cost.cycles;
   }
@@ -218,7 +237,7 @@ static int registers_for(const profiler *p, bk_value at) {
 
 static int *live_count(const profiler *p, bk_block_cost *live, bk_value at) {
   bk_block_cost *block = &live[p->block_of[at]];
-  int *counts = p->program->nodes[at].op == BK_OP_LOAD ? block->loads : block->values;
+  int *counts = is_loaded(p, at) ? block->loads : block->values;
   return &counts[p->axes[at] & BK_ALL_AXES];
 }
 

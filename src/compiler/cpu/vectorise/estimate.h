@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
   const bk_target *target;
   BK_LIST(bk_block_cost) blocks;
-  double stores;  // for each thread
+  double stores, stored_bytes;  // for each thread; the bytes only to outputs
 } bk_cost_profile;
 
 // `staged` loads are taken to be dense.

@@ -1,6 +1,8 @@
 #include "compiler/cpu/vectorise/tiling.h"
 
 #include <math.h>
+#include <stdio.h> //DBG
+#include <stdlib.h> //DBG
 
 #include "compiler/cpu/vectorise/estimate.h"
 #include "compiler/passes/reduction.h"
@@ -29,6 +31,20 @@ static int64_t most_copies(const bk_program *program, const bk_tiling_rules *rul
   return bk_max(1, bk_min(MAX_COPIES, bk_min(rules->max_size / size, MAX_LOCAL_ELEMENTS / locals)));
 }
 
+// Data from beyond the core's caches arrives fastest in one long run, and slower with each row.
+// Short rows are the worst, since they lie in one page and confuse its prefetcher.
+static double with_streaming(const search *s, const bk_cost_profile *profile, const bk_tile *tile,
+                             double cycles) {
+  enum { CACHED_THREADS = 1 << 17, SHORT_ROW = 512, BYTES_PER_CYCLE = 5 };
+  double threads = (double)s->extents[0] * (double)s->extents[1] * (double)s->extents[2];
+  if (threads < CACHED_THREADS) return cycles;
+  double rows = bk_tile_span(tile, 1) * bk_tile_span(tile, 2);
+  double streaming = rows * bk_tile_span(tile, 0) * profile->stored_bytes / BYTES_PER_CYCLE;
+  if (bk_tile_span(tile, 0) < s->extents[0])
+    streaming *= 1 + (s->extents[0] < SHORT_ROW ? 0.7 : 0.2) * log2(rows);
+  return fmax(cycles, streaming) + 0.2 * fmin(cycles, streaming);
+}
+
 static void consider(search *s, const bk_cost_profile *profile, bk_tiling candidate) {
   bk_tile *tile = &candidate.tile;
   double tiles = 1;
@@ -43,8 +59,9 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
   tile->overlaps = s->rules->may_repeat && !tile->ragged;
   if (tile->ragged && tile->sides[0] * tile->sides[1] * tile->sides[2] > 1 && !s->rules->may_repeat)
     return;
-  candidate.cycles = bk_tile_cycles(profile, tile);
+  candidate.cycles = with_streaming(s, profile, tile, bk_tile_cycles(profile, tile));
   candidate.cost = tiles * candidate.cycles;
+  if (getenv("BK_TILE")) { int a, x, y, z; sscanf(getenv("BK_TILE"), "%d,%d,%d,%d", &a, &x, &y, &z); if (a == tile->lane_axis && x == tile->sides[0] && y == tile->sides[1] && z == tile->sides[2]) candidate.cost *= 1e-3; } //DBG
   if (!s->best.program || candidate.cost < s->best.cost) s->best = candidate;
 }
 
@@ -94,6 +111,7 @@ bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rul
     const bk_program *split = bk_split_reductions(program, s.target->lanes, ways);
     if (split) consider_pairs(&s, split, false);
   }
+  if (getenv("BK_DEBUG")) { bk_tile *t = &s.best.tile; printf("   %ldx%ldx%ld n=%u: axis %d sides %d,%d,%d ragged %d staged %d cycles %.1f cost %.0f\n", s.extents[0], s.extents[1], s.extents[2], program->count, t->lane_axis, t->sides[0], t->sides[1], t->sides[2], t->ragged, s.best.staged.count, s.best.cycles, s.best.cost); fflush(stdout); } //DBG
   return s.best;
 }
 

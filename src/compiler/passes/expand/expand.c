@@ -74,7 +74,7 @@ const bk_program *bk_expanded(const bk_program *program, bk_abilities abilities)
   bk_builder *builder = bk_builder_create(program);
   if (!abilities.converts_halves) builder->program.decls = with_halves_as_bits(program);
   // Folding would turn the shifts back into divisions.
-  builder->verbatim = builder->keep_loads_apart = true;
+  builder->verbatim = builder->keep_loads_apart = builder->pins_loads = true;
   bk_rewrite_range(bk_rewriter_create(program, builder, expand, &abilities), 0, program->count);
   return bk_builder_finish(builder);
 }
