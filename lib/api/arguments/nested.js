@@ -40,6 +40,8 @@ const MOST_LEVELS = 4;
 /** They are listed in one array, and outgrowing the longest there can be ends the process. */
 const MOST_ROWS = 2 ** 26;
 
+const LONGEST_RECORD = 16;
+
 /** Below this, copying a row is quicker than asking where it lies. */
 export const VIEWED_ROW = 256;
 
@@ -57,6 +59,8 @@ export function flatten(value, label, keeping) {
     const message = `${label} is past the limit of ${MOST_ROWS} rows. Pass it flat, with input().`;
     throw createError('ERR_LIMIT', message);
   }
+  const records = keeping === 'exact' ? undefined : flattenRecords(value, levels, keeping);
+  if (records) return records;
   const rows = rowsOf(value, levels, label);
   const common = elementOf(rows[0]);
   if (common && rows.every((row) => elementOf(row) === common)) {
@@ -77,6 +81,31 @@ export function flatten(value, label, keeping) {
   const isWide = loss === DIGITS && !whole;
   const booleans = booleanCount === 0 ? undefined : booleanCount === length ? 'all' : 'some';
   return { data, element, levels, typedRows: false, copied: true, isWide, booleans };
+}
+
+/**
+ * Many short rows of plain numbers, such as points, in one pass: listing them first would take
+ * longer than copying them. Gives up on anything else, and leaves the errors to `flatten`.
+ * @param {unknown[]} value
+ * @param {number[]} levels
+ * @param {Keeping} keeping
+ * @returns {Flattened | undefined}
+ */
+function flattenRecords(value, levels, keeping) {
+  const [width, height] = levels;
+  if (levels.length !== 2 || width > LONGEST_RECORD || !Array.isArray(value[0])) return undefined;
+  const element = keeping === 'double' ? 'float64' : 'float32';
+  const data = roomFor(element, width * height);
+  for (let y = 0, at = 0; y < height; y++) {
+    const row = value[y];
+    if (!Array.isArray(row) || row.length !== width) return undefined;
+    for (let x = 0; x < width; x++) {
+      const item = row[x];
+      if (typeof item !== 'number' || losesDigits(item)) return undefined;
+      data[at++] = item;
+    }
+  }
+  return { data, element, levels, typedRows: false, copied: true, isWide: false };
 }
 
 /** @type {(element: ElementType, length: number) => NumberArray} */

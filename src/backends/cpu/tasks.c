@@ -53,7 +53,8 @@ static bool is_staged(const bk_piece *piece) {
   return piece->region->fill && piece->routine == piece->region->main;
 }
 
-// Slowest axes first, so that a task's memory is in one run. A staged task is part of a few columns.
+// Slowest axes first, so that a task's memory is in one run. A staged task is part of a few
+// columns.
 static uint32_t divide(bk_piece *piece, double wanted) {
   const bk_region *region = piece->region;
   int64_t left = (int64_t)fmin(ceil(wanted), MAX_TASKS_PER_PIECE);

@@ -157,7 +157,8 @@ static bk_value fold_compare(bk_builder *builder, bk_op op, bk_value a, bk_value
 }
 
 // Whether `abs(x) < 2^31 ? to_int(x) : -2^31`, which is what `to_int` gives anyway.
-static bool only_guards_conversion(const bk_builder *builder, const bk_node *test, bk_value a, bk_value b) {
+static bool only_guards_conversion(const bk_builder *builder, const bk_node *test, bk_value a,
+                                   bk_value b) {
   int32_t otherwise = 0;
   if (test->op != BK_OP_LT || bk_built(builder, a)->op != BK_OP_TO_INT) return false;
   const bk_node *size = bk_built(builder, test->operands[0]);

@@ -42,7 +42,8 @@ static bk_routines staged_routines(const bk_tiling *tiling, bk_region *region) {
   int across = tiling->tile.lane_axis;
   int32_t width = bk_tile_span(&tiling->tile, across);
   int64_t iterations = bk_staged_iterations(tiling->program, &tiling->staged);
-  int64_t row_bytes = iterations * (int64_t)bk_element_size(bk_element_for(tiling->program->nodes[tiling->staged.values[0]].type));
+  int64_t row_bytes = iterations * (int64_t)bk_element_size(bk_element_for(
+                                       tiling->program->nodes[tiling->staged.values[0]].type));
   region->columns = columns_for(tiling, row_bytes);
   bk_staged staged = bk_stage(tiling->program, &tiling->staged, across, width, region->columns);
   bk_interval box[3];

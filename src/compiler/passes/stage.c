@@ -76,7 +76,8 @@ bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int 
     if (!around.depth || iterations + around.iterations > MAX_ITERATIONS) continue;
     tried++;
     bk_value value = converted(program, uses, at);
-    if (value == at && !is_scattered(program, at, strides[bk_operand_of(program, at, 0)], around)) continue;
+    if (value == at && !is_scattered(program, at, strides[bk_operand_of(program, at, 0)], around))
+      continue;
     found.values[found.count] = value;
     found.loads[found.count++] = at;
     iterations += around.iterations;
@@ -158,11 +159,13 @@ static void fill_array(bk_rewriter *rewriter, const stager *s, int which) {
 
 int64_t bk_staged_iterations(const bk_program *program, const bk_staged_loads *loads) {
   int64_t iterations = 0;
-  for (int i = 0; i < loads->count; i++) iterations += nest_around(program, loads->loads[i]).iterations;
+  for (int i = 0; i < loads->count; i++)
+    iterations += nest_around(program, loads->loads[i]).iterations;
   return iterations;
 }
 
-bk_staged bk_stage(const bk_program *program, const bk_staged_loads *loads, int across, int width, int columns) {
+bk_staged bk_stage(const bk_program *program, const bk_staged_loads *loads, int across, int width,
+                   int columns) {
   stager s = {loads, program->decls->buffer_count, across, width, columns};
   bk_builder *use = bk_builder_create(program);
   declare_arrays(program, use, &s);

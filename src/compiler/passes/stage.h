@@ -21,11 +21,13 @@ bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int 
 int64_t bk_staged_iterations(const bk_program *program, const bk_staged_loads *loads);
 
 // Both programs declare the same shared arrays, and read `local_id` along `across` for a thread's
-// place among the tile's `width`, and `workgroup` for the tile's among `columns`. `fill` has to run before `use`, for the same ids but `down`.
+// place among the tile's `width`, and `workgroup` for the tile's among `columns`. `fill` has to run
+// before `use`, for the same ids but `down`.
 typedef struct {
   const bk_program *fill, *use;
 } bk_staged;
 
-bk_staged bk_stage(const bk_program *program, const bk_staged_loads *loads, int across, int width, int columns);
+bk_staged bk_stage(const bk_program *program, const bk_staged_loads *loads, int across, int width,
+                   int columns);
 
 #endif

@@ -19,7 +19,8 @@ bk_vreg bk_vector_op(bk_lowering *l, bk_machine_op op, bk_type type, bk_vreg a, 
 }
 
 bk_vreg bk_widen(bk_lowering *l, bk_narrow_kind kind, bk_vreg value, int half) {
-  return bk_append(l->code, (bk_virtual_instr){BK_V_WIDEN, .detail = kind, .may_wait = true, .imm = half, .sources = {value}});
+  return bk_append(l->code, (bk_virtual_instr){BK_V_WIDEN, .detail = kind, .may_wait = true,
+                                               .imm = half, .sources = {value}});
 }
 
 static bk_vreg narrow(bk_lowering *l, bk_narrow_kind kind, const bk_vreg halves[2]) {
@@ -247,8 +248,8 @@ static bk_vreg blend(bk_lowering *l, const bk_node *node, int half, bk_vreg a, b
     for (int i = 0; i < count; i++) words |= (node->imm.i >> (half * count + i) & 1) * 3 << 2 * i;
     if (!words || words == (1 << target->lanes) - 1) return words ? b : a;
   }
-  return bk_append(l->code, (bk_virtual_instr){BK_V_BLEND, node->type, .imm = words,
-                                               .sources = {a, b}});
+  return bk_append(l->code,
+                   (bk_virtual_instr){BK_V_BLEND, node->type, .imm = words, .sources = {a, b}});
 }
 
 static bk_vreg convert(bk_lowering *l, const bk_node *node, int half) {

@@ -15,8 +15,8 @@ static const double SCATTER_CYCLES = 3;  // for each lane
 typedef struct {
   const bk_program *program;
   const bk_axes *axes;
-  const bk_stride *strides;   // between lanes
-  const bk_stride *along[3];  // and along each axis, once needed
+  const bk_stride *strides;             // between lanes
+  const bk_stride *along[3];            // and along each axis, once needed
   const bk_stride *between_iterations;  // of the last loop that needed them
   bk_value iteration;
   const bk_record_field *records;
@@ -176,7 +176,8 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
     bk_type widest = from == BK_F64 ? from : node->type;
     // Going between one register and two takes a shuffle as well.
     bool has_lanes = p->axes[at] & p->lane_axes || p->lane_axes == BK_ON_LANE;
-    if (from != node->type && has_lanes && bk_parts_of(p->profile.target, widest) > 1) cost.cycles += 0.2;
+    if (from != node->type && has_lanes && bk_parts_of(p->profile.target, widest) > 1)
+      cost.cycles += 0.2;
     cost.cycles *= width_factor(p->profile.target, has_lanes ? widest : BK_F32, cost.cycles >= 4);
     if (is_scalar(p, at)) block->scalar += share * 0.25;
     if (!is_scalar(p, at)) block->arithmetic[axes] += share * cost.cycles;
@@ -199,6 +200,19 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
   }
 }
 
+static bk_axes scattered_entry(const profiler *p, bk_value loop) {
+  const bk_node *nodes = p->program->nodes;
+  bk_value branch = nodes[loop].parent;
+  if (branch == BK_NONE || nodes[branch].op != BK_OP_IF) return 0;
+  const bk_node *test = &nodes[nodes[branch].operands[0]];
+  if (test->op == BK_OP_NOT) test = &nodes[test->operands[0]];
+  for (uint32_t i = 0; bk_ops[test->op].kind == BK_KIND_COMPARE && i < 2; i++) {
+    bk_stride stride = p->strides[test->operands[i]];
+    if (stride.step == BK_IRREGULAR || stride.mostly) return p->axes[branch] & BK_ALL_AXES;
+  }
+  return 0;
+}
+
 static void add_costs(profiler *p) {
   const bk_program *program = p->program;
   double *shares = BK_NEW(program->arena, double, program->count);
@@ -217,8 +231,10 @@ static void add_costs(profiler *p) {
     if (node->op != BK_OP_LOOP) continue;
     body_of[at] = p->profile.blocks.count;
     double runs = fmin(block->runs * shares[at] * bk_likely_iterations(program, at), 1e15);
-    BK_PUSH(program->arena, p->profile.blocks,
-            (bk_block_cost){.runs = runs, .scalar = 0.5, .course = p->axes[at]});
+    BK_PUSH(
+        program->arena, p->profile.blocks,
+        (bk_block_cost){
+            .runs = runs, .scalar = 0.5, .course = p->axes[at], .entry = scattered_entry(p, at)});
   }
 }
 
@@ -336,7 +352,8 @@ double bk_tile_cycles(const bk_cost_profile *profile, const bk_tile *tile) {
   double cycles = tile->ragged ? profile->stores * masked_store * copies[BK_ALL_AXES] : 0;
   for (uint32_t i = 0; i < profile->blocks.count; i++) {
     const bk_block_cost *block = &profile->blocks.items[i];
-    cycles += block->runs * block_cycles(profile, block, tile, copies);
+    // A larger tile is likelier to have one thread that enters.
+    cycles += block->runs * sqrt(copies[block->entry]) * block_cycles(profile, block, tile, copies);
   }
   return cycles;
 }

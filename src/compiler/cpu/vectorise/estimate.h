@@ -18,6 +18,7 @@ typedef struct {
   double arithmetic[BK_AXIS_SETS], memory[BK_AXIS_SETS];  // cycles
   int values[BK_AXIS_SETS], loads[BK_AXIS_SETS];          // live at the most crowded point
   bk_axes course;
+  bk_axes entry;  // along which threads enter it here and there, with no order
 } bk_block_cost;
 
 typedef struct {

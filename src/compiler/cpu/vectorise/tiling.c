@@ -1,8 +1,6 @@
 #include "compiler/cpu/vectorise/tiling.h"
 
 #include <math.h>
-#include <stdio.h> //DBG
-#include <stdlib.h> //DBG
 
 #include "compiler/cpu/vectorise/estimate.h"
 #include "compiler/passes/reduction.h"
@@ -61,7 +59,6 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
     return;
   candidate.cycles = with_streaming(s, profile, tile, bk_tile_cycles(profile, tile));
   candidate.cost = tiles * candidate.cycles;
-  if (getenv("BK_TILE")) { int a, x, y, z; sscanf(getenv("BK_TILE"), "%d,%d,%d,%d", &a, &x, &y, &z); if (a == tile->lane_axis && x == tile->sides[0] && y == tile->sides[1] && z == tile->sides[2]) candidate.cost *= 1e-3; } //DBG
   if (!s->best.program || candidate.cost < s->best.cost) s->best = candidate;
 }
 
@@ -111,7 +108,6 @@ bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rul
     const bk_program *split = bk_split_reductions(program, s.target->lanes, ways);
     if (split) consider_pairs(&s, split, false);
   }
-  if (getenv("BK_DEBUG")) { bk_tile *t = &s.best.tile; printf("   %ldx%ldx%ld n=%u: axis %d sides %d,%d,%d ragged %d staged %d cycles %.1f cost %.0f\n", s.extents[0], s.extents[1], s.extents[2], program->count, t->lane_axis, t->sides[0], t->sides[1], t->sides[2], t->ragged, s.best.staged.count, s.best.cycles, s.best.cost); fflush(stdout); } //DBG
   return s.best;
 }
 

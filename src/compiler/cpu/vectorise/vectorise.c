@@ -101,7 +101,8 @@ static bk_value emit_copy(const bk_jam *jam, const bk_copy *copy) {
 // Opens the loop over tiles along one axis, and gives a tile's first id. That is built as a
 // multiple of whatever power of two divides them all, which lets `x >> 4` be seen to be the same
 // in every lane.
-static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axis, bk_value *number) {
+static bk_value open_tile_loop(bk_builder *builder, const bk_tile *tile, int axis,
+                               bk_value *number) {
   *number = bk_int(builder, 0);
   bk_interval ids = builder->program.threads[axis];
   int32_t span = bk_tile_span(tile, axis);
