@@ -353,7 +353,8 @@ double bk_tile_cycles(const bk_cost_profile *profile, const bk_tile *tile) {
   for (uint32_t i = 0; i < profile->blocks.count; i++) {
     const bk_block_cost *block = &profile->blocks.items[i];
     // A larger tile is likelier to have one thread that enters.
-    cycles += block->runs * sqrt(copies[block->entry]) * block_cycles(profile, block, tile, copies);
+    cycles +=
+        block->runs * pow(copies[block->entry], 0.75) * block_cycles(profile, block, tile, copies);
   }
   return cycles;
 }
