@@ -127,7 +127,7 @@ export class Staging {
         if (step === 'member' && getPrototypeOf(owner) === usual && !hasOwn(owner, key)) continue;
         for (let i = 0; i < width; i++) {
           const value = inspect.originalOf(inspect.memberOf(owner, step === 'each' ? i : key));
-if (value !== this.#found[read.id]) throw unlike(read);
+          if (value !== this.#found[read.id]) throw unlike(read);
         }
       }
       return;

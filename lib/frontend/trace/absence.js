@@ -52,7 +52,8 @@ export function annotate(t, value, notes) {
  * @param {Tracer} t
  * @param {Node} value
  */
-export const copyOf = ({ graph }, value) => graph.op('both', value, graph.true);
+export const copyOf = ({ graph }, value) =>
+  graph.append(new Node('both', [value, graph.true], 0, true));
 
 /**
  * A value that is there only on a condition.
