@@ -8,6 +8,7 @@ import * as esbuild from 'esbuild';
 import { bundleForBrowsers } from './lib/browser.js';
 import { precompile } from './lib/precompile.js';
 import { inRoot, readJson, root, runAsScript } from './lib/project.js';
+import { buildWasm } from './wasm.js';
 
 const ENTRIES = {
   index: 'lib/index.js',
@@ -59,6 +60,7 @@ function esEntry(name, exportNames) {
 }
 
 export async function bundle() {
+  await buildWasm();
   const { outputFiles, metafile } = await esbuild.build({
     ...NODE,
     absWorkingDir: root,

@@ -15,12 +15,14 @@ const PORTABLE = [...PURE, /^<stdatomic\.h>$/, /^base\/\w+\.h$/];
  */
 const RULES = [
   ['base/posix/', [/^</, /^base\//]],
+  ['base/wasm/', [STANDARD, /^<stdatomic\.h>$/, /^base\//]],
   ['base/', [STANDARD, /^<(stdatomic|sanitizer\/\w+)\.h>$/]],
   ['breakeven.h', PURE],
   ['compiler/', PURE],
   ['placement/', [...PURE, /^compiler\//]],
   ['backends/', [...PORTABLE, /^<cpuid\.h>$/, /^compiler\//]],
   ['runtime/', [...PORTABLE, /^(compiler|placement)\//, /^backends\/(backend|gpu\/library)\.h$/]],
+  ['bindings/wasm/', [...PORTABLE, /^(compiler|backends\/cpu)\//]],
   ['bindings/', [/^<(\w+|napi\.h)>$/, /^(breakeven|base\/os)\.h$/]],
 ];
 

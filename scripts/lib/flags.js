@@ -1,4 +1,6 @@
 // How the sources are read when node-gyp is not in charge. binding.gyp says the same.
+import { isWasmOnly } from './project.js';
+
 const EVERY_FILE = ['-Isrc', '-D_GNU_SOURCE', '-Wall', '-Wextra'];
 const BINDING = [
   '-std=c++17',
@@ -11,5 +13,6 @@ const BINDING = [
 
 export const flagsFor = (file) => [
   ...EVERY_FILE,
+  ...(isWasmOnly(file) ? ['--target=wasm32-wasi', '-matomics'] : []),
   ...(file.endsWith('.cc') ? BINDING : ['-std=c11']),
 ];

@@ -29,7 +29,10 @@ export function listFiles(folder, pattern) {
     .sort();
 }
 
-export const addonSources = () => listFiles('src', /\.cc?$/);
+/** Whether only the WebAssembly build compiles a file. */
+export const isWasmOnly = (file) => /^src\/(base|bindings)\/wasm\//.test(file);
+
+export const addonSources = () => listFiles('src', /\.cc?$/).filter((file) => !isWasmOnly(file));
 
 /** Runs a command in the root, and throws if it fails. With `quiet`, only the error has output. */
 export function run(command, args, { quiet = false, ...options } = {}) {

@@ -30,6 +30,19 @@ export function hasFuzzerRuntime() {
   );
 }
 
+/** The command that compiles C to WebAssembly, if the machine has one. */
+export function findWasmCompiler() {
+  const zig = process.env.ZIG || findProgram('zig');
+  const clang = ['clang', '--target=wasm32-wasi'];
+  const printed = (option) =>
+    spawnSync(clang[0], [clang[1], option], { encoding: 'utf8' }).stdout?.trim() ?? '';
+  // A file that clang lacks is printed without its folder.
+  const parts = ['-print-file-name=crt1-reactor.o', '-print-libgcc-file-name'];
+  const hasParts = () => parts.map(printed).every((file) => path.isAbsolute(file) && fs.existsSync(file));
+  if (!process.env.ZIG && findProgram('wasm-ld') && hasParts()) return clang;
+  return zig ? [zig, 'cc', '-target', 'wasm32-wasi'] : undefined;
+}
+
 /** `apt` names Debian's packages. A need with no `macOS` remedy is not one there. */
 const NEEDS = [
   {
@@ -62,6 +75,13 @@ const NEEDS = [
     purposes: ['test'],
     isMet: hasFuzzerRuntime,
     apt: ['clang', 'libclang-rt-dev'],
+  },
+  {
+    what: 'a compiler for WebAssembly',
+    purposes: ['test'],
+    isMet: findWasmCompiler,
+    apt: ['clang', 'lld', 'wasi-libc', 'libclang-rt-dev-wasm32'],
+    macOS: 'brew install zig',
   },
   {
     what: 'disassemblers for x64 and arm64',

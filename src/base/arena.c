@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <setjmp.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -14,6 +13,17 @@ enum { GAP = 16 };
 enum { GAP = 0 };
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+#endif
+
+// WebAssembly has no setjmp, so there a failure ends the module's instance.
+#ifdef __wasm__
+typedef char jmp_buf;
+#define SET_ESCAPE(arena) false
+#define ESCAPE(arena) bk_abandon((arena)->error)
+#else
+#include <setjmp.h>
+#define SET_ESCAPE(arena) setjmp((arena)->escape)
+#define ESCAPE(arena) longjmp((arena)->escape, 1)
 #endif
 
 enum { BLOCK_BYTES = 120 * 1024, FIRST_CAPACITY = 32 };
@@ -32,7 +42,7 @@ struct bk_arena {
 };
 
 static bool attempt(bk_arena *arena, void (*work)(bk_arena *, void *), void *context) {
-  if (setjmp(arena->escape)) return false;
+  if (SET_ESCAPE(arena)) return false;
   work(arena, context);
   return true;
 }
@@ -63,12 +73,12 @@ bool bk_arena_run(void (*work)(bk_arena *arena, void *context), void *context, b
 
 void bk_arena_give_up(bk_arena *arena, bk_status status, const char *message) {
   bk_fail(arena->error, status, "%s", message);
-  longjmp(arena->escape, 1);
+  ESCAPE(arena);
 }
 
 void bk_arena_out_of_memory(bk_arena *arena) {
   bk_fail_memory(arena->error);
-  longjmp(arena->escape, 1);
+  ESCAPE(arena);
 }
 
 static void add_block(bk_arena *arena, block **list, size_t size) {

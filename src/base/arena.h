@@ -16,6 +16,11 @@ bool bk_arena_run(void (*work)(bk_arena *arena, void *context), void *context, b
 _Noreturn void bk_arena_give_up(bk_arena *arena, bk_status status, const char *message);
 _Noreturn void bk_arena_out_of_memory(bk_arena *arena);
 
+#ifdef __wasm__
+// Where those two end up. The binding defines it.
+_Noreturn void bk_abandon(const bk_error *error);
+#endif
+
 void *bk_arena_alloc(bk_arena *arena, size_t count, size_t size);  // zeroed
 
 // Gives `items` if it has room for one more than `count`, or else a larger copy. The old block

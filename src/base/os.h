@@ -7,7 +7,12 @@
 #include <stdint.h>
 
 #include "base/error.h"
+
+#ifdef __wasm__
+#include "base/wasm/types.h"
+#else
 #include "base/posix/types.h"
+#endif
 
 // ---- Time and threads ----
 
@@ -49,6 +54,8 @@ void bk_release_free_memory(void);
 // An executable copy of `bytes`, on a page boundary. It is never writable and executable at once.
 void *bk_map_code(const void *bytes, size_t size, bk_error *error);
 void bk_unmap_code(void *code, size_t size);
+// Calls the routine at that offset in such code.
+void bk_call_code(const void *code, uint32_t offset, void *frame);
 
 // ---- The host ----
 

@@ -31,9 +31,9 @@ typedef struct {
   bk_bytes code;
 } cpu_job;
 
-// Gives the offset of `bytes` in the code, which is never 0.
+// Gives the offset of `bytes` in the code.
 static uint32_t append_code(bk_arena *arena, bk_bytes *code, bk_bytes bytes) {
-  uint32_t start = (code->count / BK_FRAME_ALIGNMENT + 1) * BK_FRAME_ALIGNMENT;
+  uint32_t start = bk_next_routine(code->count);
   uint8_t *joined = bk_arena_alloc_lasting(arena, start + bytes.count);
   if (code->count) memcpy(joined, code->items, code->count);
   memcpy(joined + start, bytes.items, bytes.count);
@@ -44,7 +44,7 @@ static uint32_t append_code(bk_arena *arena, bk_bytes *code, bk_bytes bytes) {
 static bk_abilities abilities_of(const bk_target *target) {
   return (bk_abilities){.multiplies_high = true,
                         .has_unsigned = target->has_unsigned,
-                        .converts_halves = true,
+                        .converts_halves = !target->lacks_halves,
                         .to_int_saturates = target->to_int_saturates};
 }
 
@@ -62,10 +62,16 @@ static void compile_routine(cpu_job *job, int region, const bk_routine *routine)
   vectorised.program = after("expand", bk_expanded(vectorised.program, abilities_of(target)));
   bk_lowered lowered = bk_lower(vectorised, target, &out->layout);
   int32_t frame_bytes = out->layout.spills_at;
-  bk_machine_code machine = bk_allocate_registers(lowered.code, &frame_bytes);
-  bk_bytes bytes = target->encode(arena, &machine);
+  uint32_t pool = 0;
+  bk_bytes bytes;
+  if (target->translate) {
+    bytes = target->translate(lowered.code, lowered.array_bytes);
+  } else {
+    bk_machine_code machine = bk_allocate_registers(lowered.code, &frame_bytes);
+    bytes = target->encode(arena, &machine);
+    pool = machine.pool.count;
+  }
 
-  uint32_t pool = machine.pool.count;
   if (observer && observer->machine_code)
     observer->machine_code(observer, bytes.items + pool, bytes.count - pool);
   *routine->entry = append_code(arena, &job->code, bytes) + pool;

@@ -7,6 +7,7 @@ const bk_named_target bk_targets[] = {
     {"avx2", .cpu = &bk_avx2_target},
     {"avx512", .cpu = &bk_avx512_target},
     {"neon", .cpu = &bk_neon_target},
+    {"wasm", .cpu = &bk_wasm_target},
     {"opencl",
      .shader = {BK_DIALECT_OPENCL, .has_f64 = true, .rounds_division = true, .max_bindings = 64,
                 .max_words = 128, .max_depth = 240},

@@ -50,8 +50,9 @@ endif
 FLAGS := -std=c11 -g -pthread -ffp-contract=off -Wall -Wextra -Werror $(VARIANT_FLAGS) $(CFLAGS)
 INCLUDES := -D_GNU_SOURCE -I$(SRC) -I.
 
-CORE := $(filter-out $(LEFT_OUT),$(shell find $(SRC) -name '*.c'))
-HEADERS := $(filter-out $(SRC)/bindings/%,$(shell find $(SRC) -name '*.h'))
+ELSEWHERE := $(SRC)/bindings/% $(SRC)/base/wasm/%
+CORE := $(filter-out $(LEFT_OUT) $(ELSEWHERE),$(shell find $(SRC) -name '*.c'))
+HEADERS := $(filter-out $(ELSEWHERE),$(shell find $(SRC) -name '*.h'))
 OBJECTS := $(CORE:$(SRC)/%.c=$(OUT)/src/%.o) $(patsubst %.c,$(OUT)/%.o,$(wildcard support/*.c))
 TESTS := $(basename $(wildcard *_$(KIND).c))
 PROGRAMS := $(TESTS:%=$(OUT)/%)

@@ -43,14 +43,7 @@ static bk_code *compile(bk_backend_device *device, const bk_compile_request *req
     bk_free(c.code);
     return NULL;
   }
-  const bk_ir *ir = request->ir;
-  c.code->lanes = c.target->lanes;
-  for (uint32_t i = 0; c.code->generated.reads_pads && i < ir->buffer_count; i++) {
-    if (ir->buffers[i].space != BK_SPACE_INPUT) continue;
-    c.code->element_sizes[i] = (uint8_t)bk_element_size(ir->buffers[i].element);
-  }
-  for (uint32_t i = 0; i < ir->param_count; i++)
-    c.code->is_double[i] = ir->param_types[i] == BK_F64;
+  bk_describe_code(c.code, request->ir, c.target);
   return (bk_code *)c.code;
 }
 

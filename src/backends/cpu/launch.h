@@ -3,16 +3,7 @@
 #define BK_BACKENDS_CPU_LAUNCH_H
 
 #include "backends/backend.h"
-#include "compiler/cpu/regions.h"
-
-typedef struct {
-  bk_generated generated;
-  uint8_t *code;
-  size_t code_size;
-  int lanes;
-  uint8_t element_sizes[BK_MAX_BUFFERS];  // of the buffers that have pads; otherwise 0
-  bool is_double[BK_MAX_PARAMS];
-} bk_simd_code;
+#include "backends/cpu/code.h"
 
 // Threads' frames, kept between launches because fresh pages are slow to touch.
 typedef struct bk_workspace bk_workspace;

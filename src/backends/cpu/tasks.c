@@ -1,7 +1,8 @@
 #include "backends/cpu/tasks.h"
 
 #include <math.h>
-#include <string.h>
+
+#include "base/os.h"
 
 static const double MIN_WORKER_CYCLES = 2000;
 static const double MIN_TASK_CYCLES = 4000;
@@ -94,13 +95,6 @@ void bk_plan_tasks(const bk_generated *generated, const int32_t size[3], int mos
   tasks->workers = (int)fmin(workers, tasks->count);
 }
 
-static void call(const uint8_t *code, uint32_t offset, bk_frame *frame) {
-  void (*routine)(bk_frame *) = NULL;
-  code += offset;
-  memcpy((void *)&routine, (const void *)&code, sizeof routine);
-  routine(frame);
-}
-
 void bk_run_task(const bk_tasks *tasks, uint32_t task, const uint8_t *code, bk_frame *frame) {
   const bk_piece *piece = &tasks->pieces[tasks->piece_count - 1];
   while (piece->first_task > task) piece--;
@@ -122,6 +116,6 @@ void bk_run_task(const bk_tasks *tasks, uint32_t task, const uint8_t *code, bk_f
     frame->box[BK_BOX_TILES + axis] = to - from;
     frame->box[BK_BOX_END + axis] = (uint64_t)piece->end[axis];
   }
-  if (is_staged(piece)) call(code, piece->region->fill, frame);
-  call(code, piece->routine, frame);
+  if (is_staged(piece)) bk_call_code(code, piece->region->fill, frame);
+  bk_call_code(code, piece->routine, frame);
 }

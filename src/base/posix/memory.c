@@ -69,3 +69,10 @@ void bk_advise_large(void *memory, size_t bytes) {
   (void)bytes;
 #endif
 }
+
+void bk_call_code(const void *code, uint32_t offset, void *frame) {
+  void (*routine)(void *) = NULL;
+  const uint8_t *entry = (const uint8_t *)code + offset;
+  memcpy((void *)&routine, (const void *)&entry, sizeof routine);
+  routine(frame);
+}

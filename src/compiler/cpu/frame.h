@@ -55,6 +55,11 @@ static inline bk_frame_layout bk_lay_out_frame(const bk_ir *ir, int lanes) {
   return layout;
 }
 
+// Where a routine starts that follows so many bytes of code. That is never 0.
+static inline uint32_t bk_next_routine(uint32_t end) {
+  return (end / BK_FRAME_ALIGNMENT + 1) * BK_FRAME_ALIGNMENT;
+}
+
 #define BK_FRAME_FIELD(field, index) ((int32_t)(offsetof(bk_frame, field) + 8 * (size_t)(index)))
 #define BK_BUFFER_FIELD(buffer, field)                                       \
   ((int32_t)(sizeof(bk_frame) + (size_t)(buffer) * sizeof(bk_frame_buffer) + \

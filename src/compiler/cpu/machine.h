@@ -147,6 +147,7 @@ typedef struct {
 typedef BK_LIST(uint8_t) bk_bytes;
 
 typedef struct bk_target bk_target;
+typedef struct bk_virtual_code bk_virtual_code;
 
 typedef struct {
   const bk_target *target;
@@ -167,7 +168,7 @@ struct bk_target {
   bool to_int_saturates;      // otherwise what does not fit gives -2^31
   bool permutes_bytes;        // otherwise `permute` has an index for each 32-bit lane
   bool stores_truncate;       // otherwise narrow integers must already be in their unsigned range
-  bool has_wide_loads, has_unsigned, has_logic;
+  bool has_wide_loads, has_unsigned, has_logic, lacks_halves;
   bool has_estimates;  // good to 14 bits, for subnormal numbers too
   // The vector sources, as bits, of which one may stay in memory.
   unsigned (*memory_sources)(const bk_machine_instr *instr);
@@ -176,6 +177,8 @@ struct bk_target {
   bk_register_class (*temporary_for)(const bk_machine_instr *instr);
   // Gives the pool, and straight after it the routine.
   bk_bytes (*encode)(bk_arena *arena, const bk_machine_code *code);
+  // In place of those three, where someone else allocates the registers.
+  bk_bytes (*translate)(const bk_virtual_code *code, size_t array_bytes);
 };
 
 static inline bool bk_has_masks(const bk_target *target) { return target->registers[BK_MASK]; }
@@ -194,5 +197,7 @@ static inline const bk_target *bk_with_lanes(const bk_target *target, int lanes)
 extern const bk_target bk_avx2_target;
 extern const bk_target bk_avx512_target;
 extern const bk_target bk_neon_target;
+extern const bk_target bk_wasm_target;
+extern const bk_target bk_relaxed_wasm_target;
 
 #endif

@@ -24,14 +24,14 @@ typedef struct {
   const bk_vreg *passed;
 } bk_virtual_instr;
 
-typedef struct {
+struct bk_virtual_code {
   bk_arena *arena;
   const bk_target *target;
   BK_LIST(bk_virtual_instr) instrs;
   BK_LIST(bk_vreg_info) vregs;
   BK_LIST(uint32_t) constants;  // until scheduling, where vectors in the pool are at home
   bk_bytes pool;
-} bk_virtual_code;
+};
 
 static inline bool bk_is_control(const bk_virtual_instr *instr) { return instr->op >= BK_L_IF; }
 

@@ -33,9 +33,10 @@ static bk_value expansion(bk_builder *builder, bk_abilities can, const bk_node *
     case BK_OP_LT_U: return bk_expand_lt_u(builder, operands[0], operands[1]);
     case BK_OP_TO_INT: return bk_expand_to_int(builder, operands[0]);
     case BK_OP_LOAD:
-      return bk_from_half(builder, bk_load(builder, bk_buffer_of(node), operands[0]));
+      return bk_from_half(builder, bk_emit_exactly(builder, BK_OP_LOAD, BK_I32, node->imm.i, operands, 1));
     case BK_OP_STORE:
-      bk_store(builder, bk_buffer_of(node), operands[0], bk_to_half(builder, operands[1]));
+      bk_emit_exactly(builder, BK_OP_STORE, BK_VOID, node->imm.i,
+                      (bk_value[]){operands[0], bk_to_half(builder, operands[1])}, 2);
       return BK_NONE;
     default: return bk_expand_division(builder, can, node->op, operands[0], operands[1]);
   }

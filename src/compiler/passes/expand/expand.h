@@ -6,8 +6,7 @@
 #include "compiler/build/program.h"
 
 typedef struct {
-  // Has `quot_u` and `rem_u`, for any divisor but 0. A target without them must have doubles, with
-  // an `fma` that rounds once.
+  // Has `quot_u` and `rem_u`, for any divisor but 0. A target without them must have doubles.
   bool divides;
   bool multiplies_high;
   bool has_unsigned;      // `to_float_u`, and `lt_u` on vectors

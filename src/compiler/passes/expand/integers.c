@@ -145,22 +145,22 @@ bk_value bk_expand_division(bk_builder *builder, bk_abilities can, bk_op op, bk_
   return or_if_zero(builder, b, 0, result);
 }
 
-// A fused multiply-add recovers what rounding took from the product. With one factor reduced first
-// the quotient is small enough to be off by one at most.
-static bk_value mul_mod_in_doubles(bk_builder *builder, bk_abilities can,
-                                   const bk_value *operands) {
-  bk_value reduced = bk_expand_division(builder, can, BK_OP_REM_U, operands[0], operands[2]);
-  bk_value a = bk_expand_to_float_u(builder, BK_F64, reduced);
-  bk_value b = bk_expand_to_float_u(builder, BK_F64, operands[1]);
+// Exact for a whole value below 2^53, whose quotient is then never rounded up to a whole number.
+static bk_value whole_remainder(bk_builder *builder, bk_value value, bk_value modulus) {
+  bk_value times = bk_unary(builder, BK_OP_FLOOR, bk_binary(builder, BK_OP_DIV, value, modulus));
+  return fused(builder, bk_unary(builder, BK_OP_NEG, times), modulus, value);
+}
+
+// Half of one factor at a time, so that nothing passes 2^49.
+static bk_value mul_mod_in_doubles(bk_builder *builder, const bk_value *operands) {
+  bk_value a = bk_expand_to_float_u(builder, BK_F64, operands[0]);
+  bk_value high = bk_convert(builder, BK_OP_TO_FLOAT, BK_F64, high_half(builder, operands[1]));
+  bk_value low = bk_convert(builder, BK_OP_TO_FLOAT, BK_F64, low_half(builder, operands[1]));
   bk_value modulus = bk_expand_to_float_u(builder, BK_F64, operands[2]);
-  bk_value product = bk_binary(builder, BK_OP_MUL, a, b);
-  bk_value lost = fused(builder, a, b, bk_unary(builder, BK_OP_NEG, product));
-  bk_value times =
-      bk_unary(builder, BK_OP_NEAREST, bk_binary(builder, BK_OP_DIV, product, modulus));
-  bk_value rest = fused(builder, bk_unary(builder, BK_OP_NEG, times), modulus, product);
-  rest = bk_binary(builder, BK_OP_ADD, rest, lost);
-  bk_value is_negative = bk_binary(builder, BK_OP_LT, rest, bk_zero(builder, BK_F64));
-  rest = bk_select(builder, is_negative, bk_binary(builder, BK_OP_ADD, rest, modulus), rest);
+  bk_value rest = whole_remainder(builder, bk_binary(builder, BK_OP_MUL, a, high), modulus);
+  bk_value low_product = bk_binary(builder, BK_OP_MUL, a, low);
+  rest = fused(builder, rest, bk_float(builder, BK_F64, 65536), low_product);
+  rest = whole_remainder(builder, rest, modulus);
   return or_if_zero(builder, operands[2], 0, whole_double_to_unsigned(builder, rest));
 }
 
@@ -222,7 +222,7 @@ static bk_value mul_mod_in_words(bk_builder *builder, bk_abilities can, const bk
 }
 
 bk_value bk_expand_mul_mod(bk_builder *builder, bk_abilities can, const bk_value *operands) {
-  return (can.divides ? mul_mod_in_words : mul_mod_in_doubles)(builder, can, operands);
+  return can.divides ? mul_mod_in_words(builder, can, operands) : mul_mod_in_doubles(builder, operands);
 }
 
 bk_value bk_expand_to_int(bk_builder *builder, bk_value value) {

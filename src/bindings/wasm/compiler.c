@@ -1,0 +1,75 @@
+// Compiles one program at a time, and hands over each result while it lasts.
+#include <math.h>
+
+#include "backends/cpu/code.h"
+#include "base/alloc.h"
+#include "bindings/wasm/binding.h"
+#include "compiler/analysis/roles.h"
+#include "compiler/cpu/wasm/module.h"
+#include "compiler/ir/decode.h"
+#include "compiler/pipeline.h"
+
+IMPORT("give") void give(const void *bytes, size_t count);
+IMPORT("fail") _Noreturn void fail(bk_status status, const char *message);
+
+enum { RELAXED = 1, SHARED = 2, PLAIN = 4 };
+
+void bk_abandon(const bk_error *error) { fail(error->status, error->message); }
+
+static void *need(void *block) {
+  bk_error error = {0};
+  if (!block && !bk_fail_memory(&error)) bk_abandon(&error);
+  return block;
+}
+
+// The functions below free what they are passed.
+EXPORT("allocate") void *allocate(size_t bytes) { return need(bk_alloc(bytes, 1)); }
+
+static bk_ir *decode(uint32_t *words, size_t count) {
+  bk_error error = {0};
+  bk_ir *ir = bk_ir_decode(words, count, &error);
+  if (!ir) bk_abandon(&error);
+  bk_free(words);
+  return ir;
+}
+
+static uint32_t fact_count(const bk_ir *ir) { return 3 + bk_ir_bound_buffers(ir) + ir->param_count; }
+
+// Gives a byte for each fact: whether it shapes an index or a loop.
+EXPORT("findShapes") void find_shapes(uint32_t *words, size_t count) {
+  bk_ir *ir = decode(words, count);
+  uint8_t *roles = need(bk_fact_roles(ir));
+  for (uint32_t i = 0; i < fact_count(ir); i++) roles[i] &= BK_ROLE_SHAPE;
+  give(roles, fact_count(ir));
+  bk_free(roles);
+  bk_ir_free(ir);
+}
+
+typedef struct {
+  bk_source source;
+  int flags;
+} request;
+
+static void generate(bk_arena *arena, void *context) {
+  const request *r = context;
+  const bk_target *target = r->flags & RELAXED ? &bk_relaxed_wasm_target : &bk_wasm_target;
+  bk_simd_code *code = BK_NEW(arena, bk_simd_code, 1);
+  bk_bytes routines = bk_compile_for_cpu(arena, &r->source, target, &code->generated);
+  bk_describe_code(code, r->source.ir, target);
+  bk_bytes module = bk_wasm_module(arena, routines, r->flags & SHARED);
+  give(code, sizeof *code);
+  give(module.items, module.count);
+}
+
+// Gives a bk_simd_code for the launcher, and then the kernel's module. An unknown fact is NaN.
+EXPORT("compile") void compile(uint32_t *words, size_t count, double *known, int flags) {
+  bk_ir *ir = decode(words, count);
+  int64_t row[BK_MAX_FACTS] = {0};
+  for (uint32_t i = 0; i < fact_count(ir); i++)
+    row[i] = isnan(known[i]) ? BK_UNKNOWN : (int64_t)known[i];
+  bk_facts facts = bk_facts_in_row(row, bk_ir_bound_buffers(ir));
+  bk_error error = {0};
+  bk_arena_run(generate, &(request){{ir, &facts, .plain = flags & PLAIN}, flags}, &error);
+  bk_free(known);
+  bk_ir_free(ir);
+}
