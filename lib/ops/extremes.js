@@ -72,6 +72,16 @@ function extremeOp(name, { descending, givesIndex }) {
       const places = plan.launch(source, { outputType: 'int32', output }, ...args);
       return leastOf(plan, places, layout, keysOf(places), rest);
     },
+    plainly(_, { data }, options) {
+      const { count } = layoutOf(data, options);
+      const { values } = data;
+      let best = values[0];
+      for (let i = 1; i < count; i++) {
+        best = descending ? Math.max(best, values[i]) : Math.min(best, values[i]);
+      }
+      if (!givesIndex) return best;
+      return Number.isNaN(best) ? values.findIndex(Number.isNaN) : values.indexOf(best);
+    },
   });
 }
 

@@ -11,7 +11,7 @@ import { stoppedError } from '../../engines/engine.js';
 import { EnginePlayer } from '../../engines/replay/engine-player.js';
 import { JsPlayer } from '../../engines/replay/js-player.js';
 import { refusalReason } from '../../placement/gate.js';
-import { whyPlanStaysOnJs } from '../../placement/plans.js';
+import { runsWorthCompiling, whyPlanStaysOnJs } from '../../placement/plans.js';
 import { takeSignal } from '../async/signal.js';
 import { explainPlan } from '../explain.js';
 import { intercept } from '../intercept.js';
@@ -59,8 +59,9 @@ export class Plan {
    * @param {(recorder: Recorder) => unknown} record Runs once. The GPU's own kernels may be called
    *   on handles in it. It returns nothing, a handle, or an array or object of handles.
    * @param {{ results?: ResultStyle }} [options]
+   * @param {Recorder} [begun] a recording for `record` to finish
    */
-  constructor(gpu, record, options) {
+  constructor(gpu, record, options, begun) {
     if (!gpu?.session || typeof record !== 'function') {
       throw createError('ERR_ARGUMENT', 'A Plan takes a GPU, and a function that records it');
     }
@@ -69,7 +70,7 @@ export class Plan {
     const { results = 'flat' } = options ?? {};
     this.gpu = gpu;
     this.#style = checkChoice(results, ['flat', 'rows', 'textures'], 'results');
-    const recorder = (this.#recorder = new Recorder(gpu));
+    const recorder = (this.#recorder = begun ?? new Recorder(gpu));
     try {
       const returned = intercept(recordCall.bind(null, recorder), () => record(recorder));
       this.#returned = mapTree(returned, (handle) => {
@@ -80,16 +81,41 @@ export class Plan {
       tidy(recorder.root);
       this.#start();
     } catch (error) {
-      this.#releaseRecording();
+      this.#recorder.release();
       throw error;
     } finally {
       recorder.root.open = false;
     }
   }
 
+  /**
+   * For a recording that pauses, and so cannot call the GPU's own kernels.
+   * @param {import('../gpu.js').BaseGPU} gpu
+   * @param {(recorder: Recorder) => import('../../core/event-loop.js').Steps<unknown>} record
+   */
+  static *recordInSteps(gpu, record) {
+    const recorder = new Recorder(gpu);
+    let returned;
+    try {
+      returned = yield* record(recorder);
+    } catch (error) {
+      recorder.release();
+      throw error;
+    }
+    return new Plan(gpu, () => returned, {}, recorder);
+  }
+
   /** Where the latest run went, as a kernel's `lastRun` says it. */
   get lastRun() {
     return this.#hasRun && this.#current ? this.#current.player.lastRun() : null;
+  }
+
+  /** Of a draft: after how many runs a plan for just its sizes is worth making. */
+  get worthReplacingAfter() {
+    const { script, onJs } = this.#alive();
+    const device = onJs ? null : this.gpu.session.context()?.device;
+    const onGpu = device && device.type !== 'cpu';
+    return runsWorthCompiling(script, platform.costs, onJs ? 'js' : onGpu ? 'gpu' : 'cpu');
   }
 
   /** What is left after optimising. */
@@ -236,7 +262,7 @@ export class Plan {
     if (--this.#holders > 0) return;
     this.#current?.player.release();
     this.#current = null;
-    this.#releaseRecording();
+    this.#recorder.release();
   }
 
   #start() {
@@ -244,7 +270,10 @@ export class Plan {
     if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
     try {
       const script = writeScript(this.#recorder, this.#outputs, 'native');
-      const whyJs = session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs);
+      // js may round otherwise, so a reproducible draft goes where the finished plan will.
+      const runsOnce = this.#recorder.isDraft && !this.gpu.defaults.reproducible;
+      const whyJs =
+        session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs, runsOnce);
       if (whyJs) return this.#useJs(whyJs);
       const context = session.context();
       if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
@@ -349,12 +378,6 @@ export class Plan {
   #checkIdle() {
     if (!this.gpu.session.queue.isBusy(this)) return;
     throw createError('ERR_PIPELINE', 'This plan is still running: await its runs first');
-  }
-
-  #releaseRecording() {
-    const { routines, captured } = this.#recorder;
-    for (const { build } of routines.splice(0)) build.release();
-    for (const data of captured.splice(0)) if (!ArrayBuffer.isView(data)) data.release();
   }
 }
 
