@@ -6,7 +6,7 @@ const LAYERS = {
   core: [],
   ir: [],
   frontend: ['ir'],
-  engines: ['ir', 'frontend'],
+  engines: ['ir', 'frontend', 'placement'],
   placement: [],
   api: ['ir', 'frontend', 'engines', 'placement'],
   compat: ['frontend', 'engines', 'api'],
@@ -47,7 +47,7 @@ export default [
   },
   {
     // The rest of lib also runs in browsers, so it gets none of Node's globals.
-    files: ['lib/{engines/native,cli}/**', '{bench,examples,scripts,test}/**'],
+    files: ['lib/{engines/native,cli}/**', 'lib/engines/**/node.js', '{bench,examples,scripts,test}/**'],
     languageOptions: { globals: globals.nodeBuiltin },
   },
   ...importRules,

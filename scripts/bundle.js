@@ -6,6 +6,7 @@ import path from 'node:path';
 import * as esbuild from 'esbuild';
 
 import { bundleForBrowsers } from './lib/browser.js';
+import { embedWasm } from './lib/embed.js';
 import { precompile } from './lib/precompile.js';
 import { inRoot, readJson, root, runAsScript } from './lib/project.js';
 import { buildWasm } from './wasm.js';
@@ -16,6 +17,7 @@ const ENTRIES = {
   ops: 'lib/ops/index.js',
   spiking: 'lib/spiking/index.js',
   onnx: 'lib/onnx/index.js',
+  wasm: 'lib/engines/wasm/node.js',
 };
 
 const OUT = 'dist/node';
@@ -33,6 +35,18 @@ function restoreClassNames(code) {
   return code.replace(/\b_(\w+)/g, (word, name) => (renamed.includes(name) ? name : word));
 }
 
+/** A literal `require`, which users' own bundlers follow, and esbuild would rewrite in an ES module. */
+const REQUIRE_WASM = ['requireWasmEngine()', "require('./wasm.cjs')"];
+
+const loadWasmLazily = {
+  name: 'load wasm lazily',
+  setup(build) {
+    build.onLoad({ filter: /wasm[\\/]load\.js$/ }, () => ({
+      contents: `export const loadWasmEngine = () => ${REQUIRE_WASM[0]};`,
+    }));
+  },
+};
+
 /** esbuild shares code between entries only as ES modules, so each piece is converted after. */
 async function toCommonJs(text) {
   const { code } = await esbuild.transform(text, {
@@ -47,7 +61,7 @@ async function toCommonJs(text) {
       ? `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;`
       : `'use strict';`,
   });
-  return restoreClassNames(code);
+  return restoreClassNames(code).replace(...REQUIRE_WASM);
 }
 
 function esEntry(name, exportNames) {
@@ -67,7 +81,7 @@ export async function bundle() {
     entryPoints: ENTRIES,
     bundle: true,
     external: Object.keys(readJson('package.json').dependencies),
-    plugins: [precompile([false, true])],
+    plugins: [precompile([false, true]), embedWasm, loadWasmLazily],
     splitting: true,
     format: 'esm',
     outdir: OUT,
@@ -82,7 +96,7 @@ export async function bundle() {
   for (const file of outputFiles) {
     const name = path.basename(file.path, '.cjs');
     const { exports } = metafile.outputs[`${OUT}/${name}.cjs`];
-    const isLibrary = name in ENTRIES && exports.length > 0;
+    const isLibrary = name in ENTRIES && name !== 'wasm' && exports.length > 0;
     const code = (await toCommonJs(file.text)) + (isLibrary ? PLAIN_EXPORTS : '');
     fs.writeFileSync(file.path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
     if (isLibrary) fs.writeFileSync(inRoot(OUT, `${name}.js`), esEntry(name, exports));

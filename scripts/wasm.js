@@ -1,4 +1,5 @@
-// Builds the core's two WebAssembly modules into build/wasm, with clang or zig.
+// Builds build/wasm/breakeven.wasm with clang or zig: the compiler, with the launcher's module in a
+// section of its own.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -8,6 +9,7 @@ import { inRoot, listFiles, run, runAsScript } from './lib/project.js';
 import { findWasmCompiler } from './lib/system.js';
 
 const OUT = 'build/wasm';
+const CUSTOM_SECTION = 0;
 const COMPILE = ['-Os', '-g0', '-flto', '-std=c11', '-Isrc', '-D_GNU_SOURCE', '-ffp-contract=off'];
 const CHECKS = ['-Wall', '-Wextra', '-Werror'];
 const FEATURES = ['-mbulk-memory', '-mmutable-globals', '-mnontrapping-fptoint', '-msign-ext'];
@@ -31,7 +33,7 @@ const MODULES = {
         'compiler/ir/ir',
     ),
     flags: ['-matomics'],
-    // lib/engines/wasm/launcher.js relies on both sizes, and gives each Worker a stack.
+    // lib/engines/wasm/heap.js relies on both sizes, and runtime.js gives each thread its stack.
     link: [
       '-nostdlib',
       ...linker('--no-entry', '--import-memory', '--shared-memory', '--export=__stack_pointer'),
@@ -41,7 +43,7 @@ const MODULES = {
   },
 };
 
-export const wasmFile = (name) => inRoot(OUT, `${name}.wasm`);
+const wasmFile = (name) => inRoot(OUT, `${name}.wasm`);
 
 function hashOf(text, files) {
   const hash = createHash('sha256').update(text);
@@ -69,7 +71,13 @@ async function build(compiler, name, { sources, flags, link }) {
   run(compiler[0], [...compiler.slice(1), ...linking, '-o', wasmFile(name)], { quiet: true });
 }
 
-/** Whether they were built. Without them all else works, and `wasm` says why it is missing. */
+/** @param {Buffer} bytes */
+function sized(bytes) {
+  const digits = [0, 7, 14].map((shift) => ((bytes.length >> shift) & 0x7f) | 0x80);
+  return Buffer.concat([Buffer.from([...digits, 0]), bytes]);
+}
+
+/** Whether it was built. Without it all else works, and `wasm` says why it is missing. */
 export async function buildWasm(compiler = findWasmCompiler()) {
   if (!compiler) {
     fs.rmSync(inRoot(OUT), { recursive: true, force: true });
@@ -77,6 +85,9 @@ export async function buildWasm(compiler = findWasmCompiler()) {
     return false;
   }
   for (const [name, module] of Object.entries(MODULES)) await build(compiler, name, module);
+  const [main, launcher] = Object.keys(MODULES).map((name) => fs.readFileSync(wasmFile(name)));
+  const section = sized(Buffer.concat([sized(Buffer.from('launcher')), launcher]));
+  fs.writeFileSync(wasmFile('breakeven'), Buffer.concat([main, Buffer.of(CUSTOM_SECTION), section]));
   return true;
 }
 

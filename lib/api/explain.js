@@ -158,15 +158,16 @@ function ask(question, run, session, subject, forJs) {
     const words = 'One JavaScript function computes a cell at a time, on one thread.';
     return question.code ? jsSource(forJs()) : [['Code', [words]]];
   }
-  const engine = platform.loadEngine();
-  if (engine?.explain) return engine.explain(subject(), { ...question, target });
+  const { engine } = platform;
+  if (engine.explain) return engine.explain(subject(), { ...question, target });
   if (question.target === undefined && !question.ir && !question.code) {
-    return [['Code', ['A shader computes each cell in a GPU thread of its own.']]];
+    const onWasm = 'WebAssembly computes four cells at a time, in the lanes of its vectors.';
+    const onGpu = 'A shader computes each cell in a GPU thread of its own.';
+    return [['Code', [target?.startsWith('web') ? onGpu : onWasm]]];
   }
-  const why = engine ? 'a browser does not have it' : platform.whyNoEngine();
   throw createError(
     'ERR_NO_BACKEND',
-    `Only the target 'js' can be explained without the native compiler, and ${why}`,
+    "Only the target 'js' can be explained without the addon, which is not loaded here",
   );
 }
 

@@ -29,7 +29,7 @@ const PORTABLE_MODES = ['gpu', 'cpu', 'dev', 'js'];
 
 /** The engine's devices, with JavaScript standing for the CPU where nothing better does. */
 export function listDevices() {
-  const devices = platform.loadEngine()?.devices() ?? [];
+  const devices = platform.engine.devices();
   return devices.some(({ type }) => type === 'cpu') ? devices : [{ ...JS_DEVICE }, ...devices];
 }
 
@@ -57,11 +57,10 @@ export class Session {
     const mode = Object.hasOwn(SYNONYMS, given) ? SYNONYMS[given] : given || 'gpu';
     /** 'gpu' for automatic placement, 'cpu', 'dev', 'js' or a backend's name. */
     this.mode = mode;
-    const onlyCpu = ['cpu', 'dev', 'js', 'simd'].includes(mode);
+    const onlyCpu = ['cpu', 'dev', 'js', 'simd', 'wasm'].includes(mode);
     const wanted = checkDevice(device ?? (onlyCpu ? undefined : platform.defaultDevice?.()));
-    const backend = mode === 'cpu' ? 'simd' : mode;
     this.#options = {
-      backend: mode === 'gpu' ? undefined : backend,
+      backend: mode === 'gpu' ? undefined : mode,
       device: wanted,
       cpuThreads: checkAmount(cpuThreads, 'cpuThreads'),
       memoryLimit: checkAmount(memoryLimit, 'memoryLimit'),
@@ -95,7 +94,7 @@ export class Session {
       throw createError('ERR_NO_BACKEND', `Mode '${mode}' is not supported here: use ${here}`);
     }
     try {
-      this.#context = this.#createContext(automatic ? 'ERR_NO_DEVICE' : 'ERR_NO_BACKEND');
+      this.#context = platform.engine.createContext(this.#options);
       return 'pinned';
     } catch (error) {
       // JavaScript stands for the CPU where nothing better does.
@@ -103,13 +102,6 @@ export class Session {
         return this.#keepToJs(/** @type {Error} */ (error).message);
       throw error;
     }
-  }
-
-  /** @param {'ERR_NO_DEVICE' | 'ERR_NO_BACKEND'} code of the error where there is no engine */
-  #createContext(code) {
-    const engine = platform.loadEngine();
-    if (engine) return engine.createContext(this.#options);
-    throw createError(code, `Only 'js' is available here: ${platform.whyNoEngine()}`);
   }
 
   /**
@@ -144,7 +136,7 @@ export class Session {
   context() {
     if (this.#context !== undefined) return this.#context;
     try {
-      this.#context = this.#createContext('ERR_NO_BACKEND');
+      this.#context = platform.engine.createContext(this.#options);
     } catch (error) {
       if (!isRefusal(error)) throw error;
       this.#keepToJs(error.message);

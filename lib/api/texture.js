@@ -110,8 +110,7 @@ export function replaceStorage(texture, storage) {
  * @returns {NumberArray}
  */
 export function resultArray({ Type, length }) {
-  const engine = length < ENGINE_LENGTH ? null : platform.loadEngine();
-  return engine?.createResult(Type, length) ?? allocate(Type, length);
+  return length < ENGINE_LENGTH ? allocate(Type, length) : platform.engine.createResult(Type, length);
 }
 
 /**

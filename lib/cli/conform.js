@@ -1,7 +1,7 @@
 // Runs the checks on one device, in a process of its own, and says how they went.
 import os from 'node:os';
 
-import { loadEngine } from '../engines/native/index.js';
+import { nodeEngine } from '../engines/node.js';
 import { GPU } from '../index.js';
 import { report, runApart } from './apart.js';
 import { CHECKS } from './checks.js';
@@ -43,8 +43,8 @@ function faultOf(check, device) {
 
 /** @param {string[]} args a device's id */
 export function conformCommand([id]) {
-  const device = loadEngine()
-    ?.devices(id.split(':')[0])
+  const device = nodeEngine
+    .devices(id.split(':')[0])
     .find((each) => each.id === id);
   for (const check of CHECKS) {
     /** @type {Outcome} */

@@ -1,5 +1,5 @@
 // Runs a test kernel on each of a backend's devices.
-import { loadEngine } from '../engines/native/index.js';
+import { nodeEngine } from '../engines/node.js';
 import { GPU } from '../index.js';
 import { flatten, shareWrong } from './compare.js';
 
@@ -61,14 +61,14 @@ export function probe(backend) {
     const device = { id: 'js', name: `JavaScript, V8 ${process.versions.v8}`, type: 'cpu' };
     return { backend, devices: [{ ...device, fault: faultOf({ mode: 'js' }) }] };
   }
-  const devices = (loadEngine()?.devices(backend) ?? []).map(({ id, name, type, driver }) => ({
+  const devices = nodeEngine.devices(backend).map(({ id, name, type, driver }) => ({
     id,
     name,
     type,
     driver,
     fault: faultOf({ device: id }),
   }));
-  const { title, loader } = loadEngine()?.backends?.find(({ name }) => name === backend) ?? {};
+  const { title, loader } = nodeEngine.backends?.find(({ name }) => name === backend) ?? {};
   // Pinning a backend that has no device throws the reason.
   const missing = devices.length > 0 ? undefined : faultOf({ mode: backend });
   return { backend, title, loader, devices, missing };

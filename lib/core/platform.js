@@ -23,10 +23,24 @@
  */
 
 /**
+ * @typedef {{ postMessage(message: unknown): void, terminate(): unknown, ref?(): void, unref?(): void }}
+ *   WasmWorker
+ */
+
+/**
+ * @typedef {object} WasmHost
+ * @property {(isUrgent: boolean) => Uint8Array | null} read gives breakeven.wasm, or throws a refusal
+ * @property {() => number} cores
+ * @property {boolean} maySleep whether this thread may
+ * @property {boolean} [plain] skips every optional pass, for testing them
+ * @property {(program: string, onMessage: (data: any) => void, onError: () => void) => WasmWorker}
+ *   [startWorker] Calls the function in `program` with its port. Only where memory can be shared
+ */
+
+/**
  * @typedef {object} Platform
  * @property {string[]} backends those that `mode` may pin, apart from 'js'
- * @property {() => import('../engines/engine.js').Engine | null} loadEngine
- * @property {() => string} whyNoEngine
+ * @property {import('../engines/engine.js').Engine} engine
  * @property {import('../engines/engine.js').Costs} costs
  * @property {() => string | undefined} [defaultDevice] for a `GPU` that names none
  * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
@@ -36,11 +50,11 @@
  *   gives false where it knows no better way than `putImageData`.
  */
 
-export const platform = /** @type {Platform} */ ({});
+export const platform = /** @type {Platform & { wasm: WasmHost }} */ ({});
 
-/** @param {Platform} parts */
+/** @param {Platform | { wasm: WasmHost }} parts */
 export function setPlatform(parts) {
-  Object.assign(platform, parts);
+  Object.defineProperties(platform, Object.getOwnPropertyDescriptors(parts));
 }
 
 /** The method by which Node.js's console prints an object. */

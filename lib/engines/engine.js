@@ -1,6 +1,6 @@
 // The interface between lib/api and everything beyond the js backend. lib/engines/native implements it
-// over the addon, and lib/engines/browser in a browser. Each exports `loadEngine(): Engine | null`, which is
-// lazy and cached; where it gives null it has warned once, and `whyNoEngine()` says why.
+// over the addon, and lib/engines/browser over WebAssembly, WebGL2 and WebGPU. node.js chooses between
+// the two. Neither loads anything until it is needed.
 // Every failure is an error from lib/core/errors.js.
 
 import { createError } from '../core/errors.js';
@@ -88,7 +88,7 @@ import { createError } from '../core/errors.js';
 /**
  * With neither `backend` nor `device`, the engine places each launch.
  * @typedef {object} ContextOptions
- * @property {string} [backend] pins 'simd', 'opencl', 'gl', 'webgl2' or 'webgpu'
+ * @property {string} [backend] pins the one of that name, or with 'cpu' the best for the processor
  * @property {string | RegExp} [device] pins a device: the user's option or BREAKEVEN_DEVICE, as given
  * @property {number} [cpuThreads]
  * @property {number} [memoryLimit] bytes of buffer memory on each device
@@ -125,7 +125,7 @@ import { createError } from '../core/errors.js';
  * @property {string} name for profiles and messages
  * @property {boolean} [wait] launches wait for the device, so that a fault is thrown by its call
  * @property {import('../placement/advice.js').SingleAdvice} [advice] to be told what its calls take
- * @property {import('../frontend/index.js').CompiledKernel} [compiled] what was encoded, which an
+ * @property {import('../frontend/index.js').CompiledKernel} compiled what was encoded, which an
  *   engine written in JavaScript needs in place of the words
  */
 
@@ -158,6 +158,7 @@ import { createError } from '../core/errors.js';
  * Bytes with no fixed home. Any context of the same engine can use them.
  * @typedef {object} Resident
  * @property {number} byteLength
+ * @property {boolean} [isOnHost] whether `borrow` would cost nothing
  * @property {(target: NumberArray) => void} read Fills `target`, which is no longer than this.
  * @property {(target: NumberArray) => Promise<void>} [readAsync] where `read` cannot wait
  * @property {<T extends NumberArray>(Type: ArrayType<T>) => T} [borrow] The bytes themselves, for

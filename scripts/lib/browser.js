@@ -4,6 +4,8 @@ import fs from 'node:fs';
 import * as esbuild from 'esbuild';
 import { minify } from 'terser';
 
+import { readBinary } from '../../lib/engines/wasm/binary.js';
+import { embedWasm } from './embed.js';
 import { inRoot, root } from './project.js';
 
 const MODULES = {
@@ -16,14 +18,16 @@ const MODULES = {
 const OUT = 'dist/browser';
 const SCRIPT = `${OUT}/breakeven.min.js`;
 
-/** Pages load the script by gpu.js's paths, and `require` needs it under a name for CommonJS. */
+/** Pages load the script by gpu.js's paths. */
 const COPIES = [
   'dist/gpu-browser.js',
   'dist/gpu-browser.min.js',
   'dist/gpu-browser-core.js',
   'dist/gpu-browser-core.min.js',
-  `${OUT}/breakeven.cjs`,
 ];
+
+/** A script learns its address while it first runs. In a Worker only a stack trace tells it. */
+const SCRIPT_URL = String.raw`globalThis.document?.currentScript?.src||/\w+:\/\/[^\s()]+?(?=:\d+:\d+)/.exec(Error().stack)?.[0]`;
 
 // Some functions' source is read at run time. So nothing may add helpers to it, as keepNames or an
 // older target would.
@@ -59,30 +63,53 @@ const bareProgramText = {
 
 /** terser's choice of local names compresses 2% better than esbuild's. It changes nothing else. */
 async function writeRenamed({ path, text }) {
-  const { code } = await minify(text, { compress: false, module: !path.endsWith('.min.js') });
+  const { code } = await minify(text, { compress: false, module: !/\.(min\.js|cjs)$/.test(path) });
   fs.writeFileSync(path, code);
 }
 
+/** What package.json gives to bundlers: each module, with the WebAssembly embedded. */
+function writeEntriesForBundlers() {
+  fs.mkdirSync(inRoot(OUT, 'bundled'));
+  for (const name of Object.keys(MODULES)) {
+    const lines = [`import '../embedded.js';`, `export * from '../${name}.js';`];
+    if (['index', 'global'].includes(name)) lines.push(`export { default } from '../${name}.js';`);
+    fs.writeFileSync(inRoot(OUT, 'bundled', `${name}.js`), `${lines.join('\n')}\n`);
+  }
+}
+
 export async function bundleForBrowsers() {
-  const options = { ...COMMON, plugins: [browserModules, bareProgramText] };
+  const options = { ...COMMON, plugins: [browserModules, bareProgramText, embedWasm] };
+  const script = {
+    ...options,
+    format: 'iife',
+    define: { 'import.meta.url': 'scriptUrl' },
+    banner: { js: "((scriptUrl) => {'use strict';" },
+    footer: {
+      js: `})(${SCRIPT_URL});if (typeof module === 'object' && module) module.exports = globalThis.GPU;`,
+    },
+  };
   fs.rmSync(inRoot(OUT), { recursive: true, force: true });
   fs.mkdirSync(inRoot(OUT), { recursive: true });
   const builds = await Promise.all([
     esbuild.build({
       ...options,
-      entryPoints: MODULES,
+      entryPoints: { ...MODULES, embedded: 'lib/embedded.js' },
       format: 'esm',
       splitting: true,
     }),
+    esbuild.build({ ...script, entryPoints: { 'breakeven.min': 'lib/global.js' } }),
+    // For `require`, which only a bundler calls.
     esbuild.build({
-      ...options,
-      entryPoints: { 'breakeven.min': 'lib/global.js' },
-      format: 'iife',
-      banner: { js: "'use strict';" },
-      footer: { js: "if (typeof module === 'object' && module) module.exports = globalThis.GPU;" },
+      ...script,
+      stdin: { contents: "import './lib/global.js'; import './lib/embedded.js';", resolveDir: root },
+      outdir: undefined,
+      outfile: `${OUT}/breakeven.cjs`,
     }),
   ]);
   await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(writeRenamed));
   fs.copyFileSync(inRoot('node_modules/acorn/LICENSE'), inRoot(OUT, 'LICENSE-acorn'));
   for (const copy of COPIES) fs.copyFileSync(inRoot(SCRIPT), inRoot(copy));
+  writeEntriesForBundlers();
+  const binary = readBinary();
+  for (const folder of binary ? [OUT, 'dist'] : []) fs.writeFileSync(inRoot(folder, 'breakeven.wasm'), binary);
 }

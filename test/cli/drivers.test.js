@@ -2,10 +2,10 @@ import t from 'tap';
 
 import { adviseOnDrivers } from '../../lib/cli/drivers.js';
 import { findHardware } from '../../lib/cli/hardware.js';
-import { loadEngine } from '../../lib/engines/native/index.js';
+import { nodeEngine } from '../../lib/engines/node.js';
 
 const offering = (...devices) =>
-  loadEngine().backends.map(({ name, ...label }) => ({ backend: name, ...label, devices }));
+  nodeEngine.backends.map(({ name, ...label }) => ({ backend: name, ...label, devices }));
 const advise = (reports, vendors, forbidden = []) =>
   adviseOnDrivers(reports, { vendors, forbidden }, 'linux').join('\n');
 

@@ -2,7 +2,7 @@
 
 import { GPU } from '../../lib/index.js';
 
-export const BACKENDS = ['js', 'simd', 'opencl', 'gl'];
+export const BACKENDS = ['js', 'simd', 'wasm', 'opencl', 'gl'];
 
 function whyMissing(mode) {
   try {

@@ -32,6 +32,29 @@ export class WebBuffer {
     throw createError('ERR_DELETED', 'This texture has been deleted, or its GPU destroyed');
   }
 
+  get isOnHost() {
+    return this.contents.copies.host !== null;
+  }
+
+  /**
+   * Gives the buffer new contents, in a block for a launch to write now.
+   * @param {import('./device.js').MutableDevice} device
+   * @param {boolean} keeps whether that has to start with the old bytes
+   */
+  overwriteOn(device, keeps) {
+    const old = this.contents;
+    const { context, byteLength } = old;
+    const made = new Contents(context, byteLength);
+    const isReusable = old.holders === 1 && !old.failure && old.block(device.info.backend);
+    const block =
+      keeps || isReusable
+        ? made.continueFrom(old, device)
+        : made.produce(context.memoryOn(device), device.formatFor(byteLength));
+    this.slot.contents = made;
+    old.release();
+    return block;
+  }
+
   /** A hold on its own bytes alone. */
   snapshot() {
     const { contents, byteOffset, byteLength } = this;
@@ -90,7 +113,12 @@ export class WebBuffer {
     this.replace(new Contents(this.context, this.byteLength));
   }
 
-  clone() {
+  /** @param {import('../engine.js').Context} [context] */
+  clone(context) {
+    // Its memory goes with its context.
+    if (context && context !== this.context) {
+      return context.upload(this.borrow(Uint8Array));
+    }
     return new WebBuffer(this.context, { contents: this.snapshot() }, this.byteLength);
   }
 

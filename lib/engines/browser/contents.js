@@ -97,12 +97,12 @@ export class Contents {
    * A block that holds what `before` does, to be changed. If nobody else holds `before`, it is that
    * very block, so a simulation's state is updated in place.
    * @param {Contents} before of the same size
-   * @param {import('../webgpu/device.js').GpuDevice} device
+   * @param {import('./device.js').MutableDevice} device
    */
   continueFrom(before, device) {
     if (before.failure) throw before.failure;
     const memory = this.context.memoryOn(device);
-    const old = before.block('webgpu');
+    const old = before.block(device.info.backend);
     this.#wasProduced = true;
     if (old?.memory === memory && before.holders === 1) return memory.reassign(old, this);
     const block = memory.take(device.formatFor(this.byteLength), this);
@@ -157,6 +157,8 @@ export class Contents {
     const start = performance.now();
     const words = wordsOf(target) ?? createWords(target.byteLength);
     device.download(block, words);
+    // That has waited for the launch that made it.
+    if (this.failure) throw this.failure;
     deliver(words, target);
     this.context.record('download', device, start, target.byteLength);
   }

@@ -1,14 +1,18 @@
 // What one `GPU` holds in a browser.
 
 import { allocate } from '../../core/elements.js';
-import { createError } from '../../core/errors.js';
+import { platform } from '../../core/platform.js';
 import { findDevice, noDeviceError } from '../select.js';
+import { listWasm } from '../wasm/device.js';
+import { WasmKernel } from '../wasm/kernel.js';
+import { loadModules } from '../wasm/modules.js';
 import { WebBuffer } from './buffer.js';
 import { Contents, copyWords } from './contents.js';
 import { describeDevice } from './device.js';
 import { currentGpu, listDevices, openGpu } from './drivers.js';
 import { WebKernel } from './kernel.js';
 import { Memory } from './memory.js';
+import { PlacedKernel } from './placed.js';
 import { createPlayer } from './player.js';
 import { enqueue } from './queue.js';
 
@@ -23,10 +27,14 @@ export const createArray = /** @type {Context['alloc']} */ (/** @type {unknown} 
 
 /** @param {ContextOptions} options */
 function pinnedDevice({ backend, device }) {
-  if (backend === undefined && device === undefined) return null;
-  if (backend === 'simd' || device === 'cpu') {
-    throw createError('ERR_NO_BACKEND', "in a browser, the CPU's only backend is js");
-  }
+  const mayUseGpus = platform.backends.some((name) => name.startsWith('web'));
+  if (mayUseGpus && backend === undefined && device === undefined) return null;
+  const isOnCpu = !mayUseGpus || backend === 'cpu' || backend === 'wasm';
+  const wasm = (isOnCpu || !backend) && findDevice(listWasm(), device);
+  if (wasm) return wasm;
+  // That says why there is none.
+  if (isOnCpu && device === undefined) loadModules(false);
+  if (isOnCpu) throw noDeviceError(listWasm(), device, backend);
   // Its adapter cannot be waited for here, so `openPinnedGpu` checks it.
   const wantsGpu = backend === 'webgpu' || (!backend && /^webgpu(:0)?$/.test(String(device)));
   if (wantsGpu && !currentGpu()) return describeDevice('webgpu', 'WebGPU');
@@ -49,7 +57,11 @@ export class WebContext {
   constructor(options) {
     this.#options = options;
     this.device = pinnedDevice(options);
-    this.limit = options.memoryLimit ?? DEFAULT_LIMIT;
+    /** Whether js may not take over, as it may where this engine has only one device to offer. */
+    this.isPinned = options.device !== undefined || (options.backend ?? 'cpu') !== 'cpu';
+    this.cpuThreads = options.cpuThreads ?? Infinity;
+    this.limit = options.memoryLimit ?? (this.device?.memory || DEFAULT_LIMIT);
+    if (this.isPinned && this.device?.backend === 'wasm') loadModules(true);
   }
 
   async openPinnedGpu() {
@@ -66,13 +78,15 @@ export class WebContext {
     if (known?.device === device) return known;
     // Its device has been lost.
     known?.close();
-    const memory = new Memory(device, this.limit);
+    const memory = new Memory(device, this.#options.memoryLimit ?? (device.info.memory || DEFAULT_LIMIT));
     this.#memories.set(backend, memory);
     return memory;
   }
 
   /** @type {Context['createKernel']} */
-  createKernel(_words, options) {
+  createKernel(words, options) {
+    if (!this.device) return new PlacedKernel(this, words, options);
+    if (this.device.backend === 'wasm') return new WasmKernel(this, words, options);
     return new WebKernel(this, options, false);
   }
 
@@ -133,6 +147,8 @@ export class WebContext {
 
   destroy() {
     this.isDestroyed = true;
-    enqueue(() => this.#memories.forEach((memory) => memory.close()));
+    const close = () => this.#memories.forEach((memory) => memory.close());
+    if (this.device?.backend === 'wasm') close();
+    else enqueue(close);
   }
 }

@@ -1,4 +1,4 @@
-// What the rest of the engine asks of WebGL2 and WebGPU.
+// What the rest of the engine asks of WebAssembly, WebGL2 and WebGPU.
 
 /**
  * How some bytes lie on a device. Memory with equal keys is interchangeable.
@@ -13,6 +13,8 @@
 /**
  * @typedef {object} WebDevice
  * @property {import('../engine.js').Device} info
+ * @property {number} [poolBytes] of freed blocks that are worth keeping
+ * @property {(memory: import('./memory.js').Memory) => void} [note] told of each that takes a block
  * @property {() => boolean} isLost
  * @property {(byteLength: number, lanes?: number) => Format} formatFor
  * @property {(format: Format) => object} create
@@ -22,6 +24,12 @@
  *   start, or throws if the device cannot be waited for.
  * @property {(block: Block, words: Uint32Array) => Promise<void>} downloadAsync Gives the words as
  *   they are now, even if the block is then reused.
+ */
+
+/**
+ * One whose blocks can be changed in place.
+ * @typedef {WebDevice & { clear(block: Block): void,
+ *   copy(from: Block, fromOffset: number, to: Block, toOffset: number, bytes: number): void }} MutableDevice
  */
 
 /** @typedef {import('./memory.js').Block} Block */
@@ -59,8 +67,16 @@ export function lostError(what, why) {
 }
 
 /**
+ * Whether another device may be able to do what this one has declined.
+ * @param {unknown} error
+ * @returns {error is Error}
+ */
+export const isRefusal = (error) =>
+  ['ERR_UNSUPPORTED', 'ERR_NO_BACKEND', 'ERR_LIMIT'].includes(Object(error).code);
+
+/**
  * What a launch throws when its kernel has reached a `fail` instruction.
- * @param {Uint32Array} words the fault's code and detail
+ * @param {Iterable<number>} words the fault's code and detail
  */
 export function faultError([code, detail]) {
   const error = createError('ERR_LOOP_LIMIT', 'A loop in a kernel did not end within its budget');

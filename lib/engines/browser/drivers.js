@@ -72,6 +72,19 @@ export const mayHaveGpu = () => gpu !== null && Boolean(globalThis.navigator?.gp
 
 export const hasGpu = () => openGpu().then(Boolean, () => false);
 
+/** @param {{ info: import('../engine.js').Device } | undefined} device */
+export const isSoftware = (device) => device?.info.type === 'software';
+
+/** Automatic placement leaves out a software renderer, which is only the processor, used badly. */
+export function requireHardware() {
+  if (currentGpu() && !isSoftware(currentGpu())) return;
+  if (mayHaveGpu()) hasGpu();
+  const { info } = openGl();
+  if (isSoftware({ info })) {
+    throw createError('ERR_NO_BACKEND', `The only GPU is a software renderer: ${info.name}.`);
+  }
+}
+
 /**
  * WebGPU starts in the background, and is listed once it has.
  * @param {string} [backend] the only one to list

@@ -5,7 +5,7 @@ import { stoppedError } from '../engine.js';
 import { checkFaults, checkForGl, checkProgramForGl, launchOnGl } from '../webgl/launch.js';
 import { launchOnGpu } from '../webgpu/launch.js';
 import { awaitError, createWords } from './contents.js';
-import { currentGpu, hasGpu, mayHaveGpu, openGl, openGpu } from './drivers.js';
+import { currentGpu, hasGpu, isSoftware, mayHaveGpu, openGl, openGpu } from './drivers.js';
 import { Job } from './job.js';
 import { Pace } from './pace.js';
 import { enqueue } from './queue.js';
@@ -35,7 +35,6 @@ export class WebKernel {
    * @param {boolean} inPlan whether its resident outputs may be left where only async work reaches
    */
   constructor(context, { name, compiled }, inPlan) {
-    if (!compiled) throw createError('ERR_INTERNAL', "A browser's engine needs the program itself");
     const { program, work } = compiled;
     const shader = shaders.get(program) ?? { code: printProgram(program), variants: new WeakMap() };
     shaders.set(program, shader);
@@ -122,7 +121,7 @@ export class WebKernel {
    */
   #prefersGpu(job) {
     const { device } = this.context;
-    if (device || !mayHaveGpu()) return device?.backend === 'webgpu';
+    if (device || !mayHaveGpu() || isSoftware(currentGpu())) return device?.backend === 'webgpu';
     const isOnGl = job.sources.some((source) => !source.copies.host && source.block('webgl2'));
     return this.#inPlan || (job.downloads.length === job.outputs.length && !isOnGl);
   }
@@ -167,6 +166,7 @@ export class WebKernel {
     if (!this.#prefersGpu(job)) return false;
     try {
       const device = await (context.device ? context.openPinnedGpu() : openGpu());
+      if (!context.device && isSoftware(device)) return false;
       await launchOnGpu(device, job);
       job.setPending(false);
       this.#report(device, job, 'WebGPU takes async calls and pipelines.');
@@ -242,14 +242,14 @@ export class WebKernel {
   }
 
   /**
-   * In automatic placement, a device's failure becomes a refusal, so that js takes over.
+   * In automatic placement, a device's failure becomes a refusal, so that the processor takes over.
    * @param {unknown} error
    */
   #excuse(error) {
     const { code, message } = /** @type {import('../../core/errors.js').CodedError} */ (error);
     if (this.context.device || (code !== 'ERR_DEVICE' && code !== 'ERR_OUT_OF_MEMORY'))
       return error;
-    warnOnce(`web ${code}`, `carrying on with js. ${message}`);
+    warnOnce(`web ${code}`, `carrying on without the GPU. ${message}`);
     return createError('ERR_UNSUPPORTED', message, { cause: error });
   }
 }

@@ -54,6 +54,7 @@ export class Memory {
   take(format, owner) {
     const spare = this.#pool.findLastIndex((block) => block.format.key === format.key);
     const block = spare < 0 ? this.#create(format) : this.#unpool(spare);
+    this.device.note?.(this);
     this.live += format.bytes;
     this.peak = Math.max(this.peak, this.live);
     return this.reassign(block, owner);
@@ -88,7 +89,7 @@ export class Memory {
     this.live -= block.format.bytes;
     this.pooled += block.format.bytes;
     this.#pool.push(block);
-    this.#trim(POOL_BYTES);
+    this.#trim(this.device.poolBytes ?? POOL_BYTES);
   }
 
   /**
@@ -98,19 +99,28 @@ export class Memory {
    * @param {Copies[]} needed by the launch, and so not to be evicted
    */
   *evictions(bytes, needed) {
-    for (const block of this.#used) {
-      if (this.live + bytes <= this.limit) return;
-      const { copies } = block;
-      if (copies === null || needed.includes(copies)) continue;
-      if (copies.host === null) yield { block, copies };
-      this.free(block);
-    }
-    if (this.live + bytes <= this.limit) return;
+    const hasRoom = () => this.live + bytes <= this.limit;
+    for (const eviction of this.evictUntil(hasRoom, needed)) if (!eviction.copies.host) yield eviction;
+    if (hasRoom()) return;
     throw createError(
       'ERR_OUT_OF_MEMORY',
       `One launch needs ${formatBytes(this.live + bytes)} on ${this.device.info.backend}, and ` +
         `memoryLimit is ${formatBytes(this.limit)}.`,
     );
+  }
+
+  /**
+   * @param {() => boolean} isEnough
+   * @param {Copies[]} needed
+   */
+  *evictUntil(isEnough, needed) {
+    for (const block of this.#used) {
+      if (isEnough()) return;
+      const { copies } = block;
+      if (copies === null || needed.includes(copies)) continue;
+      yield { block, copies };
+      this.free(block);
+    }
   }
 
   close() {

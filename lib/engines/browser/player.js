@@ -1,10 +1,15 @@
 // Plans in a browser: replayed launch by launch.
 
+import { whyPlanStaysOnJs } from '../../placement/plans.js';
 import { EnginePlayer } from '../replay/engine-player.js';
 import { launchesOf } from '../script.js';
+import { WasmKernel } from '../wasm/kernel.js';
+import { loadModules } from '../wasm/modules.js';
 import { checkProgramForGl } from '../webgl/launch.js';
 import { WebBuffer } from './buffer.js';
-import { currentGpu, hasGpu, openGl } from './drivers.js';
+import { GPU_COSTS } from './costs.js';
+import { isRefusal } from './device.js';
+import { currentGpu, isSoftware, requireHardware } from './drivers.js';
 import { WebKernel } from './kernel.js';
 import { enqueue } from './queue.js';
 
@@ -13,25 +18,39 @@ import { enqueue } from './queue.js';
 /** @typedef {import('../script.js').Script} Script */
 /** @typedef {import('./context.js').WebContext} WebContext */
 
-/**
- * Throws a refusal now, while js can still take the plan, if no GPU could run it.
- * @param {Script} script
- */
-function checkSomeGpuRuns({ steps }) {
-  if (currentGpu()) return;
-  hasGpu();
-  for (const { compiled } of launchesOf(steps)) checkProgramForGl(compiled.program);
-  openGl();
+/** @param {Script} script */
+function someGpuRuns({ steps }) {
+  const programs = launchesOf(steps).map(({ compiled }) => compiled.program);
+  if (programs.some(({ code }) => code.some(({ type }) => type === 'f64'))) return false;
+  try {
+    requireHardware();
+    if (!currentGpu() || isSoftware(currentGpu())) programs.forEach(checkProgramForGl);
+    return true;
+  } catch (error) {
+    if (isRefusal(error)) return false;
+    throw error;
+  }
 }
 
 /**
+ * A plan is placed once and as a whole. Any refusal comes now, while js can still take it.
  * @param {Script} script
  * @param {WebContext} context
  * @returns {Player}
  */
 export function createPlayer(script, context) {
-  if (!context.device) checkSomeGpuRuns(script);
-  return new WebPlayer(script, context);
+  const { device } = context;
+  const isLarge = () => whyPlanStaysOnJs(script, GPU_COSTS, false) === null;
+  if (device ? device.type !== 'cpu' : isLarge() && someGpuRuns(script)) {
+    return new WebPlayer(script, context);
+  }
+  try {
+    loadModules(true);
+  } catch (error) {
+    if (device || !someGpuRuns(script)) throw error;
+    return new WebPlayer(script, context);
+  }
+  return new EnginePlayer(script, context, (words, options) => new WasmKernel(context, words, options));
 }
 
 class WebPlayer extends EnginePlayer {
@@ -42,16 +61,15 @@ class WebPlayer extends EnginePlayer {
    * @param {WebContext} context
    */
   constructor(script, context) {
-    /** @type {Pick<Context, 'createBuffer' | 'createKernel' | 'upload'>} */
+    /** @type {Pick<Context, 'createBuffer' | 'upload'>} */
     const stage = {
       upload: (data) => context.upload(data),
-      createKernel: (_words, options) => new WebKernel(context, options, true),
       createBuffer(byteLength) {
         const buffer = context.createBuffer(byteLength);
         return Object.assign(buffer, { readAsync: buffer.readInTurn });
       },
     };
-    super(script, /** @type {Context} */ (stage));
+    super(script, /** @type {Context} */ (stage), (_, options) => new WebKernel(context, options, true));
     this.#isPinnedToGpu = context.device?.backend === 'webgpu';
   }
 

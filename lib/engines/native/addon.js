@@ -168,6 +168,8 @@ function open(file) {
   return addon;
 }
 
+export const hasAddonFile = () => candidates().some(existsSync);
+
 /** @returns {{ addon: Addon, file: string } | { addon: null, why: string }} */
 export function findAddon() {
   const failures = [];

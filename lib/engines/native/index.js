@@ -1,6 +1,5 @@
 // The engine for Node.js, over the addon. lib/engines/engine.js describes it.
 
-import { warnOnce } from '../../core/errors.js';
 import { findAddon } from './addon.js';
 import { NativeContext } from './context.js';
 import { Devices } from './devices.js';
@@ -29,24 +28,19 @@ function engineOver(addon) {
     backends: devices.backends,
     devices: (backend) => devices.list(backend).map((device) => ({ ...device })),
     createContext: (options) => new NativeContext(addon, devices, options),
-    createResult: (Type, length) => createResult(addon, Type, length),
+    createResult: (Type, length) => createResult(Type, length, addon),
     explain: (subject, question) => explain(addon, subject, question),
   };
 }
 
-export function loadEngine() {
+export function loadAddonEngine() {
   if (engine !== undefined) return engine;
   const found = findAddon();
   if (found.addon) return (engine = engineOver(found.addon));
   why = found.why;
-  warnOnce(
-    'addon',
-    `kernels will run as plain JavaScript, because ${why}. To get the fast backends, install ` +
-      'the package from its git URL on a machine with a C compiler; see docs/install.md.',
-  );
   return (engine = null);
 }
 
-export function whyNoEngine() {
+export function whyNoAddon() {
   return why;
 }

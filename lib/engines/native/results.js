@@ -9,16 +9,16 @@ const HUGE_PAGES_FROM = 2 << 20;
 
 /**
  * @template {import('../engine.js').NumberArray} T
- * @param {import('./addon.js').Addon} addon
  * @param {import('../engine.js').ArrayType<T>} Type
  * @param {number} length
+ * @param {import('./addon.js').Addon} [addon]
  */
-export function createResult(addon, Type, length) {
+export function createResult(Type, length, addon) {
   const bytes = length * Type.BYTES_PER_ELEMENT;
   try {
     if (bytes < UNZEROED_FROM) return new Type(length);
     const array = new Type(Buffer.allocUnsafeSlow(bytes).buffer);
-    if (bytes >= HUGE_PAGES_FROM) addon.adviseLarge(array);
+    if (bytes >= HUGE_PAGES_FROM) addon?.adviseLarge(array);
     return array;
   } catch (cause) {
     throw createError('ERR_OUT_OF_MEMORY', `There is no room for ${bytes} bytes`, { cause });

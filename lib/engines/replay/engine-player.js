@@ -19,8 +19,9 @@ export class EnginePlayer {
   /**
    * @param {import('../script.js').Script} script
    * @param {import('../engine.js').Context} context
+   * @param {import('../engine.js').Context['createKernel']} [createKernel] in place of the context's
    */
-  constructor(script, context) {
+  constructor(script, context, createKernel = context.createKernel.bind(context)) {
     this.script = script;
     this.context = context;
     const { slotOf, sizes } = assignSlots(script);
@@ -34,7 +35,7 @@ export class EnginePlayer {
       const { compiled, name, wait } = step;
       this.kernels.set(
         step,
-        context.createKernel(encode(compiled.program), { name, wait, compiled }),
+        createKernel(encode(compiled.program), { name, wait, compiled }),
       );
     }
   }

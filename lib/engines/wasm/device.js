@@ -25,7 +25,7 @@ const IDLE_MS = 5000;
 export const addressOf = ({ handle }) => /** @type {Allocation} */ (handle).address;
 
 /** @returns {import('../engine.js').Device} */
-export function describeWasm() {
+function describeWasm() {
   const threads = wasmThreads();
   const instructions = wasmFeatures().isRelaxed ? 'relaxed SIMD' : 'SIMD128';
   return {
@@ -41,6 +41,8 @@ export function describeWasm() {
   };
 }
 
+export const listWasm = () => (wasmFeatures().hasSimd ? [describeWasm()] : []);
+
 export const wasmThreads = () => (wasmFeatures().isShared ? platform.wasm.cores() : 1);
 
 /** @implements {WebDevice} */
@@ -55,7 +57,7 @@ class WasmDevice {
   #budget = FIRST_BUDGET;
   /** @type {Set<Memory>} of every `GPU` that may have data here, least recently used first */
   #memories = new Set();
-  /** @type {WeakSet<object>} the host's copies of what the budget has moved out */
+  /** @type {WeakSet<Copies>} what the budget has moved out */
   #evicted = new WeakSet();
   /** @type {ReturnType<typeof setTimeout> | null} */
   #idleTimer = null;
@@ -86,12 +88,12 @@ class WasmDevice {
   destroy({ handle, format, memory }) {
     this.runtime.free(/** @type {Allocation} */ (handle));
     this.#liveBytes -= format.bytes;
-    if (memory.live === 0) this.#memories.delete(memory);
+    if (memory.live === 0 && this.#memories.delete(memory)) this.watchForIdleness();
   }
 
   /** @type {WebDevice['upload']} */
   upload(block, words) {
-    if (this.#evicted.delete(words)) this.#budget += 2 * words.byteLength;
+    if (block.copies && this.#evicted.delete(block.copies)) this.#budget += 2 * words.byteLength;
     this.write(addressOf(block), words);
   }
 
@@ -147,7 +149,8 @@ class WasmDevice {
     for (const each of this.#liveBytes + bytes > this.#budget ? this.#memories : []) {
       const hasRoom = () => this.#liveBytes + bytes <= this.#budget;
       for (const { block, copies } of each.evictUntil(hasRoom, needed)) {
-        this.#evicted.add(this.#moveOut(block, copies));
+        if (!copies.host) this.#moveOut(block, copies);
+        this.#evicted.add(copies);
       }
     }
   }
@@ -157,13 +160,14 @@ class WasmDevice {
     this.#memories.add(memory);
   }
 
-  /** After a launch. */
+  /** After a launch, and when a `GPU` has no data here any more. */
   watchForIdleness() {
     if (this.#idleTimer || (this.#runtime?.heap.bytes.length ?? 0) <= MOST_IDLE_BYTES) return;
     this.#wasUsed = false;
     this.#idleTimer = setTimeout(() => {
       this.#idleTimer = null;
-      if (this.#wasUsed || this.#memories.size > 0 || !this.#runtime?.isIdle) return this.watchForIdleness();
+      if (this.#wasUsed) return this.watchForIdleness();
+      if (this.#memories.size > 0 || !this.#runtime?.isIdle) return;
       this.#runtime.close();
       this.#runtime = null;
       this.#budget = FIRST_BUDGET;
@@ -178,7 +182,7 @@ class WasmDevice {
   #moveOut(block, copies) {
     const words = new Uint32Array(block.format.bytes / 4);
     this.download(block, words);
-    return (copies.host = words);
+    copies.host = words;
   }
 }
 

@@ -55,10 +55,9 @@ export class WasmKernel {
   /**
    * @param {import('../browser/context.js').WebContext} context
    * @param {Uint32Array} words
-   * @param {string} name
-   * @param {import('../../frontend/index.js').CompiledKernel} compiled
+   * @param {import('../engine.js').KernelOptions} options
    */
-  constructor(context, words, name, { program, work }) {
+  constructor(context, words, { name, compiled: { program, work } }) {
     this.context = context;
     this.name = name;
     this.program = program;
@@ -86,15 +85,13 @@ export class WasmKernel {
     const mayBeLong = size[0] * size[1] * size[2] * this.work.iterations(size, params);
     return new Promise((resolve, reject) => {
       const onEnd = () => {
-        stop.onStop = null;
         const failure = this.#finish(launch, start, bound);
         if (failure) reject(failure);
         else resolve();
       };
-      stop.onStop = () => runtime.launcher.stop(launch.record);
-      if (stop.isStopped) stop.onStop();
+      if (stop.isStopped) runtime.launcher.stop(launch.record);
       if (!runtime.isIdle || Math.max(launch.operations, mayBeLong) > OPERATIONS_TO_LEAVE_THREAD) {
-        return runtime.submit(launch.record, onEnd);
+        return runtime.submit(launch.record, stop, onEnd);
       }
       runtime.run(launch.record);
       onEnd();
@@ -145,7 +142,7 @@ export class WasmKernel {
       this.#bind(launch, bindings, (n, address) => launcher.setView(record, n, address, facts[3 + n]));
     } catch (error) {
       this.#release(launch);
-      throw error;
+      throw this.#excuse(error);
     }
     return launch;
   }
@@ -222,6 +219,7 @@ export class WasmKernel {
   #finish(launch, start, bindings) {
     const device = this.#device;
     const { runtime } = device;
+    /** @type {unknown} */
     let failure = launch.sources.find((source) => source.failure)?.failure ?? this.#failureOf(launch);
     try {
       for (const { address, target } of failure ? [] : launch.downloads) {
@@ -241,6 +239,16 @@ export class WasmKernel {
     }
     device.watchForIdleness();
     return failure;
+  }
+
+  /**
+   * js is not held to a memory of 2 GB, so unless it is pinned, running out is only a refusal.
+   * @param {unknown} error
+   */
+  #excuse(error) {
+    const { code, message } = /** @type {import('../../core/errors.js').CodedError} */ (error);
+    if (this.context.isPinned || code !== 'ERR_OUT_OF_MEMORY') return error;
+    return createError('ERR_UNSUPPORTED', message, { cause: error });
   }
 
   /** @param {Launch} launch */

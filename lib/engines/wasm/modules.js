@@ -2,6 +2,7 @@
 
 import { createError } from '../../core/errors.js';
 import { platform } from '../../core/platform.js';
+import { noteLoaded } from './costs.js';
 
 /** @param {number[]} opcode of a SIMD instruction that takes three vectors */
 function knows(opcode) {
@@ -52,10 +53,9 @@ export function loadModules(isUrgent) {
     const compiler = new WebAssembly.Module(/** @type {BufferSource} */ (bytes));
     const launcher = new Uint8Array(WebAssembly.Module.customSections(compiler, 'launcher')[0]);
     if (!wasmFeatures().isShared) unshare(launcher);
+    noteLoaded();
     return (modules = { compiler, launcher: new WebAssembly.Module(launcher) });
   } catch (error) {
     throw unavailable(/** @type {Error} */ (error).message);
   }
 }
-
-export const areModulesLoaded = () => modules !== undefined;

@@ -9,11 +9,12 @@ import { attach, serve } from './thread.js';
 
 /** @typedef {import('./compiler.js').Code} Code */
 /** @typedef {import('../../core/platform.js').WasmWorker} WasmWorker */
+/** @typedef {import('../engine.js').Stop} Stop */
 /** @typedef {{ address: number, bytes: number }} Allocation */
 
 /**
  * An async launch that has not been seen to end.
- * @typedef {{ turn: number, record: number, onEnd: () => void, garbage: Allocation[] }} Queued
+ * @typedef {{ turn: number, record: number, stop: Stop, onEnd: () => void, garbage: Allocation[] }} Queued
  */
 
 const STACK_BYTES = 128 << 10;
@@ -93,9 +94,10 @@ export class Runtime {
 
   /**
    * @param {number} record
+   * @param {Stop} stop which a plan's launches share
    * @param {() => void} onEnd called in order; at once where there are no Workers
    */
-  submit(record, onEnd) {
+  submit(record, stop, onEnd) {
     if (this.#garbageBytes > MOST_GARBAGE_BYTES) this.drain();
     const leader = (this.#leader ??= this.#startWorker(0));
     if (!leader) {
@@ -104,7 +106,10 @@ export class Runtime {
     }
     const turn = this.#turns;
     this.#turns = (turn + 1) | 0;
-    if (this.#queue.push({ turn, record, onEnd, garbage: [] }) === 1) leader.ref?.();
+    if (this.#queue.push({ turn, record, stop, onEnd, garbage: [] }) === 1) leader.ref?.();
+    stop.onStop = () => {
+      for (const queued of this.#queue) if (queued.stop === stop) this.launcher.stop(queued.record);
+    };
     this.launcher.publishGrowth();
     leader.postMessage({ turn, record });
   }

@@ -8,7 +8,7 @@ import { platform } from '../../core/platform.js';
 /** @param {GPU} gpu */
 export const startsOnSimd = ({ session }) =>
   session.placement === 'pinned'
-    ? session.context()?.device?.backend === 'simd'
+    ? session.context()?.device?.type === 'cpu'
     : session.placement !== 'js' && platform.backends.includes('simd');
 
 /** @param {GPU} gpu */

@@ -43,7 +43,7 @@ static bk_code *compile(bk_backend_device *device, const bk_compile_request *req
     bk_free(c.code);
     return NULL;
   }
-  bk_describe_code(c.code, request->ir, c.target);
+  bk_complete_simd_code(c.code, request->ir, c.target);
   return (bk_code *)c.code;
 }
 

@@ -55,7 +55,7 @@ static void generate(bk_arena *arena, void *context) {
   const bk_target *target = r->flags & RELAXED ? &bk_relaxed_wasm_target : &bk_wasm_target;
   bk_simd_code *code = BK_NEW(arena, bk_simd_code, 1);
   bk_bytes routines = bk_compile_for_cpu(arena, &r->source, target, &code->generated);
-  bk_describe_code(code, r->source.ir, target);
+  bk_complete_simd_code(code, r->source.ir, target);
   bk_bytes module = bk_wasm_module(arena, routines, r->flags & SHARED);
   give(code, sizeof *code);
   give(module.items, module.count);
