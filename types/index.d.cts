@@ -300,7 +300,7 @@ export interface IKernelSettings extends SharedSettings {
 export interface IGPUKernelSettings extends IKernelSettings {}
 export interface IDirectKernelSettings extends IKernelSettings {}
 
-export type Backend = 'js' | 'simd' | 'opencl' | 'gl' | 'webgl2' | 'webgpu';
+export type Backend = 'js' | 'simd' | 'wasm' | 'opencl' | 'gl' | 'webgl2' | 'webgpu';
 
 export interface LastRun {
   backend: Backend;

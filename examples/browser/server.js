@@ -10,20 +10,28 @@ const TYPES = {
   '.html': 'text/html; charset=utf-8',
   '.js': 'text/javascript',
   '.png': 'image/png',
+  '.wasm': 'application/wasm',
+};
+
+/** A page needs these to share memory with Workers, and so for `wasm` to use threads. */
+const ISOLATION = {
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-embedder-policy': 'require-corp',
 };
 
 /**
+ * Pages are cross-origin isolated, unless their address ends in `?alone`.
  * @param {string[]} folders from the project's root
  * @returns {Promise<{ origin: string, close: () => void }>}
  */
 export async function serve(folders) {
   const server = http.createServer(async (request, response) => {
     try {
-      const { pathname } = new URL(request.url, 'http://127.0.0.1');
+      const { pathname, search } = new URL(request.url, 'http://127.0.0.1');
       const file = inRoot(`.${pathname.replace(/\/$/, '/index.html')}`);
       if (!folders.some((folder) => file.startsWith(inRoot(folder) + path.sep))) throw new Error();
       const body = await fs.readFile(file);
-      response.writeHead(200, { 'content-type': TYPES[path.extname(file)] ?? 'text/plain' });
+      response.writeHead(200, { 'content-type': TYPES[path.extname(file)] ?? 'text/plain', ...(search !== '?alone' && ISOLATION) });
       response.end(body);
     } catch {
       response.writeHead(404).end();

@@ -12,7 +12,7 @@ export const embedWasm = {
         for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
         return bytes;
       }`;
-      return { contents: `export const readBinary = () => ${text ? decoding : 'null'};` };
+      return { contents: `export const isBuilt = () => ${Boolean(text)}, readBinary = () => ${text ? decoding : null};` };
     });
   },
 };

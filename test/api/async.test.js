@@ -59,7 +59,7 @@ inEveryMode(
     await gpu.destroy();
     t.equal((await call).length, 4096);
   },
-  ['simd', 'opencl', 'gl'],
+  ['simd', 'wasm', 'opencl', 'gl'],
 );
 
 t.test("mode 'async' makes every kernel async", async (t) => {

@@ -4,7 +4,7 @@ import { input } from '../../lib/index.js';
 import { Plan } from '../../lib/ops/index.js';
 import { WARM_CALLS, addOne, inEveryMode, plain } from './support.js';
 
-const WITH_DEV = ['gpu', 'cpu', 'dev', 'js', 'simd', 'opencl', 'gl'];
+const WITH_DEV = ['gpu', 'cpu', 'dev', 'js', 'simd', 'wasm', 'opencl', 'gl'];
 
 function rowSum(rows) {
   let sum = 0;

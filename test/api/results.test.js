@@ -62,7 +62,7 @@ inEveryMode(
     });
     t.strictSame(kernel([1e-12]), Float64Array.of(1 + 1e-12));
   },
-  ['gpu', 'js', 'simd', 'opencl'],
+  ['gpu', 'js', 'simd', 'wasm', 'opencl'],
 );
 
 inEveryMode('into reads everything before it writes', async (t, gpu) => {

@@ -228,7 +228,7 @@ inEveryMode(
       t.equal(kernel(4), three, 'synchronous calls go on sharing one');
     }
   },
-  ['gpu', 'cpu', 'js', 'simd', 'opencl'],
+  ['gpu', 'cpu', 'js', 'simd', 'wasm', 'opencl'],
 );
 
 inEveryMode(

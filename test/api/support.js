@@ -18,7 +18,7 @@ function whyMissing(mode) {
 const wanted = process.env.BREAKEVEN_TEST_BACKENDS?.split(',');
 
 /** Runs a test in automatic placement and on each backend, with a GPU of its own. */
-export function inEveryMode(name, body, modes = ['gpu', 'js', 'simd', 'opencl', 'gl']) {
+export function inEveryMode(name, body, modes = ['gpu', 'js', 'simd', 'wasm', 'opencl', 'gl']) {
   for (const mode of modes) {
     if (wanted && !['gpu', 'cpu', 'dev', ...wanted].includes(mode)) continue;
     t.test(`${name} [${mode}]`, { skip: whyMissing(mode) }, async (t) => {

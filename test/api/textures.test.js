@@ -122,7 +122,7 @@ inEveryMode(
     step(step(gpu.upload(new Float32Array(10000), [100, 100])));
     t.equal(step.lastRun.bytesCopied, 0);
   },
-  ['js', 'simd', 'opencl', 'gl'],
+  ['js', 'simd', 'wasm', 'opencl', 'gl'],
 );
 
 inEveryMode('memory counts what is live', async (t, gpu) => {

@@ -1,5 +1,6 @@
-// The conformance suite on both backends, from both builds. CASE=pattern runs only the cases whose
-// names match, and SUITE=pattern only some of the four suites.
+// The conformance suite on every backend, from both builds. CASE=pattern runs only the cases whose
+// names match, and SUITE=pattern only some of the suites. The script's page is not isolated, so
+// there `wasm` has one thread.
 
 import t from 'tap';
 
@@ -10,6 +11,7 @@ const wanted = cases.filter(({ name }) => name.search(process.env.CASE ?? '') >=
 
 /** What a pinned backend must say of a case that is beyond it. */
 function refusalOf(mode, { settings = {} }) {
+  if (mode === 'wasm') return undefined;
   if (settings.precision === 'double') return /needs doubles[^]*precision: 'single'/;
   return mode === 'webgl2' && settings.threads ? /cannot run this\.store/ : undefined;
 }
@@ -26,11 +28,11 @@ async function runInPage({ mode, name }) {
 const open = await startBrowser(t);
 
 for (const build of open ? ['module', 'script'] : []) {
-  for (const mode of ['webgl2', 'webgpu']) {
+  for (const mode of ['wasm', 'webgl2', 'webgpu']) {
     const title = `${mode} from the ${build}`;
     if (title.search(process.env.SUITE ?? '') < 0) continue;
     await t.test(title, { timeout: 300_000 }, async (t) => {
-      const page = await open(t, `test/browser/pages/${build}.html`);
+      const page = await open(t, `test/browser/pages/${build}.html${build === 'script' ? '?alone' : ''}`);
       for (const { name, ...testCase } of wanted) {
         const outcome = await page.evaluate(runInPage, { mode, name });
         const message = refusalOf(mode, testCase);

@@ -34,7 +34,7 @@ test("the script tag's global is the class and the namespace", async (t) => {
   t.strictSame(outcome, ['Texture', [2, 3], [5, 6]]);
 });
 
-for (const mode of ['js', 'webgl2', 'webgpu']) {
+for (const mode of ['js', 'wasm', 'webgl2', 'webgpu']) {
   test(`pictures go in and frames come out [${mode}]`, async (t) => {
     const page = await open(t);
     const { expected, drawn, unloaded } = await page.evaluate(async (mode) => {
@@ -107,7 +107,7 @@ test('every backend runs in a Web Worker', async (t) => {
       }),
   );
   const pixel = [3, 2, 1, 255];
-  t.strictSame(results, { js: pixel, webgl2: pixel, webgpu: pixel });
+  t.strictSame(results, { js: pixel, wasm: pixel, webgl2: pixel, webgpu: pixel });
 });
 
 test('where eval is forbidden, js says what it needs and the GPU backends work', async (t) => {
@@ -147,7 +147,7 @@ test('the example draws, times each backend and shows errors', async (t) => {
   const page = await open(t, 'examples/browser/?size=32');
   await page.waitForSelector('#times[aria-busy=false]');
   const rows = await page.locator('#times tbody tr').allInnerTexts();
-  const names = ['plain loop', 'js', 'webgl2', 'webgpu', 'automatic'];
+  const names = ['plain loop', 'js', 'wasm', 'webgl2', 'webgpu', 'automatic'];
   t.match(
     rows,
     names.map((name) => new RegExp(`^${name}\\s+[\\d.]+ ms`)),

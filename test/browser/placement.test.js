@@ -26,10 +26,21 @@ function defineKernels() {
   };
 }
 
-function inPage(title, action, expected, before = '') {
+/** Renames the software renderer, which placement would otherwise leave out. */
+function poseAsHardware() {
+  const { getParameter } = WebGL2RenderingContext.prototype;
+  WebGL2RenderingContext.prototype.getParameter = function (name) {
+    const value = getParameter.call(this, name);
+    return typeof value === 'string' ? value.replace(/swiftshader/gi, 'Iris') : value;
+  };
+  const info = { vendor: 'intel', architecture: 'gen-12lp', device: '', description: '' };
+  Object.defineProperty(GPUAdapter.prototype, 'info', { value: info });
+}
+
+function inPage(title, action, expected, before = '', isHardware = true) {
   if (!open) return;
   t.test(title, async (t) => {
-    const page = await open(t, undefined, `(${defineKernels})(); ${before}`);
+    const page = await open(t, undefined, `(${defineKernels})(); ${isHardware ? `(${poseAsHardware})();` : ''} ${before}`);
     t.match(await page.evaluate(action), expected);
   });
 }
@@ -43,7 +54,7 @@ inPage(
     const pipeline = gpu.createPipeline((a) => kernel(kernel(a)));
     return [kernel.lastRun, (await pipeline([1]))[0], pipeline.backend];
   },
-  [{ backend: 'js', reason: /js is done before a GPU would answer/ }, 3, 'js'],
+  [{ backend: 'js', reason: /js is done before WebAssembly would be/ }, 3, 'js'],
   'OffscreenCanvas.prototype.getContext = GPU.prototype.requestAdapter = () => { throw Error("opened") }',
 );
 
@@ -63,16 +74,41 @@ inPage(
     ];
   },
   [
-    { backend: 'webgl2', last: 102, reason: /operations.* on js and .* on the GPU/ },
+    { backend: 'webgl2', last: 102, reason: /operations.* on js and .* compiled/ },
     { backend: 'webgpu', last: 102 },
     { backend: 'webgl2', last: 102 },
     { backend: 'webgpu', last: 102 },
-    ['js cpu', 'webgl2:0 software', 'webgpu:0 software'],
+    ['wasm:0 cpu', 'webgl2:0 integrated', 'webgpu:0 integrated'],
   ],
 );
 
 inPage(
-  'what WebGL2 cannot do goes to js, with the reason',
+  'a software renderer is not taken for a GPU',
+  async () => {
+    const { heavy, outcome } = globalThis;
+    await GPU.isWebGPUAvailable();
+    const gpu = new GPU({ mode: 'gpu' });
+    const kernel = gpu.createKernel(heavy, { output: [100] });
+    const pipeline = gpu.createPipeline((a) => kernel(kernel(a)));
+    return [
+      await outcome(gpu, heavy),
+      await outcome(gpu, heavy, { asyncMode: true }),
+      { last: (await pipeline([3]))[99], backend: pipeline.backend },
+      GPU.devices().map(({ id, type }) => `${id} ${type}`),
+    ];
+  },
+  [
+    { backend: 'wasm', last: 102, reason: /only GPU is a software renderer/ },
+    { backend: 'wasm', last: 102 },
+    { backend: 'wasm', last: 102 },
+    ['wasm:0 cpu', 'webgl2:0 software', 'webgpu:0 software'],
+  ],
+  '',
+  false,
+);
+
+inPage(
+  'what WebGL2 cannot do goes to wasm, with the reason',
   async () => {
     const { heavy, precise, scatter, outcome } = globalThis;
     const gpu = new GPU({ mode: 'gpu' });
@@ -86,10 +122,10 @@ inPage(
     return [...results, await outcome(gpu, scatter, { threads: [100], asyncMode: true })];
   },
   [
-    { backend: 'js', last: 3, reason: /WebGL2 cannot run this\.store/, why: /this\.store/ },
-    { backend: 'js', last: 102, reason: /needs doubles[^]*precision: 'single'/ },
-    { backend: 'js', last: 102, reason: /memoryLimit/ },
-    { backend: 'js', last: 102 },
+    { backend: 'wasm', last: 3, reason: /WebGL2 cannot run this\.store/ },
+    { backend: 'wasm', last: 102, reason: /needs doubles[^]*precision: 'single'/ },
+    { backend: 'wasm', last: 102, reason: /memoryLimit/ },
+    { backend: 'wasm', last: 102 },
     { backend: 'webgpu', last: 3 },
   ],
 );
@@ -135,7 +171,7 @@ inPage(
 );
 
 inPage(
-  'with no GPU at all, everything runs on js',
+  'with no GPU at all, large work runs on wasm',
   async () => {
     const { heavy, outcome } = globalThis;
     const pinned = async () => new GPU({ mode: 'webgl2' });
@@ -145,15 +181,15 @@ inPage(
       await pinned().catch(({ code }) => code),
     ];
   },
-  [{ backend: 'js', last: 102 }, { backend: 'js', reason: /WebGL2 is missing/ }, 'ERR_NO_BACKEND'],
+  [{ backend: 'wasm', last: 102 }, { backend: 'wasm', reason: /WebGL2 is missing/ }, 'ERR_NO_BACKEND'],
   `navigator.gpu.requestAdapter = async () => null;
   OffscreenCanvas.prototype.getContext = HTMLCanvasElement.prototype.getContext = () => null`,
 );
 
 inPage(
-  'a context that is lost in the middle of a call leaves the call to js',
+  'a context that is lost in the middle of a call leaves the call to wasm',
   () => globalThis.outcome(new GPU({ mode: 'gpu' }), globalThis.heavy),
-  { backend: 'js', last: 102, reason: /context was lost/ },
+  { backend: 'wasm', last: 102, reason: /context was lost/ },
   `WebGL2RenderingContext.prototype.drawArrays = function () {
     this.getExtension('WEBGL_lose_context')?.loseContext();
   }`,

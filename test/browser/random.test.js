@@ -1,4 +1,4 @@
-// Random kernels on both backends, against plain JavaScript. COUNT=n and SEED=n make other runs.
+// Random kernels on every backend, against plain JavaScript. COUNT=n and SEED=n make other runs.
 
 import fc from 'fast-check';
 import t from 'tap';
@@ -23,7 +23,7 @@ async function checkInPage({ file, name, lists }) {
   const expected = TYPED_ARRAYS[settings.outputType].from(
     runPlain({ plain, output, settings }, args),
   );
-  for (const mode of settings.threads ? ['webgpu'] : ['webgl2', 'webgpu']) {
+  for (const mode of settings.threads ? ['wasm', 'webgpu'] : ['wasm', 'webgl2', 'webgpu']) {
     const gpu = new GPU({ mode });
     const run = gpu.createKernel(kernel, { precision: 'single', ...settings, output });
     const actual = flatten(await run(...args));

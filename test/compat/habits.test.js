@@ -27,7 +27,7 @@ inEveryMode(
     t.same(eighths, ['3.0000', '1.0000', '1.0000', '-3.0000']);
     t.equal(Math.atan, atan);
   },
-  ['gpu', 'dev', 'js', 'simd', 'opencl', 'gl'],
+  ['gpu', 'dev', 'js', 'simd', 'wasm', 'opencl', 'gl'],
 );
 
 inEveryMode(

@@ -3,7 +3,7 @@ import t from 'tap';
 import { CPUKernel, GPU, HeadlessGLKernel, Texture, alias, input, utils } from '../../lib/index.js';
 import { WARM_CALLS, addOne, copy, inEveryMode, plain, range } from '../api/support.js';
 
-const EVERY_MODE = ['gpu', 'cpu', 'dev', 'js', 'simd', 'opencl', 'gl'];
+const EVERY_MODE = ['gpu', 'cpu', 'dev', 'js', 'simd', 'wasm', 'opencl', 'gl'];
 
 function double(value) {
   return 2 * value;

@@ -28,7 +28,7 @@ function seededDraws(mode) {
 t.setTimeout(300_000);
 
 // Drivers compile slowly, so on those only the cases that ask for double have it.
-const RUNS = [...BACKENDS.map((mode) => [mode, 'single']), ['js', 'double'], ['simd', 'double']];
+const RUNS = [...BACKENDS.map((mode) => [mode, 'single']), ['js', 'double'], ['simd', 'double'], ['wasm', 'double']];
 
 for (const [mode, precision] of RUNS) {
   await t.test(`${mode} in ${precision}`, async (t) => {

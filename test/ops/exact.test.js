@@ -8,7 +8,7 @@ import { add, checkEachWay, difference, flat, open, scrambled, some, totalsOf } 
 
 t.setTimeout(600_000);
 
-const MODES = ['js', 'simd', 'opencl', 'gl'];
+const MODES = ['js', 'simd', 'wasm', 'opencl', 'gl'];
 const LENGTH = 23;
 const cycle = (Type, values) => Type.from(range(LENGTH, (i) => values[(i * 5) % values.length]));
 
@@ -157,7 +157,7 @@ inEveryMode(
   (t, gpu) => {
     for (const [call, expected] of needDoubles(gpu)) t.strictSame(flat(call()), [expected]);
   },
-  ['js', 'simd', 'opencl'],
+  ['js', 'simd', 'wasm', 'opencl'],
 );
 
 inEveryMode(

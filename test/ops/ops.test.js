@@ -54,7 +54,7 @@ inEveryMode(
       t.ok(Math.abs(ops.sum(gpu, data) - exact) <= Math.abs(pairwise(data) - exact));
     }
   },
-  ['js', 'simd', 'opencl'],
+  ['js', 'simd', 'wasm', 'opencl'],
 );
 
 inEveryMode(

@@ -10,7 +10,7 @@ import { difference, flat, open, some, totalsOf } from './support.js';
 
 t.setTimeout(600_000);
 
-const MODES = ['js', 'simd', 'opencl', 'gl'];
+const MODES = ['js', 'simd', 'wasm', 'opencl', 'gl'];
 
 inEveryMode(
   'a running total moves only as its terms do',

@@ -214,7 +214,7 @@ inEveryMode(
     t.strictSame(Object.keys(result), ['result', odd, 'constructor', '__proto__']);
     t.ok(events.some(({ name }) => name.includes('throw 1')));
   },
-  ['js', 'simd', 'opencl', 'gl'],
+  ['js', 'simd', 'wasm', 'opencl', 'gl'],
 );
 
 t.test('what a plan cannot record', async (t) => {

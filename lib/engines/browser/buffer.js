@@ -116,7 +116,7 @@ export class WebBuffer {
   /** @param {import('../engine.js').Context} [context] */
   clone(context) {
     // Its memory goes with its context.
-    if (context && context !== this.context) {
+    if (context && context !== this.context && !this.contents.mustAwait) {
       return context.upload(this.borrow(Uint8Array));
     }
     return new WebBuffer(this.context, { contents: this.snapshot() }, this.byteLength);

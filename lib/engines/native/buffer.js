@@ -4,6 +4,16 @@ import { createError } from '../../core/errors.js';
 /** @typedef {import('../engine.js').Resident} Resident */
 
 /**
+ * A copy for another engine, or from one: a program may use both the addon and `wasm`.
+ * @param {Resident} resident
+ */
+export function bytesOf(resident) {
+  const bytes = new Uint8Array(resident.byteLength);
+  resident.read(bytes);
+  return bytes;
+}
+
+/**
  * It passes itself to the addon as the receiver, since a call that allocates may also sweep.
  * @implements {Resident}
  */
@@ -41,6 +51,7 @@ export class NativeBuffer {
 
   /** @param {import('../engine.js').Context} [context] */
   clone(context) {
+    if (context && !('handle' in context)) return context.upload(bytesOf(this));
     const owner = /** @type {import('./context.js').NativeContext | undefined} */ (context);
     const clone = new NativeBuffer(this.addon, this.byteLength, this.byteOffset);
     clone.handle = this.addon.cloneBuffer(clone, this.handle, owner?.handle);

@@ -1,5 +1,5 @@
 import { mailbox, ticketFor } from './addon.js';
-import { NativeBuffer } from './buffer.js';
+import { NativeBuffer, bytesOf } from './buffer.js';
 import { advise, runOf } from './reasons.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
@@ -81,6 +81,7 @@ export class NativeKernel {
         mailbox[at + 2] = binding.byteLength;
       } else {
         mailbox[at] = 0;
+        if (!ArrayBuffer.isView(binding)) bindings[i] = bytesOf(binding);
       }
     }
   }

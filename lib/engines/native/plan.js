@@ -5,7 +5,7 @@ import { faultError } from '../../frontend/index.js';
 import { encode } from '../../ir/index.js';
 import { residentCopy } from '../replay/engine-player.js';
 import { ticketFor } from './addon.js';
-import { NativeBuffer } from './buffer.js';
+import { NativeBuffer, bytesOf } from './buffer.js';
 import { advise, runOf } from './reasons.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
@@ -100,6 +100,7 @@ export class NativePlan {
       ranges[3 * i] = binding instanceof NativeBuffer ? binding.handle : 0;
       ranges[3 * i + 1] = binding instanceof NativeBuffer ? binding.byteOffset : 0;
       ranges[3 * i + 2] = binding.byteLength;
+      if (!ranges[3 * i] && !ArrayBuffer.isView(binding)) bindings[i] = bytesOf(binding);
     });
     return ranges;
   }

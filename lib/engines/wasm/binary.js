@@ -4,5 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 
 const FILE = new URL('../../../build/wasm/breakeven.wasm', import.meta.url);
 
-/** @returns {Uint8Array | null} null if it has not been built */
-export const readBinary = () => (existsSync(FILE) ? readFileSync(FILE) : null);
+export const isBuilt = () => existsSync(FILE);
+
+/** @returns {Uint8Array | null} */
+export const readBinary = () => (isBuilt() ? readFileSync(FILE) : null);

@@ -23,7 +23,7 @@ import { Variants } from './variants.js';
  * @property {number} operations
  * @property {number} bytesCopied
  * @property {Allocation[]} allocations its own
- * @property {{ address: number, target: Binding }[]} downloads
+ * @property {{ address: number, target: ArrayBufferView }[]} downloads
  * @property {Contents[]} sources
  * @property {Contents[]} results
  * @property {Contents[]} held inputs that an output must leave as they are
@@ -192,7 +192,7 @@ export class WasmKernel {
   }
 
   /**
-   * Finds room for a typed array, or for a texture of the addon's.
+   * Finds room for a typed array, or for an input that the addon holds.
    * @param {Launch} launch
    * @param {Binding} binding
    * @param {string} space
@@ -202,7 +202,7 @@ export class WasmKernel {
     const allocation = device.runtime.allocate(binding.byteLength);
     const { address, bytes } = allocation;
     launch.allocations.push(allocation);
-    if (space !== 'input') launch.downloads.push({ address, target: binding });
+    if (space !== 'input' && ArrayBuffer.isView(binding)) launch.downloads.push({ address, target: binding });
     if (space === 'output') return address;
     if (ArrayBuffer.isView(binding)) device.write(address, binding);
     else binding.read(device.runtime.heap.bytes.subarray(address, address + bytes));
@@ -219,16 +219,10 @@ export class WasmKernel {
   #finish(launch, start, bindings) {
     const device = this.#device;
     const { runtime } = device;
-    /** @type {unknown} */
-    let failure = launch.sources.find((source) => source.failure)?.failure ?? this.#failureOf(launch);
-    try {
-      for (const { address, target } of failure ? [] : launch.downloads) {
-        if (ArrayBuffer.isView(target)) device.read(address, target);
-        else target.write(runtime.heap.bytes.subarray(address, address + target.byteLength));
-        launch.bytesCopied += target.byteLength;
-      }
-    } catch (error) {
-      failure = error;
+    const failure = launch.sources.find((source) => source.failure)?.failure ?? this.#failureOf(launch);
+    for (const { address, target } of failure ? [] : launch.downloads) {
+      device.read(address, target);
+      launch.bytesCopied += target.byteLength;
     }
     for (const contents of launch.results) contents.failure = failure;
     this.#release(launch);

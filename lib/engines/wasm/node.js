@@ -5,7 +5,7 @@ import { Worker } from 'node:worker_threads';
 
 import { setPlatform } from '../../core/platform.js';
 import { WebContext } from '../browser/context.js';
-import { readBinary } from './binary.js';
+import { isBuilt, readBinary } from './binary.js';
 import { listWasm } from './device.js';
 
 setPlatform({
@@ -23,7 +23,7 @@ setPlatform({
   },
 });
 
-export const devices = listWasm;
+export const devices = () => (isBuilt() ? listWasm() : []);
 
 /** @param {import('../engine.js').ContextOptions} options */
 export const createContext = (options) => new WebContext(options);

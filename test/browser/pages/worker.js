@@ -1,7 +1,7 @@
 import { GPU } from '../../../dist/browser/index.js';
 
 const results = {};
-for (const mode of ['js', 'webgl2', 'webgpu']) {
+for (const mode of ['js', 'wasm', 'webgl2', 'webgpu']) {
   const gpu = new GPU({ mode });
   const paint = gpu.createKernel(
     function (image) {
