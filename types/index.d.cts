@@ -334,7 +334,7 @@ export interface IKernelFeatures {
 }
 
 export interface ExplainOptions {
-  /** Such as 'js', 'avx2', 'avx512', 'neon', 'opencl' or 'glsl'. By default, where the last call ran. */
+  /** Such as 'js', 'avx2', 'avx512', 'neon', 'wasm', 'opencl' or 'glsl'. By default, where the last call ran. */
   target?: string;
   /** Gives the IR after the pass of this name, or after every pass, in place of words. */
   ir?: string | boolean;

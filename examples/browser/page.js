@@ -2,7 +2,7 @@ import { GPU } from '../../dist/browser/index.js';
 import { SAMPLES } from './samples.js';
 import { timeBackend, timePlainLoop } from './timing.js';
 
-const MODES = { js: 'js', webgl2: 'webgl2', webgpu: 'webgpu', automatic: undefined };
+const MODES = { js: 'js', wasm: 'wasm', webgl2: 'webgl2', webgpu: 'webgpu', automatic: undefined };
 
 const { form, source, sample, size, error, picture, times } = Object.fromEntries(
   [...document.querySelectorAll('[id]')].map((element) => [element.id, element]),

@@ -22,7 +22,7 @@ const USAGE = `Usage: breakeven COMMAND
   explain KERNEL_FILE    Say what the compiler does with a kernel, and why.
       --size CELLS         of the output (default: 1048576)
       --precision P        single or double
-      --target T           js, avx2, avx512, neon, opencl or glsl (default: this processor)
+      --target T           js, avx2, avx512, neon, wasm, opencl or glsl (default: this processor)
       --ir PASS            print the IR after this pass, or after all
       --code               print the machine code, the shader or the JavaScript
 

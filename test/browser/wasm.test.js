@@ -99,7 +99,7 @@ test('on an isolated page an async call leaves the thread, and can be cancelled'
       return x;
     }`;
     const kernel = new GPU({ mode: 'wasm' }).createKernel(source, { output: [4096] });
-    const endless = kernel.with({ signal: AbortSignal.timeout(100) }).exec(2 ** 29);
+    const endless = kernel.exec(2 ** 29, { signal: AbortSignal.timeout(100) });
     const stopped = await endless.then(() => 'finished', ({ name }) => name);
     return [stopped, (await kernel.exec(65536))[77]];
   });

@@ -34,7 +34,7 @@ t.test('doctor runs its kernel on every device', async (t) => {
   );
   t.strictSame(
     new Set(tried.map(({ id }) => id)),
-    new Set(['js', ...GPU.devices().map(({ id }) => id)]),
+    new Set(['js', ...(canTest(t, 'wasm') ? ['wasm:0'] : []), ...GPU.devices().map(({ id }) => id)]),
   );
   t.match(advice.at(-1), 'BREAKEVEN_DEVICE pins programs to "none"');
   if (process.env.BREAKEVEN_REQUIRE_BACKENDS) {

@@ -28,8 +28,8 @@ t.test('it refuses what it cannot explain', async (t) => {
 
 t.test('without the addon it explains js, and says what is missing', async (t) => {
   const env = { BREAKEVEN_ADDON: 'nowhere.node' };
-  t.match(explain(['root.js'], env), { status: 0, stdout: /One JavaScript function/ });
-  t.match(explain(['root.js', '--code'], env), { status: 0, stdout: /Math\.log/ });
-  const stderr = /without the native compiler, and BREAKEVEN_ADDON names/;
+  t.match(explain(['root.js'], env), { status: 0, stdout: /WebAssembly computes/ });
+  t.match(explain(['root.js', '--target', 'js', '--code'], env), { status: 0, stdout: /Math\.log/ });
+  const stderr = /without the addon/;
   t.match(explain(['root.js', '--target', 'neon'], env), { status: 1, stderr });
 });

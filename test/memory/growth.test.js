@@ -22,13 +22,15 @@ function makeTextures({ GPU }, { mode, calls, deletes }) {
 // Enough to pass the limits if anything were kept.
 const CALLS = Number(process.env.BREAKEVEN_TEST_CALLS ?? 240);
 
-onEach(NATIVE, 'textures that are never deleted are swept in a synchronous loop', (t, mode) => {
+const ENGINES = [...NATIVE, 'wasm'];
+
+onEach(ENGINES, 'textures that are never deleted are swept in a synchronous loop', (t, mode) => {
   const { last, growth } = resultOf(t, makeTextures, { mode, calls: CALLS });
   t.equal(last, CALLS + 0.5);
   t.ok(growth < 512 * MB, `grew by ${growth >> 20} MB`);
 });
 
-onEach(NATIVE, 'deleted textures are reused', (t, mode) => {
+onEach(ENGINES, 'deleted textures are reused', (t, mode) => {
   const { last, growth } = resultOf(t, makeTextures, { mode, calls: CALLS / 4, deletes: true });
   t.equal(last, CALLS / 4 + 0.5);
   t.ok(growth < 64 * MB, `grew by ${growth >> 20} MB`);
@@ -55,14 +57,14 @@ async function makeGpus({ GPU }, { mode, rounds, destroys }) {
   return { sum, growth: process.memoryUsage.rss() - before };
 }
 
-onEach(['gpu', ...NATIVE], 'a GPU for each call leaves nothing behind', (t, mode) => {
+onEach(['gpu', ...ENGINES], 'a GPU for each call leaves nothing behind', (t, mode) => {
   const rounds = mode === 'gpu' ? 5000 : 1000;
   const { sum, growth } = resultOf(t, makeGpus, { mode, rounds, destroys: true });
   t.equal(sum, 4 * (rounds / 100 + 1));
   t.ok(growth < 64 * MB, `grew by ${growth >> 20} MB`);
 });
 
-onEach(['simd'], 'nor does one that is dropped undestroyed', (t, mode) => {
+onEach(['simd', 'wasm'], 'nor does one that is dropped undestroyed', (t, mode) => {
   const { growth } = resultOf(t, makeGpus, { mode, rounds: 10_000 });
   t.ok(growth < 256 * MB, `grew by ${growth >> 20} MB`);
 });

@@ -5,6 +5,7 @@ import path from 'node:path';
 import t from 'tap';
 
 import { GPU } from '../../lib/index.js';
+import { canTest } from '../conformance/backends.js';
 import { inProcess, onEach, resultOf } from '../memory/support.js';
 
 /** Calls a kernel until `until` matches its reason, and tells what the process has loaded. */
@@ -64,17 +65,19 @@ onEach(['opencl'], 'the process can end while a driver starts', (t) => {
   t.match(resultOf(t, work, starting, environment), { backend: 'simd', value: 2 });
 });
 
-t.test('without the addon everything runs on js, after one warning', async (t) => {
+t.test('without the addon large work runs on wasm, after one warning', async (t) => {
+  if (!canTest(t, 'wasm')) return;
   const folder = t.testdir({ 'broken.node': 'not a library' });
   const run = inProcess(
     ({ GPU }) =>
       [1, 2].map(() => {
-        const ones = new GPU().createKernel(() => 1, { output: [2 ** 20] });
+        const source = 'function () { let n = 0; while (n < 100) n++; return n / 100; }';
+        const ones = new GPU().createKernel(source, { output: [2 ** 20] });
         return [ones()[7], ones.lastRun.backend];
       }),
     {},
     { BREAKEVEN_ADDON: path.join(folder, 'broken.node') },
   );
-  t.strictSame(run.result.flat(), [1, 'js', 1, 'js']);
+  t.strictSame(run.result.flat(), [1, 'wasm', 1, 'wasm']);
   t.match(run.stderr, /^breakeven: [^\n]*broken\.node did not load[^\n]*install[^\n]*\n$/);
 });
