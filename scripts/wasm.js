@@ -87,7 +87,10 @@ export async function buildWasm(compiler = findWasmCompiler()) {
   for (const [name, module] of Object.entries(MODULES)) await build(compiler, name, module);
   const [main, launcher] = Object.keys(MODULES).map((name) => fs.readFileSync(wasmFile(name)));
   const section = sized(Buffer.concat([sized(Buffer.from('launcher')), launcher]));
-  fs.writeFileSync(wasmFile('breakeven'), Buffer.concat([main, Buffer.of(CUSTOM_SECTION), section]));
+  fs.writeFileSync(
+    wasmFile('breakeven'),
+    Buffer.concat([main, Buffer.of(CUSTOM_SECTION), section]),
+  );
   return true;
 }
 

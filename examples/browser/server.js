@@ -31,7 +31,10 @@ export async function serve(folders) {
       const file = inRoot(`.${pathname.replace(/\/$/, '/index.html')}`);
       if (!folders.some((folder) => file.startsWith(inRoot(folder) + path.sep))) throw new Error();
       const body = await fs.readFile(file);
-      response.writeHead(200, { 'content-type': TYPES[path.extname(file)] ?? 'text/plain', ...(search !== '?alone' && ISOLATION) });
+      response.writeHead(200, {
+        'content-type': TYPES[path.extname(file)] ?? 'text/plain',
+        ...(search !== '?alone' && ISOLATION),
+      });
       response.end(body);
     } catch {
       response.writeHead(404).end();

@@ -110,7 +110,9 @@ export function replaceStorage(texture, storage) {
  * @returns {NumberArray}
  */
 export function resultArray({ Type, length }) {
-  return length < ENGINE_LENGTH ? allocate(Type, length) : platform.engine.createResult(Type, length);
+  return length < ENGINE_LENGTH
+    ? allocate(Type, length)
+    : platform.engine.createResult(Type, length);
 }
 
 /**

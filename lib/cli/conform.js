@@ -43,9 +43,7 @@ function faultOf(check, device) {
 
 /** @param {string[]} args a device's id */
 export function conformCommand([id]) {
-  const device = nodeEngine
-    .devices(id.split(':')[0])
-    .find((each) => each.id === id);
+  const device = nodeEngine.devices(id.split(':')[0]).find((each) => each.id === id);
   for (const check of CHECKS) {
     /** @type {Outcome} */
     const outcome = { name: check.name };

@@ -36,7 +36,8 @@ function createContext(options) {
   const engine = native();
   const mayBeWasm = !backend || isOnCpu;
   if (!engine && mayBeWasm) return loadWasmEngine().createContext(options);
-  if (!engine) throw createError('ERR_NO_BACKEND', `Mode '${backend}' is not available: ${whyNoAddon()}`);
+  if (!engine)
+    throw createError('ERR_NO_BACKEND', `Mode '${backend}' is not available: ${whyNoAddon()}`);
   try {
     return engine.createContext(isOnCpu ? { ...options, backend: 'simd' } : options);
   } catch (error) {

@@ -101,7 +101,10 @@ export async function bundleForBrowsers() {
     // For `require`, which only a bundler calls.
     esbuild.build({
       ...script,
-      stdin: { contents: "import './lib/global.js'; import './lib/embedded.js';", resolveDir: root },
+      stdin: {
+        contents: "import './lib/global.js'; import './lib/embedded.js';",
+        resolveDir: root,
+      },
       outdir: undefined,
       outfile: `${OUT}/breakeven.cjs`,
     }),
@@ -111,5 +114,6 @@ export async function bundleForBrowsers() {
   for (const copy of COPIES) fs.copyFileSync(inRoot(SCRIPT), inRoot(copy));
   writeEntriesForBundlers();
   const binary = readBinary();
-  for (const folder of binary ? [OUT, 'dist'] : []) fs.writeFileSync(inRoot(folder, 'breakeven.wasm'), binary);
+  for (const folder of binary ? [OUT, 'dist'] : [])
+    fs.writeFileSync(inRoot(folder, 'breakeven.wasm'), binary);
 }

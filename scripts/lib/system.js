@@ -38,7 +38,8 @@ export function findWasmCompiler() {
     spawnSync(clang[0], [clang[1], option], { encoding: 'utf8' }).stdout?.trim() ?? '';
   // A file that clang lacks is printed without its folder.
   const parts = ['-print-file-name=crt1-reactor.o', '-print-libgcc-file-name'];
-  const hasParts = () => parts.map(printed).every((file) => path.isAbsolute(file) && fs.existsSync(file));
+  const hasParts = () =>
+    parts.map(printed).every((file) => path.isAbsolute(file) && fs.existsSync(file));
   if (!process.env.ZIG && findProgram('wasm-ld') && hasParts()) return clang;
   return zig ? [zig, 'cc', '-target', 'wasm32-wasi'] : undefined;
 }

@@ -32,7 +32,10 @@ for (const build of open ? ['module', 'script'] : []) {
     const title = `${mode} from the ${build}`;
     if (title.search(process.env.SUITE ?? '') < 0) continue;
     await t.test(title, { timeout: 300_000 }, async (t) => {
-      const page = await open(t, `test/browser/pages/${build}.html${build === 'script' ? '?alone' : ''}`);
+      const page = await open(
+        t,
+        `test/browser/pages/${build}.html${build === 'script' ? '?alone' : ''}`,
+      );
       for (const { name, ...testCase } of wanted) {
         const outcome = await page.evaluate(runInPage, { mode, name });
         const message = refusalOf(mode, testCase);

@@ -40,7 +40,11 @@ function poseAsHardware() {
 function inPage(title, action, expected, before = '', isHardware = true) {
   if (!open) return;
   t.test(title, async (t) => {
-    const page = await open(t, undefined, `(${defineKernels})(); ${isHardware ? `(${poseAsHardware})();` : ''} ${before}`);
+    const page = await open(
+      t,
+      undefined,
+      `(${defineKernels})(); ${isHardware ? `(${poseAsHardware})();` : ''} ${before}`,
+    );
     t.match(await page.evaluate(action), expected);
   });
 }
@@ -181,7 +185,11 @@ inPage(
       await pinned().catch(({ code }) => code),
     ];
   },
-  [{ backend: 'wasm', last: 102 }, { backend: 'wasm', reason: /WebGL2 is missing/ }, 'ERR_NO_BACKEND'],
+  [
+    { backend: 'wasm', last: 102 },
+    { backend: 'wasm', reason: /WebGL2 is missing/ },
+    'ERR_NO_BACKEND',
+  ],
   `navigator.gpu.requestAdapter = async () => null;
   OffscreenCanvas.prototype.getContext = HTMLCanvasElement.prototype.getContext = () => null`,
 );

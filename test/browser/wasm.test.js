@@ -16,7 +16,10 @@ const PINNED = `(GPU) => {
 
 function countDownloads(page) {
   const types = [];
-  page.on('request', (request) => request.url().endsWith('.wasm') && types.push(request.resourceType()));
+  page.on(
+    'request',
+    (request) => request.url().endsWith('.wasm') && types.push(request.resourceType()),
+  );
   return types;
 }
 
@@ -51,7 +54,8 @@ test('without the file, calls stay on js and a pin says what is missing', async 
   const page = await open(t);
   await page.route('**/*.wasm', (route) => route.fulfill({ status: 404 }));
   const outcome = await page.evaluate((pinned) => {
-    const source = 'function (n) { let i = 0; for (; i < 1e7; i++) if (i >= n) break; return i / 7; }';
+    const source =
+      'function (n) { let i = 0; for (; i < 1e7; i++) if (i >= n) break; return i / 7; }';
     const kernel = new GPU().createKernel(source, { output: [100] });
     const automatic = [kernel(14)[0], kernel.lastRun.backend];
     try {
@@ -66,7 +70,10 @@ test('without the file, calls stay on js and a pin says what is missing', async 
 test('a bundle needs no other file', async (t) => {
   const page = await open(t);
   const downloads = countDownloads(page);
-  const imports = ["import { GPU } from 'breakeven'", "const GPU = require('breakeven/dist/gpu-browser.js')"];
+  const imports = [
+    "import { GPU } from 'breakeven'",
+    "const GPU = require('breakeven/dist/gpu-browser.js')",
+  ];
   for (const line of imports) {
     const stdin = { contents: `${line}; globalThis.outcome = (${PINNED})(GPU);`, resolveDir: root };
     const { outputFiles } = await esbuild.build({ stdin, bundle: true, write: false });
@@ -100,7 +107,10 @@ test('on an isolated page an async call leaves the thread, and can be cancelled'
     }`;
     const kernel = new GPU({ mode: 'wasm' }).createKernel(source, { output: [4096] });
     const endless = kernel.exec(2 ** 29, { signal: AbortSignal.timeout(100) });
-    const stopped = await endless.then(() => 'finished', ({ name }) => name);
+    const stopped = await endless.then(
+      () => 'finished',
+      ({ name }) => name,
+    );
     return [stopped, (await kernel.exec(65536))[77]];
   });
   // The generator's period is 65536.

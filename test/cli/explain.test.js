@@ -29,7 +29,10 @@ t.test('it refuses what it cannot explain', async (t) => {
 t.test('without the addon it explains js, and says what is missing', async (t) => {
   const env = { BREAKEVEN_ADDON: 'nowhere.node' };
   t.match(explain(['root.js'], env), { status: 0, stdout: /WebAssembly computes/ });
-  t.match(explain(['root.js', '--target', 'js', '--code'], env), { status: 0, stdout: /Math\.log/ });
+  t.match(explain(['root.js', '--target', 'js', '--code'], env), {
+    status: 0,
+    stdout: /Math\.log/,
+  });
   const stderr = /without the addon/;
   t.match(explain(['root.js', '--target', 'neon'], env), { status: 1, stderr });
 });

@@ -45,14 +45,20 @@ onEach(['wasm'], 'textures pass between it and the addon', async (t, mode) => {
   if (!canTest(t, 'simd')) return;
   const gpus = [new GPU({ mode }), new GPU({ mode: 'simd' })];
   const kernels = gpus.map((gpu) => gpu.createKernel(ADD_ONE, TEXTURES));
-  for (const [from, to] of [[0, 1], [1, 0]]) {
+  for (const [from, to] of [
+    [0, 1],
+    [1, 0],
+  ]) {
     const ones = kernels[from](new Float32Array(LENGTH));
     const settings = { output: [LENGTH], constants: { ones } };
     const pipeline = gpus[to].createPipeline((a) => kernels[to](kernels[to](a)));
     t.equal(kernels[to](ones).toArray()[5], 2, 'as an argument');
     t.equal((await kernels[to].exec(ones)).toArray()[5], 2, 'of an async call');
     t.equal((await pipeline(ones))[5], 3, 'of a pipeline');
-    t.equal(gpus[to].createKernel('function () { return this.constants.ones[5]; }', settings)()[0], 1);
+    t.equal(
+      gpus[to].createKernel('function () { return this.constants.ones[5]; }', settings)()[0],
+      1,
+    );
     t.equal(kernels[to].into(ones, ones).toArray()[5], 2, 'as a target');
   }
 });
@@ -63,7 +69,9 @@ onEach(['wasm'], 'synchronous and async calls see each other in order', async (t
     for (let i = 0; i < 200; i++) x = (x * 5 + 1) & 0xffff;
     return x;
   }`;
-  const [onWasm, onJs] = [mode, 'js'].map((each) => new GPU({ mode: each }).createKernel(source, TEXTURES));
+  const [onWasm, onJs] = [mode, 'js'].map((each) =>
+    new GPU({ mode: each }).createKernel(source, TEXTURES),
+  );
   const start = Float32Array.from({ length: LENGTH }, (_, i) => i);
   const [results, expected] = [[], []];
   let [texture, plain] = [start, start];
@@ -78,8 +86,12 @@ onEach(['wasm'], 'synchronous and async calls see each other in order', async (t
 
 onEach(['wasm'], 'a process waits for an async call, and for no idle Worker', (t, mode) => {
   const scenario = ({ GPU }, options) => {
-    const source = 'function () { let s = 0; for (let i = 0; i < 9000; i++) s ^= i * this.thread.x; return 7 + (s & 0); }';
-    return new GPU(options).createKernel(source, { output: [9000] }).exec().then((cells) => cells[8999]);
+    const source =
+      'function () { let s = 0; for (let i = 0; i < 9000; i++) s ^= i * this.thread.x; return 7 + (s & 0); }';
+    return new GPU(options)
+      .createKernel(source, { output: [9000] })
+      .exec()
+      .then((cells) => cells[8999]);
   };
   const result = resultOf(t, `(library, { mode }) => (${scenario})(library, { mode })`, { mode });
   t.equal(result, 7);
@@ -94,7 +106,14 @@ onEach(['wasm'], 'a program that is bundled for Node.js gets it', async (t) => {
     );
     console.log(Math.round(kernel()[0]), kernel.lastRun.backend);`;
   const stdin = { contents, resolveDir: root };
-  await esbuild.build({ stdin, outfile, bundle: true, platform: 'node', minify: true, keepNames: true });
+  await esbuild.build({
+    stdin,
+    outfile,
+    bundle: true,
+    platform: 'node',
+    minify: true,
+    keepNames: true,
+  });
   const { stdout } = spawnSync(process.execPath, [outfile], { encoding: 'utf8' });
   t.equal(stdout, '666616 wasm\n');
 });

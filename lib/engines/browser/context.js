@@ -78,7 +78,10 @@ export class WebContext {
     if (known?.device === device) return known;
     // Its device has been lost.
     known?.close();
-    const memory = new Memory(device, this.#options.memoryLimit ?? (device.info.memory || DEFAULT_LIMIT));
+    const memory = new Memory(
+      device,
+      this.#options.memoryLimit ?? (device.info.memory || DEFAULT_LIMIT),
+    );
     this.#memories.set(backend, memory);
     return memory;
   }

@@ -49,5 +49,9 @@ export function download(isUrgent) {
     missedIn = thisTurn();
   }
   if (bytes) return bytes;
-  throw unavailable(failure ? `${FILE} must lie beside the script, and did not load (${failure})` : `${FILE} is on its way`);
+  throw unavailable(
+    failure
+      ? `${FILE} must lie beside the script, and did not load (${failure})`
+      : `${FILE} is on its way`,
+  );
 }

@@ -9,7 +9,10 @@ import { hasGpu, listDevices } from './drivers.js';
 
 /** @type {import('../engine.js').Engine} */
 const engine = {
-  devices: (backend) => [...listWasm(), ...listDevices()].filter((device) => (backend ?? device.backend) === device.backend).map((device) => ({ ...device })),
+  devices: (backend) =>
+    [...listWasm(), ...listDevices()]
+      .filter((device) => (backend ?? device.backend) === device.backend)
+      .map((device) => ({ ...device })),
   createContext: (options) => new WebContext(options),
   createResult: createArray,
 };

@@ -100,7 +100,8 @@ export class Memory {
    */
   *evictions(bytes, needed) {
     const hasRoom = () => this.live + bytes <= this.limit;
-    for (const eviction of this.evictUntil(hasRoom, needed)) if (!eviction.copies.host) yield eviction;
+    for (const eviction of this.evictUntil(hasRoom, needed))
+      if (!eviction.copies.host) yield eviction;
     if (hasRoom()) return;
     throw createError(
       'ERR_OUT_OF_MEMORY',

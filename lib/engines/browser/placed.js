@@ -51,7 +51,9 @@ export class PlacedKernel {
 
   /** @type {EngineKernel['launchAsync']} */
   launchAsync(size, bindings, params, stop) {
-    return this.#place(size, bindings, params, true, (kernel) => kernel.launchAsync(size, bindings, params, stop));
+    return this.#place(size, bindings, params, true, (kernel) =>
+      kernel.launchAsync(size, bindings, params, stop),
+    );
   }
 
   lastRun() {
@@ -77,7 +79,9 @@ export class PlacedKernel {
     const cells = size[0] * size[1] * size[2];
     const operations = Math.max(cells * work.cost(size, params), 1);
     const comparison = this.#comparisonFor(bindings, cells, operations, isAsync);
-    const isOnlyOnGpu = bindings.some((data) => data instanceof WebBuffer && data.contents.mustAwait);
+    const isOnlyOnGpu = bindings.some(
+      (data) => data instanceof WebBuffer && data.contents.mustAwait,
+    );
     const favoursGpu = comparison.next() === comparison.engine;
     const isPaidFor = comparison.js.ms * operations >= this.#unpaidMs;
 
@@ -90,7 +94,8 @@ export class PlacedKernel {
       const start = isTimed ? performance.now() : 0;
       const result = launch(kernel);
       this.#latest = kernel;
-      if (isTimed) this.#time(result, onGpu, start, (ms) => this.#learn(comparison, onGpu, ms, operations));
+      if (isTimed)
+        this.#time(result, onGpu, start, (ms) => this.#learn(comparison, onGpu, ms, operations));
       return result;
     };
     const triesGpu = isOnlyOnGpu || (favoursGpu && isPaidFor);
@@ -119,11 +124,12 @@ export class PlacedKernel {
    * @param {boolean} isAsync
    */
   #comparisonFor(bindings, cells, operations, isAsync) {
-    return (this.#comparisons[2 * Math.clz32(Math.min(operations, 2 ** 31)) + Number(isAsync)] ??= new Comparison(
-      WASM_COSTS.launchMs(bindings, cells) / operations + WASM_COSTS.engineMs / wasmThreads(),
-      GPU_COSTS.launchMs(bindings, cells) / operations + GPU_COSTS.engineMs,
-      GPU_COSTS,
-    ));
+    return (this.#comparisons[2 * Math.clz32(Math.min(operations, 2 ** 31)) + Number(isAsync)] ??=
+      new Comparison(
+        WASM_COSTS.launchMs(bindings, cells) / operations + WASM_COSTS.engineMs / wasmThreads(),
+        GPU_COSTS.launchMs(bindings, cells) / operations + GPU_COSTS.engineMs,
+        GPU_COSTS,
+      ));
   }
 
   /**

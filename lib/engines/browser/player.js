@@ -50,7 +50,11 @@ export function createPlayer(script, context) {
     if (device || !someGpuRuns(script)) throw error;
     return new WebPlayer(script, context);
   }
-  return new EnginePlayer(script, context, (words, options) => new WasmKernel(context, words, options));
+  return new EnginePlayer(
+    script,
+    context,
+    (words, options) => new WasmKernel(context, words, options),
+  );
 }
 
 class WebPlayer extends EnginePlayer {
@@ -69,7 +73,11 @@ class WebPlayer extends EnginePlayer {
         return Object.assign(buffer, { readAsync: buffer.readInTurn });
       },
     };
-    super(script, /** @type {Context} */ (stage), (_, options) => new WebKernel(context, options, true));
+    super(
+      script,
+      /** @type {Context} */ (stage),
+      (_, options) => new WebKernel(context, options, true),
+    );
     this.#isPinnedToGpu = context.device?.backend === 'webgpu';
   }
 

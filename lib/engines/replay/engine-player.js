@@ -33,10 +33,7 @@ export class EnginePlayer {
     this.kernels = new Map();
     for (const step of launchesOf(script.steps)) {
       const { compiled, name, wait } = step;
-      this.kernels.set(
-        step,
-        createKernel(encode(compiled.program), { name, wait, compiled }),
-      );
+      this.kernels.set(step, createKernel(encode(compiled.program), { name, wait, compiled }));
     }
   }
 

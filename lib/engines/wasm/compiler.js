@@ -81,7 +81,8 @@ export const findShapes = (words) =>
  */
 export function compile(words, facts) {
   const { isRelaxed, isShared } = wasmFeatures();
-  const flags = (isRelaxed ? RELAXED : 0) | (isShared ? SHARED : 0) | (platform.wasm.plain ? PLAIN : 0);
+  const flags =
+    (isRelaxed ? RELAXED : 0) | (isShared ? SHARED : 0) | (platform.wasm.plain ? PLAIN : 0);
   try {
     const [description, bytes] = ask((exports, put) =>
       exports.compile(put(words), words.length, put(facts), flags),
@@ -91,6 +92,8 @@ export function compile(words, facts) {
   } catch (cause) {
     // The engine has limits of its own, on its stack and on a function's size.
     if (!(cause instanceof Error) || 'code' in cause) throw cause;
-    throw createError('ERR_LIMIT', `It cannot be compiled to WebAssembly: ${cause.message}`, { cause });
+    throw createError('ERR_LIMIT', `It cannot be compiled to WebAssembly: ${cause.message}`, {
+      cause,
+    });
   }
 }

@@ -19,7 +19,11 @@ const rounded = (bytes) => Math.ceil(Math.max(bytes, 1) / ALIGNMENT) * ALIGNMENT
  * @param {unknown} [cause]
  */
 export const heapFullError = (bytes, cause) =>
-  createError('ERR_OUT_OF_MEMORY', `WebAssembly's memory has no room for ${formatBytes(bytes)} more`, { cause });
+  createError(
+    'ERR_OUT_OF_MEMORY',
+    `WebAssembly's memory has no room for ${formatBytes(bytes)} more`,
+    { cause },
+  );
 
 /** @param {boolean} shared */
 function createMemory(shared) {
@@ -47,7 +51,9 @@ export class Heap {
 
   /** Growing detaches the buffer of a memory that is not shared, and a launch may grow it too. */
   get bytes() {
-    return this.#bytes.length > 0 ? this.#bytes : (this.#bytes = new Uint8Array(this.memory.buffer));
+    return this.#bytes.length > 0
+      ? this.#bytes
+      : (this.#bytes = new Uint8Array(this.memory.buffer));
   }
 
   /** @param {number} bytes */

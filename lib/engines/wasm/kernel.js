@@ -64,7 +64,10 @@ export class WasmKernel {
     this.work = work;
     const bound = program.buffers.filter(({ space }) => space !== 'local');
     const sizesAndLengths = Array(3 + bound.length).fill(true);
-    this.#variants = new Variants(words, [...sizesAndLengths, ...program.params.map((type) => type === 'i32')]);
+    this.#variants = new Variants(words, [
+      ...sizesAndLengths,
+      ...program.params.map((type) => type === 'i32'),
+    ]);
     this.#threads = Math.min(context.cpuThreads, wasmThreads());
   }
 
@@ -120,8 +123,11 @@ export class WasmKernel {
     const operations = size[0] * size[1] * size[2] * this.work.cost(size, params);
     loadModules(context.isPinned || operations > URGENT_OPERATIONS);
     const facts = [size[0], size[1], size[2]];
-    bindings.forEach(({ byteLength }, n) => facts.push(byteLength / elementBytes(program.buffers[n])));
-    for (let i = 0; i < params.length; i++) facts.push(program.params[i] === 'i32' ? params[i] | 0 : 0);
+    bindings.forEach(({ byteLength }, n) =>
+      facts.push(byteLength / elementBytes(program.buffers[n])),
+    );
+    for (let i = 0; i < params.length; i++)
+      facts.push(program.params[i] === 'i32' ? params[i] | 0 : 0);
     const code = this.#variants.codeFor(facts, (compile) => {
       const [start, compiled] = [performance.now(), compile()];
       context.record('compile', this.#device, start, 0, this.name);
@@ -135,11 +141,23 @@ export class WasmKernel {
     const allocation = runtime.allocate(launcher.recordBytes(bindings.length, params.length));
     const record = allocation.address;
     /** @type {Launch} */
-    const launch = { record, operations, bytesCopied: 0, allocations: [allocation], downloads: [], sources: [], results: [], held: [] };
+    const launch = {
+      record,
+      operations,
+      bytesCopied: 0,
+      allocations: [allocation],
+      downloads: [],
+      sources: [],
+      results: [],
+      held: [],
+    };
     launcher.begin(record, block, bindings.length, this.#threads, size[0], size[1], size[2]);
-    for (let i = 0; i < params.length; i++) launcher[/** @type {'i32'} */ (program.params[i])](record, i, params[i]);
+    for (let i = 0; i < params.length; i++)
+      launcher[/** @type {'i32'} */ (program.params[i])](record, i, params[i]);
     try {
-      this.#bind(launch, bindings, (n, address) => launcher.setView(record, n, address, facts[3 + n]));
+      this.#bind(launch, bindings, (n, address) =>
+        launcher.setView(record, n, address, facts[3 + n]),
+      );
     } catch (error) {
       this.#release(launch);
       throw this.#excuse(error);
@@ -157,22 +175,24 @@ export class WasmKernel {
     /** @param {number} n */
     const spaceOf = (n) => this.program.buffers[n].space;
     this.#makeRoom(bindings);
-      bindings.forEach((binding, n) => {
-        if (!(binding instanceof WebBuffer)) return setView(n, this.#stage(launch, binding, spaceOf(n)));
-        if (spaceOf(n) !== 'input') return;
-        const { contents } = binding;
-        if (!contents.block('wasm')) launch.bytesCopied += contents.byteLength;
-        setView(n, addressOf(contents.residentOn(device)) + binding.byteOffset);
-        launch.sources.push(contents);
-        if (bindings.some((other, k) => spaceOf(k) !== 'input' && overlap(binding, other))) launch.held.push(contents.hold());
-      });
-      bindings.forEach((binding, n) => {
-        if (!(binding instanceof WebBuffer) || spaceOf(n) === 'input') return;
-        const keeps = spaceOf(n) === 'update' || binding.byteLength < binding.contents.byteLength;
-        if (keeps) launch.sources.push(binding.contents);
-        setView(n, addressOf(binding.overwriteOn(device, keeps)) + binding.byteOffset);
-        launch.results.push(binding.contents);
-      });
+    bindings.forEach((binding, n) => {
+      if (!(binding instanceof WebBuffer))
+        return setView(n, this.#stage(launch, binding, spaceOf(n)));
+      if (spaceOf(n) !== 'input') return;
+      const { contents } = binding;
+      if (!contents.block('wasm')) launch.bytesCopied += contents.byteLength;
+      setView(n, addressOf(contents.residentOn(device)) + binding.byteOffset);
+      launch.sources.push(contents);
+      if (bindings.some((other, k) => spaceOf(k) !== 'input' && overlap(binding, other)))
+        launch.held.push(contents.hold());
+    });
+    bindings.forEach((binding, n) => {
+      if (!(binding instanceof WebBuffer) || spaceOf(n) === 'input') return;
+      const keeps = spaceOf(n) === 'update' || binding.byteLength < binding.contents.byteLength;
+      if (keeps) launch.sources.push(binding.contents);
+      setView(n, addressOf(binding.overwriteOn(device, keeps)) + binding.byteOffset);
+      launch.results.push(binding.contents);
+    });
   }
 
   /** @param {Binding[]} bindings */
@@ -202,7 +222,8 @@ export class WasmKernel {
     const allocation = device.runtime.allocate(binding.byteLength);
     const { address, bytes } = allocation;
     launch.allocations.push(allocation);
-    if (space !== 'input' && ArrayBuffer.isView(binding)) launch.downloads.push({ address, target: binding });
+    if (space !== 'input' && ArrayBuffer.isView(binding))
+      launch.downloads.push({ address, target: binding });
     if (space === 'output') return address;
     if (ArrayBuffer.isView(binding)) device.write(address, binding);
     else binding.read(device.runtime.heap.bytes.subarray(address, address + bytes));
@@ -219,7 +240,8 @@ export class WasmKernel {
   #finish(launch, start, bindings) {
     const device = this.#device;
     const { runtime } = device;
-    const failure = launch.sources.find((source) => source.failure)?.failure ?? this.#failureOf(launch);
+    const failure =
+      launch.sources.find((source) => source.failure)?.failure ?? this.#failureOf(launch);
     for (const { address, target } of failure ? [] : launch.downloads) {
       device.read(address, target);
       launch.bytesCopied += target.byteLength;
@@ -256,9 +278,11 @@ export class WasmKernel {
     const { launcher } = this.#device.runtime;
     const status = STATUSES[launcher.status(record)];
     if (status === 'ok') return null;
-    if (status === 'kernel') return faultError([launcher.faultCode(record), launcher.faultDetail(record)]);
+    if (status === 'kernel')
+      return faultError([launcher.faultCode(record), launcher.faultDetail(record)]);
     if (status === 'cancelled') return stoppedError();
-    if (status === 'memory') return createError('ERR_OUT_OF_MEMORY', "WebAssembly's memory is full");
+    if (status === 'memory')
+      return createError('ERR_OUT_OF_MEMORY', "WebAssembly's memory is full");
     return createError('ERR_DEVICE', 'The engine failed to run a WebAssembly module');
   }
 }

@@ -6,7 +6,10 @@ import { noteLoaded } from './costs.js';
 
 /** @param {number[]} opcode of a SIMD instruction that takes three vectors */
 function knows(opcode) {
-  const [header, signature] = [[0, 97, 115, 109, 1, 0, 0, 0], [1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0]];
+  const [header, signature] = [
+    [0, 97, 115, 109, 1, 0, 0, 0],
+    [1, 6, 1, 96, 1, 123, 1, 123, 3, 2, 1, 0],
+  ];
   const body = [0, 32, 0, 32, 0, 32, 0, 0xfd, ...opcode, 11];
   const code = [10, body.length + 2, 1, body.length, ...body];
   return WebAssembly.validate(Uint8Array.of(...header, ...signature, ...code));
@@ -30,7 +33,9 @@ const MEMORY_IMPORT = [...'\x06memory\x02'].map((character) => character.charCod
 
 /** @param {Uint8Array} launcher */
 function unshare(launcher) {
-  const at = launcher.findIndex((_, i) => MEMORY_IMPORT.every((byte, k) => launcher[i + k] === byte));
+  const at = launcher.findIndex((_, i) =>
+    MEMORY_IMPORT.every((byte, k) => launcher[i + k] === byte),
+  );
   launcher[at + MEMORY_IMPORT.length] &= ~2;
 }
 

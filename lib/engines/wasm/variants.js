@@ -47,7 +47,8 @@ export class Variants {
     if (!this.#changes) latest.set(facts);
     const changes = (this.#changes ??= new Uint8Array(facts.length));
     /** @param {number} i */
-    const isKnown = (i) => this.#isWhole[i] && changes[i] < (shapes[i] ? SHAPE_PATIENCE : VALUE_PATIENCE);
+    const isKnown = (i) =>
+      this.#isWhole[i] && changes[i] < (shapes[i] ? SHAPE_PATIENCE : VALUE_PATIENCE);
     for (let i = 0; i < facts.length; i++) {
       if (facts[i] === latest[i] || !isKnown(i)) continue;
       latest[i] = facts[i];

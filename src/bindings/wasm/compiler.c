@@ -33,7 +33,9 @@ static bk_ir *decode(uint32_t *words, size_t count) {
   return ir;
 }
 
-static uint32_t fact_count(const bk_ir *ir) { return 3 + bk_ir_bound_buffers(ir) + ir->param_count; }
+static uint32_t fact_count(const bk_ir *ir) {
+  return 3 + bk_ir_bound_buffers(ir) + ir->param_count;
+}
 
 // Gives a byte for each fact: whether it shapes an index or a loop.
 EXPORT("findShapes") void find_shapes(uint32_t *words, size_t count) {

@@ -4,7 +4,8 @@
 #include "bindings/wasm/binding.h"
 
 // Calls a routine of the module that lies at `module`. False if that threw.
-IMPORT("call") bool call(uint32_t id, const uint8_t *module, size_t size, uint32_t offset, void *frame);
+IMPORT("call")
+bool call(uint32_t id, const uint8_t *module, size_t size, uint32_t offset, void *frame);
 
 typedef struct {
   bk_launch launch;

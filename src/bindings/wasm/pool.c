@@ -26,7 +26,9 @@ static void sleep_while(atomic_int *word, int value) {
   __builtin_wasm_memory_atomic_wait32((int *)word, value, FOR_EVER);
 }
 
-static void wake_all(atomic_int *word) { __builtin_wasm_memory_atomic_notify((int *)word, UINT32_MAX); }
+static void wake_all(atomic_int *word) {
+  __builtin_wasm_memory_atomic_notify((int *)word, UINT32_MAX);
+}
 
 // An engine may check bounds against the size that this thread last heard of.
 static void catch_up_with_growth(void) {

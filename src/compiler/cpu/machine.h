@@ -169,7 +169,9 @@ struct bk_target {
   bool to_int_saturates;      // otherwise what does not fit gives -2^31
   bool permutes_bytes;        // otherwise `permute` has an index for each 32-bit lane
   bool stores_truncate;       // otherwise narrow integers must already be in their unsigned range
-  bool has_wide_loads, has_unsigned, has_logic, lacks_halves;
+  bool has_wide_loads, has_unsigned, has_logic;
+  bool lacks_halves;
+  bool prefers_blends;      // to a gather, where the lanes' addresses are known
   bool has_estimates;       // good to 11 bits, but perhaps infinite for subnormal numbers
   bool has_fine_estimates;  // good to 14 bits, for those too
   // The vector sources, as bits, of which one may stay in memory.

@@ -98,7 +98,9 @@ void wasm_encode_access(wasm_writer *w, const bk_virtual_instr *instr) {
   switch (instr->op) {
     case BK_S_ADDRESS: add_constant(w, (int32_t)offset); break;
     case BK_S_LOAD: access(w, scalar_loads[element], offset); break;
-    case BK_S_STORE: access(w, size == 4 ? I32_STORE : size == 2 ? I32_STORE16 : I32_STORE8, offset); break;
+    case BK_S_STORE:
+      access(w, size == 4 ? I32_STORE : size == 2 ? I32_STORE16 : I32_STORE8, offset);
+      break;
     case BK_S_ATOMIC_ADD:
       access(w, I32_ATOMIC_RMW_ADD, offset);
       wasm_op(w, WASM_DROP);
@@ -108,7 +110,9 @@ void wasm_encode_access(wasm_writer *w, const bk_virtual_instr *instr) {
       access(w, V128_LOAD64_ZERO, offset);
       wasm_op(w, element == BK_ELEMENT_F32 ? F64X2_PROMOTE_LOW_F32X4 : F64X2_CONVERT_LOW_I32X4_S);
       break;
-    case BK_V_LOAD_SPLAT: access(w, size == 8 ? V128_LOAD64_SPLAT : V128_LOAD32_SPLAT, offset); break;
+    case BK_V_LOAD_SPLAT:
+      access(w, size == 8 ? V128_LOAD64_SPLAT : V128_LOAD32_SPLAT, offset);
+      break;
     case BK_V_STORE_LANE: store_low_part(w, size, offset); break;
     default:
       if (size < 4) store_narrow(w, instr->sources[2], size, offset);

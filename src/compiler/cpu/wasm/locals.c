@@ -4,7 +4,7 @@
 
 typedef struct {
   const bk_virtual_code *code;
-  uint32_t *partner;      // of an `if` or a `loop`: where it ends
+  uint32_t *partner;       // of an `if` or a `loop`: where it ends
   uint32_t *first, *last;  // by register: positions, counted from 1. The entry is 0
   BK_LIST(uint32_t) loops;
 } ranges;

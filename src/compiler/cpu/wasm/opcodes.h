@@ -4,7 +4,12 @@
 
 enum { WASM_SIMD = 0xfd0000, WASM_ATOMIC = 0xfe0000 };
 
-enum { WASM_TYPE_I32 = 0x7f, WASM_TYPE_V128 = 0x7b, WASM_TYPE_FUNCTION = 0x60, WASM_TYPE_NONE = 0x40 };
+enum {
+  WASM_TYPE_I32 = 0x7f,
+  WASM_TYPE_V128 = 0x7b,
+  WASM_TYPE_FUNCTION = 0x60,
+  WASM_TYPE_NONE = 0x40
+};
 
 typedef enum {
   WASM_BLOCK = 0x02,

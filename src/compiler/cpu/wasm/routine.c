@@ -34,8 +34,9 @@ static void set(wasm_writer *w, bk_vreg value) { wasm_op_at(w, WASM_LOCAL_SET, w
 
 static void test(wasm_writer *w, const bk_virtual_instr *instr) {
   static const uint8_t opcodes[] = {
-      [BK_IF_EQ] = I32_EQ,   [BK_IF_NE] = I32_NE,   [BK_IF_LT] = I32_LT_S,    [BK_IF_GE] = I32_GE_S,
-      [BK_IF_LE] = I32_LE_S, [BK_IF_GT] = I32_GT_S, [BK_IF_BELOW] = I32_LT_U, [BK_IF_NOT_BELOW] = I32_GE_U};
+      [BK_IF_EQ] = I32_EQ,      [BK_IF_NE] = I32_NE,         [BK_IF_LT] = I32_LT_S,
+      [BK_IF_GE] = I32_GE_S,    [BK_IF_LE] = I32_LE_S,       [BK_IF_GT] = I32_GT_S,
+      [BK_IF_BELOW] = I32_LT_U, [BK_IF_NOT_BELOW] = I32_GE_U};
   if (instr->detail == BK_ALWAYS) {
     wasm_constant(w, 1);
     return;
@@ -75,7 +76,8 @@ static void encode_scalar(wasm_writer *w, const bk_virtual_instr *instr) {
 }
 
 static bool is_access(bk_machine_op op) {
-  return (op >= BK_S_ADDRESS && op <= BK_S_ATOMIC_ADD) || (op >= BK_V_LOAD && op <= BK_V_STORE_LANE);
+  return (op >= BK_S_ADDRESS && op <= BK_S_ATOMIC_ADD) ||
+         (op >= BK_V_LOAD && op <= BK_V_STORE_LANE);
 }
 
 static void encode_plain(wasm_writer *w, const bk_virtual_instr *instr) {
@@ -219,10 +221,10 @@ static bk_bytes translate(const bk_virtual_code *code, size_t array_bytes) {
 }
 
 // Tiles are sized for the fewest registers that an engine has to give: x64's 16, less its own.
-#define WASM_TARGET(title)                                                                    \
-  {                                                                                           \
-    .name = (title), .lanes = 4, .vector_bytes = 16, .registers = {[BK_VECTOR] = 14},         \
-    .to_int_saturates = true, .permutes_bytes = true, .stores_truncate = true,                \
+#define WASM_TARGET(title)                                                                     \
+  {                                                                                            \
+    .name = (title), .lanes = 4, .vector_bytes = 16, .registers = {[BK_VECTOR] = 14},          \
+    .to_int_saturates = true, .permutes_bytes = true, .stores_truncate = true,                 \
     .has_wide_loads = true, .has_unsigned = true, .lacks_halves = true, .translate = translate \
   }
 

@@ -43,7 +43,8 @@ static void apply(wasm_writer *w, wasm_opcode opcode, bk_vreg a, bk_vreg b) {
 // Of the two vectors on the stack, picks the words that the hexadecimal digits name, highest first.
 static void shuffle_words(wasm_writer *w, uint32_t digits) {
   wasm_op(w, I8X16_SHUFFLE);
-  for (uint32_t byte = 0; byte < 16; byte++) bk_put(&w->as, (digits >> (12 - byte / 4 * 4) & 15) * 4 + byte % 4);
+  for (uint32_t byte = 0; byte < 16; byte++)
+    bk_put(&w->as, (digits >> (12 - byte / 4 * 4) & 15) * 4 + byte % 4);
 }
 
 static void shuffle(wasm_writer *w, bk_vreg a, bk_vreg b, uint32_t digits) {
@@ -60,7 +61,8 @@ static void permute(wasm_writer *w, bk_vreg value, bk_vreg order) {
 
 static void blend(wasm_writer *w, bk_vreg a, bk_vreg b, uint32_t from_b) {
   uint32_t digits = 0;
-  for (uint32_t lane = 0; lane < 4; lane++) digits = digits << 4 | (lane + 4 * (from_b >> lane & 1));
+  for (uint32_t lane = 0; lane < 4; lane++)
+    digits = digits << 4 | (lane + 4 * (from_b >> lane & 1));
   shuffle(w, a, b, digits);
 }
 
@@ -143,7 +145,8 @@ static void narrow(wasm_writer *w, bk_narrow_kind kind, bk_vreg low, bk_vreg hig
     shuffle(w, low, high, 0x1357);
     return;
   }
-  wasm_opcode to_int = w->is_relaxed ? I32X4_RELAXED_TRUNC_F64X2_S_ZERO : I32X4_TRUNC_SAT_F64X2_S_ZERO;
+  wasm_opcode to_int =
+      w->is_relaxed ? I32X4_RELAXED_TRUNC_F64X2_S_ZERO : I32X4_TRUNC_SAT_F64X2_S_ZERO;
   wasm_opcode opcode = kind == BK_AS_INT ? to_int : F32X4_DEMOTE_F64X2_ZERO;
   apply(w, opcode, low, 0);
   apply(w, opcode, high, 0);
@@ -180,7 +183,8 @@ void wasm_encode_vector(wasm_writer *w, const bk_virtual_instr *instr) {
     case BK_V_BLEND: blend(w, a, b, (uint32_t)instr->imm); break;
     case BK_V_PERMUTE: permute(w, a, b); break;
     case BK_V_TO_FLOAT:
-      apply(w, instr->detail == BK_AS_UNSIGNED ? F32X4_CONVERT_I32X4_U : F32X4_CONVERT_I32X4_S, a, 0);
+      apply(w, instr->detail == BK_AS_UNSIGNED ? F32X4_CONVERT_I32X4_U : F32X4_CONVERT_I32X4_S, a,
+            0);
       break;
     case BK_V_TO_INT:
       apply(w, w->is_relaxed ? I32X4_RELAXED_TRUNC_F32X4_S : I32X4_TRUNC_SAT_F32X4_S, a, 0);

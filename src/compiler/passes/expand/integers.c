@@ -222,7 +222,8 @@ static bk_value mul_mod_in_words(bk_builder *builder, bk_abilities can, const bk
 }
 
 bk_value bk_expand_mul_mod(bk_builder *builder, bk_abilities can, const bk_value *operands) {
-  return can.divides ? mul_mod_in_words(builder, can, operands) : mul_mod_in_doubles(builder, operands);
+  return can.divides ? mul_mod_in_words(builder, can, operands)
+                     : mul_mod_in_doubles(builder, operands);
 }
 
 bk_value bk_expand_to_int(bk_builder *builder, bk_value value) {
