@@ -72,7 +72,8 @@ export const nodePlatform = {
   backends: ['simd', 'wasm', 'opencl', 'gl'],
   engine: nodeEngine,
   get costs() {
-    return (hasSimd ??= hasAddonFile()) ? NATIVE_COSTS : WASM_COSTS;
+    hasSimd ??= hasAddonFile();
+    return hasSimd ? NATIVE_COSTS : WASM_COSTS;
   },
   defaultDevice: () => process.env.BREAKEVEN_DEVICE || undefined,
 };

@@ -1,11 +1,9 @@
 // The builds as pages use them: globals, canvases, Workers, a strict policy, a bundler.
 
-import fs from 'node:fs';
-
 import * as esbuild from 'esbuild';
 import t from 'tap';
 
-import { inRoot, root } from '../../scripts/lib/project.js';
+import { root } from '../../scripts/lib/project.js';
 import { startBrowser } from './support.js';
 
 const open = await startBrowser(t);

@@ -1,12 +1,12 @@
 // The choice between js and an engine, on a simulated clock.
 import t from 'tap';
 
-import { BROWSER_COSTS } from '../../lib/engines/browser/costs.js';
+import { GPU_COSTS } from '../../lib/engines/browser/costs.js';
 import { NATIVE_COSTS } from '../../lib/engines/native/costs.js';
 import { Gate } from '../../lib/placement/gate.js';
 
 const OPEN_ENDED = { iterations: () => 2 ** 24 };
-const IN_BROWSER = { costs: BROWSER_COSTS };
+const IN_BROWSER = { costs: { ...GPU_COSTS, jsMs: 1e-6, coldJsMs: 1e-6 } };
 
 /** Calls through a Gate as the API does. `times` gives each side's ms for a call, and may change. */
 function simulate(options, times) {

@@ -23,7 +23,7 @@ export function createResult(Type, length, addon) {
   const bytes = length * Type.BYTES_PER_ELEMENT;
   try {
     if (bytes < UNZEROED_FROM) return new Type(length);
-    if (bytesUntilReuse > 0 && (bytesUntilReuse -= bytes) <= 0) addon.adviseReuse();
+    if (bytesUntilReuse > 0 && (bytesUntilReuse -= bytes) <= 0) addon?.adviseReuse();
     const array = new Type(Buffer.allocUnsafeSlow(bytes).buffer);
     if (bytes >= HUGE_PAGES_FROM) addon?.adviseLarge(array);
     return array;

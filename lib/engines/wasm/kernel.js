@@ -239,7 +239,6 @@ export class WasmKernel {
    */
   #finish(launch, start, bindings) {
     const device = this.#device;
-    const { runtime } = device;
     const failure =
       launch.sources.find((source) => source.failure)?.failure ?? this.#failureOf(launch);
     for (const { address, target } of failure ? [] : launch.downloads) {
