@@ -38,7 +38,7 @@ const LONGEST_REST = 2 ** 14;
 const TIMED_EVERY = 64;
 /** A call that takes so long is not small, whatever its loops were estimated at. */
 const SLOW_MS = 2;
-const FIRST_TRIAL = 2;
+const FIRST_TRIAL = 1;
 
 /**
  * @param {unknown} fn
