@@ -303,7 +303,7 @@ export interface IKernelSettings extends SharedSettings {
 export interface IGPUKernelSettings extends IKernelSettings {}
 export interface IDirectKernelSettings extends IKernelSettings {}
 
-export type Backend = 'js' | 'simd' | 'opencl' | 'gl' | 'webgl2' | 'webgpu';
+export type Backend = 'js' | 'simd' | 'wasm' | 'opencl' | 'gl' | 'webgl2' | 'webgpu';
 
 export interface LastRun {
   backend: Backend;
@@ -337,7 +337,7 @@ export interface IKernelFeatures {
 }
 
 export interface ExplainOptions {
-  /** Such as 'js', 'avx2', 'avx512', 'neon', 'opencl' or 'glsl'. By default, where the last call ran. */
+  /** Such as 'js', 'avx2', 'avx512', 'neon', 'wasm', 'opencl' or 'glsl'. By default, where the last call ran. */
   target?: string;
   /** Gives the IR after the pass of this name, or after every pass, in place of words. */
   ir?: string | boolean;
@@ -584,6 +584,28 @@ export interface Profile<Result = unknown> {
   trace(): object;
 }
 
+type AnyFunction = (...args: any[]) => unknown;
+
+export interface CompileSettings extends Pick<SharedSettings, 'precision' | 'reproducible'> {
+  /** The values of outside names, read at each call. Node.js finds them without this. */
+  scope?: Record<string, unknown>;
+  /** Throws `ERR_UNSUPPORTED` where a loop would run as JavaScript. */
+  strict?: boolean;
+}
+
+export interface CompiledMembers<Fn extends AnyFunction> {
+  readonly lastRun: LastRun | null;
+  /** For each loop, whether it is parallel, vectorised or serial, and what stood in the way. */
+  explain(): string;
+  /** Runs the compiled loops on other threads. Leave the arguments alone until it settles. */
+  exec(...args: Parameters<Fn>): Promise<Awaited<ReturnType<Fn>>>;
+}
+
+export type Compiled<Fn extends AnyFunction> = Fn & CompiledMembers<Fn>;
+
+/** An ordinary function, made fast: the same result, the same writes and the same exceptions. */
+export function compile<Fn extends AnyFunction>(fn: Fn, settings?: CompileSettings): Compiled<Fn>;
+
 export class GPU {
   /** Every device that kernels can run on. Starts the drivers. */
   static devices(): Device[];
@@ -637,6 +659,9 @@ export class GPU {
     source: ThreadFunction<Args, Constants> | string,
     settings?: IGPUKernelSettings,
   ): ((...args: Args) => IMappedKernelResult) & IKernelMapRunShortcut<ISubKernelObject>;
+
+  /** `compile`, with this GPU's devices and defaults. */
+  compile<Fn extends AnyFunction>(fn: Fn, settings?: CompileSettings): Compiled<Fn>;
 
   /** Takes the kernels, then a function that calls them. */
   combineKernels(...parts: Function[]): IKernelRunShortcut;

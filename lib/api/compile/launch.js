@@ -54,7 +54,7 @@ export function numberFor(source, step, found) {
  */
 export function uninitialised(element, length) {
   const Type = Object(ARRAY_TYPES)[element];
-  return platform.loadEngine()?.createResult(Type, length) ?? new Type(length);
+  return platform.engine.createResult(Type, length);
 }
 
 export class NestLaunch {

@@ -36,6 +36,7 @@ import { collect } from './collect.js';
  * @property {(buffer: number, offset: number, bytes: number) => void} clear
  * @property {(context: number, bytes: number) => ArrayBuffer | undefined} allocShared
  * @property {(array: NumberArray) => void} adviseLarge
+ * @property {() => void} adviseReuse
  * @property {(owner: object, context: number, words: Uint32Array, name: string, wait: boolean) =>
  *   number} createKernel
  * @property {(...bindings: unknown[]) => void} launch The rest is in the mailbox.
@@ -167,6 +168,8 @@ function open(file) {
   if (isMainThread) process.once('exit', () => addon.prepareExit());
   return addon;
 }
+
+export const hasAddonFile = () => candidates().some(existsSync);
 
 /** @returns {{ addon: Addon, file: string } | { addon: null, why: string }} */
 export function findAddon() {

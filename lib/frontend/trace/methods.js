@@ -8,7 +8,7 @@ import { LONGEST_CELL, call } from './calls.js';
 import { libraryMethod } from './library.js';
 import { member } from './references.js';
 import { copyOfSlice, limitsOf, makeSized, sliceOf } from './slices.js';
-import { Tuple } from './values.js';
+import { Tuple, isGiven } from './values.js';
 
 /** @typedef {import('./arrays.js').AnyArray} AnyArray */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -219,7 +219,7 @@ function callFixedMethod(t, array, name, args, site) {
     const items = arrays.elementsOf(t, array, site.callee).slice(...ends);
     return { value: arrays.makeArray(t, items, site, { element }) };
   }
-  if (name !== 'concat' || element) return undefined;
+  if (name !== 'concat' || element || args.some(isGiven)) return undefined;
   const items = [array, ...args].flatMap((item, i) =>
     isArray(item) && !arrays.elementOf(item)
       ? arrays.elementsOf(t, item, site.arguments[i - 1] ?? site.callee)

@@ -18,12 +18,13 @@ typedef struct {
   double arithmetic[BK_AXIS_SETS], memory[BK_AXIS_SETS];  // cycles
   int values[BK_AXIS_SETS], loads[BK_AXIS_SETS];          // live at the most crowded point
   bk_axes course;
+  bk_axes entry;  // along which threads enter it here and there, with no order
 } bk_block_cost;
 
 typedef struct {
   const bk_target *target;
   BK_LIST(bk_block_cost) blocks;
-  double stores;  // for each thread
+  double stores, stored_bytes;  // for each thread; the bytes only to outputs
 } bk_cost_profile;
 
 // `staged` loads are taken to be dense.
