@@ -42,8 +42,14 @@ const CASES = [
     ],
   ],
   ['return a.length', balls],
-  ['let s = x; for (const { at } of a) s += at.x; return s + a.reduce((n, b) => n + b.size[0], 1)', []],
-  ['return a.at(NaN) + a.slice(NaN, 2).length + a.slice(1, null).length + a.slice(1, a[x + 9]).length', numbers],
+  [
+    'let s = x; for (const { at } of a) s += at.x; return s + a.reduce((n, b) => n + b.size[0], 1)',
+    [],
+  ],
+  [
+    'return a.at(NaN) + a.slice(NaN, 2).length + a.slice(1, null).length + a.slice(1, a[x + 9]).length',
+    numbers,
+  ],
   ['return a.find((ball) => ball.at.x > x)?.size[0] ?? -1', balls],
   ['return a.slice(1, x).reduce((s, ball) => s + ball.at.x, 0)', balls],
   ['return a.reduce((s, v, i) => s + v * i, x)', numbers],

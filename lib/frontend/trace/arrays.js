@@ -88,7 +88,11 @@ const holey = new WeakSet();
 /** @type {(array: Value) => Family | Pool | undefined} */
 function storageOf(array) {
   if (isGiven(array)) return 'whole' in array ? storageOf(array.whole) : undefined;
-  return array instanceof Tuple ? array.shape.family : array instanceof Pointer ? array.pool : undefined;
+  return array instanceof Tuple
+    ? array.shape.family
+    : array instanceof Pointer
+      ? array.pool
+      : undefined;
 }
 
 /**

@@ -98,7 +98,8 @@ export function call(t, callee, args, site, owner) {
 }
 
 /** @type {(t: Tracer, value: Value, site: Site) => number | undefined} */
-const fixedLength = (t, value, site) => (isArray(value) ? elementsOf(t, value, site).length : undefined);
+const fixedLength = (t, value, site) =>
+  isArray(value) ? elementsOf(t, value, site).length : undefined;
 
 /**
  * The numbers that a value puts in a cell of an output.
@@ -107,7 +108,8 @@ const fixedLength = (t, value, site) => (isArray(value) ? elementsOf(t, value, s
  * @param {Site} site
  */
 export function cellOf(t, value, site) {
-  const length = value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value, site);
+  const length =
+    value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value, site);
   if (length === undefined) return [t.number(value, site)];
   if (length < 1 || length > LONGEST_CELL) {
     const advice = 'A cell holds a number, or an array of 2 to 4. Add an axis to the output.';

@@ -154,7 +154,9 @@ function refuseHoles(t, array, site) {
  */
 export function mapped(t, source, callback, site, element) {
   const isList = isArray(source);
-  const length = isList ? lengthIfShort(t, source) : t.number(member(t, source, 'length', site), site);
+  const length = isList
+    ? lengthIfShort(t, source)
+    : t.number(member(t, source, 'length', site), site);
   /** @param {Node} index */
   const itemAt = (index) => {
     const item = isList ? readElement(t, source, index, site) : undefined;
@@ -190,7 +192,8 @@ export function mapped(t, source, callback, site, element) {
  * @returns {Value}
  */
 export function callArrayMethod(t, array, name, args, site) {
-  if (!t.isExact && SKIP_HOLES.includes(name) && arrays.mayHaveHoles(array)) refuseHoles(t, array, site);
+  if (!t.isExact && SKIP_HOLES.includes(name) && arrays.mayHaveHoles(array))
+    refuseHoles(t, array, site);
   const called =
     callLoopingMethod(t, array, name, args, site) ??
     callFixedMethod(t, array, name, args, site) ??

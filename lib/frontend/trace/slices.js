@@ -129,7 +129,8 @@ export function sliceOf(t, array, [from, to], site) {
       : new Slice(t, array, start, count)
   );
   slice.limits = limitsOf(t, array);
-  if (from instanceof Node && to instanceof Node && hasEnd === graph.true) slice.limits.push(distance(t, from, to));
+  if (from instanceof Node && to instanceof Node && hasEnd === graph.true)
+    slice.limits.push(distance(t, from, to));
   return slice;
 }
 
