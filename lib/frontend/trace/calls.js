@@ -3,7 +3,7 @@
 import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { unlessAbsent } from './absence.js';
-import { elementsOf, isArray, lengthOf, makeArray, readElement } from './arrays.js';
+import { elementsOf, isArray, makeArray, readElement } from './arrays.js';
 import { callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
 import { callHelper } from './helpers.js';
