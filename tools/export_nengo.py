@@ -7,9 +7,11 @@ What the format cannot hold raises ValueError, naming the object.
 """
 
 import base64
+import random
 
 import nengo
 import numpy as np
+from nengo.builder.processes import SimProcess
 
 NEURON_TYPES = {
     nengo.LIF: "lif",
@@ -25,6 +27,16 @@ def floats(values):
 def require(condition, obj, what):
     if not condition:
         raise ValueError(f"Cannot export {obj}: {what}")
+
+
+def unique(name, taken):
+    """Nengo lets objects share a label, and the format does not."""
+    result, count = name, 1
+    while result in taken:
+        count += 1
+        result = f"{name} {count}"
+    taken.add(result)
+    return result
 
 
 def export(sim, steps=None):
@@ -73,9 +85,47 @@ def convolution_fields(conn, kernel):
     }
 
 
-class Exporter:
+class Sampler:
+    """Calls the functions of time as a run would: in its order, and with its random numbers."""
+
     def __init__(self, sim, steps):
         self.sim, self.steps = sim, steps
+        self.sources = {}  # by the signal that each one writes
+        # Every process draws its seed from the simulator's generator, in turn.
+        rng = np.random.RandomState(sim.seed)
+        processes = (op for op in sim.step_order if isinstance(op, SimProcess))
+        self.generators = {op.output: op.process.get_rng(rng) for op in processes}
+
+    def add(self, obj, signal, function):
+        """Gives the rows that `run` will fill."""
+        require(self.steps, obj, "it varies in time, so give `steps`")
+        if isinstance(function, nengo.Process):
+            shapes = (0,), signal.shape, self.sim.dt
+            state = {key: np.array(first) for key, first in function.make_state(*shapes).items()}
+            function = function.make_step(*shapes, self.generators[signal], state)
+        rows = np.zeros((self.steps, signal.size))
+        self.sources[signal] = obj, function, rows
+        return rows
+
+    def run(self):
+        written = (signal for op in self.sim.step_order for signal in op.sets + op.incs)
+        sources = [self.sources[signal] for signal in dict.fromkeys(written) if signal in self.sources]
+        if len(sources) != len(self.sources):
+            raise ValueError("Cannot export the network: the simulator does not run all of its inputs")
+        # A run that follows is to draw the same numbers.
+        states = np.random.get_state(), random.getstate()
+        for step in range(self.steps if sources else 0):
+            for _, function, rows in sources:
+                rows[step] = function((step + 1) * self.sim.dt)
+        np.random.set_state(states[0])
+        random.setstate(states[1])
+        for obj, _, rows in sources:
+            require(np.all(np.isfinite(rows)), obj, "it gives values that are not finite")
+
+
+class Exporter:
+    def __init__(self, sim, steps):
+        self.sim, self.sampler = sim, Sampler(sim, steps)
         self.model = {"format": "spiking-model-1", "dt": sim.dt}
         self.model.update(populations=[], nodes=[], connections=[], probes=[])
         self.inputs, self.outputs = {}, {}  # the id that stands for each object
@@ -88,8 +138,13 @@ class Exporter:
             self.inputs[node] = self.outputs[node] = self.add_node(node.size_out, **fields)
         for conn in network.all_connections:
             self.add_connection(conn, filter_fields(conn))
+        labels = set()
         for i, probe in enumerate(network.all_probes):
-            self.add_probe(probe, probe.label or f"probe{i}")
+            self.add_probe(probe, unique(probe.label or f"probe{i}", labels))
+        self.sampler.run()
+        for node in self.model["nodes"]:
+            if "values" in node:
+                node["values"] = floats(node["values"])
 
     def add_node(self, dimensions, **fields):
         nodes = self.model["nodes"]
@@ -119,6 +174,9 @@ class Exporter:
             if hasattr(neurons, key):
                 population[key] = getattr(neurons, key)
         if type(neurons) is nengo.LIF:
+            rests = self.sim.model.sig[ensemble.neurons]["refractory_time"].initial_value
+            require(not np.any(rests), ensemble, "its neurons start with a refractory_time")
+            population["min_voltage"] = max(neurons.min_voltage, float(np.finfo("f4").min))
             voltage = self.sim.model.sig[ensemble.neurons]["voltage"]
             population["voltage"] = floats(voltage.initial_value)
         self.model["populations"].append(population)
@@ -142,10 +200,7 @@ class Exporter:
             seed = self.sim.model.seeds[node] if output.seed is None else output.seed
             mean, std = output.dist.mean * scale, output.dist.std * scale
             return {"noise": {"seed": int(seed), "mean": mean, "std": std}}
-        require(self.steps, node, "it varies in time, so give `steps`")
-        if isinstance(output, nengo.Process):
-            return {"values": floats(output.run_steps(self.steps, d=node.size_out, dt=dt))}
-        return {"values": floats([output(dt * (step + 1)) for step in range(self.steps)])}
+        return {"values": self.sampler.add(node, self.sim.model.sig[node]["out"], output)}
 
     def add_connection(self, conn, fields):
         pre, post, weights = conn.pre_obj, conn.post_obj, self.sim.data[conn].weights
@@ -187,6 +242,7 @@ class Exporter:
     def add_probe(self, probe, label):
         require(probe.attr in ("output", "decoded_output"), probe, "only outputs can be probed")
         require(probe.obj in self.outputs, probe, "only nodes, ensembles and neurons can be probed")
+        require(probe.sample_every in (None, self.sim.dt), probe, "it has a sample_every")
         self.inputs[probe] = node = self.add_node(probe.size_in)
         if isinstance(probe.obj, nengo.Ensemble):
             made = (obj for obj in self.sim.data if isinstance(obj, nengo.Connection))

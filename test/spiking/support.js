@@ -1,4 +1,4 @@
-import { loadModel } from '../../examples/lib/model.js';
+import { loadModel, rmse } from '../../examples/lib/model.js';
 
 export const features = () => loadModel(new URL('fixtures/features.json', import.meta.url));
 
@@ -20,3 +20,10 @@ export const probedNode = (node) =>
     nodes: [{ id: 'x', ...node }],
     probes: [{ label: 'x', from: 'x', dimensions: node.dimensions, tau: null }],
   });
+
+/** The RMS of the differences, as a share of that of `expected`. */
+export function relativeError(actual, expected) {
+  if (actual.length !== expected.length || actual.some(Number.isNaN)) return Infinity;
+  const error = actual.length > 0 ? rmse(actual, expected) : 0;
+  return error && error / rmse(expected, [0]);
+}
