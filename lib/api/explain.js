@@ -158,15 +158,16 @@ function ask(question, run, session, subject, forJs) {
     const words = 'One JavaScript function computes a cell at a time, on one thread.';
     return question.code ? jsSource(forJs()) : [['Code', [words]]];
   }
-  const engine = platform.loadEngine();
-  if (engine?.explain) return engine.explain(subject(), { ...question, target });
+  const { engine } = platform;
+  if (engine.explain) return engine.explain(subject(), { ...question, target });
   if (question.target === undefined && !question.ir && !question.code) {
-    return [['Code', ['A shader computes each cell in a GPU thread of its own.']]];
+    const onWasm = 'WebAssembly computes four cells at a time, in the lanes of its vectors.';
+    const onGpu = 'A shader computes each cell in a GPU thread of its own.';
+    return [['Code', [target?.startsWith('web') ? onGpu : onWasm]]];
   }
-  const why = engine ? 'a browser does not have it' : platform.whyNoEngine();
   throw createError(
     'ERR_NO_BACKEND',
-    `Only the target 'js' can be explained without the native compiler, and ${why}`,
+    "Only the target 'js' can be explained without the addon, which is not loaded here",
   );
 }
 
@@ -304,15 +305,16 @@ const commentMark = (listing) => (listing.startsWith('# ') ? '#' : '//');
  * Each section's sentences, set as a paragraph beside its heading.
  * @param {string} title
  * @param {Section[]} sections
+ * @param {boolean} [joins] whether sections with one heading become one
  */
-function render(title, sections) {
+export function render(title, sections, joins = true) {
   /** @type {Map<string, string[]>} */
   const merged = new Map();
   for (const [heading, sentences] of sections) {
     if (sentences.length > 0) merged.set(heading, [...(merged.get(heading) ?? []), ...sentences]);
   }
   const lines = [title];
-  for (const [heading, sentences] of merged) {
+  for (const [heading, sentences] of joins ? merged : sections) {
     let line = `  ${heading}`.padEnd(HEADING_WIDTH + 1);
     for (const word of sentences.join(' ').split(' ')) {
       if (line.length + word.length >= WIDTH) {

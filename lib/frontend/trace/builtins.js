@@ -8,7 +8,7 @@ import { isDefined, isPresent } from './absence.js';
 import * as arrays from './arrays.js';
 import { inputView } from './inputs.js';
 import { isBoolean } from './marks.js';
-import { Builtin, Pointer, Tuple } from './values.js';
+import { Builtin, Pointer, Tuple, isGiven } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -19,6 +19,8 @@ import { Builtin, Pointer, Tuple } from './values.js';
 const AXES = ['x', 'y', 'z'];
 /** Repeated multiplication stays within `pow`'s 16 ulp up to these exponents. */
 const [LEAST_EXPONENT, GREATEST_EXPONENT] = [-8, 16];
+/** These come from a square root. */
+const HALF_EXPONENTS = [-2.5, -1.5, -0.5, 1.5, 2.5];
 
 /** @type {Map<string, ElementType | undefined>} */
 const CONSTRUCTORS = new Map([
@@ -173,6 +175,11 @@ export function storeOutput(t, op, output, index, value) {
 export function power(t, base, exponent) {
   const { graph } = t;
   const n = exponent.isConstant && !base.isConstant ? exponent.imm : NaN;
+  if (HALF_EXPONENTS.includes(n)) {
+    let product = power(t, base, graph.constant(0.5));
+    for (let i = 1; i < Math.abs(n); i++) product = graph.op('mul', product, graph.op('abs', base));
+    return n < 0 ? graph.op('div', graph.constant(1), product) : product;
+  }
   if (n === 0.5) {
     const isMinusInfinity = graph.op('eq', base, graph.constant(-Infinity));
     return graph.op('abs', graph.select(isMinusInfinity, base, graph.op('sqrt', base)));
@@ -275,6 +282,10 @@ export function callBuiltin(t, callee, args, site, self) {
   if (callee.path === 'Math.atan' && isOnMath && args.length > 1)
     callee = new Builtin('Math.atan2');
   const [owner, method] = callee.path.split('.');
+  const needsNew = CONSTRUCTORS.has(callee.path);
+  if (t.isExact && callee.path !== 'Array' && needsNew !== (site.type === 'NewExpression')) {
+    throw t.error('TYPE', site, `${callee.path} is called ${needsNew ? 'without' : 'with'} new`);
+  }
   if (CONSTRUCTORS.has(owner)) return construct(t, CONSTRUCTORS.get(owner), args, site, !!method);
   const numeric = FUNCTIONS.get(callee.path);
   if (!numeric) throw t.misuse(callee, site.callee, 'a function');
@@ -303,8 +314,10 @@ function construct(t, element, args, site, listed) {
   if (element && arrays.isArray(first)) {
     return arrays.makeArray(t, arrays.elementsOf(t, first, site), site, { element });
   }
+  if (first instanceof Node) t.needFixed(first);
   if (!(
     first instanceof Node &&
+    !first.bool &&
     first.isConstant &&
     Number.isInteger(first.imm) &&
     first.imm >= 0
@@ -338,9 +351,9 @@ export function callArrayMethod(t, array, name, args, site) {
     const items = arrays.elementsOf(t, array, site.callee).slice(...ends);
     return arrays.makeArray(t, items, site, { element });
   }
-  if (name === 'concat' && !element) {
+  if (name === 'concat' && !element && !args.some(isGiven)) {
     const items = [array, ...args].flatMap((item, i) =>
-      arrays.isArray(item) && !elementOf(item)
+      arrays.isArray(item) && !isGiven(item) && !elementOf(item)
         ? arrays.elementsOf(t, item, site.arguments[i - 1] ?? site.callee)
         : [item],
     );
