@@ -97,7 +97,8 @@ static double access_cycles(const profiler *p, bk_value at) {
     if (stride.step == BK_IRREGULAR || stride.mostly) return scatter_cycles(target);
     return stride.step == !is_local || !(p->axes[at] & p->lane_axes) ? width : 1.5 * lanes;
   }
-  if (is_staged(p, at)) return 0.5 * width;
+  // Staged data streams from the second cache, which cannot keep up with 512-bit loads.
+  if (is_staged(p, at)) return (width > bk_parts_of(target, type) ? 1.1 : 0.5) * width;
   int64_t distance = llabs(stride.step);
   if (distance > (is_local ? 0 : shuffles ? BK_MAX_SHUFFLED_STRIDE : 1)) {
     bool blends = target->prefers_blends && stride.step > 0 && !stride.mostly && !is_local;
