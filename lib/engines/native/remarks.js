@@ -47,6 +47,10 @@ const TOPICS = {
     () => "A loop's division by a square root is a product with a refined estimate.",
   ],
   packed: ['Memory', (names) => `What all tiles read of ${names} is packed first, to stay cached.`],
+  'local rows': [
+    'Memory',
+    () => 'Each thread first copies the row that it reads again and again, to load it in vectors.',
+  ],
   shared: [
     'Memory',
     (names, count) =>

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compiler/build/observer.h"
 #include "compiler/build/rewrite.h"
 #include "compiler/passes/interior.h"
 #include "compiler/passes/simplify.h"
@@ -69,6 +70,7 @@ static bk_tiling tile_border(const bk_partition *partition, int index) {
 bk_routines bk_tile_region(const bk_partition *partition, int index, bk_region *region) {
   bk_tiling tiling = index ? tile_border(partition, index) : partition->interior;
   const bk_program *program = tiling.program;
+  if (tiling.has_local_rows && !index) bk_note(program, "local rows", BK_NONE, 0);
   *region = (bk_region){.tile = tiling.tile, .down = tiling.down, .cycles = tiling.cycles};
   memcpy(region->box, program->threads, sizeof region->box);
   for (int axis = 0; axis < 3; axis++) region->is_open[axis] = bk_is_open(program, axis);

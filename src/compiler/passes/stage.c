@@ -52,7 +52,7 @@ static bool is_scattered(const bk_program *program, bk_value load, bk_stride acr
          DENSE_STRIDE;
 }
 
-static bk_value converted(const bk_program *program, const uint32_t *uses, bk_value load) {
+bk_value bk_converted_load(const bk_program *program, const uint32_t *uses, bk_value load) {
   bk_value end = program->nodes[program->nodes[load].parent].end;
   for (bk_value at = load + 1; uses[load] == 1 && at < end; at++) {
     const bk_node *node = &program->nodes[at];
@@ -75,7 +75,7 @@ bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int 
     nest around = nest_around(program, at);
     if (!around.depth || iterations + around.iterations > MAX_ITERATIONS) continue;
     tried++;
-    bk_value value = converted(program, uses, at);
+    bk_value value = bk_converted_load(program, uses, at);
     if (value == at && !is_scattered(program, at, strides[bk_operand_of(program, at, 0)], around))
       continue;
     found.values[found.count] = value;

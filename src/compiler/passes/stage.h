@@ -14,6 +14,9 @@ typedef struct {
   bk_value values[BK_MAX_STAGED];  // what is kept: the load, or the conversion that is its only use
 } bk_staged_loads;
 
+// The conversion that is the only use of a load inside a loop, or else the load.
+bk_value bk_converted_load(const bk_program *program, const uint32_t *uses, bk_value load);
+
 // The loads worth staging for tiles that run along `across` and are repeated along `down`.
 bk_staged_loads bk_find_staged_loads(const bk_program *program, int across, int down);
 

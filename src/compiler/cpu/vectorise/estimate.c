@@ -229,13 +229,14 @@ static void add_costs(profiler *p) {
     }
     bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
     add_instruction(p, block, at, shares[at]);
+    if (node->op == BK_OP_CARRIED && !is_scalar(p, at)) block->carried += bk_parts_of(p->profile.target, node->type);
     if (node->op != BK_OP_LOOP) continue;
     body_of[at] = p->profile.blocks.count;
     double runs = fmin(block->runs * shares[at] * bk_likely_iterations(program, at), 1e15);
     BK_PUSH(
         program->arena, p->profile.blocks,
         (bk_block_cost){
-            .runs = runs, .scalar = 0.5, .course = p->axes[at], .entry = scattered_entry(p, at)});
+            .runs = runs, .scalar = 0.5, .is_counted = p->axes[node->operands[0]], .course = p->axes[at], .entry = scattered_entry(p, at)});
   }
 }
 
@@ -327,7 +328,10 @@ static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *
   bool diverges =
       parting > 1 || (tile->lane_axis != BK_NO_AXIS && block->course >> tile->lane_axis & 1);
   if (diverges) {
-    arithmetic += parting;
+    // Where threads leave by their counts, each keeps a second set of what it carries.
+    int kept = block->is_counted ? parting * block->carried : 0;
+    arithmetic += parting + 0.5 * kept;
+    registers += kept;
     registers += bk_has_masks(target) ? parting : 2 * parting;
   }
   double spilled = fmax(0, registers - target->registers[BK_VECTOR]);

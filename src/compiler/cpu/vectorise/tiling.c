@@ -4,6 +4,7 @@
 
 #include "compiler/cpu/vectorise/estimate.h"
 #include "compiler/passes/reduction.h"
+#include "compiler/passes/rows.h"
 
 enum {
   MAX_SIDE = 8,
@@ -103,11 +104,14 @@ bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rul
   // With few threads, the independent sums that hide latency must come from within each.
   int ways = (double)s.extents[0] * (double)s.extents[1] * (double)s.extents[2] < 4 ? 4 : 2;
   if (s.extents[0] >= 4 && s.extents[1] >= 2) ways = 1;
+  const bk_program *local_rows = bk_with_local_rows(program);
   for (s.target = rules->target; s.target; s.target = s.target->narrower) {
     consider_pairs(&s, program, true);
+    if (local_rows) consider_pairs(&s, local_rows, true);
     const bk_program *split = bk_split_reductions(program, s.target->lanes, ways);
     if (split) consider_pairs(&s, split, false);
   }
+  s.best.has_local_rows = s.best.program == local_rows;
   return s.best;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
       *program;  // with multiply-adds fused, and its reductions split if they are to be
   bk_tile tile;
   bk_staged_loads staged;
+  bool has_local_rows;
   int down;       // the axis along which staged data is reused
   double cycles;  // for each tile
   double cost;    // of the whole box, for comparing tilings
