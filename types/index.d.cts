@@ -300,7 +300,7 @@ export interface IKernelSettings extends SharedSettings {
 export interface IGPUKernelSettings extends IKernelSettings {}
 export interface IDirectKernelSettings extends IKernelSettings {}
 
-export type Backend = 'js' | 'simd' | 'opencl' | 'gl' | 'webgl2' | 'webgpu';
+export type Backend = 'js' | 'simd' | 'wasm' | 'opencl' | 'gl' | 'webgl2' | 'webgpu';
 
 export interface LastRun {
   backend: Backend;
@@ -334,7 +334,7 @@ export interface IKernelFeatures {
 }
 
 export interface ExplainOptions {
-  /** Such as 'js', 'avx2', 'avx512', 'neon', 'opencl' or 'glsl'. By default, where the last call ran. */
+  /** Such as 'js', 'avx2', 'avx512', 'neon', 'wasm', 'opencl' or 'glsl'. By default, where the last call ran. */
   target?: string;
   /** Gives the IR after the pass of this name, or after every pass, in place of words. */
   ir?: string | boolean;
