@@ -10,6 +10,7 @@
 #include "compiler/passes/expand/expand.h"
 #include "compiler/passes/roots.h"
 #include "compiler/passes/simplify.h"
+#include "compiler/passes/speculate.h"
 #include "compiler/passes/unflatten.h"
 
 static const bk_program *after(const char *pass, const bk_program *program) {
@@ -104,7 +105,7 @@ static bk_phases optimise(const bk_program *program, const bk_target *target) {
   program = after("unflatten", bk_unflattened(program));
   if (program->decls->approximate && target->has_estimates)
     program = after("roots", bk_with_inverse_roots(program));
-  return bk_split_into_phases(program);
+  return bk_split_into_phases(after("speculate", bk_speculate_loops(program)));
 }
 
 bk_bytes bk_compile_for_cpu(bk_arena *arena, const bk_source *source, const bk_target *target,

@@ -149,6 +149,16 @@ t.test('a loop that many threads repeat runs once', async (t) => {
     return a[this.thread.x] - total;
   }
   agrees(t, 'runs once', flat, { output: [90 * 41] }, [wholes]);
+  function belowDiagonal(a) {
+    const { x, y } = this.thread;
+    if (x > y) return 0;
+    if (a[y * 100 + x] < 0) return -1;
+    let [top, total] = [-Infinity, 0];
+    for (let i = 0; i <= y; i++) top = Math.max(top, a[y * 100 + i]);
+    for (let i = 0; i <= y; i++) total += top - a[y * 100 + i];
+    return total + x;
+  }
+  agrees(t, 'every x runs once', belowDiagonal, { output: [100, 100] }, [wholes]);
 });
 
 t.test('so it does where the output keeps changing', async (t) => {
@@ -162,6 +172,22 @@ t.test('so it does where the output keeps changing', async (t) => {
     if (run(ours) !== run(theirs)) t.fail(`${width} x ${height}`);
   }
   t.pass();
+});
+
+t.test('a row that a thread walks repeatedly is copied once', async (t) => {
+  if (!canTest(t, 'simd')) return;
+  function nearest(points, depth) {
+    let [least, best] = [Infinity, -1];
+    for (let c = 0; c < 30; c++) {
+      let distance = 0;
+      for (let i = 0; i < depth; i++) {
+        distance += Math.abs(points[this.thread.x * depth + i] - points[90_000 + c * depth + i]);
+      }
+      if (distance < least) [least, best] = [distance, c];
+    }
+    return best * 20_000 + least;
+  }
+  agrees(t, 'first copies the row', nearest, { output: [1003] }, [wholes, 21]);
 });
 
 t.test('scattered sums go to private copies', async (t) => {

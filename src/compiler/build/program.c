@@ -101,6 +101,11 @@ bk_value bk_after(const bk_program *program, bk_value opener) {
   return at;
 }
 
+bk_value bk_next_statement(const bk_program *program, bk_value at) {
+  bk_op op = program->nodes[at].op;
+  return op == BK_OP_IF || op == BK_OP_LOOP ? bk_after(program, at) : at + 1;
+}
+
 bk_value bk_carried(const bk_program *program, bk_value loop, uint32_t slot) {
   for (bk_value at = loop + 1; at < program->nodes[loop].middle; at++) {
     if (program->nodes[at].op == BK_OP_CARRIED && program->nodes[at].imm.i == slot) return at;

@@ -90,6 +90,8 @@ bool bk_in_bounds(const bk_program *program, uint32_t buffer, bk_interval index,
 bool bk_is_pure(const bk_program *program, const bk_node *node);
 // The position after the results of the `if` or `loop` at `opener`.
 bk_value bk_after(const bk_program *program, bk_value opener);
+// The position after the instruction, or after the whole `if` or `loop` that it opens.
+bk_value bk_next_statement(const bk_program *program, bk_value at);
 // The loop's `carried` instruction for `slot`, or BK_NONE.
 bk_value bk_carried(const bk_program *program, bk_value loop, uint32_t slot);
 // The innermost loop around `value`, or BK_NONE.

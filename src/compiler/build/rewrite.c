@@ -89,9 +89,7 @@ void bk_rewrite_plainly(bk_rewriter *rewriter, bk_value at) {
 }
 
 void bk_rewrite_range(bk_rewriter *rewriter, bk_value from, bk_value to) {
-  for (bk_value at = from; at < to;) {
-    bk_op op = rewriter->source->nodes[at].op;
+  for (bk_value at = from; at < to; at = bk_next_statement(rewriter->source, at)) {
     if (!rewriter->hook || !rewriter->hook(rewriter, at)) bk_rewrite_plainly(rewriter, at);
-    at = op == BK_OP_IF || op == BK_OP_LOOP ? bk_after(rewriter->source, at) : at + 1;
   }
 }

@@ -49,15 +49,11 @@ typedef struct {
 
 static bool is_block(const bk_node *node) { return node->op == BK_OP_IF || node->op == BK_OP_LOOP; }
 
-static bk_value next_statement(const bk_program *program, bk_value at) {
-  return is_block(&program->nodes[at]) ? bk_after(program, at) : at + 1;
-}
-
 // The outermost statements that touch nothing but inputs, and rest only on others that do not.
 static const bool *find_movable(const bk_program *program) {
   bool *movable = BK_NEW(program->arena, bool, program->count);
   for (bk_value start = 0, end = 0; start < program->count; start = end) {
-    end = next_statement(program, start);
+    end = bk_next_statement(program, start);
     bool moves = true;
     for (bk_value at = start; at < end; at++) {
       const bk_node *node = &program->nodes[at];
@@ -152,7 +148,7 @@ static bk_rewriter *begin_earlier(const cut *c, int chunk_axis, bk_value end) {
     builder->program.threads[axis] = (bk_interval){0, axis == chunk_axis ? c->chunks - 1 : 0};
   }
   bk_rewriter *rewriter = bk_rewriter_create(c->program, builder, NULL, NULL);
-  for (bk_value at = 0; at < end; at = next_statement(c->program, at)) {
+  for (bk_value at = 0; at < end; at = bk_next_statement(c->program, at)) {
     if (c->movable[at]) bk_rewrite_plainly(rewriter, at);
   }
   return rewriter;
@@ -173,7 +169,7 @@ static bool is_handed_on(const cut *c, bk_value at) {
 
 static bool find_repeated(cut *c) {
   const bk_program *program = c->program;
-  for (bk_value at = 0; at < program->count; at = next_statement(program, at)) {
+  for (bk_value at = 0; at < program->count; at = bk_next_statement(program, at)) {
     if (!is_block(&program->nodes[at])) continue;
     c->kept = axes_of_block(c, at);
     if (!is_repeated(c, at) || likely_threads(program, ~c->kept) < MIN_REPEATS ||
@@ -239,7 +235,7 @@ static bool choose_chunks(cut *c, double cells) {
 static bool find_long_reduction(cut *c) {
   const bk_program *program = c->program;
   bk_reduction_finder finder = bk_reduction_finder_for(program);
-  for (c->loop = 0; c->loop < program->count; c->loop = next_statement(program, c->loop)) {
+  for (c->loop = 0; c->loop < program->count; c->loop = bk_next_statement(program, c->loop)) {
     if (program->nodes[c->loop].op != BK_OP_LOOP || !c->movable[c->loop]) continue;
     c->kept = axes_of_block(c, c->loop);
     double cells = likely_threads(program, c->kept);

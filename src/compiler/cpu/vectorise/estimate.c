@@ -229,14 +229,17 @@ static void add_costs(profiler *p) {
     }
     bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
     add_instruction(p, block, at, shares[at]);
-    if (node->op == BK_OP_CARRIED && !is_scalar(p, at)) block->carried += bk_parts_of(p->profile.target, node->type);
+    if (node->op == BK_OP_CARRIED && !is_scalar(p, at))
+      block->carried += bk_parts_of(p->profile.target, node->type);
     if (node->op != BK_OP_LOOP) continue;
     body_of[at] = p->profile.blocks.count;
     double runs = fmin(block->runs * shares[at] * bk_likely_iterations(program, at), 1e15);
-    BK_PUSH(
-        program->arena, p->profile.blocks,
-        (bk_block_cost){
-            .runs = runs, .scalar = 0.5, .is_counted = p->axes[node->operands[0]], .course = p->axes[at], .entry = scattered_entry(p, at)});
+    BK_PUSH(program->arena, p->profile.blocks,
+            (bk_block_cost){.runs = runs,
+                            .scalar = 0.5,
+                            .is_counted = p->axes[node->operands[0]],
+                            .course = p->axes[at],
+                            .entry = scattered_entry(p, at)});
   }
 }
 

@@ -17,7 +17,7 @@ typedef struct {
   double scalar;   // cycles
   double arithmetic[BK_AXIS_SETS], memory[BK_AXIS_SETS];  // cycles
   int values[BK_AXIS_SETS], loads[BK_AXIS_SETS];          // live at the most crowded point
-  int carried;  // registers, for one copy
+  int carried;                                            // registers, for one copy
   bool is_counted;  // has a count that differs between threads
   bk_axes course;
   bk_axes entry;  // along which threads enter it here and there, with no order
