@@ -97,7 +97,8 @@ static double access_cycles(const profiler *p, bk_value at) {
     if (stride.step == BK_IRREGULAR || stride.mostly) return scatter_cycles(target);
     return stride.step == !is_local || !(p->axes[at] & p->lane_axes) ? width : 1.5 * lanes;
   }
-  if (is_staged(p, at)) return 0.5 * width;
+  // Staged data streams from the second cache, which cannot keep up with 512-bit loads.
+  if (is_staged(p, at)) return (width > bk_parts_of(target, type) ? 1.1 : 0.5) * width;
   int64_t distance = llabs(stride.step);
   if (distance > (is_local ? 0 : shuffles ? BK_MAX_SHUFFLED_STRIDE : 1)) {
     bool blends = target->prefers_blends && stride.step > 0 && !stride.mostly && !is_local;
@@ -228,13 +229,17 @@ static void add_costs(profiler *p) {
     }
     bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
     add_instruction(p, block, at, shares[at]);
+    if (node->op == BK_OP_CARRIED && !is_scalar(p, at))
+      block->carried += bk_parts_of(p->profile.target, node->type);
     if (node->op != BK_OP_LOOP) continue;
     body_of[at] = p->profile.blocks.count;
     double runs = fmin(block->runs * shares[at] * bk_likely_iterations(program, at), 1e15);
-    BK_PUSH(
-        program->arena, p->profile.blocks,
-        (bk_block_cost){
-            .runs = runs, .scalar = 0.5, .course = p->axes[at], .entry = scattered_entry(p, at)});
+    BK_PUSH(program->arena, p->profile.blocks,
+            (bk_block_cost){.runs = runs,
+                            .scalar = 0.5,
+                            .is_counted = p->axes[node->operands[0]],
+                            .course = p->axes[at],
+                            .entry = scattered_entry(p, at)});
   }
 }
 
@@ -326,7 +331,10 @@ static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *
   bool diverges =
       parting > 1 || (tile->lane_axis != BK_NO_AXIS && block->course >> tile->lane_axis & 1);
   if (diverges) {
-    arithmetic += parting;
+    // Where threads leave by their counts, each keeps a second set of what it carries.
+    int kept = block->is_counted ? parting * block->carried : 0;
+    arithmetic += parting + 0.5 * kept;
+    registers += kept;
     registers += bk_has_masks(target) ? parting : 2 * parting;
   }
   double spilled = fmax(0, registers - target->registers[BK_VECTOR]);
