@@ -7,7 +7,12 @@
 #include <stdint.h>
 
 #include "base/error.h"
+
+#ifdef __wasm__
+#include "base/wasm/types.h"
+#else
 #include "base/posix/types.h"
+#endif
 
 // ---- Time and threads ----
 
@@ -44,11 +49,15 @@ void bk_condvar_wake_all(bk_condvar *condvar);
 
 // Hints that memory is about to be written from end to end, which saves most page faults.
 void bk_advise_large(void *memory, size_t bytes);
+// Hints that large blocks are freed and allocated again and again, so some should be kept for that.
+void bk_advise_reuse(void);
 // Gives the system back what the C library has kept of freed memory.
 void bk_release_free_memory(void);
 // An executable copy of `bytes`, on a page boundary. It is never writable and executable at once.
 void *bk_map_code(const void *bytes, size_t size, bk_error *error);
 void bk_unmap_code(void *code, size_t size);
+// Calls the routine at that offset in such code.
+void bk_call_code(const void *code, uint32_t offset, void *frame);
 
 // ---- The host ----
 

@@ -160,9 +160,9 @@ onBoth(
       const values = await (await copy(texture)).toArray();
       right += values.every((value, x) => value === x + n + 1);
     }
+    const { peak } = gpu.memory();
     const huge = gpu.createKernel(() => 1, { output: [limit] });
     const refusal = await (async () => huge())().catch(({ code }) => code);
-    const { peak } = gpu.memory();
     await gpu.destroy();
     const gone = await (async () => textures[0].toArray())().catch(({ code }) => code);
     return [right, peak, refusal, gone];

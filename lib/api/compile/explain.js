@@ -165,5 +165,5 @@ function lanesOf({ compiled, facts }) {
   const known = facts.map((fact, i) =>
     i < first || compiled.program.params[i - first] === 'i32' ? fact | 0 : NaN,
   );
-  return platform.loadEngine()?.laneAxis?.(encode(compiled.program), Float64Array.from(known));
+  return platform.engine.laneAxis?.(encode(compiled.program), Float64Array.from(known));
 }

@@ -232,7 +232,8 @@ export function builtinMember(t, { path }, key, site) {
   if (path === 'this.output' && axis >= 0) return outputSize(t, axis);
   const full = `${path}.${key}`;
   const isObject = path === 'this' && ['thread', 'output', 'constants'].includes(key);
-  if (isObject || FUNCTIONS.has(full) || (CONSTRUCTORS.has(path) && ['of', 'from'].includes(key))) {
+  const isMaker = CONSTRUCTORS.has(path) && (key === 'of' || (key === 'from' && !t.isExact));
+  if (isObject || isMaker || FUNCTIONS.has(full)) {
     return new Builtin(full);
   }
   const value = (path === 'Math' || path === 'Number') && Reflect.get(globalThis[path], key);

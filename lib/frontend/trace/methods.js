@@ -8,7 +8,7 @@ import { LONGEST_CELL, call } from './calls.js';
 import { libraryMethod } from './library.js';
 import { member } from './references.js';
 import { copyOfSlice, limitsOf, makeSized, sliceOf } from './slices.js';
-import { Tuple } from './values.js';
+import { Tuple, isGiven } from './values.js';
 
 /** @typedef {import('./arrays.js').AnyArray} AnyArray */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -154,7 +154,9 @@ function refuseHoles(t, array, site) {
  */
 export function mapped(t, source, callback, site, element) {
   const isList = isArray(source);
-  const length = isList ? lengthIfShort(t, source) : t.number(member(t, source, 'length', site), site);
+  const length = isList
+    ? lengthIfShort(t, source)
+    : t.number(member(t, source, 'length', site), site);
   /** @param {Node} index */
   const itemAt = (index) => {
     const item = isList ? readElement(t, source, index, site) : undefined;
@@ -190,7 +192,8 @@ export function mapped(t, source, callback, site, element) {
  * @returns {Value}
  */
 export function callArrayMethod(t, array, name, args, site) {
-  if (!t.isExact && SKIP_HOLES.includes(name) && arrays.mayHaveHoles(array)) refuseHoles(t, array, site);
+  if (!t.isExact && SKIP_HOLES.includes(name) && arrays.mayHaveHoles(array))
+    refuseHoles(t, array, site);
   const called =
     callLoopingMethod(t, array, name, args, site) ??
     callFixedMethod(t, array, name, args, site) ??
@@ -219,7 +222,7 @@ function callFixedMethod(t, array, name, args, site) {
     const items = arrays.elementsOf(t, array, site.callee).slice(...ends);
     return { value: arrays.makeArray(t, items, site, { element }) };
   }
-  if (name !== 'concat' || element) return undefined;
+  if (name !== 'concat' || element || args.some(isGiven)) return undefined;
   const items = [array, ...args].flatMap((item, i) =>
     isArray(item) && !arrays.elementOf(item)
       ? arrays.elementsOf(t, item, site.arguments[i - 1] ?? site.callee)

@@ -4,6 +4,7 @@
 
 #include "compiler/cpu/vectorise/estimate.h"
 #include "compiler/passes/reduction.h"
+#include "compiler/passes/rows.h"
 
 enum {
   MAX_SIDE = 8,
@@ -29,6 +30,20 @@ static int64_t most_copies(const bk_program *program, const bk_tiling_rules *rul
   return bk_max(1, bk_min(MAX_COPIES, bk_min(rules->max_size / size, MAX_LOCAL_ELEMENTS / locals)));
 }
 
+// Data from beyond the core's caches arrives fastest in one long run, and slower with each row.
+// Short rows are the worst, since they lie in one page and confuse its prefetcher.
+static double with_streaming(const search *s, const bk_cost_profile *profile, const bk_tile *tile,
+                             double cycles) {
+  enum { CACHED_THREADS = 1 << 17, SHORT_ROW = 512, BYTES_PER_CYCLE = 5 };
+  double threads = (double)s->extents[0] * (double)s->extents[1] * (double)s->extents[2];
+  if (threads < CACHED_THREADS) return cycles;
+  double rows = bk_tile_span(tile, 1) * bk_tile_span(tile, 2);
+  double streaming = rows * bk_tile_span(tile, 0) * profile->stored_bytes / BYTES_PER_CYCLE;
+  if (bk_tile_span(tile, 0) < s->extents[0])
+    streaming *= 1 + (s->extents[0] < SHORT_ROW ? 0.7 : 0.2) * log2(rows);
+  return fmax(cycles, streaming) + 0.2 * fmin(cycles, streaming);
+}
+
 static void consider(search *s, const bk_cost_profile *profile, bk_tiling candidate) {
   bk_tile *tile = &candidate.tile;
   double tiles = 1;
@@ -43,7 +58,7 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
   tile->overlaps = s->rules->may_repeat && !tile->ragged;
   if (tile->ragged && tile->sides[0] * tile->sides[1] * tile->sides[2] > 1 && !s->rules->may_repeat)
     return;
-  candidate.cycles = bk_tile_cycles(profile, tile);
+  candidate.cycles = with_streaming(s, profile, tile, bk_tile_cycles(profile, tile));
   candidate.cost = tiles * candidate.cycles;
   if (!s->best.program || candidate.cost < s->best.cost) s->best = candidate;
 }
@@ -89,11 +104,14 @@ bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rul
   // With few threads, the independent sums that hide latency must come from within each.
   int ways = (double)s.extents[0] * (double)s.extents[1] * (double)s.extents[2] < 4 ? 4 : 2;
   if (s.extents[0] >= 4 && s.extents[1] >= 2) ways = 1;
+  const bk_program *local_rows = bk_with_local_rows(program);
   for (s.target = rules->target; s.target; s.target = s.target->narrower) {
     consider_pairs(&s, program, true);
+    if (local_rows) consider_pairs(&s, local_rows, true);
     const bk_program *split = bk_split_reductions(program, s.target->lanes, ways);
     if (split) consider_pairs(&s, split, false);
   }
+  s.best.has_local_rows = s.best.program == local_rows;
   return s.best;
 }
 
