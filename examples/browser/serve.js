@@ -1,5 +1,7 @@
 // npm run start:browser
+import { SITE, buildPlayground } from './build.js';
 import { serve } from './server.js';
 
-const { origin } = await serve(['dist/browser', 'examples/browser']);
-console.log(`Open ${origin}/examples/browser/ in a browser. Ctrl+C stops the server.`);
+await buildPlayground();
+const { origin } = await serve([SITE], SITE);
+console.log(`Open ${origin}/ in a browser. Ctrl+C stops the server.`);

@@ -22,13 +22,14 @@ const ISOLATION = {
 /**
  * Pages are cross-origin isolated, unless their address ends in `?alone`.
  * @param {string[]} folders from the project's root
+ * @param {string} [base] the folder that `/` stands for
  * @returns {Promise<{ origin: string, close: () => void }>}
  */
-export async function serve(folders) {
+export async function serve(folders, base = '.') {
   const server = http.createServer(async (request, response) => {
     try {
       const { pathname, search } = new URL(request.url, 'http://127.0.0.1');
-      const file = inRoot(`.${pathname.replace(/\/$/, '/index.html')}`);
+      const file = inRoot(base, `.${pathname.replace(/\/$/, '/index.html')}`);
       if (!folders.some((folder) => file.startsWith(inRoot(folder) + path.sep))) throw new Error();
       const body = await fs.readFile(file);
       response.writeHead(200, {

@@ -140,26 +140,3 @@ test('brain.js, bundled with gpu.js aliased, trains XOR', async (t) => {
   t.equal(onGl.backend, 'webgl2');
   t.ok(onGl.predictions.every((value, i) => Math.abs(value - onJs.predictions[i]) < 1e-4));
 });
-
-test('the example draws, times each backend and shows errors', async (t) => {
-  const page = await open(t, 'examples/browser/?size=32');
-  await page.waitForSelector('#times[aria-busy=false]');
-  const rows = await page.locator('#times tbody tr').allInnerTexts();
-  const names = ['plain loop', 'js', 'wasm', 'webgl2', 'webgpu', 'automatic'];
-  t.match(
-    rows,
-    names.map((name) => new RegExp(`^${name}\\s+[\\d.]+ ms`)),
-  );
-
-  await page.fill('#source', 'function () { this.color(1, 0, 0); }');
-  await page.click('#run');
-  await page.waitForSelector('#times[aria-busy=false]');
-  const corner = () => [
-    ...document.querySelector('canvas').getContext('2d').getImageData(0, 0, 1, 1).data,
-  ];
-  t.strictSame(await page.evaluate(corner), [255, 0, 0, 255]);
-
-  await page.fill('#source', 'function () { this.color(red, 0, 0); }');
-  await page.click('#run');
-  t.match(await page.innerText('#error:not(:empty)'), /not defined/);
-});

@@ -15,6 +15,7 @@ const FLAGS = [
 ];
 const FOLDERS = [
   'build/browser',
+  'build/playground',
   'dist/browser',
   'examples',
   'test/browser',
