@@ -181,7 +181,7 @@ class Writer {
   statement(depth) {
     const { c } = this;
     if (this.counters.length && this.rarely()) return this.jump();
-    const name = this.fresh('t');
+    const [name, size] = [this.fresh('t'), c.between(2, 4)];
     const i = this.counter();
     return c.run(
       () => this.store(),
@@ -207,6 +207,7 @@ class Writer {
             `{ const row = ${this.target}.subarray(${i} * m, ${i} * m + m); for (let q = 0; q < row.length; q++) row[q] += ${this.value(1)} + q; }`,
           () =>
             `{ const w = new ${c.pick(TYPED)}(${c.pick(['4', 'm', '20'])}); w[${i} % ${c.pick([3, 3, 5])}] = ${this.value(1)}; ${this.target}[${this.ownIndex()}] = w[1] + w[2]; }`,
+          () => Array.from({ length: c.between(2, 4) }, () => `${this.target}[${size} * ${i} + ${c.below(size)}] ${c.pick(['=', '+='])} ${this.value(1)};`).join(' '),
           () => `{ const [u, v] = rows[${i} % n]; sum += u - v; }`,
           () =>
             `{ let u; if (${this.condition()}) u = ${this.value(1)}; ${c.oneIn(4) ? '' : 'else u = 1;'} ${this.target}[${this.ownIndex()}] = u; }`,

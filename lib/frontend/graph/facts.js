@@ -218,6 +218,8 @@ export const TRANSFER = {
   ceil: rounding(Math.ceil),
   trunc: rounding(Math.trunc),
   round: rounding(Math.round),
+  // The prelude goes on with it as a float, so it does not count as whole.
+  nearest: (a) => ({ ...rounding(Math.floor)(a), hi: Math.ceil(a.hi), whole: false }),
   select: (_, a, b) => union(a, b),
   phi: union,
 

@@ -87,9 +87,14 @@ export class Narrowing {
     if (!this.#double && ROUNDINGS.has(op)) return dividesWholes(args[0]) ? WIDE : EXACT;
     if (worst < EXACT) return WIDE;
     if (LOSE_NOTHING.has(op) || (facts.whole && magnitude(facts) <= SMALL_LIMIT)) return EXACT;
+    if (op === 'div' && args[0].facts.whole && isSmallPowerOfTwo(args[1])) return EXACT;
     return ROUND_ONCE.has(op) ? ROUNDED : WIDE;
   }
 }
+
+/** @param {Node} node */
+const isSmallPowerOfTwo = ({ isConstant, imm }) =>
+  isConstant && Number.isInteger(imm) && imm > 0 && imm <= SMALL_LIMIT && (imm & (imm - 1)) === 0;
 
 /**
  * How large a node may be, if 32-bit integer instructions give its value.

@@ -9,6 +9,7 @@ import { analyse, isCounter } from '../../graph/analyse.js';
 import { isInt32 } from '../../graph/facts.js';
 import { Carried, If, Node, Parameter, Phi, Result, resolve } from '../../graph/node.js';
 import { promoteElements } from './promote.js';
+import { storeWhole } from './records.js';
 import { countsTwice } from './reductions.js';
 import { blockOf, insertAfter, insertAt, insertBefore, remove } from './surgery.js';
 
@@ -26,7 +27,7 @@ const along = (graph, op, axis) => graph.leaf(op + axis, () => new Node(op, [], 
  * @param {Schedule} schedule whose graph is changed, and serves nothing else afterwards
  * @returns {import('../../types.js').ElementType[]} of the outputs that follow the written arrays
  */
-export function rewrite({ survey, axes, scattered, unproven }) {
+export function rewrite({ survey, axes, scattered, unproven, records }) {
   const { graph, loop, signature, written } = survey.trace;
   for (const requirement of survey.requirements) {
     const [index, position] = requirement.args;
@@ -43,6 +44,8 @@ export function rewrite({ survey, axes, scattered, unproven }) {
     Object.assign(store, { op: 'atomic_add', args: [store.args[0], amount] });
     remove(load);
   }
+
+  for (const one of records) storeWhole(graph, one);
 
   const partials = survey.reductions.length > 0 ? shareOut(graph, loop, survey.reductions) : [];
   if (partials.length === 0) axes.forEach(({ loop: axis }, i) => dissolve(graph, axis, i));

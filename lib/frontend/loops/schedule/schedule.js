@@ -6,6 +6,7 @@ import { LARGEST_SIZE } from '../../kinds.js';
 import { Obstacle } from '../obstacle.js';
 import { Evaluation, isLaunchValue } from './affine.js';
 import { mayCollide } from './dependence.js';
+import { findRecords, hasGaps } from './records.js';
 import { isWithin } from './surgery.js';
 
 /** @typedef {import('../../graph/node.js').Loop} Loop */
@@ -25,6 +26,8 @@ export class Schedule {
   scattered = [];
   /** @type {import('../../graph/node.js').Requirement[]} */
   unproven = [];
+  /** @type {import('./records.js').Records[]} */
+  records = [];
   /** @type {Obstacle | undefined} */
   obstacle;
   /** Equal keys mean equal code. */
@@ -67,7 +70,12 @@ export class Schedule {
       return;
     }
     this.unproven = requirements.filter((requirement) => !evaluation.proves(requirement));
+    this.records = written
+      .filter((one) => !this.scattered.includes(one))
+      .flatMap((one) => findRecords(evaluation, one, this.axes[0].loop) ?? [])
+      .filter((records) => !hasGaps(records) || !survey.trace.isShared(records.written.array));
     this.key = JSON.stringify([
+      this.records.map((records) => [written.indexOf(records.written), records.size, records.fields]),
       this.axes.map(({ loop }) => chain.indexOf(loop)),
       this.scattered.map((one) => written.indexOf(one)),
       this.unproven.map((requirement) => requirements.indexOf(requirement)),

@@ -12,6 +12,7 @@ import { contains, isFunction } from './names.js';
 const TYPICAL_ITERATIONS = 32;
 const CALL_COST = 24;
 const OPERATION = /^(Binary|Logical|Unary|Update|Assignment|Member|Conditional)Expression$/;
+const CHEAP_CALLS = /^(abs|min|max|floor|ceil|trunc|round|sqrt|fround|imul|sign)$/;
 const DEEPEST_GUESS = 8;
 
 /** @type {Record<string, ((a: number, b: number) => number) | undefined>} */
@@ -81,7 +82,8 @@ export function effortOf(root) {
     let own = callback && !isFunction(callback) ? CALL_COST : 1;
     for (const part of names.within(callback ?? node)) {
       if (direct.some((one) => contains(one.node, part))) continue;
-      if (part.type === 'CallExpression' || part.operator === '**') own += CALL_COST;
+      if (CHEAP_CALLS.test(memberName(part.callee) ?? '') || part.right?.raw === '2') own++;
+      else if (part.type === 'CallExpression' || part.operator === '**') own += CALL_COST;
       else if (OPERATION.test(part.type)) own++;
     }
     const [count, parts] = [iterations(candidate), direct.map(effort)];

@@ -27,6 +27,7 @@ import { NestTracer } from './tracer.js';
  * @property {Loop} loop
  * @property {Outcome[]} outcomes
  * @property {import('../../graph/node.js').InputArray[]} written
+ * @property {(array: import('../../graph/node.js').InputArray) => boolean} isShared with other threads
  * @property {Map<Node, string>} names of the variables that loops carry
  * @property {import('../../types.js').Signature} signature
  */
@@ -53,7 +54,8 @@ export function traceNest(subject, arithmetic) {
   );
   analyse(traced.graph, signature);
   for (const outcome of traced.outcomes) outcome.node = resolve(outcome.node);
-  return { ...traced, signature };
+  const { all } = subject.reads;
+  return { ...traced, signature, isShared: ({ source }) => all[Object(source).index].isShared };
 }
 
 /** @param {NestTracer} t */

@@ -71,6 +71,9 @@ export function classify(value) {
   return [Array.isArray(value) ? 'list' : 'object', ''];
 }
 
+/** @param {unknown} array */
+const isShared = (array) => inspect.bytesOf(array).memory === 'shared';
+
 export class Read {
   /** @type {'scalar' | 'typed' | 'list' | 'object' | 'function' | 'builtin' | 'undefined' | 'other'} */
   type = 'other';
@@ -81,6 +84,8 @@ export class Read {
   /** @type {number | undefined} the only number that the trace holds for */
   fixed = undefined;
   isWritten = false;
+  /** Whether it is a typed array in shared memory. */
+  isShared = false;
   /** Whether code loads its numbers. An array that is only written may have holes. */
   isLoaded = false;
   /** Whether code tells its objects apart by their positions. */
@@ -140,7 +145,7 @@ export class Read {
   fits(value, isExact = false) {
     if (this.fixed !== undefined) return Object.is(value, this.fixed);
     const [type, detail] = classify(value);
-    if (type !== this.type) return false;
+    if (type !== this.type || (type === 'typed' && isShared(value) !== this.isShared)) return false;
     if (detail === this.detail) return true;
     const isLenient = !isExact || this.isMany || this.step === 'length';
     return isLenient && type === 'scalar' && Boolean(SERVES[this.detail]?.includes(detail));
@@ -171,6 +176,7 @@ export class Reads {
     this.all.push(read);
     const value = (found[read.id] = read.make(found, offer));
     [read.type, read.detail] = classify(value);
+    read.isShared = read.type === 'typed' && isShared(value);
     if (step === 'length') read.detail = 'small';
     if (step === 'length' && !read.fits(value)) read.detail = 'int32';
     else if (step !== 'length' && read.isMany && typeof value === 'number') read.detail = 'float';
