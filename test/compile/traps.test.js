@@ -38,12 +38,12 @@ const CASES = {
   'a read past the end': [
     gather,
     () => [floats(), ramp(Float64Array, 100, (i) => i + 1)],
-    /outside it/,
+    /parallel/,
   ],
   'a fractional index': [
     gather,
     () => [floats(), ramp(Float64Array, 100, (i) => i / 2)],
-    /not whole/,
+    /parallel/,
   ],
   'a plain array that grows': [scale, () => [floats(), [0]], /an index of to/],
   'a hole': [scale, () => [Object.assign(new Array(9), [1, 2]), floats()], /not the same kind/],

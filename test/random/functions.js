@@ -138,7 +138,9 @@ class Writer {
       () => `${this.value(depth)} ${c.pick(['<', '<=', '>', '>=', '===', '!=='])} ${this.value(0)}`,
       () => `${this.counter()} ${c.pick(['% 3 === 0', '> 0', '< n - 1', '& 1'])}`,
       () => `(${this.counter()} > 1 ${c.pick(['&&', '||'])} ${this.value(0)} > 0)`,
-      () => 'flag',
+      () => c.pick(['flag', "o.mode === 'on'", 'o.mask !== null']),
+      () =>
+        `${c.pick(['Number.isNaN', 'isNaN', 'Number.isInteger', 'undefined === '])}(${this.leaf()})`,
     );
   }
 
@@ -165,6 +167,8 @@ class Writer {
         `{ const v = ${value}; if (v ${test} best) { best = v; if (${this.condition(0)}) at = ${i}; } }`,
       () => `bits ${c.pick(['^=', '|=', '&='])} ${value};`,
       () => `found = ${c.pick(['true', `found || ${value} > 3`, `${value} > 3`])};`,
+      () =>
+        `bits = (bits ${c.pick(['+', '-'])} Math.imul(${value}, 0x45d9f3b)) ${c.pick(['| 0', '>>> 0'])};`,
       () => `at = ${value};`,
       () => `o.total += ${value};`,
       () => `${this.target}[places[${i}]]${c.pick(['++', ` += ${value}`, ` -= ${value}`])};`,
@@ -207,7 +211,12 @@ class Writer {
             `{ const row = ${this.target}.subarray(${i} * m, ${i} * m + m); for (let q = 0; q < row.length; q++) row[q] += ${this.value(1)} + q; }`,
           () =>
             `{ const w = new ${c.pick(TYPED)}(${c.pick(['4', 'm', '20'])}); w[${i} % ${c.pick([3, 3, 5])}] = ${this.value(1)}; ${this.target}[${this.ownIndex()}] = w[1] + w[2]; }`,
-          () => Array.from({ length: c.between(2, 4) }, () => `${this.target}[${size} * ${i} + ${c.below(size)}] ${c.pick(['=', '+='])} ${this.value(1)};`).join(' '),
+          () =>
+            Array.from(
+              { length: c.between(2, 4) },
+              () =>
+                `${this.target}[${size} * ${i} + ${c.below(size)}] ${c.pick(['=', '+='])} ${this.value(1)};`,
+            ).join(' '),
           () => `{ const [u, v] = rows[${i} % n]; sum += u - v; }`,
           () =>
             `{ let u; if (${this.condition()}) u = ${this.value(1)}; ${c.oneIn(4) ? '' : 'else u = 1;'} ${this.target}[${this.ownIndex()}] = u; }`,
@@ -340,7 +349,7 @@ return { sum, count, least, bits, found, best, at, p, made${writer.usesVar && c.
     const places = Int32Array.from({ length: Math.max(n, m) + 1 }, () => below(n));
     const rows = Array.from({ length: n }, () => filled(Row, 3));
     const points = Array.from({ length: n }, () => ({ x: number(), y: number() }));
-    const o = { gain: 0.75, total: 1, data };
+    const o = { gain: 0.75, total: 1, data, mode: flag ? 'on' : 'off', mask: k ? null : data };
     if (sharing === 1) arrays[1] = a;
     if (sharing === 2) arrays[2] = a.subarray?.(1) ?? a;
     if (sharing === 3) o.data = arrays[below(3)];

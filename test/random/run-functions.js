@@ -57,9 +57,10 @@ for (let seed = first; seed < first + count; seed++) {
   const expected = await effectsOf(fn, makeArguments());
   const actual = await effectsOf(seed % 8 ? compiled : compiled.exec, makeArguments());
   if (compiled.lastRun?.backend === values.backend) launched++;
-  if (isDeepStrictEqual(actual, expected)) continue;
+  const failure = /the compiler failed.*/.exec(compiled.explain().replace(/\s+/g, ' '));
+  if (!failure && isDeepStrictEqual(actual, expected)) continue;
   disagreed++;
-  console.log(`Seed ${seed}: ${difference(actual, expected)}`);
+  console.log(`Seed ${seed}: ${failure ?? difference(actual, expected)}`);
   if (count === 1)
     console.log(
       source,

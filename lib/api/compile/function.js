@@ -9,7 +9,14 @@ import { formatTime } from '../../core/format.js';
 import { platform } from '../../core/platform.js';
 import { Vocabulary } from '../../core/spelling.js';
 import { JS_DEVICE } from '../../engines/js/index.js';
-import { Obstacle, Outline, UNKNOWN, inspect, parseAsWritten } from '../../frontend/loops/index.js';
+import {
+  Obstacle,
+  Outline,
+  UNKNOWN,
+  asObstacle,
+  inspect,
+  parseAsWritten,
+} from '../../frontend/loops/index.js';
 import { Comparison } from '../../placement/comparison.js';
 import { ENDLESS_CREDIT } from '../../placement/credit.js';
 import { checkSetting, checkSettingsObject, flag } from '../settings.js';
@@ -238,10 +245,14 @@ export class CompiledFunction {
     } catch {
       return (this.#outline = new Obstacle('it has no source that can stand alone'));
     }
-    const outline = new Outline(parsed);
-    const { candidates } = outline;
-    this.loops = candidates.map((candidate) => new CompiledLoop(candidate, candidates, this));
-    return (this.#outline = outline.obstacle ?? outline);
+    try {
+      const outline = new Outline(parsed);
+      const { candidates } = outline;
+      this.loops = candidates.map((candidate) => new CompiledLoop(candidate, candidates, this));
+      return (this.#outline = outline.obstacle ?? outline);
+    } catch (error) {
+      return (this.#outline = asObstacle(error));
+    }
   }
 
   /** @param {unknown[]} args */
@@ -360,7 +371,7 @@ export class CompiledFunction {
         );
       if (!visit.outside.isGiven(name) && visit.mayAssign(name)) {
         return new Obstacle(
-          `code that it can reach may change the outside variable ${name}`,
+          `code that it can reach may change the outside variable ${name}; if none does, give that in scope`,
           place,
         );
       }

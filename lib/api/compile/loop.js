@@ -22,11 +22,12 @@ import { Staging, stagedCount } from './staging.js';
 /** @typedef {import('../../frontend/loops/index.js').Offer} Offer */
 /** @typedef {import('../../frontend/loops/index.js').Schedule} Schedule */
 
+const REFUSALS = ['ERR_UNSUPPORTED', 'ERR_NO_BACKEND', 'ERR_OUT_OF_MEMORY', 'ERR_LIMIT'];
 const NESTS_KEPT = 8;
 /** A loop that has been traced so often sees ever new kinds of value, and gets no more traces. */
 const MOST_TRACES = 64;
 /** Copying a number out of a plain array, with the check that no getter gives it. */
-const STAGING_OPERATIONS = 60;
+const STAGING_OPERATIONS = 40;
 /** Tracing and scheduling a nest cost a few times what a kernel's start does. */
 const STARTS_FOR_A_NEST = 4;
 
@@ -41,6 +42,8 @@ export class CompiledLoop {
   /** @type {Nest[]} the latest first */
   #nests = [];
   #traces = 0;
+  /** @type {Set<string>} */
+  #overrun = new Set();
   #unpaidMs = STARTS_FOR_A_NEST * platform.costs.startMs();
   /** @type {Map<string, number>} */
   #bounds = new Map();
@@ -90,7 +93,7 @@ export class CompiledLoop {
     const reads = nest.reads.all;
     if (operations < Infinity && schedule.isNarrow)
       throw new Obstacle('it has too few iterations to share out');
-    if (operations < STAGING_OPERATIONS * stagedCount(reads, found)) {
+    if (operations < STAGING_OPERATIONS * stagedCount(reads, found, fresh)) {
       throw new Obstacle(
         'copying its plain arrays would take longer than it does: use typed arrays',
       );
@@ -167,15 +170,27 @@ export class CompiledLoop {
    * @returns {Obstacle} unless JavaScript cannot take over, in which case it throws
    */
   obstacleFor(error, launch) {
-    const { fault, code, message } = Object(error);
+    const { fault, code } = Object(error);
     if (fault && launch?.job.compiled.faults.length) {
       return (
         launch.job.schedule.unproven[fault.code - 1]?.failure ??
         new Obstacle('a loop within it ran for very long')
       );
     }
-    const isRefusal = ['ERR_UNSUPPORTED', 'ERR_NO_BACKEND', 'ERR_OUT_OF_MEMORY'].includes(code);
-    return isRefusal ? new Obstacle(`it could not be launched (${message})`) : asObstacle(error);
+    // After any other failure, a part of the arrays may have been written.
+    if (launch && !REFUSALS.includes(code) && !(error instanceof Obstacle)) throw error;
+    return asObstacle(error);
+  }
+
+  /**
+   * Lets its code read a typed array beyond its ends from now on, if that was the obstacle.
+   * @param {Obstacle} obstacle
+   */
+  overcomes({ overrun }) {
+    if (overrun === undefined || this.#overrun.has(overrun)) return false;
+    this.#overrun = new Set(this.#overrun).add(overrun);
+    this.#nests = [];
+    return true;
   }
 
   /** @param {Offer} offer */
@@ -188,7 +203,7 @@ export class CompiledLoop {
     if (++this.#traces > MOST_TRACES) throw new Obstacle('the kinds of its values keep changing');
     /** @type {unknown[]} */
     const found = [];
-    const nest = new Nest(this.candidate, this.#owner.arithmetic, { offer, found });
+    const nest = new Nest(this.candidate, this.#owner.arithmetic, this.#overrun, { offer, found });
     this.#nests = [nest, ...this.#nests.slice(0, NESTS_KEPT - 1)];
     return { nest, found };
   }
@@ -199,7 +214,8 @@ export class CompiledLoop {
    * @returns {unknown} the array that the call is to give, if it gives one
    */
   #extend(values) {
-    const { method, node } = this.candidate;
+    const { method, node, operands, captures } = this.candidate;
+    values.length = operands.length + captures.length;
     const [list, source] = values;
     if (!method || method === 'forEach') return undefined;
     if (method === 'reduce') {

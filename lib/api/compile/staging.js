@@ -21,8 +21,9 @@ const unlike = ({ label }) =>
  * How many numbers and objects would have to be visited.
  * @param {Read[]} reads
  * @param {unknown[]} found
+ * @param {unknown} fresh an array that was made for the results, as any loop would have to
  */
-export function stagedCount(reads, found) {
+export function stagedCount(reads, found, fresh) {
   /** @type {(read: Read) => number} */
   const count = ({ isMany, step, parent }) => {
     if (!isMany || !parent) return 1;
@@ -30,7 +31,7 @@ export function stagedCount(reads, found) {
   };
   let total = 0;
   for (const read of reads) {
-    if (!read.isMany) continue;
+    if (!read.isMany || found[Number(read.parent?.id)] === fresh) continue;
     // Rows that are typed arrays are copied whole, which is far quicker.
     total +=
       count(read) * (read.type === 'typed' ? 1 + Number(inspect.lengthOf(found[read.id])) / 64 : 1);
@@ -170,9 +171,7 @@ export class Staging {
       for (let i = 0; i < width; i++, at++) {
         if (isWritten) this.#checkWritable(read, owner, isEach ? i : key);
         if (!isLoaded) continue;
-        const value = isWritten
-          ? owner[isEach ? i : key]
-          : inspect.elementOf(owner, isEach ? i : key);
+        const value = isEach ? inspect.plainValueOf(owner, i) : inspect.elementOf(owner, key);
         if (typeof value !== type) throw unlike(read);
         dense[at] = value;
       }

@@ -29,6 +29,8 @@ export class Visit {
   #isAssigned;
   /** @type {number[]} how many offers of each loop were declined in a row */
   #streaks;
+  /** @type {Set<CompiledLoop>} */
+  #launched = new Set();
   #owner;
   #scale;
 
@@ -89,7 +91,10 @@ export class Visit {
         launch.gather(step);
       }
     } catch (error) {
-      return this.#decline(id, error, launch, operations, values);
+      launch?.undo();
+      const obstacle = loop.obstacleFor(error, launch);
+      if (loop.overcomes(obstacle)) return this.run(id, values);
+      return this.#decline(id, obstacle, operations, values);
     }
     return this.#finish(id, launch, operations, values);
   }
@@ -114,7 +119,10 @@ export class Visit {
         launch.gather(step);
       }
     } catch (error) {
-      return this.#decline(id, error, launch, operations, values);
+      launch?.undo();
+      const obstacle = loop.obstacleFor(error, launch);
+      if (loop.overcomes(obstacle)) return this.runAsync(id, values);
+      return this.#decline(id, obstacle, operations, values);
     }
     return this.#finish(id, launch, operations, values);
   }
@@ -154,6 +162,7 @@ export class Visit {
     if (method && method !== 'reduce') values[0] = launch.job.fresh;
     this.results = values;
     loop.obstacle = undefined;
+    this.#launched.add(loop);
     this.#streaks[id] = 0;
     const largest = { kernel: loop.kernel(launch.job.compiled, 0), operations };
     this.include({ largest, operations, bytesCopied: launch.bytesCopied });
@@ -162,20 +171,18 @@ export class Visit {
 
   /**
    * @param {number} id
-   * @param {unknown} error
-   * @param {NestLaunch | undefined} launch
+   * @param {Obstacle} obstacle
    * @param {number} operations
    * @param {unknown[]} values
    */
-  #decline(id, error, launch, operations, values) {
+  #decline(id, obstacle, operations, values) {
     const { loops } = this.#owner;
     const loop = loops[id];
-    launch?.undo();
-    const obstacle = (loop.obstacle = loop.obstacleFor(error, launch));
     const isSmall = obstacle === TOO_SMALL || obstacle === UNPAID;
+    if (!isSmall || !this.#launched.has(loop)) loop.obstacle = obstacle;
     this.isPaying ||= obstacle === UNPAID;
     if (!isSmall) this.declined ??= { loop, obstacle };
-    else if (this.#streaks[id] === 0) loop.remember(values);
+    else if (this.#streaks[id] === 0 && loop.obstacle) loop.remember(values);
     if (isSmall) this.declinedOperations += operations;
     else this.#owner.checkStrict(loop);
     if (this.#scale === Infinity && (isSmall || this.#owner.isStrict)) return false;

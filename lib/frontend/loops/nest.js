@@ -17,18 +17,16 @@ import { Reads } from './trace/reads.js';
 /** @typedef {{ offer: Offer, found: unknown[] }} Sample */
 
 /**
+ * Whatever goes wrong before a launch, JavaScript can still run the loop.
  * @param {unknown} error
- * @returns {Obstacle} one for a limit too
+ * @returns {Obstacle}
  */
 export function asObstacle(error) {
   if (error instanceof Obstacle) return error;
   const { code, message } = Object(error);
-  if (code === 'ERR_LIMIT' || (error instanceof RangeError && !code)) {
-    return new Obstacle(
-      code ? `it is ${/past the limit[^.]*/.exec(message)}` : 'it is nested too deeply',
-    );
-  }
-  throw error;
+  if (code === 'ERR_LIMIT')
+    return new Obstacle(`it is ${/past the limit[^.]*/.exec(message) ?? 'too large'}`);
+  return new Obstacle(`${code ? 'it could not be launched' : 'the compiler failed'} (${message})`);
 }
 
 export class Nest {
@@ -49,13 +47,16 @@ export class Nest {
   #sample;
   #candidate;
   #arithmetic;
+  #overrun;
 
   /**
    * @param {import('./source/candidates.js').Candidate} candidate
    * @param {{ double: boolean, reproducible: boolean }} arithmetic
+   * @param {Set<string>} overrun the typed arrays that have been read beyond their ends
    * @param {Sample} sample whose `found` it fills
    */
-  constructor(candidate, arithmetic, sample) {
+  constructor(candidate, arithmetic, overrun, sample) {
+    this.#overrun = overrun;
     this.#candidate = candidate;
     this.#arithmetic = arithmetic;
     try {
@@ -107,6 +108,7 @@ export class Nest {
       candidate: this.#candidate,
       reads: this.reads,
       assigned: this.#assigned,
+      overrun: this.#overrun,
       ...sample,
     };
     return new Survey(traceNest(subject, this.#arithmetic));

@@ -3,6 +3,9 @@
 
 /** Why some code is left to JavaScript. It is thrown only within the package. */
 export class Obstacle {
+  /** @type {string | undefined} the typed array that was read beyond its ends, if that is all */
+  overrun;
+
   /**
    * @param {string} reason a clause, which can follow "because"
    * @param {Place} [place]

@@ -95,10 +95,15 @@ const NUMBER_TESTS = {
   isInteger: (graph, x) =>
     graph.op('eq', graph.op('sub', x, graph.op('floor', x)), graph.constant(0)),
 };
-define('Number.isNaN', 1, ({ graph }, [x]) => NUMBER_TESTS.isNaN(graph, x));
+define('Number.isNaN', 1, ({ graph }, [x], _, [given]) =>
+  NUMBER_TESTS.isNaN(graph, given instanceof Node ? given : x),
+);
 for (const name of ['isFinite', 'isInteger']) {
   define(`Number.${name}`, 1, (t, [x], site, [given]) => {
-    const isNumber = t.graph.both(isPresent(t, given, site), t.graph.not(isBoolean(t, x)));
+    const isNumber = t.graph.both(
+      isPresent(t, given, site),
+      t.graph.not(isBoolean(t, given instanceof Node ? given : x)),
+    );
     return t.graph.both(isNumber, NUMBER_TESTS[name](t.graph, x));
   });
 }

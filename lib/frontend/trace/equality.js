@@ -9,6 +9,9 @@ import { Builtin, Closure, Conflict, isEmpty, isGiven } from './values.js';
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
 
+/** @type {(value: Value) => value is Builtin} */
+const isWord = (value) => value instanceof Builtin && value.path.startsWith('"');
+
 /**
  * @param {Tracer} t
  * @param {Value} left
@@ -21,7 +24,10 @@ export function equal(t, left, right, sites, strict) {
   if (isEmpty(left)) return equalsEmpty(t, right, left, sites[1], strict);
   if (isEmpty(right)) return equalsEmpty(t, left, right, sites[0], strict);
   if (isGiven(left)) return left.equals(right, sites[0]);
-  const [a, b] = [t.number(left, sites[0]), t.number(right, sites[1])];
+  if (isWord(left) && isWord(right)) return graph.constant(left.path === right.path);
+  const [a, b] = [left, right].map((value, i) =>
+    value instanceof Node ? value : t.number(value, sites[i]),
+  );
   /** @type {(...values: number[]) => boolean} */
   const hasConstantBut = (...values) =>
     [a, b].some(({ isConstant, imm }) => isConstant && !values.includes(imm));

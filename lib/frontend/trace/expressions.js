@@ -55,7 +55,7 @@ export function evaluate(t, node) {
   checkLimit('expression', ++t.expressionDepth);
   const value = dispatch(t, node);
   t.expressionDepth--;
-  t.checkPresent(value, node);
+  if (!(value instanceof Node)) t.checkPresent(value, node);
   return value;
 }
 
@@ -134,6 +134,7 @@ function dispatch(t, node) {
   switch (node.type) {
     case 'Literal':
       if (node.raw === 'null') return nullIf(t, t.graph.true);
+      if (typeof node.value === 'string' && t.word(node.value)) return t.word(node.value);
       if (typeof node.value !== 'number' && typeof node.value !== 'boolean') break;
       return t.graph.constant(node.value);
     case 'Identifier':

@@ -198,6 +198,11 @@ export class Tracer {
   /** @type {(value: Node) => void} a number would have to be a constant */
   needFixed() {}
 
+  /** @type {(text: string) => Builtin | undefined} a string, which can only be compared */
+  word() {
+    return undefined;
+  }
+
   /** @type {(statement: Site) => void} */
   throws() {}
 

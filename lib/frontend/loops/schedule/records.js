@@ -29,12 +29,16 @@ export function findRecords(evaluation, written, loop) {
   /** @param {import('./affine.js').Affine} index */
   const isAlike = (index) =>
     index.terms.size === terms.size &&
-    [...terms].every(([unknown, multiple]) => index.terms.get(unknown) === multiple && multiple % size === 0);
+    [...terms].every(
+      ([unknown, multiple]) => index.terms.get(unknown) === multiple && multiple % size === 0,
+    );
   if (size < 2 || size > LARGEST_RECORD || !indices.every(isAlike)) return undefined;
   const first = Math.min(...indices.map(({ constant }) => constant));
   const fields = indices.map(({ constant }) => constant - first);
   const stored = new Set(fields.filter((_, i) => accesses[i].op === 'store'));
-  const isTogether = accesses.every(({ block }, i) => block === accesses[0].block && fields[i] < size);
+  const isTogether = accesses.every(
+    ({ block }, i) => block === accesses[0].block && fields[i] < size,
+  );
   return isTogether && 2 * stored.size >= size ? { written, size, fields } : undefined;
 }
 
@@ -55,14 +59,23 @@ export function storeWhole(graph, { written: { array, accesses }, size, fields }
   accesses.forEach((access, i) => {
     const stored = values[fields[i]];
     if (access.op === 'store') values[fields[i]] = access.args[1];
-    else if (stored) access.replacement = insertBefore(graph, access, () => convert({ graph }, stored, array.kind.element));
+    else if (stored)
+      access.replacement = insertBefore(graph, access, () =>
+        convert({ graph }, stored, array.kind.element),
+      );
   });
   const last = accesses.length - 1;
   insertAfter(graph, accesses[last], () => {
     const [known] = accesses[last].args;
-    const places = values.map((_, field) => graph.op('iadd', known, graph.constant(field - fields[last])));
-    const whole = values.map((value, field) => value ?? graph.append(new Access(array, places[field])));
-    whole.forEach((value, field) => graph.append(new Node('store', [places[field], value], array.output)));
+    const places = values.map((_, field) =>
+      graph.op('iadd', known, graph.constant(field - fields[last])),
+    );
+    const whole = values.map(
+      (value, field) => value ?? graph.append(new Access(array, places[field])),
+    );
+    whole.forEach((value, field) =>
+      graph.append(new Node('store', [places[field], value], array.output)),
+    );
   });
   accesses.filter(({ op, replacement }) => op === 'store' || replacement).forEach(remove);
 }

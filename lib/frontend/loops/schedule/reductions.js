@@ -2,11 +2,12 @@
 // sums and their like, searches for an extreme, and the latest value to be assigned.
 
 import { isCounter } from '../../graph/analyse.js';
-import { isInt32 } from '../../graph/facts.js';
-import { MEANING } from '../../graph/graph.js';
+import { isInt32, isUint32, magnitude } from '../../graph/facts.js';
+import { MEANING, isConstant } from '../../graph/graph.js';
 import { Carried, If, Phi, Result } from '../../graph/node.js';
 import { PASSING, sumFrom } from '../../graph/sums.js';
 import { reachedFrom, valuesOf } from '../../graph/uses.js';
+import { EXACT } from './counters.js';
 import { bare, isSame, isWithin } from './surgery.js';
 
 /** @typedef {import('../../graph/node.js').Node} Node */
@@ -16,6 +17,7 @@ import { bare, isSame, isWithin } from './surgery.js';
  * @typedef {object} Reduction
  * @property {Carried[]} members The first of a search is its extreme, and the others go with that.
  * @property {string} op an operation of the graph, or 'choice'
+ * @property {string} [wrap] what keeps a sum to 32 bits: 'or' or 'shr_u', with 0
  * @property {Set<Node>} [partials] of a choice: every node that is its first member so far
  * @property {{ op: string, side: number }} [test] of a search, with where the extreme stands in it
  */
@@ -41,7 +43,11 @@ const BITWISE = ['and', 'or', 'xor'];
 export function findReductions(loop, users, mayReorder) {
   const carried = loop.carried.filter((node) => users.has(node) && !isCounter(node));
   const reductions = carried.flatMap(
-    (node) => accumulation(node, users, mayReorder) ?? search(node, users) ?? [],
+    (node) =>
+      accumulation(node, users, mayReorder) ??
+      wrappingSum(node, users) ??
+      search(node, users) ??
+      [],
   );
   /** @param {Node} node */
   const isReduced = (node) => reductions.some(({ members }) => members.some((m) => m === node));
@@ -68,6 +74,29 @@ function accumulation(carried, users, mayReorder) {
     const sum = sumFrom(carried, users, operations);
     if (sum?.terms.length && staysApart(carried, sum.partials)) return { op, members: [carried] };
   }
+}
+
+/**
+ * `sum = (sum + term) | 0`, or with `>>> 0`.
+ * @param {Carried} carried
+ * @param {Users} users
+ * @returns {Reduction | undefined}
+ */
+function wrappingSum(carried, users) {
+  const wrap = isInt32(carried.facts) ? 'or' : isUint32(carried.facts) ? 'shr_u' : undefined;
+  const sum = wrap && sumFrom(carried, users, ['add', 'sub', wrap]);
+  if (!sum || !staysApart(carried, sum.partials)) return undefined;
+  /** @param {Node} node */
+  const wraps = (node) => node.op === wrap && isConstant(node.args[1], 0);
+  const isModular = [...sum.partials].every((node) =>
+    node.op === 'add' || node.op === 'sub'
+      ? node.facts.whole &&
+        !node.facts.wild &&
+        magnitude(node.facts) < EXACT &&
+        users.get(node)?.every(wraps)
+      : node.op !== wrap || wraps(node),
+  );
+  return isModular ? { op: 'add', members: [carried], wrap } : undefined;
 }
 
 /**
@@ -202,12 +231,12 @@ export const countsTwice = ({ op }) => op === 'add' || op === 'xor';
  * @param {ArrayLike<number>[]} columns likewise, with an element for each thread
  * @param {number} threads
  */
-export function combine({ op, test }, values, columns, threads) {
+export function combine({ op, test, wrap }, values, columns, threads) {
   const [first] = columns;
   if (op === 'add') {
     let sum = values[0];
     for (let i = 0; i < threads; i++) sum += first[i];
-    values[0] = sum;
+    values[0] = wrap ? Number(MEANING[wrap]?.(sum, 0)) : sum;
   } else if (op !== 'choice') {
     const apply = /** @type {Function} */ (MEANING[op]);
     for (let i = 0; i < threads; i++) values[0] = Number(apply(values[0], first[i]));

@@ -75,7 +75,11 @@ export class Schedule {
       .flatMap((one) => findRecords(evaluation, one, this.axes[0].loop) ?? [])
       .filter((records) => !hasGaps(records) || !survey.trace.isShared(records.written.array));
     this.key = JSON.stringify([
-      this.records.map((records) => [written.indexOf(records.written), records.size, records.fields]),
+      this.records.map((records) => [
+        written.indexOf(records.written),
+        records.size,
+        records.fields,
+      ]),
       this.axes.map(({ loop }) => chain.indexOf(loop)),
       this.scattered.map((one) => written.indexOf(one)),
       this.unproven.map((requirement) => requirements.indexOf(requirement)),

@@ -186,6 +186,8 @@ export class Candidate {
 function isLoopingCall(names, node) {
   const method = node.type === 'CallExpression' && METHODS.get(memberName(node.callee) ?? '');
   if (!method || !method.counts.includes(node.arguments.length)) return false;
+  const { object, property } = node.callee;
+  if (property.name === 'from' && object.name === 'Buffer') return false;
   if (names.around(node).some(({ type }) => type === 'ChainExpression')) return false;
   // They are evaluated before the method is looked up.
   return node.arguments.every(

@@ -1,7 +1,7 @@
 // About how many operations a loop takes JavaScript, from its source and the values around it. It
 // decides whether the loop is worth tracing and launching, so it has to cost far less than either.
 
-import { lengthOf, memberOf } from '../trace/inspect.js';
+import { lengthOf, memberOf, originalOf, sourceOf } from '../trace/inspect.js';
 import { memberName } from '../../transpiled/tree.js';
 import { contains, isFunction } from './names.js';
 
@@ -28,6 +28,11 @@ const ARITHMETIC = {
 const numberIn = (value) => (typeof value === 'number' ? value : NaN);
 /** @param {unknown} value */
 const sizeOf = (value) => numberIn(lengthOf(value) ?? memberOf(value, 'length'));
+
+/** @param {unknown} value */
+const hasLoop = (value) =>
+  typeof value === 'function' &&
+  /\b(for|while)\b|\.(reduce|forEach)\b/.test(sourceOf(originalOf(value)));
 
 /**
  * @param {Candidate} root
@@ -80,8 +85,10 @@ export function effortOf(root) {
     const { inner, callback, node } = candidate;
     const direct = inner.filter((one) => !inner.some((other) => other.inner.includes(one)));
     let own = callback && !isFunction(callback) ? CALL_COST : 1;
+    const callees = callback && !isFunction(callback) ? [guess(callback)] : [];
     for (const part of names.within(callback ?? node)) {
       if (direct.some((one) => contains(one.node, part))) continue;
+      if (part.callee?.type === 'Identifier') callees.push(guess(part.callee));
       if (CHEAP_CALLS.test(memberName(part.callee) ?? '') || part.right?.raw === '2') own++;
       else if (part.type === 'CallExpression' || part.operator === '**') own += CALL_COST;
       else if (OPERATION.test(part.type)) own++;
@@ -90,6 +97,8 @@ export function effortOf(root) {
     return (values) => {
       let each = own;
       for (const part of parts) each += part(values);
+      for (const callee of callees)
+        if (hasLoop(callee(values))) each += TYPICAL_ITERATIONS * CALL_COST;
       const known = count(values);
       if (known >= 0) return known * each;
       const sizes = candidate === root ? values.map((value) => lengthOf(value) ?? 0) : [];

@@ -62,9 +62,11 @@ export function isLive(names, binding, loop) {
   // In sloppy code, `arguments` follows the parameters.
   const isMirrored = binding.kind === 'parameter' && names.resolve('arguments', loop).reads.length;
   if (isMirrored || binding.kind === 'outside') return true;
+  // An inner function may be called again between the setting and the read.
+  const isOwn = contains(owner, binding.scope);
   return binding.reads.some((read) => {
     const stretch = stretchFor(names, read, binding);
     if (contains(loop, read)) return !stretch || !contains(loop, stretch);
-    return !stretch || contains(stretch, loop) || names.functionAround(read) !== owner;
+    return !stretch || !isOwn || contains(stretch, loop) || names.functionAround(read) !== owner;
   });
 }

@@ -38,7 +38,12 @@ export class Given extends External {
   get(key, site) {
     const { t, read } = this;
     if (key === 'length' && this.isArray) return this.length();
-    const { part, cell } = this.#locate(key, site);
+    const isPlain = read.type === 'typed' && !read.isMany && !this.window;
+    if (isPlain && typeof key !== 'string' && t.subject.overrun.has(read.label)) {
+      t.checkPosition(key, site);
+      return t.loadAnywhere(read, key, this.length());
+    }
+    const { part, cell } = this.#locate(key, site, isPlain);
     return part === read ? t.load(read, cell) : t.valueOf(part, cell, site);
   }
 
@@ -127,7 +132,7 @@ export class Given extends External {
    * @param {Site} site
    * @returns {{ part: Read, cell: Node }}
    */
-  #locate(key, site) {
+  #locate(key, site, isPlainRead = false) {
     const { t, read, cell, window } = this;
     const { graph } = t;
     if (typeof key === 'string') {
@@ -140,7 +145,7 @@ export class Given extends External {
     if (key.isConstant && read.type === 'list' && !read.isMany) {
       return { part: t.read(read, 'member', key.imm, `${read.label}[${key.imm}]`), cell };
     }
-    const index = t.requireIndex(key, this.length(), read.label, site);
+    const index = t.requireIndex(key, this.length(), read.label, site, isPlainRead);
     const place = window ? graph.op('iadd', window.start, index) : index;
     return {
       part: read.type === 'typed' ? read : t.read(read, 'each', 0, `${read.label}[]`),

@@ -56,12 +56,19 @@ export function memberOf(owner, key) {
 }
 
 /**
+ * An element of an array that is no proxy, unless it has a getter.
+ * @param {any} owner
+ * @param {PropertyKey} key
+ */
+export const plainValueOf = (owner, key) => (getterOf.call(owner, key) ? COMPUTED : owner[key]);
+
+/**
  * An own member of an object that is no proxy. It is quicker than `memberOf`.
  * @param {any} owner
  * @param {PropertyKey} key
  */
 export const elementOf = (owner, key) =>
-  Object.hasOwn(owner, key) && !getterOf.call(owner, key) ? owner[key] : COMPUTED;
+  Object.hasOwn(owner, key) ? plainValueOf(owner, key) : COMPUTED;
 
 /**
  * Where a typed array's elements are. Two SharedArrayBuffer objects may be the same memory, so all of

@@ -16,6 +16,9 @@ import * as inspect from './inspect.js';
  * @property {(fn: Function, name: string) => unknown} outside the value of a helper's outside name
  */
 
+/** A short string may name a mode, and code is made for each. */
+const LONGEST_WORD = 32;
+
 /** Stands for an outside variable that cannot be read. */
 export const UNKNOWN = Symbol('unknown');
 
@@ -59,7 +62,9 @@ export function classify(value) {
   if (value === undefined) return ['undefined', ''];
   if (value === inspect.COMPUTED) return ['other', 'a getter, or an inherited member'];
   if (value === UNKNOWN) return ['other', 'an outside name that is not in scope'];
-  if (!inspect.isObject(value)) return ['other', value === null ? 'null' : `a ${typeof value}`];
+  if (value === null) return ['null', ''];
+  if (typeof value === 'string' && value && value.length <= LONGEST_WORD) return ['text', value];
+  if (!inspect.isObject(value)) return ['other', `a ${typeof value}`];
   if (typeof value === 'function') {
     const name = BUILTINS.get(value);
     return name ? ['builtin', name] : ['function', inspect.sourceOf(value)];
@@ -75,7 +80,7 @@ export function classify(value) {
 const isShared = (array) => inspect.bytesOf(array).memory === 'shared';
 
 export class Read {
-  /** @type {'scalar' | 'typed' | 'list' | 'object' | 'function' | 'builtin' | 'undefined' | 'other'} */
+  /** @type {'scalar' | 'typed' | 'list' | 'object' | 'function' | 'builtin' | 'undefined' | 'null' | 'text' | 'other'} */
   type = 'other';
   /** A scalar's kind, an element type, a function's source or a built-in's name. */
   detail = '';
@@ -145,6 +150,7 @@ export class Read {
   fits(value, isExact = false) {
     if (this.fixed !== undefined) return Object.is(value, this.fixed);
     const [type, detail] = classify(value);
+    if (type === 'text' && this.isMany) return this.detail === 'a string';
     if (type !== this.type || (type === 'typed' && isShared(value) !== this.isShared)) return false;
     if (detail === this.detail) return true;
     const isLenient = !isExact || this.isMany || this.step === 'length';
@@ -176,6 +182,7 @@ export class Reads {
     this.all.push(read);
     const value = (found[read.id] = read.make(found, offer));
     [read.type, read.detail] = classify(value);
+    if (read.type === 'text' && read.isMany) [read.type, read.detail] = ['other', 'a string'];
     read.isShared = read.type === 'typed' && isShared(value);
     if (step === 'length') read.detail = 'small';
     if (step === 'length' && !read.fits(value)) read.detail = 'int32';
@@ -205,7 +212,8 @@ export class Reads {
    */
   #originalOf(read, found) {
     if (read.isMany || !read.holdsObjects) return read;
-    const value = found[read.id];
-    return /** @type {Read} */ (this.all.find(({ id, isMany }) => !isMany && found[id] === value));
+    let id = found.indexOf(found[read.id]);
+    while (this.all[id].isMany) id = found.indexOf(found[read.id], id + 1);
+    return this.all[id];
   }
 }

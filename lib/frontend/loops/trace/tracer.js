@@ -4,9 +4,9 @@
 
 import { Access, Node, Requirement } from '../../graph/node.js';
 import { parseAsWritten } from '../../parse.js';
-import { isPresent } from '../../trace/absence.js';
+import { isDefined, isPresent, thereIf } from '../../trace/absence.js';
 import { convert } from '../../trace/arrays.js';
-import { isBoolean } from '../../trace/marks.js';
+import { isBoolean, nullIf } from '../../trace/marks.js';
 import { Scope } from '../../trace/scope.js';
 import { Tracer } from '../../trace/tracer.js';
 import { Builtin, Closure, External, Tuple, isEmpty } from '../../trace/values.js';
@@ -27,6 +27,7 @@ import { isNative } from './inspect.js';
  * @property {import('./reads.js').Reads} reads
  * @property {unknown[]} found by those reads
  * @property {import('./reads.js').Offer} offer
+ * @property {Set<string>} overrun the typed arrays that have been read beyond their ends
  * @property {Set<number>} assigned the offered variables that the nest assigns
  */
 
@@ -69,6 +70,8 @@ export class NestTracer extends Tracer {
     const reason = problem
       .replace(/^(A|The) kernel/, 'compiled code')
       .replace('in a kernel', 'in compiled code')
+      .replace(/holds different kinds.*/, 'is not always the same array, or the same kind of value')
+      .replace('a built-in object or function', 'a string or a built-in')
       .replace(/^(A|An|This) /, (word) => word.toLowerCase());
     return /** @type {any} */ (this.obstacle(reason, site, frame));
   }
@@ -90,11 +93,13 @@ export class NestTracer extends Tracer {
    * @param {Node} length
    * @param {string} label
    * @param {Site} site
+   * @param {boolean} [isPlainRead] whether `loadAnywhere` could take its place
    * @returns {Node} the position as an index
    */
-  requireIndex(position, length, label, site) {
+  requireIndex(position, length, label, site, isPlainRead = false) {
     const index = this.graph.op('index', position);
     const failure = this.obstacle(`an index of ${label} was outside it, or not whole`, site);
+    if (isPlainRead) failure.overrun = label;
     this.graph.append(new Requirement(index, position, length, failure));
     return index;
   }
@@ -135,8 +140,14 @@ export class NestTracer extends Tracer {
   /** @type {Tracer['number']} */
   number(value, site) {
     if (!(value instanceof Node)) throw this.misuse(value, site, 'a number');
-    this.checkPresent(value, site);
-    return value;
+    if (!this.presence.has(value)) return value;
+    return this.graph.select(isDefined(this, value, site), value, this.graph.constant(NaN));
+  }
+
+  /** @type {Tracer['word']} */
+  word(text) {
+    // The empty string is false, as no built-in is.
+    return text ? new Builtin(JSON.stringify(text)) : undefined;
   }
 
   /** @type {Tracer['throws']} */
@@ -267,6 +278,8 @@ export class NestTracer extends Tracer {
   valueOf(read, cell, site) {
     const { type, detail, label } = read;
     if (type === 'undefined') return undefined;
+    if (type === 'null') return nullIf(this, this.graph.true);
+    if (type === 'text') return this.word(detail);
     if (type === 'other') throw this.obstacle(`${label} is ${detail}`, site);
     if (type === 'scalar') {
       if (!read.isMany)
@@ -324,7 +337,8 @@ export class NestTracer extends Tracer {
       value instanceof Node &&
       isBoolean(this, value) === this.graph.constant(read.detail === 'boolean');
     if (!isAlike) throw this.obstacle(`it puts another kind of value in ${read.label}`, site);
-    if (read.isMany) return this.store(read, cell, this.number(value, site));
+    this.checkPresent(value, site);
+    if (read.isMany) return this.store(read, cell, value);
     this.#noteWritten(read);
     this.state.write(this.#member(read), value);
   }
@@ -336,6 +350,21 @@ export class NestTracer extends Tracer {
   load(read, index) {
     read.isLoaded = true;
     return this.graph.append(new Access(this.#array(read), index));
+  }
+
+  /**
+   * A typed array's element, or undefined. That makes a float of every element, so it is used only
+   * where it has proved to be needed.
+   * @param {Read} read
+   * @param {Node} position
+   * @param {Node} length
+   */
+  loadAnywhere(read, position, length) {
+    const { graph } = this;
+    const index = graph.op('index', position);
+    const isThere = graph.both(graph.op('within', index, length), graph.op('eq', index, position));
+    const value = graph.select(isThere, this.load(read, index), graph.constant(0));
+    return value.isConstant ? undefined : thereIf(this, value, () => isThere);
   }
 
   /**

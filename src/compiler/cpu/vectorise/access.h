@@ -17,11 +17,12 @@ typedef struct {
   int32_t lanes;
   bool lanes_are_threads;
   uint32_t scratch[BK_F64 + 1];  // arrays for taking vectors apart, by type; 0 until needed
+  bool is_inside;                // a branch has tested that this access stays within its buffer
 } bk_accessor;
 
 static inline bk_accessor bk_accessor_for(bk_builder *builder, const bk_target *target,
                                           bool lanes_are_threads) {
-  return (bk_accessor){builder, target, target->lanes, lanes_are_threads, {0}};
+  return (bk_accessor){builder, target, target->lanes, lanes_are_threads, {0}, false};
 }
 
 // `likely` is a guess at the index's stride, and `may_be_close` that its lanes ascend slowly. Both

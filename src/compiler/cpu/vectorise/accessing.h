@@ -33,7 +33,7 @@ static inline bk_type type_of(const bk_accessor *a, uint32_t buffer) {
 
 // Private and staged arrays are indexed safely by the code that made them.
 static inline bool is_proven(const bk_accessor *a, uint32_t buffer, bk_value index, int32_t span) {
-  return space_of(a, buffer) >= BK_SPACE_LOCAL ||
+  return a->is_inside || space_of(a, buffer) >= BK_SPACE_LOCAL ||
          bk_in_bounds(&a->builder->program, buffer, bk_built(a->builder, index)->range, span);
 }
 

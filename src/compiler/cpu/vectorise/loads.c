@@ -149,6 +149,28 @@ static bk_value load_fast(const bk_accessor *a, uint32_t buffer, progression ind
   return load_run(a, buffer, index.base, index.stride);
 }
 
+// A buffer that is also written has no pads, so its ends are left to a gather.
+static bk_value load_unpadded(const bk_accessor *a, uint32_t buffer, progression known,
+                              bk_value index) {
+  bk_builder *builder = a->builder;
+  bk_value start = known.base;
+  int32_t span = known.stride * a->lanes;
+  if (fills_word(a, buffer, known.stride)) {
+    int field = bk_linear_of(&builder->program, start).constant & (known.stride - 1);
+    start = bk_with_int(builder, BK_OP_SUB, start, field);
+  } else if (known.stride > 1) {
+    span += a->lanes;
+  }
+  bk_accessor tested = *a;
+  tested.is_inside = true;
+  if (is_proven(a, buffer, start, span)) return load_fast(&tested, buffer, known);
+  bk_open_likely_if(builder, fits(a, buffer, start, span));
+  bk_value value = load_fast(&tested, buffer, known);
+  bk_open_else(builder, &value, 1);
+  value = gather(a, buffer, index);
+  return bk_close_if(builder, &value, 1);
+}
+
 // How many elements one shuffle can choose from: two vectors, one, or none.
 static int32_t window_for(const bk_accessor *a, uint32_t buffer) {
   if (space_of(a, buffer) != BK_SPACE_INPUT || !can_shuffle(a, buffer)) return 0;
@@ -206,6 +228,10 @@ bk_value bk_vector_load(bk_accessor *accessor, uint32_t buffer, bk_value index, 
   if (known.stride == 1 && bk_has_masks(accessor->target)) {
     return load_masked(accessor, buffer, BK_ACCESS_VECTOR, known.base,
                        fits(accessor, buffer, index, 1));
+  }
+  if (known.base != BK_NONE && known.stride > 0 && space_of(accessor, buffer) == BK_SPACE_UPDATE &&
+      known.stride <= (can_shuffle(accessor, buffer) ? BK_MAX_SHUFFLED_STRIDE : 1)) {
+    return load_unpadded(accessor, buffer, known, index);
   }
   if (can_blend(accessor, buffer, known)) {
     bk_note(&builder->program, "gather", buffer, known.stride);
