@@ -1,5 +1,6 @@
 // Compiling on a thread that has little stack left, as a Worker deep in its own calls has.
 #include "base/alloc.h"
+#include "base/deep_stack.h"
 #include "base/os.h"
 #include "base/text.h"
 #include "compiler/plan/fuse.h"
@@ -34,11 +35,21 @@ static void *compile(void *argument) {
   return NULL;
 }
 
-static void *study(void *argument) {
+static void study_here(void *argument) {
   const compilation *job = argument;
   bk_traits traits;
   bk_facts facts = {{9, 1, 1}, (int64_t[]){9, 9}, NULL};
   CHECK(bk_study_traits(job->c->ir, &facts, &traits, NULL) && traits.has_loop);
+}
+
+// The plan passes are pure, so their caller finds them a stack, by the same test as this.
+static void *study(void *argument) {
+  const compilation *job = argument;
+  if (bk_ir_nests_deeply(job->c->ir)) {
+    bk_run_on_deep_stack(study_here, argument);
+  } else {
+    study_here(argument);
+  }
   return NULL;
 }
 

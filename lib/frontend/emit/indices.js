@@ -100,7 +100,7 @@ function sumOf(e, terms, form) {
  * @param {Node} node
  * @returns {boolean}
  */
-function mayWrapNearZero({ op, args, facts }) {
+function mayWrapNearZero({ op, facts }) {
   if (!facts.wild && facts.hi <= INT_MAX) return false;
   if (op === 'select' || op === 'phi') return true;
   return facts.whole && !facts.wild && facts.lo >= INT_MIN && facts.hi <= UINT_MAX;

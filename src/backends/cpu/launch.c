@@ -195,6 +195,7 @@ static void run_phase(job *j, const bk_tasks *tasks) {
   j->units = is_summing(j) ? (uint32_t)j->copy_count : tasks->count;
   j->workers = (int)bk_min(bk_min(tasks->workers, j->frames), j->units);
   (j->workers > 1 ? run_shared : run_alone)(j);
+  j->tasks = NULL;
 }
 
 static void run_phases(job *j, const bk_tasks *last) {

@@ -69,3 +69,13 @@ void *test_need(void *pointer) {
   (void)fflush(stdout);
   abort();
 }
+
+// The drivers and their compilers never free what they set up.
+const char *__lsan_default_suppressions(void) {  // NOLINT(*-reserved-identifier,cert-dcl*)
+  return "leak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libOpenCL\nleak:libEGL\nleak:_dri.so\n"
+         "leak:libgallium\nleak:libstdc++\nleak:libhwloc\n";
+}
+
+const char *__lsan_default_options(void) {  // NOLINT(*-reserved-identifier,cert-dcl*)
+  return "print_suppressions=0";
+}

@@ -230,13 +230,3 @@ void test_run_on_gpus(const char *name, void (*test)(bk_backend_device *device),
     }
   }
 }
-
-// The drivers and their compilers never free what they set up.
-const char *__lsan_default_suppressions(void) {  // NOLINT(*-reserved-identifier,cert-dcl*)
-  return "leak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libOpenCL\nleak:libEGL\nleak:_dri.so\n"
-         "leak:libgallium\nleak:libstdc++\nleak:libhwloc\n";
-}
-
-const char *__lsan_default_options(void) {  // NOLINT(*-reserved-identifier,cert-dcl*)
-  return "print_suppressions=0";
-}
