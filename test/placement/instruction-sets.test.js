@@ -45,20 +45,24 @@ function quotientsOfRoots({ GPU }, { precision }) {
     function (a, counts) {
       let once = 0;
       let cubed = 0;
+      let softened = 0;
       for (let i = 0; i < counts[0]; i++) {
         const x = a[this.thread.x + i];
         once += 3 / Math.sqrt(x);
         cubed += 3 / (x * Math.sqrt(x));
+        softened += 3 / Math.sqrt(x * x + 0.5);
       }
-      return [once, cubed];
+      return [once, cubed, softened];
     },
     { output: [data.length] },
   );
+  const round = precision === 'single' ? Math.fround : Number;
   const errorOf = (actual, exact) => {
     if (Object.is(actual, Math.fround(exact))) return 0;
     return Math.abs(actual - exact) / 2 ** (Math.floor(Math.log2(exact)) - 23) || 1e9;
   };
-  const errors = kernel(data, Int32Array.of(1)).flatMap(([once, cubed], i) => [
+  const errors = kernel(data, Int32Array.of(1)).flatMap(([once, cubed, softened], i) => [
+    errorOf(softened, 3 / Math.sqrt(round(data[i] * data[i] + 0.5))),
     errorOf(once, 3 / Math.sqrt(data[i])),
     errorOf(cubed, 3 / (data[i] * Math.sqrt(data[i]))) / 2,
   ]);

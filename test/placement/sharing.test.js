@@ -190,6 +190,21 @@ t.test('a row that a thread walks repeatedly is copied once', async (t) => {
   agrees(t, 'first copies the row', nearest, { output: [1003] }, [wholes, 21]);
 });
 
+t.test('a loop over all others leaves out only the thread itself', async (t) => {
+  if (!canTest(t, 'simd')) return;
+  function others(a, n) {
+    let [near, far] = [0, 0];
+    for (let j = 0; j < n; j++) {
+      if (j === this.thread.x) continue;
+      const distance = Math.abs(a[j] - a[this.thread.x]) + 1;
+      near = (near + Math.floor(Math.sqrt(distance)) + Math.floor(900 / distance)) % 1001;
+      far += distance;
+    }
+    return [near, far];
+  }
+  agrees(t, 'different sides of a branch', others, { output: [203] }, [wholes, 210]);
+});
+
 t.test('scattered sums go to private copies', async (t) => {
   if (!canTest(t, 'simd')) return;
   function count(a) {

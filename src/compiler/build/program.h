@@ -53,6 +53,9 @@ enum {
   BK_ACCESS_MASKED = 1 << 19,
 };
 
+// The immediate of an `inverse_sqrt` whose operand is a normal positive number, infinity or NaN.
+enum { BK_RADICAND_IS_POSITIVE = 1 };
+
 // The immediate of an `if` that only the vectoriser's slow paths hang on.
 enum { BK_ELSE_IS_RARE = 1 };
 

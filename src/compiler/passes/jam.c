@@ -161,6 +161,38 @@ static spread *overlay_side(jammer *j, bk_value from, bk_value to, spread mask, 
   return unpack(j, slots, bk_close_if(j->builder, pack(j, slots, yields), slots->width));
 }
 
+// The dearer side goes last, so that skipping it skips the merging too.
+static spread *jam_both_sides(jammer *j, bk_value at, spread mask, const bundle *slots) {
+  const bk_node *node = &j->source->nodes[at];
+  spread condition = j->map[node->operands[0]];
+  bk_value bounds[3] = {at, node->middle, node->end};
+  spread taken[2] = {condition, negate(j, condition)};
+  int side = side_cost(j->source, at, node->middle) > side_cost(j->source, node->middle, node->end);
+  spread *results = overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], slots, NULL);
+  side = !side;
+  return overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], slots, results);
+}
+
+// For a branch on whether a loop has come to the thread's own number, as all pairs of bodies have:
+// the side that nearly all tiles take together, 0 or 1. Otherwise -1.
+static int usual_side(const jammer *j, bk_value at) {
+  enum { MAX_COPIED = 80 };
+  const bk_node *nodes = j->source->nodes;
+  const bk_node *test = &nodes[nodes[at].operands[0]];
+  bool is_negated = test->op == BK_OP_NOT;
+  if (is_negated) test = &nodes[test->operands[0]];
+  if ((test->op != BK_OP_EQ && test->op != BK_OP_NE) || !j->jam->lane_axes ||
+      nodes[at].end - at > MAX_COPIED || bk_loop_of(j->source, at) == BK_NONE) {
+    return -1;
+  }
+  int own = nodes[test->operands[1]].op == BK_OP_THREAD;
+  if (nodes[test->operands[own]].op != BK_OP_THREAD || j->axes[test->operands[!own]]) return -1;
+  for (bk_value inner = at + 1; inner < nodes[at].end; inner++) {
+    if (nodes[inner].op == BK_OP_IF || nodes[inner].op == BK_OP_LOOP) return -1;
+  }
+  return (test->op == BK_OP_EQ) != is_negated;
+}
+
 static spread *jam_if(jammer *j, bk_value at, spread mask) {
   const bk_program *source = j->source;
   const bk_node *node = &source->nodes[at];
@@ -179,14 +211,14 @@ static spread *jam_if(jammer *j, bk_value at, spread mask) {
     return unpack(j, &slots, bk_close_if(j->builder, others, slots.width));
   }
   bk_note(source, "masked branch", BK_NONE, 0);
-  // The dearer side goes last, so that skipping it skips the merging too.
-  bk_value bounds[3] = {at, node->middle, node->end};
-  spread taken[2] = {condition, negate(j, condition)};
-  int side = side_cost(source, at, node->middle) > side_cost(source, node->middle, node->end);
-  spread *results =
-      overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], &slots, NULL);
-  side = !side;
-  return overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], &slots, results);
+  int usual = usual_side(j, at);
+  if (usual < 0) return jam_both_sides(j, at, mask, &slots);
+  bk_open_likely_if(j->builder, nobody(j, usual ? condition : negate(j, condition)));
+  const spread *yields =
+      jam_side(j, usual ? node->middle : at, usual ? node->end : node->middle, mask);
+  bk_open_else(j->builder, pack(j, &slots, yields), slots.width);
+  const bk_value *others = pack(j, &slots, jam_both_sides(j, at, mask, &slots));
+  return unpack(j, &slots, bk_close_if(j->builder, others, slots.width));
 }
 
 // A loop that threads leave at different times also carries what each had when it left, and which

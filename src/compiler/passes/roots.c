@@ -1,5 +1,8 @@
 #include "compiler/passes/roots.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "compiler/build/observer.h"
 #include "compiler/build/rewrite.h"
 
@@ -54,15 +57,31 @@ static int divides_by_root(const bk_program *program, const bool *delicate, bk_v
   return power > HIGHEST_POWER ? 0 : power;
 }
 
+// A bound below a sum of squares and constants, unless that is NaN.
+static double least_of(const bk_program *program, bk_value value, int depth) {
+  enum { MAX_DEPTH = 8 };
+  const bk_node *node = &program->nodes[value];
+  const bk_value *operands = node->operands;
+  if (node->op == BK_OP_CONST) return node->imm.f >= 0 ? node->imm.f : -INFINITY;
+  if (depth == MAX_DEPTH || node->count < 2) return -INFINITY;
+  if (node->op == BK_OP_ADD)
+    return least_of(program, operands[0], depth + 1) + least_of(program, operands[1], depth + 1);
+  if (operands[0] != operands[1]) return -INFINITY;
+  if (node->op == BK_OP_FMA) return least_of(program, operands[2], depth + 1);
+  return node->op == BK_OP_MUL ? 0 : -INFINITY;
+}
+
 // All of the quotient's factors but the last, which is `inverse`.
 static bk_value all_but_last(bk_rewriter *rewriter, bk_value division, bk_value *inverse) {
   const bk_program *source = rewriter->source;
   bk_note(source, "inverse root", BK_NONE, 0);
   bk_value radicand = radicand_in(source, bk_operand_of(source, division, 1), 0);
-  *inverse = bk_unary(rewriter->builder, BK_OP_INVERSE_SQRT, rewriter->map[radicand]);
+  bool is_positive = least_of(source, radicand, 0) >= FLT_MIN;
+  *inverse = bk_emit(rewriter->builder, BK_OP_INVERSE_SQRT, BK_F32,
+                     is_positive ? BK_RADICAND_IS_POSITIVE : 0, &rewriter->map[radicand], 1);
   // Times its own root, even -0 is positive.
   const bk_node *divisor = &source->nodes[bk_operand_of(source, division, 1)];
-  if (divisor->op == BK_OP_MUL &&
+  if (!is_positive && divisor->op == BK_OP_MUL &&
       (divisor->operands[0] == radicand || divisor->operands[1] == radicand))
     *inverse = bk_unary(rewriter->builder, BK_OP_ABS, *inverse);
   bk_value product = rewriter->map[bk_operand_of(source, division, 0)];

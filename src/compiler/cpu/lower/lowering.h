@@ -68,7 +68,7 @@ bk_vreg bk_lower_logic(bk_lowering *l, const bk_node *node);
 bk_forms bk_lower_comparison(bk_lowering *l, const bk_node *node);
 bk_forms bk_lower_mask_logic(bk_lowering *l, const bk_node *node);
 bk_vreg bk_lower_select(bk_lowering *l, const bk_node *node, int half);
-bk_vreg bk_lower_inverse_root(bk_lowering *l, bk_vreg value);
+bk_vreg bk_lower_inverse_root(bk_lowering *l, bk_vreg value, bool is_positive);
 void bk_lower_value(bk_lowering *l, bk_value at);
 void bk_lower_access(bk_lowering *l, bk_value at);
 

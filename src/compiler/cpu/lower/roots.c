@@ -1,4 +1,5 @@
 // One over a float32's square root: the hardware's estimate g, refined by its error e = 1 - x g^2.
+#include <float.h>
 #include <string.h>
 
 #include "compiler/cpu/lower/lowering.h"
@@ -23,12 +24,15 @@ static bk_vreg refine_fine(bk_lowering *l, bk_vreg guess, bk_vreg error, bk_vreg
   return multiply_add(l, 0, on_floats(l, BK_V_MUL, guess, constant(l, 0.5F)), error, guess);
 }
 
-// g (1 + e / 2 + 3 e^2 / 8). Lanes whose e is not small, as for 0 and subnormal numbers, divide.
-static bk_vreg refine_rough(bk_lowering *l, bk_vreg value, bk_vreg guess, bk_vreg error,
-                            bk_vreg one) {
-  enum { ALL_LANES = 0xff };
+// g (1 + e / 2 + 3 e^2 / 8)
+static bk_vreg refine_rough(bk_lowering *l, bk_vreg guess, bk_vreg error) {
   bk_vreg series = multiply_add(l, 0, error, constant(l, 0.375F), constant(l, 0.5F));
-  bk_vreg refined = multiply_add(l, 0, on_floats(l, BK_V_MUL, guess, error), series, guess);
+  return multiply_add(l, 0, on_floats(l, BK_V_MUL, guess, error), series, guess);
+}
+
+// Lanes whose e is not small, as for 0 and subnormal numbers, divide instead.
+static bk_vreg mend(bk_lowering *l, bk_vreg value, bk_vreg refined, bk_vreg error, bk_vreg one) {
+  enum { ALL_LANES = 0xff };
   bk_vreg is_close = on_floats(l, BK_V_LT, constant(l, -1), error);
   bk_test all_are_close = {BK_IF_EQ, bk_vector_op(l, BK_V_ANY, BK_I32, is_close, 0),
                            bk_immediate_vreg(l->code, ALL_LANES)};
@@ -40,11 +44,16 @@ static bk_vreg refine_rough(bk_lowering *l, bk_vreg value, bk_vreg guess, bk_vre
   return bk_append_control(l, BK_L_END_IF, (bk_test){0}, &mended, 1);
 }
 
-bk_vreg bk_lower_inverse_root(bk_lowering *l, bk_vreg value) {
+bk_vreg bk_lower_inverse_root(bk_lowering *l, bk_vreg value, bool is_positive) {
+  bool is_fine = l->code->target->has_fine_estimates;
   bk_vreg one = constant(l, 1);
   bk_vreg guess = on_floats(l, BK_V_ESTIMATE, value, 0);
+  // Only infinity is left to go wrong then, where g is 0. Integers are the quicker to compare.
+  if (is_positive && !is_fine)
+    value = bk_vector_op(l, BK_V_MIN, BK_I32, value, constant(l, FLT_MAX));
   bk_vreg error =
       multiply_add(l, BK_NEGATE_PRODUCT, on_floats(l, BK_V_MUL, value, guess), guess, one);
-  if (l->code->target->has_fine_estimates) return refine_fine(l, guess, error, one);
-  return refine_rough(l, value, guess, error, one);
+  if (is_fine) return refine_fine(l, guess, error, one);
+  bk_vreg refined = refine_rough(l, guess, error);
+  return is_positive ? refined : mend(l, value, refined, error, one);
 }

@@ -278,7 +278,8 @@ static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
     case BK_OP_MAX: return extreme(l, node, half);
     case BK_OP_FMA: return fused(l, node, half);
     case BK_OP_SELECT: return bk_lower_select(l, node, half);
-    case BK_OP_INVERSE_SQRT: return bk_lower_inverse_root(l, a);
+    case BK_OP_INVERSE_SQRT:
+      return bk_lower_inverse_root(l, a, node->imm.i == BK_RADICAND_IS_POSITIVE);
     case BK_OP_LOOKUP: return look_up(l, node);
     case BK_OP_FIRST_LANE:
     case BK_OP_PERMUTE: return permute(l, node, half);
