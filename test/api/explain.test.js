@@ -45,6 +45,18 @@ t.test('it names the arithmetic, and what forced it', async (t) => {
   t.match(explained(addOne, {}, [floats]), 'No operation needs doubles');
 });
 
+t.test("it says where a tile's rows share a stencil's loads", async (t) => {
+  function box(a, w) {
+    let sum = 0;
+    for (let j = 0; j < 5; j++) {
+      for (let i = 0; i < 5; i++)
+        sum += w[j * 5 + i] * a[(this.thread.y + j) * 256 + this.thread.x + i];
+    }
+    return sum;
+  }
+  t.match(explained(box, { output: [250, 250] }, [floats, floats]), 'share what they read of `a`');
+});
+
 t.test('it names the arguments that are gathered and checked', async (t) => {
   const text = explained(pick, {}, [floats, ints]);
   t.match(text, 'Whole vectors are loaded from `places`.');

@@ -38,6 +38,8 @@ static void stencils_agree_at_their_borders(void) {
   }
   check(test_stencil(37, 35, 8, TEST_GUARDED));
   check(test_stencil(173, 91, 1, TEST_CLAMPED));
+  for (int32_t radius = 1; radius <= 3; radius++)
+    check(test_stencil(131, 43, radius, TEST_UNGUARDED));
   // Rows so short that they keep their tests.
   check(test_stencil(21, 1600, 1, TEST_GUARDED));
 }

@@ -47,6 +47,7 @@ const TOPICS = {
     () => "A loop's division by a square root is a product with a refined estimate.",
   ],
   packed: ['Memory', (names) => `What all tiles read of ${names} is packed first, to stay cached.`],
+  'shared window': ['Memory', (names) => `A tile's rows share what they read of ${names}.`],
   'local rows': [
     'Memory',
     () => 'Each thread first copies the row that it reads again and again, to load it in vectors.',

@@ -162,7 +162,10 @@ bk_partition bk_partition_launch(const bk_program *rolled, const bk_program *who
   partition.interior = bk_choose_tiling(interior, &partition.rules);
   consider_whole_rows(&partition, whole, &interior);
   // Unrolling may have left no room for a large tile, which is worth more.
-  if (interior->count > MAX_SIZE_FOR_ANY_TILE && interior->count > rolled->count) {
+  const bk_tiling *first = &partition.interior;
+  bool shares_window = first->has_window && first->tile.sides[first->down] > 2;
+  if (!shares_window && interior->count > MAX_SIZE_FOR_ANY_TILE &&
+      interior->count > rolled->count) {
     const bk_program *compact =
         bk_unrolled(bk_within(rolled, interior->threads), MAX_SIZE_FOR_ANY_TILE / 2);
     bk_tiling other = bk_choose_tiling(compact, &partition.rules);

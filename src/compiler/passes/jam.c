@@ -341,23 +341,73 @@ bk_value bk_jam_plainly(const bk_jam *jam, const bk_copy *copy) {
   return value;
 }
 
-static void jam_instruction(jammer *j, bk_value at, spread mask) {
-  const bk_jam *jam = j->jam;
+static spread new_result(const jammer *j, bk_value at, spread mask) {
   const bk_node *node = &j->source->nodes[at];
   bool is_effect = bk_ops[node->op].kind == BK_KIND_EFFECT && node->op != BK_OP_BARRIER;
-  spread result = new_spread(j, j->axes[at] | (is_effect ? mask.axes : 0));
-  FOR_LEADERS(j, result.axes, number) {
-    bk_value operands[3];
-    for (uint32_t i = 0; i < node->count; i++) {
-      operands[i] = of(j, j->map[node->operands[i]], number);
-    }
-    bk_copy copy = {at, node, operands, of(j, mask, number), .number = number};
-    memcpy(copy.position, j->positions[number], sizeof copy.position);
-    result.values[number] = node->op == BK_OP_THREAD
-                                ? jam->threads[node->imm.i][copy.position[node->imm.i]]
-                                : (jam->emit ? jam->emit : bk_jam_plainly)(jam, &copy);
-  }
+  return new_spread(j, j->axes[at] | (is_effect ? mask.axes : 0));
+}
+
+static bk_value emit_copy(const jammer *j, bk_value at, int number, spread mask) {
+  const bk_jam *jam = j->jam;
+  const bk_node *node = &j->source->nodes[at];
+  if (node->op == BK_OP_THREAD) return jam->threads[node->imm.i][j->positions[number][node->imm.i]];
+  bk_value operands[3];
+  for (uint32_t i = 0; i < node->count; i++) operands[i] = of(j, j->map[node->operands[i]], number);
+  bk_copy copy = {at, node, operands, of(j, mask, number), .number = number};
+  memcpy(copy.position, j->positions[number], sizeof copy.position);
+  return (jam->emit ? jam->emit : bk_jam_plainly)(jam, &copy);
+}
+
+static void jam_instruction(jammer *j, bk_value at, spread mask) {
+  spread result = new_result(j, at, mask);
+  FOR_LEADERS(j, result.axes, number) { result.values[number] = emit_copy(j, at, number, mask); }
   j->map[at] = result;
+}
+
+static int64_t place_in_window(const bk_window *window, bk_value at, int row) {
+  return window->offsets[at] + (int64_t)row * window->step;
+}
+
+// The last load of the window in each column of the tile.
+typedef struct {
+  int64_t place;
+  bk_value value;
+} last_load;
+
+static void jam_row(jammer *j, bk_value at, int row, spread mask, last_load *lasts) {
+  const bk_window *window = j->jam->window;
+  const bk_node *node = &j->source->nodes[at];
+  bk_axes rows = (bk_axes)(1 << window->axis);
+  if (!row) j->map[at] = new_result(j, at, mask);
+  spread *result = &j->map[at];
+  // A weight is loaded again for each row, which is cheaper than keeping it.
+  if (node->op == BK_OP_LOAD && bk_is_pure(j->source, node)) result->axes |= rows;
+  FOR_LEADERS(j, result->axes, number) {
+    if (j->positions[number][window->axis] != row) continue;
+    last_load *last = &lasts[leader(j, ~rows, number)];
+    int64_t place = place_in_window(window, at, row);
+    bool is_made = window->members[at] && last->place == place;
+    result->values[number] = is_made ? last->value : emit_copy(j, at, number, mask);
+    if (window->members[at]) *last = (last_load){place, result->values[number]};
+  }
+}
+
+static void jam_window(jammer *j, spread mask) {
+  const bk_window *window = j->jam->window;
+  int rows = j->jam->sides[window->axis];
+  bk_value next[BK_MAX_TILE_SIDE];
+  for (int row = 0; row < rows; row++) next[row] = window->from;
+  last_load *lasts = BK_NEW(j->source->arena, last_load, j->copies);
+  for (int copy = 0; copy < j->copies; copy++) lasts[copy].place = -1;
+  while (next[rows - 1] < window->to) {
+    int first = rows - 1;
+    for (int row = rows - 2; row >= 0; row--) {
+      if (next[row] == window->to) break;
+      if (place_in_window(window, next[row], row) <= place_in_window(window, next[first], first))
+        first = row;
+    }
+    jam_row(j, next[first]++, first, mask, lasts);
+  }
 }
 
 static void jam_range(jammer *j, bk_value from, bk_value to, spread mask) {
@@ -369,6 +419,9 @@ static void jam_range(jammer *j, bk_value from, bk_value to, spread mask) {
       at = nodes[at].end;
     } else if (nodes[at].op == BK_OP_RESULT && results) {
       j->map[at] = results[nodes[at].imm.i];
+    } else if (j->jam->window && at == j->jam->window->from) {
+      jam_window(j, mask);
+      at = j->jam->window->to - 1;
     } else {
       jam_instruction(j, at, mask);
     }

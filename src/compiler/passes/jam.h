@@ -5,6 +5,7 @@
 #define BK_COMPILER_PASSES_JAM_H
 
 #include "compiler/analysis/depend.h"
+#include "compiler/analysis/window.h"
 #include "compiler/build/builder.h"
 
 enum { BK_MAX_TILE_SIDE = 16 };
@@ -30,6 +31,9 @@ struct bk_jam {
   // Along the `ragged` axes: whether that id lies inside the launch.
   bk_axes ragged;
   bk_value inside[3][BK_MAX_TILE_SIDE];
+  // Or NULL. Each row of the tile then lags behind the one before, so that all come to a load of
+  // the window at the same time, and it is made once.
+  const bk_window *window;
   // Emits everything but control flow and `thread`. NULL stands for bk_jam_plainly.
   bk_value (*emit)(const bk_jam *jam, const bk_copy *copy);
   void *context;

@@ -10,6 +10,7 @@
 
 static const double BRANCH_SHARE = 0.3;  // of runs that reach a branch's side
 static const double WINDOW = 100;        // instructions that the core looks ahead
+static const double UNALIGNED = 1.5;     // a stencil's loads, of which many cross a cache line
 static const double SCATTER_CYCLES = 3;  // for each lane
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
   bk_value iteration;
   const bk_record_field *records;
   const bk_staged_loads *staged;
+  const bk_window *window;
   bk_axes lane_axes;
   bk_cost_profile profile;
   uint32_t *block_of;
@@ -166,7 +168,13 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
   bk_axes axes = p->axes[at] & BK_ALL_AXES;
   price cost = {0, 0};
   if (kind == BK_KIND_MEMORY || (kind == BK_KIND_EFFECT && node->op != BK_OP_FAIL)) {
-    block->memory[axes] += share * access_cycles(p, at);
+    double cycles = share * access_cycles(p, at);
+    if (p->window->count && p->window->members[at]) {
+      cycles *= UNALIGNED;
+      block->window_registers = bk_parts_of(p->profile.target, node->type);
+      block->shared_memory[axes] += cycles * p->window->shared / p->window->count;
+    }
+    block->memory[axes] += cycles;
     add_cache_lines(p, block, at, share);
     if (node->op == BK_OP_STORE) count_store(p, node, share * block->runs);
     bool gathers = p->axes[at] & p->lane_axes && p->strides[node->operands[0]].step == BK_IRREGULAR;
@@ -292,7 +300,7 @@ static void add_pressure(profiler *p) {
 }
 
 bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *target, int lane_axis,
-                                 const bk_staged_loads *staged) {
+                                 const bk_staged_loads *staged, const bk_window *window) {
   bool across_threads = lane_axis != BK_NO_AXIS;
   bk_value moving = bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, lane_axis);
   const bk_stride *strides = bk_strides(program, moving);
@@ -304,8 +312,9 @@ bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *tar
                 BK_NONE,
                 bk_find_records(program, strides),
                 staged,
+                window,
                 (bk_axes)(across_threads ? 1 << lane_axis : BK_ON_LANE),
-                {.target = target},
+                {.target = target, .window_axis = window->axis},
                 BK_NEW(program->arena, uint32_t, program->count),
                 BK_NEW(program->arena, double, program->count)};
   add_costs(&p);
@@ -323,10 +332,15 @@ static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *
   for (int axes = 0; axes < BK_AXIS_SETS; axes++) {
     arithmetic += block->arithmetic[axes] * copies[axes];
     memory += block->memory[axes] * copies[axes];
+    memory -=
+        block->shared_memory[axes] * (copies[axes] - copies[axes & ~(1 << profile->window_axis)]);
     registers += block->values[axes] * copies[axes];
     // A load waits for its first use, so only those that the next row needs too are held.
     registers += block->loads[axes] * (axes & slowest ? 1 : copies[axes]);
   }
+  // A row of the window's loads is held, with a weight, while all of the tile's rows use it.
+  if (block->window_registers && tile->sides[profile->window_axis] > 1)
+    registers += 1 + block->window_registers * (tile->sides[tile->lane_axis] - 1);
   int parting = copies[block->course & BK_ALL_AXES];
   bool diverges =
       parting > 1 || (tile->lane_axis != BK_NO_AXIS && block->course >> tile->lane_axis & 1);

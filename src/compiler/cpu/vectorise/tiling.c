@@ -20,14 +20,17 @@ typedef struct {
   bk_tiling best;
 } search;
 
-static int64_t most_copies(const bk_program *program, const bk_tiling_rules *rules) {
+static int64_t most_copies(const bk_program *program, const bk_tiling_rules *rules,
+                           const bk_window *window) {
   int64_t locals = 1;
   for (uint32_t i = 0; i < program->decls->buffer_count; i++)
     locals += program->decls->buffers[i].length;
-  int64_t size = 1;
+  // A shared load takes its index with it.
+  int64_t size = 1 - (window->count ? 2 * window->shared : 0);
   for (bk_value at = 0; at < program->count; at++)
     size += bk_ops[program->nodes[at].op].kind != BK_KIND_LEAF;
-  return bk_max(1, bk_min(MAX_COPIES, bk_min(rules->max_size / size, MAX_LOCAL_ELEMENTS / locals)));
+  return bk_max(1, bk_min(MAX_COPIES,
+                          bk_min(rules->max_size / bk_max(size, 1), MAX_LOCAL_ELEMENTS / locals)));
 }
 
 // Data from beyond the core's caches arrives fastest in one long run, and slower with each row.
@@ -74,8 +77,11 @@ static void consider_tiles(search *s, const bk_program *program, int lane_axis, 
       s->rules->may_repeat) {
     candidate.staged = bk_find_staged_loads(program, across, down);
   }
-  bk_cost_profile profile = bk_profile_costs(program, target, lane_axis, &candidate.staged);
-  int64_t copies = most_copies(program, s->rules);
+  bk_window window = lane_axis == BK_NO_AXIS ? (bk_window){0} : bk_find_window(program, down);
+  candidate.has_window = window.count && bk_parts_of(target, program->nodes[window.from].type) == 1;
+  bk_cost_profile profile =
+      bk_profile_costs(program, target, lane_axis, &candidate.staged, &window);
+  int64_t copies = most_copies(program, s->rules, &window);
   int *sides = candidate.tile.sides;
   for (sides[across] = 1; sides[across] <= bk_min(copies, MAX_SIDE); sides[across]++) {
     for (sides[down] = 1; sides[down] <= bk_min(copies / sides[across], MAX_SIDE); sides[down]++) {
@@ -117,7 +123,7 @@ bk_tiling bk_choose_tiling(const bk_program *program, const bk_tiling_rules *rul
 
 bk_tiling bk_plain_tiling(const bk_program *program, const bk_target *target) {
   bk_tiling tiling = {program, {target->lanes, 0, {1, 1, 1}, true, false}, .down = 1};
-  bk_cost_profile profile = bk_profile_costs(program, target, 0, &tiling.staged);
+  bk_cost_profile profile = bk_profile_costs(program, target, 0, &tiling.staged, &(bk_window){0});
   tiling.cycles = bk_tile_cycles(&profile, &tiling.tile);
   return tiling;
 }

@@ -12,9 +12,10 @@ typedef struct {
   bk_tile tile;
   bk_staged_loads staged;
   bool has_local_rows;
-  int down;       // the axis along which staged data is reused
-  double cycles;  // for each tile
-  double cost;    // of the whole box, for comparing tilings
+  bool has_window;  // whose loads take one register each
+  int down;         // the axis along which staged data is reused
+  double cycles;    // for each tile
+  double cost;      // of the whole box, for comparing tilings
 } bk_tiling;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/range.h"
 #include "compiler/analysis/stride.h"
+#include "compiler/build/observer.h"
 #include "compiler/cpu/frame.h"
 #include "compiler/cpu/vectorise/access.h"
 #include "compiler/cpu/vectorise/records.h"
@@ -208,6 +209,12 @@ bk_vectorised bk_vectorise(const bk_program *program, const bk_tile *tile,
                 .lane_axes = (bk_axes)(across_threads ? 1 << tile->lane_axis : BK_ON_LANE),
                 .emit = emit_copy,
                 .context = &v};
+  int down = bk_second_axis(tile);
+  bk_window window = down == BK_NO_AXIS ? (bk_window){0} : bk_find_window(program, down);
+  if (window.count) {
+    bk_note(program, "shared window", bk_buffer_of(&program->nodes[window.from]), 0);
+    jam.window = &window;
+  }
   for (int axis = 2; axis >= 0; axis--) {
     place_threads(&v, &jam, axis, open_tile_loop(builder, tile, axis, &v.tile_numbers[axis]));
   }

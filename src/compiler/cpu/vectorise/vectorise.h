@@ -19,6 +19,14 @@ static inline int32_t bk_tile_span(const bk_tile *tile, int axis) {
   return tile->sides[axis] * (axis == tile->lane_axis ? tile->lanes : 1);
 }
 
+// The axis other than the lanes' along which a tile has several threads, or BK_NO_AXIS.
+static inline int bk_second_axis(const bk_tile *tile) {
+  for (int axis = 0; axis < 3 && tile->lane_axis != BK_NO_AXIS; axis++) {
+    if (axis != tile->lane_axis && tile->sides[axis] > 1) return axis;
+  }
+  return BK_NO_AXIS;
+}
+
 typedef struct {
   const bk_program *program;
   uint32_t fault_buffer;  // stands for the frame's bk_fault; BK_NONE if nothing fails
