@@ -3,12 +3,12 @@
 import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { unlessAbsent } from './absence.js';
-import { elementsOf, isArray, lengthOf, makeArray, readElement } from './arrays.js';
-import { callArrayMethod, callBuiltin } from './builtins.js';
+import { elementsOf, isArray, makeArray, readElement } from './arrays.js';
+import { callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
 import { callHelper } from './helpers.js';
 import { rowLength } from './inputs.js';
-import { callLoopingMethod } from './methods.js';
+import { callArrayMethod } from './methods.js';
 import { bind, declare, isForeign, keyOf, member } from './references.js';
 import { Scope, survey } from './scope.js';
 import { runBody } from './statements.js';
@@ -18,7 +18,7 @@ import { Builtin, Closure, View, isGiven } from './values.js';
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
 
-const LONGEST_CELL = 4;
+export const LONGEST_CELL = 4;
 
 /**
  * @param {Tracer} t
@@ -50,9 +50,8 @@ function callMethod(t, owner, callee, node) {
   const key = keyOf(t, callee.property, callee.computed);
   const args = evaluateList(t, node.arguments);
   if (typeof key === 'string' && isArray(owner)) {
-    if (isGiven(owner)) return owner.callMethod(key, args, node);
-    const looped = callLoopingMethod(t, owner, key, args, node);
-    return looped ? looped.value : callArrayMethod(t, owner, key, args, node);
+    if (isGiven(owner) && 'callMethod' in owner) return owner.callMethod(key, args, node);
+    return callArrayMethod(t, owner, key, args, node);
   }
   if (owner instanceof Closure || owner instanceof Builtin) {
     if (key === 'call') return call(t, owner, args.slice(1), node, args[0]);
@@ -98,8 +97,9 @@ export function call(t, callee, args, site, owner) {
   return result;
 }
 
-/** @type {(t: Tracer, value: Value) => number | undefined} */
-const fixedLength = (t, value) => (isArray(value) ? lengthOf(t, value).imm : undefined);
+/** @type {(t: Tracer, value: Value, site: Site) => number | undefined} */
+const fixedLength = (t, value, site) =>
+  isArray(value) ? elementsOf(t, value, site).length : undefined;
 
 /**
  * The numbers that a value puts in a cell of an output.
@@ -108,7 +108,8 @@ const fixedLength = (t, value) => (isArray(value) ? lengthOf(t, value).imm : und
  * @param {Site} site
  */
 export function cellOf(t, value, site) {
-  const length = value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value);
+  const length =
+    value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value, site);
   if (length === undefined) return [t.number(value, site)];
   if (length < 1 || length > LONGEST_CELL) {
     const advice = 'A cell holds a number, or an array of 2 to 4. Add an axis to the output.';

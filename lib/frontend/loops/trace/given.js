@@ -38,7 +38,12 @@ export class Given extends External {
   get(key, site) {
     const { t, read } = this;
     if (key === 'length' && this.isArray) return this.length();
-    const { part, cell } = this.#locate(key, site);
+    const isPlain = read.type === 'typed' && !read.isMany && !this.window;
+    if (isPlain && typeof key !== 'string' && t.subject.overrun.has(read.label)) {
+      t.checkPosition(key, site);
+      return t.loadAnywhere(read, key, this.length());
+    }
+    const { part, cell } = this.#locate(key, site, isPlain);
     return part === read ? t.load(read, cell) : t.valueOf(part, cell, site);
   }
 
@@ -93,11 +98,12 @@ export class Given extends External {
   }
 
   /**
-   * @param {Given} other
+   * @param {import('../../trace/values.js').Given} other
    * @param {(a: Node, b: Node) => Node} join
-   * @param {boolean} inLoop whether the variable may hold another in a later iteration
+   * @param {unknown} inLoop whether the variable may hold another in a later iteration
    */
   merge(other, join, inLoop) {
+    if (!(other instanceof Given)) return undefined;
     const isFixed = !this.read.isMany || this.window || other.window;
     if (other === this && (isFixed || !inLoop)) return this;
     if (isFixed || other.read !== this.read) return undefined;
@@ -127,7 +133,7 @@ export class Given extends External {
    * @param {Site} site
    * @returns {{ part: Read, cell: Node }}
    */
-  #locate(key, site) {
+  #locate(key, site, isPlainRead = false) {
     const { t, read, cell, window } = this;
     const { graph } = t;
     if (typeof key === 'string') {
@@ -140,7 +146,7 @@ export class Given extends External {
     if (key.isConstant && read.type === 'list' && !read.isMany) {
       return { part: t.read(read, 'member', key.imm, `${read.label}[${key.imm}]`), cell };
     }
-    const index = t.requireIndex(key, this.length(), read.label, site);
+    const index = t.requireIndex(key, this.length(), read.label, site, isPlainRead);
     const place = window ? graph.op('iadd', window.start, index) : index;
     return {
       part: read.type === 'typed' ? read : t.read(read, 'each', 0, `${read.label}[]`),
