@@ -161,6 +161,38 @@ static spread *overlay_side(jammer *j, bk_value from, bk_value to, spread mask, 
   return unpack(j, slots, bk_close_if(j->builder, pack(j, slots, yields), slots->width));
 }
 
+// The dearer side goes last, so that skipping it skips the merging too.
+static spread *jam_both_sides(jammer *j, bk_value at, spread mask, const bundle *slots) {
+  const bk_node *node = &j->source->nodes[at];
+  spread condition = j->map[node->operands[0]];
+  bk_value bounds[3] = {at, node->middle, node->end};
+  spread taken[2] = {condition, negate(j, condition)};
+  int side = side_cost(j->source, at, node->middle) > side_cost(j->source, node->middle, node->end);
+  spread *results = overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], slots, NULL);
+  side = !side;
+  return overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], slots, results);
+}
+
+// For a branch on whether a loop has come to the thread's own number, as all pairs of bodies have:
+// the side that nearly all tiles take together, 0 or 1. Otherwise -1.
+static int usual_side(const jammer *j, bk_value at) {
+  enum { MAX_COPIED = 80 };
+  const bk_node *nodes = j->source->nodes;
+  const bk_node *test = &nodes[nodes[at].operands[0]];
+  bool is_negated = test->op == BK_OP_NOT;
+  if (is_negated) test = &nodes[test->operands[0]];
+  if ((test->op != BK_OP_EQ && test->op != BK_OP_NE) || !j->jam->lane_axes ||
+      nodes[at].end - at > MAX_COPIED || bk_loop_of(j->source, at) == BK_NONE) {
+    return -1;
+  }
+  int own = nodes[test->operands[1]].op == BK_OP_THREAD;
+  if (nodes[test->operands[own]].op != BK_OP_THREAD || j->axes[test->operands[!own]]) return -1;
+  for (bk_value inner = at + 1; inner < nodes[at].end; inner++) {
+    if (nodes[inner].op == BK_OP_IF || nodes[inner].op == BK_OP_LOOP) return -1;
+  }
+  return (test->op == BK_OP_EQ) != is_negated;
+}
+
 static spread *jam_if(jammer *j, bk_value at, spread mask) {
   const bk_program *source = j->source;
   const bk_node *node = &source->nodes[at];
@@ -179,14 +211,14 @@ static spread *jam_if(jammer *j, bk_value at, spread mask) {
     return unpack(j, &slots, bk_close_if(j->builder, others, slots.width));
   }
   bk_note(source, "masked branch", BK_NONE, 0);
-  // The dearer side goes last, so that skipping it skips the merging too.
-  bk_value bounds[3] = {at, node->middle, node->end};
-  spread taken[2] = {condition, negate(j, condition)};
-  int side = side_cost(source, at, node->middle) > side_cost(source, node->middle, node->end);
-  spread *results =
-      overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], &slots, NULL);
-  side = !side;
-  return overlay_side(j, bounds[side], bounds[side + 1], mask, taken[side], &slots, results);
+  int usual = usual_side(j, at);
+  if (usual < 0) return jam_both_sides(j, at, mask, &slots);
+  bk_open_likely_if(j->builder, nobody(j, usual ? condition : negate(j, condition)));
+  const spread *yields =
+      jam_side(j, usual ? node->middle : at, usual ? node->end : node->middle, mask);
+  bk_open_else(j->builder, pack(j, &slots, yields), slots.width);
+  const bk_value *others = pack(j, &slots, jam_both_sides(j, at, mask, &slots));
+  return unpack(j, &slots, bk_close_if(j->builder, others, slots.width));
 }
 
 // A loop that threads leave at different times also carries what each had when it left, and which
@@ -309,23 +341,73 @@ bk_value bk_jam_plainly(const bk_jam *jam, const bk_copy *copy) {
   return value;
 }
 
-static void jam_instruction(jammer *j, bk_value at, spread mask) {
-  const bk_jam *jam = j->jam;
+static spread new_result(const jammer *j, bk_value at, spread mask) {
   const bk_node *node = &j->source->nodes[at];
   bool is_effect = bk_ops[node->op].kind == BK_KIND_EFFECT && node->op != BK_OP_BARRIER;
-  spread result = new_spread(j, j->axes[at] | (is_effect ? mask.axes : 0));
-  FOR_LEADERS(j, result.axes, number) {
-    bk_value operands[3];
-    for (uint32_t i = 0; i < node->count; i++) {
-      operands[i] = of(j, j->map[node->operands[i]], number);
-    }
-    bk_copy copy = {at, node, operands, of(j, mask, number), .number = number};
-    memcpy(copy.position, j->positions[number], sizeof copy.position);
-    result.values[number] = node->op == BK_OP_THREAD
-                                ? jam->threads[node->imm.i][copy.position[node->imm.i]]
-                                : (jam->emit ? jam->emit : bk_jam_plainly)(jam, &copy);
-  }
+  return new_spread(j, j->axes[at] | (is_effect ? mask.axes : 0));
+}
+
+static bk_value emit_copy(const jammer *j, bk_value at, int number, spread mask) {
+  const bk_jam *jam = j->jam;
+  const bk_node *node = &j->source->nodes[at];
+  if (node->op == BK_OP_THREAD) return jam->threads[node->imm.i][j->positions[number][node->imm.i]];
+  bk_value operands[3];
+  for (uint32_t i = 0; i < node->count; i++) operands[i] = of(j, j->map[node->operands[i]], number);
+  bk_copy copy = {at, node, operands, of(j, mask, number), .number = number};
+  memcpy(copy.position, j->positions[number], sizeof copy.position);
+  return (jam->emit ? jam->emit : bk_jam_plainly)(jam, &copy);
+}
+
+static void jam_instruction(jammer *j, bk_value at, spread mask) {
+  spread result = new_result(j, at, mask);
+  FOR_LEADERS(j, result.axes, number) { result.values[number] = emit_copy(j, at, number, mask); }
   j->map[at] = result;
+}
+
+static int64_t place_in_window(const bk_window *window, bk_value at, int row) {
+  return window->offsets[at] + (int64_t)row * window->step;
+}
+
+// The last load of the window in each column of the tile.
+typedef struct {
+  int64_t place;
+  bk_value value;
+} last_load;
+
+static void jam_row(jammer *j, bk_value at, int row, spread mask, last_load *lasts) {
+  const bk_window *window = j->jam->window;
+  const bk_node *node = &j->source->nodes[at];
+  bk_axes rows = (bk_axes)(1 << window->axis);
+  if (!row) j->map[at] = new_result(j, at, mask);
+  spread *result = &j->map[at];
+  // A weight is loaded again for each row, which is cheaper than keeping it.
+  if (node->op == BK_OP_LOAD && bk_is_pure(j->source, node)) result->axes |= rows;
+  FOR_LEADERS(j, result->axes, number) {
+    if (j->positions[number][window->axis] != row) continue;
+    last_load *last = &lasts[leader(j, ~rows, number)];
+    int64_t place = place_in_window(window, at, row);
+    bool is_made = window->members[at] && last->place == place;
+    result->values[number] = is_made ? last->value : emit_copy(j, at, number, mask);
+    if (window->members[at]) *last = (last_load){place, result->values[number]};
+  }
+}
+
+static void jam_window(jammer *j, spread mask) {
+  const bk_window *window = j->jam->window;
+  int rows = j->jam->sides[window->axis];
+  bk_value next[BK_MAX_TILE_SIDE];
+  for (int row = 0; row < rows; row++) next[row] = window->from;
+  last_load *lasts = BK_NEW(j->source->arena, last_load, j->copies);
+  for (int copy = 0; copy < j->copies; copy++) lasts[copy].place = -1;
+  while (next[rows - 1] < window->to) {
+    int first = rows - 1;
+    for (int row = rows - 2; row >= 0; row--) {
+      if (next[row] == window->to) break;
+      if (place_in_window(window, next[row], row) <= place_in_window(window, next[first], first))
+        first = row;
+    }
+    jam_row(j, next[first]++, first, mask, lasts);
+  }
 }
 
 static void jam_range(jammer *j, bk_value from, bk_value to, spread mask) {
@@ -337,6 +419,9 @@ static void jam_range(jammer *j, bk_value from, bk_value to, spread mask) {
       at = nodes[at].end;
     } else if (nodes[at].op == BK_OP_RESULT && results) {
       j->map[at] = results[nodes[at].imm.i];
+    } else if (j->jam->window && at == j->jam->window->from) {
+      jam_window(j, mask);
+      at = j->jam->window->to - 1;
     } else {
       jam_instruction(j, at, mask);
     }
