@@ -46,6 +46,16 @@ t.test('small calls stay in JavaScript, and large ones do not', async (t) => {
   t.equal(compiled.lastRun.backend, 'simd');
 });
 
+t.test('a small loop that is reached many times is not launched each time', async (t) => {
+  const gpu = new GPU();
+  const multiply = gpu.compile((a, b) =>
+    a.map((row) => b[0].map((_, j) => row.reduce((sum, value, k) => sum + value * b[k][j], 0))),
+  );
+  const square = ramp(Array, 100, () => ramp(Array, 100));
+  const { events } = gpu.profile(() => ramp(Array, 8, () => multiply(square, square)));
+  t.ok(events.length < 100, `${events.length} launches and compilations`);
+});
+
 t.test('strict', async (t) => {
   const values = Float32Array.of(1, 2, 3);
   t.throws(() => compile(prefix, { strict: true })(values), {

@@ -157,6 +157,25 @@ const CASES = {
     () => [floats(400), floats(400), 20, 20],
     /^(?!.*checked).*`for x`: parallel/,
   ],
+  'reads beyond the ends': [
+    (a) => [
+      a.map((value, i) => (a[i - 1] ?? value) + a[i + 1]),
+      a.map((_, i) => a[i / 2] === undefined),
+    ],
+    () => [floats()],
+  ],
+  'some bytes of each pixel, in a named mode': [
+    function (data, mode) {
+      let hash = 0;
+      for (let i = 0; i < data.length; i += 4) {
+        data[i + 2] = mode === 'invert' ? 255 - data[i + 2] : 0;
+        data[i] = data[i + 2] / 2;
+        hash = (hash + Math.imul(data[i], 0x9e3779b9)) >>> 0;
+      }
+      return hash;
+    },
+    () => [ramp(Uint8ClampedArray, 4 * N), 'invert'],
+  ],
   'a loop in a helper': [(values) => addTo(values, 2), () => [floats()], /addTo: 1 loop.*parallel/],
   'powers of a half': [
     (values) => [values.map((x) => x ** -1.5), values.map((x) => x ** 2.5)],

@@ -1,5 +1,6 @@
 // One call of a function's copy. This is the object that the copy offers its loops to.
 
+import { platform } from '../../core/platform.js';
 import { inspect } from '../../frontend/loops/index.js';
 import { TOO_SMALL, UNPAID } from './loop.js';
 import { Outside } from './outside.js';
@@ -12,6 +13,8 @@ import { findAssigned } from './reach.js';
 
 const LONGEST_REST = 2 ** 12;
 const FOR_GOOD = 2 ** 30;
+/** A launch is slow if it takes so many times what JavaScript is estimated to. */
+const SLOW_LAUNCH = 4;
 
 export class Visit {
   /** @type {unknown[]} the offered values, as the loop that has just been run leaves them */
@@ -27,10 +30,12 @@ export class Visit {
   isPaying = false;
   /** @type {((name: string) => boolean) | undefined} */
   #isAssigned;
-  /** @type {number[]} how many offers of each loop were declined in a row */
+  /** @type {number[]} how many offers of each loop in a row were declined, or slow */
   #streaks;
   /** @type {Set<CompiledLoop>} */
   #launched = new Set();
+  /** @type {Set<CompiledLoop>} */
+  #offered = new Set();
   #owner;
   #scale;
 
@@ -83,6 +88,8 @@ export class Visit {
   run(id, values) {
     const loop = this.#owner.loops[id];
     const operations = loop.operations(values);
+    const isRepeated = this.#launched.has(loop) && this.#scale < Infinity;
+    const start = isRepeated ? performance.now() : 0;
     let launch;
     try {
       launch = this.#prepare(loop, values, operations, false);
@@ -96,7 +103,13 @@ export class Visit {
       if (loop.overcomes(obstacle)) return this.run(id, values);
       return this.#decline(id, obstacle, operations, values);
     }
-    return this.#finish(id, launch, operations, values);
+    this.#finish(id, launch, operations, values);
+    // A loop that is reached again and again must not lose time until the whole call has been timed.
+    const isSlow =
+      isRepeated && performance.now() - start > SLOW_LAUNCH * operations * platform.costs.jsMs;
+    if (isSlow) this.#rest(id);
+    else this.#streaks[id] = 0;
+    return true;
   }
 
   /** @type {(id: number, values: unknown[]) => Promise<boolean>} */
@@ -145,7 +158,10 @@ export class Visit {
       const mayDiffer = source.includes(inspect.sourceOf(fn)) || this.mayAssign(name);
       return mayDiffer ? (now ??= new Outside(scope)).valueOf(fn, name) : value;
     };
-    const scaled = this.#scale === Infinity ? Infinity : operations * this.#scale;
+    // The scale comes from a whole call's time, which says nothing of each of many offers.
+    const scale = this.#offered.has(loop) ? 1 : this.#scale;
+    this.#offered.add(loop);
+    const scaled = this.#scale === Infinity ? Infinity : operations * scale;
     return loop.prepare({ values, outside }, scaled, isAsync);
   }
 
@@ -163,7 +179,6 @@ export class Visit {
     this.results = values;
     loop.obstacle = undefined;
     this.#launched.add(loop);
-    this.#streaks[id] = 0;
     const largest = { kernel: loop.kernel(launch.job.compiled, 0), operations };
     this.include({ largest, operations, bytesCopied: launch.bytesCopied });
     return true;
@@ -186,9 +201,14 @@ export class Visit {
     if (isSmall) this.declinedOperations += operations;
     else this.#owner.checkStrict(loop);
     if (this.#scale === Infinity && (isSmall || this.#owner.isStrict)) return false;
-    this.rests[id] = Math.min(2 ** this.#streaks[id]++ - 1, LONGEST_REST);
+    this.#rest(id);
     // The loops within one that is too small are smaller still.
     for (const inner of loop.inner) this.rests[inner] = isSmall ? FOR_GOOD : 0;
     return false;
+  }
+
+  /** @param {number} id */
+  #rest(id) {
+    this.rests[id] = Math.min(2 ** this.#streaks[id]++ - 1, LONGEST_REST);
   }
 }
