@@ -140,6 +140,8 @@ typedef struct {
   const char *name;
   bool wait;     // launches report their own faults, rather than leaving them to a later read
   bool general;  // in a plan: it is compiled for any sizes and parameters, and is not fused
+  // What general code may still rest on: a bit for each axis's size, then each buffer's length.
+  uint32_t steady;
 } bk_kernel_desc;
 
 typedef struct {

@@ -13,6 +13,7 @@
  * @property {string} name
  * @property {boolean} wait
  * @property {boolean} general whether to run code that serves all sizes, rather than compile for these
+ * @property {number} [steady] what such code may still rest on: a bit for each axis, then each view
  * @property {number[]} size
  * @property {View[]} views
  * @property {Operand[]} params

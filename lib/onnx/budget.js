@@ -8,7 +8,9 @@ import { resolve } from '../ops/strided/record.js';
 /** @typedef {import('../ops/strided/view.js').Data} Data */
 
 const MOST_RUN_OPERATIONS = 2 ** 45;
+const MOST_TABLE_BYTES = 2 ** 28;
 const MOST_FOLDED_OPERATIONS = 2 ** 34;
+const MOST_UNROLLED = 2 ** 16;
 const LAUNCH_OPERATIONS = 2 ** 17;
 /** Laying weights out copies them a few times, so this grows with what the model holds. */
 const FOLDED_BYTES = { base: 2 ** 32, forEachHeld: 8 };
@@ -45,13 +47,23 @@ export function checkRun(made) {
 export class FoldingBudget {
   #operations = 0;
   #bytes = 0;
-  #mostBytes = FOLDED_BYTES.base;
+  #unrolled = 0;
+  #mostBytes;
 
   /** @param {import('./model.js').Model} model */
-  constructor({ constants }) {
-    for (const { view } of constants.values()) {
-      this.#mostBytes += FOLDED_BYTES.forEachHeld * bytesOf(view.data);
-    }
+  constructor({ constantBytes }) {
+    this.#mostBytes = FOLDED_BYTES.base + FOLDED_BYTES.forEachHeld * constantBytes;
+  }
+
+  /** @param {number} steps of a loop, that are about to be written out one after another */
+  unroll(steps) {
+    checkLimit((this.#unrolled += steps), MOST_UNROLLED, 'steps in its loops');
+  }
+
+  /** @param {number} bytes of a table that an operator is about to work out, a number at a time */
+  tabulate(bytes) {
+    checkLimit(bytes, MOST_TABLE_BYTES, 'bytes in a table');
+    checkLimit((this.#bytes += bytes), this.#mostBytes, 'bytes of constants that are worked out');
   }
 
   /**

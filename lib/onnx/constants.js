@@ -14,6 +14,11 @@ const MAX_RANK = 32;
 /** @type {WeakSet<import('../ops/strided/view.js').Data>} int64 constants that 32 bits cannot hold */
 export const clamped = new WeakSet();
 
+/** @param {import('../ops/strided/view.js').Data} data that a kernel is to read */
+export function checkNarrow(data) {
+  if (clamped.has(data)) throw unsupported('Computing with an int64 beyond 32 bits');
+}
+
 /** @param {number} rank */
 export function checkRank(rank) {
   if (rank <= MAX_RANK) return;

@@ -22,8 +22,26 @@ export const asArgument = (array, type) =>
 /** About how many terms are worked out, or elements copied, between two pauses. */
 export const PIECE = 2 ** 19;
 
+/** Arithmetic on shapes runs the same few tiny kernels over and over, so those are kept. */
+const TINY = { terms: 1024, kept: 512 };
+/** @type {{ cpu: GPU, kernels: Map<string, ReturnType<GPU['createKernel']>> } | undefined} */
+let tiny;
+
+/** @param {import('../ops/strided/record.js').Launch} launch */
+function tinyKernel({ source, settings, args }) {
+  if (!tiny || tiny.kernels.size >= TINY.kept) {
+    tiny?.cpu[dispose]();
+    tiny = { cpu: new GPU({ mode: 'js' }), kernels: new Map() };
+  }
+  const key = `${source} ${settings.output} ${settings.outputType} ${args.map(({ type }) => type)}`;
+  const kernel =
+    tiny.kernels.get(key) ?? tiny.cpu.createKernel(source, { ...settings, precision: 'double' });
+  tiny.kernels.set(key, kernel);
+  return kernel;
+}
+
 /**
- * @param {GPU} cpu
+ * @param {() => GPU} cpu
  * @param {Data} data that a formula makes
  * @param {(arg: Data) => unknown} argumentFor
  * @returns {import('../core/event-loop.js').Steps<NumberArray>}
@@ -33,18 +51,23 @@ function* workOut(cpu, data, argumentFor) {
   const launch = launchOf(data);
   if (!launch || !data.formula) return result;
   const args = launch.args.map(argumentFor);
+  const terms = data.length * (data.formula.iterations ?? 1);
+  if (terms <= TINY.terms) {
+    tinyKernel(launch).into(result, ...args);
+    return result;
+  }
   // Doubles inside, so that shapes and folded weights lose nothing.
   const settings = { ...launch.settings, precision: 'double' };
-  const pieces = Math.ceil((data.length * (data.formula.iterations ?? 1)) / PIECE);
+  const pieces = Math.ceil(terms / PIECE);
   const axis = settings.output.findLastIndex((extent) => extent > 1);
   if (pieces <= 1 || axis < 0) {
-    cpu.createKernel(launch.source, settings).into(result, ...args);
+    cpu().createKernel(launch.source, settings).into(result, ...args);
     return result;
   }
   const rows = settings.output[axis];
   const [step, width] = [Math.ceil(rows / pieces), data.length / rows];
   const output = settings.output.with(axis, step);
-  const kernel = cpu.createKernel(print(data.formula, axis).source, { ...settings, output });
+  const kernel = cpu().createKernel(print(data.formula, axis).source, { ...settings, output });
   for (let row = 0; row < rows; row += step) {
     // The last piece moves back over its neighbour, so that one kernel serves them all.
     const first = Math.min(row, rows - step);
@@ -68,7 +91,9 @@ export function* fold(root, read, known = new Map()) {
   /** @param {Data} data */
   const valuesOf = (data) => /** @type {NumberArray} */ (known.get(data));
   resolve(root, needed, () => null, isKnown);
-  const cpu = new GPU({ mode: 'cpu', cpuThreads: 1 });
+  /** @type {GPU | undefined} */
+  let opened;
+  const cpu = () => (opened ??= new GPU({ mode: 'cpu', cpuThreads: 1 }));
   try {
     for (const data of needed.keys()) {
       if (isKnown(data)) continue;
@@ -78,6 +103,6 @@ export function* fold(root, read, known = new Map()) {
     }
     return valuesOf(root);
   } finally {
-    cpu[dispose]();
+    opened?.[dispose]();
   }
 }

@@ -1,29 +1,43 @@
-// Turns a graph into formulas, for inputs of known shapes. Shapes are inferred on the way.
+// Turns a graph into formulas, for inputs of known shapes. Shapes are inferred on the way, and
+// arithmetic on them is done at once. A node whose inputs are just those of last time is skipped.
+//
+// An operator may ask for the values of an input. If they take much work, the graph so far is run
+// as a plan of its own, and the rest starts from its results.
 
 import { copyArray } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { runAtOnce } from '../core/event-loop.js';
 import { compact, map } from '../ops/strided/elementwise.js';
-import { viewOf } from '../ops/strided/view.js';
+import { countOf, isWhole, viewOf } from '../ops/strided/view.js';
 import { FoldingBudget } from './budget.js';
 import { checkRank, clamped } from './constants.js';
 import { invalid, quote } from './errors.js';
 import { fold } from './folder.js';
+import { FEW, areEqual, elementsOf, isKnown, mayRecur } from './known.js';
 import { Node } from './node.js';
 import { OPERATORS } from './operators/index.js';
-import { TYPES } from './tensor.js';
+import { GREATEST_INT, LEAST_INT, TYPES } from './tensor.js';
 
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
 /** @typedef {import('../ops/strided/view.js').View} View */
 /** @typedef {import('./messages.js').NodeProto} NodeProto */
-/** @typedef {import('./model.js').Value} Value */
+/** @typedef {import('./model.js').Graph} Graph */
+/** @typedef {import('./model.js').GraphNode} GraphNode */
+/** @typedef {import('./node.js').Operand} Operand */
+/** @typedef {(name: string) => Operand | undefined} Scope */
 
 /**
  * An input. It has no `array` while a model is being loaded.
- * @typedef {{ name: string, type: Value['type'], dims: number[], array?: NumberArray,
+ * @typedef {{ name: string, type: Operand['type'], dims: number[], array?: NumberArray,
  *   isExact?: boolean }} Feed
  */
+
+/** What is worked out from the inputs without a plan: kernels, and the terms of each. */
+const LIGHT = { kernels: 16, terms: 1024 };
+
+/** @type {WeakMap<GraphNode, { operands?: (Operand | undefined)[], results: (Operand | undefined)[] }>} */
+const lastTime = new WeakMap();
 
 /** Shapes turned out to depend on the values of an input, which only a run supplies. */
 export class NeedsValues extends Error {}
@@ -58,6 +72,21 @@ function blame(error, node) {
   return error;
 }
 
+/**
+ * Visits data and what it is made from, for as long as `visit` says to go on.
+ * @param {Data} root
+ * @param {(data: Data) => boolean} visit
+ */
+function walk(root, visit) {
+  const stack = [root];
+  for (let data = stack.pop(); data; data = stack.pop()) {
+    if (!visit(data)) continue;
+    for (const { operands } of data.formula?.stages ?? []) {
+      for (const operand of operands) stack.push(operand.data);
+    }
+  }
+}
+
 export class Lowering {
   /** @type {Map<number, NumberArray>} by feed: the values that the formulas hold good for */
   assumed = new Map();
@@ -65,76 +94,98 @@ export class Lowering {
   indexed = [];
   /** @type {{ view: View, error(): unknown }[]} flags that a run works out, and must not set */
   checks = [];
-  /** @type {Value[]} each all of its data, in ONNX's order */
-  outputs = [];
   /** @type {Map<Data, NodeProto[]>} the nodes whose work each kernel does */
   layers = new Map();
 
-  /** @type {Map<string, import('./node.js').Operand>} */
-  #values;
-  /** @type {Map<string, number>} */
-  #readers = new Map();
+  /** @type {Map<Operand, number>} values that nodes have yet to read, and how many nodes */
+  #unread = new Map();
   /** @type {Map<Data, NumberArray>} */
   #folded = new Map();
-  #feeds;
+  #runNow;
 
   /**
    * @param {import('./model.js').Model} model
    * @param {Feed[]} feeds
+   * @param {(results: Data[]) => NumberArray[]} runNow as a plan, with the checks so far
    */
-  constructor(model, feeds) {
-    this.opset = model.opset;
+  constructor(model, feeds, runNow) {
+    this.model = model;
+    this.feeds = feeds;
     this.budget = new FoldingBudget(model);
-    this.hasClamped = [...model.constants.values()].some(({ view }) => clamped.has(view.data));
-    this.#feeds = feeds;
-    this.#values = new Map(model.constants);
-    this.inputs = feeds.map(({ name, type, dims }) => {
-      const view = viewOf(undefined, TYPES[type].element, dims);
-      this.#values.set(name, { type, view });
-      return view.data;
-    });
+    this.#runNow = runNow;
+    this.inputs = feeds.map(({ type, dims }) => viewOf(undefined, TYPES[type].element, dims).data);
   }
 
-  /** @param {import('./model.js').Model} model */
-  *lower(model) {
-    const names = model.outputs.map(({ name }) => name);
-    for (const name of [...model.nodes.flatMap(({ inputs }) => inputs), ...names]) {
-      this.#readers.set(name, (this.#readers.get(name) ?? 0) + 1);
+  /** Gives the outputs, each all of its data and in ONNX's order. */
+  *lower() {
+    /** @type {Map<string, Operand>} */
+    const fed = new Map();
+    for (const [i, { name, type, dims }] of this.feeds.entries()) {
+      const data = this.inputs[i];
+      fed.set(name, { type, view: { ...viewOf(undefined, data.type, dims), data } });
     }
-    for (const node of model.nodes) {
-      try {
-        this.#apply(node);
-      } catch (error) {
-        throw blame(error, node);
-      }
-      yield;
-    }
-    this.outputs = names.map((name) => {
-      const { type, view } = /** @type {Value} */ (this.#values.get(name));
+    const outputs = yield* this.lowerGraph(this.model.graph, fed, () => undefined);
+    return outputs.map(({ type, view }) => {
       const whole = compact(view);
       this.#label(whole, this.layers.get(view.data) ?? []);
       return { type, view: whole };
     });
   }
 
-  /** @param {View} view */
+  /**
+   * @param {Graph} graph
+   * @param {Map<string, Operand>} values its inputs, to which the rest are added
+   * @param {Scope} outer
+   * @returns {import('../core/event-loop.js').Steps<Operand[]>}
+   */
+  *lowerGraph(graph, values, outer) {
+    /** @type {Scope} */
+    const scope = (name) => values.get(name) ?? graph.constants.get(name) ?? outer(name);
+    for (const node of graph.nodes) {
+      let results;
+      try {
+        results = this.#apply(node, graph, scope);
+      } catch (error) {
+        throw blame(error, node);
+      }
+      for (const name of node.reads) this.#noteRead(values.get(name));
+      results.forEach((value, i) => {
+        if (!value) return;
+        values.set(node.outputs[i], value);
+        const readers = graph.readers.get(node.outputs[i]);
+        if (readers && value.view.data.formula) this.#unread.set(value, readers);
+      });
+      yield;
+    }
+    return graph.outputs.map((name) => /** @type {Operand} */ (scope(name)));
+  }
+
+  /**
+   * A view's elements, which must not be changed.
+   * @param {View} view
+   */
   evaluate(view) {
     /** @param {Data} data */
     const read = (data) => {
-      if (data.isConstant) return /** @type {NumberArray} */ (data.given);
+      if (data.given) return /** @type {NumberArray} */ (data.given);
       const feed = this.inputs.indexOf(data);
-      const { array } = this.#feeds[feed];
+      const { array } = this.feeds[feed];
       if (!array) throw new NeedsValues();
-      this.assumed.set(feed, copyArray(array));
+      if (!this.assumed.has(feed)) this.assumed.set(feed, copyArray(array));
       return array;
     };
+    if (view.data.formula && this.#needsPlan(view.data)) this.#runUpTo(view.data);
+    const count = countOf(view.dims);
+    if (!view.data.formula && count <= Math.max(view.data.length, LIGHT.terms)) {
+      return elementsOf(view, read(view.data));
+    }
     const { data } = compact(view);
     this.budget.spend(data, this.#folded);
     return runAtOnce(fold(data, read, this.#folded));
   }
 
   /**
-   * Refuses values for which a condition holds: now if they are constant, or else after each run.
+   * Refuses values for which a condition holds: now if they are at hand, or else after each run.
    * @param {NodeProto} proto
    * @param {View[]} views
    * @param {import('../ops/strided/elementwise.js').Expression} condition
@@ -142,7 +193,7 @@ export class Lowering {
    */
   forbid(proto, views, condition, error) {
     const view = map(views, (...values) => `${condition(...values)} ? 1 : 0`, { type: 'uint8' });
-    if (!view.data.isConstant) {
+    if (!view.data.isConstant && !(views.every(isKnown) && view.data.length <= FEW)) {
       this.checks.push({ view, error: () => blame(error(), proto) });
       this.#label(view, [proto]);
     } else if (this.evaluate(view).includes(1)) {
@@ -157,9 +208,9 @@ export class Lowering {
    */
   requireIndices(proto, indices, length) {
     const feed = this.inputs.indexOf(indices.data);
-    if (indices.data.isConstant) {
+    if (indices.data.isConstant || isKnown(indices)) {
       checkIndices(this.evaluate(indices), length);
-    } else if (feed >= 0 && compact(indices) === indices) {
+    } else if (feed >= 0 && isWhole(indices)) {
       this.indexed.push({ feed, length });
     } else {
       const error = () => outsideError('An index', length);
@@ -167,26 +218,106 @@ export class Lowering {
     }
   }
 
-  /** @param {NodeProto} proto */
-  #apply(proto) {
-    const operands = proto.inputs.map((name) => (name ? this.#values.get(name) : undefined));
-    const node = new Node(proto, operands, this);
-    const operator = /** @type {import('./operators/index.js').Operator} */ (
-      OPERATORS.get(proto.operator ?? '')
+  /** @param {Operand | undefined} value */
+  #noteRead(value) {
+    if (!value) return;
+    const left = (this.#unread.get(value) ?? 0) - 1;
+    if (left > 0) this.#unread.set(value, left);
+    else this.#unread.delete(value);
+  }
+
+  /** @param {Data} root */
+  #needsPlan(root) {
+    const seen = new Set();
+    let [isFed, isHeavy] = [false, false];
+    walk(root, (data) => {
+      if (data.isConstant || data.given || seen.has(data) || this.#folded.has(data)) return false;
+      seen.add(data);
+      isFed ||= !data.formula;
+      isHeavy ||= data.length * (data.formula?.iterations ?? 1) > LIGHT.terms;
+      return true;
+    });
+    return isFed && (isHeavy || seen.size > LIGHT.kernels);
+  }
+
+  /**
+   * Also keeps whatever later nodes will read, so that nothing is worked out twice.
+   * @param {Data} root
+   */
+  #runUpTo(root) {
+    if (this.feeds.some(({ array }) => !array)) throw new NeedsValues();
+    const live = [...this.#unread.keys()].map(({ view }) => view.data);
+    const results = [...new Set([root, ...live])].filter((data) => data.formula && !data.isConstant);
+    const arrays = this.#runNow(results);
+    results.forEach((data, i) => Object.assign(data, { given: arrays[i], formula: undefined }));
+    this.#unread.clear();
+    this.checks = [];
+  }
+
+  /**
+   * @param {GraphNode} proto
+   * @param {Graph} graph
+   * @param {Scope} scope
+   */
+  #apply(proto, graph, scope) {
+    const operands = proto.inputs.map((name) => (name ? scope(name) : undefined));
+    const last = lastTime.get(proto);
+    if (last?.operands?.every((operand, i) => operand === operands[i])) return last.results;
+
+    const node = new Node(proto, operands, this, scope);
+    const made = /** @type {import('./operators/index.js').Operator} */ (OPERATORS.get(proto.key))(
+      node,
     );
-    const views = [operator(node)].flat();
+    const views = Array.isArray(made) ? made : [made];
     node.checkAllRead();
-    const fusedWith = (node.host && this.layers.get(node.host.data)) ?? [];
-    for (const [i, name] of proto.outputs.entries()) {
-      if (!name) continue;
-      const view = views[i];
-      if (!view) throw invalid(`It has no output ${i}`);
-      checkRank(view.dims.length);
+    const layer = [...((node.host && this.layers.get(node.host.data)) ?? []), proto];
+    const isPlain = proto.graphs.size === 0;
+    const results = proto.outputs.map((name, i) => {
+      if (!name) return undefined;
+      if (!views[i]) throw invalid(`It has no output ${i}`);
+      checkRank(views[i].dims.length);
+      const type = node.types[i] ?? node.operand(0).type;
+      const view = isPlain ? this.#settle(views[i], type, operands) : views[i];
       const isShared = operands.some((other) => other?.view.data === view.data && !other.isSole);
-      const isSole = this.#readers.get(name) === 1 && !isShared;
-      this.#values.set(name, { type: node.types[i] ?? node.operand(0).type, view, isSole });
-      this.#label(view, [...fusedWith, proto]);
+      const value = { type, view, isSole: graph.readers.get(name) === 1 && !isShared };
+      this.#label(view, layer);
+      return areEqual(last?.results[i], value) ? last?.results[i] : value;
+    });
+    if (isPlain && results.every(mayRecur)) {
+      lastTime.set(proto, { operands: operands.every(mayRecur) ? operands : undefined, results });
     }
+    return results;
+  }
+
+  /**
+   * Works out a node's result if it is a few numbers from values at hand. Otherwise keeps what
+   * varies with the inputs' shapes from passing as a constant, which would be folded for each shape.
+   * @param {View} view
+   * @param {Operand['type']} type
+   * @param {(Operand | undefined)[]} operands
+   * @returns {View}
+   */
+  #settle(view, type, operands) {
+    const { data, dims } = view;
+    const sources = operands.filter((operand) => operand !== undefined).map((each) => each.view);
+    const isConstant = sources.every((source) => source.data.isConstant);
+    const hasClamped = clamped.has(data) || sources.some((source) => clamped.has(source.data));
+    /** @param {View} source */
+    const isAtHand = (source) => isKnown(source) && source.data.length <= LIGHT.terms;
+    const isReady = isKnown(view) || (sources.every(isAtHand) && (!hasClamped || type === 'int64'));
+    if (isReady && countOf(dims) <= FEW && (isKnown(view) || data.length <= FEW)) {
+      const elements = this.evaluate(view);
+      const known = viewOf(elements, data.type, dims, isConstant);
+      const isAtEnd = () => elements.includes(LEAST_INT) || elements.includes(GREATEST_INT);
+      if (hasClamped && isAtEnd()) clamped.add(known.data);
+      return known;
+    }
+    if (data.isConstant === isConstant || (isConstant && !isKnown(view))) return view;
+    const own = isConstant || (data.formula && sources.every((source) => source.data !== data));
+    const result = own ? view : map([view], (value) => value);
+    const settled = { ...result.data, isConstant };
+    if (clamped.has(result.data)) clamped.add(settled);
+    return { ...result, data: settled };
   }
 
   /**
@@ -195,14 +326,10 @@ export class Lowering {
    * @param {NodeProto[]} nodes
    */
   #label(view, nodes) {
-    /** @param {Data} data */
-    const isKnown = (data) => data.isConstant || this.layers.has(data);
-    const stack = [view.data];
-    for (let data = stack.pop(); data; data = stack.pop()) {
-      if (isKnown(data)) continue;
-      const stages = data.formula?.stages ?? [];
-      this.layers.set(data, stages.length > 0 ? nodes : []);
-      stack.push(...stages.flatMap(({ operands }) => operands.map((operand) => operand.data)));
-    }
+    walk(view.data, (data) => {
+      if (data.isConstant || !data.formula || this.layers.has(data)) return false;
+      this.layers.set(data, nodes);
+      return true;
+    });
   }
 }

@@ -25,6 +25,8 @@ import { ERROR_CLASSES, createError } from '../core/errors.js';
  * @property {number} [int]
  * @property {string} [string]
  * @property {TensorProto} [tensor]
+ * @property {GraphProto} [graph]
+ * @property {string[]} strings
  * @property {number[]} floats
  * @property {number[]} ints
  */
@@ -153,14 +155,29 @@ const TENSOR = {
   13: ['externalData', message({ 1: ['key', string], 2: ['value', string] }), REPEATED],
 };
 
+const MOST_NESTED_GRAPHS = 32;
+let nesting = 0;
+
+const subgraph = kindOf(DELIMITED, (reader) => {
+  if (++nesting > MOST_NESTED_GRAPHS) {
+    const message = `The file is past the limit of ${MOST_NESTED_GRAPHS} graphs inside each other`;
+    throw createError('ERR_LIMIT', message);
+  }
+  const decoded = graph.read(reader);
+  nesting--;
+  return decoded;
+});
+
 const attribute = message({
   1: ['name', string],
   2: ['float', float],
   3: ['int', int],
   4: ['string', string],
   5: ['tensor', message(TENSOR)],
+  6: ['graph', subgraph],
   7: ['floats', float, REPEATED],
   8: ['ints', int, REPEATED],
+  9: ['strings', string, REPEATED],
   20: ['kind', int],
 });
 
@@ -181,6 +198,7 @@ const valueInfo = message({
   2: ['type', message({ 1: ['tensor', tensorType] })],
 });
 
+/** @type {Kind} */
 const graph = message({
   1: ['nodes', node, REPEATED],
   5: ['initializers', message(TENSOR), REPEATED],
@@ -205,6 +223,7 @@ const MODEL = {
  */
 function decodeFile(fields, encoded) {
   entries = { parts: 0, numbers: 0 };
+  nesting = 0;
   try {
     return decode(fields, encoded);
   } catch (cause) {
@@ -213,6 +232,16 @@ function decodeFile(fields, encoded) {
     const text = `The file is truncated or damaged, or is not in the ONNX format (${detail})`;
     throw createError('ERR_FORMAT', text, { cause });
   }
+}
+
+/**
+ * A graph, and all those in its nodes' attributes.
+ * @param {GraphProto} outer
+ * @returns {GraphProto[]}
+ */
+export function graphsIn(outer) {
+  const attributes = outer.nodes.flatMap((each) => each.attributes);
+  return [outer, ...attributes.flatMap(({ graph: inner }) => (inner ? graphsIn(inner) : []))];
 }
 
 /** @param {Uint8Array} encoded */

@@ -1,8 +1,13 @@
 // What an operator sees of the node that it is turning into formulas.
 
+import { ARRAY_TYPES, allocate, widenHalves } from '../core/elements.js';
+import { runAtOnce } from '../core/event-loop.js';
 import { map, mapAfter } from '../ops/strided/elementwise.js';
-import { countOf } from '../ops/strided/view.js';
+import { countOf, viewOf } from '../ops/strided/view.js';
+import { bytesOf } from './budget.js';
+import { checkNarrow } from './constants.js';
 import { invalid, quote, unsupported } from './errors.js';
+import { TYPES } from './tensor.js';
 
 /** @typedef {import('../ops/strided/view.js').View} View */
 /** @typedef {import('./tensor.js').TensorType} TensorType */
@@ -16,7 +21,10 @@ import { invalid, quote, unsupported } from './errors.js';
 const MAX_NUMBERS = 1024;
 
 /** An attribute's kinds, by their numbers in files. Each is also the field that holds its value. */
-const KINDS = /** @type {const} */ (['', 'float', 'int', 'string', 'tensor', '', 'floats', 'ints']);
+const KINDS = /** @type {const} */ (['', 'float', 'int', 'string', 'tensor', 'graph', 'floats', 'ints', 'strings']);
+
+/** @type {WeakMap<object, { views: (View | undefined)[], made: unknown }>} by node */
+const madeOnce = new WeakMap();
 
 /** @typedef {import('./messages.js').AttributeProto} AttributeProto */
 
@@ -38,21 +46,26 @@ export class Node {
   #proto;
   #operands;
   #lowering;
+  #scope;
   /** @type {Set<number | AttributeProto>} the inputs and attributes that have been looked at */
   #read = new Set();
 
   /**
-   * @param {import('./messages.js').NodeProto} proto
+   * @param {import('./model.js').GraphNode} proto
    * @param {(Operand | undefined)[]} operands
    * @param {import('./lower.js').Lowering} lowering
+   * @param {import('./lower.js').Scope} scope what its subgraphs can see
    */
-  constructor(proto, operands, lowering) {
+  constructor(proto, operands, lowering, scope) {
     this.#proto = proto;
     this.#operands = operands;
     this.#lowering = lowering;
-    this.opset = lowering.opset;
+    this.#scope = scope;
+    this.opset = lowering.model.opset;
     this.inputCount = operands.length;
-    this.hasClamped = lowering.hasClamped;
+    this.outputCount = proto.outputs.length;
+    this.hasClamped = lowering.model.hasClamped;
+    this.budget = lowering.budget;
   }
 
   /** @param {number} i */
@@ -68,11 +81,18 @@ export class Node {
     return this.operand(i).view;
   }
 
-  /** The first input, of an operator that ONNX defines only for floats. */
-  floats() {
-    const { type, view } = this.operand(0);
+  /** An input that ONNX defines only for floats. */
+  floats(i = 0) {
+    const { type, view } = this.operand(i);
     if (type.startsWith('float')) return view;
     throw invalid(`It takes floats, not ${type}`);
+  }
+
+  /** @param {number} i */
+  indices(i) {
+    const view = this.input(i);
+    if (view.data.type === 'int32') return view;
+    throw invalid(`Input ${i} must be int32 or int64`);
   }
 
   /** @param {number} i */
@@ -101,7 +121,89 @@ export class Node {
     const view = this.input(i);
     const count = countOf(view.dims);
     checkShort(count, `Input ${i}`);
-    return Array.from(this.#lowering.evaluate(view));
+    return [...this.evaluate(view)];
+  }
+
+  /** @type {(i: number, otherwise?: number) => number} the same, of an input with one value */
+  number(i, otherwise) {
+    if (otherwise !== undefined && !this.optional(i)) return otherwise;
+    const values = this.numbers(i);
+    if (values.length === 1) return values[0];
+    throw invalid(`Input ${i} must be one number, not ${values.length}`);
+  }
+
+  /**
+   * A view's values, now. If they depend on those of the model's inputs, so does the plan.
+   * @param {View} view
+   */
+  evaluate(view) {
+    const array = this.#lowering.evaluate(view);
+    return view.data.type === 'float16' ? widenHalves(/** @type {Uint16Array} */ (array)) : array;
+  }
+
+  /**
+   * The same for values that are computed with, rather than used as bounds.
+   * @param {View} view
+   */
+  values(view) {
+    checkNarrow(view.data);
+    return this.evaluate(view);
+  }
+
+  /**
+   * An array of zeros for the operator to fill in, and a view for kernels to read it through.
+   * @param {'int32' | 'float32' | 'float64'} type
+   * @param {number[]} dims
+   */
+  table(type, dims) {
+    const view = viewOf(undefined, type, dims);
+    this.budget.tabulate(bytesOf(view.data));
+    const array = allocate(ARRAY_TYPES[type], view.data.length);
+    view.data.given = array;
+    return { array, view };
+  }
+
+  /**
+   * What `make` gave last time, if it rests only on constants that are still the same.
+   * @template Result
+   * @param {(View | undefined)[]} views
+   * @param {() => Result} make
+   */
+  once(views, make) {
+    if (views.some((view) => view && !view.data.isConstant)) return make();
+    const last = madeOnce.get(this.#proto);
+    const isSame = views.every((view, i) => view === last?.views[i]);
+    const made = last && isSame && views.length === last.views.length ? last.made : make();
+    madeOnce.set(this.#proto, { views, made });
+    return /** @type {Result} */ (made);
+  }
+
+  /**
+   * A subgraph, as a function from its inputs to its outputs.
+   * @param {string} name
+   */
+  graph(name) {
+    const graph = this.attribute(name, 'graph') && this.#proto.graphs.get(name);
+    if (!graph) throw invalid(`The attribute "${name}" is missing`);
+    /** @param {Operand[]} inputs */
+    const call = (inputs) => {
+      if (inputs.length !== graph.inputs.length) {
+        throw invalid(`"${name}" takes ${graph.inputs.length} inputs, not ${inputs.length}`);
+      }
+      this.budget.unroll(graph.nodes.length + 1);
+      const values = new Map(inputs.map((value, i) => [graph.inputs[i], { ...value, isSole: false }]));
+      return runAtOnce(this.#lowering.lowerGraph(graph, values, this.#scope));
+    };
+    return Object.assign(call, { outputCount: graph.outputs.length });
+  }
+
+  /**
+   * Gives values, with their types, as the node's outputs.
+   * @param {import('./model.js').Value[]} values
+   */
+  give(values) {
+    this.types = values.map(({ type }) => type);
+    return values.map(({ view }) => view);
   }
 
   /** @type {(indices: View, length: number) => void} */
@@ -169,6 +271,18 @@ export class Node {
   }
 
   /**
+   * @template {string} Choice
+   * @param {string} name
+   * @param {readonly Choice[]} choices the first is the default
+   */
+  choice(name, choices) {
+    const given = this.string(name, choices[0]);
+    const choice = choices.find((each) => each === given);
+    if (choice) return choice;
+    throw invalid(`"${name}" is not one that ONNX defines`);
+  }
+
+  /**
    * A list that older opsets give as an attribute, and newer ones as an input.
    * @param {string} name
    * @param {number} [input]
@@ -191,9 +305,12 @@ export class Node {
    * Works on each cell: at the end of an operand's own kernel, if nothing else needs that operand.
    * @param {View[]} views
    * @param {import('../ops/strided/elementwise.js').Expression} expression
+   * @param {TensorType} [type] of the result, if not the first view's
    */
-  map(views, expression) {
-    for (const [i, view] of views.entries()) {
+  map(views, expression, type) {
+    if (type) this.types = [type];
+    const element = type ? TYPES[type].element : views[0].data.type;
+    for (const [i, view] of element === 'float32' ? views.entries() : []) {
       const isShared = this.#operands.some(
         (other) => other?.view.data === view.data && !other.isSole,
       );
@@ -202,7 +319,7 @@ export class Node {
       this.host ??= view;
       return fused;
     }
-    return map(views, expression);
+    return map(views, expression, { type: element });
   }
 }
 

@@ -1,10 +1,12 @@
 // A model made into a plan, for one set of input shapes.
 
 import { Plan } from '../api/plan/plan.js';
+import { runAtOnce } from '../core/event-loop.js';
 import { launchOf, resolve } from '../ops/strided/record.js';
 import { same } from '../ops/strided/view.js';
 import { asksForSingle, lacksDoubles } from '../ops/support/device.js';
 import { bytesOf, checkMemory, checkRun } from './budget.js';
+import { checkNarrow } from './constants.js';
 import { quote, unsupported } from './errors.js';
 import { asArgument } from './folder.js';
 import { Lowering, checkIndices, nameOf } from './lower.js';
@@ -28,38 +30,55 @@ function schedule(results) {
   return new Set(needed.keys());
 }
 
-/** @param {Lowering} lowering */
-const resultsOf = ({ outputs, checks }) => [...outputs, ...checks].map(({ view }) => view.data);
+/**
+ * What all of a session's programs use.
+ * @typedef {{ weights: import('./weights.js').Weights, drafts: import('./drafts.js').Drafts }} Shared
+ */
 
 export class Program {
   /** @type {{ name: string, operators: string[] }[]} a plan's steps are named by their index here */
   layers = [];
   plan = /** @type {Plan} */ (/** @type {unknown} */ (undefined));
 
-  /** @type {Map<Data, import('./weights.js').Entry>} */
-  #held = new Map();
+  /** @type {import('./weights.js').Entry[]} */
+  #held = [];
   /** @type {Map<NodeProto | undefined, number>} */
   #layerNumbers = new Map();
+  /** @type {{ name: string, dims: number[], type: Data['type'], isRead: boolean }[]} */
+  #inputs = [];
+  /** @type {Lowering['assumed']} */
+  #assumed = new Map();
+  /** @type {Lowering['indexed']} */
+  #indexed = [];
+  /** @type {{ type: Feed['type'], dims: number[] }[]} */
+  #outputs = [];
+  /** @type {(() => unknown)[]} */
+  #errors = [];
+  /** Whether it starts from the results of an earlier part, and so serves only one run. */
+  #isSequel = false;
+  #runs = 0;
+  /** @type {number | undefined} */
+  #runsWorthReplacing;
   #weights;
-  #inputs;
-  #assumed;
-  #indexed;
-  #outputs;
-  #errors;
+  #drafts;
+  #isDraft;
 
   /**
    * @param {import('./model.js').Model} model
    * @param {import('./lower.js').Feed[]} feeds
-   * @param {import('./weights.js').Weights} weights
+   * @param {Shared} shared
+   * @param {boolean} isDraft whether to compile nothing for sizes that have been seen to change
    * @returns {import('../core/event-loop.js').Steps<Program>}
    */
-  static *prepare(model, feeds, weights) {
-    const lowering = new Lowering(model, feeds);
-    yield* lowering.lower(model);
-    const needed = schedule(resultsOf(lowering));
-    const program = new Program(lowering, needed, feeds, weights);
+  static *prepare(model, feeds, { weights, drafts }, isDraft) {
+    const program = new Program(weights, isDraft ? drafts : drafts.forExactPlan(), isDraft);
+    /** @type {Lowering} */
+    const lowering = new Lowering(model, feeds, (results) => program.#runPart(lowering, results));
     try {
-      yield* program.#makePlan(lowering, needed);
+      const outputs = yield* lowering.lower();
+      program.#outputs = outputs.map(({ type, view }) => ({ type, dims: view.dims }));
+      const results = outputs.map(({ view }) => view.data);
+      yield* program.#makePlan(lowering, results);
     } catch (error) {
       program.destroy();
       throw error;
@@ -68,40 +87,64 @@ export class Program {
   }
 
   /**
-   * @param {Lowering} lowering
-   * @param {Set<Data>} needed
-   * @param {import('./lower.js').Feed[]} feeds
-   * @param {import('./weights.js').Weights} weights
+   * @param {Shared['weights']} weights
+   * @param {Shared['drafts']} drafts
+   * @param {boolean} isDraft
    */
-  constructor(lowering, needed, feeds, weights) {
+  constructor(weights, drafts, isDraft) {
     this.#weights = weights;
-    this.#inputs = lowering.inputs.map((data, i) => {
-      return { name: feeds[i].name, dims: feeds[i].dims, data, isRead: needed.has(data) };
-    });
-    this.#assumed = lowering.assumed;
-    this.#indexed = lowering.indexed;
-    this.#outputs = lowering.outputs.map(({ type, view }) => ({ type, dims: view.dims }));
-    this.#errors = lowering.checks.map(({ error }) => error);
+    this.#drafts = drafts;
+    this.#isDraft = isDraft;
+  }
+
+  /** Whether it is a draft whose runs have taken as long as compiling for its sizes would. */
+  get isWorthReplacing() {
+    if (!this.#isDraft) return false;
+    return this.#runs > (this.#runsWorthReplacing ??= this.plan.worthReplacingAfter);
+  }
+
+  /**
+   * Runs the part of the graph that the rest is waiting for. Its weights stay held, for the next run.
+   * @param {Lowering} lowering
+   * @param {Data[]} results
+   */
+  #runPart(lowering, results) {
+    this.#isSequel = true;
+    runAtOnce(this.#makePlan(lowering, results));
+    try {
+      const inputs = this.argumentsFor(/** @type {Feed[]} */ (lowering.feeds));
+      return this.#checked(this.plan.run(...inputs));
+    } finally {
+      this.plan.destroy();
+    }
   }
 
   /**
    * @param {Lowering} lowering
-   * @param {Set<Data>} needed
+   * @param {Data[]} outputs
    */
-  *#makePlan(lowering, needed) {
+  *#makePlan(lowering, outputs) {
     const weights = this.#weights;
-    const made = [...needed].filter((data) => !data.isConstant);
-    checkRun(made);
+    const results = [...outputs, ...lowering.checks.map(({ view }) => view.data)];
+    const needed = schedule(results);
+    this.#inputs = lowering.inputs.map((data, i) => {
+      const { name, dims } = lowering.feeds[i];
+      return { name, dims, type: data.type, isRead: needed.has(data) };
+    });
+    this.#assumed = lowering.assumed;
+    this.#indexed = lowering.indexed;
+    this.#errors = lowering.checks.map(({ error }) => error);
+    checkRun([...needed].filter((data) => !data.isConstant));
     // An int64 is widened from the four bytes that it has here into eight more.
-    const outputBytes = lowering.outputs.reduce(
-      (sum, { type, view }) => sum + bytesOf(view.data) * (type === 'int64' ? 3 : 1),
+    const outputBytes = outputs.reduce(
+      (sum, data, i) => sum + bytesOf(data) * (this.#outputs[i]?.type === 'int64' ? 3 : 1),
       0,
     );
     checkMemory(outputBytes, "A run's outputs");
     const constants = [...needed].filter((data) => data.isConstant && data.length > 0);
     const textures = yield* weights.textures(constants, this.#held, lowering.budget);
     this.plan = yield* Plan.recordInSteps(weights.gpu, (plan) =>
-      this.#record(plan, lowering, needed, textures),
+      this.#record(plan, lowering, { needed, results, textures }),
     );
     // An engine keeps to its own limit, but nothing bounds what js allocates.
     const { native, temporaryBytes } = this.plan.summary;
@@ -111,27 +154,34 @@ export class Program {
   /**
    * @param {import('../api/plan/recorder.js').Recorder} plan
    * @param {Lowering} lowering
-   * @param {Set<Data>} needed
-   * @param {Map<Data, import('../api/texture.js').Texture | undefined>} textures
+   * @param {{ needed: Set<Data>, results: Data[],
+   *   textures: Map<Data, import('../api/texture.js').Texture | undefined> }} work
    */
-  *#record(plan, lowering, needed, textures) {
-    const { inputs, layers } = lowering;
+  *#record(plan, { inputs, layers }, { needed, results, textures }) {
+    plan.isDraft = this.#isDraft;
+    // Otherwise such a device refuses, and advises just this.
+    const isSingle = lacksDoubles(plan.gpu) && asksForSingle(plan.gpu);
     const handles = new Map(inputs.map((data) => [data, plan.input([data.length], data.type)]));
     for (const [data, texture] of textures) handles.set(data, plan.constant(texture));
-    for (const data of [...needed].filter((each) => !handles.has(each))) {
+    for (const data of needed) {
+      if (handles.has(data)) continue;
       const launch = launchOf(data);
-      if (!launch) {
+      if (launch) {
+        if (isSingle) launch.settings.precision = 'single';
+        const nodes = layers.get(data) ?? [];
+        const args = launch.args.map((arg) => handles.get(arg));
+        const call = { node: nodes[0], name: String(this.#layerOf(nodes)), args };
+        handles.set(data, this.#drafts.record(plan, launch, call).flat());
+        yield;
+      } else if (data.length > 0) {
+        checkNarrow(data);
+        const array = /** @type {NumberArray} */ (data.given);
+        handles.set(data, plan.constant(asArgument(array, data.type)));
+      } else {
         handles.set(data, plan.zeros([0], data.type));
-        continue;
       }
-      const settings = { ...launch.settings, name: String(this.#layerOf(layers.get(data) ?? [])) };
-      // Otherwise such a device refuses, and advises just this.
-      if (lacksDoubles(plan.gpu) && asksForSingle(plan.gpu)) settings.precision = 'single';
-      const args = launch.args.map((arg) => handles.get(arg));
-      handles.set(data, plan.launch(launch.source, settings, ...args).flat());
-      yield;
     }
-    return resultsOf(lowering).map((data) => handles.get(data));
+    return results.map((data) => handles.get(data));
   }
 
   /**
@@ -151,7 +201,7 @@ export class Program {
   /** @param {Feed[]} feeds */
   suits(feeds) {
     const own = this.#inputs;
-    if (feeds.length !== own.length) return false;
+    if (this.#isSequel || feeds.length !== own.length) return false;
     return feeds.every(({ name, dims, array }, i) => {
       if (name !== own[i].name || !same(dims, own[i].dims)) return false;
       return this.#assumed.get(i)?.every((value, k) => Object.is(value, array[k])) ?? true;
@@ -166,7 +216,7 @@ export class Program {
     const wide = feeds.find(({ isExact }, i) => !isExact && this.#inputs[i].isRead);
     if (wide) throw unsupported(`The input ${quote(wide.name)} has an int64 beyond 32 bits, which`);
     for (const { feed, length } of this.#indexed) checkIndices(feeds[feed].array, length);
-    return feeds.map(({ array }, i) => asArgument(array, this.#inputs[i].data.type));
+    return feeds.map(({ array }, i) => asArgument(array, this.#inputs[i].type));
   }
 
   /**
@@ -175,10 +225,18 @@ export class Program {
    */
   async run(feeds, signal) {
     const running = this.plan.runAsync(...this.argumentsFor(feeds), { signal });
-    const arrays = /** @type {NumberArray[]} */ (await running);
-    const failed = arrays.slice(this.#outputs.length).findIndex((flags) => flags.includes(1));
-    if (failed >= 0) throw this.#errors[failed]();
+    this.#runs++;
+    const arrays = this.#checked(await running);
     return this.#outputs.map(({ type, dims }, i) => widen(type, arrays[i], dims));
+  }
+
+  /** @param {unknown} results of the plan, which end with each check's flags */
+  #checked(results) {
+    const arrays = /** @type {NumberArray[]} */ (results);
+    const checks = arrays.slice(arrays.length - this.#errors.length);
+    const failed = checks.findIndex((flags) => flags.includes(1));
+    if (failed >= 0) throw this.#errors[failed]();
+    return arrays;
   }
 
   destroy() {

@@ -8,6 +8,7 @@ import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
 import { countOf } from '../ops/strided/view.js';
 import { checkMemory } from './budget.js';
+import { Drafts } from './drafts.js';
 import { readFeeds, readFetches } from './feeds.js';
 import { NeedsValues } from './lower.js';
 import { LayerProfile } from './profile.js';
@@ -29,7 +30,8 @@ export class InferenceSession {
   /** @type {Model | null} null once released */
   #model;
   #gpu;
-  #weights;
+  /** @type {import('./program.js').Shared} */
+  #shared;
   /** @type {Program[]} the most recently used last */
   #programs = [];
   /** @type {Feed[] | null} */
@@ -64,7 +66,7 @@ export class InferenceSession {
     }
     this.#model = model;
     this.#gpu = gpu;
-    this.#weights = new Weights(gpu);
+    this.#shared = { weights: new Weights(gpu), drafts: new Drafts(gpu) };
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = metadataOf(model.inputs);
@@ -135,7 +137,7 @@ export class InferenceSession {
       return { name, type, dims: shape.map(Number) };
     });
     try {
-      this.#programs.push(yield* Program.prepare(model, feeds, this.#weights));
+      this.#programs.push(yield* Program.prepare(model, feeds, this.#shared, false));
     } catch (error) {
       if (!(error instanceof NeedsValues)) throw error;
     }
@@ -145,10 +147,13 @@ export class InferenceSession {
   #programFor(feeds) {
     const programs = this.#programs;
     const at = programs.findLastIndex((program) => program.suits(feeds));
-    const program =
-      at < 0
-        ? runAtOnce(Program.prepare(this.#alive(), feeds, this.#weights))
-        : programs.splice(at, 1)[0];
+    let program = programs[at];
+    if (!program || program.isWorthReplacing) {
+      const isDraft = !program && programs.length > 0;
+      program = runAtOnce(Program.prepare(this.#alive(), feeds, this.#shared, isDraft));
+    }
+    const [earlier] = at < 0 ? [] : programs.splice(at, 1);
+    if (earlier !== program) earlier?.destroy();
     programs.push(program);
     if (programs.length > PROGRAMS_KEPT) programs.shift()?.destroy();
     return program;

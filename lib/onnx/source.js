@@ -6,7 +6,7 @@ import { createError } from '../core/errors.js';
 import { runInSlices } from '../core/event-loop.js';
 import { checkMemory } from './budget.js';
 import { malformed, quote } from './errors.js';
-import { decodeModel } from './messages.js';
+import { decodeModel, graphsIn } from './messages.js';
 import { readModel } from './model.js';
 import { copyInPieces } from './weights.js';
 
@@ -22,11 +22,10 @@ export const files = {};
 
 /** @param {ModelProto} model */
 function tensorsOf({ graph }) {
-  const { initializers = [], nodes = [] } = graph ?? {};
-  const inNodes = nodes.flatMap(({ attributes }) =>
-    attributes.flatMap(({ tensor }) => tensor ?? []),
-  );
-  return [...initializers, ...inNodes];
+  return (graph ? graphsIn(graph) : []).flatMap(({ initializers, nodes }) => [
+    ...initializers,
+    ...nodes.flatMap(({ attributes }) => attributes.flatMap(({ tensor }) => tensor ?? [])),
+  ]);
 }
 
 /** @param {import('./messages.js').TensorProto[]} tensors */

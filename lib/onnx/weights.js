@@ -3,13 +3,12 @@
 import { Texture } from '../api/texture.js';
 import { shapeOf } from '../core/shape.js';
 import { resolve } from '../ops/strided/record.js';
-import { clamped } from './constants.js';
-import { unsupported } from './errors.js';
+import { checkNarrow } from './constants.js';
 import { PIECE, fold } from './folder.js';
 
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
-/** @typedef {{ key: string, id: number, users: number, texture?: Texture }} Entry */
+/** @typedef {{ key: string, id: number, users: number, args: Entry[], texture?: Texture }} Entry */
 
 /** Operators make short constants afresh for each plan, so those are told apart by their values. */
 const SHORT = 8;
@@ -27,11 +26,20 @@ export function* copyInPieces(to, from) {
   }
 }
 
+/** @type {(entry: Entry, held: Entry[]) => Entry} */
+function hold(entry, held) {
+  entry.users++;
+  held.push(entry);
+  return entry;
+}
+
 export class Weights {
   /** @type {Map<string, Entry>} by how they are made */
   #entries = new Map();
   /** @type {WeakMap<Data, number>} */
   #givenIds = new WeakMap();
+  /** @type {WeakMap<Data, Entry>} which saves printing the formulas of a constant again */
+  #found = new WeakMap();
   #nextId = 0;
 
   /** @param {import('../api/gpu.js').BaseGPU} gpu */
@@ -41,11 +49,19 @@ export class Weights {
 
   /**
    * @param {Data[]} roots constants
-   * @param {Map<Data, Entry>} held what one plan uses, to give to `release` when that is done
+   * @param {Entry[]} held what one plan uses, to give to `release` when that is done
    * @param {import('./budget.js').FoldingBudget} budget
    */
   *textures(roots, held, budget) {
-    const entries = roots.map((root) => resolve(root, held, this.#hold.bind(this)));
+    const found = this.#found;
+    const inUse = {
+      has: (/** @type {Data} */ data) => Boolean(found.get(data)?.users),
+      get: found.get.bind(found),
+      set: found.set.bind(found),
+    };
+    /** @type {Parameters<typeof resolve<Entry>>[2]} */
+    const visit = (data, launch, args) => hold(this.#entryFor(data, launch, args), held);
+    const entries = roots.map((root) => hold(resolve(root, inUse, visit, inUse.has), held));
     const missing = new Map(
       entries.flatMap((entry, i) => (entry.texture ? [] : [[entry, roots[i]]])),
     );
@@ -65,13 +81,14 @@ export class Weights {
    * @param {import('../ops/strided/record.js').Launch | null} launch
    * @param {Entry[]} args
    */
-  #hold(data, launch, args) {
-    if (clamped.has(data)) throw unsupported('Computing with an int64 beyond 32 bits');
+  #entryFor(data, launch, args) {
+    checkNarrow(data);
     const recipe = launch ? [launch.source, launch.settings, args.map(({ id }) => id)] : [];
     const key = JSON.stringify([data.type, this.#identify(data), ...recipe]);
-    const entry = this.#entries.get(key) ?? { key, id: this.#nextId++, users: 0 };
-    this.#entries.set(key, entry);
-    entry.users++;
+    let entry = this.#entries.get(key);
+    if (entry) return entry;
+    this.#entries.set(key, (entry = { key, id: this.#nextId++, users: 0, args: [] }));
+    for (const arg of args) hold(arg, entry.args);
     return entry;
   }
 
@@ -84,13 +101,13 @@ export class Weights {
     return this.#givenIds.get(data);
   }
 
-  /** @param {Map<Data, Entry>} held */
+  /** @param {Entry[]} held is emptied */
   release(held) {
-    for (const entry of held.values()) {
+    for (let entry = held.pop(); entry; entry = held.pop()) {
       if (--entry.users > 0) continue;
       entry.texture?.delete();
       this.#entries.delete(entry.key);
+      held.push(...entry.args);
     }
-    held.clear();
   }
 }

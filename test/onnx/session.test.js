@@ -201,7 +201,7 @@ t.test('wrong models', async (t) => {
   ];
   for (const [source, code, message] of [
     [graph(strangers), 'ERR_UNSUPPORTED', /"Erf", "LSTM", "com.example.Relu"/],
-    [graph([node('Relu', 'x', 'y')], { opset: 22 }), 'ERR_UNSUPPORTED', /opset 22/],
+    [graph([node('Relu', 'x', 'y')], { opset: 27 }), 'ERR_UNSUPPORTED', /opset 27/],
     [graph([node('Relu', 'z', 'y')]), 'ERR_FORMAT', /nothing makes "z"/],
     [graph([node('Relu', 'z', 'y'), node('Relu', 'y', 'z')]), 'ERR_FORMAT', /depends on itself/],
     [

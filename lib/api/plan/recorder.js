@@ -31,6 +31,8 @@ import { routineOfSource, sharedRoutine } from './routine.js';
  * @property {(Handle | Scalar | number)[]} args
  * @property {Handle[]} outputs
  * @property {boolean} general whether its code is to serve all sizes
+ * @property {(sizes: number[]) => number} [observe] is told its threads along each axis and the
+ *   bytes of each buffer, and gives a bit for each that has never been otherwise
  * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
  * @typedef {{ kind: 'repeat', count: number | Scalar, index: Scalar, block: Block }} RepeatStep
  * @typedef {LaunchStep | RepeatStep} Step

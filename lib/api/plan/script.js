@@ -70,7 +70,9 @@ export function writeScript(recorder, outputs, target) {
     const wait = Boolean(build.signature.checkBounds);
     const explained = step.explain ? explaining(compiled, step.explain) : compiled;
     const { label: name, general } = step;
-    return { compiled: explained, build, name, wait, general, size: [x, y, z], views, params };
+    const size = [x, y, z];
+    const steady = step.observe?.(size.concat(views.map(({ byteLength }) => byteLength)));
+    return { compiled: explained, build, name, wait, general, steady, size, views, params };
   };
   script.steps = recorder.root.steps.map(compile);
   return script;

@@ -56,7 +56,8 @@ import { collect } from './collect.js';
  */
 
 /**
- * @typedef {{ words: Uint32Array, name: string, wait: boolean, general: boolean }} PlanKernel
+ * @typedef {{ words: Uint32Array, name: string, wait: boolean, general: boolean, steady: number }}
+ *   PlanKernel
  * @typedef {[owner: object, plan: number, ranges: Float64Array, bindings: unknown[],
  *   registers: Float64Array]} PlanRun
  */

@@ -140,9 +140,9 @@ function encodeScript({ buffers, steps, registers }) {
       addStep(STEP_KINDS.indexOf('end'));
       return;
     }
-    const { compiled, name, wait, general } = step;
+    const { compiled, name, wait, general, steady = 0 } = step;
     addStep(STEP_KINDS.indexOf('launch'), kernels.length, faults.length, ...step.size);
-    kernels.push({ words: encode(compiled.program), name, wait, general });
+    kernels.push({ words: encode(compiled.program), name, wait, general, steady });
     faults.push(...compiled.faults);
     for (const view of step.views) numbers.push(view.buffer, view.byteOffset, view.byteLength);
     step.params.forEach(addNumber);

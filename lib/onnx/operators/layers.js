@@ -101,18 +101,23 @@ export function BatchNormalization(node) {
     throw invalid(`The scale, bias, mean and variance must each be ${formatDims(expected)}`);
   }
   const epsilon = literal(node.float('epsilon', 1e-5));
-  const factor = map([scale, variance], (s, v) => `${s} / Math.sqrt(${v} + ${epsilon})`);
-  const shift = map([bias, mean, factor], (b, m, f) => `${b} - ${m} * ${f}`);
   /** @type {import('../../ops/strided/elementwise.js').Expression} */
   const normalise = (x, f, s) => `${x} * ${f} + ${s}`;
-
-  const parts = convolutions.get(view);
-  if (parts && isSole && expected.length === 1 && shift.data.isConstant) {
-    const [input, weights, oldBias, options] = parts;
+  const isConstant = [scale, bias, mean, variance].every(({ data }) => data.isConstant);
+  const parts = isSole && isConstant && expected.length === 1 ? convolutions.get(view) : undefined;
+  const [, weights, oldBias] = parts ?? [];
+  const { factor, shift, scaled } = node.once([scale, bias, mean, variance, weights, oldBias], () => {
+    const by = map([scale, variance], (s, v) => `${s} / Math.sqrt(${v} + ${epsilon})`);
+    const plus = map([bias, mean, by], (b, m, f) => `${b} - ${m} * ${f}`);
+    return {
+      factor: by,
+      shift: oldBias ? map([oldBias, by, plus], normalise) : plus,
+      scaled: weights && map([weights, placeAt(by, 0, rank)], (w, f) => `${w} * ${f}`),
+    };
+  });
+  if (parts && scaled) {
     node.host = view;
-    const scaled = map([weights, placeAt(factor, 0, rank)], (w, f) => `${w} * ${f}`);
-    const newBias = oldBias ? map([oldBias, factor, shift], normalise) : shift;
-    return recordedConvolution(input, scaled, newBias, options);
+    return recordedConvolution(parts[0], scaled, shift, parts[3]);
   }
   return node.map([view, placeAt(factor, 1, rank), placeAt(shift, 1, rank)], normalise);
 }

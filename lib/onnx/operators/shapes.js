@@ -12,12 +12,14 @@ import {
   slice,
   viewOf,
 } from '../../ops/strided/view.js';
-import { constantOf, readTensor } from '../constants.js';
+import { clamped, constantOf, readTensor } from '../constants.js';
 import { invalid, unsupported } from '../errors.js';
+import { FEW, elementsOf, isKnown } from '../known.js';
 import { axesIn, axisIn } from '../node.js';
 import { TYPES } from '../tensor.js';
 
 /** @typedef {import('./index.js').Operator} Operator */
+/** @typedef {import('../../ops/strided/view.js').View} View */
 
 /** @param {number} value */
 const scalar = (value) => viewOf(Float32Array.of(value), 'float32', [], true);
@@ -57,7 +59,7 @@ export function Shape(node) {
   const { dims } = node.input(0);
   const part = dims.slice(node.int('start', 0), node.int('end', dims.length));
   node.types = ['int64'];
-  return viewOf(Int32Array.from(part), 'int32', [part.length], true);
+  return viewOf(Int32Array.from(part), 'int32', [part.length]);
 }
 
 /** @type {Operator} */
@@ -137,16 +139,26 @@ export function Concat(node) {
   const inputs = range(node.inputCount);
   node.requireAlike(inputs);
   const views = inputs.map((i) => node.input(i));
-  return concat(views, axisIn(node.int('axis', 1), views[0].dims.length));
+  const axis = axisIn(node.int('axis', 1), views[0].dims.length);
+  const { type } = views[0].data;
+  /** @param {View} view */
+  const isShape = (view) => isKnown(view) && view.dims.length === 1 && view.dims[0] <= FEW;
+  if (type !== 'int32' || views.length > FEW || !views.every(isShape)) return concat(views, axis);
+  const joined = Int32Array.from(views.flatMap((view) => [...elementsOf(view)]));
+  const result = viewOf(joined, type, [joined.length]);
+  if (views.some(({ data }) => clamped.has(data))) clamped.add(result.data);
+  return result;
 }
 
 /** @type {Operator} */
 export function Gather(node) {
-  const [view, indices] = [node.input(0), node.input(1)];
+  const [view, indices] = [node.input(0), node.indices(1)];
   const axis = axisIn(node.int('axis', 0), view.dims.length);
-  if (indices.data.type !== 'int32') throw invalid('The indices must be int32 or int64');
-  node.requireIndices(indices, view.dims[axis]);
-  return gather(view, indices, axis);
+  const length = view.dims[axis];
+  node.requireIndices(indices, length);
+  if (!isKnown(indices) || countOf(indices.dims) !== 1) return gather(view, indices, axis);
+  const one = slice(view, axis, (node.number(1) + length) % length, 1);
+  return reshape(one, view.dims.toSpliced(axis, 1, ...indices.dims));
 }
 
 /** @type {Operator} */

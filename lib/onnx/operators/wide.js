@@ -1,5 +1,6 @@
 // int64 is computed in 32 bits, so a result that would need more is refused rather than wrapped.
 
+import { isKnown } from '../known.js';
 import { GREATEST_INT, LEAST_INT } from '../tensor.js';
 
 /**
@@ -13,7 +14,7 @@ export function requireNarrow(node, views, expression) {
     const result = `(${expression(...values)})`;
     // A constant at either end of the range may stand for a wider one.
     const ends = values
-      .filter((_, i) => node.hasClamped && views[i].data.isConstant)
+      .filter((_, i) => node.hasClamped && (views[i].data.isConstant || isKnown(views[i])))
       .map((value) => `${value} === ${LEAST_INT} || ${value} === ${GREATEST_INT}`);
     // As a float32, the greatest would be rounded up to the first that is too great.
     const isFloat = views[0].data.type.startsWith('float');

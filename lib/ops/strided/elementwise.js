@@ -1,7 +1,7 @@
 // Formulas that work on each cell by itself, or along whole axes.
 
 import { product } from '../../core/shape.js';
-import { nest, resultOf } from './formula.js';
+import { literal, nest, resultOf, times } from './formula.js';
 import { broadcast, commonDims, isWhole, orderOf, pinned, range, same } from './view.js';
 
 /** @typedef {import('./view.js').ElementType} ElementType */
@@ -9,7 +9,15 @@ import { broadcast, commonDims, isWhole, orderOf, pinned, range, same } from './
 /** @typedef {(...values: string[]) => string} Expression */
 
 /** Keeps the source of a long chain, and its count of arguments, within what devices take. */
-const MAX_STAGES = 8;
+const MAX_STAGES = 12;
+
+/** @param {View} view */
+const isNumber = ({ data }) =>
+  data.isConstant && data.length === 1 && data.given instanceof Float32Array;
+
+/** @type {(cell: import('./formula.js').Cell, view: View) => string} */
+const valueIn = (cell, view) =>
+  isNumber(view) ? literal(/** @type {Float32Array} */ (view.data.given)[0]) : cell.read(view);
 
 /**
  * @param {View[]} operands broadcast against each other
@@ -23,7 +31,7 @@ export function map(operands, expression, { type = operands[0].data.type, order 
   /** @type {import('./formula.js').Stage} */
   const stage = {
     operands: views,
-    print: (cell) => `value = ${expression(...views.map((view) => cell.read(view)))};`,
+    print: (cell) => `value = ${expression(...views.map((view) => valueIn(cell, view)))};`,
   };
   return resultOf({ name: 'map', dims, order: order ?? orderOf(largest), stages: [stage] }, type);
 }
@@ -48,7 +56,7 @@ export function mapAfter(operands, expression, host) {
   const stage = {
     operands: views.toSpliced(host, 1),
     print(cell) {
-      const values = views.map((view, i) => (i === host ? 'value' : cell.read(view)));
+      const values = views.map((view, i) => (i === host ? 'value' : valueIn(cell, view)));
       return `value = ${expression(...values)};`;
     },
   };
@@ -68,9 +76,11 @@ export function compact(view, order = range(view.dims.length)) {
  * Folds along axes, which are kept with a length of 1.
  * @param {View[]} operands broadcast to the first
  * @param {number[]} axes
- * @param {{ name: string, start: string, step: Expression, finish?: string }} fold in terms of `value`
+ * @param {{ name: string, start: string, step: Expression, finish?: string, type?: ElementType }} fold
+ *   in terms of `value`
  */
-export function reduce(operands, axes, { name, start, step, finish = 'value' }) {
+export function reduce(operands, axes, fold) {
+  const { name, start, step, finish = 'value', type = operands[0].data.type } = fold;
   const whole = operands[0].dims;
   const order = orderOf(operands[0]);
   const dims = whole.map((dim, axis) => (axes.includes(axis) ? 1 : dim));
@@ -91,5 +101,32 @@ export function reduce(operands, axes, { name, start, step, finish = 'value' }) 
     },
   };
   const iterations = product(loops.map(({ count }) => count));
-  return resultOf({ name, dims, order, iterations, stages: [stage] }, operands[0].data.type);
+  return resultOf({ name, dims, order, iterations, stages: [stage] }, type);
+}
+
+/**
+ * An array in which each cell reads wherever it likes.
+ * @param {{ name: string, dims: number[], type: ElementType, order?: number[], iterations?: number }} result
+ * @param {View[]} sources
+ * @param {(at: string[], read: (view: View, at: string[]) => string) => string} body is given the
+ *   cell's coordinates, and gives statements that set `value`. `read` lines coordinates up from the
+ *   last axis, and broadcasts.
+ */
+export function generate({ type, dims, order = range(dims.length), ...rest }, sources, body) {
+  const apart = range(dims.length);
+  /** @param {View} view */
+  const still = (view) => ({ ...view, dims, strides: dims.map(() => 0) });
+  /** @param {import('./formula.js').Cell} cell */
+  function print(cell) {
+    const coordinates = apart.map((axis) => cell.coordinate(axis));
+    return body(coordinates, (view, at) => {
+      const shifts = view.strides.map((stride, axis) => {
+        const position = at[at.length - view.dims.length + axis];
+        return view.dims[axis] === 1 || position === '0' ? '0' : times(`(${position})`, stride);
+      });
+      return cell.read(still(view), ...shifts);
+    });
+  }
+  const stages = [{ operands: sources.map(still), print }];
+  return resultOf({ ...rest, dims, order, apart, stages }, type);
 }

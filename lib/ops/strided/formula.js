@@ -44,7 +44,8 @@ export function resultOf(formula, type) {
 }
 
 /** @param {number} value */
-export const literal = (value) => (value < 0 ? `(${value})` : String(value));
+export const literal = (value) =>
+  value < 0 || Object.is(value, -0) ? `(-${-value})` : String(value);
 
 /** @type {(term: string, factor: number) => string} */
 export function times(term, factor) {
@@ -54,8 +55,12 @@ export function times(term, factor) {
 
 /** @param {(string | number)[]} terms */
 export function sum(terms) {
-  const texts = terms.map((term) => (typeof term === 'number' ? literal(term) : term));
-  return texts.filter((text) => text !== '0').join(' + ') || '0';
+  let text = '';
+  for (const term of terms) {
+    if (term === 0 || term === '0') continue;
+    text += (text && ' + ') + (typeof term === 'number' ? literal(term) : term);
+  }
+  return text || '0';
 }
 
 /**
@@ -82,7 +87,6 @@ export function carriesOn({ dims, strides }, inner, outer) {
 function chooseThreads({ dims, order, stages, apart = [], threads }) {
   /** @param {number[]} axes */
   const moving = (axes) => axes.filter((axis) => dims[axis] > 1);
-  const operands = stages.flatMap((stage) => stage.operands);
   const [x = [], y = [], ...rest] =
     threads?.map(moving) ??
     runsOf(
@@ -90,9 +94,9 @@ function chooseThreads({ dims, order, stages, apart = [], threads }) {
       (inner, outer) =>
         !apart.includes(inner) &&
         !apart.includes(outer) &&
-        operands.every((view) => carriesOn(view, inner, outer)),
+        stages.every(({ operands }) => operands.every((view) => carriesOn(view, inner, outer))),
     );
-  return [x, y, rest.flat()];
+  return [x, y, rest.length > 1 ? rest.flat() : (rest[0] ?? [])];
 }
 
 /** What a stage may ask about the cell that a thread works out. */
@@ -108,7 +112,7 @@ export class Cell {
 
   /** @param {number[]} axes */
   extent(axes) {
-    return product(axes.map((axis) => this.dims[axis]));
+    return axes.reduce((count, axis) => count * this.dims[axis], 1);
   }
 
   /**
@@ -131,10 +135,16 @@ export class Cell {
   read(view, ...shifts) {
     if (view.data.length === 0) return '0';
     if (!this.args.includes(view.data)) this.args.push(view.data);
-    const terms = this.threads
-      .flatMap((group) => runsOf(group, (inner, outer) => carriesOn(view, inner, outer)))
-      .map((run) => times(this.coordinate(...run), view.strides[run[0]]));
-    return `a${this.args.indexOf(view.data)}[${sum([...terms, ...shifts, view.offset])}]`;
+    /** @type {(string | number)[]} */
+    const terms = [];
+    for (const group of this.threads) {
+      for (const run of runsOf(group, (inner, outer) => carriesOn(view, inner, outer))) {
+        const stride = view.strides[run[0]];
+        if (stride !== 0) terms.push(times(this.coordinate(...run), stride));
+      }
+    }
+    terms.push(...shifts, view.offset);
+    return `a${this.args.indexOf(view.data)}[${sum(terms)}]`;
   }
 }
 

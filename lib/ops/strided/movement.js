@@ -3,7 +3,7 @@
 import { createError } from '../../core/errors.js';
 import { product } from '../../core/shape.js';
 import { compact } from './elementwise.js';
-import { resultOf, sum, times } from './formula.js';
+import { carriesOn, resultOf, runsOf, sum, times } from './formula.js';
 import {
   broadcast,
   countOf,
@@ -43,8 +43,29 @@ export function reshape(view, dims) {
     const axes = dims.map((dim) => (dim === 1 ? -1 : Number(old.shift())));
     return permute(view, axes);
   }
+  const strides = dims.includes(0) ? null : stridesFor(view, dims);
+  if (strides) return { ...view, dims, strides };
   const { data, offset } = isContiguous(view) ? view : compact(view);
   return { ...dense(data, dims), offset };
+}
+
+/**
+ * The strides that give a view another shape, if no new axis straddles a jump in memory.
+ * @param {View} view
+ * @param {number[]} dims
+ */
+function stridesFor(view, dims) {
+  const moving = range(view.dims.length).filter((axis) => view.dims[axis] > 1);
+  const runs = runsOf(moving.reverse(), (inner, outer) => carriesOn(view, inner, outer));
+  const strides = dims.map(() => 0);
+  let axis = dims.length;
+  for (const run of runs) {
+    const length = product(run.map((each) => view.dims[each]));
+    let covered = 1;
+    for (; covered < length; covered *= dims[axis]) strides[--axis] = covered * view.strides[run[0]];
+    if (covered !== length) return null;
+  }
+  return strides;
 }
 
 /**
@@ -148,11 +169,24 @@ export function gather(view, indices, axis) {
   return resultOf({ name: 'gather', dims, order: range(dims.length), stages }, view.data.type);
 }
 
+/** @type {WeakMap<View['data'], Map<string, ReturnType<typeof layOut>>>} */
+const laidOut = new WeakMap();
+
 /**
  * Lays weights out so that a product reads them in one stream: [panel, ...the other axes, column].
  * @param {View} weights with the columns along the first axis
  */
 export function inPanels(weights) {
+  const layouts = laidOut.get(weights.data) ?? new Map();
+  const key = `${weights.dims} ${weights.strides} ${weights.offset}`;
+  /** @type {ReturnType<typeof layOut>} */
+  const panels = layouts.get(key) ?? layOut(weights);
+  if (weights.data.isConstant) laidOut.set(weights.data, layouts.set(key, panels));
+  return panels;
+}
+
+/** @param {View} weights */
+function layOut(weights) {
   const [columns, ...rest] = weights.dims;
   const count = Math.ceil(columns / PANEL);
   const none = weights.dims.map(() => 0);

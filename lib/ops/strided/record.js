@@ -79,19 +79,26 @@ export function viewOfHandle(handle, dims, label) {
 const LEAST_LIFTED = 8;
 
 /**
- * Makes arguments of the sizes in a kernel's source, so that other shapes share it.
- * @param {Launch} launch
+ * A kernel's source in pieces, of which every second one is a whole number.
+ * @param {string} source
  */
-function liftSizes({ source }) {
+export const splitAtNumbers = (source) => source.split(/\b(?<!\.|e[+-])(\d+)\b(?!\.)/);
+
+/**
+ * Makes arguments of some of the numbers in a kernel's source, so that other shapes share it.
+ * @param {string[]} pieces from `splitAtNumbers`
+ * @param {(size: number, piece: number) => boolean} isLifted
+ */
+export function liftSizes(pieces, isLifted) {
   /** @type {number[]} */
   const sizes = [];
-  const lifted = source.replace(/(?<![\w.]|e[+-])\d+(?![\w.])/g, (digits) => {
-    const size = Number(digits);
-    return size < LEAST_LIFTED || size >= SMALL_LIMIT ? digits : `size${sizes.push(size)}`;
+  const lifted = pieces.map((piece, i) => {
+    const size = i % 2 ? Number(piece) : NaN;
+    return size < SMALL_LIMIT && isLifted(size, i) ? `size${sizes.push(size)}` : piece;
   });
   const addSizes = (/** @type {string} */ _, /** @type {string} */ arrays) =>
     `(${[arrays, ...sizes.map((_, i) => `size${i + 1}`)].filter(Boolean)})`;
-  return { source: lifted.replace(/\((.*?)\)/, addSizes), sizes };
+  return { source: lifted.join('').replace(/\((.*?)\)/, addSizes), sizes };
 }
 
 /**
@@ -105,7 +112,8 @@ export function recordView(plan, view, size) {
   const handles = new Map();
   const handle = resolve(compact(view).data, handles, (data, launch, args) => {
     if (launch) {
-      const { source, sizes } = plan.isDraft ? liftSizes(launch) : { ...launch, sizes: [] };
+      const pieces = splitAtNumbers(launch.source);
+      const { source, sizes } = liftSizes(pieces, (size) => plan.isDraft && size >= LEAST_LIFTED);
       return plan.launch(source, launch.settings, ...args, ...sizes).flat();
     }
     return data.given ? /** @type {Handle} */ (data.given).flat() : plan.zeros([0], data.type);

@@ -21,7 +21,11 @@ import { product } from '../../core/shape.js';
 const MAX_ELEMENTS = 2 ** 31 - 1;
 
 /** @param {number} count */
-export const range = (count) => Array.from({ length: count }, (_, i) => i);
+export function range(count) {
+  const list = [];
+  for (let i = 0; i < count; i++) list.push(i);
+  return list;
+}
 
 /** @param {readonly (number | string)[]} dims */
 export const formatDims = (dims) => `[${dims.join(', ')}]`;
@@ -31,10 +35,15 @@ export const same = (a, b) => a.length === b.length && a.every((value, i) => val
 
 /** @param {number[]} dims */
 export function countOf(dims) {
-  if (!dims.every((dim) => Number.isInteger(dim) && dim >= 0)) {
-    throw createError('ERR_SIZE', `${formatDims(dims)} is not a shape`);
+  let [count, isEmpty] = [1, false];
+  for (const dim of dims) {
+    if (!Number.isInteger(dim) || dim < 0) {
+      throw createError('ERR_SIZE', `${formatDims(dims)} is not a shape`);
+    }
+    count *= dim || 1;
+    isEmpty ||= dim === 0;
   }
-  if (product(dims.filter(Boolean)) <= MAX_ELEMENTS) return product(dims);
+  if (count <= MAX_ELEMENTS) return isEmpty ? 0 : count;
   const message = `A shape of ${formatDims(dims)} is past the limit of ${MAX_ELEMENTS} elements`;
   throw createError('ERR_LIMIT', message);
 }
@@ -48,10 +57,9 @@ export function countOf(dims) {
  */
 export function dense(data, dims, order = range(dims.length)) {
   const strides = dims.map(() => 0);
-  let stride = 1;
-  for (const axis of order.toReversed()) {
-    strides[axis] = stride;
-    stride *= dims[axis];
+  for (let i = order.length - 1, stride = 1; i >= 0; i--) {
+    strides[order[i]] = stride;
+    stride *= dims[order[i]];
   }
   return { data, dims, strides, offset: 0 };
 }
@@ -127,11 +135,12 @@ export function slice({ data, dims, strides, offset }, axis, start, count, step 
  * @param {number[][]} shapes
  */
 export function commonDims(shapes) {
+  if (shapes.every((dims) => dims.length === 0 || same(dims, shapes[0]))) return shapes[0];
   const rank = Math.max(...shapes.map((dims) => dims.length));
   return range(rank).map((axis) => {
-    const lengths = new Set(shapes.map((dims) => dims[axis + dims.length - rank] ?? 1));
-    lengths.delete(1);
-    if (lengths.size <= 1) return [...lengths][0] ?? 1;
+    const lengths = shapes.map((dims) => dims[axis + dims.length - rank] ?? 1);
+    const length = lengths.find((each) => each !== 1) ?? 1;
+    if (lengths.every((each) => each === 1 || each === length)) return length;
     const message = `The shapes ${shapes.map(formatDims).join(' and ')} do not broadcast together`;
     throw createError('ERR_SIZE', message);
   });
@@ -143,11 +152,12 @@ export function commonDims(shapes) {
  * @returns {View}
  */
 export function broadcast(view, dims) {
-  if (!same(commonDims([view.dims, dims]), dims)) {
+  if (same(view.dims, dims)) return view;
+  const added = dims.length - view.dims.length;
+  if (added < 0 || view.dims.some((dim, axis) => dim !== 1 && dim !== dims[axis + added])) {
     const message = `The shape ${formatDims(view.dims)} does not broadcast to ${formatDims(dims)}`;
     throw createError('ERR_SIZE', message);
   }
-  const added = dims.length - view.dims.length;
   const strides = dims.map((dim, axis) =>
     view.dims[axis - added] === dim ? view.strides[axis - added] : 0,
   );

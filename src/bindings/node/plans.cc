@@ -43,7 +43,8 @@ Napi::Value CreatePlan(Addon &addon, const Napi::CallbackInfo &info) {
     const Bytes words = BytesOf(addon.env, kernel.Get("words"));
     kernels[i] = {static_cast<const uint32_t *>(words.data), words.size / sizeof(uint32_t),
                   names[i].c_str(), kernel.Get("wait").As<Napi::Boolean>(),
-                  kernel.Get("general").As<Napi::Boolean>()};
+                  kernel.Get("general").As<Napi::Boolean>(),
+                  kernel.Get("steady").As<Napi::Number>().Uint32Value()};
   }
   const Bytes script = BytesOf(addon.env, info[2]);
   const std::vector<bk_view> kept = ViewsOf(addon, info[4], info[5]);

@@ -44,6 +44,7 @@ static void choose_for_family(bk_script *script, const uint32_t *family, uint32_
 // That an axis has a single thread is kept, since it decides how the others are laid out.
 static void forget_facts(bk_step *step) {
   for (uint32_t i = 0; i < step->program->fact_count; i++) {
+    if (i < 32 && step->steady >> i & 1) continue;
     if (i >= 3 || step->facts[i] > 1) step->facts[i] = BK_UNKNOWN;
   }
 }

@@ -83,6 +83,7 @@ static bool read_launch(reader *in, bk_script *script, const bk_plan_desc *desc,
   (void)snprintf(step->name, sizeof step->name, "%s", kernel->name ? kernel->name : "");
   step->wait = kernel->wait;
   step->general = kernel->general;
+  step->steady = kernel->steady;
   step->fault_base = (int32_t)take_below(in, MAX_FAULT_BASE);
   double threads = 1;
   for (int axis = 0; axis < 3; axis++) {

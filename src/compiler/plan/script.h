@@ -42,6 +42,7 @@ typedef struct {
   const bk_step_program *program;
   char name[BK_NAME_SIZE];
   bool wait, general;
+  uint32_t steady;  // as bk_kernel_desc has it
   int32_t size[3];
   int32_t fault_base;
   uint32_t view_count;
