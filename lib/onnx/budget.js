@@ -10,6 +10,7 @@ import { resolve } from '../ops/strided/record.js';
 const MOST_RUN_OPERATIONS = 2 ** 45;
 const MOST_TABLE_BYTES = 2 ** 28;
 const MOST_FOLDED_OPERATIONS = 2 ** 34;
+const MOST_COMPARED = 2 ** 27;
 const MOST_UNROLLED = 2 ** 16;
 const LAUNCH_OPERATIONS = 2 ** 17;
 /** Laying weights out copies them a few times, so this grows with what the model holds. */
@@ -48,6 +49,7 @@ export class FoldingBudget {
   #operations = 0;
   #bytes = 0;
   #unrolled = 0;
+  #compared = 0;
   #mostBytes;
 
   /** @param {import('./model.js').Model} model */
@@ -58,6 +60,11 @@ export class FoldingBudget {
   /** @param {number} steps of a loop, that are about to be written out one after another */
   unroll(steps) {
     checkLimit((this.#unrolled += steps), MOST_UNROLLED, 'steps in its loops');
+  }
+
+  /** @param {number} pairs of boxes that are about to be compared, in JavaScript */
+  compare(pairs) {
+    checkLimit((this.#compared += pairs), MOST_COMPARED, 'comparisons of boxes');
   }
 
   /** @param {number} bytes of a table that an operator is about to work out, a number at a time */

@@ -26,6 +26,7 @@ import { typeByCode } from './tensor.js';
  * @typedef {object} Graph
  * @property {string[]} inputs
  * @property {string[]} outputs
+ * @property {(TensorType | undefined)[]} outputTypes where they are declared
  * @property {Map<string, Value>} constants
  * @property {GraphNode[]} nodes
  * @property {Map<string, number>} readers how many nodes and outputs read each name
@@ -181,7 +182,10 @@ function readGraph(graph, found) {
   for (const name of [...nodes.flatMap(({ reads }) => reads), ...outputs]) {
     readers.set(name, (readers.get(name) ?? 0) + 1);
   }
-  return { inputs, outputs, constants, nodes, readers, captured };
+  const outputTypes = graph.outputs.map(({ name, type }) =>
+    type?.tensor?.dataType ? typeByCode(type.tensor.dataType, quote(name)) : undefined,
+  );
+  return { inputs, outputs, outputTypes, constants, nodes, readers, captured };
 }
 
 /**

@@ -194,7 +194,7 @@ export class Node {
       const values = new Map(inputs.map((value, i) => [graph.inputs[i], { ...value, isSole: false }]));
       return runAtOnce(this.#lowering.lowerGraph(graph, values, this.#scope));
     };
-    return Object.assign(call, { outputCount: graph.outputs.length });
+    return Object.assign(call, { outputTypes: graph.outputTypes });
   }
 
   /**

@@ -1,24 +1,16 @@
-// Operators in which each result draws on many values.
+// Operators that slide a window over an image, and batch normalisation, which folds into one.
 
 import { product } from '../../core/shape.js';
-import { convolve } from '../../ops/strided/convolution.js';
-import { map, reduce } from '../../ops/strided/elementwise.js';
+import { convolve, convolveTransposed, overlapAdd } from '../../ops/strided/convolution.js';
+import { map } from '../../ops/strided/elementwise.js';
 import { literal, resultOf, times } from '../../ops/strided/formula.js';
-import { averagePool, maxPool, maxPoolIndices } from '../../ops/strided/pooling.js';
-import { multiply } from '../../ops/strided/product.js';
-import {
-  broadcast,
-  formatDims,
-  orderOf,
-  permute,
-  placeAt,
-  range,
-  same,
-} from '../../ops/strided/view.js';
-import { samePadding } from '../../ops/strided/window.js';
+import { reshape } from '../../ops/strided/movement.js';
+import { averagePool, maxPool, maxPoolIndices, sumPool } from '../../ops/strided/pooling.js';
+import { formatDims, orderOf, placeAt, range, same } from '../../ops/strided/view.js';
+import { windowCounts } from '../../ops/strided/window.js';
 import { invalid, unsupported } from '../errors.js';
-import { axesIn, axisIn } from '../node.js';
-import { requireNarrow } from './wide.js';
+import { workingType } from './folds.js';
+import { convolutionOf, poolWindowOf, windowOf } from './windows.js';
 
 /** @typedef {import('../node.js').Node} Node */
 /** @typedef {import('./index.js').Operator} Operator */
@@ -26,48 +18,6 @@ import { requireNarrow } from './wide.js';
 
 /** @type {WeakMap<View, Parameters<typeof convolve>>} what each convolution was made from */
 const convolutions = new WeakMap();
-
-/**
- * @param {Node} node
- * @param {number[]} size
- * @param {boolean} ceil
- * @returns {import('../../ops/strided/window.js').Window}
- */
-function windowOf(node, size, ceil) {
-  const space = node.input(0).dims.slice(2);
-  const ones = space.map(() => 1);
-  const window = {
-    size,
-    stride: node.ints('strides') ?? ones,
-    dilation: node.ints('dilations') ?? ones,
-  };
-  const mode = node.string('auto_pad', 'NOTSET') || 'NOTSET';
-  const given = node.ints('pads');
-  const pads = (mode === 'NOTSET' && given) || automaticPads(mode, space, window);
-  if (given?.some(Boolean) && !same(given, pads)) throw invalid('"pads" contradicts "auto_pad"');
-  return {
-    ...window,
-    before: pads.slice(0, space.length),
-    after: pads.slice(space.length),
-    ceil: ceil && !mode.startsWith('SAME'),
-  };
-}
-
-/**
- * @param {string} mode
- * @param {Parameters<typeof samePadding>} given
- */
-function automaticPads(mode, ...given) {
-  const { before, after } = samePadding(...given);
-  if (mode === 'SAME_UPPER') return [...before, ...after];
-  if (mode === 'SAME_LOWER') return [...after, ...before];
-  if (mode === 'NOTSET' || mode === 'VALID') return [...before, ...after].fill(0);
-  throw invalid('"auto_pad" is not one that ONNX defines');
-}
-
-/** @param {Node} node */
-const poolWindowOf = (node) =>
-  windowOf(node, node.requiredInts('kernel_shape'), node.int('ceil_mode', 0) !== 0);
 
 /** @param {Parameters<typeof convolve>} parts */
 function recordedConvolution(...parts) {
@@ -80,11 +30,7 @@ function recordedConvolution(...parts) {
 export function Conv(node) {
   node.requireAlike([1, 2]);
   const weights = node.input(1);
-  const size = weights.dims.slice(2);
-  if (!same(node.ints('kernel_shape') ?? size, size)) {
-    throw invalid(`"kernel_shape" is not the weights' ${formatDims(size)}`);
-  }
-  const options = { ...windowOf(node, size, false), groups: node.int('group', 1) };
+  const options = convolutionOf(node, weights);
   return recordedConvolution(node.floats(), weights, node.optional(2), options);
 }
 
@@ -137,56 +83,6 @@ export function AveragePool(node) {
   return averagePool(node.floats(), poolWindowOf(node), node.int('count_include_pad', 0) !== 0);
 }
 
-/** @type {(view: View, axes: number[]) => View} */
-function mean(view, axes) {
-  const { type } = view.data;
-  if (!type.startsWith('float')) {
-    // In float32, a sum of integers would be rounded.
-    const exact = mean(
-      map([view], (x) => x, { type: 'float64' }),
-      axes,
-    );
-    return map([exact], (x) => x, { type });
-  }
-  const finish = `value / ${product(axes.map((axis) => view.dims[axis]))}`;
-  return reduce([view], axes, { name: 'mean', start: '0', step: (x) => `value + ${x}`, finish });
-}
-
-/** @type {Operator} */
-export function GlobalAveragePool(node) {
-  const view = node.floats();
-  return mean(view, range(view.dims.length).slice(2));
-}
-
-/** @type {Operator} */
-export function ReduceMean(node) {
-  const view = node.input(0);
-  const all = range(view.dims.length);
-  const given = node.ints('axes', 1) ?? [];
-  const keepsDims = node.int('keepdims', 1);
-  if (node.int('noop_with_empty_axes', 0) && given.length === 0) return view;
-  const axes = given.length > 0 ? axesIn(given, all.length) : all;
-  const kept = all.filter((axis) => keepsDims || !axes.includes(axis));
-  return permute(mean(view, axes), kept);
-}
-
-/** @type {Operator} */
-export function Softmax(node) {
-  const view = node.floats();
-  const rank = view.dims.length;
-  const flattens = node.opset < 13;
-  const axis = axisIn(node.int('axis', flattens ? 1 : -1), rank);
-  const axes = flattens ? range(rank).slice(axis) : [axis];
-  const largest = reduce([view], axes, {
-    name: 'largest',
-    start: '-Infinity',
-    step: (x) => `Math.max(value, ${x})`,
-  });
-  const powers = map([view, largest], (x, top) => `Math.exp(${x} - ${top})`);
-  const total = reduce([powers], axes, { name: 'total', start: '0', step: (x) => `value + ${x}` });
-  return map([powers, total], (power, all) => `${power} / ${all}`);
-}
-
 /** @type {Operator} */
 export function LRN(node) {
   const view = node.floats();
@@ -215,29 +111,45 @@ export function LRN(node) {
   return resultOf({ name: 'lrn', dims, order, iterations, apart: [1], stages }, view.data.type);
 }
 
-/** @type {(node: Node, a: View, b: View) => View} */
-function checkedProduct(node, a, b) {
-  node.requireAlike([1, 2]);
-  if (node.operand(0).type === 'int64') requireNarrow(node, [multiply(a, b, 'float32')], (x) => x);
-  return multiply(a, b);
+/** @type {Operator} */
+export function LpPool(node) {
+  const [view, window, p] = [node.floats(), poolWindowOf(node), node.int('p', 2)];
+  const powers = map([view], (x) => `Math.abs(${x}) ** ${literal(p)}`, { type: workingType(view) });
+  const sums = sumPool(powers, window);
+  return map([sums], (x) => `${x} ** ${literal(1 / p)}`, { type: view.data.type });
 }
 
 /** @type {Operator} */
-export const MatMul = (node) => checkedProduct(node, node.input(0), node.input(1));
+export function ConvTranspose(node) {
+  node.requireAlike([1, 2]);
+  const [view, weights] = [node.floats(), node.input(1)];
+  const { groups, ...window } = convolutionOf(node, weights);
+  const { size, stride, dilation } = window;
+  const space = view.dims.slice(2);
+  const extra = node.ints('output_padding') ?? space.map(() => 0);
+  const whole = space.map(
+    (length, i) => (length - 1) * stride[i] + (size[i] - 1) * dilation[i] + 1 + extra[i],
+  );
+  const mode = node.string('auto_pad', 'NOTSET');
+  const isSame = mode.startsWith('SAME');
+  const wanted =
+    node.ints('output_shape')?.slice(-space.length) ??
+    (isSame ? space.map((length, i) => length * stride[i]) : undefined);
+  const cut = wanted?.map((length, i) => Math.max(whole[i] - length, 0));
+  const half = mode === 'SAME_UPPER' ? Math.floor : Math.ceil;
+  const before = cut?.map((cells) => half(cells / 2)) ?? window.before;
+  const shape = wanted ?? whole.map((length, i) => length - before[i] - window.after[i]);
+  const options = { ...window, before, groups, shape };
+  return convolveTransposed(view, weights, node.optional(2), options);
+}
 
 /** @type {Operator} */
-export function Gemm(node) {
-  const [a, b] = ['transA', 'transB'].map((flag, i) => {
-    const view = node.input(i);
-    if (view.dims.length !== 2) throw invalid(`${formatDims(view.dims)} is not a matrix's shape`);
-    return node.int(flag, 0) ? permute(view, [1, 0]) : view;
-  });
-  const [alpha, beta] = [node.float('alpha', 1), node.float('beta', 1)];
-  node.ignore('broadcast');
-  const [result, addend] = [checkedProduct(node, a, b), node.optional(2)];
-  const terms = addend && beta !== 0 ? [result, broadcast(addend, result.dims)] : [result];
-  /** @type {import('../../ops/strided/elementwise.js').Expression} */
-  const combine = (ab, c) => times(ab, alpha) + (c ? ` + ${times(c, beta)}` : '');
-  if (node.operand(0).type === 'int64') requireNarrow(node, terms, combine);
-  return node.map(terms, combine);
+export function Col2Im(node) {
+  const view = node.floats();
+  const [shape, size] = [node.numbers(1), node.numbers(2)];
+  const window = windowOf(node, size, false, shape);
+  const counts = windowCounts(shape, window);
+  const [batch, rows] = view.dims;
+  const patches = reshape(view, [batch, rows / product(size), ...size, ...counts]);
+  return overlapAdd(patches, window, shape);
 }

@@ -1,10 +1,12 @@
 // Operators that rearrange values. Most only make another view of the same data.
 
 import { product } from '../../core/shape.js';
-import { map } from '../../ops/strided/elementwise.js';
+import { generate, map } from '../../ops/strided/elementwise.js';
+import { literal } from '../../ops/strided/formula.js';
 import { BORDERS, concat, gather, pad, reshape } from '../../ops/strided/movement.js';
 import {
   broadcast,
+  commonDims,
   countOf,
   formatDims,
   permute,
@@ -12,11 +14,11 @@ import {
   slice,
   viewOf,
 } from '../../ops/strided/view.js';
-import { clamped, constantOf, readTensor } from '../constants.js';
+import { checkNarrow, clamped, constantOf, readTensor } from '../constants.js';
 import { invalid, unsupported } from '../errors.js';
 import { FEW, elementsOf, isKnown } from '../known.js';
 import { axesIn, axisIn } from '../node.js';
-import { TYPES } from '../tensor.js';
+import { TYPES, typeByCode } from '../tensor.js';
 
 /** @typedef {import('./index.js').Operator} Operator */
 /** @typedef {import('../../ops/strided/view.js').View} View */
@@ -193,3 +195,131 @@ export function Pad(node) {
   }, view);
   return pad(kept, front, back, { border });
 }
+
+/** @type {Operator} */
+export function Size(node) {
+  node.types = ['int64'];
+  return viewOf(Int32Array.of(countOf(node.input(0).dims)), 'int32', []);
+}
+
+/** @type {Operator} */
+export function Expand(node) {
+  const [view, wanted] = [node.input(0), node.numbers(1)];
+  countOf(wanted);
+  const dims = commonDims([view.dims, wanted]);
+  countOf(dims);
+  return broadcast(view, dims);
+}
+
+/** @type {Operator} */
+export function Tile(node) {
+  const [view, repeats] = [node.input(0), node.numbers(1)];
+  if (repeats.length !== view.dims.length) throw invalid('It needs a count for each axis');
+  countOf(repeats);
+  const dims = view.dims.flatMap((dim, axis) => [repeats[axis], dim]);
+  const strides = view.strides.flatMap((stride) => [0, stride]);
+  const tiled = view.dims.map((dim, axis) => dim * repeats[axis]);
+  return reshape({ ...view, dims, strides }, tiled);
+}
+
+/** @type {Operator} */
+export function Split(node) {
+  const view = node.input(0);
+  const axis = axisIn(node.int('axis', 0), view.dims.length);
+  const [length, count] = [view.dims[axis], node.outputCount];
+  const each = Math.ceil(length / count);
+  const even = range(count).map((i) => clamp(length - i * each, 0, each));
+  const lengths = node.ints('split', 1) ?? even;
+  const fits = lengths.length === count && node.int('num_outputs', count) === count;
+  if (!fits || lengths.some((part) => part < 0) || lengths.reduce((a, b) => a + b, 0) !== length) {
+    throw invalid(`An axis of ${length} does not split into ${count} as ${formatDims(lengths)}`);
+  }
+  let start = 0;
+  return lengths.map((part) => slice(view, axis, (start += part) - part, part));
+}
+
+/** @type {Operator} */
+export function Range(node) {
+  node.requireAlike([1, 2]);
+  const [start, limit, delta] = [0, 1, 2].map((i) => node.number(i));
+  if (delta === 0) throw invalid('Its step is 0');
+  const dims = [Math.max(Math.ceil((limit - start) / delta), 0)];
+  const [first, last, step] = [0, 1, 2].map((i) => node.input(i));
+  checkNarrow(last.data);
+  return generate(
+    { name: 'range', dims, type: first.data.type },
+    [first, step],
+    ([i], read) => `value = ${read(first, [])} + ${i} * ${read(step, [])};`,
+  );
+}
+
+/** @type {Operator} */
+export function Trilu(node) {
+  const view = node.input(0);
+  const { dims, data } = view;
+  if (dims.length < 2) throw invalid('It takes matrices');
+  const k = literal(clamp(node.number(1, 0), -Number(dims.at(-2)), Number(dims.at(-1))));
+  const side = node.int('upper', 1) ? '>=' : '<=';
+  return generate(
+    { name: 'triangle', dims, type: data.type },
+    [view],
+    (at, read) => `value = ${at.at(-1)} - ${at.at(-2)} ${side} ${k} ? ${read(view, at)} : 0;`,
+  );
+}
+
+/** @type {Operator} */
+export function EyeLike(node) {
+  const { type: own, view } = node.operand(0);
+  if (view.dims.length !== 2) throw invalid('It takes a matrix');
+  const type = typeByCode(node.int('dtype', TYPES[own].code), 'The result');
+  const k = literal(node.int('k', 0));
+  node.types = [type];
+  const result = { name: 'eye', dims: view.dims, type: TYPES[type].element };
+  return generate(result, [], ([row, column]) => `value = ${column} - ${row} === ${k} ? 1 : 0;`);
+}
+
+/** @param {import('../node.js').Node} node */
+function blocksOf(node) {
+  const [view, side] = [node.input(0), node.int('blocksize')];
+  if (view.dims.length !== 4 || side < 1) throw invalid('It takes images, and a size of at least 1');
+  const [batch, channels, height, width] = view.dims;
+  return { view, side, batch, channels, height, width };
+}
+
+/** @type {Operator} */
+export function DepthToSpace(node) {
+  const { view, side, batch, channels, height, width } = blocksOf(node);
+  const depth = channels / side ** 2;
+  const blocks =
+    node.choice('mode', ['DCR', 'CRD']) === 'DCR'
+      ? permute(reshape(view, [batch, side, side, depth, height, width]), [0, 3, 4, 1, 5, 2])
+      : permute(reshape(view, [batch, depth, side, side, height, width]), [0, 1, 4, 2, 5, 3]);
+  return reshape(blocks, [batch, depth, height * side, width * side]);
+}
+
+/** @type {Operator} */
+export function SpaceToDepth(node) {
+  const { view, side, batch, channels, height, width } = blocksOf(node);
+  const blocks = reshape(view, [batch, channels, height / side, side, width / side, side]);
+  const dims = [batch, channels * side ** 2, height / side, width / side];
+  return reshape(permute(blocks, [0, 3, 5, 1, 2, 4]), dims);
+}
+
+/** @type {Operator} */
+export function CenterCropPad(node) {
+  const [view, shape] = [node.input(0), node.numbers(1)];
+  const axes = axesIn(node.ints('axes') ?? range(view.dims.length), view.dims.length);
+  if (shape.length !== axes.length) throw invalid('It needs a length for each axis');
+  const added = view.dims.map((dim, axis) => (shape[axes.indexOf(axis)] ?? dim) - dim);
+  const before = added.map((cells) => Math.trunc(cells / 2) || 0);
+  const after = added.map((cells, axis) => cells - before[axis]);
+  return pad(view, before, after);
+}
+
+/** @type {Operator} Every value here is a tensor, so an optional one is there if it is given. */
+export function OptionalHasElement(node) {
+  node.types = ['bool'];
+  return viewOf(Uint8Array.of(node.optional(0) ? 1 : 0), 'uint8', []);
+}
+
+export const OptionalGetElement = Identity;

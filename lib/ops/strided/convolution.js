@@ -3,11 +3,11 @@
 
 import { createError } from '../../core/errors.js';
 import { product } from '../../core/shape.js';
-import { compact, map, mapAfter } from './elementwise.js';
+import { compact, generate, map, mapAfter } from './elementwise.js';
 import { nest, resultOf, times } from './formula.js';
-import { inPanels, pad } from './movement.js';
+import { inPanels, pad, reshape } from './movement.js';
 import { formatDims, permute, pinned, placeAt, range, same } from './view.js';
-import { Sliding, channelsLast, windowCounts } from './window.js';
+import { Sliding, channelsLast, checkWindow, windowCounts } from './window.js';
 
 /** @typedef {import('./view.js').View} View */
 /** @typedef {import('./window.js').Window} Window */
@@ -113,8 +113,78 @@ export function convolve(images, weights, bias, options) {
   const iterations = depth * product(size);
   const layout = layoutOf(sliding, isDepthwise);
   const result = resultOf({ name: 'conv', dims, ...layout, iterations, stages }, type);
+  return withBias(result, bias);
+}
+
+/**
+ * Adds patches into an image, each where its window lay.
+ * @param {View} patches [...leading axes, ...window, ...windows]
+ * @param {Window} window
+ * @param {number[]} space of the image
+ * @param {number[]} [order] of the result's axes in memory
+ */
+export function overlapAdd(patches, { size, stride, dilation, before }, space, order) {
+  const lead = patches.dims.length - 2 * space.length;
+  const counts = patches.dims.slice(lead + space.length);
+  // Without dilation, only every stride-th tap can fall on a given cell.
+  const tries = size.map((taps, k) => (dilation[k] === 1 ? Math.ceil(taps / stride[k]) : taps));
+  const dims = [...patches.dims.slice(0, lead), ...space];
+  const result = { name: 'overlap', dims, order, type: patches.data.type, iterations: product(tries) };
+  return generate(result, [patches], (at, read) => {
+    const loops = space.map((_, k) => {
+      const [place, step] = [`(${at[lead + k]} + ${before[k]})`, stride[k]];
+      const [tap, from] =
+        dilation[k] === 1
+          ? [`${place} % ${step} + i${k} * ${step}`, `Math.floor(${place} / ${step}) - i${k}`]
+          : [`i${k}`, `Math.floor((${place} - i${k} * ${dilation[k]}) / ${step})`];
+      const lands = dilation[k] === 1 ? `t${k} < ${size[k]}` : `j${k} * ${step} + i${k} * ${dilation[k]} === ${place}`;
+      return {
+        head: `for (let i${k} = 0; i${k} < ${tries[k]}; i${k}++) { const t${k} = ${tap}, j${k} = ${from};`,
+        test: `${lands} && j${k} >= 0 && j${k} < ${counts[k]}`,
+      };
+    });
+    const own = ['t', 'j'].flatMap((name) => space.map((_, k) => name + k));
+    const term = `${loops.map(({ test }) => test).join(' && ')} ? ${read(patches, [...at.slice(0, lead), ...own])} : 0`;
+    return `${loops.map(({ head }) => head).join(' ')} value += ${term}; ${'}'.repeat(space.length)}`;
+  });
+}
+
+/**
+ * A pointwise convolution makes each pixel's patch, and the patches are added up.
+ * @param {View} images [batch, channels, ...space]
+ * @param {View} weights [channels, filters / groups, ...window]
+ * @param {View | undefined} bias [filters]
+ * @param {Window & { groups: number, shape: number[] }} options with the result's spatial axes
+ */
+export function convolveTransposed(images, weights, bias, { groups, shape, ...window }) {
+  const [batch, channels, ...space] = images.dims;
+  const [rows, each, ...size] = weights.dims;
+  checkWindow(space.length, window);
+  const fits = rows === channels && groups >= 1 && shape.length === space.length;
+  if (!fits || space.length === 0 || (bias && !same(bias.dims, [groups * each]))) {
+    const message = `Weights of ${formatDims(weights.dims)} in ${groups} groups, or their bias, do not fit an input of ${formatDims(images.dims)}`;
+    throw createError('ERR_SIZE', message);
+  }
+  const [ones, none] = [1, 0].map((value) => space.map(() => value));
+  const split = reshape(weights, [groups, channels / groups, each, product(size)]);
+  const filters = reshape(permute(split, [0, 3, 2, 1]), [groups * product(size) * each, channels / groups, ...ones]);
+  const made = convolve(images, filters, undefined, { stride: ones, dilation: ones, before: none, after: none, groups });
+  const axes = range(3 + 2 * space.length);
+  const patches = permute(
+    reshape(made, [batch, groups, ...size, each, ...space]),
+    axes.toSpliced(2 + size.length, 1).toSpliced(2, 0, 2 + size.length),
+  );
+  const spatial = range(space.length).map((k) => k + 3);
+  const order = groups * each < MANY_FILTERS ? undefined : [0, ...spatial, 1, 2];
+  const whole = overlapAdd(patches, window, shape, order);
+  const biased = withBias(whole, bias && reshape(bias, [groups, each]));
+  return reshape(biased, [batch, groups * each, ...shape]);
+}
+
+/** @type {(result: View, bias: View | undefined) => View} */
+function withBias(result, bias) {
   if (!bias) return result;
-  const terms = [result, placeAt(bias, 1, rank)];
+  const terms = [result, placeAt(bias, 1, result.dims.length)];
   /** @type {import('./elementwise.js').Expression} */
   const add = (a, b) => `${a} + ${b}`;
   return mapAfter(terms, add, 0) ?? map(terms, add);

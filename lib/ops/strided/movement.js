@@ -2,7 +2,7 @@
 
 import { createError } from '../../core/errors.js';
 import { product } from '../../core/shape.js';
-import { compact } from './elementwise.js';
+import { compact, generate } from './elementwise.js';
 import { carriesOn, resultOf, runsOf, sum, times } from './formula.js';
 import {
   broadcast,
@@ -149,6 +149,26 @@ export function concat(views, axis) {
   return resultOf(formula, views[0].data.type);
 }
 
+/** @type {(views: View[], axis: number) => View} joins along a new axis */
+export function stack(views, axis) {
+  const parts = views.map((view) => permute(view, range(view.dims.length).toSpliced(axis, 0, -1)));
+  return concat(parts, axis);
+}
+
+/**
+ * Picks one element along an axis for each index. Negative indices count from the end.
+ * @param {View} view
+ * @param {View} indices of the same rank
+ * @param {number} axis
+ */
+export function gatherElements(view, indices, axis) {
+  const result = { name: 'gather', dims: indices.dims, type: view.data.type };
+  return generate(result, [view, indices], (at, read) => {
+    const from = at.with(axis, `pick < 0 ? pick + ${view.dims[axis]} : pick`);
+    return `const pick = ${read(indices, at)}; value = ${read(view, from)};`;
+  });
+}
+
 /**
  * Picks along an axis. Negative indices count from the end, and those outside it give 0.
  * @param {View} view
@@ -198,6 +218,7 @@ function layOut(weights) {
     offset,
   });
   return {
+    view: panels,
     /** Along the other axes. */
     strides: panels.strides.slice(1, -1),
     /** @param {number[]} dims of the formula that reads them */

@@ -101,6 +101,17 @@ export function averagePool(input, window, countsPadding, type) {
   return pooled(input, sliding, 'averagePool', print, type);
 }
 
+/** @type {(input: View, window: Window) => View} */
+export function sumPool(input, window) {
+  const sliding = slide(input, window);
+  return pooled(input, sliding, 'sumPool', (cell) =>
+    nest(
+      sliding.loops,
+      ([shift]) => `value += ${sliding.inside(cell)} ? ${cell.read(sliding.corners, shift)} : 0;`,
+    ),
+  );
+}
+
 /**
  * The flat index of the first largest value in each window.
  * @param {View} input

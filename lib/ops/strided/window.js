@@ -34,26 +34,30 @@ export function samePadding(space, window) {
   return { before, after: totals.map((total, i) => total - before[i]) };
 }
 
+/** @type {(rank: number, window: Window) => void} */
+export function checkWindow(rank, { size, stride, dilation, before, after }) {
+  for (const [i, list] of [size, stride, dilation, before, after].entries()) {
+    const name = ['size', 'stride', 'dilation'][i] ?? 'padding';
+    const low = name === 'padding' ? 0 : 1;
+    /** @param {number} value */
+    const isValid = (value) => Number.isInteger(value) && value >= low && value < 2 ** 31;
+    if (list.length === rank && list.every(isValid)) continue;
+    const wanted = `${rank} whole numbers of at least ${low}`;
+    throw createError(
+      'ERR_SIZE',
+      `The window's ${name} must be ${wanted}, not ${formatDims(list)}`,
+    );
+  }
+}
+
 /**
  * How many windows there are along each axis.
  * @param {number[]} space
  * @param {Window} window
  */
 export function windowCounts(space, window) {
-  const { size, stride, dilation, before, after, ceil } = window;
-  const least = { size: 1, stride: 1, dilation: 1, padding: 0 };
-  const lists = [{ size }, { stride }, { dilation }, { padding: before }, { padding: after }];
-  for (const [name, list] of lists.flatMap(Object.entries)) {
-    const low = least[/** @type {keyof typeof least} */ (name)];
-    /** @param {number} value */
-    const isValid = (value) => Number.isInteger(value) && value >= low && value < 2 ** 31;
-    if (list.length === space.length && list.every(isValid)) continue;
-    const wanted = `${space.length} whole numbers of at least ${low}`;
-    throw createError(
-      'ERR_SIZE',
-      `The window's ${name} must be ${wanted}, not ${formatDims(list)}`,
-    );
-  }
+  const { size, stride, before, after, ceil } = window;
+  checkWindow(space.length, window);
   return space.map((length, i) => {
     const room = before[i] + length + after[i] - reach(window, i);
     const count = (ceil ? Math.ceil : Math.floor)(room / stride[i]) + 1;
