@@ -65,6 +65,9 @@ export type KernelVariable =
   | Picture
   | Picture[];
 
+/** A kernel also takes objects of those, arrays of objects, and BigInts. */
+export type KernelArgument = KernelVariable | bigint | object;
+
 /** What a kernel's parameter may be, seen from inside. */
 export type ThreadKernelVariable =
   | boolean
@@ -75,6 +78,9 @@ export type ThreadKernelVariable =
   | Rows<number[]>
   | Rows<NumberArray>
   | Rows<Vector[]>;
+
+/** What a parameter may be declared as. */
+type Parameter = ThreadKernelVariable | bigint | object;
 
 export type ThreadFunctionResult = number | number[] | number[][] | Vector | Pixel | Boolean;
 
@@ -130,21 +136,18 @@ export interface IKernelFunctionThis<Constants = {}> {
   color(r: number, g?: number, b?: number, a?: number): void;
   /** In a kernel with `threads`: writes an element of the flat output. */
   store(index: number, value: number): void;
-  /** In a kernel with `threads`: adds a whole number to an element of the flat output. */
-  atomicAdd(index: number, whole: number): void;
+  /** In a kernel with `threads`: adds to an element of the flat output. */
+  atomicAdd(index: number, value: number): void;
 }
 
-export interface KernelFunction<
-  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
-  Constants = {},
-> {
+export interface KernelFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}> {
   (this: IKernelFunctionThis<Constants>, ...args: Args): KernelOutput;
 }
 
-export type ThreadFunction<
-  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
-  Constants = {},
-> = (this: IKernelFunctionThis<Constants>, ...args: Args) => ThreadFunctionResult;
+export type ThreadFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}> = (
+  this: IKernelFunctionThis<Constants>,
+  ...args: Args
+) => ThreadFunctionResult;
 
 type Width = 2 | 3 | 4;
 
@@ -204,10 +207,8 @@ export interface INativeFunctionList {
   [name: string]: IGPUNativeFunction;
 }
 
-export type GPUFunction<
-  Args extends ThreadKernelVariable[] = ThreadKernelVariable[],
-  Constants = {},
-> = ThreadFunction<Args, Constants> | IFunction | IGPUFunction | string;
+export type GPUFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}> =
+  ThreadFunction<Args, Constants> | IFunction | IGPUFunction | string;
 
 export interface FunctionList {
   [name: string]: Function;
@@ -268,6 +269,8 @@ export interface IKernelSettings extends SharedSettings {
   /** Runs this many threads, which write with `this.store` and `this.atomicAdd`. */
   threads?: Size;
   constants?: object;
+  /** Outside numbers, arrays, objects and functions, by the names that the kernel uses. Read at each call. */
+  scope?: object;
   constantTypes?: ITypesList;
   /** By position, or by name. A key that fits no parameter throws, unless a minifier renamed them. */
   argumentTypes?: ITypesList | string[];
@@ -354,7 +357,7 @@ export class Kernel {
   readonly lastRun: LastRun | null;
   readonly fallbackReason: string | null;
   /** What the compiler did with the last call, or would do with `args`. */
-  explain(options?: ExplainOptions & { args?: KernelVariable[] }): string;
+  explain(options?: ExplainOptions & { args?: KernelArgument[] }): string;
   readonly argumentNames: string[];
   readonly texture: Texture;
   readonly mappedTextures?: Texture[];
@@ -366,6 +369,7 @@ export class Kernel {
   checkBounds: boolean;
   reproducible: boolean;
   constants: IConstants;
+  scope: Record<string, unknown> | null;
   constantTypes: ITypesList | null;
   argumentTypes: string[] | null;
   returnType: string | null;
@@ -396,6 +400,7 @@ export class Kernel {
   setPrecision(precision: Precision): this;
   setCheckBounds(on: boolean): this;
   setReproducible(on: boolean): this;
+  setScope(scope: object): this;
   setConstants<Constants>(constants: Constants & object): this;
   setConstantTypes(types: ITypesList): this;
   setArgumentTypes(types: ITypesList | string[]): this;
@@ -417,7 +422,7 @@ export class Kernel {
   setOptimizeFloatMemory(on: boolean): this;
   setUseLegacyEncoder(on: boolean): this;
   setTactic(tactic: Tactic): this;
-  addFunction<Args extends ThreadKernelVariable[], Constants = {}>(
+  addFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}>(
     source: GPUFunction<Args, Constants>,
     settings?: IFunctionSettings,
   ): this;
@@ -425,7 +430,7 @@ export class Kernel {
   setSubKernels(subKernels: ISubKernel[]): this;
 
   /** Compiles for these arguments without running. */
-  build(...args: KernelVariable[]): void;
+  build(...args: KernelArgument[]): void;
   /** A call that keeps its result for `renderOutput`. */
   run(...args: KernelVariable[]): KernelVariable;
   /** The main output of the last `run`, or the texture that a `pipeline` kernel overwrites. */
@@ -448,15 +453,15 @@ export interface AsyncOptions {
   signal?: { readonly aborted: boolean; throwIfAborted(): void } | undefined;
 }
 
-export type AsyncArguments = KernelVariable[] | [...KernelVariable[], AsyncOptions];
+export type AsyncArguments<Argument = KernelVariable> = Argument[] | [...Argument[], AsyncOptions];
 
 export interface IKernelRunShortcutBase<Result = KernelOutput> extends Kernel, Disposal {
-  (...args: KernelVariable[]): Result;
+  (...args: KernelArgument[]): Result;
   kernel: Kernel;
   /** Calls the kernel without blocking the event loop. */
-  exec(...args: AsyncArguments): Promise<Result>;
+  exec(...args: AsyncArguments<KernelArgument>): Promise<Result>;
   /** Writes the flat result into `target`, and returns it. */
-  into<Target extends NumberArray | Texture>(target: Target, ...args: KernelVariable[]): Target;
+  into<Target extends NumberArray | Texture>(target: Target, ...args: KernelArgument[]): Target;
 }
 
 export interface IKernelRunShortcut extends IKernelRunShortcutBase {}
@@ -467,12 +472,12 @@ export interface IKernelMapRunShortcut<Map> extends IKernelRunShortcutBase<
 
 /** A kernel made with `asyncMode: true`. */
 export interface AsyncKernel extends Omit<Kernel, 'getPixels'>, Disposal {
-  (...args: AsyncArguments): Promise<KernelOutput>;
+  (...args: AsyncArguments<KernelArgument>): Promise<KernelOutput>;
   kernel: Kernel;
-  exec(...args: AsyncArguments): Promise<KernelOutput>;
+  exec(...args: AsyncArguments<KernelArgument>): Promise<KernelOutput>;
   into<Target extends NumberArray | Texture>(
     target: Target,
-    ...args: AsyncArguments
+    ...args: AsyncArguments<KernelArgument>
   ): Promise<Target>;
   getPixels(flip?: boolean): Promise<Uint8ClampedArray>;
 }
@@ -579,6 +584,28 @@ export interface Profile<Result = unknown> {
   trace(): object;
 }
 
+type AnyFunction = (...args: any[]) => unknown;
+
+export interface CompileSettings extends Pick<SharedSettings, 'precision' | 'reproducible'> {
+  /** The values of outside names, read at each call. Node.js finds them without this. */
+  scope?: Record<string, unknown>;
+  /** Throws `ERR_UNSUPPORTED` where a loop would run as JavaScript. */
+  strict?: boolean;
+}
+
+export interface CompiledMembers<Fn extends AnyFunction> {
+  readonly lastRun: LastRun | null;
+  /** For each loop, whether it is parallel, vectorised or serial, and what stood in the way. */
+  explain(): string;
+  /** Runs the compiled loops on other threads. Leave the arguments alone until it settles. */
+  exec(...args: Parameters<Fn>): Promise<Awaited<ReturnType<Fn>>>;
+}
+
+export type Compiled<Fn extends AnyFunction> = Fn & CompiledMembers<Fn>;
+
+/** An ordinary function, made fast: the same result, the same writes and the same exceptions. */
+export function compile<Fn extends AnyFunction>(fn: Fn, settings?: CompileSettings): Compiled<Fn>;
+
 export class GPU {
   /** Every device that kernels can run on. Starts the drivers. */
   static devices(): Device[];
@@ -608,11 +635,17 @@ export class GPU {
   canvas: any;
   context: any;
 
-  createKernel<Args extends ThreadKernelVariable[], Constants extends IConstantsThis>(
+  createKernel<
+    Args extends Parameter[] = ThreadKernelVariable[],
+    Constants extends IConstantsThis = IConstantsThis,
+  >(
     source: KernelFunction<Args, Constants> | string | IKernelJSON,
     settings: IGPUKernelSettings & { asyncMode: true },
   ): AsyncKernel;
-  createKernel<Args extends ThreadKernelVariable[], Constants extends IConstantsThis>(
+  createKernel<
+    Args extends Parameter[] = ThreadKernelVariable[],
+    Constants extends IConstantsThis = IConstantsThis,
+  >(
     source: KernelFunction<Args, Constants> | string | IKernelJSON,
     settings?: IGPUKernelSettings,
   ): IKernelRunShortcut;
@@ -621,17 +654,20 @@ export class GPU {
     settings?: IGPUKernelSettings,
   ): IKernelRunShortcut;
 
-  createKernelMap<Args extends ThreadKernelVariable[], Constants = null>(
+  createKernelMap<Args extends Parameter[] = ThreadKernelVariable[], Constants = null>(
     map: ISubKernelObject | ISubKernelArray,
     source: ThreadFunction<Args, Constants> | string,
     settings?: IGPUKernelSettings,
   ): ((...args: Args) => IMappedKernelResult) & IKernelMapRunShortcut<ISubKernelObject>;
 
+  /** `compile`, with this GPU's devices and defaults. */
+  compile<Fn extends AnyFunction>(fn: Fn, settings?: CompileSettings): Compiled<Fn>;
+
   /** Takes the kernels, then a function that calls them. */
   combineKernels(...parts: Function[]): IKernelRunShortcut;
   createPipeline(source: PipelineFunction, settings?: IPipelineSettings): IPipelineRunShortcut;
 
-  addFunction<Args extends ThreadKernelVariable[] = ThreadKernelVariable[], Constants = {}>(
+  addFunction<Args extends Parameter[] = ThreadKernelVariable[], Constants = {}>(
     source: GPUFunction<Args, Constants>,
     settings?: IFunctionSettings,
   ): this;

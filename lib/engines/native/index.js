@@ -3,7 +3,7 @@
 import { findAddon } from './addon.js';
 import { NativeContext } from './context.js';
 import { Devices } from './devices.js';
-import { explain } from './explain.js';
+import { explain, laneAxis } from './explain.js';
 import { createResult } from './results.js';
 
 /** @typedef {import('../engine.js').Engine} Engine */
@@ -29,6 +29,7 @@ function engineOver(addon) {
     devices: (backend) => devices.list(backend).map((device) => ({ ...device })),
     createContext: (options) => new NativeContext(addon, devices, options),
     createResult: (Type, length) => createResult(Type, length, addon),
+    laneAxis: (words, facts) => laneAxis(addon, words, facts),
     explain: (subject, question) => explain(addon, subject, question),
   };
 }

@@ -3,11 +3,14 @@
 import { Node } from '../graph/node.js';
 import { isDefined, isPresent } from './absence.js';
 import { isBoolean, isNull } from './marks.js';
-import { Builtin, Closure, Conflict, isEmpty } from './values.js';
+import { Builtin, Closure, Conflict, isEmpty, isGiven } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
+
+/** @type {(value: Value) => value is Builtin} */
+const isWord = (value) => value instanceof Builtin && value.path.startsWith('"');
 
 /**
  * @param {Tracer} t
@@ -20,7 +23,11 @@ export function equal(t, left, right, sites, strict) {
   const { graph } = t;
   if (isEmpty(left)) return equalsEmpty(t, right, left, sites[1], strict);
   if (isEmpty(right)) return equalsEmpty(t, left, right, sites[0], strict);
-  const [a, b] = [t.number(left, sites[0]), t.number(right, sites[1])];
+  if (isGiven(left)) return left.equals(right, sites[0]);
+  if (isWord(left) && isWord(right)) return graph.constant(left.path === right.path);
+  const [a, b] = [left, right].map((value, i) =>
+    value instanceof Node ? value : t.number(value, sites[i]),
+  );
   /** @type {(...values: number[]) => boolean} */
   const hasConstantBut = (...values) =>
     [a, b].some(({ isConstant, imm }) => isConstant && !values.includes(imm));
