@@ -26,6 +26,11 @@ const NODE = { platform: 'node', target: 'node20' };
 // esbuild exports through getters, which cost callers time on every use and cannot be spied on.
 const PLAIN_EXPORTS = 'module.exports = { ...module.exports };\n';
 
+// So that the package can be installed under onnxruntime-node's name. Only their use loads them.
+const ONNX_EXPORTS = `for (const name of ['InferenceSession', 'Tensor', 'env']) {
+  Object.defineProperty(module.exports, name, { get: () => require('./onnx.cjs')[name] });
+}\n`;
+
 /**
  * esbuild calls a class that mentions itself `_Texture`, which users would see when they print one.
  * Its own remedy, keepNames, would also add calls to the source of kernels.
@@ -97,7 +102,8 @@ export async function bundle() {
     const name = path.basename(file.path, '.cjs');
     const { exports } = metafile.outputs[`${OUT}/${name}.cjs`];
     const isLibrary = name in ENTRIES && name !== 'wasm' && exports.length > 0;
-    const code = (await toCommonJs(file.text)) + (isLibrary ? PLAIN_EXPORTS : '');
+    const extra = name === 'index' ? ONNX_EXPORTS : '';
+    const code = (await toCommonJs(file.text)) + (isLibrary ? PLAIN_EXPORTS : '') + extra;
     fs.writeFileSync(file.path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
     if (isLibrary) fs.writeFileSync(inRoot(OUT, `${name}.js`), esEntry(name, exports));
   }

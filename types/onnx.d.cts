@@ -29,6 +29,7 @@ export class Tensor<Type extends TensorType = TensorType> {
   readonly data: TensorDataTypes[Type];
   readonly dims: readonly number[];
   readonly size: number;
+  readonly location: 'cpu';
   reshape(dims: readonly number[]): Tensor<Type>;
   getData(): Promise<TensorDataTypes[Type]>;
   dispose(): void;
@@ -68,6 +69,16 @@ export interface LayerProfile {
   trace(): { traceEvents: object[] };
 }
 
+export interface SessionOptions extends IGPUSettings {
+  /** Files of weights, by the `path` that the model names. `data` is their bytes, or where they are. */
+  externalData?: readonly (
+    string | { path: string; data: string | ArrayBufferLike | ArrayBufferView }
+  )[];
+}
+
+/** For programs written for onnxruntime. Nothing in it has an effect. */
+export const env: Record<string, unknown>;
+
 export class InferenceSession {
   private constructor();
   static create(
@@ -76,7 +87,7 @@ export class InferenceSession {
       | { readonly href: string; readonly protocol: string }
       | ArrayBufferLike
       | ArrayBufferView,
-    gpuOptions?: IGPUSettings,
+    options?: SessionOptions,
   ): Promise<InferenceSession>;
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];

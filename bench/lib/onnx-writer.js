@@ -45,6 +45,7 @@ function attribute([name, value]) {
   if (Array.isArray(value)) return as(7, ...each(8, value));
   if (typeof value === 'string') return as(3, [4, value]);
   if (Number.isInteger(value)) return as(2, [3, value]);
+  if (value.graph) return as(5, [6, value.graph]);
   if (value.dims) return as(4, [5, tensor(value)]);
   return as(1, [2, { float: value.float ?? value }]);
 }
@@ -75,7 +76,7 @@ function port([name, { type = 'float32', dims }]) {
 }
 
 /** Ports are `{ name: { type, dims } }`, and constants `{ name: tensor }`. */
-export function model({ inputs, outputs = { y: {} }, constants = {}, nodes, opset = 13 }) {
+export function graphOf({ inputs = {}, outputs = { y: {} }, constants = {}, nodes }) {
   const initializers = Object.entries(constants).map(([name, value]) => tensor(value, name));
   const graph = message([
     ...each(1, nodes),
@@ -84,9 +85,13 @@ export function model({ inputs, outputs = { y: {} }, constants = {}, nodes, opse
     ...each(11, Object.entries(inputs).map(port)),
     ...each(12, Object.entries(outputs).map(port)),
   ]);
+  return { graph };
+}
+
+export function model({ opset = 13, ...parts }) {
   return message([
     [1, 9],
-    [7, graph],
+    [7, graphOf(parts).graph],
     [8, message([[2, opset]])],
   ]);
 }

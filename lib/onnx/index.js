@@ -48,5 +48,5 @@ async function fill(file, bytes, start) {
   }
 }
 
-export { InferenceSession } from './session.js';
+export { InferenceSession, env } from './session.js';
 export { Tensor } from './tensor.js';

@@ -26,6 +26,9 @@ const PROGRAMS_KEPT = 8;
 /** @param {import('./model.js').Port[]} ports */
 const metadataOf = (ports) => ports.map((port) => ({ ...port, shape: [...(port.shape ?? [])] }));
 
+/** Programs written for onnxruntime put settings here, none of which has an effect. */
+export const env = { logLevel: 'warning', versions: {}, wasm: {}, webgl: {}, webgpu: {} };
+
 export class InferenceSession {
   /** @type {Model | null} null once released */
   #model;
@@ -46,7 +49,8 @@ export class InferenceSession {
   static async create(source, options) {
     // A model's kernels count on reading 0 past the end.
     const settings = { ...gpuSettingsIn(options), checkBounds: false };
-    const session = new InferenceSession(await loadModel(source), new GPU(settings));
+    const model = await loadModel(source, Object(options).externalData);
+    const session = new InferenceSession(model, new GPU(settings));
     try {
       await runInSlices(session.#prepare());
     } catch (error) {
@@ -190,7 +194,7 @@ function signalIn(options, outputNames) {
   return isFetch ? undefined : checkSignal(signal);
 }
 
-/** onnxruntime's options, which programs written for it pass, and which mean nothing here. */
+/** onnxruntime's options, which programs written for it pass, and which are not a GPU's. */
 const RUNTIME_OPTIONS = (
   'enableCpuMemArena enableGraphCapture enableMemPattern enableProfiling executionMode ' +
   'executionProviders externalData extra freeDimensionOverrides graphOptimizationLevel ' +

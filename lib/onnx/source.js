@@ -3,7 +3,7 @@
 import { describe } from '../core/describe.js';
 import { allocate, isBuffer } from '../core/elements.js';
 import { createError } from '../core/errors.js';
-import { runInSlices } from '../core/event-loop.js';
+import { runAtOnce, runInSlices } from '../core/event-loop.js';
 import { checkMemory } from './budget.js';
 import { malformed, quote } from './errors.js';
 import { decodeModel, graphsIn } from './messages.js';
@@ -38,22 +38,58 @@ function* copyRawData(tensors) {
   }
 }
 
+/** @type {(source: unknown) => source is string | URL} */
+const isPath = (source) => typeof source === 'string' || source instanceof URL;
+
+/** @type {(source: unknown, what: string) => Uint8Array} */
+function bytesIn(source, what) {
+  if (isBuffer(source)) return new Uint8Array(source);
+  if (ArrayBuffer.isView(source)) {
+    return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
+  }
+  const message = `${what} must be given as a path or bytes, not ${describe(source)}`;
+  throw createError('ERR_ARGUMENT', message);
+}
+
+/**
+ * @param {string} location as the model names it
+ * @param {string | URL | null} path the model's
+ * @param {unknown} externalData the caller's files: paths, or `{ path, data }`
+ * @returns {Promise<File>}
+ */
+async function findFile(location, path, externalData = []) {
+  if (!Array.isArray(externalData)) {
+    throw createError('ERR_SETTING', `externalData must be a list, not ${describe(externalData)}`);
+  }
+  const plain = (/** @type {unknown} */ name) => String(name).replace(/^\.\//, '');
+  const entry = externalData.find((each) => plain(each?.path ?? each) === plain(location));
+  if (entry) {
+    const source = entry.data ?? entry;
+    const all = bytesIn(isPath(source) ? await files.read?.(source) : source, 'External data');
+    return {
+      size: all.length,
+      fill: async (bytes, start) => bytes.set(all.subarray(start, start + bytes.length)),
+    };
+  }
+  if (path !== null && files.beside) return files.beside(path, location);
+  throw createError(
+    'ERR_UNSUPPORTED',
+    `The model keeps weights in the file ${quote(location)}: load it by its path, or give externalData`,
+  );
+}
+
 /**
  * @param {import('./messages.js').TensorProto[]} tensors
- * @param {string | URL | null} path
+ * @param {(location: string) => Promise<File>} find
  */
-async function readExternalData(tensors, path) {
+async function readExternalData(tensors, find) {
   /** @type {Map<string, File>} */
   const found = new Map();
   const parts = [];
   for (const tensor of tensors) {
     const fields = new Map(tensor.externalData.map(({ key, value }) => [key, value]));
     const location = fields.get('location') ?? '';
-    if (path === null || !files.beside) {
-      const message = `The model keeps weights in the file ${quote(location)}: load it by its path`;
-      throw createError('ERR_UNSUPPORTED', message);
-    }
-    const file = found.get(location) ?? (await files.beside(path, location));
+    const file = found.get(location) ?? (await find(location));
     found.set(location, file);
     const start = Number(fields.get('offset') ?? 0);
     const end = fields.has('length') ? start + Number(fields.get('length')) : file.size;
@@ -74,27 +110,19 @@ async function readExternalData(tensors, path) {
   }
 }
 
-/** @param {unknown} source */
-export async function loadModel(source) {
-  const path = typeof source === 'string' || source instanceof URL ? source : null;
-  let bytes;
-  if (path !== null) bytes = await files.read?.(path);
-  else if (isBuffer(source)) bytes = new Uint8Array(source);
-  else if (ArrayBuffer.isView(source)) {
-    bytes = new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  }
-  if (!bytes) {
-    const wanted = files.read ? 'a path or bytes' : 'bytes';
-    throw createError(
-      'ERR_ARGUMENT',
-      `A model must be given as ${wanted}, not ${describe(source)}`,
-    );
-  }
-  const proto = decodeModel(bytes);
+/**
+ * @param {unknown} source
+ * @param {unknown} [externalData]
+ */
+export async function loadModel(source, externalData) {
+  const path = isPath(source) ? source : null;
+  const proto = decodeModel(bytesIn(path === null ? source : await files.read?.(path), 'A model'));
   const tensors = tensorsOf(proto);
   const external = tensors.filter(({ externalData }) => externalData.length > 0);
-  if (external.length > 0) await readExternalData(external, path);
+  const copying = copyRawData(tensors);
   // A caller's bytes are copied at once, since it may change them as soon as this returns.
-  if (path !== null) await runInSlices(copyRawData(tensors));
+  if (path === null) runAtOnce(copying);
+  else await runInSlices(copying);
+  await readExternalData(external, (location) => findFile(location, path, externalData));
   return readModel(proto);
 }

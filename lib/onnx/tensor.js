@@ -131,6 +131,10 @@ export class Tensor {
     this.size = checked.data.length;
   }
 
+  get location() {
+    return 'cpu';
+  }
+
   /** @param {number[]} dims */
   reshape(dims) {
     return new Tensor(this.type, this.data, dims);

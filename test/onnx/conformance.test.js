@@ -6,7 +6,7 @@ import t from 'tap';
 
 import { readTensor } from '../../lib/onnx/constants.js';
 import { InferenceSession } from '../../lib/onnx/index.js';
-import { decodeModel, decodeTensor } from '../../lib/onnx/messages.js';
+import { decodeModel, decodeTensor, graphsIn } from '../../lib/onnx/messages.js';
 import { OPERATORS } from '../../lib/onnx/operators/index.js';
 import { BACKENDS, canTest } from '../conformance/backends.js';
 import { mismatch } from './support.js';
@@ -16,12 +16,13 @@ const DATA = '/usr/share/libonnx-testdata/data';
 /** What docs/onnx.md names as a limit, and the message that each must get. */
 const LIMITS = [
   [/_training_mode$|^test_training_dropout(?!_zero)/, /Training mode is not supported/],
-  [/BFLOAT16|STRING/, /has the type (bfloat16|string)/],
-  [/^test_identity_(opt|sequence)/, /is not a tensor/],
+  [/BFLOAT16|STRING|uint64/, /has the type (bfloat16|string|uint64)/],
+  [/^test_identity_(opt|sequence)|^test_optional_/, /is not a tensor/],
+  [/^test_scan_sum/, /before opset 9/],
 ];
 
 /** A driver takes a while over each kernel, so unless told otherwise it gets one case in so many. */
-const EVERY = process.env.BREAKEVEN_ONNX_ALL ? {} : { opencl: 20, gl: 8 };
+const EVERY = process.env.BREAKEVEN_ONNX_ALL ? {} : { opencl: 61, gl: 23, wasm: 5 };
 
 function findCases() {
   const isKnown = ({ operator }) => OPERATORS.has(operator) || operator === 'Constant';
@@ -30,7 +31,9 @@ function findCases() {
       fs.readdirSync(path.join(DATA, group)).map((name) => path.join(DATA, group, name)),
     )
     .filter((folder) =>
-      decodeModel(fs.readFileSync(`${folder}/model.onnx`)).graph.nodes.every(isKnown),
+      graphsIn(decodeModel(fs.readFileSync(`${folder}/model.onnx`)).graph).every(({ nodes }) =>
+        nodes.every(isKnown),
+      ),
     );
 }
 
@@ -57,7 +60,7 @@ const isMissing = !fs.existsSync(DATA) && process.env.BREAKEVEN_REQUIRE_BACKENDS
 
 t.test('conformance', { skip: isMissing && 'libonnx-testdata is not installed' }, async (t) => {
   const cases = findCases();
-  t.ok(cases.length >= 300, `${cases.length} cases use only the supported operators`);
+  t.ok(cases.length >= 900, `${cases.length} cases use only the supported operators`);
   for (const mode of BACKENDS.filter((backend) => canTest(t, backend))) {
     for (const folder of cases.filter((_, i) => i % (EVERY[mode] ?? 1) === 0)) {
       const name = path.basename(folder);

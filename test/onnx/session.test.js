@@ -5,7 +5,7 @@ import t from 'tap';
 
 import { InferenceSession, Tensor } from '../../lib/onnx/index.js';
 import { canTest } from '../conformance/backends.js';
-import { floats, ints, mismatch, model, node, open, random } from './support.js';
+import { floats, graphOf, ints, mismatch, model, node, open, random } from './support.js';
 
 const MNIST = fs.readFileSync(new URL('fixtures/mnist-7.onnx', import.meta.url));
 
@@ -53,7 +53,7 @@ t.test('create lets the event loop run, and works out large weights in pieces', 
 });
 
 t.test('tensors', (t) => {
-  t.match(new Tensor(Int32Array.of(1, 2)), { type: 'int32', dims: [2], size: 2 });
+  t.match(new Tensor(Int32Array.of(1, 2)), { type: 'int32', dims: [2], size: 2, location: 'cpu' });
   t.strictSame(ints([1, 2n]).data, BigInt64Array.of(1n, 2n));
   t.strictSame(floats([1, 2]).reshape([2, 1]).dims, [2, 1]);
   t.throws(() => floats([1, 2, 3], [2, 2]), { code: 'ERR_INPUT_SIZE' });
@@ -195,12 +195,12 @@ t.test('indices are checked', async (t) => {
 t.test('wrong models', async (t) => {
   const graph = (nodes, more) => model({ inputs: { x: { dims: [2] } }, nodes, ...more });
   const strangers = [
-    node('LSTM', 'x', 'a'),
-    node('Erf', 'a', 'b'),
+    node('Det', 'x', 'a'),
+    node('If', 'a', 'b', { then_branch: graphOf({ nodes: [node('DFT', 'a', 'y')] }) }),
     node('Relu', 'b', 'y', { domain: 'com.example' }),
   ];
   for (const [source, code, message] of [
-    [graph(strangers), 'ERR_UNSUPPORTED', /"Erf", "LSTM", "com.example.Relu"/],
+    [graph(strangers), 'ERR_UNSUPPORTED', /"DFT", "Det", "com.example.Relu"/],
     [graph([node('Relu', 'x', 'y')], { opset: 27 }), 'ERR_UNSUPPORTED', /opset 27/],
     [graph([node('Relu', 'z', 'y')]), 'ERR_FORMAT', /nothing makes "z"/],
     [graph([node('Relu', 'z', 'y'), node('Relu', 'y', 'z')]), 'ERR_FORMAT', /depends on itself/],
@@ -248,6 +248,11 @@ t.test('weights in a file of their own', async (t) => {
   const { y } = await (await open(t, save('weights.bin'))).run({ x: floats([1, 2], [1, 2]) });
   t.equal(mismatch(y, floats([2, 6], [1, 2])), undefined);
   await t.rejects(InferenceSession.create(fs.readFileSync(file)), { message: /by its path/ });
+  for (const data of [bytes, path.join(folder, 'outside.bin')]) {
+    const externalData = [{ path: './weights.bin', data }];
+    const session = await open(t, fs.readFileSync(file), { externalData });
+    t.same((await session.run({ x: floats([1, 2], [1, 2]) })).y.data, [2, 6]);
+  }
   await t.rejects(InferenceSession.create(save('weights.bin', 8)), { message: /truncated/ });
   for (const location of ['../outside.bin', 'link.bin', path.join(folder, 'outside.bin'), 'none']) {
     await t.rejects(InferenceSession.create(save(location)), {

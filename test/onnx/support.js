@@ -2,7 +2,7 @@ import { noise } from '../../bench/workloads/noise.js';
 import { widenHalves } from '../../lib/core/elements.js';
 import { InferenceSession, Tensor } from '../../lib/onnx/index.js';
 
-export { model, node } from '../../bench/lib/onnx-writer.js';
+export { graphOf, model, node } from '../../bench/lib/onnx-writer.js';
 
 export const floats = (values, dims) => new Tensor('float32', values, dims);
 export const ints = (values, dims) => new Tensor('int64', values, dims);
