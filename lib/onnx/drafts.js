@@ -42,7 +42,8 @@ class Site {
     if (pieces.length !== this.pieces.length || types !== this.types) return false;
     return this.pieces.every(
       (own, i) =>
-        own === pieces[i] || (i % 2 === 1 && Math.max(Number(own), Number(pieces[i])) < SMALL_LIMIT),
+        own === pieces[i] ||
+        (i % 2 === 1 && Math.max(Number(own), Number(pieces[i])) < SMALL_LIMIT),
     );
   }
 
@@ -104,7 +105,12 @@ export class Drafts {
     const { build, nextSeed } = site.routine;
     const grid = checkGrid(/** @type {never} */ ({ output: settings.output, threads: null }));
     const sizes = site.lifted.map((i) => Number(pieces[i]));
-    const [result] = plan.call({ build: build.hold(), grid, nextSeed }, [...args, ...sizes], [], name);
+    const [result] = plan.call(
+      { build: build.hold(), grid, nextSeed },
+      [...args, ...sizes],
+      [],
+      name,
+    );
     Object.assign(plan.root.steps[plan.root.steps.length - 1], { observe: site.observe });
     return result;
   }

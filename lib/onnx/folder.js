@@ -61,7 +61,9 @@ function* workOut(cpu, data, argumentFor) {
   const pieces = Math.ceil(terms / PIECE);
   const axis = settings.output.findLastIndex((extent) => extent > 1);
   if (pieces <= 1 || axis < 0) {
-    cpu().createKernel(launch.source, settings).into(result, ...args);
+    cpu()
+      .createKernel(launch.source, settings)
+      .into(result, ...args);
     return result;
   }
   const rows = settings.output[axis];

@@ -247,7 +247,9 @@ export class Lowering {
   #runUpTo(root) {
     if (this.feeds.some(({ array }) => !array)) throw new NeedsValues();
     const live = [...this.#unread.keys()].map(({ view }) => view.data);
-    const results = [...new Set([root, ...live])].filter((data) => data.formula && !data.isConstant);
+    const results = [...new Set([root, ...live])].filter(
+      (data) => data.formula && !data.isConstant,
+    );
     const arrays = this.#runNow(results);
     results.forEach((data, i) => Object.assign(data, { given: arrays[i], formula: undefined }));
     this.#unread.clear();

@@ -177,7 +177,11 @@ function readGraph(graph, found) {
   const [inputs, outputs] = [graph.inputs, graph.outputs].map((ports) =>
     ports.map(({ name = '' }) => name),
   );
-  const { nodes, captured } = sortNodes(working, new Set([...constants.keys(), ...inputs]), outputs);
+  const { nodes, captured } = sortNodes(
+    working,
+    new Set([...constants.keys(), ...inputs]),
+    outputs,
+  );
   const readers = new Map();
   for (const name of [...nodes.flatMap(({ reads }) => reads), ...outputs]) {
     readers.set(name, (readers.get(name) ?? 0) + 1);

@@ -21,7 +21,17 @@ import { TYPES } from './tensor.js';
 const MAX_NUMBERS = 1024;
 
 /** An attribute's kinds, by their numbers in files. Each is also the field that holds its value. */
-const KINDS = /** @type {const} */ (['', 'float', 'int', 'string', 'tensor', 'graph', 'floats', 'ints', 'strings']);
+const KINDS = /** @type {const} */ ([
+  '',
+  'float',
+  'int',
+  'string',
+  'tensor',
+  'graph',
+  'floats',
+  'ints',
+  'strings',
+]);
 
 /** @type {WeakMap<object, { views: (View | undefined)[], made: unknown }>} by node */
 const madeOnce = new WeakMap();
@@ -191,7 +201,9 @@ export class Node {
         throw invalid(`"${name}" takes ${graph.inputs.length} inputs, not ${inputs.length}`);
       }
       this.budget.unroll(graph.nodes.length + 1);
-      const values = new Map(inputs.map((value, i) => [graph.inputs[i], { ...value, isSole: false }]));
+      const values = new Map(
+        inputs.map((value, i) => [graph.inputs[i], { ...value, isSole: false }]),
+      );
       return runAtOnce(this.#lowering.lowerGraph(graph, values, this.#scope));
     };
     return Object.assign(call, { outputTypes: graph.outputTypes });

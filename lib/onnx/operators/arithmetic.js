@@ -83,9 +83,14 @@ export function Pow(node) {
   const { type, view } = node.operand(0);
   const exponent = linedUp(node, view.dims.length);
   if (isFloat(node)) {
-    const isFixed = isKnown(exponent) && exponent.data.length === 1 && exponent.dims.length <= view.dims.length && exponent.dims.every((dim) => dim === 1);
+    const isFixed =
+      isKnown(exponent) &&
+      exponent.data.length === 1 &&
+      exponent.dims.length <= view.dims.length &&
+      exponent.dims.every((dim) => dim === 1);
     const times = isFixed ? node.number(1) : NaN;
-    if (times === 2 || times === 3) return node.map([view], (x) => Array(times).fill(x).join(' * '));
+    if (times === 2 || times === 3)
+      return node.map([view], (x) => Array(times).fill(x).join(' * '));
     return node.map([view, exponent], (a, b) => `${a} === 1 ? 1 : ${a} ** ${b}`);
   }
   const views = [inDoubles(view), exponent];
@@ -174,7 +179,11 @@ export function Where(node) {
   const [condition, { type, view }, other] = [0, 1, 2].map((i) => node.operand(i));
   if (condition.type !== 'bool') throw invalid('The condition must be bool');
   if (other.type !== type) throw invalid(`The inputs are ${type} and ${other.type}`);
-  return node.map([view, other.view, condition.view], (a, b, c) => `${c} !== 0 ? ${a} : ${b}`, type);
+  return node.map(
+    [view, other.view, condition.view],
+    (a, b, c) => `${c} !== 0 ? ${a} : ${b}`,
+    type,
+  );
 }
 
 /** @type {Operator} */

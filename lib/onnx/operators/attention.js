@@ -21,7 +21,8 @@ import { softmax, workingType } from './folds.js';
  */
 function byHead(view, heads) {
   if (view.dims.length === 4) return view;
-  if (view.dims.length !== 3 || heads < 1) throw invalid('It takes four axes, or three and a count of heads');
+  if (view.dims.length !== 3 || heads < 1)
+    throw invalid('It takes four axes, or three and a count of heads');
   const [batch, length, width] = view.dims;
   return permute(reshape(view, [batch, length, heads, width / heads]), [0, 2, 1, 3]);
 }
@@ -92,7 +93,8 @@ export function Attention(node) {
   const scaled = map([query], (x) => `${x} * ${scale}`, { type });
   const scores = multiplyHeads(scaled, permute(keys, [0, 1, 3, 2]), type);
   const biased = masked(node, scores, node.optional(4)?.dims[2] ?? 0);
-  const capped = Number(cap) > 0 ? map([biased], (x) => `${cap} * Math.tanh(${x} / ${cap})`) : biased;
+  const capped =
+    Number(cap) > 0 ? map([biased], (x) => `${cap} * Math.tanh(${x} / ${cap})`) : biased;
   const shares = softmax(capped, [3]);
   const shown = [scores, biased, capped, shares][node.int('qk_matmul_output_mode', 0)];
   if (!shown) throw invalid('"qk_matmul_output_mode" is not one that ONNX defines');
@@ -118,15 +120,19 @@ export function RotaryEmbedding(node) {
     return broadcast(positions ? gather(table, positions, 0) : table, [dims[0], dims[2], half]);
   });
   const isInterleaved = node.int('interleaved', 0);
-  const result = generate({ name: 'rotate', dims, type: data.type }, [view, cos, sin], (at, read) => {
-    const [batch, , position, i] = at;
-    const [isFirst, pair, gap] = isInterleaved
-      ? [`${i} % 2 === 0`, `${i} >> 1`, 1]
-      : [`${i} < ${half}`, `${i} % ${half}`, half];
-    const [c, s] = [cos, sin].map((table) => read(table, [batch, position, pair]));
-    const [after, before] = ['+', '-'].map((way) => read(view, at.with(3, `${i} ${way} ${gap}`)));
-    const own = read(view, at);
-    return `value = ${i} < ${turned} ? ${c} * ${own} + ${s} * (${isFirst} ? -${after} : ${before}) : ${own};`;
-  });
+  const result = generate(
+    { name: 'rotate', dims, type: data.type },
+    [view, cos, sin],
+    (at, read) => {
+      const [batch, , position, i] = at;
+      const [isFirst, pair, gap] = isInterleaved
+        ? [`${i} % 2 === 0`, `${i} >> 1`, 1]
+        : [`${i} < ${half}`, `${i} % ${half}`, half];
+      const [c, s] = [cos, sin].map((table) => read(table, [batch, position, pair]));
+      const [after, before] = ['+', '-'].map((way) => read(view, at.with(3, `${i} ${way} ${gap}`)));
+      const own = read(view, at);
+      return `value = ${i} < ${turned} ? ${c} * ${own} + ${s} * (${isFirst} ? -${after} : ${before}) : ${own};`;
+    },
+  );
   return shapedLike(result, node.input(0));
 }

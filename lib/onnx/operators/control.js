@@ -29,7 +29,8 @@ function collect(parts, given, type) {
     if (!type) throw unsupported('An output of no iterations and no declared type');
     return { type, view: viewOf(undefined, TYPES[type].element, [0]) };
   }
-  if (parts.some((part) => part.type !== parts[0].type)) throw invalid('An output changes its type');
+  if (parts.some((part) => part.type !== parts[0].type))
+    throw invalid('An output changes its type');
   const axis = axisIn(given, parts[0].view.dims.length + 1);
   const views = parts.map(({ view }) => view);
   return { type: parts[0].type, view: stack(views, axis) };
@@ -46,7 +47,10 @@ export function Loop(node) {
   const body = node.graph('body');
   const most = node.number(0, Infinity);
   const isConditional = Boolean(node.optional(1));
-  const always = { type: /** @type {const} */ ('bool'), view: viewOf(Uint8Array.of(1), 'uint8', []) };
+  const always = {
+    type: /** @type {const} */ ('bool'),
+    view: viewOf(Uint8Array.of(1), 'uint8', []),
+  };
   let condition = isConditional ? node.operand(1) : always;
   let carried = range(node.inputCount - 2).map((i) => node.operand(i + 2));
   const types = body.outputTypes.slice(1 + carried.length);
@@ -80,7 +84,8 @@ export function Scan(node) {
     return { type, view, axis, length: view.dims[axis] };
   });
   const [{ length }] = sequences;
-  if (sequences.some((each) => each.length !== length)) throw invalid('Its inputs differ in length');
+  if (sequences.some((each) => each.length !== length))
+    throw invalid('Its inputs differ in length');
   const types = body.outputTypes.slice(states);
   /** @type {Value[][]} */
   const scanned = types.map(() => []);

@@ -23,7 +23,12 @@ export const countAlong = (view, axes) => product(axes.map((axis) => view.dims[a
  * @param {{ term?: Expression, finish?: string, type?: ElementType }} [options]
  */
 export const total = (views, axes, { term = (x) => x, ...rest } = {}) =>
-  reduce(views, axes, { name: 'total', start: '0', step: (...x) => `value + ${term(...x)}`, ...rest });
+  reduce(views, axes, {
+    name: 'total',
+    start: '0',
+    step: (...x) => `value + ${term(...x)}`,
+    ...rest,
+  });
 
 /** @type {(view: View, axes: number[], type?: ElementType) => View} */
 export function mean(view, axes, type = view.data.type) {
@@ -34,7 +39,11 @@ export function mean(view, axes, type = view.data.type) {
 
 /** @type {(view: View, axes: number[], which?: 'max' | 'min', start?: number) => View} */
 export const extreme = (view, axes, which = 'max', start = -Infinity) =>
-  reduce([view], axes, { name: which, start: literal(start), step: (x) => `Math.${which}(value, ${x})` });
+  reduce([view], axes, {
+    name: which,
+    start: literal(start),
+    step: (x) => `Math.${which}(value, ${x})`,
+  });
 
 /** @type {(view: View, axes: number[]) => View} */
 export function softmax(view, axes) {

@@ -17,7 +17,23 @@ import * as shapes from './shapes.js';
 /** @typedef {import('../../ops/strided/view.js').View} View */
 /** @typedef {(node: import('../node.js').Node) => View | View[]} Operator */
 
-const FAMILIES = [activations, arithmetic, attention, control, indexing, layers, losses, normalisation, products, quantised, recurrent, reductions, resampling, selection, shapes];
+const FAMILIES = [
+  activations,
+  arithmetic,
+  attention,
+  control,
+  indexing,
+  layers,
+  losses,
+  normalisation,
+  products,
+  quantised,
+  recurrent,
+  reductions,
+  resampling,
+  selection,
+  shapes,
+];
 
 /** @type {Map<string, Operator>} by their names in ONNX, after their domain if they have one */
 export const OPERATORS = new Map(FAMILIES.flatMap((family) => Object.entries(family)));

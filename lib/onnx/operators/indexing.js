@@ -100,7 +100,9 @@ function scatter(node, rows, updates, rowOf, reduction) {
         `for (let i = ${read(starts.view, [row])}; i < end; i++) ` +
         `value = ${COMBINE[reduction]('value', read(updates, [read(order.view, ['i']), column]))};`,
     );
-  return reduction === 'add' || reduction === 'mul' ? accumulated(node, make) : make(rows.data.type);
+  return reduction === 'add' || reduction === 'mul'
+    ? accumulated(node, make)
+    : make(rows.data.type);
 }
 
 /** @param {Node} node */
@@ -156,11 +158,19 @@ export function TensorScatter(node) {
   const { dims, data } = cache;
   const axis = axisIn(node.int('axis', -2), dims.length);
   const [length, count] = [dims[axis], update.dims[axis]];
-  requireFit(axis > 0 && count <= length && same(update.dims, dims.with(axis, count)), cache, update);
+  requireFit(
+    axis > 0 && count <= length && same(update.dims, dims.with(axis, count)),
+    cache,
+    update,
+  );
   const zero = viewOf(Int32Array.of(0), 'int32', [], true);
   const starts = broadcast(node.optional(2) ? node.indices(2) : zero, [dims[0]]);
   const most = node.choice('mode', ['linear', 'circular']) === 'linear' ? length - count : Infinity;
-  node.forbid([starts], (start) => `${start} < 0 || ${start} > ${most}`, 'Writing outside the cache');
+  node.forbid(
+    [starts],
+    (start) => `${start} < 0 || ${start} > ${most}`,
+    'Writing outside the cache',
+  );
   return generate(
     { name: 'update', dims, type: data.type },
     [cache, update, starts],

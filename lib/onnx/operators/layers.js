@@ -52,15 +52,18 @@ export function BatchNormalization(node) {
   const isConstant = [scale, bias, mean, variance].every(({ data }) => data.isConstant);
   const parts = isSole && isConstant && expected.length === 1 ? convolutions.get(view) : undefined;
   const [, weights, oldBias] = parts ?? [];
-  const { factor, shift, scaled } = node.once([scale, bias, mean, variance, weights, oldBias], () => {
-    const by = map([scale, variance], (s, v) => `${s} / Math.sqrt(${v} + ${epsilon})`);
-    const plus = map([bias, mean, by], (b, m, f) => `${b} - ${m} * ${f}`);
-    return {
-      factor: by,
-      shift: oldBias ? map([oldBias, by, plus], normalise) : plus,
-      scaled: weights && map([weights, placeAt(by, 0, rank)], (w, f) => `${w} * ${f}`),
-    };
-  });
+  const { factor, shift, scaled } = node.once(
+    [scale, bias, mean, variance, weights, oldBias],
+    () => {
+      const by = map([scale, variance], (s, v) => `${s} / Math.sqrt(${v} + ${epsilon})`);
+      const plus = map([bias, mean, by], (b, m, f) => `${b} - ${m} * ${f}`);
+      return {
+        factor: by,
+        shift: oldBias ? map([oldBias, by, plus], normalise) : plus,
+        scaled: weights && map([weights, placeAt(by, 0, rank)], (w, f) => `${w} * ${f}`),
+      };
+    },
+  );
   if (parts && scaled) {
     node.host = view;
     return recordedConvolution(parts[0], scaled, shift, parts[3]);

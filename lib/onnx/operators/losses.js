@@ -17,10 +17,12 @@ function likelihoodLoss(node, logs) {
   const labels = node.indices(1);
   const { dims } = labels;
   const classes = logs.dims[1];
-  if (!classes || !same(dims, logs.dims.toSpliced(1, 1))) throw invalid('The labels do not fit the scores');
+  if (!classes || !same(dims, logs.dims.toSpliced(1, 1)))
+    throw invalid('The labels do not fit the scores');
   const weights = node.optional(2) && broadcast(node.input(2), [classes]);
   const ignored = literal(node.int('ignore_index', NaN));
-  const isStray = (/** @type {string} */ i) => `${i} !== ${ignored} && (${i} < 0 || ${i} >= ${classes})`;
+  const isStray = (/** @type {string} */ i) =>
+    `${i} !== ${ignored} && (${i} < 0 || ${i} >= ${classes})`;
   node.forbid([labels], isStray, 'A label that is no class');
   const sources = weights ? [labels, logs, weights] : [labels, logs];
   const { type } = logs.data;
@@ -33,8 +35,13 @@ function likelihoodLoss(node, logs) {
   );
   const reduction = node.choice('reduction', ['mean', 'sum', 'none']);
   if (reduction === 'none') return losses;
-  const sums = [losses, shares].map((view) => total([view], range(dims.length), { type: workingType(view) }));
-  return reshape(map(sums, (sum, count) => (reduction === 'sum' ? sum : `${sum} / ${count}`), { type }), []);
+  const sums = [losses, shares].map((view) =>
+    total([view], range(dims.length), { type: workingType(view) }),
+  );
+  return reshape(
+    map(sums, (sum, count) => (reduction === 'sum' ? sum : `${sum} / ${count}`), { type }),
+    [],
+  );
 }
 
 /** @type {Operator} */

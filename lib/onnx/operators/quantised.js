@@ -99,7 +99,9 @@ export function DynamicQuantizeLinear(node) {
 
 /** @type {(view: View, zero: View | undefined, axis: number) => View} */
 const centred = (view, zero, axis) =>
-  map([view, broadcast(along(zero, view, axis), view.dims)], (x, z) => `${x} - ${z}`, { type: 'int16' });
+  map([view, broadcast(along(zero, view, axis), view.dims)], (x, z) => `${x} - ${z}`, {
+    type: 'int16',
+  });
 
 /**
  * The right side stays as the bytes that it is: its zero point is taken off the sums instead.
@@ -177,7 +179,8 @@ function MatMulNBits(node) {
   const panelsOf = (view, ...dims) => inPanels(reshape(view, [columns, ...dims])).view;
   const weights = panelsOf(bytesAt(node, 1), blocks, size / each);
   const scales = panelsOf(node.floats(2), blocks);
-  const zeros = node.optional(3) && panelsOf(node.input(3), Math.ceil(blocks / (isPacked ? each : 1)));
+  const zeros =
+    node.optional(3) && panelsOf(node.input(3), Math.ceil(blocks / (isPacked ? each : 1)));
   const count = countOf(input.dims.slice(0, last));
   const rows = pad(reshape(input, [count, depth]), [0, 0], [0, blocks * size - depth]);
   const result = generate(
@@ -187,7 +190,8 @@ function MatMulNBits(node) {
       /** @type {(view: View, ...at: string[]) => string} */
       const own = (view, ...at) =>
         read(view, [`${column} >> ${Math.log2(PANEL)}`, ...at, `${column} & ${PANEL - 1}`]);
-      const packed = zeros && `${own(zeros, `Math.floor(b / ${each})`)} >> (b % ${each}) * ${bits} & ${mask}`;
+      const packed =
+        zeros && `${own(zeros, `Math.floor(b / ${each})`)} >> (b % ${each}) * ${bits} & ${mask}`;
       const zero = !zeros ? 2 ** (bits - 1) : isPacked ? packed : own(zeros, 'b');
       const terms = range(each).map(
         (k) =>

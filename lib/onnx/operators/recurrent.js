@@ -4,7 +4,15 @@ import { map } from '../../ops/strided/elementwise.js';
 import { literal } from '../../ops/strided/formula.js';
 import { stack } from '../../ops/strided/movement.js';
 import { multiply } from '../../ops/strided/product.js';
-import { broadcast, formatDims, permute, range, same, slice, viewOf } from '../../ops/strided/view.js';
+import {
+  broadcast,
+  formatDims,
+  permute,
+  range,
+  same,
+  slice,
+  viewOf,
+} from '../../ops/strided/view.js';
 import { invalid, quote, unsupported } from '../errors.js';
 import { ACTIVATIONS, clamp } from './expressions.js';
 
@@ -71,7 +79,10 @@ function unroll(node, { gates, states, activations, step }) {
   const initial = range(states).map((i) =>
     node.optional(5 + i)
       ? shaped(turned(node.input(5 + i)), ...stateDims)
-      : broadcast(map([ZERO], (zero) => zero, { type: x.data.type }), stateDims),
+      : broadcast(
+          map([ZERO], (zero) => zero, { type: x.data.type }),
+          stateDims,
+        ),
   );
   const functions = activationsOf(node, activations, directions);
   if (steps === 0) throw unsupported('A sequence of no steps');
@@ -79,7 +90,8 @@ function unroll(node, { gates, states, activations, step }) {
 
   const results = range(directions).map((d) => {
     /** @type {Cell['gate']} */
-    const gate = (view, first, count = 1) => slice(view, view.dims.length - 1, first * size, count * size);
+    const gate = (view, first, count = 1) =>
+      slice(view, view.dims.length - 1, first * size, count * size);
     /** @type {(view: View, by: View, first: number, count: number, biasAt: number) => View} */
     const affine = (view, by, first, count, biasAt) => {
       const result = multiply(view, gate(permute(at(by, d), [1, 0]), first, count));
@@ -107,7 +119,12 @@ function unroll(node, { gates, states, activations, step }) {
     }
     return [stack(outputs, 0), ...now];
   });
-  const [all, ...last] = results[0].map((_, i) => stack(results.map((views) => views[i]), i ? 0 : 1));
+  const [all, ...last] = results[0].map((_, i) =>
+    stack(
+      results.map((views) => views[i]),
+      i ? 0 : 1,
+    ),
+  );
   node.host = null;
   return [isBatchFirst ? permute(all, [2, 0, 1, 3]) : all, ...last.map(turned)];
 }
@@ -131,7 +148,13 @@ export function GRU(node) {
       [gate(input, 1), gate(sums, 1), resetsLast ? gate(sums, 2) : h],
       (a, b, kept) => `${f(`${a} + ${b}`)} * ${kept}`,
     );
-    const terms = [gate(input, 0), gate(sums, 0), gate(input, 2), resetsLast ? reset : recur(reset, 2, 1), h];
+    const terms = [
+      gate(input, 0),
+      gate(sums, 0),
+      gate(input, 2),
+      resetsLast ? reset : recur(reset, 2, 1),
+      h,
+    ];
     /** @type {Expression} */
     const blend = (a, b, c, d, old) =>
       `(1 - ${f(`${a} + ${b}`)}) * ${g(`${c} + ${d}`)} + ${f(`${a} + ${b}`)} * ${old}`;

@@ -7,7 +7,16 @@ import { orderOf, permute, range } from '../../ops/strided/view.js';
 import { unsupported } from '../errors.js';
 import { axesIn, axisIn } from '../node.js';
 import { rangeOf } from './expressions.js';
-import { countAlong, extreme, logSoftmax, mean, placeOfExtreme, softmax, total, workingType } from './folds.js';
+import {
+  countAlong,
+  extreme,
+  logSoftmax,
+  mean,
+  placeOfExtreme,
+  softmax,
+  total,
+  workingType,
+} from './folds.js';
 import { accumulated, inDoubles } from './wide.js';
 
 /** @typedef {import('../node.js').Node} Node */

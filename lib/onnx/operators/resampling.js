@@ -25,7 +25,8 @@ const MOST_TAPS_AT_ONCE = 4;
 /** @type {Record<string, (x: number, stretch: Stretch) => number>} where a cell lies in the input */
 const POSITIONS = {
   half_pixel: (x, { from, exact }) => ((x + 0.5) * from) / exact - 0.5,
-  half_pixel_symmetric: (x, { from, to, exact }) => ((x + 0.5 + (exact - to) / 2) * from) / exact - 0.5,
+  half_pixel_symmetric: (x, { from, to, exact }) =>
+    ((x + 0.5 + (exact - to) / 2) * from) / exact - 0.5,
   pytorch_half_pixel: (x, stretch) => (stretch.exact > 1 ? POSITIONS.half_pixel(x, stretch) : -0.5),
   tf_half_pixel_for_nn: (x, { from, exact }) => ((x + 0.5) * from) / exact,
   asymmetric: (x, { from, exact }) => (x * from) / exact,
@@ -64,7 +65,8 @@ function stretchesOf(node) {
   const common = (policy === 'not_larger' ? Math.min : Math.max)(...ratios);
   return axes.map((axis, i) => {
     const from = dims[axis];
-    const exact = i < scales.length ? from * scales[i] : policy === 'stretch' ? sizes[i] : from * common;
+    const exact =
+      i < scales.length ? from * scales[i] : policy === 'stretch' ? sizes[i] : from * common;
     const to = i < scales.length ? Math.floor(Math.fround(exact)) : Math.round(exact);
     if (from === 0 && to !== 0) throw invalid(`Axis ${axis} is empty`);
     return { axis, from, to, exact, start: region[i] ?? 0, end: region[i + axes.length] ?? 1 };
@@ -83,8 +85,12 @@ function resample(view, axes) {
     for (const { axis, places } of axes) from[axis] = read(places, [at[axis], `i${axis}`]);
     const weighed = axes.filter(({ shares }) => shares);
     if (weighed.length === 0) return `value = ${read(view, from)};`;
-    const loops = weighed.map(({ axis, places }) => `for (let i${axis} = 0; i${axis} < ${places.dims[1]}; i${axis}++)`);
-    const factors = weighed.map(({ axis, shares }) => read(/** @type {View} */ (shares), [at[axis], `i${axis}`]));
+    const loops = weighed.map(
+      ({ axis, places }) => `for (let i${axis} = 0; i${axis} < ${places.dims[1]}; i${axis}++)`,
+    );
+    const factors = weighed.map(({ axis, shares }) =>
+      read(/** @type {View} */ (shares), [at[axis], `i${axis}`]),
+    );
     return `${loops.join(' ')} value += ${factors.join(' * ')} * ${read(view, from)};`;
   });
 }
@@ -94,15 +100,18 @@ export function Resize(node) {
   const view = node.input(0);
   const isOld = node.opset < 11;
   const mode = node.choice('mode', ['nearest', 'linear', 'cubic']);
-  const transform = isOld ? 'asymmetric' : node.choice('coordinate_transformation_mode', Object.keys(POSITIONS));
+  const transform = isOld
+    ? 'asymmetric'
+    : node.choice('coordinate_transformation_mode', Object.keys(POSITIONS));
   const round = ROUNDINGS[isOld ? 'floor' : node.choice('nearest_mode', Object.keys(ROUNDINGS))];
   const [a, outside] = [node.float('cubic_coeff_a', -0.75), node.float('extrapolation_value', 0)];
   const [smooths, excludes] = [node.int('antialias', 0), node.int('exclude_outside', 0)];
   const { type } = view.data;
   if (mode !== 'nearest' && !type.startsWith('float')) throw unsupported('Interpolating integers');
   const crops = transform === 'tf_crop_and_resize';
-  const stretches = stretchesOf(node).filter(({ from, to, exact, start, end }) =>
-    from !== to || from !== exact || (crops && (start !== 0 || end !== 1)),
+  const stretches = stretchesOf(node).filter(
+    ({ from, to, exact, start, end }) =>
+      from !== to || from !== exact || (crops && (start !== 0 || end !== 1)),
   );
 
   /** @type {(stretch: Stretch) => Taps} */
@@ -112,7 +121,8 @@ export function Resize(node) {
     const reach = Math.ceil((mode === 'cubic' ? 2 : 1) / scale);
     const count = mode === 'nearest' ? 1 : 2 * reach;
     const places = node.table('int32', [to, count]);
-    const shares = count > 1 ? node.table(type === 'float64' ? type : 'float32', [to, count]) : undefined;
+    const shares =
+      count > 1 ? node.table(type === 'float64' ? type : 'float32', [to, count]) : undefined;
     for (let x = 0; x < to; x++) {
       const position = POSITIONS[transform](x, stretch);
       const first = shares ? Math.floor(position) - reach + 1 : round(position);
@@ -122,7 +132,8 @@ export function Resize(node) {
         places.array[x * count + i] = place;
         if (!shares || (excludes && place !== first + i)) continue;
         const distance = Math.abs(first + i - position) * scale;
-        sum += shares.array[x * count + i] = mode === 'cubic' ? cubic(distance, a) : Math.max(1 - distance, 0);
+        sum += shares.array[x * count + i] =
+          mode === 'cubic' ? cubic(distance, a) : Math.max(1 - distance, 0);
       }
       for (let i = 0; shares && i < count; i++) shares.array[x * count + i] /= sum;
     }
@@ -152,7 +163,12 @@ export function GridSample(node) {
   const [view, grid] = [node.floats(), node.floats(1)];
   const [batch, channels, ...space] = view.dims;
   const rank = space.length;
-  if (rank < 1 || grid.dims.length !== rank + 2 || grid.dims[0] !== batch || grid.dims.at(-1) !== rank) {
+  if (
+    rank < 1 ||
+    grid.dims.length !== rank + 2 ||
+    grid.dims[0] !== batch ||
+    grid.dims.at(-1) !== rank
+  ) {
     throw invalid('The grid does not fit the image');
   }
   const mode = node.choice('mode', ['linear', 'bilinear', 'nearest', 'cubic', 'bicubic']);
@@ -172,7 +188,13 @@ export function GridSample(node) {
       ? `1 - ${d}`
       : `${d} <= 1 ? (1.25 * ${d} - 2.25) * ${d} * ${d} + 1 : (((${d} - 5) * ${d} + 8) * ${d} - 4) * -0.75`;
   const dims = [batch, channels, ...grid.dims.slice(1, -1)];
-  const result = { name: 'sample', dims, type: view.data.type, order: orderOf(view), iterations: taps ** rank };
+  const result = {
+    name: 'sample',
+    dims,
+    type: view.data.type,
+    order: orderOf(view),
+    iterations: taps ** rank,
+  };
   return generate(result, [view, grid], ([image, channel, ...at], read) => {
     const positions = space.map((length, k) => {
       const x = `((${read(grid, [image, ...at, String(rank - 1 - k)])} + 1) * ${(length - 1) / 2 + margin} - ${margin})`;

@@ -106,7 +106,8 @@ export function Unique(node) {
   /** @type {(a: number, b: number) => number} */
   function compareRows(a, b) {
     let order = 0;
-    for (let i = 0; i < width && !order; i++) order = compare(values[a * width + i], values[b * width + i]);
+    for (let i = 0; i < width && !order; i++)
+      order = compare(values[a * width + i], values[b * width + i]);
     return order;
   }
   const sorted = counting(node, length).sort((a, b) => compareRows(a, b) || a - b);
@@ -143,11 +144,14 @@ export function NonMaxSuppression(node) {
   }
   /** @type {(a: number[][], b: number[][]) => number} */
   const shared = (a, b) =>
-    product(a.map(([low, high], i) => Math.max(Math.min(high, b[i][1]) - Math.max(low, b[i][0]), 0)));
+    product(
+      a.map(([low, high], i) => Math.max(Math.min(high, b[i][1]) - Math.max(low, b[i][0]), 0)),
+    );
   const all = counting(node, count);
   const chosen = [];
   for (let row = 0; row * count < scores.length; row++) {
     const [batch, own] = [Math.floor(row / classes), scores.subarray(row * count)];
+    /** @type {{ spans: number[][], area: number }[]} */
     const kept = [];
     for (const box of all.filter((i) => own[i] > least).sort((a, b) => own[b] - own[a] || a - b)) {
       if (kept.length >= most) break;

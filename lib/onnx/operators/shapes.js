@@ -281,7 +281,8 @@ export function EyeLike(node) {
 /** @param {import('../node.js').Node} node */
 function blocksOf(node) {
   const [view, side] = [node.input(0), node.int('blocksize')];
-  if (view.dims.length !== 4 || side < 1) throw invalid('It takes images, and a size of at least 1');
+  if (view.dims.length !== 4 || side < 1)
+    throw invalid('It takes images, and a size of at least 1');
   const [batch, channels, height, width] = view.dims;
   return { view, side, batch, channels, height, width };
 }

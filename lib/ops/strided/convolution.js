@@ -129,7 +129,13 @@ export function overlapAdd(patches, { size, stride, dilation, before }, space, o
   // Without dilation, only every stride-th tap can fall on a given cell.
   const tries = size.map((taps, k) => (dilation[k] === 1 ? Math.ceil(taps / stride[k]) : taps));
   const dims = [...patches.dims.slice(0, lead), ...space];
-  const result = { name: 'overlap', dims, order, type: patches.data.type, iterations: product(tries) };
+  const result = {
+    name: 'overlap',
+    dims,
+    order,
+    type: patches.data.type,
+    iterations: product(tries),
+  };
   return generate(result, [patches], (at, read) => {
     const loops = space.map((_, k) => {
       const [place, step] = [`(${at[lead + k]} + ${before[k]})`, stride[k]];
@@ -137,7 +143,10 @@ export function overlapAdd(patches, { size, stride, dilation, before }, space, o
         dilation[k] === 1
           ? [`${place} % ${step} + i${k} * ${step}`, `Math.floor(${place} / ${step}) - i${k}`]
           : [`i${k}`, `Math.floor((${place} - i${k} * ${dilation[k]}) / ${step})`];
-      const lands = dilation[k] === 1 ? `t${k} < ${size[k]}` : `j${k} * ${step} + i${k} * ${dilation[k]} === ${place}`;
+      const lands =
+        dilation[k] === 1
+          ? `t${k} < ${size[k]}`
+          : `j${k} * ${step} + i${k} * ${dilation[k]} === ${place}`;
       return {
         head: `for (let i${k} = 0; i${k} < ${tries[k]}; i${k}++) { const t${k} = ${tap}, j${k} = ${from};`,
         test: `${lands} && j${k} >= 0 && j${k} < ${counts[k]}`,
@@ -167,8 +176,18 @@ export function convolveTransposed(images, weights, bias, { groups, shape, ...wi
   }
   const [ones, none] = [1, 0].map((value) => space.map(() => value));
   const split = reshape(weights, [groups, channels / groups, each, product(size)]);
-  const filters = reshape(permute(split, [0, 3, 2, 1]), [groups * product(size) * each, channels / groups, ...ones]);
-  const made = convolve(images, filters, undefined, { stride: ones, dilation: ones, before: none, after: none, groups });
+  const filters = reshape(permute(split, [0, 3, 2, 1]), [
+    groups * product(size) * each,
+    channels / groups,
+    ...ones,
+  ]);
+  const made = convolve(images, filters, undefined, {
+    stride: ones,
+    dilation: ones,
+    before: none,
+    after: none,
+    groups,
+  });
   const axes = range(3 + 2 * space.length);
   const patches = permute(
     reshape(made, [batch, groups, ...size, each, ...space]),

@@ -62,7 +62,8 @@ function stridesFor(view, dims) {
   for (const run of runs) {
     const length = product(run.map((each) => view.dims[each]));
     let covered = 1;
-    for (; covered < length; covered *= dims[axis]) strides[--axis] = covered * view.strides[run[0]];
+    for (; covered < length; covered *= dims[axis])
+      strides[--axis] = covered * view.strides[run[0]];
     if (covered !== length) return null;
   }
   return strides;
