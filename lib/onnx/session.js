@@ -8,6 +8,7 @@ import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
 import { countOf } from '../ops/strided/view.js';
 import { checkMemory } from './budget.js';
+import { Drafts } from './drafts.js';
 import { readFeeds, readFetches } from './feeds.js';
 import { NeedsValues } from './lower.js';
 import { LayerProfile } from './profile.js';
@@ -25,11 +26,15 @@ const PROGRAMS_KEPT = 8;
 /** @param {import('./model.js').Port[]} ports */
 const metadataOf = (ports) => ports.map((port) => ({ ...port, shape: [...(port.shape ?? [])] }));
 
+/** Programs written for onnxruntime put settings here, none of which has an effect. */
+export const env = { logLevel: 'warning', versions: {}, wasm: {}, webgl: {}, webgpu: {} };
+
 export class InferenceSession {
   /** @type {Model | null} null once released */
   #model;
   #gpu;
-  #weights;
+  /** @type {import('./program.js').Shared} */
+  #shared;
   /** @type {Program[]} the most recently used last */
   #programs = [];
   /** @type {Feed[] | null} */
@@ -44,7 +49,8 @@ export class InferenceSession {
   static async create(source, options) {
     // A model's kernels count on reading 0 past the end.
     const settings = { ...gpuSettingsIn(options), checkBounds: false };
-    const session = new InferenceSession(await loadModel(source), new GPU(settings));
+    const model = await loadModel(source, Object(options).externalData);
+    const session = new InferenceSession(model, new GPU(settings));
     try {
       await runInSlices(session.#prepare());
     } catch (error) {
@@ -64,7 +70,7 @@ export class InferenceSession {
     }
     this.#model = model;
     this.#gpu = gpu;
-    this.#weights = new Weights(gpu);
+    this.#shared = { weights: new Weights(gpu), drafts: new Drafts(gpu) };
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = metadataOf(model.inputs);
@@ -135,7 +141,7 @@ export class InferenceSession {
       return { name, type, dims: shape.map(Number) };
     });
     try {
-      this.#programs.push(yield* Program.prepare(model, feeds, this.#weights));
+      this.#programs.push(yield* Program.prepare(model, feeds, this.#shared, false));
     } catch (error) {
       if (!(error instanceof NeedsValues)) throw error;
     }
@@ -145,10 +151,13 @@ export class InferenceSession {
   #programFor(feeds) {
     const programs = this.#programs;
     const at = programs.findLastIndex((program) => program.suits(feeds));
-    const program =
-      at < 0
-        ? runAtOnce(Program.prepare(this.#alive(), feeds, this.#weights))
-        : programs.splice(at, 1)[0];
+    let program = programs[at];
+    if (!program || program.isWorthReplacing) {
+      const isDraft = !program && programs.length > 0;
+      program = runAtOnce(Program.prepare(this.#alive(), feeds, this.#shared, isDraft));
+    }
+    const [earlier] = at < 0 ? [] : programs.splice(at, 1);
+    if (earlier !== program) earlier?.destroy();
     programs.push(program);
     if (programs.length > PROGRAMS_KEPT) programs.shift()?.destroy();
     return program;
@@ -185,7 +194,7 @@ function signalIn(options, outputNames) {
   return isFetch ? undefined : checkSignal(signal);
 }
 
-/** onnxruntime's options, which programs written for it pass, and which mean nothing here. */
+/** onnxruntime's options, which programs written for it pass, and which are not a GPU's. */
 const RUNTIME_OPTIONS = (
   'enableCpuMemArena enableGraphCapture enableMemPattern enableProfiling executionMode ' +
   'executionProviders externalData extra freeDimensionOverrides graphOptimizationLevel ' +

@@ -2,8 +2,8 @@
 
 import { createError } from '../../core/errors.js';
 import { product } from '../../core/shape.js';
-import { compact } from './elementwise.js';
-import { resultOf, sum, times } from './formula.js';
+import { compact, generate } from './elementwise.js';
+import { carriesOn, resultOf, runsOf, sum, times } from './formula.js';
 import {
   broadcast,
   countOf,
@@ -43,8 +43,30 @@ export function reshape(view, dims) {
     const axes = dims.map((dim) => (dim === 1 ? -1 : Number(old.shift())));
     return permute(view, axes);
   }
+  const strides = dims.includes(0) ? null : stridesFor(view, dims);
+  if (strides) return { ...view, dims, strides };
   const { data, offset } = isContiguous(view) ? view : compact(view);
   return { ...dense(data, dims), offset };
+}
+
+/**
+ * The strides that give a view another shape, if no new axis straddles a jump in memory.
+ * @param {View} view
+ * @param {number[]} dims
+ */
+function stridesFor(view, dims) {
+  const moving = range(view.dims.length).filter((axis) => view.dims[axis] > 1);
+  const runs = runsOf(moving.reverse(), (inner, outer) => carriesOn(view, inner, outer));
+  const strides = dims.map(() => 0);
+  let axis = dims.length;
+  for (const run of runs) {
+    const length = product(run.map((each) => view.dims[each]));
+    let covered = 1;
+    for (; covered < length; covered *= dims[axis])
+      strides[--axis] = covered * view.strides[run[0]];
+    if (covered !== length) return null;
+  }
+  return strides;
 }
 
 /**
@@ -128,6 +150,26 @@ export function concat(views, axis) {
   return resultOf(formula, views[0].data.type);
 }
 
+/** @type {(views: View[], axis: number) => View} joins along a new axis */
+export function stack(views, axis) {
+  const parts = views.map((view) => permute(view, range(view.dims.length).toSpliced(axis, 0, -1)));
+  return concat(parts, axis);
+}
+
+/**
+ * Picks one element along an axis for each index. Negative indices count from the end.
+ * @param {View} view
+ * @param {View} indices of the same rank
+ * @param {number} axis
+ */
+export function gatherElements(view, indices, axis) {
+  const result = { name: 'gather', dims: indices.dims, type: view.data.type };
+  return generate(result, [view, indices], (at, read) => {
+    const from = at.with(axis, `pick < 0 ? pick + ${view.dims[axis]} : pick`);
+    return `const pick = ${read(indices, at)}; value = ${read(view, from)};`;
+  });
+}
+
 /**
  * Picks along an axis. Negative indices count from the end, and those outside it give 0.
  * @param {View} view
@@ -148,11 +190,24 @@ export function gather(view, indices, axis) {
   return resultOf({ name: 'gather', dims, order: range(dims.length), stages }, view.data.type);
 }
 
+/** @type {WeakMap<View['data'], Map<string, ReturnType<typeof layOut>>>} */
+const laidOut = new WeakMap();
+
 /**
  * Lays weights out so that a product reads them in one stream: [panel, ...the other axes, column].
  * @param {View} weights with the columns along the first axis
  */
 export function inPanels(weights) {
+  const layouts = laidOut.get(weights.data) ?? new Map();
+  const key = `${weights.dims} ${weights.strides} ${weights.offset}`;
+  /** @type {ReturnType<typeof layOut>} */
+  const panels = layouts.get(key) ?? layOut(weights);
+  if (weights.data.isConstant) laidOut.set(weights.data, layouts.set(key, panels));
+  return panels;
+}
+
+/** @param {View} weights */
+function layOut(weights) {
   const [columns, ...rest] = weights.dims;
   const count = Math.ceil(columns / PANEL);
   const none = weights.dims.map(() => 0);
@@ -164,6 +219,7 @@ export function inPanels(weights) {
     offset,
   });
   return {
+    view: panels,
     /** Along the other axes. */
     strides: panels.strides.slice(1, -1),
     /** @param {number[]} dims of the formula that reads them */
