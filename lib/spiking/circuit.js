@@ -1,44 +1,57 @@
 // Turns a model into stages over one vector of signals. All that happens between populations is
 // linear, so it comes to a few matrix-vector products, however many objects there are.
 
-import { refuse } from './fields.js';
-import { FEWEST_DENSE_COLUMNS, MOST_INLINE_TERMS, checkSize } from './size.js';
+import { NEURON_TYPES } from './neuron-types.js';
+import { MOST_INLINE_TERMS, checkSize, productOf } from './size.js';
+import { wavesOf } from './waves.js';
 
 /** @typedef {import('./model.js').Connection} Connection */
+/** @typedef {import('./model.js').Node} Node */
 /** @typedef {import('./model.js').Population} Population */
 /** @typedef {import('./model.js').Unit} Unit */
 
 /**
- * Signals that one launch writes. It reads those of lower rank.
+ * Signals that are written together, most often by one launch. It reads those of lower rank.
  * @typedef {object} Stage
- * @property {(typeof KINDS)[number]} kind
+ * @property {(typeof KINDS)[number] | `${string} neurons` | 'states'} kind
  * @property {number} rank
  * @property {number} length
  * @property {number} start among all signals, once they have been laid out
  * @property {Sum[]} rows of a stage of sums, or of filters
  * @property {{ connection: Connection, input: Signal }[]} products
  * @property {{ population: Population, input: Signal, at: number }[]} populations
+ * @property {{ node: Node, input: Signal, at: number }[]} nodes that filter, or run a function
+ * @property {{ source: Signal, name: string, length: number, at: number }[]} states copies of what
+ *   the neurons from `source` on keep to themselves
  */
 
 /** @typedef {{ stage: Stage, index: number }} Signal */
 /** @typedef {(Signal & { weight: number })[]} Sum */
 
-/** The first four hold their values when a step starts. The others take turns, in this order. */
+/**
+ * The first five hold their values when a step starts. The others take turns, in this order, and
+ * then come each type of neuron and 'states'.
+ */
 const KINDS = /** @type {const} */ ([
   'filters',
+  'weights',
   'constants',
   'fed',
   'noise',
   'sums',
   'dense',
+  'learned',
   'convolution',
-  'lif',
-  'lif-rate',
-  'rectified-linear',
+  'traces',
+  'compiled',
+  'hosted',
 ]);
 
-/** Populations are padded to blocks of this many neurons. */
+/** Populations, traces and learned weights are padded to blocks of this many signals. */
 export const BLOCK = 32;
+
+/** @param {number} length */
+const padded = (length) => Math.ceil(length / BLOCK) * BLOCK;
 
 /** @type {(sum: Sum, factor: number) => Sum} */
 const scaled = (sum, factor) =>
@@ -56,16 +69,26 @@ export class Circuit {
   #stages = new Map();
   /** @type {Map<Unit, Sum[]>} */
   #outputs = new Map();
+  /** @type {Map<string, Sum[]>} by the population's path and the signal's name */
+  #states = new Map();
+  /** @type {Map<Stage['kind'], number>} */
+  #turns;
 
-  /** @type {{ node: import('./model.js').Node, first: Signal }[]} the nodes that are inputs */
+  /** @type {{ node: Node, first: Signal }[]} the nodes that are inputs */
   sources = [];
+  /** @type {Map<Connection, Signal>} where the weights that learn are kept */
+  weights = new Map();
 
   /**
    * @param {import('./model.js').Model} model
    * @param {Set<string>} fedIds of nodes whose output the caller gives
+   * @param {Set<string>} [hostedIds] of nodes whose function cannot be compiled
    */
-  constructor(model, fedIds) {
+  constructor(model, fedIds, hostedIds = new Set()) {
     const { populations, nodes, connections, probes } = model;
+    const types = new Set([...NEURON_TYPES.keys(), ...populations.map(({ type }) => type)]);
+    const kinds = [...KINDS, ...[...types].map((type) => `${type} neurons`), 'states'];
+    this.#turns = new Map(kinds.map((kind, turn) => [/** @type {Stage['kind']} */ (kind), turn]));
     /** @type {Map<Unit, Connection[]>} */
     const incoming = new Map([...populations, ...nodes].map((unit) => [unit, []]));
     for (const connection of connections) {
@@ -80,6 +103,9 @@ export class Circuit {
     for (const connection of connections) {
       if (connection.filter)
         filters.set(connection, this.#addFilter(connection.filter, connection.rows));
+      if (connection.learning.length === 0) continue;
+      const length = padded(connection.rows * connection.cols);
+      this.weights.set(connection, this.#extend(this.#stage('weights'), length));
     }
 
     for (const wave of waves) {
@@ -89,26 +115,44 @@ export class Circuit {
         const sums = Array.from({ length: unit.inputs }, () => []);
         for (const connection of incoming.get(unit) ?? []) {
           const values = filters.get(connection)?.output ?? this.#transform(connection);
-          values.forEach((sum, row) => sums[connection.toStart + row].push(...sum));
+          values.forEach((sum, row) => {
+            for (const term of sum) sums[connection.toStart + row].push(term);
+          });
         }
         return sums;
       };
-      for (const node of wave.nodes) this.#addNode(node, inputOf(node), fedIds.has(node.id));
+      for (const node of wave.nodes) {
+        if (fedIds.has(node.id)) this.#addSource(node, 'fed');
+        else this.#addNode(node, inputOf(node), hostedIds.has(node.id));
+      }
       this.#addPopulations(wave.populations, wave.populations.map(inputOf));
     }
     for (const [connection, { feed }] of filters) feed(this.#transform(connection));
 
-    this.probes = probes.map(({ label, from, filter }) => {
-      const values = this.#outputOf(from);
-      const filtered = filter && this.#addFilter(filter, values.length);
+    this.rules = connections.flatMap((connection) =>
+      connection.learning.map((rule) => {
+        const named = Object.entries(rule.signals).map(([key, unit]) => [key, this.#outputOf(unit)]);
+        /** @type {Record<string, Sum[]>} */
+        const sums = { pre: this.#inputOf(connection), ...Object.fromEntries(named) };
+        const signals = new Map(Object.keys(sums).map((key) => [key, this.#compute(sums[key])]));
+        return { connection, rule, signals };
+      }),
+    );
+
+    this.probes = probes.map(({ from, signal, filter, label, length, shape, period }) => {
+      const values =
+        from.kind === 'connection'
+          ? signalsFrom(/** @type {Signal} */ (this.weights.get(from)), length)
+          : this.#outputOf(from, signal);
+      const filtered = filter && this.#addFilter(filter, length);
       filtered?.feed(values);
-      return { label, length: values.length, first: this.#compute(filtered?.output ?? values) };
+      return { label, length, shape, period, first: this.#compute(filtered?.output ?? values) };
     });
 
     this.stages = [...this.#stages.values()].sort((a, b) => a.rank - b.rank);
     this.length = 0;
     for (const stage of this.stages) {
-      stage.start = Math.ceil(this.length / BLOCK) * BLOCK;
+      stage.start = padded(this.length);
       this.length = stage.start + stage.length;
     }
   }
@@ -118,10 +162,10 @@ export class Circuit {
    * @param {Stage['kind']} kind
    */
   #stage(kind, after = -1) {
-    const turn = KINDS.indexOf(kind);
-    const rank = turn + KINDS.length * Math.ceil((after + 1 - turn) / KINDS.length);
-    const empty = { kind, rank, length: 0, start: 0, rows: [], products: [], populations: [] };
-    const stage = this.#stages.get(rank) ?? empty;
+    const [turn, cycle] = [Number(this.#turns.get(kind)), this.#turns.size];
+    const rank = turn + cycle * Math.ceil((after + 1 - turn) / cycle);
+    const members = { rows: [], products: [], populations: [], nodes: [], states: [] };
+    const stage = this.#stages.get(rank) ?? { kind, rank, length: 0, start: 0, ...members };
     this.#stages.set(rank, stage);
     return stage;
   }
@@ -153,9 +197,27 @@ export class Circuit {
     return this.#extend(stage, sums.length);
   }
 
-  /** @param {Unit} unit */
-  #outputOf(unit) {
-    return /** @type {Sum[]} */ (this.#outputs.get(unit));
+  /**
+   * @param {Unit} unit
+   * @param {string} [name] of a population's signal
+   */
+  #outputOf(unit, name = 'output') {
+    const output = /** @type {Sum[]} */ (this.#outputs.get(unit));
+    if (name === 'output') return output;
+    const key = `${unit.path}.${name}`;
+    if (!this.#states.has(key)) {
+      const [[source]] = output;
+      const stage = this.#stage('states', source.stage.rank);
+      const first = this.#extend(stage, unit.outputs);
+      stage.states.push({ source, name, length: unit.outputs, at: first.index });
+      this.#states.set(key, signalsFrom(first, unit.outputs));
+    }
+    return /** @type {Sum[]} */ (this.#states.get(key));
+  }
+
+  /** @param {Connection} connection */
+  #inputOf({ from, signal, fromStart, cols }) {
+    return this.#outputOf(from, signal).slice(fromStart, fromStart + cols);
   }
 
   /**
@@ -163,18 +225,27 @@ export class Circuit {
    * @returns {Sum[]} before its filter
    */
   #transform(connection) {
-    const { from, fromStart, rows, cols, gain, weights, convolution } = connection;
-    const values = this.#outputOf(from).slice(fromStart, fromStart + cols);
-    if (!weights && !convolution) return values.map((sum) => scaled(sum, gain));
-    if (weights && cols < FEWEST_DENSE_COLUMNS) {
+    const { rows, cols, gain, weights, sparse } = connection;
+    const values = this.#inputOf(connection);
+    const kind = productOf(connection);
+    if (kind) {
+      const input = this.#compute(values);
+      const stage = this.#stage(kind, input.stage.rank);
+      stage.products.push({ connection, input });
+      return signalsFrom(this.#extend(stage, rows), rows);
+    }
+    if (weights) {
       return Array.from({ length: rows }, (_, row) =>
         values.flatMap((sum, col) => scaled(sum, weights[row * cols + col])),
       );
     }
-    const input = this.#compute(values);
-    const stage = this.#stage(weights ? 'dense' : 'convolution', input.stage.rank);
-    stage.products.push({ connection, input });
-    return signalsFrom(this.#extend(stage, rows), rows);
+    if (!sparse) return values.map((sum) => scaled(sum, gain));
+    /** @type {Sum[]} */
+    const sums = Array.from({ length: rows }, () => []);
+    sparse.values.forEach((weight, i) =>
+      sums[sparse.rows[i]].push(...scaled(values[sparse.cols[i]], weight)),
+    );
+    return sums;
   }
 
   /**
@@ -197,21 +268,49 @@ export class Circuit {
           ),
         );
       },
+      /** Once it has been fed: the output that the next step will see. */
+      next: () =>
+        Array.from({ length }, (_, i) =>
+          output.flatMap((weight, k) => scaled(stage.rows[firsts[k] + i], weight)),
+        ),
     };
   }
 
   /**
-   * @param {import('./model.js').Node} node
+   * @param {Node} node
    * @param {Sum[]} input
-   * @param {boolean} isFed
+   * @param {boolean} isHosted
    */
-  #addNode(node, input, isFed) {
-    if (node.inputs > 0 && !isFed) {
+  #addNode(node, input, isHosted) {
+    const { filter, outputs } = node;
+    /** @type {(sums: Sum[]) => Sum[]} */
+    const computed = (sums) => signalsFrom(this.#compute(sums), sums.length);
+    /** @type {(kind: Stage['kind'], length: number) => void} */
+    const addTo = (kind, length) => {
+      const from = input.length > 0 ? this.#compute(input) : this.#extend(this.#stage('sums'), 0);
+      const stage = this.#stage(kind, from.stage.rank);
+      const first = this.#extend(stage, length);
+      stage.nodes.push({ node, input: from, at: first.index });
+      this.#outputs.set(node, signalsFrom(first, outputs));
+    };
+    // After its output, a compiled function has a signal that tells of a wrong result.
+    if (node.function !== null) addTo(isHosted ? 'hosted' : 'compiled', outputs + 1);
+    else if (filter?.b.length === 1) addTo('traces', padded(outputs));
+    else if (filter) {
+      const { feed, next } = this.#addFilter(filter, outputs);
+      feed(computed(input));
+      this.#outputs.set(node, computed(next()));
+    } else if (node.inputs > 0) {
       const isShort = input.every((sum) => sum.length <= MOST_INLINE_TERMS);
-      this.#outputs.set(node, isShort ? input : signalsFrom(this.#compute(input), node.outputs));
-      return;
-    }
-    const kind = isFed || node.series ? 'fed' : node.noise ? 'noise' : 'constants';
+      this.#outputs.set(node, isShort ? input : computed(input));
+    } else this.#addSource(node, node.series ? 'fed' : node.noise ? 'noise' : 'constants');
+  }
+
+  /**
+   * @param {Node} node
+   * @param {Stage['kind']} kind
+   */
+  #addSource(node, kind) {
     const first = this.#extend(this.#stage(kind), node.outputs);
     this.sources.push({ node, first });
     this.#outputs.set(node, signalsFrom(first, node.outputs));
@@ -227,8 +326,8 @@ export class Circuit {
     const firsts = inputs.map((sums) => this.#compute(sums, latest));
     const ready = firsts.reduce((rank, { stage }) => Math.max(rank, stage.rank), latest);
     populations.forEach((population, i) => {
-      const stage = this.#stage(population.type, ready);
-      const first = this.#extend(stage, Math.ceil(population.outputs / BLOCK) * BLOCK);
+      const stage = this.#stage(`${population.type} neurons`, ready);
+      const first = this.#extend(stage, padded(population.outputs));
       stage.populations.push({ population, input: firsts[i], at: first.index });
       this.#outputs.set(population, signalsFrom(first, population.outputs));
     });
@@ -240,58 +339,4 @@ function latestOf(sums) {
   let rank = -1;
   for (const sum of sums) for (const { stage } of sum) rank = Math.max(rank, stage.rank);
   return rank;
-}
-
-/**
- * Puts units in order: each wave has the nodes that can be computed, then the populations.
- * @param {Map<Unit, Connection[]>} incoming
- */
-function wavesOf(incoming) {
-  /** @type {Map<Unit, Unit[]>} */
-  const followers = new Map([...incoming.keys()].map((unit) => [unit, []]));
-  /** @type {Map<Unit, number>} */
-  const waiting = new Map();
-  for (const [unit, connections] of incoming) {
-    const unfiltered = connections.filter(({ filter }) => !filter);
-    for (const { from } of unfiltered) followers.get(from)?.push(unit);
-    waiting.set(unit, unfiltered.length);
-  }
-  /** @param {Unit} unit */
-  const freedBy = (unit) => {
-    waiting.delete(unit);
-    return (followers.get(unit) ?? []).filter((follower) => {
-      waiting.set(follower, Number(waiting.get(follower)) - 1);
-      return waiting.get(follower) === 0;
-    });
-  };
-
-  const waves = [];
-  let ready = [...waiting.keys()].filter((unit) => waiting.get(unit) === 0);
-  while (ready.length > 0) {
-    for (const unit of ready)
-      if (unit.kind === 'node') for (const next of freedBy(unit)) ready.push(next);
-    const populations = ready.filter((unit) => unit.kind === 'population');
-    waves.push({ nodes: ready.filter((unit) => unit.kind === 'node'), populations });
-    ready = populations.flatMap(freedBy);
-  }
-  if (waiting.size > 0) {
-    const { path } = connectionInLoop(incoming, waiting);
-    refuse(`${path}.tau`, 'is null in a loop of connections, of which one must have a filter');
-  }
-  return waves;
-}
-
-/**
- * @param {Map<Unit, Connection[]>} incoming
- * @param {Map<Unit, number>} stuck
- */
-function connectionInLoop(incoming, stuck) {
-  const seen = new Set();
-  for (let [unit] = stuck.keys(); ;) {
-    const back = incoming.get(unit)?.find(({ filter, from }) => !filter && stuck.has(from));
-    const connection = /** @type {Connection} */ (back);
-    if (seen.has(connection)) return connection;
-    seen.add(connection);
-    unit = connection.from;
-  }
 }

@@ -2,10 +2,14 @@
 
 import { describe, oneOf } from '../core/describe.js';
 import { isNumberArray } from '../core/elements.js';
-import { createError } from '../core/errors.js';
+import { createError, warnOnce } from '../core/errors.js';
+import { nearest } from '../core/spelling.js';
 
 /** No array of a model may have more elements. */
 export const MOST_VALUES = 2 ** 28;
+
+/** A shorter name has innocent neighbours, as `nodes` has `notes`. */
+const DISTINCTIVE_LENGTH = 6;
 
 /** @type {(path: string, problem: string) => never} */
 export function refuse(path, problem) {
@@ -18,14 +22,39 @@ export class Fields {
   /**
    * @param {unknown} object
    * @param {string} path empty at the top
+   * @param {number} [version] of the format
    */
-  constructor(object, path) {
+  constructor(object, path, version = 1) {
     if (typeof object !== 'object' || object === null || Array.isArray(object)) {
       const hint = typeof object === 'string' && !path ? '. Parse the JSON first.' : '';
       refuse(path || 'top level', `must be an object, not ${describe(object)}${hint}`);
     }
     this.object = /** @type {Record<string, unknown>} */ (object);
     this.path = path;
+    this.version = version;
+  }
+
+  /**
+   * Refuses a near miss of one of its fields. Other unknown fields are the user's own, and so in the
+   * first version are those that the second added.
+   * @param {string[]} first
+   * @param {string[]} [added]
+   */
+  allow(first, added = []) {
+    const names = this.version > 1 ? [...first, ...added] : first;
+    for (const key of Object.keys(this.object)) {
+      if (names.includes(key)) continue;
+      if (added.includes(key)) {
+        this.object = { ...this.object, [key]: undefined };
+        const problem = `${this.pathOf(key)} is ignored: it is a field of "spiking-model-2"`;
+        if (key !== 'id') warnOnce(`spiking field ${key}`, `The spiking model's ${problem}.`);
+        continue;
+      }
+      const meant = nearest(key, names);
+      if (!meant || (meant.length < DISTINCTIVE_LENGTH && this.object[meant] !== undefined)) continue;
+      const problem = `has no field ${JSON.stringify(key)}. Did you mean "${meant}"?`;
+      refuse(this.path || 'top level', problem);
+    }
   }
 
   /** @param {string} key */
@@ -123,14 +152,14 @@ export class Fields {
 
   /** @param {string} key */
   child(key) {
-    return new Fields(this.object[key], this.pathOf(key));
+    return new Fields(this.object[key], this.pathOf(key), this.version);
   }
 
   /** @param {string} key of a list of objects */
   list(key) {
     const list = this.object[key];
     if (!Array.isArray(list)) this.expected(key, 'an array');
-    return Array.from(list, (item, i) => new Fields(item, `${this.pathOf(key)}[${i}]`));
+    return Array.from(list, (item, i) => new Fields(item, `${this.pathOf(key)}[${i}]`, this.version));
   }
 
   /**

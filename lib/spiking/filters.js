@@ -25,6 +25,7 @@ export function lowpass(tau, dt) {
  * @returns {Filter}
  */
 export function readFilter(fields, dt) {
+  fields.allow(['num', 'den', 'analog']);
   const [numerator, denominator] = ['num', 'den'].map((key) =>
     withoutLeadingZeros(fields.numbers(key)),
   );

@@ -1,20 +1,35 @@
 // Checks a model in the format that docs/spiking.md describes, and decodes it.
 
+import { counted, oneOf } from '../core/describe.js';
 import { product } from '../core/shape.js';
-import { Fields, MOST_VALUES, refuse } from './fields.js';
+import { Fields, refuse } from './fields.js';
 import { lowpass, readFilter } from './filters.js';
+import { SIGNALS, checkTypesAgree, readPopulation } from './populations.js';
+import { readConvolution, readSparse } from './transforms.js';
 
-export const FORMAT = 'spiking-model-1';
+/** Each version adds fields to the one before. */
+const FORMATS = ['spiking-model-1', 'spiking-model-2'];
 
-const NEURON_TYPES = /** @type {const} */ (['lif', 'lif-rate', 'rectified-linear']);
+/** What each learning rule needs, besides the connection's input. */
+const RULE_SIGNALS = {
+  pes: ['error'],
+  rls: ['error'],
+  bcm: ['post', 'theta'],
+  oja: ['post'],
+  voja: ['post'],
+};
+const RULES = /** @type {(keyof typeof RULE_SIGNALS)[]} */ (Object.keys(RULE_SIGNALS));
+
+/** That rule keeps a square matrix. */
+const MOST_RLS_COLUMNS = 8192;
 
 /** @typedef {import('./filters.js').Filter} Filter */
 
 /**
- * @typedef {ReturnType<typeof readPopulation>} Population
+ * @typedef {import('./populations.js').Population} Population
  * @typedef {ReturnType<typeof readNode>} Node
  * @typedef {Population | Node} Unit
- * @typedef {ReturnType<typeof readConvolution>} Convolution
+ * @typedef {ReturnType<typeof readRule>} Rule
  * @typedef {ReturnType<typeof readConnection>} Connection
  * @typedef {ReturnType<typeof readModel>} Model
  */
@@ -22,14 +37,24 @@ const NEURON_TYPES = /** @type {const} */ (['lif', 'lif-rate', 'rectified-linear
 /** @param {unknown} json */
 export function readModel(json) {
   const top = new Fields(json, '');
-  if (top.text('format') !== FORMAT)
-    top.expected('format', `"${FORMAT}", the one that this version reads`);
+  top.allow(['format', 'dt', 'populations', 'nodes', 'connections', 'probes']);
+  top.version = FORMATS.indexOf(top.text('format')) + 1;
+  if (top.version === 0) top.expected('format', `${oneOf(FORMATS)}, which this version reads`);
   const dt = top.number('dt', { least: 1e-12 });
   const populations = top.list('populations').map(readPopulation);
-  const nodes = top.list('nodes').map(readNode);
+  checkTypesAgree(populations);
+  const nodes = top.list('nodes').map((fields) => readNode(fields, dt));
   const units = byKey([...populations, ...nodes], 'id');
+  for (const { path, series } of nodes) {
+    if (series?.follows != null && units.get(series.follows)?.kind !== 'node')
+      refuse(`${path}.follows`, 'must be the id of a node');
+  }
   const connections = top.list('connections').map((fields) => readConnection(fields, units, dt));
-  const probes = top.list('probes').map((fields) => readProbe(fields, units, dt));
+  const learners = byKey(
+    connections.filter(({ id, learning }) => id && learning.length > 0),
+    'id',
+  );
+  const probes = top.list('probes').map((fields) => readProbe(fields, units, learners, dt));
   byKey(probes, 'label');
   return { dt, populations, nodes, connections, probes };
 }
@@ -52,44 +77,31 @@ function byKey(items, key) {
   return map;
 }
 
-/** @param {Fields} fields */
-function readPopulation(fields) {
-  const type = fields.choice('type', NEURON_TYPES);
-  const size = fields.whole('size');
-  // Without encoders, each neuron has an input of its own.
-  const isDirect = fields.object.encoders === null;
-  const dimensions = fields.whole('dimensions', isDirect ? { least: size, most: size } : {});
-  const leaks = type !== 'rectified-linear';
-  return {
-    kind: /** @type {const} */ ('population'),
-    path: fields.path,
-    id: fields.text('id'),
-    type,
-    inputs: dimensions,
-    outputs: size,
-    tauRc: leaks ? fields.number('tau_rc', { least: 1e-12 }) : 1,
-    tauRef: leaks ? fields.number('tau_ref', { least: 0 }) : 0,
-    minVoltage: type === 'lif' ? fields.number('min_voltage', { most: 1 }) : 0,
-    amplitude: fields.number('amplitude', { otherwise: 1 }),
-    encoders: isDirect ? null : fields.floats('encoders', size * dimensions),
-    bias: fields.floats('bias', size),
-    voltage: type === 'lif' ? fields.floats('voltage', size) : new Float32Array(size),
-  };
-}
-
-/** @param {Fields} fields */
-function readNode(fields) {
-  const dimensions = fields.whole('dimensions', { most: 2 ** 22 });
-  const source = fields.either(['value', 'values', 'noise']);
+/**
+ * @param {Fields} fields
+ * @param {number} dt
+ */
+function readNode(fields, dt) {
+  fields.allow(
+    ['id', 'dimensions', 'value', 'values', 'hold', 'loop', 'noise'],
+    ['ends', 'follows', 'function', 'input_dimensions', 'tau', 'filter'],
+  );
+  const role = fields.either(['value', 'values', 'noise', 'function', 'tau', 'filter']);
+  const filters = role === 'tau' || role === 'filter';
+  const limits = { least: role === 'function' ? 0 : 1, most: 2 ** 22 };
+  const dimensions = fields.whole('dimensions', limits);
+  const summed = !role || filters ? dimensions : 0;
   return {
     kind: /** @type {const} */ ('node'),
     path: fields.path,
     id: fields.text('id'),
-    inputs: source ? 0 : dimensions,
+    inputs: role === 'function' ? fields.whole('input_dimensions', limits) : summed,
     outputs: dimensions,
-    value: source === 'value' ? fields.floats('value', dimensions) : null,
-    series: source === 'values' ? readSeries(fields, dimensions) : null,
-    noise: source === 'noise' ? readNoise(fields.child('noise')) : null,
+    value: role === 'value' ? fields.floats('value', dimensions) : null,
+    series: role === 'values' ? readSeries(fields, dimensions) : null,
+    noise: role === 'noise' ? readNoise(fields.child('noise')) : null,
+    function: role === 'function' ? fields.text('function') : null,
+    filter: filters ? filterOf(fields, dt) : null,
   };
 }
 
@@ -106,11 +118,14 @@ function readSeries(fields, dimensions) {
     values,
     hold: fields.whole('hold', { otherwise: 1 }),
     loops: fields.choice('loop', [false, true]),
+    ends: fields.choice('ends', [false, true]),
+    follows: fields.has('follows') ? fields.text('follows') : null,
   };
 }
 
 /** @param {Fields} fields */
 function readNoise(fields) {
+  fields.allow(['seed', 'mean', 'std']);
   return {
     seed: fields.whole('seed', { least: 0, most: 2 ** 32 - 1 }),
     mean: fields.number('mean', { otherwise: 0 }),
@@ -125,6 +140,15 @@ function readNoise(fields) {
  */
 function unitOf(fields, key, units) {
   return units.get(fields.text(key)) ?? fields.expected(key, 'the id of a population or a node');
+}
+
+/**
+ * @param {Fields} fields
+ * @param {Unit} unit
+ */
+function signalOf(fields, unit) {
+  const choices = unit.kind === 'node' ? ['output'] : [...SIGNALS, ...unit.state.keys()];
+  return fields.choice('signal', choices);
 }
 
 /**
@@ -145,19 +169,29 @@ function filterOf(fields, dt) {
  * @param {number} dt
  */
 function readConnection(fields, units, dt) {
+  fields.allow(
+    [
+      ...['from', 'from_start', 'cols', 'to', 'to_start', 'rows'],
+      ...['weights', 'gain', 'convolution', 'tau', 'filter'],
+    ],
+    ['id', 'signal', 'sparse', 'learning'],
+  );
   const [from, to] = [unitOf(fields, 'from', units), unitOf(fields, 'to', units)];
   if (to.inputs === 0)
     refuse(fields.pathOf('to'), `names ${to.path}, which is an input and takes none`);
   const cols = fields.whole('cols', { most: from.outputs });
   const rows = fields.whole('rows', { most: to.inputs });
-  const transform = fields.either(['weights', 'gain', 'convolution']);
+  const transform = fields.either(['weights', 'gain', 'convolution', 'sparse']);
   if (!transform)
-    fields.expected('weights', 'a float array, unless there is a gain or a convolution');
+    fields.expected('weights', 'a float array, unless there is another transform');
   if (transform === 'gain' && rows !== cols)
     fields.expected('rows', `${cols}, as cols is, beside a gain`);
   return {
+    kind: /** @type {const} */ ('connection'),
     path: fields.path,
+    id: fields.has('id') ? fields.text('id') : '',
     from,
+    signal: signalOf(fields, from),
     to,
     rows,
     cols,
@@ -166,60 +200,84 @@ function readConnection(fields, units, dt) {
     gain: transform === 'gain' ? fields.number('gain') : 1,
     weights: transform === 'weights' ? fields.floats('weights', rows * cols) : null,
     convolution: transform === 'convolution' ? readConvolution(fields, rows, cols) : null,
+    sparse: transform === 'sparse' ? readSparse(fields, rows, cols) : null,
+    learning: readLearning(fields, units, { rows, cols }),
     filter: filterOf(fields, dt),
-  };
-}
-
-/**
- * @param {Fields} connection
- * @param {number} rows
- * @param {number} cols
- */
-function readConvolution(connection, rows, cols) {
-  const fields = connection.child('convolution');
-  const [channels, ...image] = fields.wholes('input_shape', 3);
-  const window = fields.wholes('kernel_size', 2);
-  const stride = fields.wholes('strides', 2, { otherwise: [1, 1] });
-  const padding = fields.wholes('padding', 4, { least: 0, otherwise: [0, 0, 0, 0] });
-  const groups = fields.whole('groups', { otherwise: 1 });
-  const filters = fields.whole('filters');
-  if (channels % groups !== 0 || filters % groups !== 0) {
-    fields.expected('groups', 'a divisor of the channels and of the filters');
-  }
-  if (channels * product(image) !== cols)
-    fields.expected('input_shape', `${cols} values, as cols is`);
-  const padded = image.map((extent, axis) => extent + padding[axis] + padding[axis + 2]);
-  if (channels * product(padded) > MOST_VALUES) fields.expected('padding', 'smaller');
-  if (padded.some((extent, axis) => extent < window[axis])) {
-    fields.expected('kernel_size', 'no larger than the padded input');
-  }
-  const result = padded.map(
-    (extent, axis) => Math.floor((extent - window[axis]) / stride[axis]) + 1,
-  );
-  if (filters * product(result) !== rows) {
-    connection.expected('rows', `${filters * product(result)}, which its convolution gives`);
-  }
-  const weightsShape = [filters, channels / groups, ...window];
-  const hasChannelsLast = fields.choice('channels_last', [false, true]);
-  return {
-    weights: fields.floats('weights', product(weightsShape)),
-    options: {
-      layout: hasChannelsLast ? 'nhwc' : 'nchw',
-      shape: hasChannelsLast ? [...image, channels] : [channels, ...image],
-      ...{ weightsShape, stride, padding, groups },
-    },
   };
 }
 
 /**
  * @param {Fields} fields
  * @param {Map<string, Unit>} units
+ * @param {{ rows: number, cols: number }} matrix
+ */
+function readRule(fields, units, { rows, cols }) {
+  fields.allow(['rule', 'rate', 'pre', 'error', 'post', 'theta', 'beta', 'scale', 'modulation']);
+  fields.text('rule');
+  const rule = fields.choice('rule', RULES);
+  /** @type {Record<string, Unit>} */
+  const signals = {};
+  const optional = ['pre', 'modulation'].filter((key) => fields.has(key));
+  for (const key of [...RULE_SIGNALS[rule], ...optional]) {
+    const length = key === 'pre' ? cols : key === 'modulation' ? 1 : rows;
+    signals[key] = unitOf(fields, key, units);
+    if (signals[key].outputs !== length)
+      fields.expected(key, `the id of something with ${counted(length, 'output')}`);
+  }
+  if (rule === 'rls' && cols > MOST_RLS_COLUMNS)
+    refuse(fields.path, `is "rls" on ${cols} columns, and can have ${MOST_RLS_COLUMNS}`);
+  return {
+    rule,
+    signals,
+    rate: fields.number('rate'),
+    beta: rule === 'oja' ? fields.number('beta', { otherwise: 1 }) : 0,
+    scale: rule === 'voja' ? fields.floats('scale', rows) : null,
+  };
+}
+
+/**
+ * @param {Fields} connection
+ * @param {Map<string, Unit>} units
+ * @param {{ rows: number, cols: number }} matrix
+ */
+function readLearning(connection, units, matrix) {
+  if (!connection.has('learning')) return [];
+  if (!connection.has('weights')) connection.expected('weights', 'a float array, for it to learn');
+  const rules = connection.list('learning').map((fields) => readRule(fields, units, matrix));
+  // Rules take turns, so one that reads the weights has to come first.
+  const forgetting = rules.filter(({ rule }) => rule === 'oja' || rule === 'voja');
+  if (forgetting.length > 1)
+    refuse(connection.pathOf('learning'), 'can have only one rule that is "oja" or "voja"');
+  return [...new Set([...forgetting, ...rules])];
+}
+
+/**
+ * @param {Fields} fields
+ * @param {Map<string, Unit>} units
+ * @param {Map<string, Connection>} learners
  * @param {number} dt
  */
-function readProbe(fields, units, dt) {
-  const from = unitOf(fields, 'from', units);
-  const { outputs } = from;
-  if (fields.whole('dimensions') !== outputs)
-    fields.expected('dimensions', `${outputs}, as its source has`);
-  return { path: fields.path, label: fields.text('label'), from, filter: filterOf(fields, dt) };
+function readProbe(fields, units, learners, dt) {
+  fields.allow(['label', 'from', 'dimensions', 'tau', 'filter'], ['signal', 'sample_every', 'shape']);
+  const from =
+    fields.object.signal === 'weights'
+      ? (learners.get(fields.text('from')) ??
+        fields.expected('from', 'the id of a connection that learns'))
+      : unitOf(fields, 'from', units);
+  const whole = from.kind === 'connection' ? [from.rows, from.cols] : [from.outputs];
+  const length = product(whole);
+  if (fields.whole('dimensions') !== length)
+    fields.expected('dimensions', `${length}, as its source has`);
+  const shape = fields.has('shape') ? fields.numbers('shape') : whole;
+  if (product(shape) !== length || !shape.every((extent) => Number.isInteger(extent) && extent > 0))
+    fields.expected('shape', `whole numbers whose product is ${length}`);
+  return {
+    path: fields.path,
+    label: fields.text('label'),
+    ...{ from, length, shape },
+    signal: from.kind === 'connection' ? 'weights' : signalOf(fields, from),
+    filter: filterOf(fields, dt),
+    /** In steps, and not always whole. */
+    period: Math.max(fields.number('sample_every', { above: 0, otherwise: dt }) / dt, 1),
+  };
 }

@@ -1,12 +1,16 @@
-// Records a circuit as a plan that takes the number of the first step, the row of the page that it
-// is on, and how many steps to make. A page has a row of inputs and one of probes for each step.
+// Records a circuit as a plan that makes a batch of steps. It takes the number of the first step, its
+// row in the batch, and how often to run each segment. A step is one segment, and one more after each
+// stage of functions that the host has to run.
 
 import { input } from '../api/input.js';
 import { conv2d } from '../ops/conv2d.js';
 import { multiplyBlocks, multiplySparse } from '../ops/matvec.js';
-import { positionOf } from './circuit.js';
+import { BLOCK, positionOf } from './circuit.js';
+import { recordFunction } from './functions.js';
 import { toHalves } from './halves.js';
+import { recordLearned, recordRule } from './learning.js';
 import { recordNeurons } from './neurons.js';
+import { pageRowsFor, recordingsOf } from './recordings.js';
 
 /** @typedef {import('../api/plan/handle.js').Handle} Handle */
 /** @typedef {import('../api/plan/handle.js').Scalar} Scalar */
@@ -19,10 +23,12 @@ import { recordNeurons } from './neurons.js';
  * @property {import('../api/plan/recorder.js').Recorder} plan
  * @property {number} dt
  * @property {(values: Float32Array) => Handle} weights makes a constant, in the precision chosen
+ * @property {(first: Float32Array) => Handle} state makes one that a reset restores
+ * @property {Map<string, Function>} ownTypes the caller's neuron types
  */
 
-const PAGE_VALUES = 1 << 18;
-const MOST_PAGE_ROWS = 4096;
+/** A trace that has faded this far is zero, since processors are slow with subnormal numbers. */
+const FAINTEST = 1e-30;
 
 /** @this {Thread} @param {number[][]} page @param {number} firstRow @param {number} iteration */
 function feed(page, firstRow, iteration) {
@@ -50,12 +56,34 @@ function noise(streams, shapes, firstStep, iteration) {
 }
 
 /**
- * @this {Thread} @param {number[]} signals @param {number[]} probed @param {number} firstRow
- * @param {number} iteration
+ * @this {Thread} @param {number[][]} traces @param {number[]} signals @param {number[]} inputs
+ * @param {number[][]} factors
  */
-function probes(signals, probed, firstRow, iteration) {
-  const { x } = this.thread;
-  this.store((firstRow + iteration) * this.constants.width + x, signals[probed[x]]);
+function trace(traces, signals, inputs, factors) {
+  const { x, y } = this.thread;
+  const value = factors[0][y] * traces[y][x] + factors[1][y] * signals[inputs[y] + x];
+  return Math.abs(value) < this.constants.FAINTEST ? 0 : value;
+}
+
+/**
+ * The nodes that have a filter of the first order. A row of threads is a block of one node.
+ * @param {Wiring} wiring
+ * @param {Stage} stage
+ * @param {{ earlier: Handle, own: Handle }} signals
+ */
+function recordTraces({ plan }, { nodes }, { earlier, own }) {
+  const blocks = nodes.flatMap(({ node, input }) => {
+    const { a, b, output } = /** @type {import('./filters.js').Filter} */ (node.filter);
+    return Array.from({ length: Math.ceil(node.outputs / BLOCK) }, (_, block) => ({
+      from: positionOf(input) + block * BLOCK,
+      factors: [a[0][0], b[0] * output[0]],
+    }));
+  });
+  const into = own.reshape([BLOCK, blocks.length]);
+  const inputs = Int32Array.from(blocks, ({ from }) => from);
+  const factors = [0, 1].map((i) => Float32Array.from(blocks, (block) => block.factors[i]));
+  const settings = { into, constants: { FAINTEST }, name: 'traces' };
+  plan.launch(trace, settings, into, earlier, inputs, factors);
 }
 
 /**
@@ -105,7 +133,7 @@ function recordDense({ plan, weights }, { products }, signals) {
  */
 function recordConvolutions({ plan, weights }, { products }, signals) {
   const results = products.map(({ connection, input }) => {
-    const convolution = /** @type {import('./model.js').Convolution} */ (connection.convolution);
+    const convolution = /** @type {import('./transforms.js').Convolution} */ (connection.convolution);
     const image = signals.view(positionOf(input), [connection.cols]);
     return /** @type {Handle} */ (
       conv2d(plan, image, weights(convolution.weights), convolution.options)
@@ -134,66 +162,121 @@ function recordNoise({ plan }, { sources }, into, step) {
 }
 
 /** @param {Circuit} circuit */
-function firstSignals({ length, sources }) {
+function firstSignals({ length, sources, weights }) {
   const values = new Float32Array(length);
   for (const { node, first } of sources) if (node.value) values.set(node.value, positionOf(first));
+  for (const [connection, first] of weights) values.set(connection.weights ?? [], positionOf(first));
   return values;
 }
 
 /**
  * @param {import('../api/plan/recorder.js').Recorder} plan
  * @param {Circuit} circuit
- * @param {{ dt: number, halves: boolean }} options
+ * @param {{ dt: number, halves: boolean } & import('./functions.js').Definitions} options
  */
-export function recordNetwork(plan, circuit, { dt, halves }) {
-  /** @type {Wiring['weights']} */
-  const weights = (values) =>
-    plan.constant(halves ? input(toHalves(values), [values.length], 'float16') : values);
-  const wiring = { plan, dt, weights };
-  const [firstStep, firstRow, steps] = [
-    plan.scalar('int32'),
-    plan.scalar('small'),
-    plan.scalar('small'),
-  ];
-  const signals = plan.state(firstSignals(circuit));
+export function recordNetwork(plan, circuit, { dt, halves, ownTypes, functions }) {
+  /** @type {Map<Handle, Float32Array>} */
+  const firstValues = new Map();
+  /** @type {Wiring} */
+  const wiring = {
+    ...{ plan, dt, ownTypes },
+    weights: (values) =>
+      plan.constant(halves ? input(toHalves(values), [values.length], 'float16') : values),
+    state(first) {
+      const handle = plan.state(first);
+      firstValues.set(handle, first);
+      return handle;
+    },
+  };
+  const [firstStep, firstRow] = [plan.scalar('int32'), plan.scalar('small')];
+  const signals = wiring.state(firstSignals(circuit));
+  /** @type {(first: import('./circuit.js').Signal, length: number) => Handle} */
+  const viewOf = (first, length) => signals.view(positionOf(first), [length]);
+  /** @param {import('./model.js').Connection} connection */
+  const matrixOf = (connection) => {
+    const first = /** @type {import('./circuit.js').Signal} */ (circuit.weights.get(connection));
+    return signals.view(positionOf(first), [connection.cols, connection.rows]);
+  };
 
-  const probed = circuit.probes.flatMap(({ first, length }) =>
-    Array.from({ length }, (_, i) => positionOf(first) + i),
-  );
   const fedLength = circuit.stages.find(({ kind }) => kind === 'fed')?.length ?? 0;
-  const fitting = Math.ceil(PAGE_VALUES / Math.max(probed.length, fedLength));
-  const pageRows = Math.min(fitting, MOST_PAGE_ROWS);
-  /** @param {number} width */
-  const page = (width) => plan.state(new Float32Array(width * pageRows), [width, pageRows]);
-  const [fedPage, probePage] = [page(fedLength), page(probed.length)];
+  const fedRows = pageRowsFor(fedLength);
+  const fedPage = plan.state(new Float32Array(fedLength * fedRows), [fedLength, fedRows]);
+  const recordings = recordingsOf(plan, circuit.probes);
+  /** @type {Map<Stage, ReturnType<typeof recordNeurons>>} */
+  const neurons = new Map();
+
+  /** @type {(stage: Stage, iteration: Scalar) => void} */
+  const recordStage = (stage, iteration) => {
+    const { kind, start, length } = stage;
+    if (length === 0) return;
+    const [earlier, own] = [signals.view(0, [start]), signals.view(start, [length])];
+    if (kind === 'fed') plan.launch(feed, { into: own }, fedPage, firstRow, iteration);
+    if (kind === 'noise') recordNoise(wiring, circuit, own, [firstStep, iteration]);
+    if (kind === 'sums') plan.copy(own, recordSums(wiring, stage, earlier));
+    if (kind === 'dense') plan.copy(own, recordDense(wiring, stage, earlier));
+    if (kind === 'convolution') plan.copy(own, recordConvolutions(wiring, stage, earlier));
+    if (kind === 'traces') recordTraces(wiring, stage, { earlier, own });
+    if (kind === 'learned') {
+      const products = stage.products.map(({ connection, input }) =>
+        recordLearned(plan, matrixOf(connection), viewOf(input, connection.cols)),
+      );
+      plan.copy(own, plan.concat(products));
+    }
+    for (const { node, input, at } of kind === 'compiled' ? stage.nodes : []) {
+      const ends = { input: viewOf(input, node.inputs), into: own.view(at, [node.outputs + 1]) };
+      recordFunction(plan, node, { ...ends, functions, dt }, [firstStep, iteration]);
+    }
+    if (stage.populations.length > 0)
+      neurons.set(stage, recordNeurons(wiring, stage, { earlier, own }));
+    for (const { source, name, length, at } of stage.states) {
+      const kept = /** @type {Handle} */ (neurons.get(source.stage)?.states.get(name));
+      plan.copy(own.view(at, [length]), kept.view(source.index, [length]));
+    }
+  };
+
+  /** @param {Scalar} iteration */
+  const recordEnd = (iteration) => {
+    for (const recording of recordings) recording.record(plan, signals, [firstRow, iteration]);
+    // Filters may read the weights, and rules the filters, both as this step saw them.
+    const filters = circuit.stages.find(({ kind }) => kind === 'filters');
+    const filtered = filters && recordSums(wiring, filters, signals);
+    for (const { connection, rule, signals: firsts } of circuit.rules) {
+      /** @type {import('./learning.js').SignalOf} */
+      const signalOf = (name, length) =>
+        viewOf(/** @type {import('./circuit.js').Signal} */ (firsts.get(name)), length);
+      plan.label('learning', () => recordRule(wiring, rule, matrixOf(connection), signalOf));
+    }
+    if (filtered) plan.copy(signals.view(filters.start, [filters.length]), filtered);
+  };
+
+  /** @type {Stage[][]} */
+  const segments = [[]];
+  for (const stage of circuit.stages) {
+    segments[segments.length - 1].push(stage);
+    if (stage.kind === 'hosted') segments.push([]);
+  }
+  for (const stages of segments) {
+    plan.repeat(plan.scalar('small'), (iteration) => {
+      for (const stage of stages) recordStage(stage, iteration);
+      if (stages === segments.at(-1)) recordEnd(iteration);
+    });
+  }
+
+  /** @param {Stage['kind']} kind */
+  const callsIn = (kind) =>
+    circuit.stages
+      .filter((stage) => stage.kind === kind)
+      .map(({ nodes, start }) =>
+        nodes.map(({ node, input, at }) => ({
+          node,
+          input: viewOf(input, node.inputs),
+          output: signals.view(start + at, [node.outputs]),
+          fault: signals.view(start + at + node.outputs, [1]),
+        })),
+      );
   /** @type {Map<Stage, Handle>} */
   const counts = new Map();
-
-  plan.repeat(steps, (iteration) => {
-    for (const stage of circuit.stages) {
-      const [earlier, own] = [
-        signals.view(0, [stage.start]),
-        signals.view(stage.start, [stage.length]),
-      ];
-      if (stage.kind === 'fed') plan.launch(feed, { into: own }, fedPage, firstRow, iteration);
-      if (stage.kind === 'noise') recordNoise(wiring, circuit, own, [firstStep, iteration]);
-      if (stage.kind === 'sums') plan.copy(own, recordSums(wiring, stage, earlier));
-      if (stage.kind === 'dense') plan.copy(own, recordDense(wiring, stage, earlier));
-      if (stage.kind === 'convolution') plan.copy(own, recordConvolutions(wiring, stage, earlier));
-      const spikes = stage.populations.length > 0 && recordNeurons(wiring, stage, { earlier, own });
-      if (spikes) counts.set(stage, spikes);
-    }
-    if (probed.length > 0) {
-      const width = probed.length;
-      const settings = { into: probePage, threads: [width], constants: { width } };
-      plan.launch(probes, settings, signals, Int32Array.from(probed), firstRow, iteration);
-    }
-    const filters = circuit.stages.find(({ kind }) => kind === 'filters');
-    if (filters)
-      plan.copy(
-        signals.view(filters.start, [filters.length]),
-        recordSums(wiring, filters, signals),
-      );
-  });
-  return { pageRows, fedPage, probePage, counts };
+  for (const [stage, made] of neurons) if (made.counts) counts.set(stage, made.counts);
+  const [hosted, compiled] = [callsIn('hosted'), callsIn('compiled').flat()];
+  return { fedPage, fedRows, recordings, counts, firstValues, hosted, compiled };
 }

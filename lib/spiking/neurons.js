@@ -2,6 +2,7 @@
 // neurons, which share its input and its constants.
 
 import { BLOCK, positionOf } from './circuit.js';
+import { NEURON_TYPES } from './neuron-types.js';
 
 /** @typedef {import('../api/plan/handle.js').Handle} Handle */
 /** @typedef {import('../api/plan/recorder.js').Thread} Thread */
@@ -25,65 +26,48 @@ function currents(signals, bias, encoders, wiring) {
   return bias[y][x] + current;
 }
 
-/** @param {number} value */
-function voltage(value) {
-  return value;
-}
-
-/** @param {number} value */
-function refractory(value) {
-  return value;
-}
-
-/** @param {number} value */
-function spikes(value) {
-  return value;
+/**
+ * The source of a kernel that steps a neuron, and of the functions that store its state.
+ * @param {string[]} traits the names of its parameters
+ * @param {string[]} states
+ * @param {{ usesSeries?: boolean, isScaled: boolean }} options
+ */
+function kernelOf(traits, states, { usesSeries, isScaled }) {
+  const members = [
+    ...traits.map((name, i) => `${name}: traits[${i + 1}][y]`),
+    ...states.map((name, i) => `${name}: state${i}[y][x]`),
+    ...(usesSeries === undefined ? [] : [`usesSeries: ${usesSeries}`]),
+  ];
+  const source = `function (${['input', 'traits', ...states.map((_, i) => `state${i}`)]}) {
+    const { x, y } = this.thread;
+    const neuron = { ${members} };
+    const output = stepNeuron(input[y][x], neuron, this.constants.dt);
+    ${states.map((name, i) => `keep${i}(neuron.${name});`).join(' ')}
+    return ${isScaled ? 'traits[0][y] * output' : 'output'};
+  }`;
+  const keepers = states.map((_, i) => [`keep${i}`, `function keep${i}(value) { return value; }`]);
+  return { source, map: Object.fromEntries(keepers) };
 }
 
 /**
- * @this {Thread} @param {number[][]} input @param {number[][]} traits @param {number[][]} voltages
- * @param {number[][]} rests @param {number[][]} counts
+ * A population's parameters. The built-in types also get some that save each neuron a division.
+ * @param {Population} population
+ * @param {number} dt
+ * @returns {Map<string, number>}
  */
-function lif(input, traits, voltages, rests, counts) {
-  const { x, y } = this.thread;
-  const { dt, usesSeries } = this.constants;
-  const [tauRc, tauRef, spike, floor, leak] = [
-    traits[0][y],
-    traits[1][y],
-    traits[2][y],
-    traits[3][y],
-    traits[4][y],
-  ];
-  const current = input[y][x];
-  const rest = rests[y][x] - dt;
-  const t = Math.min(Math.max(dt - rest, 0), dt) * leak;
-  const rise = usesSeries
-    ? t - t * t * (1 / 2 - t * (1 / 6 - t * (1 / 24 - t * (1 / 120))))
-    : -Math.expm1(-t);
-  const v = voltages[y][x] + (current - voltages[y][x]) * rise;
-  const fires = v > 1;
-  const o = Math.min((v - 1) / (current - 1), 1);
-  const late = usesSeries
-    ? o + o * o * (1 / 2 + o * (1 / 3 + o * (1 / 4 + o * (1 / 5 + o * (1 / 6)))))
-    : -Math.log1p(-o);
-  voltage(fires ? 0 : v < floor ? floor : v);
-  // A neuron that starts above its threshold may fire with no crossing to time.
-  refractory(fires ? tauRef + dt - (usesSeries || late >= 0 ? tauRc * late : 0) : rest);
-  spikes(counts[y][x] + (fires ? 1 : 0));
-  return fires ? spike : 0;
+function traitsOf({ type, parameters, amplitude }, dt) {
+  if (!NEURON_TYPES.has(type)) return parameters;
+  const derived = { amplitude, spike: amplitude / dt, leak: 1 / (parameters.get('tau_rc') ?? 1) };
+  return new Map([...parameters, ...Object.entries(derived)]);
 }
 
-/** @this {Thread} @param {number[][]} input @param {number[][]} traits */
-function lifRate(input, traits) {
-  const { x, y } = this.thread;
-  const excess = input[y][x] - 1;
-  return excess > 0 ? traits[2][y] / (traits[1][y] + traits[0][y] * Math.log1p(1 / excess)) : 0;
-}
-
-/** @this {Thread} @param {number[][]} input @param {number[][]} traits */
-function rectifiedLinear(input, traits) {
-  const { x, y } = this.thread;
-  return traits[2][y] * Math.max(input[y][x], 0);
+/**
+ * @param {Population} population
+ * @param {number} dt
+ */
+function suitsSeries({ parameters, state }, dt) {
+  const isSlow = dt / Number(parameters.get('tau_rc')) <= SERIES_LIMIT;
+  return isSlow && Boolean(state.get('voltage')?.every((v) => v <= 1));
 }
 
 /**
@@ -125,15 +109,15 @@ function layOutEncoders(blocks) {
  * @param {import('./network.js').Wiring} wiring
  * @param {import('./circuit.js').Stage} stage
  * @param {{ earlier: Handle, own: Handle }} signals
- * @returns {Handle | undefined} the spike counts
+ * @returns {{ states: Map<string, Handle>, counts?: Handle }} with the current among the states
  */
-export function recordNeurons({ plan, dt, weights }, stage, { earlier, own }) {
+export function recordNeurons({ plan, dt, weights, state, ownTypes }, stage, { earlier, own }) {
   const blocks = blocksOf(stage);
   const output = [BLOCK, blocks.length];
-  /** @param {'bias' | 'voltage'} key */
-  const perNeuron = (key) => {
+  /** @param {(population: Population) => Float32Array | undefined} of */
+  const perNeuron = (of) => {
     const values = new Float32Array(stage.length);
-    for (const { population, at } of stage.populations) values.set(population[key], at);
+    for (const { population, at } of stage.populations) values.set(of(population) ?? [], at);
     return values;
   };
   const { table, wiring, constants } = layOutEncoders(blocks);
@@ -141,37 +125,42 @@ export function recordNeurons({ plan, dt, weights }, stage, { earlier, own }) {
     currents,
     { output, constants, name: 'neurons' },
     earlier,
-    plan.constant(perNeuron('bias'), output),
+    plan.constant(perNeuron(({ bias }) => bias), output),
     weights(table).reshape([BLOCK, table.length / BLOCK]),
     plan.constant(wiring, [blocks.length, 3]),
   );
 
-  /** @type {((population: Population) => number)[]} */
+  const populations = stage.populations.map(({ population }) => population);
+  const [first] = populations;
+  const builtIn = NEURON_TYPES.get(first.type);
+  const traits = new Map(populations.map((each) => [each, traitsOf(each, dt)]));
+  const traitNames = [...traitsOf(first, dt).keys()];
   const columns = [
-    ({ tauRc }) => tauRc,
-    ({ tauRef }) => tauRef,
-    ({ amplitude, type }) => (type === 'lif' ? amplitude / dt : amplitude),
-    ({ minVoltage }) => minVoltage,
-    ({ tauRc }) => 1 / tauRc,
+    Float32Array.from(blocks, ({ population }) => population.amplitude),
+    ...traitNames.map((name) =>
+      Float32Array.from(blocks, ({ population }) => Number(traits.get(population)?.get(name))),
+    ),
   ];
-  const traits = plan.constant(
-    columns.map((of) => Float32Array.from(blocks, (block) => of(block.population))),
+  const stateNames = [...first.state.keys(), ...(builtIn?.spikes ? ['spikes'] : [])];
+  const states = stateNames.map((name) =>
+    state(perNeuron((population) => population.state.get(name))).reshape(output),
   );
-  const result = own.reshape(output);
-  if (stage.kind !== 'lif') {
-    const source = stage.kind === 'lif-rate' ? lifRate : rectifiedLinear;
-    plan.launch(source, { into: result, name: 'neurons' }, input, traits);
-    return undefined;
-  }
 
-  const usesSeries = stage.populations.every(
-    ({ population }) =>
-      dt / population.tauRc <= SERIES_LIMIT && population.voltage.every((v) => v <= 1),
-  );
-  const none = new Float32Array(stage.length);
-  const states = [perNeuron('voltage'), none, none].map((values) => plan.state(values, output));
-  const into = { result, voltage: states[0], refractory: states[1], spikes: states[2] };
-  const settings = { into, constants: { dt, usesSeries }, name: 'neurons' };
-  plan.launchMap({ voltage, refractory, spikes }, lif, settings, input, traits, ...states);
-  return into.spikes;
+  const { source, map } = kernelOf(traitNames, stateNames, {
+    usesSeries: builtIn && populations.every((population) => suitsSeries(population, dt)),
+    isScaled: !builtIn,
+  });
+  const step = { name: 'stepNeuron', source: builtIn?.step ?? ownTypes.get(first.type) };
+  const kept = Object.fromEntries(Object.keys(map).map((key, i) => [key, states[i]]));
+  const settings = {
+    into: { result: own.reshape(output), ...kept },
+    functions: [step, ...(builtIn?.calls ?? [])],
+    constants: { dt },
+    name: 'neurons',
+  };
+  plan.launchMap(map, source, settings, input, plan.constant(columns), ...states);
+  return {
+    states: new Map(stateNames.map((name, i) => [name, states[i]])).set('current', input),
+    counts: builtIn?.spikes ? states.at(-1) : undefined,
+  };
 }

@@ -1,16 +1,15 @@
 import { Plan } from '../api/plan/plan.js';
 import { checkChoice, checkSettingsObject } from '../api/settings.js';
-import { copyOf, storageOf } from '../api/texture.js';
 import { describe } from '../core/describe.js';
-import { allocate, isList } from '../core/elements.js';
 import { createError } from '../core/errors.js';
+import { thisTurn } from '../core/event-loop.js';
 import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
 import { Circuit } from './circuit.js';
+import { checkDefinitions, checkResult, resultError, unknownError, whyHosted } from './functions.js';
 import { readModel } from './model.js';
 import { recordNetwork } from './network.js';
 
-/** @typedef {(time: number) => number | ArrayLike<number>} InputFunction */
 /** @typedef {(progress: { done: number, total: number }) => unknown} ProgressListener */
 
 const PRECISIONS = ['float32', 'float16'];
@@ -19,50 +18,74 @@ const PRECISIONS = ['float32', 'float16'];
 const BATCH_MS = 50;
 const FIRST_BATCH = 64;
 
-/** Neurons count their spikes in float32, which is exact up to 2^24. */
-const STEPS_COUNTED = 2 ** 23;
+/** Neurons count their spikes in float32, which is exact up to 2^24. Some fire many in a step. */
+const STEPS_COUNTED = 2 ** 14;
 
 export class Simulator {
   /** How many steps it has made. */
   steps = 0;
 
+  /** @type {Map<string, string>} for each node whose function is not compiled, by id: why */
+  hostedNodes = new Map();
+
   #circuit;
-  #inputs;
+  #definitions;
   #plan;
   #network;
-  /** @type {import('../api/texture.js').Texture[]} the probes' pages that are full */
-  #pages = [];
   /** @type {Map<import('../api/plan/handle.js').Handle, Float64Array>} spikes that counters no longer hold */
   #banked = new Map();
   #stepsAtBanking = 0;
   #batch = FIRST_BATCH;
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
+  #runsPending = 0;
+  /** Whether an error has left it in the middle of a batch. */
+  #isTorn = false;
 
   /**
    * @param {unknown} json a parsed model
-   * @param {unknown} [options] those of a GPU, `weights` and `inputs`
+   * @param {unknown} [options] those of a GPU, `weights`, and the caller's functions
    */
   constructor(json, options) {
     const {
       weights = 'float32',
       inputs,
+      nodeFunctions,
+      neuronTypes,
       ...settings
     } = checkSettingsObject(options, 'A Simulator');
     checkChoice(weights, PRECISIONS, 'weights');
     const model = readModel(json);
-    this.dt = model.dt;
-    this.#inputs = checkInputs(inputs, model);
-    const circuit = (this.#circuit = new Circuit(model, new Set(this.#inputs.keys())));
+    const dt = (this.dt = model.dt);
+    const definitions = checkDefinitions({ inputs, nodeFunctions, neuronTypes }, model);
+    this.#definitions = definitions;
     // Its kernels count on reading 0 past the end.
     this.gpu = new GPU({ ...settings, checkBounds: false });
     /** @type {ReturnType<typeof recordNetwork> | undefined} */
     let network;
-    this.#plan = new Plan(this.gpu, (plan) => {
-      plan.defaults = { precision: 'single', outputType: 'float32' };
-      network = recordNetwork(plan, circuit, { dt: model.dt, halves: weights === 'float16' });
-    });
+    try {
+      const fedIds = new Set(definitions.inputs.keys());
+      for (const node of model.nodes) {
+        if (node.function === null || fedIds.has(node.id)) continue;
+        const reason = whyHosted(this.gpu, node, { ...definitions, dt });
+        if (reason) this.hostedNodes.set(node.id, reason);
+      }
+      const circuit = new Circuit(model, fedIds, new Set(this.hostedNodes.keys()));
+      this.#circuit = circuit;
+      this.#plan = new Plan(this.gpu, (plan) => {
+        plan.defaults = { precision: 'single', outputType: 'float32' };
+        network = recordNetwork(plan, circuit, { ...definitions, dt, halves: weights === 'float16' });
+      });
+    } catch (error) {
+      this.gpu[dispose]();
+      throw error;
+    }
     this.#network = /** @type {ReturnType<typeof recordNetwork>} */ (network);
+  }
+
+  /** The label of each probe, and the shape of one of its samples. */
+  get probes() {
+    return this.#circuit.probes.map(({ label, shape }) => ({ label, shape: [...shape] }));
   }
 
   get launchesPerStep() {
@@ -80,41 +103,40 @@ export class Simulator {
    * @returns {Promise<void>}
    */
   run(steps, options) {
-    const running = this.#queue.then(() => this.#run(steps, options ?? {}));
+    this.#runsPending++;
+    const running = this.#queue
+      .then(() => this.#run(steps, options ?? {}))
+      .finally(() => this.#runsPending--);
     this.#queue = running.catch(() => {});
     return running;
   }
 
   /**
-   * What a probe has recorded: a row for each step so far.
+   * What a probe has recorded: a row for each sample so far.
    * @param {string} label
    */
   probe(label) {
-    const { probes } = this.#circuit;
-    const index = probes.findIndex((probe) => probe.label === label);
-    if (index < 0)
-      throw unknownError(
-        'probe',
-        label,
-        probes.map((probe) => probe.label),
-      );
-    const { length } = probes[index];
-    const column = probes.slice(0, index).reduce((sum, probe) => sum + probe.length, 0);
-    const { probePage, pageRows } = this.#network;
-    const [width] = probePage.size;
-    const result = /** @type {Float32Array} */ (allocate(Float32Array, this.steps * length));
-    for (let first = 0; first < this.steps; first += pageRows) {
-      const rows = Math.min(pageRows, this.steps - first);
-      const full = this.#pages[first / pageRows];
-      const page = full
-        ? copyOf(storageOf(full).data, full.shape)
-        : this.#plan.read(probePage.slice(0, rows));
-      for (let row = 0; row < rows; row++) {
-        const start = row * width + column;
-        result.set(page.subarray(start, start + length), (first + row) * length);
-      }
+    const { recording, probe } = this.#find(label);
+    return recording.read(this.#plan, probe);
+  }
+
+  /**
+   * The time of each of a probe's samples.
+   * @param {string} label
+   */
+  times(label) {
+    return this.#find(label).recording.times(this.dt);
+  }
+
+  /** @param {string} label */
+  #find(label) {
+    this.gpu.checkAlive();
+    for (const recording of this.#network.recordings) {
+      const probe = recording.probes.find((each) => each.label === label);
+      if (probe) return { recording, probe };
     }
-    return result;
+    const labels = this.#circuit.probes.map((probe) => probe.label);
+    throw unknownError('probe', label, labels);
   }
 
   /**
@@ -135,6 +157,18 @@ export class Simulator {
     throw unknownError('spiking population', id, ids);
   }
 
+  /** Goes back to before the first step: what it has learned and recorded is forgotten. */
+  reset() {
+    this.gpu.checkAlive();
+    if (this.#runsPending > 0)
+      throw createError('ERR_PIPELINE', 'This simulator is still running: await its runs first');
+    for (const [state, values] of this.#network.firstValues) this.#plan.write(state, values);
+    for (const recording of this.#network.recordings) recording.clear();
+    this.#banked.clear();
+    this.steps = this.#stepsAtBanking = 0;
+    this.#isTorn = false;
+  }
+
   /** Frees its memory, once the runs in progress have ended. */
   async destroy() {
     await this.#queue;
@@ -143,7 +177,7 @@ export class Simulator {
 
   [dispose]() {
     this.#plan.destroy();
-    for (const page of this.#pages) page.delete();
+    for (const recording of this.#network.recordings) recording.clear();
     this.gpu[dispose]();
   }
 
@@ -165,38 +199,80 @@ export class Simulator {
       );
     }
     this.gpu.checkAlive();
-    const { pageRows } = this.#network;
+    if (this.#isTorn)
+      throw createError('ERR_PIPELINE', 'An error stopped this simulator within a step: reset() it');
+    this.#checkInputsLast(this.steps + total);
+    const { fedRows, recordings, hosted, compiled } = this.#network;
     for (let done = 0; done < total;) {
       signal?.throwIfAborted();
-      const row = this.steps % pageRows;
-      const count = Math.min(total - done, pageRows - row, this.#batch);
-      this.#makeRoom();
-      this.#feed(row, count);
+      let count = Math.min(total - done, fedRows, this.#batch);
+      for (const recording of recordings) count = recording.prepare(this.#plan, this.steps, count);
+      this.#bankSpikes();
+      this.#feed(count);
       const start = performance.now();
-      await this.#plan.runAsync(this.steps | 0, row, count);
+      this.#isTorn = true;
+      if (hosted.length > 0) for (let row = 0; row < count; row++) this.#stepWithHost(row);
+      else await this.#plan.runAsync(this.steps | 0, 0, count);
+      for (const { node, fault } of compiled) {
+        if (this.#plan.read(fault)[0]) throw resultError('nodeFunctions', node.function, node.outputs);
+      }
+      this.#isTorn = false;
       this.#batch = Math.ceil((BATCH_MS * count) / (performance.now() - start));
-      this.steps += count;
+      if (hosted.length === 0) this.#advance(count);
       done += count;
       await onProgress?.({ done, total });
-      // On js, nothing else has had a turn meanwhile.
-      if (done < total && this.lastRun?.backend === 'js')
-        await new Promise((resolve) => setTimeout(resolve));
+      // Where the steps ran on this thread, nothing else has had a turn meanwhile.
+      if (done < total && (hosted.length > 0 || this.lastRun?.backend === 'js'))
+        await thisTurn().over;
     }
   }
 
-  /** Sets a full page of probes aside, and empties spike counters that could soon be inexact. */
-  #makeRoom() {
-    const { pageRows, probePage, counts } = this.#network;
-    const isFull = this.steps >= (this.#pages.length + 1) * pageRows;
-    if (isFull && probePage.length > 0) this.#pages.push(this.#plan.snapshot(probePage));
+  /** @param {number} count of steps that have been made */
+  #advance(count) {
+    for (const recording of this.#network.recordings) recording.advance(this.steps, count);
+    this.steps += count;
+  }
+
+  /**
+   * Runs the segments of one step, and between them the functions that are not compiled.
+   * @param {number} row in the batch
+   */
+  #stepWithHost(row) {
+    const { hosted } = this.#network;
+    for (let segment = 0; segment <= hosted.length; segment++) {
+      const counts = Array.from({ length: hosted.length + 1 }, (_, i) => Number(i === segment));
+      this.#plan.run(this.steps | 0, row, ...counts);
+      for (const { node, input, output } of hosted[segment] ?? []) {
+        const values = node.inputs > 0 ? Array.from(this.#plan.read(input)) : [];
+        const given = this.#definitions.functions.get(String(node.function));
+        const result = given?.((this.steps + 1) * this.dt, values);
+        if (node.outputs === 0) continue;
+        this.#plan.write(output, checkResult(result, 'nodeFunctions', node.function, node.outputs));
+      }
+    }
+    this.#advance(1);
+  }
+
+  /** @param {number} steps in all */
+  #checkInputsLast(steps) {
+    for (const { node } of this.#circuit.sources) {
+      const { id, series, outputs } = node;
+      if (!series?.ends || series.loops || this.#definitions.inputs.has(id)) continue;
+      const most = (series.values.length / outputs) * series.hold;
+      if (steps <= most) continue;
+      const message = `Node ${JSON.stringify(id)} has values for ${most} steps, not for ${steps}. Export more steps, or give its output in inputs.`;
+      throw createError('ERR_ARGUMENT', message);
+    }
+  }
+
+  /** Empties spike counters that could soon be inexact. */
+  #bankSpikes() {
     if (this.steps - this.#stepsAtBanking < STEPS_COUNTED) return;
-    for (const counters of counts.values()) {
-      const banked = this.#banked.get(counters);
+    for (const counters of this.#network.counts.values()) {
       const recent = this.#plan.read(counters);
-      this.#banked.set(
-        counters,
-        Float64Array.from(recent, (count, i) => count + (banked?.[i] ?? 0)),
-      );
+      const banked = this.#banked.get(counters) ?? new Float64Array(recent.length);
+      for (let i = 0; i < recent.length; i++) banked[i] += recent[i];
+      this.#banked.set(counters, banked);
       this.#plan.write(counters, recent.fill(0));
     }
     this.#stepsAtBanking = this.steps;
@@ -204,10 +280,9 @@ export class Simulator {
 
   /**
    * Writes the inputs that vary in time, for the steps to come.
-   * @param {number} firstRow
    * @param {number} count
    */
-  #feed(firstRow, count) {
+  #feed(count) {
     const { fedPage } = this.#network;
     const [width] = fedPage.size;
     if (width === 0) return;
@@ -217,7 +292,7 @@ export class Simulator {
         rows.set(this.#valueOf(node, this.steps + row), row * width + first.index);
       }
     }
-    this.#plan.write(fedPage.slice(firstRow, firstRow + count), rows);
+    this.#plan.write(fedPage.slice(0, count), rows);
   }
 
   /**
@@ -226,48 +301,12 @@ export class Simulator {
    * @returns {ArrayLike<number>}
    */
   #valueOf({ id, outputs, series }, step) {
-    const given = this.#inputs.get(id);
+    const given = this.#definitions.inputs.get(id);
     if (series && !given) {
       const [rows, due] = [series.values.length / outputs, Math.floor(step / series.hold)];
       const row = series.loops ? due % rows : Math.min(due, rows - 1);
       return series.values.subarray(row * outputs, (row + 1) * outputs);
     }
-    const value = given?.((step + 1) * this.dt);
-    const list = isList(value) ? Array.from(value) : [value];
-    if (list.length === outputs && list.every(Number.isFinite))
-      return /** @type {number[]} */ (list);
-    const message = `inputs[${JSON.stringify(id)}] must give ${outputs} finite numbers, not ${list}`;
-    throw createError('ERR_ARGUMENT', message);
+    return checkResult(given?.((step + 1) * this.dt), 'inputs', id, outputs);
   }
 }
-
-/**
- * @param {unknown} inputs
- * @param {import('./model.js').Model} model
- * @returns {Map<string, InputFunction>}
- */
-function checkInputs(inputs, { nodes }) {
-  const entries = Object.entries(checkSettingsObject(inputs, 'inputs'));
-  const ids = nodes.map((node) => node.id);
-  for (const [id, given] of entries) {
-    if (!ids.includes(id)) throw unknownError('node', id, ids);
-    if (typeof given === 'function') continue;
-    const message = `inputs[${JSON.stringify(id)}] must be a function of time, not ${describe(given)}`;
-    throw createError('ERR_SETTING', message);
-  }
-  return new Map(/** @type {[string, InputFunction][]} */ (entries));
-}
-
-/**
- * @param {string} what
- * @param {unknown} name
- * @param {string[]} names
- */
-function unknownError(what, name, names) {
-  const some = names.length > 8 ? [...names.slice(0, 8), '...'] : names;
-  const known = names.length > 0 ? `It has ${some.map(escaped).join(', ')}` : 'It has none';
-  return createError('ERR_ARGUMENT', `The model has no ${what} ${JSON.stringify(name)}. ${known}.`);
-}
-
-/** @param {string} name from a file, which must not break a line or steer a terminal */
-const escaped = (name) => JSON.stringify(name).slice(1, -1);

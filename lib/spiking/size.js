@@ -8,9 +8,19 @@ import { createError } from '../core/errors.js';
 
 /** Longer sums are computed once, and narrower matrices are written out as sums. */
 export const MOST_INLINE_TERMS = 8;
-export const FEWEST_DENSE_COLUMNS = 4;
+const FEWEST_DENSE_COLUMNS = 4;
 
 const MOST_TERMS = 2 ** 24;
+
+/**
+ * The kind of stage that computes a connection, unless it is written out as sums.
+ * @param {Connection} connection
+ */
+export function productOf({ learning, convolution, weights, cols }) {
+  if (learning.length > 0) return 'learned';
+  if (convolution) return 'convolution';
+  return weights && cols >= FEWEST_DENSE_COLUMNS ? 'dense' : null;
+}
 
 /**
  * @param {import('./model.js').Model} model
@@ -23,9 +33,9 @@ export function checkSize({ connections, probes }, units, incoming) {
   /** @param {Unit} unit */
   const lengthOf = (unit) => lengths.get(unit) ?? 1;
   /** @param {Connection} connection */
-  const transformed = ({ from, cols, weights, convolution }) => {
-    if (convolution || (weights && cols >= FEWEST_DENSE_COLUMNS)) return 1;
-    return lengthOf(from) * (weights ? cols : 1);
+  const transformed = (connection) => {
+    const { from, cols, weights, sparse } = connection;
+    return productOf(connection) ? 1 : lengthOf(from) * (sparse?.longestRow ?? (weights ? cols : 1));
   };
   /** @type {(filter: import('./filters.js').Filter | null, input: number) => number} */
   const filtering = (filter, input) => {
@@ -41,14 +51,19 @@ export function checkSize({ connections, probes }, units, incoming) {
       (sum, each) => sum + (each.filter?.b.length ?? transformed(each)),
       0,
     );
-    lengths.set(unit, Math.min(Math.max(length, 1), MOST_INLINE_TERMS));
+    const isSum = !unit.filter && unit.function === null;
+    if (isSum) lengths.set(unit, Math.min(Math.max(length, 1), MOST_INLINE_TERMS));
+    if (unit.filter && unit.filter.b.length > 1)
+      terms += 2 * unit.outputs * filtering(unit.filter, 1);
   }
   for (const connection of connections) {
-    const length = transformed(connection);
-    terms += connection.rows * (length + filtering(connection.filter, length));
+    const { from, rows, cols, sparse, signal, learning } = connection;
+    const length = sparse ? (lengthOf(from) * sparse.values.length) / rows : transformed(connection);
+    terms += Math.ceil(rows * (length + filtering(connection.filter, length)));
+    terms += (signal === 'output' ? 0 : from.outputs) + learning.length * (rows + cols);
   }
-  for (const { from, filter } of probes)
-    terms += from.outputs * (1 + filtering(filter, lengthOf(from)));
+  for (const { from, length, filter } of probes)
+    terms += length * (1 + filtering(filter, from.kind === 'node' ? lengthOf(from) : 1));
   if (terms <= MOST_TERMS) return;
   throw createError(
     'ERR_LIMIT',
