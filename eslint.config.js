@@ -13,7 +13,7 @@ const LAYERS = {
   ops: ['frontend', 'api', 'index.js'],
   onnx: ['api', 'ops', 'index.js'],
   spiking: ['api', 'ops', 'index.js'],
-  cli: ['frontend', 'engines', 'index.js'],
+  cli: ['frontend', 'engines', 'spiking', 'index.js'],
 };
 
 /** Only a path that climbs all the way to lib leaves a folder, so each depth has its own rule. */

@@ -1,20 +1,12 @@
-import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
+
+import { readModelFile } from '../../lib/cli/simulate/files.js';
 
 export const SAMPLE = fileURLToPath(
   new URL('../spiking/circular-convolution.json', import.meta.url),
 );
 
-/** Parses a spiking model's file. Windows programs write UTF-16, or put a mark before UTF-8. */
-export function loadModel(file = SAMPLE) {
-  const bytes = fs.readFileSync(file);
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  try {
-    return JSON.parse(new TextDecoder(encoding).decode(bytes));
-  } catch (error) {
-    throw new Error(`${file} is not JSON: ${error.message}`, { cause: error });
-  }
-}
+export const loadModel = (file = SAMPLE) => readModelFile(file);
 
 /** A model's float array: base64, or plain numbers. */
 export function floatsOf(stored) {

@@ -4,8 +4,8 @@ import { parseArgs } from 'node:util';
 
 import { Simulator } from 'breakeven/spiking';
 
+import { plot } from '../../lib/cli/simulate/plot.js';
 import { SAMPLE, floatsOf, loadModel, rmse } from '../lib/model.js';
-import { plot } from './plot.js';
 
 const USAGE = `Simulates a spiking network, and plots its probes.
 
@@ -34,12 +34,12 @@ async function main() {
     const error = rmse(values.subarray(0, stored.length), stored);
     if (error >= 0)
       console.log(`probe ${label}: RMSE ${error.toExponential(1)} from the stored run`);
-    return { title: `probe ${label}`, values, dimensions };
+    return { label, shape: [dimensions], times: sim.times(label), values };
   });
   await sim.destroy();
   if (probes.length === 0) return console.log('The model has no probes to plot.');
   const out = values.out ?? `${path.parse(file).name}.svg`;
-  fs.writeFileSync(out, plot(probes, model.dt));
+  fs.writeFileSync(out, plot(probes));
   console.error(`Wrote ${out}`);
 }
 

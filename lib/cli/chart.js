@@ -1,5 +1,6 @@
 // Draws sweeps as SVG: time against size on logarithmic axes, one panel for each kernel.
 import { formatCount, formatTime } from '../core/format.js';
+import { COLOURS, element } from './svg.js';
 import { AUTOMATIC } from './sweep.js';
 
 /** @typedef {import('./sweep.js').Sweep} Sweep */
@@ -9,28 +10,6 @@ const PANEL_HEIGHT = 320;
 const PLOT = { left: 70, right: 560, top: 40, bottom: 270 };
 const LEGEND_LEFT = 580;
 const LEGEND_LINE = 20;
-/** Okabe and Ito's palette, which colour-blind readers can tell apart. */
-const COLOURS = ['#e69f00', '#56b4e9', '#0072b2', '#009e73', '#cc79a7', '#d55e00'];
-
-/** @param {string} text */
-function escapeXml(text) {
-  return text.replace(/\p{Cc}/gu, ' ').replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
-}
-
-/**
- * @param {string} name
- * @param {Record<string, string | number>} attributes
- * @param {string} [text]
- */
-function element(name, attributes, text) {
-  const list = Object.entries(attributes)
-    .map(
-      ([key, value]) =>
-        ` ${key}="${typeof value === 'number' ? +value.toFixed(1) : escapeXml(value)}"`,
-    )
-    .join('');
-  return text === undefined ? `<${name}${list}/>` : `<${name}${list}>${escapeXml(text)}</${name}>`;
-}
 
 /**
  * An axis from `start` to `end` that covers `values`, with a tick at each power of ten.

@@ -126,7 +126,7 @@ export function createSubject(name, source, { args, settings } = {}) {
  * @param {string} file
  * @param {string} text
  */
-async function importModule(file, text) {
+export async function importModule(file, text) {
   try {
     return await import(pathToFileURL(path.resolve(file)).href);
   } catch (error) {

@@ -5,6 +5,7 @@ import { conformCommand } from './conform.js';
 import { devices } from './devices.js';
 import { doctor, probeCommand } from './doctor.js';
 import { explain } from './explain.js';
+import { simulate } from './simulate/index.js';
 import { version } from './version.js';
 
 const USAGE = `Usage: breakeven COMMAND
@@ -25,12 +26,19 @@ const USAGE = `Usage: breakeven COMMAND
       --target T           js, avx2, avx512, neon, wasm, opencl or glsl (default: this processor)
       --ir PASS            print the IR after this pass, or after all
       --code               print the machine code, the shader or the JavaScript
+  simulate MODEL_FILE    Run a spiking network, and write its probes and a plot of them.
+      --steps N            how far (default: the model's "steps", or else 1000)
+      --time SECONDS       the same, in simulated time
+      --out FOLDER         where to write (default: the model's name, with "-probes")
+      --format F           csv or npy (default: csv)
+      --functions FILE     a module that exports nodeFunctions, neuronTypes or inputs
+      --mode M             js, simd, wasm, opencl or gl (default: automatic)
 
 A kernel file holds one function, or is a module that exports it as the default or as "kernel".
 A module may also export args(size) and settings(size); otherwise they are made up to fit.`;
 
 /** @type {Record<string, (args: string[]) => void | Promise<void>>} */
-const COMMANDS = { devices, doctor, bench, explain, probe: probeCommand, conform: conformCommand };
+const COMMANDS = { devices, doctor, bench, explain, simulate, probe: probeCommand, conform: conformCommand };
 
 /** @param {string[]} words */
 async function main(words) {

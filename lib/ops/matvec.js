@@ -12,11 +12,11 @@ import { checkLength, checkWhole, storing } from './support/settings.js';
 
 /**
  * @this {Thread} @param {number[]} values @param {number[]} columns @param {number[]} rowStarts
- * @param {number[]} vector
+ * @param {number[]} vector @param {number} longest
  */
-function sparseRows(values, columns, rowStarts, vector) {
+function sparseRows(values, columns, rowStarts, vector, longest) {
   const first = rowStarts[this.thread.x];
-  const count = rowStarts[this.thread.x + 1] - first;
+  const count = Math.min(rowStarts[this.thread.x + 1] - first, longest);
   let total = 0;
   for (let k = 0; k < count; k++) total += values[first + k] * vector[columns[first + k]];
   return total;
@@ -26,14 +26,15 @@ function sparseRows(values, columns, rowStarts, vector) {
  * A sparse product, whose indices are whole and known to be right.
  * @param {Recorder} plan
  * @param {Record<'values' | 'columns' | 'rowStarts' | 'vector', Handle>} arrays
+ * @param {number} [longest] of the rows. A bound spares short ones the set-up of long sums.
  */
-export function multiplySparse(plan, { values, columns, rowStarts, vector }) {
+export function multiplySparse(plan, { values, columns, rowStarts, vector }, longest = values.length) {
   const rows = rowStarts.length - 1;
   const sums = { factors: [values, vector], terms: values.length };
   return recordProducts(plan, 'sparseMatvec', sums, (type, a, b) => {
     if (rows === 0) return plan.zeros([0], type);
     const settings = { ...storing(type), output: [rows] };
-    return plan.launch(sparseRows, settings, a.flat(), columns, rowStarts, b.flat());
+    return plan.launch(sparseRows, settings, a.flat(), columns, rowStarts, b.flat(), longest);
   });
 }
 
@@ -66,11 +67,11 @@ export const sparseMatvec = defineOp({
 
 /**
  * @this {Thread} @param {number[]} matrices @param {number[]} vector @param {number[]} starts
- * @param {number[]} froms
+ * @param {number[]} froms @param {number} longest
  */
-function raggedRows(matrices, vector, starts, froms) {
+function raggedRows(matrices, vector, starts, froms, longest) {
   const first = starts[this.thread.x];
-  const count = starts[this.thread.x + 1] - first;
+  const count = Math.min(starts[this.thread.x + 1] - first, longest);
   const from = froms[this.thread.x];
   let total = 0;
   for (let k = 0; k < count; k++) total += matrices[first + k] * vector[from + k];
@@ -101,7 +102,7 @@ export function multiplyBlocks(plan, matrices, vector, blocks) {
   return recordProducts(plan, 'raggedMatvec', sums, (type, a, b) => {
     if (rowCount === 0) return plan.zeros([0], type);
     const settings = { ...storing(type), output: [rowCount] };
-    return plan.launch(raggedRows, settings, a.flat(), b.flat(), firsts, offsets);
+    return plan.launch(raggedRows, settings, a.flat(), b.flat(), firsts, offsets, terms);
   });
 }
 

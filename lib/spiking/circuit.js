@@ -47,7 +47,7 @@ const KINDS = /** @type {const} */ ([
   'hosted',
 ]);
 
-/** Populations, traces and learned weights are padded to blocks of this many signals. */
+/** Populations and traces are padded to blocks of this many signals. */
 export const BLOCK = 32;
 
 /** @param {number} length */
@@ -76,8 +76,8 @@ export class Circuit {
 
   /** @type {{ node: Node, first: Signal }[]} the nodes that are inputs */
   sources = [];
-  /** @type {Map<Connection, Signal>} where the weights that learn are kept */
-  weights = new Map();
+  /** @type {Map<Connection, Signal>} copies of the weights that learn and are probed */
+  probedWeights = new Map();
 
   /**
    * @param {import('./model.js').Model} model
@@ -103,9 +103,6 @@ export class Circuit {
     for (const connection of connections) {
       if (connection.filter)
         filters.set(connection, this.#addFilter(connection.filter, connection.rows));
-      if (connection.learning.length === 0) continue;
-      const length = padded(connection.rows * connection.cols);
-      this.weights.set(connection, this.#extend(this.#stage('weights'), length));
     }
 
     for (const wave of waves) {
@@ -141,9 +138,7 @@ export class Circuit {
 
     this.probes = probes.map(({ from, signal, filter, label, length, shape, period }) => {
       const values =
-        from.kind === 'connection'
-          ? signalsFrom(/** @type {Signal} */ (this.weights.get(from)), length)
-          : this.#outputOf(from, signal);
+        from.kind === 'connection' ? this.#weightsOf(from) : this.#outputOf(from, signal);
       const filtered = filter && this.#addFilter(filter, length);
       filtered?.feed(values);
       return { label, length, shape, period, first: this.#compute(filtered?.output ?? values) };
@@ -213,6 +208,14 @@ export class Circuit {
       this.#states.set(key, signalsFrom(first, unit.outputs));
     }
     return /** @type {Sum[]} */ (this.#states.get(key));
+  }
+
+  /** @param {Connection} connection */
+  #weightsOf(connection) {
+    const length = connection.rows * connection.cols;
+    const first = this.probedWeights.get(connection) ?? this.#extend(this.#stage('weights'), length);
+    this.probedWeights.set(connection, first);
+    return signalsFrom(first, length);
   }
 
   /** @param {Connection} connection */

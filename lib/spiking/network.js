@@ -101,7 +101,8 @@ function recordSums({ plan }, { rows, kind }, signals) {
     rowStarts: plan.constant(starts),
     vector: signals,
   };
-  return plan.label(kind, () => multiplySparse(plan, arrays));
+  const longest = rows.reduce((most, { length }) => Math.max(most, length), 0);
+  return plan.label(kind, () => multiplySparse(plan, arrays, longest));
 }
 
 /**
@@ -162,10 +163,9 @@ function recordNoise({ plan }, { sources }, into, step) {
 }
 
 /** @param {Circuit} circuit */
-function firstSignals({ length, sources, weights }) {
+function firstSignals({ length, sources }) {
   const values = new Float32Array(length);
   for (const { node, first } of sources) if (node.value) values.set(node.value, positionOf(first));
-  for (const [connection, first] of weights) values.set(connection.weights ?? [], positionOf(first));
   return values;
 }
 
@@ -192,10 +192,17 @@ export function recordNetwork(plan, circuit, { dt, halves, ownTypes, functions }
   const signals = wiring.state(firstSignals(circuit));
   /** @type {(first: import('./circuit.js').Signal, length: number) => Handle} */
   const viewOf = (first, length) => signals.view(positionOf(first), [length]);
-  /** @param {import('./model.js').Connection} connection */
+  /** @type {Map<import('./model.js').Connection, Handle>} */
+  const matrices = new Map();
+  /**
+   * Weights that learn are a state of their own, since rewriting a part of one costs a copy.
+   * @param {import('./model.js').Connection} connection
+   */
   const matrixOf = (connection) => {
-    const first = /** @type {import('./circuit.js').Signal} */ (circuit.weights.get(connection));
-    return signals.view(positionOf(first), [connection.cols, connection.rows]);
+    const { weights, cols, rows } = connection;
+    const matrix = matrices.get(connection) ?? wiring.state(/** @type {Float32Array} */ (weights));
+    matrices.set(connection, matrix);
+    return matrix.reshape([cols, rows]);
   };
 
   const fedLength = circuit.stages.find(({ kind }) => kind === 'fed')?.length ?? 0;
@@ -216,6 +223,8 @@ export function recordNetwork(plan, circuit, { dt, halves, ownTypes, functions }
     if (kind === 'dense') plan.copy(own, recordDense(wiring, stage, earlier));
     if (kind === 'convolution') plan.copy(own, recordConvolutions(wiring, stage, earlier));
     if (kind === 'traces') recordTraces(wiring, stage, { earlier, own });
+    for (const [connection, first] of kind === 'weights' ? circuit.probedWeights : [])
+      plan.copy(viewOf(first, connection.rows * connection.cols), matrixOf(connection));
     if (kind === 'learned') {
       const products = stage.products.map(({ connection, input }) =>
         recordLearned(plan, matrixOf(connection), viewOf(input, connection.cols)),
@@ -237,16 +246,15 @@ export function recordNetwork(plan, circuit, { dt, halves, ownTypes, functions }
   /** @param {Scalar} iteration */
   const recordEnd = (iteration) => {
     for (const recording of recordings) recording.record(plan, signals, [firstRow, iteration]);
-    // Filters may read the weights, and rules the filters, both as this step saw them.
-    const filters = circuit.stages.find(({ kind }) => kind === 'filters');
-    const filtered = filters && recordSums(wiring, filters, signals);
     for (const { connection, rule, signals: firsts } of circuit.rules) {
       /** @type {import('./learning.js').SignalOf} */
       const signalOf = (name, length) =>
         viewOf(/** @type {import('./circuit.js').Signal} */ (firsts.get(name)), length);
       plan.label('learning', () => recordRule(wiring, rule, matrixOf(connection), signalOf));
     }
-    if (filtered) plan.copy(signals.view(filters.start, [filters.length]), filtered);
+    const filters = circuit.stages.find(({ kind }) => kind === 'filters');
+    if (filters)
+      plan.copy(signals.view(filters.start, [filters.length]), recordSums(wiring, filters, signals));
   };
 
   /** @type {Stage[][]} */

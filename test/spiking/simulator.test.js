@@ -4,7 +4,7 @@ import { copiesOf } from '../../bench/lib/copies.js';
 import { floatsOf, loadModel, rmse } from '../../examples/lib/model.js';
 import { Simulator } from '../../lib/spiking/index.js';
 import { BACKENDS, canTest } from '../conformance/backends.js';
-import { features, modelOf, probedNode } from './support.js';
+import { features, fromNengo, modelOf, probedNode, relativeError } from './support.js';
 
 t.setTimeout(300_000);
 
@@ -53,6 +53,147 @@ onEach('each kind of neuron, connection, filter and input matches Nengo', async 
     (_, n) => spikes.filter((v, i) => v && i % 9 === n).length,
   );
   t.strictSame(sim.spikeCounts('p3'), counted);
+});
+
+/** What fills the holes of the network of that name, as nengo/cases.py has it in Python. */
+function fillings() {
+  const moves = [];
+  const nodeFunctions = {
+    gate: (time, [a, b]) => [a * b, time > 0.03 ? 1 : 0],
+    square: (time, x) => x[0] ** 2,
+    move: (time, x) => moves.push(x[0]),
+    sense: (time) => time,
+  };
+  function Leaky(current, neuron, dt) {
+    neuron.level += ((current - neuron.level) * dt) / neuron.tau;
+    return Math.max(neuron.level, 0);
+  }
+  return { moves, settings: { nodeFunctions, neuronTypes: { Leaky } } };
+}
+
+for (const name of ['inputs', 'neurons', 'transforms', 'learning', 'holes']) {
+  onEach(`Nengo's ${name} match, and again after a reset`, async (t, mode) => {
+    const model = fromNengo(name);
+    const sim = open(t, model, { mode, ...(name === 'holes' && fillings().settings) });
+    await Promise.all([sim.run(13), sim.run(model.steps - 13)]);
+    const recorded = () => model.probes.map(({ label }) => sim.probe(label));
+    const first = recorded();
+    const wrong = model.probes.flatMap(({ label, expected }, i) => {
+      // Under strong inhibition, Euler's method on these equations is chaotic.
+      const length = label.startsWith('Izhikevich') ? 30 : undefined;
+      const error = relativeError(first[i].subarray(0, length), floatsOf(expected).subarray(0, length));
+      return error <= 1e-4 ? [] : `${label} is ${error} from Nengo`;
+    });
+    t.strictSame(wrong, []);
+    sim.reset();
+    t.strictSame([sim.steps, recorded().flatMap((values) => [...values])], [0, []]);
+    await sim.run(model.steps);
+    t.strictSame(recorded(), first);
+  });
+}
+
+const secondVersion = (parts) => modelOf({ format: 'spiking-model-2', ...parts });
+
+/** A node with a function, whose input is [1, 2]. */
+const computing = (dimensions) =>
+  secondVersion({
+    nodes: [
+      { id: 'pair', dimensions: 2, value: [1, 2] },
+      { id: 'x', dimensions, function: 'f', input_dimensions: 2 },
+    ],
+    connections: [
+      { from: 'pair', to: 'x', from_start: 0, to_start: 0, rows: 2, cols: 2, gain: 1, tau: null },
+    ],
+    probes: [{ label: 'x', from: 'x', dimensions, tau: null }],
+  });
+
+t.test('a function is compiled where it can be, and gives the same on the host', async (t) => {
+  const { moves, settings } = fillings();
+  const model = fromNengo('holes');
+  const sim = open(t, model, settings);
+  await sim.run(model.steps);
+  const hosted = model.nodes.filter(({ id }) => sim.hostedNodes.has(id));
+  t.strictSame(
+    hosted.map((node) => node.function),
+    ['move', 'sense'],
+  );
+  t.equal(moves.length, model.steps);
+
+  const edge = 0.009;
+  const results = [];
+  for (const [f, isHosted] of [
+    [(time, x) => [time > 0.009 ? x[1] : x[0], (time + 1e9 - 1e9) * 1000], false],
+    [(time, x) => [time > edge ? x[1] : x[0], (time + 1e9 - 1e9) * 1000], true],
+  ]) {
+    const each = open(t, computing(2), { nodeFunctions: { f } });
+    await each.run(20);
+    t.equal(each.hostedNodes.has('x'), isHosted);
+    results.push(each.probe('x'));
+  }
+  t.strictSame(results[0], results[1]);
+  // As doubles, 9 * 0.001 is above 0.009.
+  t.strictSame([results[0][14], results[0][16]], [1, 2]);
+});
+
+t.test('holes are refused by name until they are filled, and so are wrong results', async (t) => {
+  const { nodeFunctions } = fillings().settings;
+  const refusal = (message) => ({ code: 'ERR_SETTING', message });
+  t.throws(() => new Simulator(fromNengo('holes')), refusal(/nodeFunctions: gate, move, sense, sq/));
+  t.throws(() => new Simulator(fromNengo('holes'), { nodeFunctions }), refusal(/neuronTypes: Leaky/));
+  t.throws(() => new Simulator(computing(1), { nodeFunctions: { g() {} } }), /no function "g"/);
+  const wrap = (value) => value;
+  for (const f of [
+    (time, x) => x[0] / 0,
+    (time, x) => x,
+    (time, x) => (time < 0.002 ? x[0] : undefined),
+    () => wrap(NaN),
+    () => wrap([]),
+  ]) {
+    const sim = open(t, computing(1), { nodeFunctions: { f } });
+    const message = /nodeFunctions\["f"] must give 1 finite number/;
+    await t.rejects(sim.run(5), { code: 'ERR_ARGUMENT', message }, String(f));
+    await t.rejects(sim.run(1), { code: 'ERR_PIPELINE', message: /reset/ });
+  }
+  const past = open(t, computing(1), { nodeFunctions: { f: (time, x) => x[0] + x[2] } });
+  await t.rejects(past.run(1), 'a read past the input is no silent zero');
+});
+
+t.test('sampled inputs are not run past their end, or apart from their source', async (t) => {
+  const model = fromNengo('inputs');
+  const sim = open(t, model);
+  await t.rejects(sim.run(model.steps + 1), { code: 'ERR_ARGUMENT', message: /values for 60 steps/ });
+  t.equal(sim.steps, 0);
+  const { follows } = model.nodes.find((node) => node.follows);
+  const inputs = { [follows]: () => [0, 0] };
+  t.throws(() => new Simulator(model, { inputs }), { code: 'ERR_SETTING', message: /give both/ });
+});
+
+t.test('probes that skip steps go on across pages', async (t) => {
+  const probe = { from: 'x', dimensions: 100, tau: null };
+  const model = secondVersion({
+    nodes: [{ id: 'x', dimensions: 100 }],
+    probes: [2, 2.5].map((period) => ({ ...probe, label: `${period}`, sample_every: period / 1000 })),
+  });
+  const sim = open(t, model, { inputs: { x: (time) => Array(100).fill(Math.round(time * 1000)) } });
+  const running = sim.run(7000);
+  t.throws(() => sim.reset(), { code: 'ERR_PIPELINE' });
+  await running;
+  t.strictSame(sim.probes[1], { label: '2.5', shape: [100] });
+  for (const period of [2, 2.5]) {
+    const steps = Array.from({ length: 7000 / period }, (_, i) => Math.ceil((i + 1) * period));
+    const [times, values] = [sim.times(`${period}`), sim.probe(`${period}`)];
+    t.strictSame([times.length, values.length], [steps.length, 100 * steps.length]);
+    t.ok(times.every((time, i) => time === steps[i] * 0.001));
+    t.ok(values.every((value, i) => value === steps[Math.floor(i / 100)]));
+  }
+});
+
+t.test('a neuron that fires many times in a step is counted exactly', async (t) => {
+  const neuron = { type: 'spiking-rectified-linear', encoders: [0], bias: [999], voltage: [0] };
+  const populations = [{ id: 'p', size: 1, dimensions: 1, ...neuron }];
+  const sim = open(t, secondVersion({ dt: 0.5, populations }));
+  await sim.run(40_000);
+  t.strictSame([...sim.spikeCounts('p')], [999 * 20_000]);
 });
 
 onEach('neurons fire when the exact solution does', async (t, mode) => {

@@ -2,6 +2,9 @@ import { loadModel, rmse } from '../../examples/lib/model.js';
 
 export const features = () => loadModel(new URL('fixtures/features.json', import.meta.url));
 
+/** One of the networks of nengo/cases.py, with Nengo's results. */
+export const fromNengo = (name) => loadModel(new URL(`fixtures/nengo/${name}.json`, import.meta.url));
+
 export const modelOf = (parts) => ({
   ...{
     format: 'spiking-model-1',
