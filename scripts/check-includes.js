@@ -15,6 +15,7 @@ const PORTABLE = [...PURE, /^<stdatomic\.h>$/, /^base\/\w+\.h$/];
  */
 const RULES = [
   ['base/posix/', [/^</, /^base\//]],
+  ['base/windows/', [/^</, /^base\//]],
   ['base/wasm/', [STANDARD, /^<stdatomic\.h>$/, /^base\//]],
   ['base/', [STANDARD, /^<(stdatomic|sanitizer\/\w+)\.h>$/]],
   ['breakeven.h', PURE],
@@ -22,6 +23,7 @@ const RULES = [
   ['placement/', [...PURE, /^compiler\//]],
   ['backends/', [...PORTABLE, /^<cpuid\.h>$/, /^compiler\//]],
   ['runtime/', [...PORTABLE, /^(compiler|placement)\//, /^backends\/(backend|gpu\/library)\.h$/]],
+  ['bindings/node/windows/', [/^<windows\.h>$/, /\.inc$/]],
   ['bindings/wasm/', [...PORTABLE, /^(compiler|backends\/cpu)\//]],
   ['bindings/', [/^<(\w+|napi\.h)>$/, /^(breakeven|base\/os)\.h$/]],
 ];

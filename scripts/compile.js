@@ -15,7 +15,8 @@ function localHeaderOptions() {
 
 function nodeGyp(...args) {
   const command = [...args, '--directory', root, '--loglevel', 'silent'];
-  run(npmTool('node-gyp'), command, { quiet: true });
+  const [node, gyp] = npmTool('node-gyp');
+  run(node, [gyp, ...command], { quiet: true });
 }
 
 export function compile() {

@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 
 import { flagsFor } from './lib/flags.js';
 import { runAll } from './lib/parallel.js';
-import { listFiles, npmTool, root, runAsScript } from './lib/project.js';
+import { isWindowsOnly, listFiles, npmTool, root, runAsScript } from './lib/project.js';
 
 const clangTidy = (file) => ['clang-tidy', '--quiet', file, '--', '-Itest/core', ...flagsFor(file)];
 
@@ -22,12 +22,13 @@ function checks(paths, fix) {
   const over = (pattern, ...command) =>
     matching(pattern).length > 0 ? [[...command, ...matching(pattern)]] : [];
   return [
-    ...over(/\.[cm]?js$/, npmTool('eslint'), '--max-warnings=0'),
-    ...over(/\.([cm]?[jt]s|json|yml|html|css)$/, npmTool('prettier'), fix ? '--write' : '--check'),
+    ...over(/\.[cm]?js$/, ...npmTool('eslint'), '--max-warnings=0'),
+    ...over(/\.([cm]?[jt]s|json|yml|html|css)$/, ...npmTool('prettier'), fix ? '--write' : '--check'),
     ...over(/\.(c|cc|h)$/, 'clang-format', ...(fix ? ['-i'] : ['--dry-run', '--Werror'])),
-    ...(matching(/^lib\//).length > 0 ? [[npmTool('tsc')]] : []),
+    ...(matching(/^lib\//).length > 0 ? [npmTool('tsc', 'typescript')] : []),
     ...(matching(/^src\//).length > 0 ? [[process.execPath, 'scripts/check-includes.js']] : []),
-    ...matching(/\.cc?$/).map(clangTidy),
+    // Only zig has the headers of Windows.
+    ...matching(/\.cc?$/).filter((file) => !isWindowsOnly(file)).map(clangTidy),
   ];
 }
 

@@ -12,13 +12,27 @@ import { provideTool } from './lib/tools.js';
 
 // Fusing multiply-adds, which only arm64 can always do, would make the targets' results differ.
 const COMPILE = ['-O2', '-g0', '-fPIC', '-fvisibility=hidden', '-ffp-contract=off', '-Werror'];
-const LINK_LINUX = ['-Wl,--version-script=src/bindings/node/exports.map'];
-const LINK_MACOS = ['-undefined', 'dynamic_lookup'];
+const LINK = {
+  linux: ['-Wl,--version-script=src/bindings/node/exports.map'],
+  darwin: ['-undefined', 'dynamic_lookup'],
+  win32: ['-ladvapi32', '-Wl,--out-implib,build/prebuild/unused.lib'],
+};
+
+/** What src/bindings/node/windows/imports.c needs. */
+function windowsFlags() {
+  const definitions = fs.readFileSync(inRoot('node_modules/node-api-headers/def/node_api.def'), 'utf8');
+  const lines = definitions.match(/^(napi|node_api)_\w+/gm).map((name) => `SYMBOL(${name})\n`);
+  fs.mkdirSync(inRoot('build/prebuild'), { recursive: true });
+  fs.writeFileSync(inRoot('build/prebuild/node_api_symbols.inc'), lines.join(''));
+  return ['-Ibuild/prebuild', '-DNAPI_EXTERN=__declspec(dllimport)', '-DWIN32_LEAN_AND_MEAN'];
+}
 
 async function build(zig, target) {
+  const [platform] = target.split('-');
   const forTarget = ['-target', TARGETS[target].triple];
+  const flags = [...COMPILE, ...(platform === 'win32' ? windowsFlags() : [])];
   const objectOf = (source) => inRoot('build/prebuild', target, `${source}.o`);
-  const sources = addonSources();
+  const sources = addonSources(platform);
   for (const file of [...sources.map(objectOf), binaryOf(target)]) {
     fs.mkdirSync(path.dirname(file), { recursive: true });
   }
@@ -26,13 +40,13 @@ async function build(zig, target) {
   const failures = await runAll(
     sources.map((source) => [
       ...[zig, source.endsWith('.cc') ? 'c++' : 'cc', ...forTarget],
-      ...[...COMPILE, ...flagsFor(source), '-c', source, '-o', objectOf(source)],
+      ...[...flags, ...flagsFor(source), '-c', source, '-o', objectOf(source)],
     ]),
   );
   if (failures.length > 0) throw new Error(failures.join('\n'));
 
   // Stripped while linking, since changing a macOS binary afterwards would break its signature.
-  const link = ['-O2', '-shared', '-s', ...(target.startsWith('linux') ? LINK_LINUX : LINK_MACOS)];
+  const link = ['-O2', '-shared', '-s', ...LINK[platform]];
   run(zig, ['c++', ...forTarget, ...link, ...sources.map(objectOf), '-o', binaryOf(target)], {
     quiet: true,
   });

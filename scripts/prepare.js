@@ -16,7 +16,7 @@ await runAsScript(import.meta.url, async () => {
   await bundle();
   const target = isMusl() ? `${hostTarget}-musl` : hostTarget;
   if (target in TARGETS && !whyUnfit(target)) return;
-  if (!compileIfPossible()) return;
+  if (!(await compileIfPossible()) || process.platform === 'win32') return;
   const shipped = inRoot('prebuilds', TARGETS[target]?.file ?? `${hostTarget}/breakeven.node`);
   fs.mkdirSync(path.dirname(shipped), { recursive: true });
   fs.copyFileSync(ADDON, shipped);

@@ -1,14 +1,13 @@
 // Installs and builds what the tests need, then runs them.
 //   npm test                       the C core's tests and the JavaScript tests
-//   npm test -- STAGE|FILE ...     core, js, runtimes, package or lint; or JavaScript test files
+//   npm test -- STAGE|FILE ...     core, js, runtimes, windows, package or lint; or JavaScript test files
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 
-import { compile } from './compile.js';
 import { lint } from './lint.js';
 import { capture, forEachInParallel, JOBS } from './lib/parallel.js';
 import { inRoot, listFiles, npmTool, root, run, runAsScript } from './lib/project.js';
-import { bundle, installDependencies } from './lib/setup.js';
+import { buildAddon, bundle, installDependencies } from './lib/setup.js';
 import {
   adviseOnMissing,
   canCrossTest,
@@ -33,6 +32,7 @@ function provide(purpose) {
 }
 
 async function testCore(tally) {
+  if (process.platform === 'win32') return console.log('The C tests need make and sanitizers: use WSL.');
   const variants = ['asan', 'tsan'];
   if (process.platform === 'linux' && hasFuzzerRuntime()) variants.push('fuzz');
   if (canCrossTest && findProgram('aarch64-linux-gnu-gcc') && findProgram('qemu-aarch64')) {
@@ -58,20 +58,21 @@ async function testCore(tally) {
 }
 
 /** A new install of tap drops the plugins that .taprc turns off only after its first run. */
-function buildTap() {
+function buildTap(node, tap) {
   const plugins = run(process.execPath, ['-p', "require('tap').pluginSignature"], { quiet: true });
-  if (plugins.includes('typescript')) run(npmTool('tap'), ['build'], { quiet: true });
+  if (plugins.includes('typescript')) run(node, [tap, 'build'], { quiet: true });
 }
 
 async function testJavaScript(tally, files, jobs = JOBS) {
-  buildTap();
-  compile();
+  const [node, tap] = npmTool('tap');
+  buildTap(node, tap);
+  await buildAddon();
   await bundle();
   fs.mkdirSync(inRoot('build'), { recursive: true });
   fs.writeFileSync(TAP_LOG, '');
   const args = ['--reporter=tap', `--jobs=${jobs}`, `--output-file=${TAP_LOG}`, ...files];
   // tap's other reporters drop stderr, which is all that a file leaves if it throws while loading.
-  const { status } = spawnSync(npmTool('tap'), args, {
+  const { status } = spawnSync(node, [tap, ...args], {
     cwd: root,
     stdio: ['ignore', 'ignore', 'inherit'],
   });
@@ -85,6 +86,10 @@ const STAGES = {
   core: testCore,
   js: (tally) => testJavaScript(tally, []),
   runtimes: (tally) => testJavaScript(tally, listFiles('test/runtimes', /\.test\.js$/)),
+  windows: (tally) => {
+    provide('windows');
+    return testJavaScript(tally, listFiles('test/windows', /\.test\.js$/));
+  },
   package: (tally) => testJavaScript(tally, listFiles('test/package', /\.test\.js$/), 1),
   lint: async (tally) => {
     provide('lint');

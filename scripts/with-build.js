@@ -9,7 +9,7 @@ import { installSystemPackages } from './lib/system.js';
 await runAsScript(import.meta.url, async ([script, ...args]) => {
   installDependencies();
   installSystemPackages('build');
-  compileIfPossible();
+  await compileIfPossible();
   await bundle();
   // npm has moved to the package's root, but the user's paths start from where they were.
   const options = { stdio: 'inherit', cwd: process.env.INIT_CWD };

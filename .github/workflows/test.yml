@@ -53,7 +53,7 @@ jobs:
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
       - run: npm run prebuild
-      - run: npm test -- runtimes package
+      - run: npm test -- runtimes windows package
       - run: node scripts/check-release.js && npm pack
       - uses: actions/upload-artifact@v4
         with:
@@ -69,6 +69,9 @@ jobs:
       matrix:
         include:
           - { runner: macos-15, image: '' }
+          - { runner: macos-15-intel, image: '' }
+          - { runner: windows-2025, image: '' }
+          - { runner: ubuntu-24.04, image: '' }
           - { runner: ubuntu-24.04-arm, image: '' }
           - { runner: ubuntu-24.04, image: 'node:20-alpine' }
           - { runner: ubuntu-24.04-arm, image: 'node:20-alpine' }
@@ -84,6 +87,7 @@ jobs:
         with:
           name: tarball
       - if: matrix.image == ''
+        shell: bash
         run: sh -c "$CHECK"
       - if: matrix.image != ''
         run: docker run --rm --volume "$PWD:/package" --workdir /package "$IMAGE" sh -c "$CHECK"

@@ -46,7 +46,11 @@ const ON_MACOS =
   'macOS supplies OpenCL itself, so there is nothing to install; most virtual machines have no ' +
   'GPU. It has no EGL, so gl is never available.';
 
-const ELSEWHERE = 'The addon is not made for this platform yet, so kernels run as JavaScript.';
+const ON_WINDOWS =
+  "OpenCL offers no GPU. It comes with Intel's, AMD's and NVIDIA's own graphics drivers, but not " +
+  'always with those from Windows Update: install the latest from the maker of the GPU.';
+
+const ELSEWHERE = 'The addon is not made for this platform, so kernels run as WebAssembly.';
 
 /**
  * @param {BackendReport} report
@@ -78,6 +82,7 @@ function adviseOnApi({ backend, title, loader, devices }, present) {
  */
 export function adviseOnDrivers(reports, { vendors, forbidden }, platform) {
   if (platform === 'darwin') return [ON_MACOS];
+  if (platform === 'win32') return reports.some(({ devices }) => devices.some(isGpu)) ? [] : [ON_WINDOWS];
   if (platform !== 'linux') return [ELSEWHERE];
   const advice = reports
     .filter(({ loader }) => loader)

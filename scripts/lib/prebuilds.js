@@ -11,6 +11,8 @@ export const TARGETS = {
   'linux-x64-musl': { triple: 'x86_64-linux-musl', file: 'linux-x64/breakeven.musl.node' },
   'linux-arm64-musl': { triple: 'aarch64-linux-musl', file: 'linux-arm64/breakeven.musl.node' },
   'darwin-arm64': { triple: 'aarch64-macos.11.0', file: 'darwin-arm64/breakeven.node' },
+  'darwin-x64': { triple: 'x86_64-macos.11.0', file: 'darwin-x64/breakeven.node' },
+  'win32-x64': { triple: 'x86_64-windows-gnu', file: 'win32-x64/breakeven.node' },
 };
 
 export const hostTarget = `${process.platform}-${process.arch}`;

@@ -10,8 +10,11 @@ export const inRoot = (...parts) => path.resolve(root, ...parts);
 
 export const readJson = (file) => JSON.parse(fs.readFileSync(inRoot(file), 'utf8'));
 
-/** The path of a program that a development dependency supplies. */
-export const npmTool = (name) => inRoot('node_modules/.bin', name);
+/** The command line of a development dependency's program. Its link in .bin would need a shell on Windows. */
+export function npmTool(name, dependency = name) {
+  const { bin } = readJson(`node_modules/${dependency}/package.json`);
+  return [process.execPath, inRoot('node_modules', dependency, bin[name] ?? bin)];
+}
 
 const BUILT = ['build', 'test/core/build'];
 
@@ -32,7 +35,12 @@ export function listFiles(folder, pattern) {
 /** Whether only the WebAssembly build compiles a file. */
 export const isWasmOnly = (file) => /^src\/(base|bindings)\/wasm\//.test(file);
 
-export const addonSources = () => listFiles('src', /\.cc?$/).filter((file) => !isWasmOnly(file));
+export const isWindowsOnly = (file) => /^src\/.*\/windows\//.test(file);
+
+export function addonSources(platform = process.platform) {
+  const isForOthers = platform === 'win32' ? (file) => file.includes('/posix/') : isWindowsOnly;
+  return listFiles('src', /\.cc?$/).filter((file) => !isWasmOnly(file) && !isForOthers(file));
+}
 
 /** Runs a command in the root, and throws if it fails. With `quiet`, only the error has output. */
 export function run(command, args, { quiet = false, ...options } = {}) {

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 
 import { compile } from '../compile.js';
 import { inRoot, readJson, run } from './project.js';
-import { adviseOnMissing } from './system.js';
+import { adviseOnMissing, findProgram } from './system.js';
 
 function dependenciesAreCurrent() {
   const { packages } = readJson('package-lock.json');
@@ -28,11 +28,17 @@ export async function bundle() {
   await (await import('../bundle.js')).bundle();
 }
 
+/** The core uses C that Visual Studio lacks, so on Windows zig builds it, into prebuilds/. */
+export async function buildAddon() {
+  if (process.platform !== 'win32') return compile();
+  await (await import('../prebuild.js')).prebuild(['win32-x64']);
+}
+
 /** Whether the addon was built. Without it, kernels still run as JavaScript. */
-export function compileIfPossible() {
-  const obstacles =
-    process.platform === 'win32' ? ['Windows has no addon yet.'] : adviseOnMissing('build');
-  if (obstacles.length === 0) compile();
+export async function compileIfPossible() {
+  const lacksZig = process.platform === 'win32' && !process.env.ZIG && !findProgram('zig');
+  const obstacles = lacksZig ? ['Missing zig. To install: winget install zig.zig'] : adviseOnMissing('build');
+  if (obstacles.length === 0) await buildAddon();
   else console.error(`${obstacles.join('\n')}\nGoing on without building the addon.`);
   return obstacles.length === 0;
 }

@@ -11,7 +11,7 @@ export const canCrossTest = isLinux && process.arch === 'x64';
 export function findProgram(name) {
   return (process.env.PATH ?? '')
     .split(path.delimiter)
-    .map((folder) => path.join(folder, name))
+    .map((folder) => path.join(folder, process.platform === 'win32' ? `${name}.exe` : name))
     .find((file) => fs.existsSync(file));
 }
 
@@ -97,6 +97,12 @@ const NEEDS = [
     apt: ['chromium'],
   },
   {
+    what: 'Wine',
+    purposes: canCrossTest ? ['windows'] : [],
+    isMet: () => hasPrograms('wine'),
+    apt: ['wine', 'wine64'],
+  },
+  {
     what: 'Redis',
     purposes: ['test'],
     isMet: () => hasPrograms('redis-server'),
@@ -144,7 +150,7 @@ function installWithApt([command, ...args], needs) {
 
 function unmetNeeds(purpose) {
   return NEEDS.filter(
-    ({ purposes, macOS }) => purposes.includes(purpose) && (isLinux || macOS),
+    ({ purposes, macOS }) => purposes.includes(purpose) && (isLinux || (macOS && process.platform === 'darwin')),
   ).filter(({ isMet }) => !isMet());
 }
 

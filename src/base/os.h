@@ -1,4 +1,5 @@
-// All that the core asks of the operating system, beyond standard C. base/posix implements it.
+// All that the core asks of the operating system, beyond standard C. base/posix and base/windows
+// implement it, and base/wasm the little that launching needs.
 #ifndef BK_BASE_OS_H
 #define BK_BASE_OS_H
 
@@ -10,6 +11,8 @@
 
 #ifdef __wasm__
 #include "base/wasm/types.h"
+#elif defined(_WIN32)
+#include "base/windows/types.h"
 #else
 #include "base/posix/types.h"
 #endif

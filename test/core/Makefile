@@ -50,7 +50,7 @@ endif
 FLAGS := -std=c11 -g -pthread -ffp-contract=off -Wall -Wextra -Werror $(VARIANT_FLAGS) $(CFLAGS)
 INCLUDES := -D_GNU_SOURCE -I$(SRC) -I.
 
-ELSEWHERE := $(SRC)/bindings/% $(SRC)/base/wasm/%
+ELSEWHERE := $(SRC)/bindings/% $(SRC)/base/wasm/% $(SRC)/base/windows/%
 CORE := $(filter-out $(LEFT_OUT) $(ELSEWHERE),$(shell find $(SRC) -name '*.c'))
 HEADERS := $(filter-out $(ELSEWHERE),$(shell find $(SRC) -name '*.h'))
 OBJECTS := $(CORE:$(SRC)/%.c=$(OUT)/src/%.o) $(patsubst %.c,$(OUT)/%.o,$(wildcard support/*.c))

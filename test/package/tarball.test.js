@@ -79,8 +79,8 @@ t.test('the command line is installed', async (t) => {
 });
 
 t.test('exports and typings', async (t) => {
-  t.doesNotThrow(() => shellIn(shelf)(npmTool('publint'), '--strict', tarball), 'publint');
-  t.doesNotThrow(() => shellIn(root)(npmTool('attw'), tarball), 'arethetypeswrong');
+  t.doesNotThrow(() => shellIn(shelf)(...npmTool('publint'), '--strict', tarball), 'publint');
+  t.doesNotThrow(() => shellIn(root)(...npmTool('attw', '@arethetypeswrong/cli'), tarball), 'arethetypeswrong');
 });
 
 t.test('where no binary loads, kernels run on js after one warning', async (t) => {
@@ -97,7 +97,7 @@ t.test('where no binary loads, kernels run on js after one warning', async (t) =
     env: noCompiler,
     encoding: 'utf8',
   });
-  t.equal(stdout, '42 js\n42 js\n');
+  t.match(stdout, /^(42 (js|wasm)\n){2}$/);
   t.equal(stderr.match(/^breakeven: /gm)?.length, 1, { stderr });
   t.match(stderr, /breakeven\.node[^]*install/);
 });

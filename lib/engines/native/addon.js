@@ -123,9 +123,10 @@ function staleError(isBuffer) {
 
 /** Empty for none. */
 export function cacheFolder() {
-  const { BREAKEVEN_CACHE_DIR: chosen, XDG_CACHE_HOME: shared } = process.env;
+  const { BREAKEVEN_CACHE_DIR: chosen, XDG_CACHE_HOME: shared, LOCALAPPDATA: local } = process.env;
   if (chosen !== undefined) return chosen && path.resolve(chosen);
   if (shared && path.isAbsolute(shared)) return path.join(shared, 'breakeven');
+  if (process.platform === 'win32' && local) return path.join(local, 'breakeven');
   try {
     const caches = process.platform === 'darwin' ? 'Library/Caches' : '.cache';
     return homedir() && path.join(homedir(), caches, 'breakeven');

@@ -28,6 +28,10 @@ bool bk_gl_load(bk_gl_api *api, bk_error *why) {
   (void)find;
   return bk_fail(why, BK_ERROR_UNAVAILABLE,
                  "macOS has no EGL, and its OpenGL has no compute shaders");
+#elif defined(_WIN32)
+  (void)api;
+  (void)find;
+  return bk_fail(why, BK_ERROR_UNAVAILABLE, "Windows has no EGL, so its GPUs are reached through OpenCL");
 #else
   bk_error cause = {0};
   loader l = {.egl = bk_library_open((const char *[]){"libEGL.so.1", "libEGL.so", NULL}, &cause)};

@@ -5,6 +5,8 @@
 static const char *const loaders[] = {
 #ifdef __APPLE__
     "/System/Library/Frameworks/OpenCL.framework/OpenCL",
+#elif defined(_WIN32)
+    "OpenCL.dll",
 #else
     "libOpenCL.so.1",
     "libOpenCL.so",  // all that some boards' vendors install
