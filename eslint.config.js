@@ -5,6 +5,7 @@ import globals from 'globals';
 const LAYERS = {
   core: [],
   ir: [],
+  glsl: [],
   frontend: ['ir'],
   engines: ['ir', 'frontend', 'placement'],
   placement: [],

@@ -18,6 +18,7 @@ const ENTRIES = {
   spiking: 'lib/spiking/index.js',
   onnx: 'lib/onnx/index.js',
   wasm: 'lib/engines/wasm/node.js',
+  glsl: 'lib/glsl/index.js',
 };
 
 const OUT = 'dist/node';
@@ -35,15 +36,19 @@ function restoreClassNames(code) {
   return code.replace(/\b_(\w+)/g, (word, name) => (renamed.includes(name) ? name : word));
 }
 
-/** A literal `require`, which users' own bundlers follow, and esbuild would rewrite in an ES module. */
-const REQUIRE_WASM = ['requireWasmEngine()', "require('./wasm.cjs')"];
+/**
+ * Entries that are loaded when first needed, by the function in their folder's load.js. That gets a
+ * literal `require`, which users' own bundlers follow, and which esbuild would rewrite in an ES module.
+ */
+const LOADERS = { wasm: 'loadWasmEngine', glsl: 'loadGlsl' };
 
-const loadWasmLazily = {
-  name: 'load wasm lazily',
+const loadLazily = {
+  name: 'load lazily',
   setup(build) {
-    build.onLoad({ filter: /wasm[\\/]load\.js$/ }, () => ({
-      contents: `export const loadWasmEngine = () => ${REQUIRE_WASM[0]};`,
-    }));
+    build.onLoad({ filter: /[\\/](wasm|glsl)[\\/]load\.js$/ }, (file) => {
+      const entry = path.basename(path.dirname(file.path));
+      return { contents: `export const ${LOADERS[entry]} = () => requireLazily('./${entry}.cjs');` };
+    });
   },
 };
 
@@ -61,7 +66,7 @@ async function toCommonJs(text) {
       ? `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;`
       : `'use strict';`,
   });
-  return restoreClassNames(code).replace(...REQUIRE_WASM);
+  return restoreClassNames(code).replaceAll('requireLazily(', 'require(');
 }
 
 function esEntry(name, exportNames) {
@@ -81,7 +86,7 @@ export async function bundle() {
     entryPoints: ENTRIES,
     bundle: true,
     external: Object.keys(readJson('package.json').dependencies),
-    plugins: [precompile([false, true]), embedWasm, loadWasmLazily],
+    plugins: [precompile([false, true]), embedWasm, loadLazily],
     splitting: true,
     format: 'esm',
     outdir: OUT,
@@ -96,7 +101,7 @@ export async function bundle() {
   for (const file of outputFiles) {
     const name = path.basename(file.path, '.cjs');
     const { exports } = metafile.outputs[`${OUT}/${name}.cjs`];
-    const isLibrary = name in ENTRIES && name !== 'wasm' && exports.length > 0;
+    const isLibrary = name in ENTRIES && !(name in LOADERS) && exports.length > 0;
     const code = (await toCommonJs(file.text)) + (isLibrary ? PLAIN_EXPORTS : '');
     fs.writeFileSync(file.path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
     if (isLibrary) fs.writeFileSync(inRoot(OUT, `${name}.js`), esEntry(name, exports));

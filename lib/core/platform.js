@@ -42,6 +42,7 @@
  * @property {string[]} backends those that `mode` may pin, apart from 'js'
  * @property {import('../engines/engine.js').Engine} engine
  * @property {import('../engines/engine.js').Costs} costs
+ * @property {() => void} [loadGlsl] where a program need not import the translator itself
  * @property {() => string | undefined} [defaultDevice] for a `GPU` that names none
  * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
  * @property {() => Promise<boolean>} [hasWebGPUAdapter]
@@ -52,7 +53,7 @@
 
 export const platform = /** @type {Platform & { wasm: WasmHost }} */ ({});
 
-/** @param {Platform | { wasm: WasmHost }} parts */
+/** @param {Partial<typeof platform>} parts */
 export function setPlatform(parts) {
   Object.defineProperties(platform, Object.getOwnPropertyDescriptors(parts));
 }

@@ -98,6 +98,12 @@ export async function bundleForBrowsers() {
       splitting: true,
     }),
     esbuild.build({ ...script, entryPoints: { 'breakeven.min': 'lib/global.js' } }),
+    // It exports nothing, so it is both a script and a module.
+    esbuild.build({
+      ...COMMON,
+      format: 'iife',
+      entryPoints: { 'glsl.min': 'lib/glsl/index.js' },
+    }),
     // For `require`, which only a bundler calls.
     esbuild.build({
       ...script,

@@ -94,6 +94,18 @@ for (const mode of ['js', 'wasm', 'webgl2', 'webgpu']) {
   });
 }
 
+test('GLSL needs its own script, and then runs', async (t) => {
+  const page = await open(t, 'test/browser/pages/script.html');
+  const run = () => {
+    const gpu = new GPU({ mode: 'webgl2' });
+    gpu.addNativeFunction('side', 'float side(vec2 v) { return length(v); }');
+    return gpu.createKernel('function (x) { return side([x, 4]); }', { output: [1] })(3)[0];
+  };
+  await t.rejects(page.evaluate(run), /import 'breakeven\/glsl'/);
+  await page.addScriptTag({ url: '/dist/browser/glsl.min.js' });
+  t.equal(await page.evaluate(run), 5);
+});
+
 test('every backend runs in a Web Worker', async (t) => {
   const page = await open(t);
   const results = await page.evaluate(

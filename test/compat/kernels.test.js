@@ -105,16 +105,6 @@ inEveryMode(
   ['gpu', 'dev'],
 );
 
-t.test('GLSL is refused with its JavaScript form, but only where it is used', async (t) => {
-  const gpu = new GPU();
-  gpu.addNativeFunction('divide', 'float divide(float a, in int b) { float q = a / b; return q; }');
-  t.equal(gpu.createKernel(addOne, { output: [1] })([1])[0], 2);
-  t.throws(gpu.createKernel('function () { return divide(1, 2); }', { output: [1] }), {
-    code: 'ERR_KERNEL_UNSUPPORTED',
-    message: /is GLSL[^]*function divide\(a, b\) { let q = a \/ b; return q; }/,
-  });
-});
-
 t.test('resizing needs dynamicOutput, except in cpu mode', async (t) => {
   const make = (mode, settings) => {
     const kernel = new GPU({ mode }).createKernel(

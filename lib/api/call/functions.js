@@ -2,10 +2,10 @@
 
 import { describe, textOf } from '../../core/describe.js';
 import { createError } from '../../core/errors.js';
-import { parse } from '../../frontend/index.js';
+import { parse, parseAll } from '../../frontend/index.js';
 import { typesInOrder } from '../arguments/declared.js';
 import { checkFunction } from '../settings.js';
-import { parseInjected, parseNative } from './native-functions.js';
+import { functionsIn, isGlsl, translateGlsl } from './native-functions.js';
 
 /** @typedef {import('../../frontend/index.js').AddedFunction} AddedFunction */
 /** @typedef {import('../../frontend/index.js').ParsedFunction} ParsedFunction */
@@ -67,16 +67,39 @@ export function collectFunctions(main, settings) {
     hasWord(main.source, name) ||
     [...functions, ...mapped].some(({ parsed }) => hasWord(parsed.source, name));
 
-  if (settings.injectedNative) {
-    functions.push(
-      ...parseInjected(settings.injectedNative).map((parsed) => toAdded(parsed, parsed)),
-    );
+  const natives = settings.nativeFunctions.map(describeFunction);
+  const injected = settings.injectedNative ?? '';
+  if (injected && !isGlsl(injected)) {
+    functions.push(...parseAll(injected).map((parsed) => toAdded(parsed, parsed)));
   }
-  for (const described of settings.nativeFunctions.map(describeFunction)) {
-    const parsed = parseNative(described.source, mentions(textOf(described.name ?? '')));
-    if (parsed) functions.push(toAdded(described, parsed));
-  }
+  for (const native of natives) if (!isGlsl(native.source)) functions.push(toAdded(native));
+  functions.push(...fromGlsl([{ source: injected }, ...natives], mentions));
   return { functions, mapped, mentions };
+}
+
+/**
+ * Translates those that are mentioned. Each may call into any other's source, as in one shader.
+ * @param {(Details & { source: string | Function })[]} natives
+ * @param {(name: string) => boolean} mentions
+ */
+function fromGlsl(natives, mentions) {
+  const pieces = natives
+    .filter(({ source }) => isGlsl(source))
+    .map(({ name, source }) => ({ name, text: String(source), defined: functionsIn(String(source)) }));
+  return pieces.flatMap((piece) => {
+    const { name, defined } = piece;
+    const isRenamed = name && !defined.includes(name);
+    const wanted = (isRenamed ? [name] : [...new Set(defined)]).filter(mentions);
+    const needed = new Set([piece]);
+    for (const { text } of wanted.length > 0 ? needed : []) {
+      for (const other of pieces) {
+        const isCalled = other.defined.some((each) => !defined.includes(each) && hasWord(text, each));
+        if (!other.name || isCalled) needed.add(other);
+      }
+    }
+    const unit = pieces.flatMap((each) => (needed.has(each) ? [each.text] : [])).join('\n');
+    return wanted.map((each) => toAdded({ name: each, source: translateGlsl(unit, isRenamed ? (defined.at(-1) ?? each) : each) }));
+  });
 }
 
 /**
