@@ -1,7 +1,10 @@
 // What Node.js offers: the addon, and WebAssembly where that is asked for or `simd` cannot be had.
 
+import { types } from 'node:util';
+
 import { createError, warnOnce } from '../core/errors.js';
 import { hasAddonFile } from './native/addon.js';
+import { readClosure } from './native/closures.js';
 import { NATIVE_COSTS } from './native/costs.js';
 import { loadAddonEngine, whyNoAddon } from './native/index.js';
 import { createResult } from './native/results.js';
@@ -62,6 +65,7 @@ export const nodeEngine = {
     return native()?.backends;
   },
   createResult: (Type, length) => (loadAddonEngine()?.createResult ?? createResult)(Type, length),
+  laneAxis: (words, facts) => loadAddonEngine()?.laneAxis?.(words, facts),
   get explain() {
     return loadAddonEngine()?.explain;
   },
@@ -75,5 +79,7 @@ export const nodePlatform = {
     hasSimd ??= hasAddonFile();
     return hasSimd ? NATIVE_COSTS : WASM_COSTS;
   },
+  isProxy: types.isProxy,
+  readClosure,
   defaultDevice: () => process.env.BREAKEVEN_DEVICE || undefined,
 };
