@@ -22,6 +22,7 @@ import { checkKeys, checkType, checkTypes } from './arguments/declared.js';
  * @property {import('../core/platform.js').Canvas | null} canvas
  * @property {boolean} debug
  * @property {boolean} graphical
+ * @property {string | null} tactic
  * @property {Record<string, unknown> | null} constants
  * @property {Record<string, string> | null} constantTypes
  * @property {DeclaredTypes | null} argumentTypes
@@ -157,6 +158,7 @@ export const SETTINGS = {
   injectedNative: { initial: null, check: text, compiled: true },
   subKernels: { initial: null, check: subKernelList, compiled: true },
   precision: { initial: null, check: choice(['single', 'double', 'unsigned']), compiled: true },
+  tactic: { initial: null, check: choice(['speed', 'balanced', 'precision', 'performance']), compiled: true },
   outputType: { initial: null, check: choice(ELEMENT_TYPES), compiled: true },
   loopMaxIterations: { initial: 0, check: iterationCount, compiled: true },
   checkBounds: { initial: false, check: flag, compiled: true },

@@ -152,9 +152,10 @@ export function kernelFromJSON(json) {
  */
 function withoutStrays(settings, parsed) {
   const known = Object.entries(settings).filter(([name, value]) => {
-    if (!IGNORED_NAMES.includes(name)) return KERNEL_SETTINGS.known.has(name);
+    const isTactic = name === 'tactic';
+    if (!IGNORED_NAMES.includes(name) && !isTactic) return KERNEL_SETTINGS.known.has(name);
     try {
-      return checkIgnored(name, value) !== null;
+      return (isTactic ? checkSetting(name, value) : checkIgnored(name, value)) !== null;
     } catch {
       return false;
     }

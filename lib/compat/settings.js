@@ -3,7 +3,7 @@
 import { checkType } from '../api/arguments/declared.js';
 import { GPU_SETTINGS } from '../api/gpu.js';
 import { LAUNCH_SETTINGS } from '../api/plan/recorder.js';
-import { KERNEL_SETTINGS, choice, flag } from '../api/settings.js';
+import { KERNEL_SETTINGS, flag } from '../api/settings.js';
 
 /**
  * Kept so that they can be read back, with gpu.js's defaults.
@@ -16,7 +16,6 @@ export const IGNORED = {
   optimizeFloatMemory: { initial: null, check: flag },
   returnType: { initial: null, check: checkType },
   strictIntegers: { initial: false, check: flag },
-  tactic: { initial: null, check: choice(['speed', 'balanced', 'precision', 'performance']) },
   useLegacyEncoder: { initial: false, check: flag },
   validate: { initial: true, check: flag },
 };

@@ -5,6 +5,8 @@
  * @typedef {{ data: Uint8ClampedArray | Uint8Array, width: number, height: number }} Picture
  */
 
+/** @typedef {{ size: number[], data: import('../engines/engine.js').Resident }} Captured */
+
 /**
  * @typedef {object} Canvas
  * @property {number} width
@@ -49,6 +51,9 @@
  * @property {(fn: Function) => ClosureScope[] | undefined} [readClosure] from the innermost out
  * @property {() => string | undefined} [defaultDevice] for a `GPU` that names none
  * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
+ * @property {(context: () => import('../engines/engine.js').Context | null) =>
+ *   (value: object) => Captured | null} [capturer] For one argument. What it captures lasts until its next
+ * @property {boolean} [hasDriverMath] whether its engine can use a program's `driverCode`
  * @property {() => Promise<boolean>} [hasWebGPUAdapter]
  * @property {() => Canvas} [createCanvas] for a `GPU` that is given none
  * @property {(canvas: Canvas, frame: Frame) => boolean | Promise<void>} [draw] Shows a frame, or

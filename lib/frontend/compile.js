@@ -10,7 +10,7 @@ import { Parameter, resolve } from './graph/node.js';
 import { findSums } from './graph/sums.js';
 import { findUsers } from './graph/uses.js';
 import { checkLimit, limitError } from './limits.js';
-import { preludeFor } from './prelude/index.js';
+import { driverPrelude, preludeFor } from './prelude/index.js';
 import { traceKernel } from './trace/kernel.js';
 import { trace } from './trace/tracer.js';
 import { Variants } from './variants.js';
@@ -155,18 +155,25 @@ export function lower(graph, { signature, target, ask, outputs, faults }) {
   const sums = findSums(users);
   const likeBlas = sumsLikeBlas(double && !reproducible ? sums.values() : [], users, storesFloat32);
   const isJs = target === 'js';
-  const e = new Emitter(
-    { target, double, outputs, scatter, hugeArrays, fuses: !isJs, prelude: preludeFor(target) },
-    { users, sums, narrowing: isJs ? undefined : new Narrowing(users, double, likeBlas) },
-  );
-  e.run(graph.root);
-
-  const inputs = [...e.inputs.keys()].sort((a, b) => a.id - b.id);
-  const buffers = [...inputs.map((array) => e.input(array)), ...e.outputs, ...e.locals];
-  buffers.forEach((buffer, position) => (buffer.position = position));
-  checkLimit('buffers', buffers.length);
-  checkLimit('params', e.params.length);
-  const code = new Flattener(e, faults, reproducible).run(graph.root);
+  /**
+   * @param {import('./prelude/index.js').Prelude} prelude
+   * @param {CompiledKernel['faults']} found
+   */
+  const emit = (prelude, found) => {
+    const e = new Emitter(
+      { target, double, outputs, scatter, hugeArrays, fuses: !isJs, prelude },
+      { users, sums, narrowing: isJs ? undefined : new Narrowing(users, double, likeBlas) },
+    );
+    e.run(graph.root);
+    const inputs = [...e.inputs.keys()].sort((a, b) => a.id - b.id);
+    const buffers = [...inputs.map((array) => e.input(array)), ...e.outputs, ...e.locals];
+    buffers.forEach((buffer, position) => (buffer.position = position));
+    checkLimit('buffers', buffers.length);
+    checkLimit('params', e.params.length);
+    return { e, inputs, buffers, code: new Flattener(e, found, reproducible).run(graph.root) };
+  };
+  const driverCode = signature.driverMath && !isJs && !double ? emit(driverPrelude, [...faults]).code : undefined;
+  const { e, inputs, buffers, code } = emit(preludeFor(target), faults);
 
   /** @type {CompiledKernel} */
   const compiled = {
@@ -175,6 +182,7 @@ export function lower(graph, { signature, target, ask, outputs, faults }) {
       buffers: buffers.map(({ element, space, length }) => ({ element, space, length })),
       params: e.params.map(({ type }) => type),
       code,
+      driverCode,
       reproducible,
       approximate: !double,
     },

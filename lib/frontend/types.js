@@ -58,6 +58,7 @@
  * @property {ElementType} [outputType] of every output. By default 'float32', or in double the
  *   integer type of a result that is a 32-bit word
  * @property {boolean} [double] give JavaScript's answer, rather than compute in float32
+ * @property {boolean} [driverMath] also make the program's `driverCode`
  * @property {boolean} [graphical] `this.color` fills output 0 with RGBA bytes, y = 0 first
  * @property {boolean} [floorColors] `this.color` rounds down, as in gpu.js's cpu mode
  * @property {boolean} [scatter] the kernel has `threads`, and writes with `this.store`

@@ -75,6 +75,7 @@ export class Writer {
    */
   apart(write) {
     const outer = this.lines;
+    /** @type {string[]} */
     const lines = (this.lines = []);
     this.scopes.push(new Map());
     const result = write();

@@ -24,6 +24,7 @@ export { encode } from './encode.js';
  * @property {BufferDeclaration[]} buffers bound buffers, then local ones
  * @property {Type[]} params
  * @property {Instruction[]} code
+ * @property {Instruction[]} [driverCode] the same, with the likes of `Math.sin` left to a GPU's driver
  * @property {boolean} reproducible
  * @property {boolean} [approximate] whether dividing by a float32 square root may be a few ulp off
  */

@@ -12,6 +12,7 @@ const MODULES = {
   index: 'lib/browser.js',
   global: 'lib/global.js',
   ops: 'lib/ops/index.js',
+  onnx: 'lib/onnx/browser.js',
   spiking: 'lib/spiking/index.js',
 };
 
@@ -117,6 +118,7 @@ export async function bundleForBrowsers() {
   ]);
   await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(writeRenamed));
   fs.copyFileSync(inRoot('node_modules/acorn/LICENSE'), inRoot(OUT, 'LICENSE-acorn'));
+  fs.copyFileSync(inRoot('node_modules/protobufjs/LICENSE'), inRoot(OUT, 'LICENSE-protobufjs'));
   for (const copy of COPIES) fs.copyFileSync(inRoot(SCRIPT), inRoot(copy));
   writeEntriesForBundlers();
   const binary = readBinary();

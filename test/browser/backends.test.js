@@ -143,6 +143,35 @@ onBoth(
 );
 
 onBoth(
+  "with tactic: 'speed', Math is the driver's and keeps JavaScript's special cases",
+  async (mode) => {
+    const special = [NaN, Infinity, -Infinity, 0, -0, 1, -1];
+    const values = Float32Array.of(...special, 1e-6, 0.3, -0.7, 2, -2, 3, -2.5, 40, 1000);
+    const { length } = values;
+    const names = 'sin cos tan asin acos atan atan2 exp log log2 log10 pow sqrt'.split(' ');
+    const wrong = [];
+    let differs = false;
+    for (const name of names) {
+      const operands = /2$|pow/.test(name) && name !== 'log2' ? ['x', 'y'] : ['x'];
+      const source = `function (a) { return Math.${name}(${operands.map((axis) => `a[this.thread.${axis}]`)}); }`;
+      const run = (tactic) => new GPU({ mode }).createKernel(source, { output: [length, length], tactic })(values);
+      const [fast, exact] = [await run('speed'), name === 'acos' && (await run(null))];
+      fast.forEach((row, y) =>
+        row.forEach((actual, x) => {
+          const expected = Math.fround(Math[name](values[x], values[y]));
+          const error = Math.abs(actual - expected) / Math.max(Math.abs(expected), 1);
+          const isExact = expected === 0 || !Number.isFinite(expected);
+          if (isExact ? !Object.is(actual, expected) : !(error < 2e-3)) wrong.push(`${name}(${values[x]}, ${values[y]}) = ${actual}`);
+          differs ||= exact && !Object.is(actual, exact[y][x]);
+        }),
+      );
+    }
+    return [wrong.slice(0, 20), differs];
+  },
+  [[], true],
+);
+
+onBoth(
   'textures past memoryLimit move to the host and back',
   async (mode) => {
     const limit = 1 << 18;

@@ -74,6 +74,9 @@ for (const mode of ['js', 'wasm', 'webgl2', 'webgpu']) {
       for (const picture of [canvas, image, await createImageBitmap(canvas), data, video]) {
         const { name } = picture.constructor;
         await kernel(picture);
+        if (mode === 'webgl2' && [canvas, video].includes(picture)) {
+          [expected[`${name} copies`], drawn[`${name} copies`]] = [0, kernel.lastRun.bytesCopied];
+        }
         expected[name] = swapped(picture === video ? pixelsOf(video) : bytes);
         drawn[name] = pixelsOf(kernel.canvas);
       }
@@ -104,6 +107,24 @@ test('GLSL needs its own script, and then runs', async (t) => {
   await t.rejects(page.evaluate(run), /import 'breakeven\/glsl'/);
   await page.addScriptTag({ url: '/dist/browser/glsl.min.js' });
   t.equal(await page.evaluate(run), 5);
+});
+
+test('an ONNX model loads from a URL, and runs on every backend', async (t) => {
+  const page = await open(t);
+  const digits = await page.evaluate(async () => {
+    const { InferenceSession, Tensor } = await import('/dist/browser/onnx.js');
+    const pixels = new Float32Array(28 * 28);
+    for (let y = 4; y < 24; y++) pixels.fill(1, 28 * y + 13, 28 * y + 16);
+    const found = [];
+    for (const mode of [undefined, 'wasm', 'webgl2', 'webgpu']) {
+      const session = await InferenceSession.create('/test/onnx/fixtures/mnist-7.onnx', { mode });
+      const outputs = await session.run({ Input3: new Tensor('float32', pixels, [1, 1, 28, 28]) });
+      const { data } = outputs.Plus214_Output_0;
+      found.push(data.indexOf(Math.max(...data)));
+    }
+    return [...found, await InferenceSession.create('/absent.onnx').catch(({ message }) => message)];
+  });
+  t.match(digits, [1, 1, 1, 1, /absent\.onnx.*404/]);
 });
 
 test('every backend runs in a Web Worker', async (t) => {

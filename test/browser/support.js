@@ -19,6 +19,7 @@ const FOLDERS = [
   'examples',
   'test/browser',
   'test/conformance',
+  'test/onnx/fixtures',
   'test/random',
 ];
 

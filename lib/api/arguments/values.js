@@ -48,6 +48,8 @@ import { isPicture, readPictures } from './pictures.js';
  * @property {string} label names the value in errors
  * @property {string | undefined} declared its entry in `argumentTypes` or `constantTypes`
  * @property {import('./nested.js').Keeping} keeping how plain arrays are held
+ * @property {(picture: object) => import('../../core/platform.js').Captured | null | undefined}
+ *   [capture] puts a picture straight where the call is likely to run
  * @property {number} [bound] on the whole numbers that it has been given
  */
 
@@ -82,6 +84,10 @@ export function readValue(value, slot) {
     const shape = declaredShape('float32', [data.length], slot);
     return arrayValue(arrayForm(shape, 'buffer'), data);
   }
+  const captured = isPicture(value) && slot.capture?.(value);
+  if (captured) {
+    return arrayValue(arrayForm(shapeOf('uint8', captured.size, 4, true), 'picture'), captured.data);
+  }
   const pictures = readPictures(value, slot.label);
   if (pictures) {
     const { shape, data } = pictures;
@@ -104,7 +110,7 @@ export function readArguments(args, slots) {
   for (let i = 0; i < args.length; i++) values.push(readValue(args[i], slots[i]));
   // A getter in a later array may have detached, resized or deleted an earlier argument.
   values.forEach(({ form, data }, i) => {
-    if (form.shape === null) return;
+    if (form.shape === null || form.given === 'picture') return;
     if (form.given === 'texture') values[i] = readValue(args[i], slots[i]);
     else if (/** @type {NumberArray} */ (data).length !== form.shape.length) {
       throw detachedError(slots[i].label);

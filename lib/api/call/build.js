@@ -125,6 +125,7 @@ export class Build {
     this.slots = parsed.parameters.map((name, i) => ({
       ...slotOf(`Argument "${name}"`, arithmetic),
       declared: declared[i],
+      capture: platform.capturer?.(() => (session.holdsContext ? session.context() : null)),
     }));
     /** A kernel map's keys, or null for a plain kernel. */
     this.keys = settings.subKernels?.map(({ property }) => property) ?? null;
@@ -138,6 +139,7 @@ export class Build {
       outputType: settings.outputType ?? undefined,
       double: arithmetic === 'double',
       graphical: settings.graphical,
+      driverMath: platform.hasDriverMath && (settings.tactic ? settings.tactic === 'speed' : settings.graphical) && !settings.reproducible,
       floorColors: settings.graphical && session.cpuMode,
       checkBounds: settings.checkBounds,
       reproducible: settings.reproducible,

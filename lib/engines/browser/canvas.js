@@ -4,18 +4,27 @@ import { createError } from '../../core/errors.js';
 import { GlDevice } from '../webgl/device.js';
 import { PREAMBLE } from '../webgl/glsl.js';
 import { WebBuffer } from './buffer.js';
-import { copyWords } from './contents.js';
-import { createHiddenCanvas } from './drivers.js';
+import { Contents, copyWords } from './contents.js';
+import { createHiddenCanvas, openGl } from './drivers.js';
 
 /** @typedef {import('../../core/platform.js').Platform} Platform */
 
-const PICTURE_CLASSES = [
-  'HTMLImageElement',
-  'HTMLVideoElement',
-  'HTMLCanvasElement',
-  'OffscreenCanvas',
-  'ImageBitmap',
-];
+/** Their pixels are on the GPU already, and change between calls. */
+const MOVING_CLASSES = ['HTMLVideoElement', 'HTMLCanvasElement', 'OffscreenCanvas'];
+const PICTURE_CLASSES = [...MOVING_CLASSES, 'HTMLImageElement', 'ImageBitmap'];
+
+/** The reverse of SHOW_FRAME, from a texture whose top row is first. */
+const TAKE_PICTURE = `${PREAMBLE}
+uniform highp sampler2D picture;
+uniform int rowShift;
+out uvec4 word;
+void main() {
+  int at = (int(gl_FragCoord.y) << rowShift) + int(gl_FragCoord.x);
+  ivec2 size = textureSize(picture, 0);
+  ivec2 place = ivec2(at % size.x, max(size.y - 1 - at / size.x, 0));
+  uvec4 bytes = uvec4(texelFetch(picture, place, 0) * 255.0 + 0.5) << uvec4(0, 8, 16, 24);
+  word = uvec4(bytes.r | bytes.g | bytes.b | bytes.a);
+}`;
 
 /** A frame has a word of RGBA bytes for each pixel, the bottom row first. */
 const SHOW_FRAME = `${PREAMBLE}
@@ -35,10 +44,11 @@ let scratch;
 /** @type {WeakMap<WebGL2RenderingContext, GlDevice>} over the contexts of users' own canvases */
 const painters = new WeakMap();
 
-/** @type {NonNullable<Platform['readPicture']>} */
-export function readPicture(value) {
-  // Unlike instanceof, this knows the elements of other frames.
-  if (!PICTURE_CLASSES.includes(Reflect.get(value, Symbol.toStringTag))) return null;
+/** Unlike instanceof, this knows the elements of other frames. @param {object} value */
+const classOf = (value) => Reflect.get(value, Symbol.toStringTag);
+
+/** @param {object} value of one of PICTURE_CLASSES */
+function measure(value) {
   const source = /** @type {HTMLImageElement & Partial<HTMLVideoElement>} */ (value);
   const width = source.videoWidth ?? source.naturalWidth ?? source.width;
   const height = source.videoHeight ?? source.naturalHeight ?? source.height;
@@ -46,6 +56,60 @@ export function readPicture(value) {
     const advice = 'Await image.decode(), or a video\'s "loadeddata" event';
     throw createError('ERR_ARGUMENT', `A picture given to a kernel has no pixels yet. ${advice}.`);
   }
+  return { source, width, height };
+}
+
+/** @type {WeakMap<GlDevice, WebGLTexture>} */
+const stages = new WeakMap();
+
+/**
+ * @param {import('./context.js').WebContext} context
+ * @param {ReturnType<typeof measure>} picture
+ */
+function takeOnGl(context, { source, width, height }) {
+  const device = openGl();
+  const { gl } = device;
+  const [memory, format] = [context.memoryOn(device), device.formatFor(4 * width * height)];
+  const fits = format.lanes === 1 && memory.live + format.bytes <= memory.limit;
+  if (!fits || Math.max(width, height) > device.maxSide) return null;
+  const handle = stages.get(device) ?? gl.createTexture();
+  stages.set(device, handle);
+  device.bind([{ handle }]);
+  gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
+  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, source);
+  const program = device.useUtility(TAKE_PICTURE);
+  const contents = new Contents(context, 4 * width * height);
+  device.attach([contents.produce(memory, format)]);
+  device.bind([{ handle }]);
+  gl.uniform1i(gl.getUniformLocation(program, 'rowShift'), format.rowShift);
+  gl.drawArrays(gl.TRIANGLES, 0, 3);
+  return new WebBuffer(context, { contents }, contents.byteLength);
+}
+
+/** @type {NonNullable<Platform['capturer']>} */
+export function capturer(getContext) {
+  /** @type {WebBuffer | null} */
+  let data = null;
+  return (value) => {
+    const context = /** @type {import('./context.js').WebContext | null} */ (getContext());
+    const wantsGl = context && (context.isOnGl || context.device?.backend === 'webgl2');
+    if (!wantsGl || !MOVING_CLASSES.includes(classOf(value))) return null;
+    const picture = measure(value);
+    data?.release();
+    try {
+      data = takeOnGl(context, picture);
+    } catch {
+      // `readPicture` takes over, and words the error if the picture is to blame.
+      data = null;
+    }
+    return data && { size: [picture.width, picture.height], data };
+  };
+}
+
+/** @type {NonNullable<Platform['readPicture']>} */
+export function readPicture(value) {
+  if (!PICTURE_CLASSES.includes(classOf(value))) return null;
+  const { source, width, height } = measure(value);
   scratch ??= /** @type {CanvasRenderingContext2D} */ (
     createHiddenCanvas().getContext('2d', { willReadFrequently: true })
   );

@@ -47,6 +47,8 @@ function pinnedDevice({ backend, device }) {
 /** @implements {Context} */
 export class WebContext {
   isDestroyed = false;
+  /** Whether its latest launch was on WebGL2, and so the next is likely to be. */
+  isOnGl = false;
   /** @type {import('../engine.js').ProfileEvent[] | null} */
   events = null;
   /** @type {Map<string, Memory>} by backend */

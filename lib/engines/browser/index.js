@@ -1,7 +1,7 @@
 // The platform that a browser or a Web Worker offers. lib/engines/engine.js describes its engine.
 
 import { listWasm } from '../wasm/device.js';
-import { createCanvas, draw, readPicture } from './canvas.js';
+import { capturer, createCanvas, draw, readPicture } from './canvas.js';
 import { WebContext, createArray } from './context.js';
 import { BROWSER_COSTS } from './costs.js';
 import { download } from './download.js';
@@ -43,6 +43,7 @@ export const webPlatform = {
     ...(globalThis.crossOriginIsolated && 'Worker' in globalThis && { startWorker }),
   },
   costs: BROWSER_COSTS,
+  hasDriverMath: true,
   hasWebGPUAdapter: hasGpu,
-  ...(hasCanvas && { createCanvas, draw, readPicture }),
+  ...(hasCanvas && { capturer, createCanvas, draw, readPicture }),
 };

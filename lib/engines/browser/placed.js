@@ -94,6 +94,7 @@ export class PlacedKernel {
       const start = isTimed ? performance.now() : 0;
       const result = launch(kernel);
       this.#latest = kernel;
+      this.#wasm.context.isOnGl = onGpu && !isAsync;
       if (isTimed)
         this.#time(result, onGpu, start, (ms) => this.#learn(comparison, onGpu, ms, operations));
       return result;

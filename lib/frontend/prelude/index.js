@@ -35,6 +35,20 @@ export const templates = new Map();
 /** @type {Map<object, Record<string, string>>} by format */
 const sources = new Map();
 
+/** Those that every shading language has. */
+const IN_DRIVERS = new Set('sin cos tan asin acos atan atan2 exp log log2 log10 pow'.split(' '));
+
+/**
+ * Leaves those as single instructions.
+ * @type {Prelude}
+ */
+export function driverPrelude(name, types, result) {
+  if (!IN_DRIVERS.has(name) || result !== 'f32') return preludeFor('native')(name, types, result);
+  const code = types.map((type, imm) => ({ op: 'param', type, imm, args: /** @type {number[]} */ ([]) }));
+  code.push({ op: `Math.${name}`, type: result, imm: 0, args: [...types.keys()] });
+  return { code, result: types.length, cost: 1 };
+}
+
 /**
  * @param {'js' | 'native'} target
  * @returns {Prelude}

@@ -85,6 +85,7 @@ function patternOf(code, { op, type, args }) {
   if (op === 'select') return 'select($2, $1, $0)';
   if (type === 'f64' || from === 'f64') return WITH_DOUBLES[`${op} ${from}`];
   if (from !== 'f32') return (from === 'bool' ? ON_BOOLEANS : ON_INTEGERS)[op];
+  if (op.startsWith('Math.')) return `driver_${op.slice(5)}(${args.map((_, i) => `$${i}`)})`;
   if (type !== 'bool') return ON_FLOATS[op];
   /** @type {(test: string, value: number, i: number) => string} */
   const allowForNaN = (test, value, i) => {

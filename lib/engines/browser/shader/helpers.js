@@ -1,6 +1,8 @@
 // Operations that WGSL or GLSL ES 3.0 lacks, or leaves undefined or inexact. They are written in
 // the part of WGSL that glsl.js can translate. Each comes after those that it calls.
 
+import { DRIVER_MATH } from './math.js';
+
 const SOURCE = `
 // Only a detour through integers stops a compiler from treating floats as real numbers.
 // It adds, because two exclusive ors in a row would cancel.
@@ -162,7 +164,7 @@ fn widen_whole(size: u32, negative: u32) -> pair {
  * @param {string} code
  */
 export function withHelpers(code) {
-  for (const paragraph of SOURCE.trim().split('\n\n').reverse()) {
+  for (const paragraph of (SOURCE + DRIVER_MATH).trim().split('\n\n').reverse()) {
     const helper = paragraph.slice(paragraph.indexOf('fn '));
     if (code.includes(helper.slice(3, helper.indexOf('(') + 1))) code = `${helper}\n${code}`;
   }

@@ -21,7 +21,7 @@ const THREAD = [`cell % ${WIDTH}`, `cell / ${WIDTH} % ${HEIGHT}`, `cell / ${WIDT
  */
 export function printProgram(program) {
   const accessors = program.buffers.map(printAccessors);
-  const body = new Printer(program).print();
+  const body = new Printer({ ...program, code: program.driverCode ?? program.code }).print();
   return withHelpers([...accessors, 'fn run(cell: u32) {', ...body, '}'].join('\n'));
 }
 
@@ -70,6 +70,8 @@ class Printer {
       case 'carried':
       case 'result':
         return `r${args[0]}_${imm}`;
+      case 'sqrt':
+        return printOperation(program.code, { ...instruction, op: program.driverCode ? 'Math.sqrt' : op });
       default:
         return printOperation(program.code, instruction);
     }
