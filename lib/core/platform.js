@@ -5,6 +5,8 @@
  * @typedef {{ data: Uint8ClampedArray | Uint8Array, width: number, height: number }} Picture
  */
 
+/** @typedef {{ size: number[], data: import('../engines/engine.js').Resident }} Captured */
+
 /**
  * @typedef {object} Canvas
  * @property {number} width
@@ -44,10 +46,14 @@
  * @property {string[]} backends those that `mode` may pin, apart from 'js'
  * @property {import('../engines/engine.js').Engine} engine
  * @property {import('../engines/engine.js').Costs} costs
+ * @property {() => void} [loadGlsl] where a program need not import the translator itself
  * @property {(value: unknown) => boolean} [isProxy]
  * @property {(fn: Function) => ClosureScope[] | undefined} [readClosure] from the innermost out
  * @property {() => string | undefined} [defaultDevice] for a `GPU` that names none
  * @property {(value: object) => Picture | null} [readPicture] of an image, a video or a canvas
+ * @property {(context: () => import('../engines/engine.js').Context | null) =>
+ *   (value: object) => Captured | null} [capturer] For one argument. What it captures lasts until its next
+ * @property {boolean} [hasDriverMath] whether its engine can use a program's `driverCode`
  * @property {() => Promise<boolean>} [hasWebGPUAdapter]
  * @property {() => Canvas} [createCanvas] for a `GPU` that is given none
  * @property {(canvas: Canvas, frame: Frame) => boolean | Promise<void>} [draw] Shows a frame, or
@@ -56,7 +62,7 @@
 
 export const platform = /** @type {Platform & { wasm: WasmHost }} */ ({});
 
-/** @param {Platform | { wasm: WasmHost }} parts */
+/** @param {Partial<typeof platform>} parts */
 export function setPlatform(parts) {
   Object.defineProperties(platform, Object.getOwnPropertyDescriptors(parts));
 }
