@@ -20,6 +20,7 @@ const FOLDERS = [
   'examples',
   'test/browser',
   'test/conformance',
+  'test/onnx/fixtures',
   'test/random',
 ];
 

@@ -126,6 +126,8 @@ export class Build {
     const { functions, mapped, mentions, scope } = collectFunctions(parsed, settings);
     const callees = [...functions, ...mapped].map((added) => added.parsed);
     this.parameters = new Parameters(parsed, callees, scope, settings.argumentTypes, arithmetic);
+    const capture = platform.capturer?.(() => (session.holdsContext ? session.context() : null));
+    for (const slot of this.parameters.slots) slot.capture = capture;
     /** @type {Omit<Signature, 'args' | 'dimensions'>} */
     this.signature = {
       constants: this.#captureConstants(settings, mentions),
@@ -134,6 +136,7 @@ export class Build {
       outputType: settings.outputType ?? undefined,
       double: arithmetic === 'double',
       graphical: settings.graphical,
+      driverMath: platform.hasDriverMath && (settings.tactic ? settings.tactic === 'speed' : settings.graphical) && !settings.reproducible,
       floorColors: settings.graphical && session.cpuMode,
       checkBounds: settings.checkBounds,
       reproducible: settings.reproducible,
