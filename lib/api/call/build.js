@@ -126,8 +126,8 @@ export class Build {
     const { functions, mapped, mentions, scope } = collectFunctions(parsed, settings);
     const callees = [...functions, ...mapped].map((added) => added.parsed);
     this.parameters = new Parameters(parsed, callees, scope, settings.argumentTypes, arithmetic);
-    const capture = platform.capturer?.(() => (session.holdsContext ? session.context() : null));
-    for (const slot of this.parameters.slots) slot.capture = capture;
+    const heldContext = () => (session.holdsContext ? session.context() : null);
+    for (const slot of this.parameters.slots) slot.capture = platform.capturer?.(heldContext);
     /** @type {Omit<Signature, 'args' | 'dimensions'>} */
     this.signature = {
       constants: this.#captureConstants(settings, mentions),
