@@ -44,7 +44,7 @@ await runAsScript(import.meta.url, () => {
   for (const file of listFiles('src', /\.(c|cc|h)$/)) {
     const text = fs.readFileSync(inRoot(file), 'utf8');
     for (const header of strayIncludes(file.slice('src/'.length), text)) {
-      console.error(`${file} may not include ${header}. See docs/architecture.md.`);
+      console.error(`${file} may not include ${header}. See docs/internals/architecture.md.`);
       process.exitCode = 1;
     }
   }

@@ -135,7 +135,7 @@ void bk_shared_release(bk_shared *shared);
 // ---- Kernels ----
 
 typedef struct {
-  const uint32_t *words;  // encoded as docs/ir.md describes
+  const uint32_t *words;  // encoded as docs/internals/ir.md describes
   size_t word_count;
   const char *name;
   bool wait;     // launches report their own faults, rather than leaving them to a later read

@@ -1,6 +1,6 @@
 // Every error the package throws has a stable `code`. Messages may be reworded; codes may not.
 
-/** Each code, with the class of its errors. docs/api.md explains them. */
+/** Each code, with the class of its errors. docs/reference/api.md explains them. */
 export const ERROR_CLASSES = Object.freeze({
   // What the caller passed.
   ERR_ARGUMENT: TypeError,

@@ -23,7 +23,7 @@ function native() {
   warnOnce(
     'addon',
     `kernels will run as WebAssembly or plain JavaScript, because ${whyNoAddon()}. To get the fastest ` +
-      'backends, install the package from its git URL on a machine with a C compiler; see docs/install.md.',
+      'backends, install the package from its git URL on a machine with a C compiler; see docs/reference/install.md.',
   );
   return null;
 }

@@ -1,6 +1,6 @@
 import { createError } from '../core/errors.js';
 
-/** What a kernel may not exceed. docs/language.md lists them. */
+/** What a kernel may not exceed. docs/reference/language.md lists them. */
 export const LIMITS = {
   source: { most: 1 << 19, of: 'characters of source in one function' },
   nesting: { most: 200, of: 'levels of nested statements and calls' },

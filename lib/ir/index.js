@@ -1,4 +1,4 @@
-// The IR as JavaScript holds it. docs/ir.md gives its meaning.
+// The IR as JavaScript holds it. docs/internals/ir.md gives its meaning.
 
 export { encode } from './encode.js';
 

@@ -1,4 +1,4 @@
-// Checks a model in the format that docs/spiking.md describes, and decodes it.
+// Checks a model in the format that docs/reference/spiking.md describes, and decodes it.
 
 import { counted, oneOf } from '../core/describe.js';
 import { product } from '../core/shape.js';

@@ -1,5 +1,5 @@
 // Chooses where each launch of a call or a plan runs: on the host with one thread or all, or on a
-// GPU. Samples go in and choices come out; it knows no clock and no driver. docs/placement.md
+// GPU. Samples go in and choices come out; it knows no clock and no driver. docs/reference/placement.md
 // explains the rules.
 //
 // A pass is a call, a plan's run, or one iteration of a repeat. Before each, the runtime asks

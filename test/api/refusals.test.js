@@ -1,4 +1,4 @@
-// Whatever the public API is given, it works or throws an error that docs/api.md lists.
+// Whatever the public API is given, it works or throws an error that docs/reference/api.md lists.
 import t from 'tap';
 
 import { ERROR_CLASSES } from '../../lib/core/errors.js';

@@ -6,6 +6,7 @@ import t from 'tap';
 
 import { inRoot } from '../../scripts/lib/project.js';
 import { createAliasedProject } from '../compat/alias.js';
+import { PAGES } from './pages.js';
 import { programOf } from './program.js';
 
 const { folder, remove } = createAliasedProject();
@@ -30,13 +31,7 @@ t.test('a wrong example fails', async (t) => {
   t.match(failureOf(page('js\nnew GPU(); // → throws ERR_SETTING')), 'Missing expected rejection');
 });
 
-const pagesIn = (folder) =>
-  fs
-    .readdirSync(inRoot(folder))
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => path.join(folder, name));
-const pages = ['.', 'docs'].flatMap(pagesIn);
-for (const page of pages) {
+for (const page of PAGES) {
   const program = programOf(read(page));
   if (program) t.test(`the examples in ${page}`, async (t) => t.equal(failureOf(program), null));
 }

@@ -1,4 +1,4 @@
-// docs/api.md against what the package exports and declares.
+// docs/reference/api.md against what the package exports and declares.
 import fs from 'node:fs';
 
 import { tokenizer } from 'acorn';
@@ -27,7 +27,7 @@ const INTERFACES = new Set([
 ]);
 
 const read = (file) => fs.readFileSync(inRoot(file), 'utf8');
-const page = read('docs/api.md');
+const page = read('docs/reference/api.md');
 
 function declaredMembers(file) {
   return ts

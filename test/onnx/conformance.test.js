@@ -13,7 +13,7 @@ import { mismatch } from './support.js';
 
 const DATA = '/usr/share/libonnx-testdata/data';
 
-/** What docs/onnx.md names as a limit, and the message that each must get. */
+/** What docs/reference/onnx.md names as a limit, and the message that each must get. */
 const LIMITS = [
   [/_training_mode$|^test_training_dropout(?!_zero)/, /Training mode is not supported/],
   [/BFLOAT16|STRING|uint64/, /has the type (bfloat16|string|uint64)/],

@@ -1,4 +1,4 @@
-// Which arithmetic a kernel has. docs/language.md gives the rules.
+// Which arithmetic a kernel has. docs/reference/language.md gives the rules.
 import { losesDigits } from '../../frontend/index.js';
 
 /**

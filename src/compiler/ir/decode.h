@@ -1,4 +1,4 @@
-// The boundary at which a program enters the core. docs/ir.md gives the encoding.
+// The boundary at which a program enters the core. docs/internals/ir.md gives the encoding.
 #ifndef BK_COMPILER_IR_DECODE_H
 #define BK_COMPILER_IR_DECODE_H
 

@@ -1,4 +1,4 @@
-// A kernel in memory: a flat list of instructions in single assignment. See docs/ir.md.
+// A kernel in memory: a flat list of instructions in single assignment. See docs/internals/ir.md.
 #ifndef BK_COMPILER_IR_IR_H
 #define BK_COMPILER_IR_IR_H
 

@@ -1,4 +1,4 @@
-// A program as text, for people and for tests. docs/ir.md describes the form.
+// A program as text, for people and for tests. docs/internals/ir.md describes the form.
 #ifndef BK_COMPILER_IR_PRINT_H
 #define BK_COMPILER_IR_PRINT_H
 

@@ -1,4 +1,4 @@
-// Checks every rule of docs/ir.md that can be checked without running the program.
+// Checks every rule of docs/internals/ir.md that can be checked without running the program.
 #ifndef BK_COMPILER_IR_VALIDATE_H
 #define BK_COMPILER_IR_VALIDATE_H
 

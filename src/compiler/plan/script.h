@@ -1,5 +1,5 @@
 // A plan as the compiler sees it: buffers that are only sizes, and steps over views of them.
-// docs/plans.md tells the rules of its passes.
+// docs/reference/plans.md tells the rules of its passes.
 #ifndef BK_COMPILER_PLAN_SCRIPT_H
 #define BK_COMPILER_PLAN_SCRIPT_H
 
