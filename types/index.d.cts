@@ -755,11 +755,15 @@ export class GPU {
     Args extends Parameter[] = any[],
   >(
     source: (
-      this: IKernelFunctionThis<unknown extends Constants ? any : { [Key in keyof Constants]: Seen<Constants[Key]> }>,
+      this: IKernelFunctionThis<
+        unknown extends Constants ? any : { [Key in keyof Constants]: Seen<Constants[Key]> }
+      >,
       ...args: Args
     ) => Cell,
     settings?: Settings & { constants?: Constants },
-  ): Settings extends { asyncMode: true } ? AsyncKernel : InferredKernel<Args, Cell, IGPUKernelSettings extends Settings ? {} : Settings>;
+  ): Settings extends { asyncMode: true }
+    ? AsyncKernel
+    : InferredKernel<Args, Cell, IGPUKernelSettings extends Settings ? {} : Settings>;
   createKernel<
     Args extends Parameter[] = ThreadKernelVariable[],
     Constants extends IConstantsThis = IConstantsThis,

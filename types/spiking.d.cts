@@ -12,7 +12,10 @@ export interface SimulatorSettings extends IGPUSettings {
   /** By node id: gives that node's output at a time in seconds. */
   inputs?: Record<string, (time: number) => number | ArrayLike<number>>;
   /** By the name in a node's `function`: gives that node's output, at each step. */
-  nodeFunctions?: Record<string, (time: number, input: number[]) => number | ArrayLike<number> | void>;
+  nodeFunctions?: Record<
+    string,
+    (time: number, input: number[]) => number | ArrayLike<number> | void
+  >;
   /** By the `type` of populations that have `parameters` or a `state` of their own. */
   neuronTypes?: Record<string, NeuronStep>;
 }

@@ -13,10 +13,18 @@ export class Editor {
    */
   constructor(parent, onEdit) {
     const listener = EditorView.updateListener.of(({ transactions }) => {
-      if (transactions.some((change) => change.docChanged && !change.isUserEvent('sample'))) onEdit();
+      if (transactions.some((change) => change.docChanged && !change.isUserEvent('sample')))
+        onEdit();
     });
     const label = EditorView.contentAttributes.of({ 'aria-label': 'The function' });
-    const extensions = [basicSetup, javascript(), lintGutter(), label, listener];
+    const extensions = [
+      basicSetup,
+      javascript(),
+      lintGutter(),
+      EditorView.lineWrapping,
+      label,
+      listener,
+    ];
     this.#view = new EditorView({ parent, extensions });
   }
 

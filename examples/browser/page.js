@@ -41,7 +41,8 @@ function showChoices() {
 }
 
 function open() {
-  if (!SAMPLES.has(state.sample)) state.sample = state.code === null ? [...SAMPLES.keys()][0] : null;
+  if (!SAMPLES.has(state.sample))
+    state.sample = state.code === null ? [...SAMPLES.keys()][0] : null;
   editor.text = SAMPLES.get(state.sample) ?? state.code;
   showChoices();
   run();
@@ -86,7 +87,10 @@ const HANDLERS = {
     }
   },
   explanation({ text }) {
-    page.explanation.textContent = text;
+    // The text is wrapped for a terminal, and the page has a width of its own.
+    page.explanation.textContent = String(text)
+      .replace(/\n {4,}/g, ' ')
+      .replace(/\n {2}(\S.*?) {2,}/g, '\n\n$1: ');
   },
   moving() {
     page.progress.hidden = true;

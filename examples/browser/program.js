@@ -102,7 +102,8 @@ function parse(source) {
   } catch (error) {
     throw errorAt(error.message.replace(/ \(\d+:\d+\)$/, ''), error.loc);
   }
-  if (!node.type.endsWith('FunctionExpression')) throw errorAt('Write one function', node.loc.start);
+  if (!node.type.endsWith('FunctionExpression'))
+    throw errorAt('Write one function', node.loc.start);
   if (/[^\s;]/.test(source.slice(node.end).replace(/\/\/.*|\/\*[^]*?\*\//g, ''))) {
     throw errorAt('Put everything inside the one function, which ends', node.loc.end);
   }

@@ -9,7 +9,9 @@ const KERNEL_MODES = ['js', 'wasm', 'webgl2', 'webgpu'];
 const say = (kind, details) => postMessage({ kind, ...details });
 
 const nextMessage = () =>
-  new Promise((resolve) => addEventListener('message', ({ data }) => resolve(data), { once: true }));
+  new Promise((resolve) =>
+    addEventListener('message', ({ data }) => resolve(data), { once: true }),
+  );
 
 /**
  * @param {Uint8ClampedArray} pixels
@@ -38,7 +40,7 @@ async function compare(program, automatic) {
       painter = make();
       const { ms, run } = await timeFrames(painter);
       if (!run) plainMs = ms;
-      const where = painter === automatic ? `${run.backend}. ${run.reason}` : run?.device;
+      const where = painter === automatic ? `It chose ${run.backend}` : run?.device;
       say('row', { name, ms, speed: plainMs / ms, where: where ?? 'The function itself' });
     } catch (error) {
       say('row', { name, where: error.message });

@@ -1,5 +1,6 @@
 // `explain()`: what became of a kernel or a plan, in words or as the code itself. It compiles afresh
-// from what calls leave behind anyway, so nothing is recorded for it. docs/reference/explain.md has examples.
+// from what calls leave behind anyway, so nothing is recorded for it.
+// docs/reference/explain.md has examples.
 
 import { counted, describe } from '../core/describe.js';
 import { ARRAY_TYPES } from '../core/elements.js';

@@ -1,5 +1,6 @@
 // Decides between js and the engine for the calls of one compiled kernel, without loading the
-// engine. Where the engine then runs a call is its own affair. docs/reference/placement.md has the rules.
+// engine. Where the engine then runs a call is its own affair.
+// docs/reference/placement.md has the rules.
 //
 // Tiny calls stay on js and huge ones leave it, by their estimate alone. In between, a comparison
 // says which side is ahead. The engine gets no call until js has spent what starting it costs. A

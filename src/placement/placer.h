@@ -1,6 +1,6 @@
 // Chooses where each launch of a call or a plan runs: on the host with one thread or all, or on a
-// GPU. Samples go in and choices come out; it knows no clock and no driver. docs/reference/placement.md
-// explains the rules.
+// GPU. Samples go in and choices come out; it knows no clock and no driver.
+// docs/reference/placement.md explains the rules.
 //
 // A pass is a call, a plan's run, or one iteration of a repeat. Before each, the runtime asks
 // bk_placer_is_due and, if so or if anything has changed, describes the workload for a review.

@@ -122,7 +122,10 @@ test('an ONNX model loads from a URL, and runs on every backend', async (t) => {
       const { data } = outputs.Plus214_Output_0;
       found.push(data.indexOf(Math.max(...data)));
     }
-    return [...found, await InferenceSession.create('/absent.onnx').catch(({ message }) => message)];
+    return [
+      ...found,
+      await InferenceSession.create('/absent.onnx').catch(({ message }) => message),
+    ];
   });
   t.match(digits, [1, 1, 1, 1, /absent\.onnx.*404/]);
 });

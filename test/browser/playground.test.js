@@ -41,7 +41,7 @@ test('it draws, times each backend and explains, and fits a phone', async (t) =>
     rows,
     names.map((name) => new RegExp(`^${name}\\s+[\\d.e-]+ ms\\s+[\\d.e-]+ ×`)),
   );
-  t.notMatch(rows.at(-1), /trial/);
+  t.notMatch(await page.innerText('#explanation'), /trial/);
   t.match(await page.innerText('#explanation'), /Arithmetic/);
   t.strictSame((await pixelsOf(page)).slice(0, 4), [255, 0, 0, 255]);
   t.notOk(await isStale(page));
