@@ -12,9 +12,9 @@ t.teardown(remove);
 fs.cpSync(inRoot('test/compat/fixtures/typescript'), folder, { recursive: true });
 
 /** The compiler's errors, with the libraries' typings checked too. */
-function compile(file, lib) {
+function compile(files, lib) {
   const options = ['--strict', '--noEmit', '--module', 'nodenext', '--target', 'es2022'];
-  const args = [inRoot('node_modules/typescript/bin/tsc'), ...options, '--lib', lib, file];
+  const args = [inRoot('node_modules/typescript/bin/tsc'), ...options, '--lib', lib, files].flat();
   const { stdout, stderr } = spawnSync(process.execPath, args, { cwd: folder, encoding: 'utf8' });
   return (stdout + stderr).split('\n').filter((line) => /^\S/.test(line));
 }
@@ -39,5 +39,7 @@ t.test('every export is declared, and every declared value exists', async (t) =>
 });
 
 t.test("a kernel's parameters, constants and result are inferred", async (t) => {
-  t.strictSame(compile('inferred.mts', 'es2022'), []);
+  const page = fs.readFileSync(inRoot('docs/reference/typescript.md'), 'utf8');
+  fs.writeFileSync(`${folder}/documented.mts`, /```ts\n([^]*?)```/.exec(page)[1]);
+  t.strictSame(compile(['inferred.mts', 'documented.mts'], 'es2022'), []);
 });

@@ -26,7 +26,7 @@ function failureOf(program) {
 
 t.test('a wrong example fails', async (t) => {
   const page = (...blocks) => programOf(blocks.map((block) => `\`\`\`${block}\n\`\`\`\n`).join(''));
-  t.equal(failureOf(page('js\nconst a = 1;', 'js skip\nnonsense', 'js\n[a]; // → [ 1 ]')), null);
+  t.equal(failureOf(page('js\nconst a = 1;', 'text\nnonsense', 'js\n[a]; // → [ 1 ]')), null);
   t.match(failureOf(page('js\n1 + 1; // → 3')), '2 is not 3');
   t.match(failureOf(page('js\nnew GPU(); // → throws ERR_SETTING')), 'Missing expected rejection');
 });

@@ -1,4 +1,4 @@
-// docs/reference/api.md against what the package exports and declares.
+// The reference against what the package exports and declares.
 import fs from 'node:fs';
 
 import { tokenizer } from 'acorn';
@@ -28,6 +28,7 @@ const INTERFACES = new Set([
 
 const read = (file) => fs.readFileSync(inRoot(file), 'utf8');
 const page = read('docs/reference/api.md');
+const examples = listFiles('docs/reference', /\.md$/).map(read).flatMap(examplesOf);
 
 function declaredMembers(file) {
   return ts
@@ -37,7 +38,7 @@ function declaredMembers(file) {
 }
 
 t.test('every public name is used in an example', async (t) => {
-  const used = examplesOf(page).flatMap((source) =>
+  const used = examples.flatMap((source) =>
     [...tokenizer(source, { ecmaVersion: 'latest' })]
       .filter(({ type }) => type.label === 'name' || type.keyword)
       .map(({ value }) => value),

@@ -1,8 +1,8 @@
 // Turns the examples on a page into one program.
 //
-// Every block fenced as `js` runs; one fenced as `js skip` does not. Each block is nested in the
-// scope of the one before, so it can use or redeclare earlier names. A statement followed by
-// `// → text` must print as that text, and one followed by `// → throws CODE` must throw that code.
+// Every block fenced as `js` runs. Each is nested in the scope of the one before, so it can use or
+// redeclare earlier names. A statement followed by `// → text` must print as that text, and one
+// followed by `// → throws CODE` must throw that code.
 import { parse } from 'acorn';
 
 const PRELUDE = `
@@ -24,7 +24,7 @@ const checkThrows = (action, code) => assert.rejects(action, { code });
 `;
 
 export const examplesOf = (markdown) =>
-  [...markdown.matchAll(/^ *```(?:js|javascript)\n([^]*?)^ *```$/gm)].map(([, source]) => source);
+  [...markdown.matchAll(/^ *```(?:js|javascript)\b.*\n([^]*?)^ *```$/gm)].map(([, source]) => source);
 
 /** @returns {string | null} null for a page with nothing to run */
 export function programOf(markdown) {

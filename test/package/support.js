@@ -51,16 +51,12 @@ export function toolOrSkip(provide) {
 export function checkFirstExample(t, folder, env) {
   const [, example] = fs.readFileSync(inRoot('README.md'), 'utf8').match(/```js\n([^]*?)```/);
   const [, kernel] = example.match(/const (\w+) = [^;]*createKernel/);
-  const body = example.replace(/^.*(require\('breakeven'\)|from 'breakeven').*\n/m, '');
-  const headers = {
-    'example.cjs': `const { GPU } = require('breakeven');`,
-    'example.mjs': `import { GPU } from 'breakeven';`,
+  const forms = {
+    'example.cjs': example.replace(/^import (.*) from ('.*');/, 'const $1 = require($2);'),
+    'example.mjs': example,
   };
-  for (const [file, header] of Object.entries(headers)) {
-    fs.writeFileSync(
-      path.join(folder, file),
-      `${header}\n${body}\nconsole.log(${kernel}.lastRun.backend);`,
-    );
+  for (const [file, source] of Object.entries(forms)) {
+    fs.writeFileSync(path.join(folder, file), `${source}\nconsole.log(${kernel}.lastRun.backend);`);
     t.match(shellIn(folder, env)('node', file), /^simd\n$/m, file);
   }
 }
