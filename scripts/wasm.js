@@ -67,7 +67,9 @@ async function build(compiler, name, { sources, flags, link }) {
   for (const file of [...stale, wasmFile(name)]) fs.rmSync(file, { force: true });
   const failures = await runAll(commands);
   if (failures.length > 0) throw new Error(failures.join('\n'));
-  const linking = ['-Os', '-flto', '-s', ...FEATURES, ...flags, ...link, ...objects];
+  // zig picks its libc by the level. clang would run any wasm-opt on PATH, which refuses the result.
+  const level = compiler[0] === 'clang' ? [] : ['-Os'];
+  const linking = [...level, '-flto', '-s', ...FEATURES, ...flags, ...link, ...objects];
   run(compiler[0], [...compiler.slice(1), ...linking, '-o', wasmFile(name)], { quiet: true });
 }
 
