@@ -143,6 +143,8 @@ import { createError } from '../core/errors.js';
  *   Typed arrays that it writes must be out of the user's reach until it settles. Resident buffers
  *   may be used, overwritten or released at once. Work that is refused outright throws.
  * @property {() => Run} lastRun Describes the latest launch that finished; built on demand.
+ * @property {() => 'used' | 'possible' | 'none'} [gpuUse] Whether it runs on a GPU, or might if its
+ *   data stayed there. Only an engine whose buffers can be read at once has it.
  * @property {() => void} release
  */
 

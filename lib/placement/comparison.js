@@ -28,15 +28,18 @@ export class Comparison {
   #calls = 0;
   #firstTrial;
   #trialAt;
+  #doubt;
   /** What the rival may still spend in this trial. */
   #allowanceMs = 0;
 
   /**
    * @param {number} jsMs a guess, for each operation
    * @param {number} engineMs likewise
-   * @param {{ firstTrial: number, tickMs: number }} costs
+   * @param {{ firstTrial: number, tickMs: number, doubt?: number }} costs The guess for js may be
+   *   `doubt` times too long.
    */
-  constructor(jsMs, engineMs, { firstTrial, tickMs }) {
+  constructor(jsMs, engineMs, { firstTrial, tickMs, doubt = 1 }) {
+    this.#doubt = doubt;
     this.js = new Estimate(jsMs, tickMs);
     this.engine = new Estimate(engineMs, tickMs);
     this.leader = jsMs < engineMs ? this.js : this.engine;
@@ -124,7 +127,7 @@ export class Comparison {
     if (this.leader === js) return !this.#isEngineUnpromising();
     const isHopeless = js.ms * operations > BLOCKING_MS && js.ms > HOPELESS * engine.ms;
     // Nor may one call take longer than all those before it.
-    return !isHopeless && js.ms < this.#trialAt * engine.ms;
+    return !isHopeless && js.ms < (js.isMeasured ? 1 : this.#doubt) * this.#trialAt * engine.ms;
   }
 
   #judge() {

@@ -117,40 +117,40 @@ const LEAKY = { tau_rc: TIME, tau_ref: { least: 0 } };
 const FLOORED = { ...LEAKY, min_voltage: { most: 1 } };
 const ADAPTING = { tau_n: TIME, inc_n: {} };
 
-/** @type {Map<string, NeuronType>} */
-export const NEURON_TYPES = new Map(
-  Object.entries({
-    lif: { step: lif, parameters: FLOORED, state: ['voltage', 'refractory_time'], spikes: true },
-    'lif-rate': { step: lifRate, parameters: LEAKY, state: [] },
-    'rectified-linear': { step: rectifiedLinear, parameters: {}, state: [] },
-    'adaptive-lif': {
-      step: adaptiveLif,
-      calls: [lif, adapt],
-      parameters: { ...FLOORED, ...ADAPTING },
-      state: ['voltage', 'refractory_time', 'adaptation'],
-      spikes: true,
-    },
-    'adaptive-lif-rate': {
-      step: adaptiveLifRate,
-      calls: [lifRate, adapt],
-      parameters: { ...LEAKY, ...ADAPTING },
-      state: ['adaptation'],
-    },
-    'spiking-rectified-linear': {
-      step: spikingRectifiedLinear,
-      calls: [regularSpiking],
-      parameters: {},
-      state: ['voltage'],
-      spikes: true,
-    },
-    'regular-spiking': { step: regularSpiking, parameters: {}, state: ['voltage'], spikes: true },
-    sigmoid: { step: sigmoid, parameters: { tau_ref: TIME }, state: [] },
-    tanh: { step: tanh, parameters: { tau_ref: TIME }, state: [] },
-    izhikevich: {
-      step: izhikevich,
-      parameters: { tau_recovery: {}, coupling: {}, reset_voltage: {}, reset_recovery: {} },
-      state: ['voltage', 'recovery'],
-      spikes: true,
-    },
-  }),
-);
+/** @type {Record<string, NeuronType>} */
+const BY_NAME = {
+  lif: { step: lif, parameters: FLOORED, state: ['voltage', 'refractory_time'], spikes: true },
+  'lif-rate': { step: lifRate, parameters: LEAKY, state: [] },
+  'rectified-linear': { step: rectifiedLinear, parameters: {}, state: [] },
+  'adaptive-lif': {
+    step: adaptiveLif,
+    calls: [lif, adapt],
+    parameters: { ...FLOORED, ...ADAPTING },
+    state: ['voltage', 'refractory_time', 'adaptation'],
+    spikes: true,
+  },
+  'adaptive-lif-rate': {
+    step: adaptiveLifRate,
+    calls: [lifRate, adapt],
+    parameters: { ...LEAKY, ...ADAPTING },
+    state: ['adaptation'],
+  },
+  'spiking-rectified-linear': {
+    step: spikingRectifiedLinear,
+    calls: [regularSpiking],
+    parameters: {},
+    state: ['voltage'],
+    spikes: true,
+  },
+  'regular-spiking': { step: regularSpiking, parameters: {}, state: ['voltage'], spikes: true },
+  sigmoid: { step: sigmoid, parameters: { tau_ref: TIME }, state: [] },
+  tanh: { step: tanh, parameters: { tau_ref: TIME }, state: [] },
+  izhikevich: {
+    step: izhikevich,
+    parameters: { tau_recovery: {}, coupling: {}, reset_voltage: {}, reset_recovery: {} },
+    state: ['voltage', 'recovery'],
+    spikes: true,
+  },
+};
+
+export const NEURON_TYPES = new Map(Object.entries(BY_NAME));

@@ -56,6 +56,21 @@ t.test('a small loop that is reached many times is not launched each time', asyn
   t.ok(events.length < 100, `${events.length} launches and compilations`);
 });
 
+t.test('a trial of the function itself does not change what is explained', async (t) => {
+  const { now } = performance;
+  t.teardown(() => (performance.now = now));
+  let clock = 0;
+  performance.now = () => clock;
+  const negate = (values, tick) => (tick(), values.map((value) => -value));
+  const compiled = compile(negate);
+  const values = new Float32Array(1 << 20);
+  // By this clock the copy, which is made by eval, is ten times as fast.
+  const tick = () => (clock += /eval/.test(new Error().stack.split('\n')[2]) ? 5 : 50);
+  for (let call = 0; call < 9 && compiled.lastRun?.backend !== 'js'; call++) compiled(values, tick);
+  t.match(compiled.lastRun.reason, /trial/);
+  t.match(compiled.explain(), /ran on simd/);
+});
+
 t.test('strict', async (t) => {
   const values = Float32Array.of(1, 2, 3);
   t.throws(() => compile(prefix, { strict: true })(values), {

@@ -32,6 +32,13 @@ const CASES = {
     },
     () => [{ x: floats(), v: ramp(Float32Array, N) }, 0.25],
   ],
+  'an arrow function that adds to its parameter': [
+    (values, total) => {
+      for (const value of values) total += value;
+      return total;
+    },
+    () => [floats(), 2],
+  ],
   'the same array twice': [
     (from, to) => from.forEach((value, i) => (to[i] = 2 * value)),
     () => Array(2).fill(floats()),

@@ -6,7 +6,7 @@ export const pinned = new GPU({ mode: 'simd' });
 export const ramp = (Type, length, at = (i) => ((i * 7) % 23) - 5) =>
   Type.from({ length }, (_, i) => at(i));
 
-function effectsOf(fn, args) {
+export function effectsOf(fn, args) {
   try {
     return { result: fn(...args), args };
   } catch (error) {

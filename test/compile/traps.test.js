@@ -156,6 +156,38 @@ t.test('outside variables', async (t) => {
   t.equal(read(), 9, 'may be read later');
 });
 
+t.test('an outside variable that is changed from afar, during the call', async (t) => {
+  let gain, hook;
+  const raise = () => gain++;
+  class Idle {
+    run() {}
+  }
+  class Raiser {
+    run() {
+      gain++;
+    }
+  }
+  const crowd = [...ramp(Array, 99, () => new Idle()), new Raiser()];
+  const [list, table] = [[() => {}, raise], new Map([['raise', raise]])];
+  const callHook = () => hook();
+  globalThis.raiseGain = raise;
+  t.teardown(() => delete globalThis.raiseGain);
+  const WAYS = [
+    (a) => (list[1](), a.map((value) => value * gain)),
+    (a) => (table.get('raise')(), a.map((value) => value * gain)),
+    (a) => (crowd[99].run(), a.map((value) => value * gain)),
+    (a) => (globalThis.raiseGain(), a.map((value) => value * gain)),
+    (a) => (callHook(), a.map((value) => value * gain)),
+  ];
+  for (const fn of WAYS) {
+    const compiled = pinned.compile(fn);
+    [gain, hook] = [1, () => {}];
+    compiled(Float32Array.of(1));
+    [gain, hook] = [1, raise];
+    t.equal(compiled(Float32Array.of(1))[0], 2, String(fn));
+  }
+});
+
 t.test("a Math that is not the language's own", async (t) => {
   const Math = { abs: (value) => value + 1 };
   agrees(

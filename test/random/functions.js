@@ -287,6 +287,9 @@ class Writer {
       () => this.loop(1),
       () => this.loop(0),
       () => `for (let round = 0; round < 3; round++) { ${this.loop(1)} [a, b] = [b, a]; }`,
+      () =>
+        `for (let round = 0; round < 2; round++) { ${this.loop(0)} x = -x; ${this.loop(1)} const t = a; a = c; c = t; }`,
+      () => `for (let i = 0; i < n; i++) x += ${this.source()}[i];`,
       () => over(() => `made = ${list}.map((e, i) => ${this.value()});`),
       () =>
         over(
@@ -310,16 +313,22 @@ class Writer {
 export function randomFunction(c) {
   const writer = new Writer(c);
   const parts = Array.from({ length: c.between(1, 2) }, () => writer.part());
+  const parameters = '(a, b, c, { places, rows, points }, o, n, m, k, x, flag)';
+  const [head, tail] = c.pick([
+    [`function ${parameters}`, ''],
+    [`${parameters} =>`, ''],
+    [`{ method${parameters}`, '}.method'],
+  ]);
   const source = `${c.oneIn(2) ? "'use strict';" : ''}
 const SCALE = ${c.pick([2, 0.25, -1])}, TABLE = [1, 0.5, -2, 3];
 function shifted(v) { return v > 4 ? v - SCALE : v + 1; }
-return function (a, b, c, { places, rows, points }, o, n, m, k, x, flag) {
+return ${head} {
 const twice = (v) => v + v + k;
 let sum = ${c.pick(['0', '0', '-0', 'x'])}, count = 0, least = Infinity, bits = ${c.pick([0, -1])}, found = false;
 let best = ${c.pick(['Infinity', '-Infinity', '2'])}, at = -1, p = 0, made;
 ${parts.join('\n')}
-return { sum, count, least, bits, found, best, at, p, made${writer.usesVar && c.oneIn(3) && /var i0/.test(parts) ? ', i0' : ''} };
-};`;
+return { x, sum, count, least, bits, found, best, at, p, made${writer.usesVar && c.oneIn(3) && /var i0/.test(parts) ? ', i0' : ''} };
+}${tail};`;
 
   const [n, m] = [c.pick([9, 17, 33, 8, 3, 70, 1]), c.pick([4, 9, 19, 3, 40])];
   const length = writer.rarely() ? n : Math.max(n, m) ** 2 + n + m + 4;

@@ -50,7 +50,7 @@ export function explainFunction(compiled, told = new Set()) {
   const outline = compiled.outline();
   const { loops } = compiled;
   const whole = outline instanceof Obstacle ? outline : compiled.obstacle;
-  const run = compiled.lastRun();
+  const run = compiled.usualRun();
   /** @type {Map<CompiledLoop, string>} */
   const verdicts = new Map();
   for (const loop of loops) {

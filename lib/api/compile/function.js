@@ -23,7 +23,7 @@ import { checkSetting, checkSettingsObject, flag } from '../settings.js';
 import { because, explainFunction, strictError } from './explain.js';
 import { CompiledLoop, TOO_SMALL, UNPAID } from './loop.js';
 import { GLOBAL } from './outside.js';
-import { reachesReadOnly } from './reach.js';
+import { objectsNamed, reachesReadOnly } from './reach.js';
 import { Visit } from './visit.js';
 
 /** @typedef {import('../../engines/engine.js').Run} Run */
@@ -37,6 +37,7 @@ import { Visit } from './visit.js';
  * @property {boolean} isSmall
  * @property {() => string} why they go there
  * @property {Comparison} [comparison]
+ * @property {import('./visit.js').Launched} [launched] by the latest of them to go to the copy
  */
 
 const SETTINGS = new Vocabulary('compile', ['scope', 'strict', 'precision', 'reproducible']);
@@ -45,7 +46,8 @@ const LONGEST_REST = 2 ** 14;
 const TIMED_EVERY = 64;
 /** A call that takes so long is not small, whatever its loops were estimated at. */
 const SLOW_MS = 2;
-const FIRST_TRIAL = 1;
+/** An estimate from the source is rough, so the function is timed early unless it is far slower. */
+const TRIALS = { firstTrial: 1, doubt: 4 };
 
 /**
  * @param {unknown} fn
@@ -181,17 +183,23 @@ export class CompiledFunction {
     if (comparison && comparison.next() === comparison.js) {
       const { js, engine } = comparison;
       habit.why = () =>
-        comparison.leader === js
-          ? `it takes ${formatTime(js.ms)}, and ${formatTime(engine.ms)} when compiled`
-          : 'this call was a trial';
+        comparison.leader === engine
+          ? 'this call was a trial'
+          : comparison.timed === js
+            ? `it is being timed against its compiled form`
+            : `it takes ${formatTime(js.ms)}, and ${formatTime(engine.ms)} when compiled`;
       return this.#callItself(habit, self, args);
     }
     const start = performance.now();
     const { visit, copy } = this.#open(habit, self, args, false);
     if (!copy) return Reflect.apply(this.fn, self, args);
-    const result = Reflect.apply(copy, self, args);
-    this.#review(habit, visit, performance.now() - start);
-    return result;
+    const opened = performance.now();
+    try {
+      return Reflect.apply(copy, self, args);
+    } finally {
+      visit.leave();
+      this.#review(habit, visit, performance.now() - opened, opened - start);
+    }
   }
 
   /**
@@ -204,7 +212,7 @@ export class CompiledFunction {
       const habit = { ...this.#habitFor(args) };
       const { visit, copy } = this.#open(habit, undefined, args, true);
       const result = await (copy ?? this.fn)(...args);
-      if (copy) this.#review(habit, visit, 0);
+      if (copy) this.#review(habit, visit, 0, 0);
       return result;
     };
     const done = this.#lastExec ? this.#lastExec.then(run) : run();
@@ -215,9 +223,16 @@ export class CompiledFunction {
     return done;
   }
 
-  /** @returns {Run | null} */
-  lastRun() {
+  /** Where calls like the latest usually run, which a trial of the other way does not change. */
+  usualRun() {
     const { latest } = this;
+    if (!latest || !('why' in latest) || latest.rest >= 0) return this.lastRun();
+    const { comparison, launched } = latest;
+    return this.lastRun((comparison?.leader === comparison?.engine && launched) || latest);
+  }
+
+  /** @returns {Run | null} */
+  lastRun(latest = this.latest) {
     if (!latest) return null;
     if ('why' in latest) {
       const reason = `It ran as JavaScript, because ${latest.why()}.`;
@@ -300,7 +315,13 @@ export class CompiledFunction {
     const outline = this.outline();
     const isForced = this.isStrict || this.session.placement === 'pinned';
     const visit = new Visit(this, [self, ...args], isForced ? Infinity : habit.scale);
-    const copy = outline instanceof Obstacle ? outline : this.#makeCopy(outline, visit, isAsync);
+    let copy;
+    try {
+      copy = outline instanceof Obstacle ? outline : this.#makeCopy(outline, visit, isAsync);
+    } catch (error) {
+      if (this.isStrict) throw error;
+      copy = asObstacle(error);
+    }
     this.obstacle = copy instanceof Obstacle ? copy : undefined;
     for (const helper of this.helpers.values()) helper.latest = undefined;
     if (!(copy instanceof Obstacle)) return { visit, copy };
@@ -357,7 +378,8 @@ export class CompiledFunction {
       values.set(name, visit.outside.lookUp(this.fn, name));
       return values.get(name) !== GLOBAL || !values.delete(name);
     });
-    visit.roots.push(...values.values());
+    const names = outline.outside.map(({ name }) => name);
+    visit.roots.push(...objectsNamed(this.fn, names, visit.outside));
     for (const binding of bindings) {
       const { name, reads, writes } = binding;
       const value = values.get(name);
@@ -402,21 +424,26 @@ export class CompiledFunction {
   /**
    * @param {Habit} habit
    * @param {Visit} visit
-   * @param {number} ms
+   * @param {number} ms that the copy ran for
+   * @param {number} openingMs that it took to make
    */
-  #review(habit, visit, ms) {
+  #review(habit, visit, ms, openingMs) {
     for (const { latest } of this.helpers.values())
       if (latest && 'largest' in latest) visit.include(latest);
     const { jsMs, tickMs } = platform.costs;
     if (visit.largest) {
-      this.latest = visit.summary();
+      this.latest = habit.launched = visit.summary();
       habit.longest = 0;
       habit.isSmall = false;
       if (this.isStrict || this.session.placement === 'pinned') return;
       const guess = visit.operations * habit.scale * jsMs;
-      habit.comparison ??= new Comparison(guess, guess / 2, { firstTrial: FIRST_TRIAL, tickMs });
-      return habit.comparison.record(habit.comparison.engine, ms, 1);
+      habit.comparison ??= new Comparison(guess, guess / 2 + visit.outside.ms, {
+        ...TRIALS,
+        tickMs,
+      });
+      return habit.comparison.record(habit.comparison.engine, openingMs + ms, 1);
     }
+    habit.launched = undefined;
     const { loop, obstacle = visit.isPaying ? UNPAID : TOO_SMALL } = visit.declined ?? {};
     this.#rest(habit, () => because(obstacle, loop?.candidate));
     habit.isSmall = !visit.declined;

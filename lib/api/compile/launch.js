@@ -8,6 +8,8 @@ import { copyInto } from './staging.js';
 /** @typedef {import('../../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../../frontend/loops/index.js').Read} Read */
 /** @typedef {import('../../frontend/loops/index.js').Schedule} Schedule */
+/** @typedef {import('../../engines/engine.js').Resident} Resident */
+/** @typedef {ReturnType<import('./stay.js').Stay['hold']>} Held */
 /** @typedef {{ size: number[], first: number, rounds: number }} Step */
 
 /** What a reduction is shared out among. Its result does not depend on the cores or the device. */
@@ -60,8 +62,12 @@ export function uninitialised(element, length) {
 export class NestLaunch {
   /** @type {[NumberArray, NumberArray][]} each array that is written where it is, and a copy of it */
   #copies = [];
+  /** @type {[Held, Resident | undefined][]} likewise, of those that stay with the engine */
+  #held = [];
   /** @type {NumberArray[]} */
   #partials = [];
+  /** @type {number[]} of the bindings */
+  lengths = [];
   #staging;
   #outcomes;
   #isAsync;
@@ -76,8 +82,9 @@ export class NestLaunch {
    * @param {unknown} job.fresh an array that was made for the results
    * @param {import('./staging.js').Staging} job.staging
    * @param {boolean} isAsync then the copies are written, as the caller's arrays could be transferred away
+   * @param {(array: NumberArray) => Held | undefined} [hold] gives what stands for a typed array of the caller's
    */
-  constructor(job, isAsync) {
+  constructor(job, isAsync, hold) {
     const { schedule, steps, compiled, reads, found, fresh, staging } = job;
     this.job = job;
     this.#staging = staging;
@@ -88,18 +95,27 @@ export class NestLaunch {
     /** @param {import('../../frontend/index.js').BufferSource} source */
     const readOf = (source) => reads[Object(source).index];
 
+    const mayFail = compiled.faults.length > 0;
+
     this.bindings = compiled.buffers.map((source) => {
-      if (source.from === 'table') return source.data;
-      if (source.from !== 'output') return staging.arrayOf(readOf(source));
-      if (source.index >= written.length) {
-        const partial = new ARRAY_TYPES[compiled.outputs[source.index].element](threads);
-        this.#partials.push(partial);
-        return partial;
+      const isOutput = source.from === 'output';
+      if (source.from === 'table' || (isOutput && source.index >= written.length)) {
+        const array = isOutput
+          ? new ARRAY_TYPES[compiled.outputs[source.index].element](threads)
+          : source.data;
+        if (isOutput) this.#partials.push(array);
+        this.lengths.push(array.length);
+        return array;
       }
-      const read = readOf(written[source.index].source);
+      const read = readOf(isOutput ? written[source.index].source : source);
       const array = staging.arrayOf(read);
-      if (read.isMany || array === fresh || !(isAsync || compiled.faults.length > 0)) return array;
-      const copy = uninitialised(read.detail, Number(inspect.lengthOf(array)));
+      const length = Number(inspect.lengthOf(array));
+      this.lengths.push(length);
+      const held = read.isMany ? undefined : hold?.(array);
+      if (held && isOutput) this.#held.push([held, mayFail ? held.resident.clone() : undefined]);
+      if (held) return held.resident;
+      if (!isOutput || read.isMany || array === fresh || !(isAsync || mayFail)) return array;
+      const copy = uninitialised(read.detail, length);
       copyInto(copy, array);
       this.#copies.push([array, copy]);
       return isAsync ? copy : array;
@@ -133,6 +149,10 @@ export class NestLaunch {
   /** @param {unknown[]} values that were offered, which get the variables' new ones */
   commit(values) {
     if (this.#isAsync) this.#restore();
+    for (const [held, before] of this.#held) {
+      held.isChanged = true;
+      before?.release();
+    }
     this.#staging.writeBack();
     for (const [target, value] of this.#outcomes.finish()) {
       if (typeof target === 'number') values[target] = value;
@@ -142,6 +162,11 @@ export class NestLaunch {
 
   undo() {
     if (!this.#isAsync) this.#restore();
+    for (const [held, before] of this.#held) {
+      if (!before) continue;
+      held.resident.release();
+      held.resident = before;
+    }
   }
 
   #restore() {

@@ -17,6 +17,7 @@ import { NestLaunch, numberFor, stepsOf, uninitialised } from './launch.js';
 import { Outside } from './outside.js';
 import { Staging, stagedCount } from './staging.js';
 
+/** @typedef {import('../../engines/engine.js').Context} Context */
 /** @typedef {import('../../engines/engine.js').EngineKernel} EngineKernel */
 /** @typedef {import('../../frontend/index.js').CompiledKernel} CompiledKernel */
 /** @typedef {import('../../frontend/loops/index.js').Offer} Offer */
@@ -39,6 +40,8 @@ export class CompiledLoop {
   obstacle;
   /** @type {{ schedule: Schedule, compiled?: CompiledKernel, facts?: number[] } | undefined} the latest */
   plan;
+  /** How often it was launched in the latest stretch that it is part of. */
+  launchesInStay = 0;
   /** @type {Nest[]} the latest first */
   #nests = [];
   #traces = 0;
@@ -77,10 +80,11 @@ export class CompiledLoop {
    * @param {Offer} offer
    * @param {number} operations Infinity for a loop that is to be launched whether or not that pays
    * @param {boolean} isAsync
+   * @param {import('./stay.js').Stay} [stay]
    * @returns {NestLaunch}
    * @throws {Obstacle}
    */
-  prepare(offer, operations, isAsync) {
+  prepare(offer, operations, isAsync, stay) {
     const { costs } = platform;
     if (operations < costs.surelyEngine) throw TOO_SMALL;
     if ((this.#unpaidMs -= operations * costs.coldJsMs) > 0) throw UNPAID;
@@ -98,19 +102,22 @@ export class CompiledLoop {
         'copying its plain arrays would take longer than it does: use typed arrays',
       );
     }
+    // Rows are staged from the caller's own memory.
+    const hasRows = reads.some(({ type, isMany }) => type === 'typed' && isMany);
+    if (hasRows) stay?.settle();
     const staging = new Staging(reads, found, fresh);
     const steps = stepsOf(schedule);
     if (steps.length === 0) throw TOO_SMALL;
     const compiled = nest.code(schedule, { offer, found }, this.#sizes(steps, found));
+    const job = { schedule, steps, compiled, reads, found, fresh, staging };
+    const stays = !hasRows && stay?.admits(this, this.kernel(compiled, 0), staging.inPlace);
+    const context = /** @type {Context} */ (this.#owner.session.context());
     const launch = new NestLaunch(
-      { schedule, steps, compiled, reads, found, fresh, staging },
+      job,
       isAsync,
+      stays ? (array) => stay?.hold(array, context) : undefined,
     );
-    const facts = [
-      ...steps[0].size,
-      ...launch.bindings.map((array) => Number(inspect.lengthOf(array))),
-      ...launch.params(steps[0]),
-    ];
+    const facts = [...steps[0].size, ...launch.lengths, ...launch.params(steps[0])];
     this.plan = { schedule, compiled, facts };
     return launch;
   }

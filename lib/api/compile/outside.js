@@ -12,6 +12,8 @@ export const GLOBAL = Symbol('global');
 const STANDARD =
   /^(Math|Number|Boolean|String|Object|Symbol|BigInt|JSON|Date|Map|Set|console|performance|isNaN|isFinite|parseInt|parseFloat|DataView|ImageData|ArrayBuffer|(Range|Type)?Error|(Big)?((Int|Uint|Float)\d+(Clamped)?)?Array)$/;
 
+const READING_MS = 0.25;
+
 /** @type {WeakMap<Function, Set<string>>} which variables enclose a function never changes */
 const globalsOf = new WeakMap();
 
@@ -24,6 +26,11 @@ export class Outside {
   /** @param {Record<string, unknown> | undefined} scope */
   constructor(scope) {
     this.#scope = scope;
+  }
+
+  /** About what its readings take, once the inspector has started. */
+  get ms() {
+    return this.#closures.size * READING_MS;
   }
 
   /** @param {string} name */

@@ -4,9 +4,15 @@
 
 import { platform } from '../../core/platform.js';
 import { FIXED_GLOBALS, inspect, namesOf, parseAsWritten } from '../../frontend/loops/index.js';
+import { GLOBAL } from './outside.js';
 
 /** Past so many objects and functions, anything may be in reach. */
 const MOST_VISITS = 1000;
+/** A list up to this length may hold anything, whatever its first element is. */
+const SHORT_LIST = 32;
+/** The host's own enumerable globals, which call nothing of the caller's before they return. */
+const HOST_GLOBALS =
+  /^((set|clear)(Timeout|Interval|Immediate)|queueMicrotask|structuredClone|atob|btoa|fetch)$/;
 
 const STANDARD_PROTOTYPES = new Set([
   Object.prototype,
@@ -16,21 +22,20 @@ const STANDARD_PROTOTYPES = new Set([
   Set.prototype,
 ]);
 
-/** @type {WeakMap<Function, { assigned: string[], uses: unknown[] }>} */
+/** @type {WeakMap<Function, { assigned: string[], names: string[], uses?: unknown[] }>} */
 const surveyed = new WeakMap();
 
 /**
- * The outside variables that a function assigns, and the functions and objects that it first saw.
+ * The outside names that a function has, and those of them that it assigns.
  * @param {Function} fn
- * @param {import('./outside.js').Outside} outside
  */
-function surveyOf(fn, outside) {
+function surveyOf(fn) {
   let survey = surveyed.get(fn);
   if (survey) return survey;
   const source = inspect.sourceOf(fn);
   if (inspect.isNative(source)) {
     // A bound function or a proxy has no name in its text, and may stand for any code.
-    survey = { assigned: /^function \(/.test(source) ? ['*'] : [], uses: [] };
+    survey = { assigned: /^function \(/.test(source) ? ['*'] : [], names: [] };
   } else {
     try {
       const parsed = parseAsWritten(/^class\b/.test(source) ? `() => ${source}` : source);
@@ -39,20 +44,92 @@ function surveyOf(fn, outside) {
       );
       survey = {
         assigned: bindings.flatMap(({ name, writes }) => (writes.length > 0 ? name : [])),
-        uses: bindings
-          .map(({ name }) => outside.lookUp(fn, name))
-          .filter((value) => inspect.isObject(value) && !ArrayBuffer.isView(value)),
+        names: bindings.map(({ name }) => name),
       };
     } catch {
-      survey = { assigned: source.match(/[\w$]+/g) ?? [], uses: [] };
+      survey = { assigned: source.match(/[\w$]+/g) ?? [], names: [] };
     }
   }
   surveyed.set(fn, survey);
   return survey;
 }
 
+/** What the program has put on the global object, by name. */
+const ownGlobal = (/** @type {string} */ name) => {
+  const member = Object.getOwnPropertyDescriptor(globalThis, name);
+  return member?.enumerable && !HOST_GLOBALS.test(name) ? member.value : undefined;
+};
+
 /**
- * Visits the objects and functions in reach. An array's first element stands for its others.
+ * The objects and functions that some outside names stand for.
+ * @param {Function} fn
+ * @param {string[]} names
+ * @param {import('./outside.js').Outside} outside
+ */
+export function objectsNamed(fn, names, outside) {
+  return names
+    .flatMap((name) => {
+      const value = outside.lookUp(fn, name);
+      if (value !== GLOBAL) return [value];
+      const isGlobalObject = inspect.memberOf(globalThis, name) === globalThis;
+      return (isGlobalObject ? Object.keys(globalThis) : [name]).map(ownGlobal);
+    })
+    .filter(
+      (value) => inspect.isObject(value) && value !== globalThis && !ArrayBuffer.isView(value),
+    );
+}
+
+/**
+ * Whether an element of a long list looks like data: a number, a row of numbers or a record of them.
+ * @param {unknown} value
+ * @returns {'plain' | 'record' | undefined}
+ */
+function dataKind(value) {
+  if (!inspect.isObject(value) || ArrayBuffer.isView(value)) return 'plain';
+  if (typeof value === 'function' || inspect.mayBeProxy(value)) return undefined;
+  if (Array.isArray(value))
+    return inspect.isObject(inspect.memberOf(value, 0)) ? 'record' : 'plain';
+  const hasCode = Object.keys(Object(value)).some(
+    (key) => typeof inspect.memberOf(value, key) === 'function',
+  );
+  return hasCode ? undefined : 'record';
+}
+
+/**
+ * The elements of a list that may lead to code. In a long list of data, the first of each class stands
+ * for the rest.
+ * @param {number} length
+ * @param {(position: number) => unknown} at is asked in order
+ */
+function samplesOf(length, at) {
+  const first = at(0);
+  const kind = length > SHORT_LIST ? dataKind(first) : undefined;
+  const samples = new Map();
+  for (let i = 0; i < (kind === 'plain' ? 1 : length) && samples.size <= MOST_VISITS; i++) {
+    const value = i === 0 ? first : at(i);
+    if (!inspect.isObject(value)) continue;
+    const isRecord = kind && typeof value === 'object' && !inspect.mayBeProxy(value);
+    const key = isRecord ? Object.getPrototypeOf(value) : value;
+    if (!samples.has(key)) samples.set(key, value);
+  }
+  return [...samples.values()];
+}
+
+/** @param {any} value an object that is no proxy */
+function contentsOf(value) {
+  if (Array.isArray(value)) return samplesOf(value.length, (i) => inspect.elementOf(value, i));
+  const members = Reflect.ownKeys(value).flatMap((key) => {
+    const member = Object.getOwnPropertyDescriptor(value, key);
+    return [member?.value, member?.get, member?.set];
+  });
+  const Type = [Map, Set].find(({ prototype }) => Object.getPrototypeOf(value) === prototype);
+  if (!Type) return members;
+  const values = Type.prototype.values.call(value);
+  return [...members, ...samplesOf(value.size, () => values.next().value)];
+}
+
+/**
+ * Visits the objects and functions in reach.
  * @param {unknown[]} roots
  * @param {(value: any) => unknown[] | void} visit may give more to visit
  * @returns {boolean} whether nothing was hidden from it
@@ -73,13 +150,7 @@ function walk(roots, visit) {
       continue;
     }
     const found = visit(value) ?? [];
-    if (typeof value !== 'function') {
-      for (const key of Array.isArray(value) ? [0] : Reflect.ownKeys(Object(value))) {
-        const member = Object.getOwnPropertyDescriptor(value, key);
-        found.push(member?.value, member?.get, member?.set);
-      }
-      found.push(Object.getPrototypeOf(value));
-    }
+    if (typeof value !== 'function') found.push(...contentsOf(value), Object.getPrototypeOf(value));
     for (const other of found) if (inspect.isObject(other)) reached.add(inspect.originalOf(other));
   }
   return isWhole;
@@ -92,11 +163,17 @@ function walk(roots, visit) {
  */
 export function findAssigned(roots, outside) {
   const names = new Set();
+  const direct = new Set(roots.map(inspect.originalOf));
   const isWhole = walk(roots, (value) => {
     if (typeof value !== 'function') return;
-    const { assigned, uses } = surveyOf(value, outside);
-    for (const name of assigned) names.add(name);
-    return [...uses];
+    const survey = surveyOf(value);
+    for (const name of survey.assigned) names.add(name);
+    // Reading a closure is slow, so each of an object's many methods is read only once.
+    if (!direct.has(value))
+      return [...(survey.uses ??= objectsNamed(value, survey.names, outside))];
+    const uses = objectsNamed(value, survey.names, outside);
+    for (const used of uses) direct.add(inspect.originalOf(used));
+    return uses;
   });
   return (name) => !isWhole || names.has('*') || names.has(name);
 }

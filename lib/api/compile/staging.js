@@ -74,6 +74,16 @@ export class Staging {
     return bytes;
   }
 
+  /** The typed arrays that are used where they are. */
+  get inPlace() {
+    return this.#reads
+      .filter(
+        ({ type, isMany, isLoaded, isWritten }) =>
+          type === 'typed' && !isMany && (isLoaded || isWritten),
+      )
+      .map((read) => this.arrayOf(read));
+  }
+
   /** @param {Read} read */
   arrayOf(read) {
     return this.#dense.get(read) ?? /** @type {NumberArray} */ (this.#found[read.id]);

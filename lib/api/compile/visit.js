@@ -5,6 +5,7 @@ import { inspect } from '../../frontend/loops/index.js';
 import { TOO_SMALL, UNPAID } from './loop.js';
 import { Outside } from './outside.js';
 import { findAssigned } from './reach.js';
+import { Stay, isInert } from './stay.js';
 
 /** @typedef {import('../../frontend/loops/index.js').Obstacle} Obstacle */
 /** @typedef {import('./launch.js').NestLaunch} NestLaunch */
@@ -22,7 +23,7 @@ export class Visit {
   /** @type {{ kernel: import('../../engines/engine.js').EngineKernel, operations: number } | undefined} */
   largest;
   bytesCopied = 0;
-  /** Of the loops that were launched, and of those that were too small, by their estimates. */
+  /** Of the loops that were launched, and of those that were not, by their estimates. */
   operations = 0;
   declinedOperations = 0;
   /** @type {{ loop: CompiledLoop, obstacle: Obstacle } | undefined} the first that is not for its size */
@@ -36,6 +37,10 @@ export class Visit {
   #launched = new Set();
   /** @type {Set<CompiledLoop>} */
   #offered = new Set();
+  /** @type {unknown[] | undefined} of a stretch that has had no offer yet */
+  #entered;
+  /** @type {Stay | undefined} */
+  #stay;
   #owner;
   #scale;
 
@@ -73,6 +78,20 @@ export class Visit {
   summary() {
     const { largest, operations, bytesCopied } = this;
     return { largest, operations, bytesCopied };
+  }
+
+  /** @param {unknown[]} values that the stretch's scalar code uses */
+  enter(values) {
+    this.#entered = values;
+  }
+
+  leave() {
+    const stay = this.#stay;
+    this.#entered = undefined;
+    if (!stay) return;
+    this.#stay = undefined;
+    stay.end();
+    this.bytesCopied += stay.bytesCopied;
   }
 
   /** @param {unknown} value */
@@ -162,7 +181,9 @@ export class Visit {
     const scale = this.#offered.has(loop) ? 1 : this.#scale;
     this.#offered.add(loop);
     const scaled = this.#scale === Infinity ? Infinity : operations * scale;
-    return loop.prepare({ values, outside }, scaled, isAsync);
+    if (this.#entered?.every(isInert)) this.#stay = new Stay();
+    this.#entered = undefined;
+    return loop.prepare({ values, outside }, scaled, isAsync, this.#stay);
   }
 
   /**
@@ -198,8 +219,8 @@ export class Visit {
     this.isPaying ||= obstacle === UNPAID;
     if (!isSmall) this.declined ??= { loop, obstacle };
     else if (this.#streaks[id] === 0 && loop.obstacle) loop.remember(values);
-    if (isSmall) this.declinedOperations += operations;
-    else this.#owner.checkStrict(loop);
+    this.declinedOperations += operations;
+    if (!isSmall) this.#owner.checkStrict(loop);
     if (this.#scale === Infinity && (isSmall || this.#owner.isStrict)) return false;
     this.#rest(id);
     // The loops within one that is too small are smaller still.

@@ -1,6 +1,6 @@
 import { mailbox, ticketFor } from './addon.js';
 import { NativeBuffer, bytesOf } from './buffer.js';
-import { advise, runOf } from './reasons.js';
+import { advise, gpuUseOf, runOf } from './reasons.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 /** @typedef {import('../engine.js').EngineKernel} EngineKernel */
@@ -11,6 +11,7 @@ export class NativeKernel {
   #devices;
   #handle;
   #advice;
+  #pinned;
   /** @type {import('./addon.js').Report | undefined} kept from its release on */
   #finalReport;
 
@@ -19,7 +20,8 @@ export class NativeKernel {
    * @param {Uint32Array} words
    * @param {import('../engine.js').KernelOptions} options
    */
-  constructor({ addon, devices, handle }, words, { name, wait = false, advice }) {
+  constructor({ addon, device, devices, handle }, words, { name, wait = false, advice }) {
+    this.#pinned = device;
     this.#advice = advice;
     this.#addon = addon;
     this.#devices = devices;
@@ -51,6 +53,11 @@ export class NativeKernel {
 
   lastRun() {
     return runOf(this.#finalReport ?? this.#addon.lastReport(this.#handle), this.#devices);
+  }
+
+  gpuUse() {
+    if (this.#pinned) return this.#pinned.type === 'cpu' ? 'none' : 'used';
+    return gpuUseOf(this.#addon.lastReport(this.#handle), this.#devices);
   }
 
   release() {

@@ -14,6 +14,17 @@ export function runOf(report, devices) {
 }
 
 /**
+ * @param {import('./addon.js').Report} report of a kernel that is placed automatically
+ * @param {import('./devices.js').Devices} devices
+ */
+export function gpuUseOf({ device, reason }, devices) {
+  if (devices.at(device).type !== 'cpu') return 'used';
+  return ['notWorthIt', 'preparing', 'fastest', 'trial', 'audit'].includes(REASONS[reason])
+    ? 'possible'
+    : 'none';
+}
+
+/**
  * @param {import('../../placement/advice.js').SingleAdvice} advice
  * @param {import('./addon.js').Report} report
  */

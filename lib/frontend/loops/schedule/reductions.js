@@ -83,7 +83,10 @@ function accumulation(carried, users, mayReorder) {
  * @returns {Reduction | undefined}
  */
 function wrappingSum(carried, users) {
-  const wrap = isInt32(carried.facts) ? 'or' : isUint32(carried.facts) ? 'shr_u' : undefined;
+  // If every iteration wraps it, it may start as any whole number.
+  const next = bare(carried.args[1]);
+  const { facts } = next.op === 'or' || next.op === 'shr_u' ? next : carried;
+  const wrap = isInt32(facts) && next.op !== 'shr_u' ? 'or' : isUint32(facts) ? 'shr_u' : undefined;
   const sum = wrap && sumFrom(carried, users, ['add', 'sub', wrap]);
   if (!sum || !staysApart(carried, sum.partials)) return undefined;
   /** @param {Node} node */

@@ -58,6 +58,7 @@ export class Names {
     for (const node of this.nodes) {
       if (node.type !== 'ThisExpression' && !this.#isVariable(node)) continue;
       const binding = this.resolve(node.name ?? 'this', node);
+      if (binding.kind === 'outside') this.outside.set(binding.name, binding);
       this.bindings.set(node, binding);
       const role = this.#targets.get(node);
       if (!role || role === 'updates') binding.reads.push(node);
@@ -104,9 +105,7 @@ export class Names {
       const binding = this.#scopes.get(scope)?.get(name);
       if (binding) return binding;
     }
-    const binding = this.outside.get(name) ?? { name, kind: 'outside', reads: [], writes: [] };
-    this.outside.set(name, binding);
-    return binding;
+    return this.outside.get(name) ?? { name, kind: 'outside', reads: [], writes: [] };
   }
 
   /**

@@ -4,15 +4,18 @@
 //   { if (--$.rests[0] < 0 && $.run(0, [a, n, sum])) { sum = $.results[2]; } else for (...) ... }
 //
 // All the rest is still run by JavaScript, as is a loop that is declined, and so keeps its meaning.
+// `$.enter` and `$.leave` stand around each stretch in which arrays can stay on a device.
 
 import { memberName } from '../../transpiled/tree.js';
 import { Obstacle } from '../obstacle.js';
 import { findCandidates, isOnlyCalled, mayOutlive } from './candidates.js';
 import { FIXED_GLOBALS, contains, namesOf } from './names.js';
+import { findStretches } from './stretches.js';
 
 /** @typedef {import('./candidates.js').Candidate} Candidate */
 /** @typedef {import('./names.js').Binding} Binding */
 /** @typedef {import('./names.js').Tree} Tree */
+/** @typedef {{ isAsync: boolean, temporaries: string[], stretches: import('./stretches.js').Stretch[] }} Job */
 
 /** @type {Record<string, string | undefined>} what a copy could not do as the original does */
 const UNCOPIABLE = {
@@ -82,7 +85,8 @@ export class Outline {
     /** @type {string[]} */
     const temporaries = [];
     const isMethod = node.type !== 'ArrowFunctionExpression' && source[node.start - offset] === '(';
-    const text = this.#text(node, { isAsync, temporaries });
+    const stretches = isAsync ? [] : findStretches(this.names, this.candidates);
+    const text = this.#text(node, { isAsync, temporaries, stretches });
     const body = [
       isStrict ? "'use strict';" : '',
       ...temporaries.map((name) => `let ${name};`),
@@ -93,25 +97,40 @@ export class Outline {
 
   /**
    * @param {Tree} node
-   * @param {{ isAsync: boolean, temporaries: string[] }} job
+   * @param {Job} job
    * @param {Candidate} [kept] the one that is not to be offered again
    * @returns {string}
    */
   #text(node, job, kept) {
     const { source, offset } = this.parsed;
+    const $ = this.#prefix;
+    const marks = job.stretches
+      .filter(({ start, end }) => node.start < start && end < node.end)
+      .flatMap(({ start, end, variables }) => [
+        { start, end: start, make: () => `;${$}.enter([${variables}]);` },
+        { start: end, end, make: () => `;${$}.leave();` },
+      ]);
+    const offers = this.candidates
+      .filter(
+        (candidate) => candidate !== kept && !candidate.obstacle && contains(node, candidate.whole),
+      )
+      .map((one) => ({
+        start: one.whole.start,
+        end: one.whole.end,
+        make: () => this.#offer(one, job),
+      }));
     let [text, at] = ['', node.start];
-    for (const candidate of this.candidates) {
-      const { whole, obstacle } = candidate;
-      if (candidate === kept || obstacle || whole.start < at || !contains(node, whole)) continue;
-      text += source.slice(at - offset, whole.start - offset) + this.#offer(candidate, job);
-      at = whole.end;
+    for (const { start, end, make } of [...marks, ...offers].sort((a, b) => a.start - b.start)) {
+      if (start < at) continue;
+      text += source.slice(at - offset, start - offset) + make();
+      at = end;
     }
     return text + source.slice(at - offset, node.end - offset);
   }
 
   /**
    * @param {Candidate} candidate
-   * @param {{ isAsync: boolean, temporaries: string[] }} job
+   * @param {Job} job
    */
   #offer(candidate, job) {
     const { node, whole, operands, captures, method } = candidate;
@@ -132,7 +151,15 @@ export class Outline {
     const results = captures.flatMap(({ binding, isResult }, i) =>
       isResult ? `${binding.name} = ${$}.results[${operands.length + i}]` : [],
     );
-    if (!method) return `{ if (${test}) { ${results} } else ${this.#text(whole, job, candidate)} }`;
+    if (!method) {
+      // The loops within one that has left its stretch have no more to leave.
+      const leaves = job.stretches.some(
+        ({ loud }) =>
+          loud.includes(candidate) && !loud.some(({ inner }) => inner.includes(candidate)),
+      );
+      const itself = `${leaves ? `${$}.leave();` : ''}${this.#text(whole, job, candidate)}`;
+      return `{ if (${test}) { ${results} } else { ${itself} } }`;
+    }
 
     const given = node.arguments.map(
       (/** @type {Tree} */ argument) =>
