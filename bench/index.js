@@ -1,11 +1,14 @@
+import fs from 'node:fs';
 import { parseArgs } from 'node:util';
 
 import { formatRatio, formatTable, formatTime } from '../lib/core/format.js';
 import { positiveNumber } from '../lib/cli/options.js';
 import { Progress } from '../lib/cli/progress.js';
 import { runAsScript } from '../scripts/lib/project.js';
-import { runBesidePython } from './lib/beside-python.js';
+import { addPythonPeers, printPythonPeers } from './lib/beside-python.js';
+import { drawSpeedups } from './lib/chart.js';
 import { buildLimit, isInstalled, timeGpuJs } from './lib/peers.js';
+import { findPython } from './lib/python.js';
 import { geometricMean, machine } from './lib/report.js';
 import { runJob } from './lib/run-job.js';
 import { selectWorkloads, workloads } from './workloads/index.js';
@@ -18,10 +21,11 @@ const USAGE = `Times kernels beside the plain loop, and checks their results.
   --threads N     CPU threads
   --into          write into a reused array instead of returning a fresh one
   --limit         also time hand-vectorised C and OpenBLAS; they reuse their output
-  --peers         compare with Numba, NumPy and JAX instead, on float32 and on float64 data.
+  --peers         also time Numba, NumPy and JAX, on float32 and on float64 data.
                   Uses python3, or the interpreter that PYTHON names
   --gpujs MODES   gpu.js's modes to try where it is installed, or "none" (default: cpu,webasm)
   --time MS       how long to time each call for (default: 200)
+  --svg FILE      draw the speed-ups as a chart
   --json          one JSON line for each workload and for each set's summary
   --list          the workloads' names
 
@@ -36,6 +40,7 @@ const OPTIONS = {
   peers: { type: 'boolean' },
   gpujs: { type: 'string', default: 'cpu,webasm' },
   time: { type: 'string', default: '200' },
+  svg: { type: 'string' },
   json: { type: 'boolean' },
   list: { type: 'boolean' },
   help: { type: 'boolean' },
@@ -43,6 +48,9 @@ const OPTIONS = {
 
 /** Below this a call is all overhead, and a speed-up says nothing about the generated code. */
 const SHORTEST_SUMMARISED_MS = 0.1;
+
+/** Starting Python takes longer than timing a workload, so each start serves this many. */
+const BATCH = 6;
 
 const COLUMNS = {
   workload: (row) => row.name,
@@ -70,10 +78,11 @@ function table(rows) {
   );
 }
 
+const isSummarised = (row) =>
+  row.speedup && row.single.speedup && row.plainMs >= SHORTEST_SUMMARISED_MS;
+
 function summarise(rows) {
-  const counted = rows.filter(
-    (row) => row.speedup && row.single.speedup && row.plainMs >= SHORTEST_SUMMARISED_MS,
-  );
+  const counted = rows.filter(isSummarised);
   const figuresOf = (runs) => {
     const speedups = runs.map(({ speedup }) => speedup);
     return { geometricMean: geometricMean(speedups), least: Math.min(...speedups) };
@@ -96,13 +105,13 @@ function main(args) {
     mode: values.mode === 'default' ? undefined : values.mode,
     cpuThreads: values.threads && positiveNumber('threads', values.threads),
   };
-  if (values.peers) return runBesidePython(chosen, { options, budgetMs, json: values.json });
+  const python = values.peers ? findPython() : undefined;
   const transfer = values.into ? 'into' : 'fresh';
   const timeLimit = values.limit ? buildLimit() : undefined;
   const peerModes = values.gpujs !== 'none' && isInstalled('gpu.js') ? values.gpujs.split(',') : [];
 
   const progress = new Progress(chosen.length);
-  const rows = chosen.map(({ name, set }) => {
+  const timeWorkload = ({ name, set }) => {
     if (!values.json) progress.step(name);
     const job = { name, options, transfer, budgetMs };
     const ours = runJob({ ...job, timePlain: true });
@@ -111,7 +120,7 @@ function main(args) {
       ...run,
       speedup: run.correct && ours.plainMs ? ours.plainMs / run.ms : undefined,
     });
-    const row = {
+    return {
       name,
       set,
       ...withSpeedup(ours),
@@ -119,11 +128,18 @@ function main(args) {
       limitMs: timeLimit?.(name),
       gpujs: timeGpuJs({ name, budgetMs }, peerModes),
     };
-    if (values.json) console.log(JSON.stringify(row));
-    return row;
-  });
+  };
+  const rows = [];
+  for (let first = 0; first < chosen.length; first += BATCH) {
+    const batch = chosen.slice(first, first + BATCH);
+    const timed = batch.map(timeWorkload);
+    if (python) addPythonPeers(python, batch, timed, { options, budgetMs });
+    if (values.json) timed.forEach((row) => console.log(JSON.stringify(row)));
+    rows.push(...timed);
+  }
   progress.clear();
 
+  if (values.svg) fs.writeFileSync(values.svg, drawSpeedups(rows.filter(isSummarised), machine()));
   if (rows.some(COLUMNS.fault)) process.exitCode = 1;
   if (values.json) return summarise(rows).forEach((line) => console.log(JSON.stringify(line)));
   console.log(`${machine()}\n\n${table(rows)}\n`);
@@ -133,6 +149,7 @@ function main(args) {
     console.log(`${set} (${count} workloads, leaving out tiny ones)`);
     console.log(`  default: ${describe(figures)}\n  single:  ${describe(single)}`);
   }
+  if (python) printPythonPeers(rows, python.libraries);
 }
 
 await runAsScript(import.meta.url, main);
