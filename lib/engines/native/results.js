@@ -11,7 +11,7 @@ const HUGE_PAGES_FROM = 2 << 20;
  * Results are collected some tens of megabytes at a time. If the allocator handed those back to the
  * system, touching them again would take longer than most kernels do.
  */
-let bytesUntilReuse = 8 << 20;
+let bytesUntilReuse = 1 << 20;
 
 /**
  * @template {import('../engine.js').NumberArray} T

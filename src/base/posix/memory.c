@@ -60,11 +60,18 @@ void bk_release_free_memory(void) {
 }
 
 // glibc keeps freed memory up to twice the largest block that it has unmapped, and 32 MiB is the
-// largest that counts. Unlike mallopt, this leaves a process's own settings in force.
+// largest that counts. Unlike mallopt, this leaves a process's own settings in force. The next
+// blocks then come from the heap's end, and later ones inherit their advice. None is touched.
 void bk_advise_reuse(void) {
 #ifdef __GLIBC__
-  void *volatile untouched = malloc(((size_t)32 << 20) - ((size_t)128 << 10));
-  free(untouched);
+  enum { LARGEST = (32 << 20) - (128 << 10), KEPT = 28 << 20 };
+  void *volatile mapped = malloc(LARGEST);
+  free(mapped);
+  void *kept[] = {malloc(KEPT), malloc(KEPT)};
+  for (int i = 0; i < 2; i++) {
+    if (kept[i]) bk_advise_large(kept[i], KEPT);
+    free(kept[i]);
+  }
 #endif
 }
 
