@@ -109,6 +109,10 @@ static uint32_t depth_for(const bk_builder *builder, const bk_node *node) {
   return depth;
 }
 
+bool bk_is_invariant(const bk_builder *builder, bk_value value) {
+  return depth_for(builder, &(bk_node){.count = 1, .operands = &value}) < innermost(builder);
+}
+
 static bool is_varying(const bk_builder *builder, const bk_node *node) {
   if (node->op == BK_OP_ANY || node->op == BK_OP_FIRST_LANE) return false;
   if (node->op == BK_OP_LANE || node->op == BK_OP_BLEND) return true;

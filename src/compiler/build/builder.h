@@ -57,6 +57,9 @@ bk_value bk_select(bk_builder *builder, bk_value condition, bk_value a, bk_value
 bk_value bk_load(bk_builder *builder, uint32_t buffer, bk_value index);
 void bk_store(bk_builder *builder, uint32_t buffer, bk_value index, bk_value value);
 
+// Whether the value comes from outside a loop that is open.
+bool bk_is_invariant(const bk_builder *builder, bk_value value);
+
 // Adds a local or shared array, and gives its number.
 uint32_t bk_declare(bk_builder *builder, bk_element element, bk_space space, int32_t length);
 

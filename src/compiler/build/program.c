@@ -127,6 +127,16 @@ uint32_t *bk_use_counts(const bk_program *program) {
   return uses;
 }
 
+int bk_unequal_side(const bk_program *program, bk_value opener, const bk_node **test) {
+  const bk_node *node = &program->nodes[bk_operand_of(program, opener, 0)];
+  bool is_negated = node->op == BK_OP_NOT;
+  if (is_negated) node = &program->nodes[node->operands[0]];
+  if (test) *test = node;
+  if (node->op != BK_OP_EQ && node->op != BK_OP_NE) return -1;
+  if (program->nodes[node->operands[0]].type != BK_I32) return -1;
+  return (node->op == BK_OP_EQ) != is_negated;
+}
+
 double bk_likely_iterations(const bk_program *program, bk_value loop) {
   enum { GUESS = 32, BELIEVABLE = 1 << 12 };
   const bk_node *count = &program->nodes[bk_operand_of(program, loop, 0)];

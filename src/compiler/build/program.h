@@ -100,6 +100,9 @@ bk_value bk_carried(const bk_program *program, bk_value loop, uint32_t slot);
 // The innermost loop around `value`, or BK_NONE.
 bk_value bk_loop_of(const bk_program *program, bk_value value);
 bool bk_has_exit(const bk_program *program, bk_value loop);
+// For an `if` on whether two integers are equal, which they seldom are: the side on which they are
+// not, 0 or 1. Otherwise -1. `test` may be NULL.
+int bk_unequal_side(const bk_program *program, bk_value opener, const bk_node **test);
 // The loop's count where that is known, and otherwise a guess.
 double bk_likely_iterations(const bk_program *program, bk_value loop);
 // The instructions that one thread is likely to run from `from` up to `to`, which are in one block.

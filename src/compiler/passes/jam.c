@@ -137,10 +137,28 @@ static uint32_t side_cost(const bk_program *source, bk_value from, bk_value to) 
   return cost;
 }
 
+// Whether all of a branch is the same in each iteration of the loop that is being built around it.
+// The builder lifts both sides out of that loop, and only a selection can follow them.
+static bool is_invariant(const jammer *j, bk_value at) {
+  const bk_node *nodes = j->source->nodes;
+  if (!j->jam->lane_axes) return false;
+  for (bk_value inner = at; inner <= nodes[at].end; inner++) {
+    const bk_node *node = &nodes[inner];
+    bool is_control = bk_ops[node->op].kind == BK_KIND_CONTROL;
+    if (is_control ? node->op == BK_OP_LOOP : !bk_is_pure(j->source, node)) return false;
+    for (uint32_t i = 0; i < node->count; i++) {
+      bk_value used = node->operands[i];
+      if (used < at && !bk_is_invariant(j->builder, j->map[used].values[0])) return false;
+    }
+  }
+  return true;
+}
+
 // Runs one side for the threads that take it, and lays what it yields over `results`.
 static spread *overlay_side(jammer *j, bk_value from, bk_value to, spread mask, spread taken,
                             const bundle *slots, spread *results) {
-  bool skippable = side_cost(j->source, from, to) >= WORTH_SKIPPING;
+  bool skippable = side_cost(j->source, from, to) >= WORTH_SKIPPING &&
+                   !is_invariant(j, j->source->nodes[to].parent);
   mask = combine(j, BK_OP_AND, mask, taken);
   if (skippable) {
     const bk_node *yielded = &j->source->nodes[to];
@@ -178,10 +196,9 @@ static spread *jam_both_sides(jammer *j, bk_value at, spread mask, const bundle 
 static int usual_side(const jammer *j, bk_value at) {
   enum { MAX_COPIED = 80 };
   const bk_node *nodes = j->source->nodes;
-  const bk_node *test = &nodes[nodes[at].operands[0]];
-  bool is_negated = test->op == BK_OP_NOT;
-  if (is_negated) test = &nodes[test->operands[0]];
-  if ((test->op != BK_OP_EQ && test->op != BK_OP_NE) || !j->jam->lane_axes ||
+  const bk_node *test = NULL;
+  int side = bk_unequal_side(j->source, at, &test);
+  if (side < 0 || !j->jam->lane_axes ||
       nodes[at].end - at > MAX_COPIED || bk_loop_of(j->source, at) == BK_NONE) {
     return -1;
   }
@@ -190,7 +207,7 @@ static int usual_side(const jammer *j, bk_value at) {
   for (bk_value inner = at + 1; inner < nodes[at].end; inner++) {
     if (nodes[inner].op == BK_OP_IF || nodes[inner].op == BK_OP_LOOP) return -1;
   }
-  return (test->op == BK_OP_EQ) != is_negated;
+  return side;
 }
 
 static spread *jam_if(jammer *j, bk_value at, spread mask) {
@@ -204,6 +221,7 @@ static spread *jam_if(jammer *j, bk_value at, spread mask) {
              j->axes[at] | j->axes[bk_operand_of(source, node->middle, slot)] |
                  j->axes[bk_operand_of(source, node->end, slot)]);
   }
+  if (is_invariant(j, at)) return jam_both_sides(j, at, mask, &slots);
   if (!(j->axes[at] & j->differing)) {
     bk_open_if(j->builder, condition.values[0]);
     bk_open_else(j->builder, pack(j, &slots, jam_side(j, at, node->middle, mask)), slots.width);

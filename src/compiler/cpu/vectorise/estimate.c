@@ -162,6 +162,17 @@ static void count_store(profiler *p, const bk_node *store, double runs) {
     p->profile.stored_bytes += runs * (double)bk_element_size(buffer->element);
 }
 
+static void wait_for_branch(profiler *p, bk_value result) {
+  const bk_program *program = p->program;
+  bk_value opener = bk_operand_of(program, result, 0);
+  const bk_node *branch = &program->nodes[opener];
+  int side = bk_unequal_side(program, opener, NULL);
+  bk_value before = side < 0 ? branch->operands[0]
+                             : bk_operand_of(program, side ? branch->end : branch->middle,
+                                             (uint32_t)program->nodes[result].imm.i);
+  if (p->block_of[before] == p->block_of[result]) p->ready[result] = p->ready[before];
+}
+
 static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, double share) {
   const bk_node *node = &p->program->nodes[at];
   bk_op_kind kind = bk_ops[node->op].kind;
@@ -204,8 +215,7 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
     block->latency = fmax(block->latency, p->ready[node->operands[i]]);
   }
   if (node->op == BK_OP_RESULT && p->program->nodes[node->operands[0]].op == BK_OP_IF) {
-    bk_value before = bk_operand_of(p->program, node->operands[0], 0);
-    if (p->block_of[before] == p->block_of[at]) p->ready[at] = p->ready[before];
+    wait_for_branch(p, at);
   }
 }
 
@@ -222,6 +232,12 @@ static bk_axes scattered_entry(const profiler *p, bk_value loop) {
   return 0;
 }
 
+static double share_of_side(const bk_program *program, bk_value at) {
+  bk_value opener = program->nodes[at].parent;
+  int side = at > program->nodes[opener].middle;
+  return side == bk_unequal_side(program, opener, NULL) ? 1 : BRANCH_SHARE;
+}
+
 static void add_costs(profiler *p) {
   const bk_program *program = p->program;
   double *shares = BK_NEW(program->arena, double, program->count);
@@ -233,7 +249,7 @@ static void add_costs(profiler *p) {
     if (node->parent != BK_NONE) {
       bool in_branch = program->nodes[node->parent].op == BK_OP_IF;
       p->block_of[at] = in_branch ? p->block_of[node->parent] : body_of[node->parent];
-      if (in_branch) shares[at] = shares[node->parent] * BRANCH_SHARE;
+      if (in_branch) shares[at] = shares[node->parent] * share_of_side(program, at);
     }
     bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
     add_instruction(p, block, at, shares[at]);
@@ -278,6 +294,14 @@ static int crowding(const bk_block_cost *block) {
   return total;
 }
 
+static void note_crowding(const profiler *p, const bk_block_cost *live, bk_value at) {
+  bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
+  live += p->block_of[at];
+  if (crowding(live) <= crowding(block)) return;
+  memcpy(block->values, live->values, sizeof block->values);
+  memcpy(block->loads, live->loads, sizeof block->loads);
+}
+
 // Walks backwards, so that a value comes alive at its last use and dies at its definition.
 static void add_pressure(profiler *p) {
   const bk_program *program = p->program;
@@ -285,17 +309,18 @@ static void add_pressure(profiler *p) {
   bool *alive = BK_NEW(program->arena, bool, program->count);
   for (bk_value at = program->count; at--;) {
     const bk_node *node = &program->nodes[at];
-    if (alive[at]) *live_count(p, live, at) -= registers_for(p, at);
+    // A result takes over an operand's register, unless the tile's other copies still need that.
+    bool takes_over = !node->count;
     for (uint32_t i = 0; i < node->count; i++) {
       bk_value used = node->operands[i];
       if (alive[used] || !takes_vector_register(p, used)) continue;
       alive[used] = true;
+      takes_over |= p->axes[used] == p->axes[at];
       *live_count(p, live, used) += registers_for(p, used);
     }
-    bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
-    if (crowding(&live[p->block_of[at]]) <= crowding(block)) continue;
-    memcpy(block->values, live[p->block_of[at]].values, sizeof block->values);
-    memcpy(block->loads, live[p->block_of[at]].loads, sizeof block->loads);
+    if (!takes_over) note_crowding(p, live, at);
+    if (alive[at]) *live_count(p, live, at) -= registers_for(p, at);
+    note_crowding(p, live, at);
   }
 }
 
@@ -354,14 +379,19 @@ static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *
   double spilled = fmax(0, registers - target->registers[BK_VECTOR]);
   if (diverges && bk_has_masks(target))
     spilled += fmax(0, parting + 2 - target->registers[BK_MASK]);
+  // Spills hide behind long arithmetic. They do not among loads, or where they hit the sums that
+  // each step adds to.
+  bool spills_sums = block->window_registers ||
+                     block->carried * copies[BK_ALL_AXES] >= target->registers[BK_VECTOR];
+  double disturbed = spills_sums ? fmax(arithmetic, memory + 2 * spilled) : memory;
   memory += 2 * spilled;
   double issue = (arithmetic + memory) / 2 + block->scalar;
   double latency = block->latency;
   if (block == profile->blocks.items) latency *= fmin(1, 5 * issue / WINDOW);
   double busiest = fmax(fmax(arithmetic, memory), fmax(issue, latency));
   // No unit is ever kept perfectly full, and a wider tile waits longer for its slowest thread.
-  return (busiest + 0.2 * (issue + latency) + spilled * (1 + 0.05 * busiest)) *
-         (diverges ? 1 + 0.05 * parting : 1);
+  return (busiest + 0.2 * (issue + latency) + spilled * (0.5 + 0.05 * disturbed)) *
+         (diverges ? 1 + 0.08 * parting : 1);
 }
 
 double bk_tile_cycles(const bk_cost_profile *profile, const bk_tile *tile) {
