@@ -7,6 +7,7 @@
 #include "compiler/cpu/lower/lower.h"
 #include "compiler/cpu/regalloc/allocate.h"
 #include "compiler/gpu/lift.h"
+#include "compiler/gpu/shape.h"
 #include "compiler/passes/expand/expand.h"
 #include "compiler/passes/roots.h"
 #include "compiler/passes/simplify.h"
@@ -138,7 +139,7 @@ static void run_gpu_passes(bk_arena *arena, void *context) {
   program = after("tile", bk_gpu_shaped(program, job->limits, plain, job->kernel));
   if (!plain) program = after("lift", bk_gpu_lift_constants(program, job->kernel));
   program = after("expand", bk_expanded(program, bk_shader_abilities(job->target)));
-  bk_gpu_kernel_finish(program, job->kernel);
+  bk_gpu_kernel_finish(program, job->limits, job->kernel);
 }
 
 bool bk_compile_for_gpu(const bk_source *source, const bk_gpu_limits *limits,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// The GPUs' figures are about what a desktop card's driver states.
+// The GPUs' figures are about what the driver of a large card, with 132 units, states.
 const bk_named_target bk_targets[] = {
     {"avx2", .cpu = &bk_avx2_target},
     {"avx512", .cpu = &bk_avx512_target},
@@ -10,11 +10,11 @@ const bk_named_target bk_targets[] = {
     {"opencl",
      .shader = {BK_DIALECT_OPENCL, .has_f64 = true, .rounds_division = true, .max_bindings = 64,
                 .max_words = 128, .max_depth = 240},
-     .limits = {1024, {1024, 1024, 64}, 49152, 32, 64}},
+     .limits = {1024, {1024, 1024, 64}, 49152, 132, 64, .has_vectors = true}},
     {"glsl",
      .shader = {BK_DIALECT_GLSL, BK_PRECISE_CORE, .max_bindings = 16, .max_words = 256,
                 .max_depth = 200, .max_local = 2048},
-     .limits = {1024, {1024, 1024, 64}, 32768, 32, 64}},
+     .limits = {1024, {1024, 1024, 64}, 32768, 132, 64, .has_vectors = false}},
     {0},
 };
 

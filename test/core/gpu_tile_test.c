@@ -1,15 +1,12 @@
 // Register tiles and staging in shared memory: that they are chosen, and that they are right.
-#include <stdio.h>
 #include <string.h>
 
 #include "backends/gpu/gpu.h"
-#include "compiler/ir/validate.h"
-#include "compiler/pipeline.h"
-#include "compiler/targets.h"
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
-#include "support/shim.h"
+#include "support/shaping.h"
+#include "support/shapes.h"
 
 // out[y][x] = max(0, sum of a[y][k] * b[k][x]); the inner length is parameter 0.
 #define PRODUCT(element, b_index)                                                  \
@@ -59,8 +56,6 @@ static const char convolution[] =
     "end_loop %inner; %r = result 0 %outer\n"
     "%c0 = mul %z %h; %c1 = add %c0 %y; %c2 = mul %c1 %w; %cell = add %c2 %x; store 2 %cell %r";
 
-static const bk_gpu_limits large_gpu = {1024, {1024, 1024, 64}, 49152, 132, 64};
-
 static test_case *product_case(const char *text, int32_t width, int32_t height, int32_t inner) {
   test_case *c = test_case_parse(text, (int32_t[]){width, height, 1},
                                  (int32_t[]){height * inner, inner * width, width * height});
@@ -68,29 +63,16 @@ static test_case *product_case(const char *text, int32_t width, int32_t height, 
   return c;
 }
 
-static bk_gpu_kernel prepare(const bk_ir *ir, const bk_facts *facts, const bk_gpu_limits *limits) {
-  bk_gpu_kernel kernel;
-  bk_error error = {0};
-  bk_source source = {ir, .facts = facts};
-  if (!CHECK(
-          bk_compile_for_gpu(&source, limits, &bk_find_target("opencl")->shader, &kernel, &error) &&
-          bk_ir_validate(kernel.ir, BK_IR_INTERNAL, &error))) {
-    printf("%s\n", error.message);
-  }
-  test_need(kernel.ir);
-  return kernel;
-}
-
 static bk_gpu_kernel prepare_square_product(int64_t n, const bk_gpu_limits *limits) {
   bk_ir *ir = test_parse(product);
   bk_facts facts = {{n, n, 1}, (int64_t[]){n * n, n * n, n * n}, &n};
-  bk_gpu_kernel kernel = prepare(ir, &facts, limits);
+  bk_gpu_kernel kernel = test_shape(ir, &facts, limits);
   bk_ir_free(ir);
   return kernel;
 }
 
 static void a_large_product_gets_eight_by_eight_cells_and_no_checks(void) {
-  bk_gpu_kernel kernel = prepare_square_product(2048, &large_gpu);
+  bk_gpu_kernel kernel = prepare_square_product(2048, &test_large_gpu);
   CHECK(kernel.cooperative);
   CHECK_EQUAL(kernel.span[0] / kernel.group[0], 8);
   CHECK_EQUAL(kernel.span[1] / kernel.group[1], 8);
@@ -108,20 +90,38 @@ static void a_large_product_gets_eight_by_eight_cells_and_no_checks(void) {
 }
 
 static void a_small_product_still_occupies_the_device(void) {
-  bk_gpu_kernel kernel = prepare_square_product(512, &large_gpu);
+  bk_gpu_kernel kernel = prepare_square_product(512, &test_large_gpu);
   CHECK(kernel.cooperative);
   CHECK((512 / kernel.span[0]) * (512 / kernel.span[1]) >= 128);
   bk_gpu_kernel_free(&kernel);
 }
 
 static void tiles_keep_within_the_limits(void) {
-  const bk_gpu_limits small = {64, {64, 4, 4}, 2048, 2, 16};
+  const bk_gpu_limits small = {64, {64, 4, 4}, 2048, 2, 16, .choice = 0};
   bk_gpu_kernel kernel = prepare_square_product(1000, &small);
   CHECK(kernel.cooperative);
   CHECK(kernel.group[0] * kernel.group[1] <= 64 && kernel.group[1] <= 4);
   CHECK(kernel.span[0] * kernel.span[1] <= 16 * kernel.group[0] * kernel.group[1]);
   CHECK(4 * (kernel.ir->buffers[3].length + kernel.ir->buffers[4].length) <= 2048);
   bk_gpu_kernel_free(&kernel);
+}
+
+static void ordinary_memory_is_not_staged_in(void) {
+  bk_gpu_limits mali = {256, {256, 256, 256}, 32768, 4, 16, true, .shared_is_global = true};
+  bk_gpu_kernel kernel = prepare_square_product(512, &mali);
+  CHECK_EQUAL(test_count_op(kernel.ir, BK_OP_BARRIER), 0);
+  CHECK_EQUAL(test_count_op(kernel.ir, BK_OP_FMA), 16);
+  CHECK(kernel.needs_alignment[1] && kernel.needs_alignment[2] && kernel.choices > 1);
+  bk_gpu_kernel_free(&kernel);
+}
+
+static void a_stencil_shares_its_halo(void) {
+  test_case *c = test_stencil(2048, 2048, 2, TEST_CLAMPED);
+  bk_gpu_kernel kernel = test_shape_case(c, &test_large_gpu);
+  int32_t cells = kernel.span[0] * kernel.span[1] / (kernel.group[0] * kernel.group[1]);
+  CHECK(test_count_op(kernel.ir, BK_OP_LOAD) < 25U * cells / 4);
+  bk_gpu_kernel_free(&kernel);
+  test_case_free(c);
 }
 
 static void loops_that_threads_leave_apart_get_no_barriers(void) {
@@ -137,15 +137,16 @@ static void loops_that_threads_leave_apart_get_no_barriers(void) {
       "end_loop %t; %r = result 0 %l; store 1 %x %r"};
   for (size_t i = 0; i < TEST_COUNT(programs); i++) {
     bk_ir *ir = test_parse(programs[i]);
-    bk_gpu_kernel kernel = prepare(ir, &(bk_facts){.size = {4096, 1, 1}}, &large_gpu);
-    CHECK(!kernel.cooperative);
+    bk_gpu_kernel kernel = test_shape(ir, &(bk_facts){.size = {1 << 20, 1, 1}}, &test_large_gpu);
+    CHECK_EQUAL(test_count_op(kernel.ir, BK_OP_BARRIER), 0);
     bk_gpu_kernel_free(&kernel);
     bk_ir_free(ir);
   }
 }
 
 static void check_tiled(bk_backend_device *device, test_case *c, unsigned knows) {
-  CHECK(test_agrees(device, c, (test_options){.knows = knows}));
+  ((bk_gpu *)device)->limits.shared_is_global = false;
+  CHECK(test_agrees(device, c, (test_options){.knows = knows, .aligned = true}));
   CHECK(strstr(test_shim_source(), "BARRIER;"));
   test_case_free(c);
 }
@@ -194,26 +195,47 @@ static void a_reproducible_sum_keeps_its_order(bk_backend_device *device) {
   check_tiled(device, c, TEST_KNOWS_ALL);
 }
 
-// Picks out the random programs that are tiled. TEST_PROGRAMS is how many of those to run.
-static void random_tiled_programs_are_right(bk_backend_device *device) {
+static void check_jammed(bk_backend_device *device, test_case *c, bool aligned, bool has_vectors) {
+  bk_gpu_kernel kernel = test_shape_case(c, &((bk_gpu *)device)->limits);
+  CHECK(kernel.cooperative && !test_count_op(kernel.ir, BK_OP_BARRIER));
+  CHECK(test_agrees(device, c, (test_options){.knows = TEST_KNOWS_ALL, .aligned = aligned}));
+  CHECK_EQUAL(strstr(test_shim_source(), " = (float4)(") != NULL, has_vectors);
+  bk_gpu_kernel_free(&kernel);
+  test_case_free(c);
+}
+
+static void blocks_of_cells_are_right_at_the_edges(bk_backend_device *device) {
+  static const char difference[] =
+      "input f32; input f32; output f32; %x = thread 0\n"
+      "%a = load 0 %x; %b = load 1 %x; %d = sub %a %b; store 2 %x %d";
+  enum { LENGTH = 5004 };
   use_few_units(device);
-  int64_t left = test_setting("TEST_PROGRAMS", test_is_gl(device) ? 8 : 2);
-  for (uint64_t seed = (uint64_t)test_setting("TEST_SEED", 1); left > 0; seed++) {
-    test_case *c = test_generate(seed, test_abilities_of(device));
-    test_options options = {.knows = test_options_for(seed).knows};
-    test_facts known;
-    test_case_facts(c, options.knows, &known);
-    bk_gpu_kernel kernel = prepare(c->ir, &known.facts, &((bk_gpu *)device)->limits);
-    if (kernel.cooperative && test_setting("TEST_VERBOSE", 0))
-      printf("# TEST_SEED=%llu\n", (unsigned long long)seed);
-    (void)fflush(stdout);
-    if (kernel.cooperative) left = CHECK(test_agrees(device, c, options)) ? left - 1 : 0;
-    bk_gpu_kernel_free(&kernel);
-    test_case_free(c);
+  ((bk_gpu *)device)->limits.shared_bytes = 0;
+  bool has_vectors = ((bk_gpu *)device)->limits.has_vectors;
+  check_jammed(device, test_stencil(131, 103, 2, TEST_CLAMPED), true, false);
+  check_jammed(device, test_stencil(130, 101, 1, TEST_GUARDED), false, false);
+  check_jammed(device, product_case(product, 132, 121, 17), true, has_vectors);
+  for (int aligned = 0; has_vectors && aligned < 2; aligned++) {
+    int32_t lengths[] = {LENGTH, LENGTH + 1, LENGTH};
+    test_case *c = test_case_parse(difference, (int32_t[]){LENGTH, 1, 1}, lengths);
+    c->seed = 2;  // which puts a view at an odd offset
+    check_jammed(device, c, aligned, aligned);
   }
 }
 
+static bool is_tiled(const bk_gpu_kernel *kernel) {
+  return kernel->cooperative && kernel->span[0] >= kernel->group[0];
+}
+
+static void random_tiled_programs_are_right(bk_backend_device *device) {
+  use_few_units(device);
+  ((bk_gpu *)device)->limits.shared_is_global = false;
+  test_random_shapes(device, is_tiled, test_is_gl(device) ? 8 : 2);
+}
+
 int main(void) {
+  RUN(ordinary_memory_is_not_staged_in);
+  RUN(a_stencil_shares_its_halo);
   RUN(a_large_product_gets_eight_by_eight_cells_and_no_checks);
   RUN(a_small_product_still_occupies_the_device);
   RUN(tiles_keep_within_the_limits);
@@ -222,6 +244,7 @@ int main(void) {
   RUN_ON_GPUS(staged_loops_of_unknown_length_may_be_short, TEST_AS_IT_IS);
   RUN_ON_GPUS(other_shapes_are_staged_too, TEST_AS_IT_IS);
   RUN_ON_GPUS(a_reproducible_sum_keeps_its_order, TEST_AS_IT_IS);
+  RUN_ON_GPUS(blocks_of_cells_are_right_at_the_edges, TEST_AS_DISCRETE);
   RUN_ON_GPUS(random_tiled_programs_are_right, TEST_AS_IT_IS);
   return test_summary();
 }

@@ -4,7 +4,7 @@
 
 #include "backends/gpu/internal.h"
 
-enum { PACK_ALIGNMENT = 16, SPILL_BYTES = 16 << 20, KEPT_SCRATCH_BYTES = 32 << 20 };
+enum { VECTOR_BYTES = 16, PACK_ALIGNMENT = 16, SPILL_BYTES = 16 << 20, KEPT_SCRATCH_BYTES = 32 << 20 };
 
 typedef struct {
   bk_gpu *gpu;
@@ -233,7 +233,18 @@ static bool can_retry(const run *r) {
          bk_gpu_code_rebuild(r->gpu, r->code, r->error);
 }
 
+static bool is_misaligned(const bk_gpu_code *code, const bk_launch *launch) {
+  for (uint32_t w = 0; code->program && w + 1 < code->layout.view_count; w++) {
+    if (code->kernel.needs_alignment[w] && launch->views[w].offset % VECTOR_BYTES) return true;
+  }
+  return false;
+}
+
 bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error) {
+  if (is_misaligned(code, launch)) {
+    code->limits.has_vectors = false;
+    if (!bk_gpu_code_rebuild(gpu, code, error)) return false;
+  }
   if (!code->program && !bk_gpu_code_rebuild(gpu, code, error)) return false;
   run r;  // too large to clear on every launch
   r.gpu = gpu;

@@ -124,7 +124,9 @@ static void describe_limits(interview *i, bk_gpu *gpu) {
       .shape = {capped(shape[0]), capped(shape[1]), capped(shape[2])},
       .shared_bytes = capped(ask_number(i, CL_DEVICE_LOCAL_MEM_SIZE, 8)),
       .units = capped(ask_number(i, CL_DEVICE_MAX_COMPUTE_UNITS, 4)),
-      .registers = bk_gpu_tile_registers(info->type)};
+      .registers = bk_gpu_tile_registers(info->type),
+      .has_vectors = !info->loop_limit,
+      .shared_is_global = ask_number(i, CL_DEVICE_LOCAL_MEM_TYPE, 4) == CL_GLOBAL};
   uint32_t argument_bytes = (uint32_t)ask_number(i, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t));
   if (argument_bytes < 256) argument_bytes = 256;  // the least that any profile allows
   gpu->target =

@@ -198,6 +198,19 @@ void bk_store(bk_builder *builder, uint32_t buffer, bk_value index, bk_value val
   bk_emit(builder, BK_OP_STORE, BK_VOID, buffer, (bk_value[]){index, value}, 2);
 }
 
+bk_value bk_load_as(bk_builder *builder, uint32_t buffer, bk_value index, bk_type type) {
+  bk_value value = bk_load(builder, buffer, index);
+  return type == BK_BOOL ? bk_with_int(builder, BK_OP_NE, value, 0) : value;
+}
+
+void bk_store_any(bk_builder *builder, uint32_t buffer, bk_value index, bk_value value) {
+  if (bk_built(builder, value)->type == BK_BOOL)
+    value = bk_select(builder, value, bk_int(builder, 1), bk_int(builder, 0));
+  bk_store(builder, buffer, index, value);
+}
+
+void bk_barrier(bk_builder *builder) { bk_emit(builder, BK_OP_BARRIER, BK_VOID, 0, NULL, 0); }
+
 uint32_t bk_declare(bk_builder *builder, bk_element element, bk_space space, int32_t length) {
   bk_program *program = &builder->program;
   if (program->decls->buffer_count == BK_MAX_BUFFERS) {
@@ -283,6 +296,11 @@ bk_value bk_close_if(bk_builder *builder, const bk_value *yields, uint32_t count
     project(builder, BK_OP_RESULT, closed.opener, slot, like);
   }
   return first;
+}
+
+void bk_close_branch(bk_builder *builder) {
+  bk_open_else(builder, NULL, 0);
+  bk_close_if(builder, NULL, 0);
 }
 
 bk_value bk_open_loop(bk_builder *builder, bk_value iterations, const bk_value *inits,

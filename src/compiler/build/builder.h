@@ -56,6 +56,10 @@ bk_value bk_convert(bk_builder *builder, bk_op op, bk_type type, bk_value a);
 bk_value bk_select(bk_builder *builder, bk_value condition, bk_value a, bk_value b);
 bk_value bk_load(bk_builder *builder, uint32_t buffer, bk_value index);
 void bk_store(bk_builder *builder, uint32_t buffer, bk_value index, bk_value value);
+// The same for any type: a bool is kept as an i32.
+bk_value bk_load_as(bk_builder *builder, uint32_t buffer, bk_value index, bk_type type);
+void bk_store_any(bk_builder *builder, uint32_t buffer, bk_value index, bk_value value);
+void bk_barrier(bk_builder *builder);
 
 // Adds a local or shared array, and gives its number.
 uint32_t bk_declare(bk_builder *builder, bk_element element, bk_space space, int32_t length);
@@ -68,6 +72,8 @@ void bk_open_if(bk_builder *builder, bk_value condition);
 void bk_open_likely_if(bk_builder *builder, bk_value condition);
 void bk_open_else(bk_builder *builder, const bk_value *yields, uint32_t count);
 bk_value bk_close_if(bk_builder *builder, const bk_value *yields, uint32_t count);
+// Closes an `if` that has no `else` and yields nothing.
+void bk_close_branch(bk_builder *builder);
 
 // Gives the `iteration`, which the carried values follow. `varying` says which of them come to
 // differ between lanes, and is NULL where there are no lanes.

@@ -2,7 +2,7 @@
 #ifndef BK_COMPILER_GPU_KERNEL_H
 #define BK_COMPILER_GPU_KERNEL_H
 
-#include "compiler/build/program.h"
+#include "compiler/gpu/vectors.h"
 
 typedef struct {
   int32_t threads;   // in one group
@@ -10,13 +10,23 @@ typedef struct {
   int32_t shared_bytes;
   int32_t units;      // how many groups it takes to occupy the device
   int32_t registers;  // how many values a thread may keep for its tile of outputs
+  bool has_vectors;       // its dialect can spell them, and the launch's views are aligned
+  bool shared_is_global;  // what a group shares lies in ordinary memory, and is no faster
+  int32_t choice;         // which of the best shapes to take, from 0
 } bk_gpu_limits;
 
-enum { BK_GPU_MAX_LIFTED = 48 };
+enum {
+  BK_GPU_MAX_LIFTED = 48,
+  BK_GPU_MAX_ARRAYS = 48,  // that shaping may declare
+  BK_GPU_MAX_CHOICES = 4,
+};
 
 typedef struct {
   bk_ir *ir;
   bool *in_bounds;   // by instruction: an access that needs no check
+  bk_gpu_vector *vectors;  // by instruction, or NULL
+  bool needs_alignment[BK_MAX_BUFFERS];  // for those
+  int32_t choices;   // how many shapes the model could not tell from the best
   int32_t group[3];  // threads in a workgroup
   int32_t span[3];   // how many of the launch's threads a workgroup stands for
   // The program reads `workgroup` and `local_id` instead of `thread`, and must run for every
@@ -34,11 +44,9 @@ static inline const bk_scalar *bk_gpu_param(const bk_gpu_kernel *kernel, const b
   return index < given_count ? &given[index] : &kernel->lifted[index - given_count];
 }
 
-// Chooses the kernel's workgroups and, unless `plain`, tiles the program where that pays.
-const bk_program *bk_gpu_shaped(const bk_program *program, const bk_gpu_limits *device, bool plain,
-                                bk_gpu_kernel *kernel);
 // Copies the program, and what the printer needs to know of it, out of its arena.
-void bk_gpu_kernel_finish(const bk_program *program, bk_gpu_kernel *kernel);
+void bk_gpu_kernel_finish(const bk_program *program, const bk_gpu_limits *limits,
+                          bk_gpu_kernel *kernel);
 void bk_gpu_kernel_free(bk_gpu_kernel *kernel);
 
 #endif

@@ -8,7 +8,8 @@ enum {
   BUFFER_WORDS = 3,
   INSTRUCTION_WORDS = 3,
   FLAG_REPRODUCIBLE = 1,
-  FLAG_APPROXIMATE = 2
+  FLAG_APPROXIMATE = 2,
+  FLAG_FOR_GROUPS = 4,
 };
 
 typedef struct {
@@ -74,7 +75,7 @@ static bool read_instruction(reader *in, bk_ir *ir) {
 static bool read_program(reader *in, bk_ir *ir) {
   const uint32_t *header = take(in, HEADER_WORDS);
   if (!header) return false;
-  if (header[0] != BK_IR_MAGIC || header[1] > FLAG_APPROXIMATE) {
+  if (header[0] != BK_IR_MAGIC || (header[1] & ~FLAG_FOR_GROUPS) > FLAG_APPROXIMATE) {
     return malformed(in, "its header is not known");
   }
   if (!within_limit(in, header[2], BK_MAX_BUFFERS, "arrays") ||
@@ -84,6 +85,7 @@ static bool read_program(reader *in, bk_ir *ir) {
   }
   ir->reproducible = header[1] & FLAG_REPRODUCIBLE;
   ir->approximate = header[1] & FLAG_APPROXIMATE;
+  ir->for_groups = header[1] & FLAG_FOR_GROUPS;
   ir->buffer_count = header[2];
   ir->param_count = header[3];
   if (!read_declarations(in, ir)) return false;
@@ -112,7 +114,8 @@ uint32_t *bk_ir_encode(const bk_ir *ir, size_t *count) {
   if (!words) return NULL;
   uint32_t *next = words;
   *next++ = BK_IR_MAGIC;
-  *next++ = ir->reproducible ? FLAG_REPRODUCIBLE : ir->approximate ? FLAG_APPROXIMATE : 0;
+  uint32_t rounding = ir->reproducible ? FLAG_REPRODUCIBLE : ir->approximate ? FLAG_APPROXIMATE : 0;
+  *next++ = rounding | (ir->for_groups ? FLAG_FOR_GROUPS : 0);
   *next++ = ir->buffer_count;
   *next++ = ir->param_count;
   *next++ = ir->count;

@@ -110,6 +110,9 @@ typedef struct {
   uint32_t buffer_count, param_count;
   bool reproducible;  // forbids reordering a sum of floats
   bool approximate;   // allows an f32 division by a square root to be a few ulp off
+  // It is written for a workgroup to run each thread. So no two iterations of a loop store to one
+  // element of an output, and a sum may be regrouped even where the loop looks at it.
+  bool for_groups;
   bk_buffer_decl buffers[BK_MAX_BUFFERS];
   uint8_t param_types[BK_MAX_PARAMS];  // bk_type: i32, f32 or f64
 } bk_ir;

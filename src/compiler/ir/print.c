@@ -9,6 +9,7 @@ const char *const bk_space_names[] = {"input", "output", "update", "local", "sha
 static void print_declarations(bk_text *out, const bk_ir *ir) {
   if (ir->reproducible) bk_text_add(out, "reproducible\n");
   if (ir->approximate) bk_text_add(out, "approximate\n");
+  if (ir->for_groups) bk_text_add(out, "for_groups\n");
   for (uint32_t i = 0; i < ir->buffer_count; i++) {
     const bk_buffer_decl *buffer = &ir->buffers[i];
     bk_text_format(out, "%s %s", bk_space_names[buffer->space], bk_element_names[buffer->element]);

@@ -302,10 +302,7 @@ bk_value bk_jam_plainly(const bk_jam *jam, const bk_copy *copy) {
   if (guarded) bk_open_if(jam->builder, copy->mask);
   bk_value value =
       bk_emit(jam->builder, node->op, node->type, node->imm.i, copy->operands, node->count);
-  if (guarded) {
-    bk_open_else(jam->builder, NULL, 0);
-    bk_close_if(jam->builder, NULL, 0);
-  }
+  if (guarded) bk_close_branch(jam->builder);
   return value;
 }
 

@@ -132,17 +132,6 @@ static bk_value scratch_index(const cut *c, bk_builder *builder, bk_value chunk)
   return index;
 }
 
-static void hand_on(bk_builder *builder, uint32_t buffer, bk_value index, bk_value value) {
-  if (bk_built(builder, value)->type == BK_BOOL)
-    value = bk_select(builder, value, bk_int(builder, 1), bk_int(builder, 0));
-  bk_store(builder, buffer, index, value);
-}
-
-static bk_value take_over(bk_builder *builder, uint32_t buffer, bk_value index, bk_type type) {
-  bk_value value = bk_load(builder, buffer, index);
-  return type == BK_BOOL ? bk_with_int(builder, BK_OP_NE, value, 0) : value;
-}
-
 // Starts the earlier phase with all that can be moved from before `end`. What it does not need is
 // dropped as it is finished.
 static bk_rewriter *begin_earlier(const cut *c, int chunk_axis, bk_value end) {
@@ -198,7 +187,7 @@ static bk_program *compute_once(const cut *c) {
   bk_builder *builder = rewriter->builder;
   bk_value index = scratch_index(c, builder, bk_int(builder, 0));
   for (bk_value at = 0, buffer = c->first_buffer; at < program->count; at++) {
-    if (is_handed_on(c, at)) hand_on(builder, buffer++, index, rewriter->map[at]);
+    if (is_handed_on(c, at)) bk_store_any(builder, buffer++, index, rewriter->map[at]);
   }
   return bk_builder_finish(builder);
 }
@@ -210,7 +199,7 @@ static bool read_repeated(bk_rewriter *rewriter, bk_value opener) {
   bk_builder *builder = rewriter->builder;
   bk_value index = scratch_index(c, builder, bk_int(builder, 0));
   for (bk_value at = source->nodes[opener].end + 1; at < bk_after(source, opener); at++)
-    rewriter->map[at] = take_over(builder, c->first_buffer++, index, source->nodes[at].type);
+    rewriter->map[at] = bk_load_as(builder, c->first_buffer++, index, source->nodes[at].type);
   return true;
 }
 
@@ -283,7 +272,7 @@ static bk_program *reduce_chunks(const cut *c) {
                     iteration + 1, state);
   bk_value results = bk_close_loop(builder, state, width);
   for (uint32_t slot = 0; slot < width; slot++)
-    hand_on(builder, c->first_buffer + slot, scratch_index(c, builder, chunk), results + slot);
+    bk_store_any(builder, c->first_buffer + slot, scratch_index(c, builder, chunk), results + slot);
   return bk_builder_finish(builder);
 }
 
@@ -304,7 +293,7 @@ static bk_value *merge_chunks(const cut *c, bk_builder *builder, const bk_value 
   convert_sums(c, builder, BK_F64, state);
   bk_value chunk = bk_open_loop(builder, bk_int(builder, c->chunks), state, NULL, width);
   for (uint32_t slot = 0; slot < width; slot++) {
-    state[slot] = take_over(builder, c->first_buffer + slot, scratch_index(c, builder, chunk),
+    state[slot] = bk_load_as(builder, c->first_buffer + slot, scratch_index(c, builder, chunk),
                             partial_type(c, slot));
   }
   convert_sums(c, builder, BK_F64, state);

@@ -72,6 +72,7 @@ static void describe(uint32_t question, size_t size, void *answer) {
     case CL_DEVICE_MAX_COMPUTE_UNITS: value = p->units; break;
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: value = p->megahertz; break;
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: value = p->group; break;
+    case CL_DEVICE_LOCAL_MEM_TYPE: value = is("mali") ? CL_GLOBAL : CL_LOCAL; break;
     case CL_DEVICE_LOCAL_MEM_SIZE: value = p->shared_bytes; break;
     case CL_DEVICE_MAX_PARAMETER_SIZE: value = p->argument_bytes; break;
     default: return;

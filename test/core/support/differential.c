@@ -21,6 +21,7 @@ typedef struct {
   bk_device_view views[MAX_VIEWS];
   size_t bytes[MAX_VIEWS];
   void *contents[MAX_VIEWS];  // before the launch, and then after it
+  bool aligned;
   bool strayed;               // something outside the views was written
 } views;
 
@@ -104,7 +105,7 @@ typedef struct {
 static allocation lay_out(views *w, uint32_t first, test_random *random) {
   allocation a = {.first = first, .end = first};
   do {
-    size_t size = element_size(w, a.end);
+    size_t size = w->aligned ? 16 : element_size(w, a.end);
     size_t gap = test_chance(random, 50) ? 0 : (size_t)test_between(random, 1, 70);
     w->views[a.end].offset = ((a.bytes + size - 1) / size + gap) * size;
     a.bytes = w->views[a.end].offset + w->bytes[a.end];
@@ -214,6 +215,7 @@ test_outcome test_compare(bk_backend_device *device, const test_case *c, test_op
   if (!code) return TEST_REFUSED;
   views *w = create_views(c);
   w->device = device;
+  w->aligned = options.aligned;
   w->error = error;
   bool ran = backend->is_host ? run_on_host(w, code, options.cpu_threads) : run_on_device(w, code);
   bk_error why = {0};
@@ -250,6 +252,7 @@ test_options test_options_for(uint64_t seed) {
   options.knows =
       test_chance(&random, 45) ? TEST_KNOWS_ALL : (unsigned)test_between(&random, 0, 15);
   options.cpu_threads = test_between(&random, 0, 2);
+  options.aligned = test_chance(&random, 70);
   return options;
 }
 

@@ -132,6 +132,8 @@ static void parse_line(parser *p, char *line) {
     ir->reproducible = true;
   } else if (!strcmp(p->words[0], "approximate")) {
     ir->approximate = true;
+  } else if (!strcmp(p->words[0], "for_groups")) {
+    ir->for_groups = true;
   } else {
     parse_instruction(p);
   }

@@ -124,7 +124,63 @@ static void print_element(const bk_printer *p, const access *a) {
   }
 }
 
+// ---- Vectors: qN is the one whose first load is at N ----
+
+typedef struct {
+  const bk_value *members;  // NULL for an access that stands alone
+  bk_value first, last;
+  int place;
+} vector;
+
+static vector vector_of(const bk_printer *p, bk_value value) {
+  const bk_gpu_vector *vectors = p->kernel->vectors;
+  vector v = {.first = value, .last = value};
+  if (!vectors || !bk_gpu_is_vector(&vectors[value])) return v;
+  v.members = vectors[value].members;
+  for (int i = 0; i < 4; i++) {
+    if (v.members[i] == value) v.place = i;
+    if (v.members[i] < v.first) v.first = v.members[i];
+    if (v.members[i] > v.last) v.last = v.members[i];
+  }
+  return v;
+}
+
+static const char *vector_type(const bk_printer *p, bk_value access) {
+  return p->ir->buffers[p->ir->instrs[access].imm.i].element == BK_ELEMENT_F32 ? "float4" : "uint4";
+}
+
+static void print_vector(const bk_printer *p, bk_value access, int place, const char *qualifier) {
+  bk_text_format(p->out, "*(global %s%s *)(w%u + ", qualifier, vector_type(p, access),
+                 (uint32_t)p->ir->instrs[access].imm.i);
+  bk_print_value(p, bk_operands(p->ir, access)[0]);
+  bk_text_format(p->out, " - %d)", place);
+}
+
+void bk_print_vector_load(const bk_printer *p, bk_value value) {
+  vector v = vector_of(p, value);
+  if (!v.members || v.first != value) return;
+  bk_text_format(p->out, "%s q%u = ", vector_type(p, value), value);
+  print_vector(p, value, v.place, "const ");
+  bk_text_add(p->out, "; ");
+}
+
+static void print_vector_store(const bk_printer *p, bk_value value, vector v) {
+  if (v.last != value) return;
+  print_vector(p, value, v.place, "");
+  bk_text_format(p->out, " = (%s)(", vector_type(p, value));
+  for (int i = 0; i < 4; i++) {
+    bk_print_pattern(p, i < 3 ? "$1, " : "$1);", bk_operands(p->ir, v.members[i]));
+  }
+}
+
+// ---- Any access ----
+
 void bk_print_load(const bk_printer *p, bk_value value) {
+  vector v = vector_of(p, value);
+  if (v.members) {
+    bk_text_format(p->out, "q%u.s%d", v.first, v.place);
+    return;
+  }
   static const char *const zeros[] = {
       [BK_I32] = "0u", [BK_F32] = "0.0f", [BK_F64] = "MAKE_DOUBLE(0u, 0u)"};
   access a = describe(p, value);
@@ -190,6 +246,11 @@ static void print_store(const bk_printer *p, const access *a) {
 }
 
 void bk_print_write(const bk_printer *p, bk_value value) {
+  vector v = vector_of(p, value);
+  if (v.members) {
+    print_vector_store(p, value, v);
+    return;
+  }
   access a = describe(p, value);
   if (a.where == OUTSIDE) return;
   if (a.where == UNSURE) {

@@ -65,6 +65,8 @@ bool bk_print_expression(const bk_printer *p, bk_value value);
 
 // access.c
 void bk_print_length(const bk_printer *p, uint32_t buffer);
+// The statement that must come before the instruction, if it is the first load of a vector.
+void bk_print_vector_load(const bk_printer *p, bk_value value);
 void bk_print_load(const bk_printer *p, bk_value value);
 void bk_print_write(const bk_printer *p, bk_value value);
 // An element of the fault view, as something to assign to.

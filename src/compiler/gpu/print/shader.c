@@ -122,6 +122,7 @@ static bool print_definition(const bk_printer *p, bk_value value) {
   bool precise = p->dialect->takes_liberties && (instr->type == BK_F32 || instr->type == BK_BOOL);
   bool printed = true;
   indent(p);
+  bk_print_vector_load(p, value);
   bk_text_format(p->out, "%s%s v%u = ", precise ? "PRECISE " : "", bk_shader_type(instr->type),
                  value);
   bool only_moves = instr->op == BK_OP_SELECT || bk_ops[instr->op].kind == BK_KIND_CONTROL;

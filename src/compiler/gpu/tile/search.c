@@ -1,39 +1,23 @@
-// Chooses a tiling: tries every shape that the limits allow, and keeps the one that a simple count
-// of instructions says will finish first.
-#include <math.h>
+// Ranks every tiling with staging that the limits allow.
 #include <stdlib.h>
 
-#include "compiler/analysis/depend.h"
-#include "compiler/analysis/stride.h"
-#include "compiler/gpu/tile/tile.h"
+#include "compiler/gpu/shape.h"
 
 enum {
-  MAX_SOURCE = 2000,   // instructions in a program that is considered
-  MAX_JAMMED = 10000,  // and after copying it for each of a thread's cells
+  MAX_JAMMED = 10000,  // instructions, after copying the program for each of a thread's cells
   MIN_ITERATIONS = 16,
-  MIN_THREADS = 32,
-  MAX_THREADS = 256,
   MAX_SIDE = 8,
   MAX_CHUNK = 256,
   MAX_UNROLLED = 16,
   MAX_SHARED_BYTES = 24 * 1024,  // so that several groups fit on a unit
-  GUESSED_SIZE = 1024,
-  // Costs, with arithmetic as 1.
-  SHARED_COST = 2,
-  GLOBAL_COST = 8,
-  SCATTERED_COST = 32,  // of a load that neighbouring threads cannot merge
-  BARRIERS_COST = 40,
-  BUSY_THREADS = 256,  // with fewer, a unit waits on latencies and is no faster
 };
 
 typedef struct {
+  const bk_gpu_model *model;
   const bk_program *program;
   const bk_gpu_limits *limits;
   const bk_axes *axes;
   const bool *closed;
-  double *weight;  // how often it is likely to run
-  const bk_stride *by_thread[3];
-  int64_t sizes[3];
   int across, down;  // the tile's axes; `down` may be -1
   int32_t max_cells;
 
@@ -41,8 +25,7 @@ typedef struct {
   // For each set of axes: the cost of what varies along just those, and its size in the loop.
   double cost[BK_ALL_AXES + 1], loop_size[BK_ALL_AXES + 1];
 
-  bk_gpu_tiling *best;
-  double best_time;
+  bk_gpu_ranking *ranking;
 } planner;
 
 static bk_axes tile_axes(const planner *p) {
@@ -51,39 +34,30 @@ static bk_axes tile_axes(const planner *p) {
 
 static int64_t distance(bk_stride stride) { return llabs((int64_t)stride.step); }
 
-static void analyse(planner *p) {
-  const bk_program *program = p->program;
-  p->axes = bk_dependence(program, 0);
-  p->closed = bk_closed_forms(program);
-  p->weight = BK_NEW(program->arena, double, program->count);
-  for (int axis = 0; axis < 3; axis++) {
-    p->by_thread[axis] = bk_strides(program, bk_find_leaf(program, BK_OP_THREAD, axis));
-  }
-  for (bk_value at = 0; at < program->count; at++) {
-    const bk_node *node = &program->nodes[at];
-    p->weight[at] = node->parent == BK_NONE ? 1 : p->weight[node->parent];
-    if (node->op == BK_OP_LOOP) p->weight[at] *= fmax(bk_likely_iterations(program, at), 1);
-  }
-}
-
-// Cells can share a thread unless each needs arrays of its own, or loops for its own time. All of
-// the program is copied for each, which only repays the driver's compile time if the loop
-// dominates.
-static int32_t most_cells(const planner *p, bk_value loop) {
-  const bk_program *program = p->program;
-  if (p->weight[loop] * (program->nodes[loop].end - loop) < 3.0 * program->count) return 1;
+// Cells can share a thread unless each needs arrays of its own, or loops for its own time.
+int32_t bk_gpu_most_cells(const bk_gpu_model *model, bk_axes axes) {
+  const bk_program *program = model->program;
   if (bk_ir_bound_buffers(program->decls) < program->decls->buffer_count) return 1;
+  const bk_axes *depends = bk_dependence(program, 0);
   int64_t most = MAX_JAMMED / program->count;
   for (bk_value at = 0; at < program->count; at++) {
     const bk_node *node = &program->nodes[at];
     if (node->op != BK_OP_LOOP) continue;
-    if (p->axes[at] & tile_axes(p)) return 1;
+    if (depends[at] & axes) return 1;
     int32_t words = 0;
     for (uint32_t i = 1; i < node->count; i++)
       words += program->nodes[node->operands[i]].type == BK_F64 ? 2 : 1;
-    most = bk_min(most, p->limits->registers / bk_max(words, 1));
+    most = bk_min(most, model->limits->registers / bk_max(words, 1));
   }
   return (int32_t)bk_max(most, 1);
+}
+
+// All of the program is copied for each cell, which only repays the driver's compile time if the
+// loop dominates.
+static int32_t most_cells(const planner *p, bk_value loop) {
+  const bk_program *program = p->program;
+  double in_loop = p->model->weight[loop] * (program->nodes[loop].end - loop);
+  return in_loop < 3.0 * program->count ? 1 : bk_gpu_most_cells(p->model, tile_axes(p));
 }
 
 // Barriers go inside, so all of a group must take the same iterations of it and of the loops around
@@ -119,7 +93,7 @@ static void find_staged(planner *p, bk_value loop) {
     if (varying) {
       staged.axis = varying >> p->across & 1 ? p->across : p->down;
       staged.along_iterations =
-          distance(by_iteration[index]) < distance(p->by_thread[staged.axis][index]);
+          distance(by_iteration[index]) < distance(p->model->by_thread[staged.axis][index]);
     }
     bool walks_row =
         p->down < 0 && staged.along_iterations && distance(by_iteration[index]) <= BK_GPU_RUN;
@@ -130,13 +104,10 @@ static void find_staged(planner *p, bk_value loop) {
 }
 
 static double cost_of(const planner *p, bk_value at) {
-  const bk_node *node = &p->program->nodes[at];
-  if (node->op != BK_OP_LOAD) return bk_ops[node->op].kind != BK_KIND_LEAF;
   for (int i = 0; i < p->trial.staged_count; i++) {
-    if (p->trial.staged[i].load == at) return SHARED_COST;
+    if (p->trial.staged[i].load == at) return bk_gpu_shared_cost(p->limits);
   }
-  bool scattered = distance(p->by_thread[p->across][node->operands[0]]) > BK_GPU_RUN;
-  return scattered ? SCATTERED_COST : GLOBAL_COST;
+  return bk_gpu_cost(p->program, at, p->model->by_thread[p->across]);
 }
 
 static void count_costs(planner *p) {
@@ -144,7 +115,7 @@ static void count_costs(planner *p) {
   for (int axes = 0; axes <= BK_ALL_AXES; axes++) p->cost[axes] = p->loop_size[axes] = 0;
   for (bk_value at = 0; at < p->program->count; at++) {
     if (bk_ops[p->program->nodes[at].op].kind == BK_KIND_CONTROL) continue;
-    p->cost[p->axes[at] & BK_ALL_AXES] += cost_of(p, at) * p->weight[at];
+    p->cost[p->axes[at] & BK_ALL_AXES] += cost_of(p, at) * p->model->weight[at];
     p->loop_size[p->axes[at] & BK_ALL_AXES] += at > p->trial.loop && at < loop->end;
   }
 }
@@ -183,24 +154,22 @@ static int32_t fit_chunk(planner *p) {
 
 static void try_shape(planner *p) {
   bk_gpu_tiling *trial = &p->trial;
-  double groups = 1;
+  int32_t span[3];
   for (int axis = 0; axis < 3; axis++) {
     if (trial->group[axis] > p->limits->shape[axis]) return;
-    groups *= (double)bk_ceil_div(p->sizes[axis], bk_gpu_extent(trial, axis));
+    span[axis] = bk_gpu_extent(trial, axis);
   }
   int32_t fetches = fit_chunk(p);
   if (!fetches) return;
-  double staging = (double)(fetches * GLOBAL_COST + BARRIERS_COST) / trial->chunk;
-  double per_thread = for_all_cells(trial, p->cost) + staging * p->weight[trial->loop];
-  double per_unit = ceil(groups / (double)bk_max(p->limits->units, 1)) * bk_gpu_threads(trial);
-  double time = fmax(per_unit, BUSY_THREADS) * per_thread;
-  if (time >= p->best_time) return;
+  double fetch = BK_GPU_GLOBAL_COST * (p->limits->shared_is_global ? 2 : 1);
+  double staging = (fetches * fetch + 2 * BK_GPU_BARRIER_COST) / trial->chunk;
+  double per_thread = for_all_cells(trial, p->cost) + staging * p->model->weight[trial->loop];
+  double time = bk_gpu_time(p->model, span, bk_gpu_threads(trial), per_thread);
   double size = for_all_cells(trial, p->loop_size);
   trial->unrolled = (int32_t)bk_min(trial->chunk, MAX_UNROLLED);
   while (trial->unrolled > 1 && trial->unrolled * size > 24 * p->limits->registers)
     trial->unrolled /= 2;
-  p->best_time = time;
-  *p->best = *trial;
+  bk_gpu_rank(p->ranking, &(bk_gpu_shape){BK_GPU_STAGED, *trial, time});
 }
 
 static void set_shape(const planner *p, int32_t shape[3], int32_t across, int32_t down) {
@@ -221,7 +190,7 @@ static void try_sides(planner *p) {
 
 // Of equals the first is kept: the largest group, and the widest.
 static void try_groups(planner *p) {
-  for (int32_t threads = MAX_THREADS; threads >= MIN_THREADS; threads /= 2) {
+  for (int32_t threads = BK_GPU_MAX_THREADS; threads >= BK_GPU_WARP; threads /= 2) {
     if (threads > p->limits->threads) continue;
     for (int32_t wide = threads; wide >= (p->down < 0 ? threads : 1); wide /= 2) {
       set_shape(p, p->trial.group, wide, threads / wide);
@@ -246,20 +215,12 @@ static void try_loops(planner *p) {
   }
 }
 
-bool bk_gpu_plan(const bk_program *program, const int64_t sizes[3], const bk_gpu_limits *limits,
-                 bk_gpu_tiling *tiling) {
-  if (!program->count || program->count > MAX_SOURCE) return false;
-  if (program->decls->buffer_count > BK_MAX_BUFFERS - BK_GPU_MAX_STAGED) return false;
-  planner p = {.program = program, .limits = limits, .best = tiling, .best_time = INFINITY};
-  for (int axis = 0; axis < 3; axis++) {
-    p.sizes[axis] =
-        program->facts->size[axis] == BK_UNKNOWN ? bk_min(sizes[axis], GUESSED_SIZE) : sizes[axis];
-  }
-  while (p.across < 3 && p.sizes[p.across] == 1) p.across++;
-  if (p.across == 3) return false;
-  analyse(&p);
+void bk_gpu_rank_staged(const bk_gpu_model *model, bk_gpu_ranking *ranking) {
+  const bk_program *program = model->program;
+  if (model->sizes[model->across] == 1) return;
+  planner p = {model, program, model->limits, bk_dependence(program, 0), bk_closed_forms(program),
+               model->across, .ranking = ranking};
   for (p.down = -1; p.down < 3; p.down++) {
-    if (p.down < 0 || (p.down > p.across && p.sizes[p.down] > 1)) try_loops(&p);
+    if (p.down < 0 || (p.down > p.across && model->sizes[p.down] > 1)) try_loops(&p);
   }
-  return p.best_time < INFINITY;
 }

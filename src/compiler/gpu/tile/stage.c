@@ -86,8 +86,6 @@ static void fetch(const stager *s, bk_value first_iteration, bk_value *values) {
   }
 }
 
-static void barrier(const stager *s) { bk_emit(s->builder, BK_OP_BARRIER, BK_VOID, 0, NULL, 0); }
-
 static void publish(const stager *s, const bk_value *values) {
   for (int i = 0; i < s->tiling->staged_count; i++) {
     const bk_gpu_staged *staged = &s->tiling->staged[i];
@@ -96,7 +94,7 @@ static void publish(const stager *s, const bk_value *values) {
       bk_store(s->builder, s->first_array + (uint32_t)i, index, *values++);
     }
   }
-  barrier(s);
+  bk_barrier(s->builder);
 }
 
 // `steps` times `unrolled` iterations of the chunk that starts at `first_iteration`. Updates
@@ -121,7 +119,7 @@ static void run_iterations(stager *s, bk_value first_iteration, bk_value steps, 
     bk_value result = bk_close_loop(s->builder, carried, s->slots);
     for (uint32_t slot = 0; slot < s->slots; slot++) carried[slot] = result + slot;
   }
-  barrier(s);
+  bk_barrier(s->builder);
 }
 
 static void stage_loop(stager *s) {

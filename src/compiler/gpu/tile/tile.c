@@ -16,6 +16,10 @@ static bk_value group_id(bk_builder *builder, const bk_gpu_tiling *tiling, int a
   return bk_assume(builder, bk_leaf(builder, BK_OP_WORKGROUP, axis), range);
 }
 
+bk_value bk_gpu_local_id(bk_builder *builder, int axis, int32_t threads) {
+  return bk_assume(builder, bk_leaf(builder, BK_OP_LOCAL_ID, axis), (bk_interval){0, threads - 1});
+}
+
 bk_value bk_gpu_id(bk_builder *builder, const bk_gpu_tiling *tiling, int axis, bk_value place) {
   bk_value group = group_id(builder, tiling, axis);
   bk_value first = bk_with_int(builder, BK_OP_MUL, group, bk_gpu_extent(tiling, axis));
@@ -73,8 +77,7 @@ const bk_program *bk_gpu_tile(const bk_program *program, const bk_gpu_tiling *ti
   cells c = {.number = bk_int(builder, 0)};
   bk_jam jam = {.builder = builder, .emit = emit, .context = &c};
   for (int axis = 2; axis >= 0; axis--) {
-    bk_value local_id = bk_leaf(builder, BK_OP_LOCAL_ID, axis);
-    local_id = bk_assume(builder, local_id, (bk_interval){0, tiling->group[axis] - 1});
+    bk_value local_id = bk_gpu_local_id(builder, axis, tiling->group[axis]);
     bk_value before = bk_with_int(builder, BK_OP_MUL, c.number, tiling->group[axis]);
     c.number = bk_binary(builder, BK_OP_ADD, before, local_id);
     place_cells(&jam, tiling, axis, local_id);

@@ -5,13 +5,11 @@
 #ifndef BK_COMPILER_GPU_TILE_TILE_H
 #define BK_COMPILER_GPU_TILE_TILE_H
 
+#include "compiler/analysis/depend.h"
 #include "compiler/build/builder.h"
-#include "compiler/gpu/kernel.h"
+#include "compiler/gpu/model.h"
 
-enum {
-  BK_GPU_MAX_STAGED = 24,
-  BK_GPU_RUN = 4,  // neighbours in a shared array that a GPU loads at once
-};
+enum { BK_GPU_MAX_STAGED = 24 };
 
 typedef struct {
   bk_value load;
@@ -51,16 +49,25 @@ static inline int32_t bk_gpu_fetches(const bk_gpu_tiling *tiling, const bk_gpu_s
   return (int32_t)bk_ceil_div(elements, bk_gpu_threads(tiling));
 }
 
-// gpu_plan.c. False when no loop has loads worth staging. `sizes` are known or guessed.
-bool bk_gpu_plan(const bk_program *program, const int64_t sizes[3], const bk_gpu_limits *limits,
-                 bk_gpu_tiling *tiling);
+struct bk_gpu_ranking;
 
-// gpu_stage.c. Still the program of one cell, in which `local_id` is the cell's place in the tile
+// search.c. Ranks nothing unless a loop has loads worth staging.
+void bk_gpu_rank_staged(const bk_gpu_model *model, struct bk_gpu_ranking *ranking);
+// How many cells along these axes can share a thread.
+int32_t bk_gpu_most_cells(const bk_gpu_model *model, bk_axes axes);
+
+// jammed.c: tiles without staging.
+void bk_gpu_rank_jammed(const bk_gpu_model *model, double plain_time,
+                        struct bk_gpu_ranking *ranking);
+const bk_program *bk_gpu_jam(const bk_program *program, const bk_gpu_tiling *tiling);
+
+// stage.c. Still the program of one cell, in which `local_id` is the cell's place in the tile
 // and `box` is the number, within the group, of the thread that runs it.
 const bk_program *bk_gpu_stage(const bk_program *program, const bk_gpu_tiling *tiling);
 
-// gpu_tile.c. The program of one thread of a group, which needs no guard around it.
+// tile.c. The program of one thread of a group, which needs no guard around it.
 const bk_program *bk_gpu_tile(const bk_program *program, const bk_gpu_tiling *tiling);
+bk_value bk_gpu_local_id(bk_builder *builder, int axis, int32_t threads);
 // The thread id of a place in this group's tile, which may lie beyond the launch.
 bk_value bk_gpu_id(bk_builder *builder, const bk_gpu_tiling *tiling, int axis, bk_value place);
 // The nearest id inside the launch.
