@@ -271,6 +271,7 @@ typedef struct {
   size_t fact_count;
   const uint32_t *buffers;  // the script's, for each binding
   size_t buffer_count;
+  bool general;  // so it is not compiled for those facts
 } bk_fused_launch;
 
 // False when out of memory.

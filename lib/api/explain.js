@@ -70,8 +70,10 @@ export function explainPlan({ session, player, scriptFor, run }, options) {
   const parts = (fused ?? recorded).map((launch) => {
     const members = 'compiled' in launch ? [launch] : membersOf(launch.name, recorded);
     const size = 'compiled' in launch ? launch.size : [...launch.facts.subarray(0, 3)];
-    const subject = () =>
-      'compiled' in launch ? recordedSubject(launch) : fusedSubject(launch, members, recorded);
+    const subject = () => ({
+      ...('compiled' in launch ? recordedSubject(launch) : fusedSubject(launch, members, recorded)),
+      general: launch.general,
+    });
     const answer = ask(question, run, session, subject, () => members[0].compiled);
     const title = `${printable(launch.name)}: ${describeThreads(size)}`;
     if (typeof answer === 'string') return `${commentMark(answer)} ${title}\n${answer}`;

@@ -32,6 +32,7 @@ import { createError } from '../core/errors.js';
  * @property {string[]} math the inexact `Math` functions in its source
  * @property {boolean} isDouble
  * @property {boolean} checksBounds
+ * @property {boolean} [general] whether its code serves all sizes
  */
 
 /**

@@ -45,8 +45,8 @@
  */
 
 /**
- * @typedef {{ name: string, words: Uint32Array, facts: Float64Array, buffers: Uint32Array }}
- *   FusedLaunch As bk_fused_launch.
+ * @typedef {{ name: string, words: Uint32Array, facts: Float64Array, buffers: Uint32Array,
+ *   general: boolean }} FusedLaunch As bk_fused_launch.
  */
 
 /**

@@ -1,7 +1,7 @@
 import { ELEMENTS, OPCODES, SPACES, TYPES } from '../core/enums.js';
 
 const MAGIC = 0x52494b42;
-const [REPRODUCIBLE, APPROXIMATE] = [1, 2];
+const [REPRODUCIBLE, APPROXIMATE, FOR_GROUPS] = [1, 2, 4];
 const STORED_AS = /** @type {const} */ ({
   float32: 'f32',
   float64: 'f64',
@@ -35,8 +35,9 @@ export function encode(program) {
 }
 
 /** @param {Program} program */
-function wordsOf({ buffers, params, code, reproducible, approximate }) {
-  const flags = reproducible ? REPRODUCIBLE : approximate ? APPROXIMATE : 0;
+function wordsOf({ buffers, params, code, reproducible, approximate, forGroups }) {
+  const rounding = reproducible ? REPRODUCIBLE : approximate ? APPROXIMATE : 0;
+  const flags = rounding | (forGroups ? FOR_GROUPS : 0);
   const words = [MAGIC, flags, buffers.length, params.length, code.length];
   for (const { element, space, length } of buffers) {
     words.push(ELEMENTS.indexOf(STORED_AS[element]), SPACES.indexOf(space), length);

@@ -26,4 +26,5 @@ export { encode } from './encode.js';
  * @property {Instruction[]} code
  * @property {boolean} reproducible
  * @property {boolean} [approximate] whether dividing by a float32 square root may be a few ulp off
+ * @property {boolean} [forGroups] whether it is written for a workgroup to run each thread
  */

@@ -1,19 +1,20 @@
 // The least or the greatest value, and where it is. The greatest is the least in the reverse order.
 
 import { createError } from '../core/errors.js';
+import { usesGroups } from './groups/blocks.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
-import { inGroups, inPairs, layoutOf, levelsOf } from './support/levels.js';
+import { inGroups, joiningOf, layoutOf } from './support/levels.js';
 import { bitsOf, keysOf } from './support/order.js';
 
 /** @typedef {import('../api/plan/handle.js').Handle} Handle */
-/** @typedef {import('../api/plan/recorder.js').Recorder} Recorder */
 /** @typedef {import('../api/plan/recorder.js').Thread} Thread */
 /** @typedef {import('./support/levels.js').Layout} Layout */
 /** @typedef {import('./support/order.js').Keys} Keys */
+/** @typedef {typeof import('./support/levels.js').inPairs} JoinAll */
 
 /**
- * @this {Thread} @param {typeof inPairs} joinAll @param {Keys} keys @param {number[][]} bits
+ * @this {Thread} @param {JoinAll} joinAll @param {Keys} keys @param {number[][]} bits
  * @param {number} span @param {number} width
  */
 function leastValues(joinAll, { at, lesser, last, give }, bits, span, width) {
@@ -22,7 +23,7 @@ function leastValues(joinAll, { at, lesser, last, give }, bits, span, width) {
 
 /**
  * A thread that finds none gives the place after the last.
- * @this {Thread} @param {typeof inPairs} joinAll @param {Keys} keys @param {number[][]} bits
+ * @this {Thread} @param {JoinAll} joinAll @param {Keys} keys @param {number[][]} bits
  * @param {number} span @param {number} width @param {number[]} sought @param {number} inner
  */
 function firstPlaces(joinAll, { at, isBelow, lastEqual }, bits, span, width, sought, inner) {
@@ -33,17 +34,16 @@ function firstPlaces(joinAll, { at, isBelow, lastEqual }, bits, span, width, sou
 }
 
 /**
- * @param {Recorder} plan
  * @param {Handle} data
  * @param {Layout} layout
  * @param {string} keys
- * @param {ReturnType<typeof levelsOf>} levels
+ * @param {ReturnType<typeof joiningOf>} joining
  */
-function leastOf(plan, data, layout, keys, levels) {
-  const source = withKits(leastValues, `${inPairs}`, keys);
+function leastOf(data, layout, keys, { levels, joinAll, launch }) {
+  const source = withKits(leastValues, joinAll, keys);
   const bits = levels.reduce((last, { output, span, width }) => {
     const settings = { outputType: last.type, output };
-    return plan.launch(source, settings, inGroups(last, layout), span, width);
+    return launch(source, settings, inGroups(last, layout), span, width);
   }, bitsOf(data));
   return bits.flat().as(data.type).reshape(layout.size);
 }
@@ -62,15 +62,15 @@ function extremeOp(name, { descending, givesIndex }) {
       if (layout.count === 0) throw createError('ERR_SIZE', `${name} needs at least one value`);
       if (data.length === 0) return plan.zeros(layout.size, givesIndex ? 'int32' : data.type);
       const keys = keysOf(data, { descending, isNaNLeast: !descending });
-      const levels = levelsOf(layout);
-      const sought = leastOf(plan, data, layout, keys, levels);
+      const joining = joiningOf(plan, layout, data.type !== 'float64' && usesGroups(plan));
+      const sought = leastOf(data, layout, keys, joining);
       if (!givesIndex) return sought;
 
-      const [{ output, span, width }, ...rest] = levels;
-      const source = withKits(firstPlaces, `${inPairs}`, keys);
+      const [{ output, span, width }, ...levels] = joining.levels;
+      const source = withKits(firstPlaces, joining.joinAll, keys);
       const args = [inGroups(bitsOf(data), layout), span, width, bitsOf(sought), layout.inner];
-      const places = plan.launch(source, { outputType: 'int32', output }, ...args);
-      return leastOf(plan, places, layout, keysOf(places), rest);
+      const places = joining.launch(source, { outputType: 'int32', output }, ...args);
+      return leastOf(places, layout, keysOf(places), { ...joining, levels });
     },
     plainly(_, { data }, options) {
       const { count } = layoutOf(data, options);

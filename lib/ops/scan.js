@@ -2,6 +2,8 @@
 // where longer ones would need gathers. A total is rounded once for each level, so it cannot drift.
 
 import { ARRAY_TYPES, allocate } from '../core/elements.js';
+import { usesGroups } from './groups/blocks.js';
+import { scanInGroups, totalsInTurn } from './groups/scan.js';
 import { addingIn } from './support/adder.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
@@ -77,6 +79,7 @@ export function runningTotals(plan, given, type, exclusive) {
   if (length === 0) return plan.zeros([0], type);
   const { kit, elements, settings, take } = addingIn(plan, type);
   const data = take(given);
+  if (elements === 1 && usesGroups(plan, type)) return scanInGroups(plan, data, type, exclusive);
   /** @type {(kernel: Function, threads: number, constants: object, ...args: unknown[]) => Handle} */
   const launch = (kernel, threads, constants, ...args) =>
     plan
@@ -96,14 +99,6 @@ export function runningTotals(plan, given, type, exclusive) {
   return plan.concat([blocks(0, whole), blocks(whole, 1).slice(0, length % BLOCK)]);
 }
 
-/** @this {Thread} @param {number[]} counts @param {number} length */
-function totalsInTurn(counts, length) {
-  for (let i = 0, total = 0; i < length; i++) {
-    this.store(i, total);
-    total = (total + counts[i]) | 0;
-  }
-}
-
 /**
  * Where each of some lists would start, if they lay one after another.
  * @param {Recorder} plan
@@ -111,9 +106,9 @@ function totalsInTurn(counts, length) {
  */
 export function startsOf(plan, counts) {
   const { length } = counts;
-  if (length > MOST_IN_TURN) return runningTotals(plan, counts, 'int32', true);
-  const settings = { outputType: 'int32', output: [length], threads: [1] };
-  return plan.launch(totalsInTurn, settings, counts, length);
+  if (length > MOST_IN_TURN || usesGroups(plan)) return runningTotals(plan, counts, 'int32', true);
+  const settings = { outputType: 'int32', output: [length], threads: [1], constants: { rounds: false } };
+  return plan.launch(totalsInTurn, settings, counts, length, 1, 0);
 }
 
 /**

@@ -1,6 +1,8 @@
 // A stable radix sort, a byte at a time. Each thread counts the digits of one run of keys, a prefix
 // sum tells it where each digit's keys go, and it moves them there in order.
 
+import { usesGroups } from './groups/blocks.js';
+import { passInGroups } from './groups/sort.js';
 import { startsOf } from './scan.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
@@ -59,6 +61,25 @@ function moveByDigit({ at, byteOf }, keys, load, starts, byte, length, run, runs
   }
 }
 
+/** @type {typeof passInGroups} */
+function passInRuns(plan, arrays, order, length, byte) {
+  const wanted = Math.max(SHORTEST_RUN, Math.ceil(length / RUNS_WANTED));
+  const isAlone = length <= LONGEST_RUN;
+  // With an odd length, neighbouring threads' runs do not share cache sets.
+  const run = isAlone ? length : Math.min(wanted, LONGEST_RUN) | 17;
+  const runs = Math.ceil(length / run);
+  const [count, move] = [countDigits, moveByDigit].map((kernel) => withKits(kernel, order));
+  const [keys] = arrays;
+  const sizes = [byte, length, run, runs];
+  const counting = { threads: [runs], output: [DIGITS * runs], outputType: 'int32' };
+  const starts = isAlone ? keys : startsOf(plan, plan.launch(count, counting, keys, ...sizes));
+  return arrays.map((load) => {
+    const constants = { isAlone, loadWords: load.length / length };
+    const moving = { threads: [runs], constants, output: [load.length], outputType: load.type };
+    return plan.launch(move, moving, keys, load, starts, ...sizes);
+  });
+}
+
 export const sort = defineOp({
   name: 'sort',
   arrays: ['keys', 'values?'],
@@ -68,31 +89,10 @@ export const sort = defineOp({
     const { length, type } = keys;
     if (values) checkLength(values, length, 'sort\'s "values"');
     const bytes = keys.shape.Type.BYTES_PER_ELEMENT;
-    const wanted = Math.max(SHORTEST_RUN, Math.ceil(length / RUNS_WANTED));
-    // With an odd length, neighbouring threads' runs do not share cache sets.
-    const isAlone = length <= LONGEST_RUN;
-    const run = isAlone ? length : Math.min(wanted, LONGEST_RUN) | 17;
-    const runs = Math.ceil(length / run);
-    const sizes = [length, run, runs];
     const order = keysOf(keys, { descending });
-    const [count, move] = [countDigits, moveByDigit].map((kernel) => withKits(kernel, order));
-
+    const [pass, passes] = usesGroups(plan) ? [passInGroups, 2 * bytes] : [passInRuns, bytes];
     let arrays = (values ? [keys, values] : [keys]).map(bitsOf);
-    for (let byte = 0; byte < bytes && length > 1; byte++) {
-      const [bits] = arrays;
-      const counting = { threads: [runs], output: [DIGITS * runs], outputType: 'int32' };
-      const counts = isAlone ? null : plan.launch(count, counting, bits, byte, ...sizes);
-      const starts = counts ? startsOf(plan, counts) : bits;
-      arrays = arrays.map((load) => {
-        const moving = {
-          threads: [runs],
-          constants: { isAlone, loadWords: load.length / length },
-          output: [load.length],
-          outputType: load.type,
-        };
-        return plan.launch(move, moving, bits, load, starts, byte, ...sizes);
-      });
-    }
+    for (let i = 0; i < passes && length > 1; i++) arrays = pass(plan, arrays, order, length, i);
     const sorted = arrays[0].as(type);
     return values ? { keys: sorted, values: arrays[1].as(values.type) } : sorted;
   },

@@ -1,7 +1,8 @@
+import { usesGroups } from './groups/blocks.js';
 import { addingIn } from './support/adder.js';
 import { defineOp } from './support/define.js';
 import { withKits } from './support/kit.js';
-import { inGroups, inPairs, layoutOf, levelsOf } from './support/levels.js';
+import { inGroups, joiningOf, layoutOf } from './support/levels.js';
 import { isFloat, storing } from './support/settings.js';
 import { typeOfSums } from './support/types.js';
 
@@ -10,7 +11,8 @@ import { typeOfSums } from './support/types.js';
 
 /**
  * @template Value
- * @this {Thread} @param {typeof inPairs} joinAll @param {import('./support/adder.js').Adder<Value>} adder
+ * @this {Thread} @param {typeof import('./support/levels.js').inPairs} joinAll
+ * @param {import('./support/adder.js').Adder<Value>} adder
  * @param {number[][]} data @param {number} span @param {number} width
  */
 function addPairs(joinAll, { at, add, zero, give }, data, span, width) {
@@ -54,7 +56,7 @@ function settle(sums, losses) {
 
 /**
  * The first level adds in pairs at full speed. For floats the rest, a sixteenth of the work, lose
- * nothing, unless they are added in words.
+ * nothing, unless they are added in words or by workgroups.
  * @param {import('../api/plan/recorder.js').Recorder} plan
  * @param {Handle} data
  * @param {import('./support/levels.js').Layout} layout
@@ -62,15 +64,17 @@ function settle(sums, losses) {
  */
 export function addUp(plan, data, layout, type) {
   const { kit, elements, settings, take } = addingIn(plan, type);
-  const source = withKits(addPairs, `${inPairs}`, kit);
-  const compensates = type.startsWith('float') && elements === 1;
+  const mayUseGroups = elements === 1 && type.startsWith('float') && usesGroups(plan, type);
+  const { inBlocks, levels, joinAll, launch } = joiningOf(plan, layout, mayUseGroups);
+  const source = withKits(addPairs, joinAll, kit);
+  const compensates = type.startsWith('float') && elements === 1 && !inBlocks;
   let sums = take(data);
   /** @type {Handle | undefined} */
   let losses;
-  for (const [i, { output, span, width }] of levelsOf(layout).entries()) {
+  for (const [i, { output, span, width }] of levels.entries()) {
     const rows = [sums, losses ?? sums].map((part) => inGroups(part, layout));
     if (i === 0 || !compensates) {
-      sums = plan.launch(source, { ...settings, output }, rows[0], span, width);
+      sums = launch(source, { ...settings, output }, rows[0], span, width);
       continue;
     }
     const level = { ...settings, output, constants: { hasLosses: Boolean(losses) } };

@@ -82,9 +82,14 @@ bool bk_plan_each_launch(const bk_plan *plan, bk_launch_visitor visit, void *use
     for (uint32_t i = 0; i < program->fact_count; i++) {
       facts[i] = step->facts[i] == BK_UNKNOWN ? NAN : (double)step->facts[i];
     }
-    for (uint32_t i = 0; i < program->binding_count; i++) buffers[i] = step->views[i].buffer;
+    for (int axis = 0; axis < 3; axis++) facts[axis] = step->size[axis];
+    for (uint32_t i = 0; i < program->binding_count; i++) {
+      size_t length = step->views[i].bytes / bk_element_size(program->ir->buffers[i].element);
+      facts[3 + i] = (double)length;
+      buffers[i] = step->views[i].buffer;
+    }
     bk_fused_launch launch = {step->name, .facts = facts, .fact_count = program->fact_count,
-                              .buffers = buffers, .buffer_count = program->binding_count};
+                              .buffers = buffers, .buffer_count = program->binding_count, .general = step->general};
     uint32_t *words = bk_ir_encode(program->ir, &launch.word_count);
     if (!words) return bk_fail_memory(error);
     launch.words = words;

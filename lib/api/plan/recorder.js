@@ -31,6 +31,7 @@ import { routineOfSource, sharedRoutine } from './routine.js';
  * @property {(Handle | Scalar | number)[]} args
  * @property {Handle[]} outputs
  * @property {boolean} general whether its code is to serve all sizes
+ * @property {boolean} forGroups
  * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
  * @typedef {{ kind: 'repeat', count: number | Scalar, index: Scalar, block: Block }} RepeatStep
  * @typedef {LaunchStep | RepeatStep} Step
@@ -108,6 +109,7 @@ export class Recorder {
   #block = this.root;
   /** @type {string | null} */
   #label = null;
+  #forGroups = false;
 
   /** @param {import('../gpu.js').BaseGPU} gpu */
   constructor(gpu) {
@@ -219,8 +221,9 @@ export class Recorder {
       settings.output ??= first.shape.size.length > 0 ? first.shape.size : [1];
       settings.outputType = own.outputType ?? first.type;
     }
-    const routineOf = this.isDraft ? sharedRoutine : routineOfSource;
+    const routineOf = this.isDraft || this.#forGroups ? sharedRoutine : routineOfSource;
     const routine = routineOf(source, { ...settings, map: keys.length > 1 && map }, this.gpu);
+    routine.grid.servesAnySize = this.#forGroups;
     const outputs = this.call(routine, args, targets, name);
     const entries = keys.map((key, k) => [key, outputs[k]]);
     return /** @type {Record<Key | 'result', Handle>} */ (Object.fromEntries(entries));
@@ -235,6 +238,20 @@ export class Recorder {
     const result = this.launch(source, { ...settings, checkBounds: true }, ...args);
     Object.assign(this.#block.steps[this.#block.steps.length - 1], { explain });
     return result;
+  }
+
+  /**
+   * Records a launch that is written for a workgroup to run each thread, with code for all sizes. It
+   * must store each element of its output exactly once, and its running sums may be regrouped.
+   * @param {Parameters<Recorder['launch']>} launch whose constants are numbers
+   */
+  launchForGroups(...launch) {
+    this.#forGroups = true;
+    try {
+      return this.launch(...launch);
+    } finally {
+      this.#forGroups = false;
+    }
   }
 
   /**
@@ -342,13 +359,14 @@ export class Recorder {
     const outputs = launch.outputShapes.map((shape, k) => {
       if (targets[k] !== undefined) return this.#target(targets[k], shape);
       const fresh = this.#create('temporary', shape);
-      if (grid.scatter) this.#clear(fresh);
+      if (grid.scatter && !this.#forGroups) this.#clear(fresh);
       return fresh;
     });
     if (isEmptyGrid(grid)) return outputs;
     const label = this.#label ?? name;
     const values = args.map(({ value }) => value);
-    const general = this.isDraft;
+    const forGroups = this.#forGroups;
+    const general = this.isDraft || forGroups;
     this.#block.steps.push({
       kind: 'launch',
       label,
@@ -357,6 +375,7 @@ export class Recorder {
       args: values,
       outputs,
       general,
+      forGroups,
     });
     return outputs;
   }

@@ -68,7 +68,8 @@ export function writeScript(recorder, outputs, target) {
     });
     const [x, y = 1, z = 1] = grid.threads;
     const wait = Boolean(build.signature.checkBounds);
-    const explained = step.explain ? explaining(compiled, step.explain) : compiled;
+    const marked = step.forGroups ? markedForGroups(compiled) : compiled;
+    const explained = step.explain ? explaining(marked, step.explain) : marked;
     const { label: name, general } = step;
     return { compiled: explained, build, name, wait, general, size: [x, y, z], views, params };
   };
@@ -82,6 +83,15 @@ export function writeScript(recorder, outputs, target) {
  */
 function explaining(compiled, explain) {
   return { ...compiled, faults: compiled.faults.map((fault) => ({ ...fault, explain })) };
+}
+
+/** @param {import('../../frontend/index.js').CompiledKernel} compiled */
+function markedForGroups(compiled) {
+  const { program } = compiled;
+  const buffers = program.buffers.map((buffer) =>
+    buffer.space === 'update' ? { ...buffer, space: /** @type {const} */ ('output') } : buffer,
+  );
+  return { ...compiled, program: { ...program, buffers, forGroups: true } };
 }
 
 /** @param {unknown} value a number or a Scalar */

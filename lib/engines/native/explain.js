@@ -49,7 +49,10 @@ export function explain(addon, subject, { target: wanted = 'simd', ir = '', code
     const choices = oneOf(['js', ...names]);
     throw createError('ERR_SETTING', `target must be ${choices}, not '${wanted}'`);
   }
-  const report = read(JSON.parse(addon.explain(subject.words, subject.facts, target, ir, code)));
+  const facts = subject.facts.map((fact, i) =>
+    subject.general && (i >= 3 || fact > 1) ? NaN : fact,
+  );
+  const report = read(JSON.parse(addon.explain(subject.words, facts, target, ir, code)));
   if (ir) return listIr(report, ir);
   return code ? listCode(report) : sectionsOf(report, subject);
 }

@@ -42,6 +42,14 @@ const TOPICS = {
     'Control',
     (_, count) => `A long loop is cut into ${count} chunks, for all cores to share.`,
   ],
+  'group reduction': [
+    'Control',
+    (_, threads) => `A workgroup's ${threads} threads share a loop, and merge what they find.`,
+  ],
+  'group scan': [
+    'Control',
+    (_, threads) => `A workgroup's ${threads} threads share a loop, and scan its running sums.`,
+  ],
   'inverse root': [
     'Arithmetic',
     () => "A loop's division by a square root is a product with a refined estimate.",
@@ -52,6 +60,7 @@ const TOPICS = {
     (names, count) =>
       `A workgroup fetches ${names} into local memory, ${count} iterations at a time.`,
   ],
+  vector: ['Memory', (names) => `A thread moves four elements of ${names} at once.`],
   load: [
     'Memory',
     (names, stride) => {
@@ -122,7 +131,7 @@ export function sectionsOf(report, subject) {
   const isChecked = subject.checksBounds || remarked.some(([heading]) => heading === 'Checks');
   return [
     ['Arithmetic', arithmetic(last, subject, report.isCpu)],
-    report.isCpu ? ['Lanes', lanes(report, mains, last)] : ['Threads', workgroups(report)],
+    report.isCpu ? ['Lanes', lanes(report, mains, last)] : ['Threads', workgroups(report, subject)],
     ['Control', unrolling(whole, last)],
     ...remarked,
     ['Checks', subject.checksBounds ? ['`checkBounds` tests indices, to report a wrong one.'] : []],
@@ -208,13 +217,18 @@ function lanes({ target, vectorBytes }, mains, { f32, f64 }) {
   return sentences;
 }
 
-/** @param {Report} report */
-function workgroups({ target, workgroup, refusal }) {
+/**
+ * @param {Report} report
+ * @param {Subject} subject
+ */
+function workgroups({ target, workgroup, refusal }, { facts }) {
   if (refusal || !workgroup) return [`There is no ${target} shader: ${refusal}.`];
   const { threads, cells } = workgroup;
   const each = product(cells) / product(threads);
+  const count = product(cells.map((span, axis) => Math.ceil(facts[axis] / span)));
   return [
-    `In ${target}, for a typical desktop GPU, a workgroup has ${shapeOf(threads)} threads.`,
+    `In ${target}, for a GPU of 132 units, it runs as ${formatCount(count)} ` +
+      `workgroup${count > 1 ? 's' : ''} of ${shapeOf(threads)} threads.`,
     ...(each > 1 ? [`Each computes ${each} cells, which share their loads.`] : []),
   ];
 }

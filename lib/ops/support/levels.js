@@ -1,9 +1,10 @@
 // How sums and extremes are taken, of all elements or along an axis. Each level of launches joins 16
-// values into one, and neighbouring threads read neighbouring elements.
+// values into one, or a block for a workgroup, and neighbouring threads read neighbouring elements.
 
 import { describe } from '../../core/describe.js';
 import { createError } from '../../core/errors.js';
 import { product } from '../../core/shape.js';
+import { blockFor } from '../groups/blocks.js';
 
 /** @typedef {import('../../api/plan/recorder.js').Thread} Thread */
 /** @typedef {{ axis?: number | string }} Options */
@@ -16,6 +17,8 @@ import { product } from '../../core/shape.js';
 const FAN_IN = 16;
 /** About how many threads share a block of rows: a cache line's worth, so reads stay in order. */
 const SPAN = 16;
+/** Threads in a workgroup, which many rows shorter than that would leave idle. */
+const GROUP = 256;
 
 /**
  * Joins a thread's values in pairs. Kernels take it as a kit.
@@ -40,6 +43,18 @@ export function inPairs(span, width, at, join, neutral) {
 }
 
 /**
+ * The same for a block of `span` values, in a loop for a workgroup to share.
+ * @type {typeof inPairs}
+ */
+function inBlock(span, width, at, join, neutral) {
+  const first = Math.imul(/** @type {Thread} */ (this).thread.x, span);
+  const count = Math.min(span, (width - first) | 0);
+  let value = neutral;
+  for (let k = 0; k < count; k++) value = join(value, at((first + k) | 0));
+  return value;
+}
+
+/**
  * @param {import('../../api/plan/handle.js').Handle} data
  * @param {Options} options
  * @returns {Layout}
@@ -61,7 +76,7 @@ export function layoutOf(data, { axis: given }) {
  * The threads of each level, and how far apart and how many the values are that they share.
  * @param {Layout} layout
  */
-export function levelsOf({ inner, count, outer }) {
+function levelsOf({ inner, count, outer }) {
   const levels = [];
   do {
     const rows = Math.min(Math.ceil(count / FAN_IN), Math.ceil(SPAN / inner));
@@ -74,6 +89,31 @@ export function levelsOf({ inner, count, outer }) {
     count = rows * blocks;
   } while (count > 1);
   return levels;
+}
+
+/** @type {typeof levelsOf} */
+function blocksOf({ count, outer }) {
+  const span = blockFor(count);
+  const blocks = Math.ceil(count / span);
+  const first = { output: [blocks, 1, outer], span, width: count };
+  return blocks > 1 ? [first, { output: [1, 1, outer], span: blocks, width: blocks }] : [first];
+}
+
+/**
+ * The levels, the kit that joins a thread's values, and how to launch a kernel that uses it.
+ * @param {import('../../api/plan/recorder.js').Recorder} plan
+ * @param {Layout} layout
+ * @param {boolean} mayUseGroups
+ */
+export function joiningOf(plan, layout, mayUseGroups) {
+  const { inner, count, outer } = layout;
+  const inBlocks = mayUseGroups && inner === 1 && (count >= GROUP || outer <= GROUP);
+  return {
+    inBlocks,
+    levels: (inBlocks ? blocksOf : levelsOf)(layout),
+    joinAll: `${inBlocks ? inBlock : inPairs}`,
+    launch: (inBlocks ? plan.launchForGroups : plan.launch).bind(plan),
+  };
 }
 
 /**

@@ -50,6 +50,7 @@ bool AddLaunch(void *user, const bk_fused_launch *launch) noexcept try {
   added.Set("words", CopyOf(env, launch->words, launch->word_count));
   added.Set("facts", CopyOf(env, launch->facts, launch->fact_count));
   added.Set("buffers", CopyOf(env, launch->buffers, launch->buffer_count));
+  added.Set("general", launch->general);
   launches.Set(launches.Length(), added);
   return true;
 } catch (const std::exception &) {
