@@ -57,6 +57,7 @@ typedef struct {
   int cpu_threads;  // at most this many; 0 for all that the process may use
   bk_stop *stop;    // optional. The launch then fails with BK_ERROR_CANCELLED, partly written
   double *device_seconds;  // optional; makes the launch wait. Negative when not measurable
+  bool *was_recompiled;  // optional. Set if later launches will run other code than earlier ones did
 } bk_launch;
 
 // Where a backend may keep driver binaries. It builds the complete key; a miss is never an error.
@@ -70,7 +71,7 @@ typedef struct bk_binary_cache {
 typedef struct {
   const bk_ir *ir;               // validated; borrowed for the call only
   const bk_facts *facts;         // true of every launch of this code
-  const bk_binary_cache *cache;  // optional
+  const bk_binary_cache *cache;  // optional; it outlives the code
   bool plain;                    // skip every optional transformation, for testing them
 } bk_compile_request;
 

@@ -92,15 +92,18 @@ static void explain_for_cpu(bk_arena *arena, void *context) {
   bk_compile_for_cpu(arena, e->source, e->question->target->cpu, BK_NEW(arena, bk_generated, 1));
 }
 
-static bool add_shader(explainer *e, const bk_gpu_kernel *kernel, bk_error *error) {
+static bool add_shader(explainer *e, const bk_gpu_kernel *kernel, const bk_facts *facts,
+                       bk_error *error) {
   const int32_t *group = kernel->group;
   const int32_t *span = kernel->span;
-  bk_text_format(&e->out, ",[\"workgroup\",[%d,%d,%d],[%d,%d,%d]]", group[0], group[1], group[2],
+  bk_text_format(&e->out, ",[\"workgroup\",[%d,%d,%d],[%d,%d,%d],[", group[0], group[1], group[2],
                  span[0], span[1], span[2]);
+  for (int axis = 0; axis < 3; axis++)
+    bk_text_format(&e->out, axis < 2 ? "%d," : "%d]]", (int)bk_max(facts->size[axis], 0));
   bk_shader_layout layout;
   bk_error why = {0};
   char *shader =
-      bk_shader_print(kernel, e->source->facts, &e->question->target->shader, false, &layout, &why);
+      bk_shader_print(kernel, facts, &e->question->target->shader, false, &layout, &why);
   if (!shader && why.status != BK_ERROR_UNSUPPORTED) return bk_fail_memory(error);
   if (!shader) add_text_event(&e->out, "refusal", why.message);
   if (shader && e->question->wants_code) add_text_event(&e->out, "code", shader);
@@ -110,11 +113,16 @@ static bool add_shader(explainer *e, const bk_gpu_kernel *kernel, bk_error *erro
 
 static bool explain_for_gpu(explainer *e, bk_error *error) {
   const bk_named_target *target = e->question->target;
-  bk_gpu_kernel kernel;
-  bool explained =
-      bk_compile_for_gpu(e->source, &target->limits, &target->shader, &kernel, error) &&
-      add_shader(e, &kernel, error);
-  bk_gpu_kernel_free(&kernel);
+  bk_gpu_phases phases;
+  bool explained = bk_split_for_gpu(e->source, &target->limits, &phases, error);
+  for (int i = 0; explained && i < phases.count; i++) {
+    const bk_source *source = &phases.sources[i];
+    bk_gpu_kernel kernel;
+    explained = bk_compile_for_gpu(source, &target->limits, &target->shader, &kernel, error) &&
+                add_shader(e, &kernel, source->facts, error);
+    bk_gpu_kernel_free(&kernel);
+  }
+  bk_gpu_phases_free(&phases);
   return explained;
 }
 

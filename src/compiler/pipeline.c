@@ -4,9 +4,11 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "compiler/cpu/lower/lower.h"
 #include "compiler/cpu/regalloc/allocate.h"
 #include "compiler/gpu/lift.h"
+#include "compiler/gpu/rough.h"
 #include "compiler/gpu/shape.h"
 #include "compiler/passes/expand/expand.h"
 #include "compiler/passes/roots.h"
@@ -99,7 +101,7 @@ static bk_phases optimise(const bk_program *program, const bk_target *target) {
   program = after("unflatten", bk_unflattened(program));
   if (program->decls->approximate && target->has_estimates)
     program = after("roots", bk_with_inverse_roots(program));
-  return bk_split_into_phases(program);
+  return bk_split_into_phases(program, BK_CPU_PHASES);
 }
 
 bk_bytes bk_compile_for_cpu(bk_arena *arena, const bk_source *source, const bk_target *target,
@@ -127,6 +129,57 @@ bk_bytes bk_compile_for_cpu(bk_arena *arena, const bk_source *source, const bk_t
 typedef struct {
   const bk_source *source;
   const bk_gpu_limits *limits;
+  bk_gpu_phases *phases;
+} splitting;
+
+// Scratch buffers must come before any local array, and have lengths that are known now.
+static bool may_have_phases(const bk_source *source) {
+  const bk_ir *ir = source->ir;
+  if (source->plain || ir->for_groups || !source->facts || bk_ir_bound_buffers(ir) < ir->buffer_count) return false;
+  bool has_loop = false;
+  for (bk_value at = 0; at < ir->count; at++) has_loop |= ir->instrs[at].op == BK_OP_LOOP;
+  const int64_t *size = source->facts->size;
+  return has_loop && size[0] != BK_UNKNOWN && size[1] != BK_UNKNOWN && size[2] != BK_UNKNOWN;
+}
+
+static void split(bk_arena *arena, void *context) {
+  const splitting *s = context;
+  bk_gpu_phases *out = s->phases;
+  bk_program *program = bk_program_import(arena, s->source->ir, s->source->facts);
+  program->observer = s->source->observer;
+  // A cell can fill one unit by itself.
+  bk_phase_options options = {s->limits->units / 2, .merges_in_doubles = false};
+  bk_phases phases = bk_split_into_phases(bk_tidied(bk_tidied(program)), options);
+  if (phases.count == 1) return;
+  const bk_program *last = phases.programs[phases.count - 1];
+  out->lengths = bk_alloc(last->decls->buffer_count, sizeof *out->lengths);
+  if (!out->lengths) bk_arena_out_of_memory(arena);
+  memcpy(out->lengths, last->facts->lengths, last->decls->buffer_count * sizeof *out->lengths);
+  for (int i = 0; i < phases.count; i++) {
+    out->facts[i] = (bk_facts){.lengths = out->lengths, .params = s->source->facts->params};
+    for (int axis = 0; axis < 3; axis++)
+      out->facts[i].size[axis] = bk_extent(phases.programs[i]->threads[axis]);
+    out->programs[i] = bk_program_export(phases.programs[i]);
+    out->sources[i] = (bk_source){out->programs[i], &out->facts[i], .observer = program->observer};
+  }
+  out->count = phases.count;
+}
+
+bool bk_split_for_gpu(const bk_source *source, const bk_gpu_limits *limits, bk_gpu_phases *phases,
+                      bk_error *error) {
+  *phases = (bk_gpu_phases){1, .sources = {*source}};
+  return !may_have_phases(source) ||
+         bk_arena_run(split, &(splitting){source, limits, phases}, error);
+}
+
+void bk_gpu_phases_free(bk_gpu_phases *phases) {
+  for (int i = 0; i < BK_MAX_PHASES; i++) bk_ir_free(phases->programs[i]);
+  bk_free(phases->lengths);
+}
+
+typedef struct {
+  const bk_source *source;
+  const bk_gpu_limits *limits;
   const bk_shader_target *target;
   bk_gpu_kernel *kernel;
 } gpu_job;
@@ -136,6 +189,8 @@ static void run_gpu_passes(bk_arena *arena, void *context) {
   bool plain = job->source->plain;
   const bk_program *program = import(arena, job->source);
   if (!plain) program = after("simplify", bk_simplified(program));
+  if (!plain && program->decls->approximate)
+    program = after("roots", bk_gpu_mark_rough(bk_with_inverse_roots(program)));
   program = after("tile", bk_gpu_shaped(program, job->limits, plain, job->kernel));
   if (!plain) program = after("lift", bk_gpu_lift_constants(program, job->kernel));
   program = after("expand", bk_expanded(program, bk_shader_abilities(job->target)));

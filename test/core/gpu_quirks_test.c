@@ -8,6 +8,8 @@
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
+#include "support/memory_cache.h"
+#include "support/shapes.h"
 
 static const char add_one[] =
     "update i32; %x = thread 0; %one = const 1; %a = load 0 %x; %b = add %a %one; store 0 %x %b";
@@ -155,6 +157,58 @@ static void slices_follow_the_first_ones_time(void) {
   CHECK_EQUAL(dispatches_at(0.001), 2);
 }
 
+static test_memory_cache winners;
+
+// Binaries are not kept, since it has room for only one entry.
+static void keep_winner(const bk_binary_cache *cache, const void *key, size_t key_size,
+                        const void *data, size_t size) {
+  if (size == 1) test_memory_cache_create().base.store(cache, key, key_size, data, size);
+}
+
+// The threads of the last of some launches, each of which takes `seconds` for every thread.
+static double threads_after(int launches, double seconds, int *recompilations) {
+  enum { SIDE = 128, DEPTH = 32 };
+  test_case *c = test_product(SIDE, SIDE, DEPTH, TEST_PLAIN, "f32");
+  test_facts known;
+  test_case_facts(c, TEST_KNOWS_ALL, &known);
+  bk_compile_request request = {c->ir, &known.facts, .cache = &winners.base};
+  bk_code *code = test_need(backend->compile(device, &request, NULL));
+  bk_device_view views[3];
+  for (int i = 0; i < 3; i++) {
+    views[i] = (bk_device_view){.length = c->lengths[i]};
+    views[i].memory = test_need(backend->alloc(device, 4 * (size_t)c->lengths[i], NULL));
+  }
+  driver->thread_seconds = seconds;
+  double taken = 0;
+  for (*recompilations = 0; launches > 0; launches--) {
+    bool changed = false;
+    bk_launch launch = {{SIDE, SIDE, 1}, views, c->params, .was_recompiled = &changed};
+    if (launches == 1) launch.device_seconds = &taken;
+    CHECK(backend->launch(device, code, &launch, NULL));
+    *recompilations += changed;
+  }
+  for (int i = 0; i < 3; i++) backend->release(device, views[i].memory);
+  backend->free_code(device, code);
+  CHECK(test_agrees(device, c, (test_options){TEST_KNOWS_ALL, .cache = &winners.base}));
+  test_case_free(c);
+  return round(taken / seconds);
+}
+
+// On this driver the shape with the fewest threads is the fastest, whatever the model says.
+static void a_long_kernel_gets_its_fastest_shape(void) {
+  if (!pose_as("iris")) return;
+  winners = test_memory_cache_create();
+  winners.base.store = keep_winner;
+  int recompilations = 0;
+  double by_model = threads_after(20, 1e-9, &recompilations);
+  CHECK_EQUAL(recompilations, 0);
+  double by_timing = threads_after(20, 1, &recompilations);
+  CHECK(by_timing < by_model && recompilations >= 2);
+  CHECK_EQUAL(threads_after(20, 1, &recompilations), by_timing);
+  CHECK_EQUAL(recompilations, 0);
+  test_memory_cache_free(&winners);
+}
+
 int main(void) {
   driver = test_load_stand_in();
   RUN(cleared_memory_holds_zeros_on_m1);
@@ -165,6 +219,7 @@ int main(void) {
   RUN(a_refused_kernel_leaves_the_others_running);
   RUN(a_reset_is_no_refusal);
   RUN(slices_follow_the_first_ones_time);
+  RUN(a_long_kernel_gets_its_fastest_shape);
   if (device) backend->close(device);
   return test_summary();
 }

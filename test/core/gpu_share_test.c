@@ -1,6 +1,8 @@
 // Loops that a workgroup shares: that they are chosen, and that they are right.
+#include <stdio.h>
 #include <string.h>
 
+#include "compiler/gpu/rough.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
 #include "support/shapes.h"
@@ -119,6 +121,26 @@ static void loops_of_unknown_length_may_be_short(bk_backend_device *device) {
   }
 }
 
+// One cell's loop is cut into chunks for many groups, and a row's sum is taken once for all its cells.
+static void launches_in_phases_are_right(bk_backend_device *device) {
+  static const char shares[] =
+      "input i32; output i32; parameter i32; %x = thread 0; %y = thread 1; %n = param 0\n"
+      "%row = mul %y %n; %l = loop %n %y; %k = iteration %l; %s = carried 0 %l\n"
+      "  %i = add %row %k; %a = load 0 %i; %t = add %s %a\n"
+      "end_loop %t; %r = result 0 %l; %own = add %row %x; %v = sub %r %x; store 1 %own %v";
+  test_case *cases[] = {rows_of(row_sums, 1, 300007),
+                        test_case_parse(shares, (int32_t[]){300, 9, 1}, (int32_t[]){2700, 2700})};
+  cases[1]->params[0].i32 = 300;
+  ((bk_gpu *)device)->limits.units = 132;
+  for (size_t i = 0; i < TEST_COUNT(cases); i++) {
+    const char *dispatch = test_is_gl(device) ? "glDispatchCompute" : "clEnqueueNDRangeKernel";
+    long before = test_shim_calls_of(dispatch);
+    CHECK(test_agrees(device, cases[i], (test_options){.knows = TEST_KNOWS_ALL}));
+    CHECK(test_is_gl(device) || test_shim_calls_of(dispatch) == before + 2);
+    test_case_free(cases[i]);
+  }
+}
+
 static void several_sums_are_scanned_together(bk_backend_device *device) {
   check_shared(device, rows_of(two_scans, 3, 777), 0);
 }
@@ -128,12 +150,39 @@ static void random_shared_programs_are_right(bk_backend_device *device) {
   test_random_shapes(device, is_shared, test_is_gl(device) ? 8 : 2);
 }
 
+static uint32_t rough_operations(const char *header, const char *use) {
+  char text[512];
+  (void)snprintf(text, sizeof text,
+                 "%s input f32; output f32; %%x = thread 0; %%n = const 20; %%own = load 0 %%x\n"
+                 "%%l = loop %%n %%own; %%k = iteration %%l; %%s = carried 0 %%l\n"
+                 "%%a = load 0 %%k; %%root = sqrt %%a; %%d = div %%root %%own; %s\n"
+                 "end_loop %%t; %%r = result 0 %%l; store 1 %%x %%r",
+                 header, use);
+  bk_ir *ir = test_parse(text);
+  bk_gpu_kernel kernel = test_shape(ir, &(bk_facts){.size = {1, 1, 1}}, &test_large_gpu);
+  uint32_t count = 0;
+  for (const bk_instr *i = kernel.ir->instrs; i < kernel.ir->instrs + kernel.ir->count; i++)
+    count += (i->op == BK_OP_DIV || i->op == BK_OP_SQRT) && i->imm.i == BK_ROUGH;
+  bk_gpu_kernel_free(&kernel);
+  bk_ir_free(ir);
+  return count;
+}
+
+static void only_the_terms_of_sums_are_divided_roughly(void) {
+  CHECK_EQUAL(rough_operations("approximate;", "%t = add %s %d"), 2);
+  CHECK_EQUAL(rough_operations("", "%t = add %s %d"), 0);
+  CHECK_EQUAL(rough_operations("approximate;", "%f = floor %d; %t = add %s %f"), 0);
+  CHECK_EQUAL(rough_operations("approximate;", "%t = mul %s %d"), 0);
+}
+
 int main(void) {
+  RUN(only_the_terms_of_sums_are_divided_roughly);
   RUN(long_loops_of_few_cells_are_shared);
   RUN(what_needs_its_order_is_not);
   RUN_ON_GPUS(reductions_are_right, TEST_AS_IT_IS | TEST_AS_MINIMAL);
   RUN_ON_GPUS(loops_of_unknown_length_may_be_short, TEST_AS_IT_IS);
   RUN_ON_GPUS(several_sums_are_scanned_together, TEST_AS_IT_IS | TEST_AS_MINIMAL);
+  RUN_ON_GPUS(launches_in_phases_are_right, TEST_AS_IT_IS);
   RUN_ON_GPUS(random_shared_programs_are_right, TEST_AS_IT_IS);
   return test_summary();
 }

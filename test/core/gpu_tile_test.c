@@ -214,7 +214,7 @@ static void blocks_of_cells_are_right_at_the_edges(bk_backend_device *device) {
   bool has_vectors = ((bk_gpu *)device)->limits.has_vectors;
   check_jammed(device, test_stencil(131, 103, 2, TEST_CLAMPED), true, false);
   check_jammed(device, test_stencil(130, 101, 1, TEST_GUARDED), false, false);
-  check_jammed(device, product_case(product, 132, 121, 17), true, has_vectors);
+  check_jammed(device, product_case(product, 132, 120, 17), true, has_vectors);
   for (int aligned = 0; has_vectors && aligned < 2; aligned++) {
     int32_t lengths[] = {LENGTH, LENGTH + 1, LENGTH};
     test_case *c = test_case_parse(difference, (int32_t[]){LENGTH, 1, 1}, lengths);

@@ -29,7 +29,8 @@ import { sectionsOf } from './remarks.js';
  * @property {boolean} isCpu
  * @property {number} vectorBytes
  * @property {Part[]} parts
- * @property {{ threads: number[], cells: number[] }} [workgroup]
+ * @property {{ threads: number[], cells: number[], size: number[] }[]} workgroups of each phase on a
+ *   GPU. A size is 0 where the code does not know it.
  * @property {string} [refusal]
  */
 
@@ -65,7 +66,7 @@ function read([[, target, vectorBytes], ...events]) {
   /** @type {Part} */
   let part = { name: '', index: 0, phase: 0, passes: [], remarks: [] };
   /** @type {Report} */
-  const report = { target, isCpu: vectorBytes > 0, vectorBytes, parts: [part] };
+  const report = { target, isCpu: vectorBytes > 0, vectorBytes, parts: [part], workgroups: [] };
   for (const [kind, ...fields] of events) {
     if (kind === 'routine') {
       const [name, index, phase] = fields;
@@ -80,8 +81,11 @@ function read([[, target, vectorBytes], ...events]) {
       const [threads, tile, lanes, laneAxis, cycles] = fields;
       part.region = { threads, tile, lanes, laneAxis, cycles };
     }
-    if (kind === 'workgroup') report.workgroup = { threads: fields[0], cells: fields[1] };
-    if (kind === 'code') part.code = fields[0];
+    if (kind === 'workgroup') {
+      const [threads, cells, size] = fields;
+      report.workgroups.push({ threads, cells, size });
+    }
+    if (kind === 'code') part.code = part.code ? `${part.code}\n${fields[0]}` : fields[0];
     if (kind === 'refusal') report.refusal = fields[0];
   }
   return report;

@@ -54,6 +54,7 @@ const TOPICS = {
     'Arithmetic',
     () => "A loop's division by a square root is a product with a refined estimate.",
   ],
+  rough: ['Arithmetic', () => "A sum's terms use the GPU's own division and square root."],
   packed: ['Memory', (names) => `What all tiles read of ${names} is packed first, to stay cached.`],
   shared: [
     'Memory',
@@ -221,16 +222,17 @@ function lanes({ target, vectorBytes }, mains, { f32, f64 }) {
  * @param {Report} report
  * @param {Subject} subject
  */
-function workgroups({ target, workgroup, refusal }, { facts }) {
-  if (refusal || !workgroup) return [`There is no ${target} shader: ${refusal}.`];
-  const { threads, cells } = workgroup;
-  const each = product(cells) / product(threads);
-  const count = product(cells.map((span, axis) => Math.ceil(facts[axis] / span)));
-  return [
-    `In ${target}, for a GPU of 132 units, it runs as ${formatCount(count)} ` +
-      `workgroup${count > 1 ? 's' : ''} of ${shapeOf(threads)} threads.`,
-    ...(each > 1 ? [`Each computes ${each} cells, which share their loads.`] : []),
-  ];
+function workgroups({ target, workgroups, refusal }, { facts }) {
+  if (refusal) return [`There is no ${target} shader: ${refusal}.`];
+  return workgroups.flatMap(({ threads, cells, size }, phase) => {
+    const each = product(cells) / product(threads);
+    const count = product(cells.map((span, axis) => Math.ceil((size[axis] || facts[axis]) / span)));
+    return [
+      `${phase ? 'Then' : `In ${target}, for a GPU of 132 units,`} it runs as ` +
+        `${formatCount(count)} workgroup${count > 1 ? 's' : ''} of ${shapeOf(threads)} threads.`,
+      ...(each > 1 ? [`Each computes ${each} cells, which share their loads.`] : []),
+    ];
+  });
 }
 
 /**

@@ -1,14 +1,19 @@
 // From IR to a driver's program, by way of the cache of binaries.
+#include <math.h>
 #include <string.h>
 
 #include "backends/gpu/internal.h"
 #include "base/alloc.h"
 #include "base/deep_stack.h"
+#include "base/os.h"
 #include "base/text.h"
+#include "compiler/gpu/rough.h"
 #include "compiler/pipeline.h"
 
 // Build options follow from the device and this code, so raise the number when they change.
 #define KEY_FORMAT "breakeven gpu 1\n%s\n%s\n%s\n%s"
+
+static const double LEAST_COMPILE_SECONDS = 0.1;
 
 static void *build_from_cache(bk_gpu *gpu, const bk_binary_cache *cache, const char *key,
                               bk_gpu_build build) {
@@ -70,7 +75,16 @@ static bool shrink_limits(bk_gpu_code *code, int32_t threads) {
   if (threads <= 0 || threads >= threads_of(&code->kernel)) return false;
   code->limits.threads = threads;
   code->limits.shared_bytes /= 2;
+  code->tuning.is_open &= code->tuning.has_begun;
   return true;
+}
+
+static bool divides_exactly(const bk_ir *ir) {
+  for (const bk_instr *instr = ir->instrs; instr < ir->instrs + ir->count; instr++) {
+    bool divides = instr->op == BK_OP_DIV || instr->op == BK_OP_SQRT;
+    if (divides && instr->type == BK_F32 && instr->imm.i != BK_ROUGH) return true;
+  }
+  return false;
 }
 
 // Sets `*threads` as bk_gpu_build does.
@@ -87,7 +101,13 @@ static bool try_build(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_code *co
   char *source = bk_shader_print(kernel, &facts, &gpu->target, may_be_cut_short(gpu, kernel),
                                  &code->layout, error);
   if (!source) return false;
-  bk_gpu_build build = {.source = source, .threads = threads_of(kernel)};
+  if (bk_gpu_recall_shape(gpu, code, source)) {
+    bk_free(source);
+    return try_build(gpu, cache, code, threads, error);
+  }
+  bk_gpu_build build = {.source = source,
+                        .threads = threads_of(kernel),
+                        .divides_exactly = divides_exactly(kernel->ir)};
   code->program = build_program(gpu, cache, &build, error);
   bk_free(source);
   *threads = build.threads;
@@ -133,9 +153,13 @@ bk_gpu_code *bk_gpu_code_create(bk_gpu *gpu, const bk_compile_request *request, 
   }
   code->limits = gpu->limits;
   code->slice_work = bk_gpu_first_slice_work(gpu);
+  code->cache = request->cache;
+  double start = bk_now();
   if (keep_request(request, code) ? build(gpu, request->cache, code, error)
                                   : bk_fail_memory(error)) {
     code->can_fault = has_fault_view(&code->layout);
+    // This one may have come from a cache, which the other shapes will not.
+    code->tuning.compile_seconds = fmax(bk_now() - start, LEAST_COMPILE_SECONDS);
     return code;
   }
   bk_gpu_code_free(gpu, code);
@@ -151,11 +175,13 @@ typedef struct {
 
 static void rebuild(void *argument) {
   rebuilding *r = argument;
-  r->built = build(r->gpu, NULL, r->code, r->error);
+  r->built = build(r->gpu, r->code->cache, r->code, r->error);
 }
 
 bool bk_gpu_code_rebuild(bk_gpu *gpu, bk_gpu_code *code, bk_error *error) {
   rebuilding r = {gpu, code, error, false};
+  code->was_rebuilt = true;
+  code->sizes_launched = 0;
   // A driver with a thread of its own is on it already, and its stack is deep.
   if (gpu->driver->call) {
     rebuild(&r);
@@ -203,5 +229,3 @@ double bk_gpu_thread_work(bk_gpu_code *code, const bk_launch *launch) {
   }
   return code->thread_work;
 }
-
-bool bk_gpu_can_fault(const bk_code *code) { return ((const bk_gpu_code *)code)->can_fault; }

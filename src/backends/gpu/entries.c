@@ -59,7 +59,7 @@ static bool holds(bk_gpu_place at, size_t bytes, bk_error *error) {
 }
 
 static bool compile_code(call *c) {
-  c->result = bk_gpu_code_create(c->gpu, c->given, c->error);
+  c->result = bk_gpu_phased_create(c->gpu, c->given, c->error);
   return c->result != NULL;
 }
 
@@ -70,7 +70,7 @@ bk_code *bk_gpu_compile(bk_backend_device *device, const bk_compile_request *req
 }
 
 static bool free_code(call *c) {
-  bk_gpu_code_free(c->gpu, c->result);
+  bk_gpu_phased_free(c->gpu, c->result);
   return true;
 }
 
@@ -79,7 +79,7 @@ void bk_gpu_free_code(bk_backend_device *device, bk_code *code) {
   make(device, &(call){free_code, FREES, .result = code}, NULL);
 }
 
-static bool launch_code(call *c) { return bk_gpu_run(c->gpu, c->result, c->given, c->error); }
+static bool launch_code(call *c) { return bk_gpu_phased_run(c->gpu, c->result, c->given, c->error); }
 
 bool bk_gpu_launch(bk_backend_device *device, bk_code *code, const bk_launch *launch,
                    bk_error *error) {
@@ -208,7 +208,7 @@ static bool release_own(call *c) {
   for (int slot = 0; slot < BK_STAGING_SLOTS; slot++) {
     if (gpu->staging_fences[slot]) gpu->driver->free_fence(gpu, gpu->staging_fences[slot]);
   }
-  bk_gpu_memory *own[] = {gpu->scratch, gpu->words, gpu->staging};
+  bk_gpu_memory *own[] = {gpu->scratch, gpu->words, gpu->handed_on, gpu->staging};
   for (size_t i = 0; i < sizeof own / sizeof *own; i++) {
     if (own[i]) gpu->driver->release(gpu, own[i]);
   }

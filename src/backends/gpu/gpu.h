@@ -33,6 +33,7 @@ typedef struct {
   const void *binary;  // when given, used instead of the source
   size_t binary_size;
   int32_t threads;  // in a group. On failure, lowered if smaller groups may work
+  bool divides_exactly;  // or takes such a root, anywhere
 } bk_gpu_build;
 
 // What to try after a driver has refused groups of this size without saying what it would take.
@@ -114,6 +115,7 @@ struct bk_gpu {
   double unflushed_work;
   bk_gpu_memory *shared;
   bk_gpu_memory *scratch, *words;  // for packed views, and for words passed in memory
+  bk_gpu_memory *handed_on;  // from one phase of a launch to the next
   bk_gpu_memory *staging;
   void *staging_fences[BK_STAGING_SLOTS];
   unsigned next_slot;

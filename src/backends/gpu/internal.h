@@ -6,16 +6,29 @@
 #include "compiler/analysis/work.h"
 
 typedef struct {
+  char key[384];  // of the winner, in the cache
+  bool is_open, has_begun;
+  uint64_t launches, next_sample;
+  int samples;  // of the shape on trial
+  int32_t best;
+  double best_seconds, compile_seconds;
+} bk_gpu_tuning;
+
+// One phase of a launch, which is nearly always all of it.
+typedef struct {
   // What it is built from, and is built from again if the driver will not launch it.
   bk_ir *ir;
   int64_t *known;  // a row of facts
   bool plain;
   bk_gpu_limits limits;
+  const bk_binary_cache *cache;
+  bk_gpu_tuning tuning;
 
   bk_gpu_kernel kernel;
   bk_shader_layout layout;
   void *program;  // NULL after a rebuild has failed
   bool can_fault;
+  bool was_rebuilt;  // since the last launch began
   uint64_t sizes_launched;  // a bit for each power of two
   double slice_work;        // in one dispatch, as timed
   bk_guess *guesses;        // room for working out `thread_work`
@@ -32,7 +45,26 @@ bool bk_gpu_code_rebuild(bk_gpu *gpu, bk_gpu_code *code, bk_error *error);
 // A cautious estimate of the operations that one thread of this launch performs.
 double bk_gpu_thread_work(bk_gpu_code *code, const bk_launch *launch);
 
+// phases.c: what the runtime knows as a bk_code.
+typedef struct bk_gpu_phased bk_gpu_phased;
+bk_gpu_phased *bk_gpu_phased_create(bk_gpu *gpu, const bk_compile_request *request,
+                                    bk_error *error);
+void bk_gpu_phased_free(bk_gpu *gpu, bk_gpu_phased *phased);
+bool bk_gpu_phased_run(bk_gpu *gpu, bk_gpu_phased *phased, const bk_launch *launch,
+                       bk_error *error);
+
+// tune.c
+// Given the source of a kernel's first shape: true if another has won before, and is now chosen.
+bool bk_gpu_recall_shape(const bk_gpu *gpu, bk_gpu_code *code, const char *source);
+// Counts a launch.
+bool bk_gpu_wants_sample(bk_gpu_code *code);
+// May rebuild the code in another shape.
+void bk_gpu_take_sample(bk_gpu *gpu, bk_gpu_code *code, double seconds);
+
 // launch.c
+// Makes one of the device's own buffers large enough; lets go of it if it is too large to keep.
+bool bk_gpu_reserve(bk_gpu *gpu, bk_gpu_memory **memory, size_t bytes, bk_error *error);
+void bk_gpu_trim(bk_gpu *gpu, bk_gpu_memory **memory);
 bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error);
 
 // pace.c

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/gpu/internal.h"
+#include "base/os.h"
 
 enum { VECTOR_BYTES = 16, PACK_ALIGNMENT = 16, SPILL_BYTES = 16 << 20, KEPT_SCRATCH_BYTES = 32 << 20 };
 
@@ -61,18 +62,23 @@ static void drop(bk_gpu *gpu, bk_gpu_memory **memory) {
   *memory = NULL;
 }
 
-static bool reserve(const run *r, bk_gpu_memory **memory, size_t bytes) {
-  bk_gpu *gpu = r->gpu;
+void bk_gpu_trim(bk_gpu *gpu, bk_gpu_memory **memory) {
+  if (*memory && (*memory)->bytes > KEPT_SCRATCH_BYTES) drop(gpu, memory);
+}
+
+bool bk_gpu_reserve(bk_gpu *gpu, bk_gpu_memory **memory, size_t bytes, bk_error *error) {
   if (*memory && (*memory)->bytes >= bytes) return true;
-  if (bytes > gpu->device.info.max_buffer) {
-    return bk_fail(r->error, BK_ERROR_UNSUPPORTED,
-                   "the kernel has more arrays than this device's %u bindings, and those that must "
-                   "share one (%zu bytes) are too large for it",
-                   gpu->target.max_bindings, bytes);
-  }
   drop(gpu, memory);
-  *memory = gpu->driver->alloc(gpu, bytes, BK_MEMORY_DEVICE, r->error);
+  *memory = gpu->driver->alloc(gpu, bytes, BK_MEMORY_DEVICE, error);
   return *memory != NULL;
+}
+
+static bool reserve(const run *r, bk_gpu_memory **memory, size_t bytes) {
+  if (bytes <= r->gpu->device.info.max_buffer) return bk_gpu_reserve(r->gpu, memory, bytes, r->error);
+  return bk_fail(r->error, BK_ERROR_UNSUPPORTED,
+                 "the kernel has more arrays than this device's %u bindings, and those that must "
+                 "share one (%zu bytes) are too large for it",
+                 r->gpu->target.max_bindings, bytes);
 }
 
 // The scratch buffer holds spills and the pack, and stands in for empty views.
@@ -240,9 +246,9 @@ static bool is_misaligned(const bk_gpu_code *code, const bk_launch *launch) {
   return false;
 }
 
-bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error) {
+static bool queue(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error) {
   if (is_misaligned(code, launch)) {
-    code->limits.has_vectors = false;
+    code->limits.has_vectors = code->tuning.is_open = false;
     if (!bk_gpu_code_rebuild(gpu, code, error)) return false;
   }
   if (!code->program && !bk_gpu_code_rebuild(gpu, code, error)) return false;
@@ -255,7 +261,29 @@ bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_erro
   if (launch->device_seconds) *launch->device_seconds = 0;
   bool queued = attempt(&r);
   while (!queued && can_retry(&r)) queued = attempt(&r);
-  if (gpu->scratch && gpu->scratch->bytes > KEPT_SCRATCH_BYTES) drop(gpu, &gpu->scratch);
+  bk_gpu_trim(gpu, &gpu->scratch);
   if (queued || !r.has_dispatched || bk_is_stopped(launch->stop)) return queued;
   return bk_gpu_blame_device(error);
+}
+
+static bool run_sampled(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error) {
+  double seconds = 0;
+  bk_launch timed = *launch;
+  if (!timed.device_seconds) timed.device_seconds = &seconds;
+  if (!bk_gpu_drain(gpu, error)) return false;
+  double start = bk_now();
+  if (!queue(gpu, code, &timed, error)) {
+    if (error->status == BK_ERROR_DEVICE) bk_gpu_lose(gpu, error);
+    return false;
+  }
+  seconds = *timed.device_seconds > 0 ? *timed.device_seconds : bk_now() - start;
+  if (code->tuning.is_open) bk_gpu_take_sample(gpu, code, seconds);
+  return true;
+}
+
+bool bk_gpu_run(bk_gpu *gpu, bk_gpu_code *code, const bk_launch *launch, bk_error *error) {
+  code->was_rebuilt = false;
+  bool ran = (bk_gpu_wants_sample(code) ? run_sampled : queue)(gpu, code, launch, error);
+  if (code->was_rebuilt && launch->was_recompiled) *launch->was_recompiled = true;
+  return ran;
 }

@@ -13,7 +13,6 @@ enum {
   MIN_SAVED_WORK = 1 << 17,
   MAX_SCRATCH_CELLS = 1 << 24,
 
-  MAX_CHUNKED_CELLS = 255,
   MIN_CHUNKED_WORK = 1 << 18,
   MIN_CHUNK_WORK = 1 << 11,
   MAX_CHUNKS = 128,
@@ -27,6 +26,7 @@ enum {
 };
 
 typedef struct {
+  bk_phase_options options;
   bk_phases phases;
   int planned;  // phases, with those that are still to be divided
   bk_ir *decls;
@@ -215,7 +215,7 @@ static bool choose_chunks(cut *c, double cells) {
     return cells <= MAX_CELLS_FOR_ANY_COUNT && count.high > MIN_BOUND_FOR_ANY_COUNT;
   }
   double work = work_of(c->program, c->loop);
-  if (cells > MAX_CHUNKED_CELLS || cells * work < MIN_CHUNKED_WORK) return false;
+  if (cells * work < MIN_CHUNKED_WORK) return false;
   int32_t wanted =
       work < MAX_CHUNKS * MIN_CHUNK_WORK ? (int32_t)(work / MIN_CHUNK_WORK) : MAX_CHUNKS;
   if (wanted < 2 || count.high < 2) return false;
@@ -235,7 +235,7 @@ static bool find_long_reduction(cut *c) {
     for (int axis = 0; axis < 3; axis++) {
       if (c->kept >> axis & 1 && bk_is_open(program, axis)) cells = INFINITY;
     }
-    if (c->kept != BK_ALL_AXES && cells <= MAX_CHUNKED_CELLS &&
+    if (c->kept != BK_ALL_AXES && cells <= c->divider->options.most_chunked_cells &&
         bk_find_reduction(&finder, c->loop, &c->reduction) && choose_chunks(c, cells)) {
       return has_room(c->divider, bk_partial_width(&c->reduction));
     }
@@ -278,6 +278,7 @@ static bk_program *reduce_chunks(const cut *c) {
 
 // Float32 sums are merged in doubles, so that the chunks add nothing to their error.
 static void convert_sums(const cut *c, bk_builder *builder, bk_type type, bk_value *values) {
+  if (!c->divider->options.merges_in_doubles) return;
   for (uint32_t slot = 0; slot < c->reduction.count; slot++) {
     if (c->reduction.merge[slot] == BK_OP_ADD && partial_type(c, slot) == BK_F32)
       values[slot] = bk_convert(builder, BK_OP_TO_FLOAT, type, values[slot]);
@@ -366,11 +367,11 @@ static bool has_loops(const bk_program *program) {
   return false;
 }
 
-bk_phases bk_split_into_phases(const bk_program *program) {
+bk_phases bk_split_into_phases(const bk_program *program, bk_phase_options options) {
   bk_phases whole = {1, .programs = {program}};
   if (!has_loops(program)) return whole;
   bk_arena *arena = program->arena;
-  divider d = {.planned = 1,
+  divider d = {options, .planned = 1,
                .decls = BK_NEW(arena, bk_ir, 1),
                .lengths = BK_NEW(arena, int64_t, BK_MAX_BUFFERS)};
   *d.decls = *program->decls;

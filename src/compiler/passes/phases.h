@@ -28,6 +28,13 @@ typedef struct {
   bk_scratch scratch[BK_MAX_SCRATCH];
 } bk_phases;
 
-bk_phases bk_split_into_phases(const bk_program *program);
+typedef struct {
+  int32_t most_chunked_cells;  // with more, a launch has threads enough
+  bool merges_in_doubles;
+} bk_phase_options;
+
+#define BK_CPU_PHASES ((bk_phase_options){255, true})
+
+bk_phases bk_split_into_phases(const bk_program *program, bk_phase_options options);
 
 #endif

@@ -162,7 +162,16 @@ static bool simplify_loop(bk_rewriter *rewriter, bk_value loop) {
   }
   bk_value first =
       bk_close_loop(builder, bk_rewrite_iteration(rewriter, loop, iteration, carried), slots);
-  bk_map_results(rewriter, loop, bk_consecutive(source->arena, first, slots));
+  bk_value *results = bk_consecutive(source->arena, first, slots);
+  // So is a counter's last value, and then the loop need not carry it at all.
+  for (bk_value at = loop + 1; at < source->nodes[loop].middle; at++) {
+    int64_t slot = source->nodes[at].imm.i;
+    if (source->nodes[at].op != BK_OP_CARRIED || carried[slot] == iteration + 1 + slot) continue;
+    if (bk_has_exit(source, loop)) break;
+    bk_value taken = bk_with_int(builder, BK_OP_MAX, operands[0], 0);
+    results[slot] = closed_form(rewriter, at, values[slot], taken);
+  }
+  bk_map_results(rewriter, loop, results);
   return true;
 }
 

@@ -210,11 +210,16 @@ static bool finish(run *r) {
 
 // A driver may take long over this, so the env is let go. The device is claimed first, so that
 // nobody can read the fault log between the reserving of a slot and its launch.
-static bool submit(run *r, const bk_launch *launch) {
+static bool submit(run *r, const bk_launch *given) {
+  bool was_recompiled = false;
+  bk_launch launch = *given;
+  launch.was_recompiled = &was_recompiled;
   bk_device *device = r->device;
   bk_backend_device *handle = bk_device_enter(device);
   bk_env_unlock(r->env);
-  bool launched = device->backend->launch(handle, r->variant->code, launch, &r->failure->error);
+  bool launched = device->backend->launch(handle, r->variant->code, &launch, &r->failure->error);
+  bk_trust trusted = BK_TRUSTED;
+  if (was_recompiled) atomic_compare_exchange_strong(&r->variant->trust, &trusted, BK_UNAUDITED);
   device->has_queued = true;
   bk_device_leave(device);
   bk_env_lock(r->env);

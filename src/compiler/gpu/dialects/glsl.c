@@ -8,6 +8,7 @@ static const char spellings[] =
     "#define BITS(x) floatBitsToUint(x)\n"
     "#define FROM_BITS(x) uintBitsToFloat(x)\n"
     "#define ABS(x) abs(x)\n"
+    "#define INVERSE_SQRT(x) inversesqrt(x)\n"
     "#define NEAREST(x) roundEven(x)\n"
     "#define LEADING_ZEROS(x) uint(31 - findMSB(x))\n"
     "#define PAIR uvec2\n"

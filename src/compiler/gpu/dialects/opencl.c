@@ -8,6 +8,7 @@ static const char spellings[] =
     "#define BITS(x) as_uint(x)\n"
     "#define FROM_BITS(x) as_float(x)\n"
     "#define ABS(x) fabs(x)\n"
+    "#define INVERSE_SQRT(x) rsqrt(x)\n"
     "#define NEAREST(x) rint(x)\n"
     "#define LEADING_ZEROS(x) clz(x)\n"
     "#define PAIR uint2\n"

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compiler/gpu/print/printer.h"
+#include "compiler/gpu/rough.h"
 
 // What passes/expand leaves.
 static const char *const integer_patterns[BK_OP_COUNT] = {
@@ -156,6 +157,8 @@ static const char *pattern_of(const bk_printer *p, bk_value value) {
   const bk_value *operands = bk_operands(p->ir, value);
   bk_type from = p->ir->instrs[operands[0]].type;
   if (instr->op == BK_OP_SELECT) return "$0 ? $1 : $2";
+  if (instr->op == BK_OP_INVERSE_SQRT) return "INVERSE_SQRT($0)";
+  if (instr->imm.i == BK_ROUGH) return instr->op == BK_OP_DIV ? "($0 / $1)" : "(sqrt($0))";
   if (bk_ops[instr->op].kind == BK_KIND_MIXED) {
     return from == BK_F64 || instr->type == BK_F64
                ? f64_conversion(instr->op, from, p->target->has_f64)

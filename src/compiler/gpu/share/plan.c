@@ -2,9 +2,8 @@
 #include "compiler/gpu/share/share.h"
 
 enum {
-  // A loop whose count only a launch or its data will tell is taken to be long where there are few
-  // cells, as the device would otherwise idle, and short elsewhere.
   FEW_CELLS_PER_UNIT = 8,
+  TERMS_PER_THREAD = 4,
   ACCESSES_TO_JOIN = 6,  // for each value, by the average thread
 };
 
@@ -14,6 +13,7 @@ typedef struct {
   double joining;      // likewise, to join what they found
   int32_t array_bytes;  // for each thread
   bool is_certain;     // how long the loops are
+  int64_t walked;      // the length of the longest array that they walk through, if that is known
 } costs;
 
 static void count_loop(const bk_gpu_model *model, const bk_shared_loops *loops, bk_value loop,
@@ -28,8 +28,12 @@ static void count_loop(const bk_gpu_model *model, const bk_shared_loops *loops, 
   }
   bool has_iteration = program->nodes[innermost + 1].op == BK_OP_ITERATION;
   const bk_stride *apart = bk_strides(program, has_iteration ? innermost + 1 : BK_NONE);
-  for (bk_value at = loop; at < block->end; at++)
+  for (bk_value at = loop; at < block->end; at++) {
+    const bk_node *node = &program->nodes[at];
     total->dealt += model->weight[at] * bk_gpu_cost(program, at, apart);
+    if (node->op != BK_OP_LOAD || apart[node->operands[0]].step != 1) continue;
+    total->walked = bk_max(total->walked, bk_known_length(program, bk_buffer_of(node)));
+  }
 
   int32_t words = 1;
   for (uint32_t i = 1; i < block->count; i++)
@@ -78,12 +82,16 @@ double bk_gpu_plan_sharing(const bk_gpu_model *model, int32_t *threads) {
     cells *= (double)model->sizes[axis];
     is_open |= program->facts->size[axis] == BK_UNKNOWN && model->sizes[axis] > 1;
   }
-  bool are_few = !is_open && cells <= (double)FEW_CELLS_PER_UNIT * limits->units;
-  bool wants_most = program->decls->for_groups || !total.is_certain;
-  if (!program->decls->for_groups && (is_open || (!total.is_certain && !are_few))) return 0;
-
   int64_t most = bk_min(bk_min(limits->threads, limits->shape[0]),
                         limits->shared_bytes / bk_max(total.array_bytes, 1));
+  bool wants_most = program->decls->for_groups || !total.is_certain;
+  if (is_open && !program->decls->for_groups) return 0;
+  // A loop whose count only data will tell is taken to be long where there are few cells, as the
+  // device would otherwise idle. Many cells are taken to divide an array, as a sparse matrix's rows do.
+  if (!program->decls->for_groups && !total.is_certain &&
+      cells > (double)FEW_CELLS_PER_UNIT * limits->units) {
+    most = bk_min(most, (int64_t)((double)total.walked / cells / TERMS_PER_THREAD));
+  }
   double alone = tail_cost(model, &loops);
   double best = 0;
   for (int32_t count = BK_GPU_MAX_THREADS; count >= BK_GPU_WARP / 2; count /= 2) {
