@@ -138,6 +138,20 @@ static bk_value closed_form(bk_rewriter *rewriter, bk_value carried, bk_value in
   return bk_binary(builder, BK_OP_ADD, init, bk_binary(builder, BK_OP_MUL, iteration, stride));
 }
 
+// What a counter of the loop just closed comes to in the last iteration; BK_NONE for anything else.
+// The loop then need not carry it, which would keep its iterations from being shared out.
+static bk_value last_count(bk_builder *builder, bk_value next, bk_value iteration, bk_value count) {
+  if (bk_built(builder, next)->type != BK_I32) return BK_NONE;
+  bk_linear form = bk_linear_of(&builder->program, next);
+  int32_t step = bk_linear_remove(&form, iteration);
+  for (int i = 0; i < form.count; i++) {
+    if (builder->places.items[form.terms[i].value].depth >= builder->scopes.count) return BK_NONE;
+  }
+  bk_value last = bk_with_int(builder, BK_OP_SUB, count, 1);
+  return bk_binary(builder, BK_OP_ADD, bk_linear_emit(builder, &form),
+                   bk_with_int(builder, BK_OP_MUL, last, step));
+}
+
 static bool simplify_loop(bk_rewriter *rewriter, bk_value loop) {
   const bk_program *source = rewriter->source;
   bk_builder *builder = rewriter->builder;
@@ -160,16 +174,13 @@ static bool simplify_loop(bk_rewriter *rewriter, bk_value loop) {
     bk_value known = closed_form(rewriter, at, values[slot], iteration);
     if (known != BK_NONE) carried[slot] = known;
   }
-  bk_value first =
-      bk_close_loop(builder, bk_rewrite_iteration(rewriter, loop, iteration, carried), slots);
-  bk_value *results = bk_consecutive(source->arena, first, slots);
-  // So is a counter's last value, and then the loop need not carry it at all.
-  for (bk_value at = loop + 1; at < source->nodes[loop].middle; at++) {
-    int64_t slot = source->nodes[at].imm.i;
-    if (source->nodes[at].op != BK_OP_CARRIED || carried[slot] == iteration + 1 + slot) continue;
-    if (bk_has_exit(source, loop)) break;
-    bk_value taken = bk_with_int(builder, BK_OP_MAX, operands[0], 0);
-    results[slot] = closed_form(rewriter, at, values[slot], taken);
+  const bk_value *nexts = bk_rewrite_iteration(rewriter, loop, iteration, carried);
+  bk_value *results = bk_consecutive(source->arena, bk_close_loop(builder, nexts, slots), slots);
+  for (uint32_t slot = 0; slot < slots && !bk_has_exit(source, loop); slot++) {
+    bk_value last = last_count(builder, nexts[slot], iteration, operands[0]);
+    if (last == BK_NONE) continue;
+    bk_value has_run = bk_binary(builder, BK_OP_LT, bk_int(builder, 0), operands[0]);
+    results[slot] = bk_select(builder, has_run, last, values[slot]);
   }
   bk_map_results(rewriter, loop, results);
   return true;
