@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -58,6 +59,15 @@ void bk_release_free_memory(void) {
 #endif
 }
 
+// glibc keeps freed memory up to twice the largest block that it has unmapped, and 32 MiB is the
+// largest that counts. Unlike mallopt, this leaves a process's own settings in force.
+void bk_advise_reuse(void) {
+#ifdef __GLIBC__
+  void *volatile untouched = malloc(((size_t)32 << 20) - ((size_t)128 << 10));
+  free(untouched);
+#endif
+}
+
 void bk_advise_large(void *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE
   if (bytes < (size_t)2 << 20) return;
@@ -68,4 +78,11 @@ void bk_advise_large(void *memory, size_t bytes) {
   (void)memory;
   (void)bytes;
 #endif
+}
+
+void bk_call_code(const void *code, uint32_t offset, void *frame) {
+  void (*routine)(void *) = NULL;
+  const uint8_t *entry = (const uint8_t *)code + offset;
+  memcpy((void *)&routine, (const void *)&entry, sizeof routine);
+  routine(frame);
 }

@@ -15,8 +15,10 @@ static const double SCATTER_CYCLES = 3;  // for each lane
 typedef struct {
   const bk_program *program;
   const bk_axes *axes;
-  const bk_stride *strides;   // between lanes
-  const bk_stride *along[3];  // and along each axis, once needed
+  const bk_stride *strides;             // between lanes
+  const bk_stride *along[3];            // and along each axis, once needed
+  const bk_stride *between_iterations;  // of the last loop that needed them
+  bk_value iteration;
   const bk_record_field *records;
   const bk_staged_loads *staged;
   bk_axes lane_axes;
@@ -60,11 +62,21 @@ static double scatter_cycles(const bk_target *target) {
   return SCATTER_CYCLES * (double)bk_max(target->lanes, 8);
 }
 
-static bool is_staged(const profiler *p, bk_value at) {
+// What is staged for a load or its conversion, or BK_NONE.
+static bk_value staged_value(const profiler *p, bk_value at) {
   for (int i = 0; i < p->staged->count; i++) {
-    if (p->staged->loads[i] == at) return true;
+    if (p->staged->loads[i] == at || p->staged->values[i] == at) return p->staged->values[i];
   }
-  return false;
+  return BK_NONE;
+}
+
+static bool is_staged(const profiler *p, bk_value at) { return staged_value(p, at) != BK_NONE; }
+
+// A load, or a conversion that comes straight from one.
+static bool is_loaded(const profiler *p, bk_value at) {
+  const bk_node *node = &p->program->nodes[at];
+  if (node->op == BK_OP_TO_FLOAT) node = &p->program->nodes[node->operands[0]];
+  return node->op == BK_OP_LOAD;
 }
 
 static double access_cycles(const profiler *p, bk_value at) {
@@ -74,6 +86,7 @@ static double access_cycles(const profiler *p, bk_value at) {
   const bk_target *target = p->profile.target;
   int lanes = target->lanes;
   bk_type type = bk_element_type(p->program->decls->buffers[bk_buffer_of(node)].element);
+  if (is_staged(p, at)) type = p->program->nodes[staged_value(p, at)].type;
   bool shuffles = bk_parts_of(target, type) == 1;
   double width = width_factor(target, type, !is_staged(p, at));
   bool is_local = p->program->decls->buffers[bk_buffer_of(node)].space == BK_SPACE_LOCAL;
@@ -86,26 +99,50 @@ static double access_cycles(const profiler *p, bk_value at) {
   }
   if (is_staged(p, at)) return 0.5 * width;
   int64_t distance = llabs(stride.step);
-  if (distance > (is_local ? 0 : shuffles ? BK_MAX_SHUFFLED_STRIDE : 1)) return 1.5 * lanes;
+  if (distance > (is_local ? 0 : shuffles ? BK_MAX_SHUFFLED_STRIDE : 1)) {
+    bool blends = target->prefers_blends && stride.step > 0 && !stride.mostly && !is_local;
+    return (blends ? 0.75 : 1.5) * lanes;
+  }
   double cycles = distance > 1 || stride.step < 0 ? 1.5 + 0.5 * (double)distance : 0.5;
   return cycles * (distance ? width : 1) + 3 * stride.mostly;
 }
 
-// Lanes that lie far apart touch a cache line each, which copies along a dense axis then share.
-static void add_cache_lines(profiler *p, bk_block_cost *block, bk_value at, double share) {
+static bool is_far(int32_t step) {
   enum { LINE_ELEMENTS = 16 };
+  return step != BK_IRREGULAR && abs(step) >= LINE_ELEMENTS;
+}
+
+// Whether each iteration of the loop around a load takes it to another line of a large buffer.
+static bool leaps(profiler *p, bk_value at) {
+  enum { CACHED_ELEMENTS = 1 << 15, MOST_LOOPS = 16 };
+  const bk_node *node = &p->program->nodes[at];
+  int64_t length = bk_known_length(p->program, bk_buffer_of(node));
+  bk_value iteration = bk_loop_of(p->program, at) + 1;
+  if ((length != BK_UNKNOWN && length <= CACHED_ELEMENTS) || p->block_of[at] > MOST_LOOPS ||
+      p->program->nodes[iteration].op != BK_OP_ITERATION) {
+    return false;
+  }
+  if (p->iteration != iteration) p->between_iterations = bk_strides(p->program, iteration);
+  p->iteration = iteration;
+  return is_far(p->between_iterations[node->operands[0]].step);
+}
+
+// Lanes that lie far apart touch a cache line each, and so do iterations that leap. Copies along a
+// dense axis then share it.
+static void add_cache_lines(profiler *p, bk_block_cost *block, bk_value at, double share) {
   const bk_node *node = &p->program->nodes[at];
   bk_value index = node->operands[0];
-  int32_t step = p->strides[index].step;
-  if (step == BK_IRREGULAR || abs(step) < LINE_ELEMENTS || is_staged(p, at) || p->block_of[at])
-    return;
+  if (is_staged(p, at)) return;
+  int lines = p->block_of[at] ? !(p->axes[at] & p->lane_axes) && leaps(p, at)
+                              : is_far(p->strides[index].step) * p->profile.target->lanes;
+  if (!lines) return;
   bk_axes axes = p->axes[at] & BK_ALL_AXES;
   for (int axis = 0; axis < 3; axis++) {
     if (!p->along[axis])
       p->along[axis] = bk_strides(p->program, bk_find_leaf(p->program, BK_OP_THREAD, axis));
     if (p->along[axis][index].step == 1) axes &= ~(1 << axis);
   }
-  block->memory[axes] += share * p->profile.target->lanes * (node->op == BK_OP_LOAD ? 3 : 6);
+  block->memory[axes] += share * lines * (node->op == BK_OP_LOAD ? 3 : 6);
 }
 
 // Index arithmetic ends up in general registers and in addresses.
@@ -113,6 +150,13 @@ static bool is_scalar(const profiler *p, bk_value at) {
   if (bk_is_float(p->program->nodes[at].type)) return false;
   if (!(p->axes[at] & p->lane_axes)) return true;
   return p->strides[at].step != BK_IRREGULAR && p->strides[at].step && !p->strides[at].mostly;
+}
+
+static void count_store(profiler *p, const bk_node *store, double runs) {
+  const bk_buffer_decl *buffer = &p->program->decls->buffers[bk_buffer_of(store)];
+  p->profile.stores += runs;
+  if (buffer->space == BK_SPACE_OUTPUT)
+    p->profile.stored_bytes += runs * (double)bk_element_size(buffer->element);
 }
 
 static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, double share) {
@@ -123,15 +167,18 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
   if (kind == BK_KIND_MEMORY || (kind == BK_KIND_EFFECT && node->op != BK_OP_FAIL)) {
     block->memory[axes] += share * access_cycles(p, at);
     add_cache_lines(p, block, at, share);
-    if (node->op == BK_OP_STORE) p->profile.stores += share * block->runs;
-    cost.latency = 7;
-  } else if (kind != BK_KIND_LEAF && kind < BK_KIND_MEMORY) {
+    if (node->op == BK_OP_STORE) count_store(p, node, share * block->runs);
+    bool gathers = p->axes[at] & p->lane_axes && p->strides[node->operands[0]].step == BK_IRREGULAR;
+    cost.latency = gathers ? 30 : 7;
+  } else if (kind != BK_KIND_LEAF && kind < BK_KIND_MEMORY && !is_staged(p, at)) {
     cost = arithmetic_price(node);
     bk_type from = p->program->nodes[node->operands[node->count - 1]].type;
     bk_type widest = from == BK_F64 ? from : node->type;
     // Going between one register and two takes a shuffle as well.
-    if (from != node->type && bk_parts_of(p->profile.target, widest) > 1) cost.cycles += 0.2;
-    cost.cycles *= width_factor(p->profile.target, widest, cost.cycles >= 4);
+    bool has_lanes = p->axes[at] & p->lane_axes || p->lane_axes == BK_ON_LANE;
+    if (from != node->type && has_lanes && bk_parts_of(p->profile.target, widest) > 1)
+      cost.cycles += 0.2;
+    cost.cycles *= width_factor(p->profile.target, has_lanes ? widest : BK_F32, cost.cycles >= 4);
     if (is_scalar(p, at)) block->scalar += share * 0.25;
     if (!is_scalar(p, at)) block->arithmetic[axes] += share * cost.cycles;
   }
@@ -153,6 +200,19 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
   }
 }
 
+static bk_axes scattered_entry(const profiler *p, bk_value loop) {
+  const bk_node *nodes = p->program->nodes;
+  bk_value branch = nodes[loop].parent;
+  if (branch == BK_NONE || nodes[branch].op != BK_OP_IF) return 0;
+  const bk_node *test = &nodes[nodes[branch].operands[0]];
+  if (test->op == BK_OP_NOT) test = &nodes[test->operands[0]];
+  for (uint32_t i = 0; bk_ops[test->op].kind == BK_KIND_COMPARE && i < 2; i++) {
+    bk_stride stride = p->strides[test->operands[i]];
+    if (stride.step == BK_IRREGULAR || stride.mostly) return p->axes[branch] & BK_ALL_AXES;
+  }
+  return 0;
+}
+
 static void add_costs(profiler *p) {
   const bk_program *program = p->program;
   double *shares = BK_NEW(program->arena, double, program->count);
@@ -171,8 +231,10 @@ static void add_costs(profiler *p) {
     if (node->op != BK_OP_LOOP) continue;
     body_of[at] = p->profile.blocks.count;
     double runs = fmin(block->runs * shares[at] * bk_likely_iterations(program, at), 1e15);
-    BK_PUSH(program->arena, p->profile.blocks,
-            (bk_block_cost){.runs = runs, .scalar = 0.5, .course = p->axes[at]});
+    BK_PUSH(
+        program->arena, p->profile.blocks,
+        (bk_block_cost){
+            .runs = runs, .scalar = 0.5, .course = p->axes[at], .entry = scattered_entry(p, at)});
   }
 }
 
@@ -191,7 +253,7 @@ static int registers_for(const profiler *p, bk_value at) {
 
 static int *live_count(const profiler *p, bk_block_cost *live, bk_value at) {
   bk_block_cost *block = &live[p->block_of[at]];
-  int *counts = p->program->nodes[at].op == BK_OP_LOAD ? block->loads : block->values;
+  int *counts = is_loaded(p, at) ? block->loads : block->values;
   return &counts[p->axes[at] & BK_ALL_AXES];
 }
 
@@ -233,6 +295,8 @@ bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *tar
                 bk_dependence(program, 0),
                 strides,
                 {NULL},
+                NULL,
+                BK_NONE,
                 bk_find_records(program, strides),
                 staged,
                 (bk_axes)(across_threads ? 1 << lane_axis : BK_ON_LANE),
@@ -288,7 +352,9 @@ double bk_tile_cycles(const bk_cost_profile *profile, const bk_tile *tile) {
   double cycles = tile->ragged ? profile->stores * masked_store * copies[BK_ALL_AXES] : 0;
   for (uint32_t i = 0; i < profile->blocks.count; i++) {
     const bk_block_cost *block = &profile->blocks.items[i];
-    cycles += block->runs * block_cycles(profile, block, tile, copies);
+    // A larger tile is likelier to have one thread that enters.
+    cycles +=
+        block->runs * pow(copies[block->entry], 0.75) * block_cycles(profile, block, tile, copies);
   }
   return cycles;
 }
