@@ -1,6 +1,6 @@
 // Installs and builds what the tests need, then runs them.
 //   npm test                       the C core's tests and the JavaScript tests
-//   npm test -- STAGE|FILE ...     core, js, runtimes, package or lint; or JavaScript test files
+//   npm test -- STAGE|FILE ...     core, js, runtimes, races, package or lint; or JavaScript test files
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 
@@ -85,6 +85,10 @@ const STAGES = {
   core: testCore,
   js: (tally) => testJavaScript(tally, []),
   runtimes: (tally) => testJavaScript(tally, listFiles('test/runtimes', /\.test\.js$/)),
+  races: (tally) => {
+    provide('races');
+    return testJavaScript(tally, listFiles('test/races', /\.test\.js$/));
+  },
   package: (tally) => testJavaScript(tally, listFiles('test/package', /\.test\.js$/), 1),
   lint: async (tally) => {
     provide('lint');

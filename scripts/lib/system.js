@@ -8,6 +8,8 @@ import { run } from './project.js';
 const isLinux = process.platform === 'linux';
 export const canCrossTest = isLinux && process.arch === 'x64';
 
+export const OCLGRIND_DRIVER = '/usr/lib/oclgrind/liboclgrind-rt-icd.so';
+
 export function findProgram(name) {
   return (process.env.PATH ?? '')
     .split(path.delimiter)
@@ -108,6 +110,12 @@ const NEEDS = [
     purposes: ['test'],
     isMet: () => fs.existsSync('/usr/share/libonnx-testdata'),
     apt: ['libonnx-testdata'],
+  },
+  {
+    what: 'Oclgrind',
+    purposes: ['races'],
+    isMet: () => fs.existsSync(OCLGRIND_DRIVER),
+    apt: ['oclgrind'],
   },
   {
     what: 'clang-format and clang-tidy',

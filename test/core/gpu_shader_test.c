@@ -231,6 +231,7 @@ static void loops_cut_short_are_reported(bk_backend_device *device) {
       "%a = load 1 %k; %u = add %t %a; %v = add %u %m; end_loop %v; %total = result 0 %l\n"
       "store 0 %x %total";
   int32_t past_limit = device->info.loop_limit ? BK_FAULT_DRIVER_LOOP_LIMIT : 0;
+  ((bk_gpu *)device)->limits.shared_is_global = false;
   CHECK_EQUAL(fault_of(device, nest, 200, 300), 0);
   CHECK_EQUAL(fault_of(device, nest, 300, 300), past_limit);
   CHECK_EQUAL(fault_of(device, staged, 60000, 1000), 0);

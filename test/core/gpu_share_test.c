@@ -104,7 +104,7 @@ static void check_shared(bk_backend_device *device, test_case *c, unsigned knows
 }
 
 static void reductions_are_right(bk_backend_device *device) {
-  check_shared(device, rows_of(nests, 3, 2007), TEST_KNOWS_ALL);
+  check_shared(device, rows_of(nests, 3, 6247), TEST_KNOWS_ALL);
   check_shared(device, test_row_search(7, 1501, false, false), TEST_KNOWS_ALL);
   if (test_shim.guise != TEST_AS_IT_IS) return;
   check_shared(device, test_row_search(2, 700, true, true), TEST_KNOWS_SIZE);

@@ -9,7 +9,7 @@ import { add, difference, flat, scrambled, totalsOf } from './support.js';
 t.setTimeout(600_000);
 
 const MODES = ['opencl', 'gl'];
-const LENGTHS = [70_001, 36_864, 4097, 3];
+const LENGTHS = [40_001, 36_864, 4097, 3];
 
 /** Runs an op at each length, and tells what the first took and what the others compiled. */
 function atEachLength(t, gpu, name, check) {

@@ -21,23 +21,24 @@ static bk_team leave_feeders(bk_sharer *s, bk_value loop, bk_team team) {
   return (bk_team){team.count / inner, bk_with_int(s->builder, BK_OP_QUOT_U, team.number, inner)};
 }
 
-// Runs this thread's iterations from `state`, and gives the first of their results.
+// Runs this thread's iterations from `state`, and gives the first of their results. All take as many
+// turns, and ignore any past the end: PoCL miscompiles a nest whose outer count differs among them.
 static bk_value run_own(bk_sharer *s, bk_value loop, const bk_reduction *r, bk_team team,
                         bk_value *state) {
   bk_builder *builder = s->builder;
   bk_value count = s->rewriter->map[bk_operand_of(s->rewriter->source, loop, 0)];
   count = bk_with_int(builder, BK_OP_MAX, count, 0);
   team = leave_feeders(s, loop, team);
-  bk_value has_extra = bk_binary(builder, BK_OP_LT, team.number,
-                                 bk_with_int(builder, BK_OP_REM_U, count, team.count));
-  bk_value turns =
-      bk_binary(builder, BK_OP_ADD, bk_with_int(builder, BK_OP_QUOT_U, count, team.count),
-                bk_select(builder, has_extra, bk_int(builder, 1), bk_int(builder, 0)));
+  bk_value turns = bk_with_int(builder, BK_OP_QUOT_U,
+                               bk_with_int(builder, BK_OP_ADD, count, team.count - 1), team.count);
   bk_value turn = bk_open_loop(builder, turns, state, NULL, bk_partial_width(r));
   bk_value iteration =
       bk_binary(builder, BK_OP_ADD, team.number, bk_with_int(builder, BK_OP_MUL, turn, team.count));
   bk_extend_partial(s->rewriter, loop, r, bk_within_count(builder, iteration, count), turn + 1,
                     state);
+  bk_value exists = bk_binary(builder, BK_OP_LT_U, iteration, count);
+  for (uint32_t i = 0; i < bk_partial_width(r); i++)
+    state[i] = bk_select(builder, exists, state[i], turn + 1 + i);
   return bk_close_loop(builder, state, bk_partial_width(r));
 }
 
