@@ -1,167 +1,130 @@
-// Takes every measurement that needs a GPU, and sets each beside its goal.
-import os from 'node:os';
+// Checks and measures every GPU on this machine, and writes one report.
+import fs from 'node:fs';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
 
 import { GPU } from 'breakeven';
 
+import { report, runApart } from '../lib/cli/apart.js';
+import { describeSystem } from '../lib/cli/conform.js';
 import { isGpu } from '../lib/cli/devices.js';
-import { formatRatio, formatTime } from '../lib/core/format.js';
-import { runAsScript } from '../scripts/lib/project.js';
-import { isInstalled, timeGpuJs } from './lib/peers.js';
-import { printGoals } from './lib/report.js';
-import { runCheckedJob } from './lib/run-job.js';
-import { selectWorkloads } from './workloads/index.js';
+import { positiveNumber } from '../lib/cli/options.js';
+import { inRoot, runAsScript } from '../scripts/lib/project.js';
+import { PARTS } from './gpu/parts.js';
+import { writeReport } from './gpu/report.js';
+import { isInstalled } from './lib/peers.js';
 
-const USAGE = `Takes the measurements that need a GPU, in single precision.
+const USAGE = `Checks and measures every GPU, on each backend that offers it, and writes one report.
 
-  npm run bench:gpu -- [--json] [--software] [placement | peer | pinned | resident | scaling] ...
+  npm run bench:gpu -- [options] [${Object.keys(PARTS).join(' | ')}] ...
 
-"peer" needs the packages gpu.js and webgpu, here or on NODE_PATH.
---software accepts PoCL and llvmpipe, to try the command out; their times say nothing about a GPU.`;
+  --device ID,...   only these devices
+  --minutes N       time for all of it (default: 9). What does not fit is left out, and counted
+  --out FILE        where the report goes (default: build/gpu-report.txt)
+  --json            print every figure as JSON, in place of the report
+  --software        take PoCL and llvmpipe for GPUs, to try the command out
 
-const BUDGET_MS = 400;
-/** Long enough for a driver to start and compile in the background, once that has come to pay. */
-const SETTLING_MS = 5000;
-/** Hand-written OpenCL with pinned memory, on an NVIDIA H200. */
-const PINNED_MS = { 'subtract-1m': 0.27, 'mandelbrot-4096': 1.5 };
-const MATMUL_FLOP = 2 * 2048 ** 3;
+"byHand" needs a C compiler. "peer" runs where gpu.js is installed, here or on NODE_PATH.`;
 
-function time(name, job) {
-  console.error(`${name} ${JSON.stringify(job)}`);
-  const options = { precision: 'single', ...job.options };
-  return runCheckedJob({ name, budgetMs: BUDGET_MS, ...job, options });
-}
+const OPTIONS = {
+  device: { type: 'string' },
+  minutes: { type: 'string', default: '9' },
+  out: { type: 'string', default: inRoot('build/gpu-report.txt') },
+  json: { type: 'boolean' },
+  software: { type: 'boolean' },
+  help: { type: 'boolean' },
+  job: { type: 'string' },
+};
 
-const settled = new Map();
-function timeAutomatic(name) {
-  if (!settled.has(name)) settled.set(name, time(name, { warmUpMs: SETTLING_MS }));
-  return settled.get(name);
-}
+/** A part may run over its share by this factor, since most end early. */
+const LEEWAY = 2;
+/** A process starts no item after this long, so that one which outlives `runApart` has hung. */
+const PROCESS_MS = 60_000;
 
-const isOnGpu = (backend) => backend === 'opencl' || backend === 'gl';
-/** Goals in absolute terms hold only on the cards that they were set for. */
-const onHopper = (device, met) => (/H[12]00/.test(device.name) ? met : undefined);
-
-function* placement() {
-  for (const name of ['matmul-2048', 'potential-32768']) {
-    const { backends, backend } = timeAutomatic(name);
-    const measured = backends.join(', then ');
-    yield { what: `${name}: placement`, measured, goal: 'ends on a GPU', met: isOnGpu(backend) };
-  }
-  const { backends } = timeAutomatic('subtract-1k');
-  const met = !backends.some(isOnGpu);
-  yield {
-    what: 'subtract-1k: placement',
-    measured: backends.join(', then '),
-    goal: 'never a GPU',
-    met,
-  };
-}
-
-function* peer() {
-  if (!isInstalled('gpu.js') || !isInstalled('webgpu'))
-    throw new Error('gpu.js or webgpu is not installed');
-  for (const { name } of selectWorkloads(['core', 'large'])) {
-    const ours = timeAutomatic(name);
-    const theirs = timeGpuJs({ name, budgetMs: BUDGET_MS }, ['webgpu']);
-    const figure = `${formatTime(ours.ms)} on ${ours.backend}`;
-    yield {
-      what: `${name}: against gpu.js's webgpu`,
-      measured: theirs
-        ? `${formatRatio(theirs.ms / ours.ms)} (${figure}, ${formatTime(theirs.ms)})`
-        : `${figure}; gpu.js gave no correct result`,
-      goal: 'at least 3x',
-      met: theirs && theirs.ms >= 3 * ours.ms,
-    };
-  }
-}
-
-function* pinned(deviceOf) {
-  const device = deviceOf('opencl');
-  for (const [name, byHand] of Object.entries(PINNED_MS)) {
-    const { ms } = time(name, { options: { device: device.id }, transfer: 'alloc' });
-    yield {
-      what: `${name}: gpu.alloc and into on opencl`,
-      measured: formatTime(ms),
-      goal: `at most ${formatTime(1.3 * byHand)} on an H100 or H200`,
-      met: onHopper(device, ms <= 1.3 * byHand),
-    };
-  }
-}
-
-function* resident(deviceOf) {
-  const timeOn = (backend, name) =>
-    time(name, { options: { device: deviceOf(backend).id }, transfer: 'resident' }).ms;
-  for (const name of [
-    'subtract-1m',
-    'blur-1024',
-    'mandelbrot-4096',
-    'potential-32768',
-    'matmul-2048',
-  ]) {
-    const opencl = timeOn('opencl', name);
-    if (name === 'matmul-2048') {
-      const teraflops = MATMUL_FLOP / opencl / 1e9;
-      yield {
-        what: `${name}: resident on opencl`,
-        measured: `${teraflops.toPrecision(3)} TFLOP/s`,
-        goal: 'at least 20 on an H100 or H200',
-        met: onHopper(deviceOf('opencl'), teraflops >= 20),
-      };
+/** In a process of its own: takes a part's items from `first` on, for as long as there is time. */
+async function runJob({ part, device, first, until, software }) {
+  const { items, take } = PARTS[part];
+  for (const [index, item] of items({ software }).entries()) {
+    if (index < first) continue;
+    try {
+      report({ figures: await take(item, device, index) });
+    } catch (error) {
+      report({ fault: String(error.message).slice(0, 600) });
     }
-    const gl = timeOn('gl', name);
-    yield {
-      what: `${name}: resident, gl against opencl`,
-      measured: `${formatRatio(gl / opencl)} (${formatTime(gl)}, ${formatTime(opencl)})`,
-      goal: 'at most 2x',
-      met: gl <= 2 * opencl,
-    };
+    if (Date.now() > until) break;
   }
+  // A driver may keep the process alive.
+  process.exit(0);
 }
 
-function* scaling() {
-  const cores = Math.min(os.availableParallelism(), 16);
-  const [one, all] = [1, cores].map(
-    (cpuThreads) =>
-      time('mandelbrot-4096', { options: { mode: 'simd', cpuThreads }, transfer: 'into' }).ms,
+/** An item that ends its process fails alone: the next starts another. */
+function runPart(part, device, deadline, software) {
+  const items = PARTS[part].items({ software });
+  const outcomes = [];
+  while (outcomes.length < items.length && Date.now() < deadline) {
+    const until = Math.min(deadline, Date.now() + PROCESS_MS);
+    const job = { part, device, first: outcomes.length, until, software };
+    const { reports, crash } = runApart('--job', JSON.stringify(job));
+    outcomes.push(...reports, ...(crash ? [{ fault: crash }] : []));
+  }
+  return items.map((item, i) => ({ part, device: device.id, item, ...outcomes[i] }));
+}
+
+/** The devices that each part runs on. */
+function devicesFor(part, devices, cpu) {
+  if (part === 'byHand') return devices.filter(({ backend }) => backend === 'opencl');
+  if (part === 'peer') return isInstalled('gpu.js') ? [cpu] : [];
+  if (part === 'placement') return [cpu];
+  return ['single', 'double', 'libraries'].includes(part) ? [cpu, ...devices] : devices;
+}
+
+function runAll(parts, devices, cpu, { minutes, software }) {
+  const end = Date.now() + 60_000 * positiveNumber('minutes', minutes);
+  const jobs = parts.flatMap((part) =>
+    devicesFor(part, devices, cpu).map((device) => ({ part, device })),
   );
-  yield {
-    what: `mandelbrot-4096: simd on ${cores} cores against 1`,
-    measured: `${formatRatio(one / all)} (${formatTime(all)}, ${formatTime(one)})`,
-    goal: 'at least 10x on 16 cores',
-    met: cores === 16 ? one >= 10 * all : undefined,
-  };
+  return jobs.flatMap(({ part, device }, i) => {
+    const shares = jobs.slice(i).reduce((sum, job) => sum + PARTS[job.part].share, 0);
+    const fraction = Math.min((LEEWAY * PARTS[part].share) / shares, 1);
+    const start = Date.now();
+    const outcomes = runPart(part, device, start + fraction * (end - start), software);
+    console.error(`${part} on ${device.id}: ${Math.round((Date.now() - start) / 1000)} s`);
+    return outcomes;
+  });
 }
 
-const PARTS = { placement, pinned, resident, scaling, peer };
+/** OpenCL and GL name a card differently, so this goes by the words that their names share. */
+function findSameCard(device, devices) {
+  const wordsOf = ({ name }) => name.toLowerCase().match(/[a-z\d]{3,}/g) ?? [];
+  const shared = (other) => wordsOf(other).filter((word) => wordsOf(device).includes(word)).length;
+  if (device.backend === 'opencl') return device;
+  const candidates = devices.filter((other) => other.backend === 'opencl' && shared(other) > 0);
+  return candidates.sort((a, b) => shared(b) - shared(a))[0];
+}
 
-await runAsScript(import.meta.url, (args) => {
-  const flag = { type: 'boolean' };
-  const options = { json: flag, software: flag, help: flag };
-  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+await runAsScript(import.meta.url, async (args) => {
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  if (values.job) return runJob(JSON.parse(values.job));
   if (values.help) return console.log(USAGE);
   if (!positionals.every((part) => Object.hasOwn(PARTS, part))) throw new Error(USAGE);
 
-  const devices = GPU.devices().filter(
-    (device) => isGpu(device) || (values.software && device.type === 'software'),
-  );
-  if (devices.length === 0)
-    throw new Error('There is no GPU here. "npx breakeven doctor" says why.');
-  for (const { id, name } of devices) console.error(`${id}: ${name}`);
-  function deviceOf(backend) {
-    const offered = devices.filter((device) => device.backend === backend);
-    if (offered.length === 0) throw new Error(`${backend} offers no GPU`);
-    return offered.find(({ type }) => type === 'discrete') ?? offered[0];
+  const all = GPU.devices();
+  const cpu = all.find(({ backend }) => backend === 'simd') ?? { id: 'js', float64: true };
+  const devices = all
+    .filter((device) => isGpu(device) || (values.software && device.type === 'software'))
+    .filter(({ id }) => !values.device || values.device.split(',').includes(id));
+  if (devices.length === 0) {
+    throw new Error('There is no such GPU here. "npx breakeven doctor" says why.');
   }
+  const parts = positionals.length > 0 ? positionals : Object.keys(PARTS);
+  const outcomes = runAll(parts, devices, cpu, values);
 
-  const goals = [];
-  for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
-    try {
-      for (const goal of PARTS[part](deviceOf)) goals.push(goal);
-    } catch (error) {
-      goals.push({ what: part, measured: error.message.split('\n')[0], goal: 'runs', met: false });
-      process.exitCode = 1;
-    }
-  }
-  printGoals(goals, values.json);
+  const system = describeSystem();
+  const sameCardAs = (device) => findSameCard(device, devices);
+  const text = writeReport({ system, devices, cpu, sameCardAs, outcomes });
+  fs.mkdirSync(path.dirname(values.out), { recursive: true });
+  fs.writeFileSync(values.out, text);
+  console.log(values.json ? JSON.stringify({ system, devices, outcomes }) : text);
+  console.error(`The report is in ${values.out}`);
+  if (outcomes.some(({ fault }) => fault)) process.exitCode = 1;
 });

@@ -5,16 +5,9 @@ import t from 'tap';
 import * as library from '../../lib/index.js';
 import { BACKENDS, canTest } from './backends.js';
 import { flatten } from './reference.js';
-import { cases, runCase } from './suite.js';
+import { cases, isBeyondDevice, runCase } from './suite.js';
 
 const wanted = new RegExp(process.env.CASE ?? '');
-
-/** A refusal with its reason is right for a device that lacks float64 or cuts loops short. */
-function isBeyondDevice(mode, { settings, longLoops }, error) {
-  if (mode !== 'gl' && mode !== 'opencl') return false;
-  if (longLoops) return error.code === 'ERR_LOOP_LIMIT' && /driver/.test(error.message);
-  return settings?.precision === 'double' && error.code === 'ERR_UNSUPPORTED';
-}
 
 function seededDraws(mode) {
   const settings = { output: [9, 2], randomSeed: 7 };
@@ -44,7 +37,7 @@ for (const [mode, precision] of RUNS) {
       try {
         t.same(await runCase(library, { mode, precision }, testCase), [], testCase.name);
       } catch (error) {
-        if (isBeyondDevice(mode, testCase, error)) t.pass(`${testCase.name}: refused`);
+        if (['gl', 'opencl'].includes(mode) && isBeyondDevice(testCase, error)) t.pass(`${testCase.name}: refused`);
         else t.error(error, testCase.name);
       }
     }

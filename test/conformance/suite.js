@@ -56,6 +56,12 @@ export async function runCase(library, options, testCase) {
   }
 }
 
+/** A refusal with its reason is right for a GPU that lacks float64 or cuts loops short. */
+export function isBeyondDevice({ settings, longLoops }, error) {
+  if (longLoops) return error.code === 'ERR_LOOP_LIMIT' && /driver/.test(error.message);
+  return settings?.precision === 'double' && error.code === 'ERR_UNSUPPORTED';
+}
+
 function compare(testCase, actual, args) {
   const { settings = {}, ulps = 0 } = testCase;
   const Stored = TYPED_ARRAYS[settings.outputType ?? 'float32'];

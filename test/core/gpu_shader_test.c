@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/gpu/gpu.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "support/differential.h"
