@@ -27,8 +27,9 @@ function checks({ of }, device) {
   return [
     ['conformance', 'conformance cases'],
     ['random', 'random kernels'],
-  ].map(([part, what]) => {
+  ].flatMap(([part, what]) => {
     const outcomes = of(part, device);
+    if (outcomes.length === 0) return [];
     const passed = outcomes.filter(({ figures }) => figures);
     const count = passed.reduce((sum, { figures }) => sum + (figures.count ?? 1), 0);
     return `${count} ${what} passed, ${outcomes.filter(({ fault }) => fault).length} failed`;
@@ -41,11 +42,12 @@ function kernels({ of, ms, cell }, precision, device, { cpu, sameCard }) {
     'from arrays': (name) => cell(precision, device, name, 'arrays'),
     simd: (name) => cell(precision, cpu, name, 'arrays'),
   };
-  const names = of(precision, device).map(({ item }) => item);
+  const byHand = precision === 'single' ? of('byHand', sameCard) : [];
+  const names = [...new Set([...of(precision, device), ...byHand].map(({ item }) => item))];
   if (names.length === 0) return [];
   const toHand = (name) => ms(precision, device, name, 'resident') / ms('byHand', sameCard, name, 'resident');
   const ratios = precision === 'single' ? names.map(toHand).filter(Boolean) : [];
-  if (ratios.length > 0) {
+  if (byHand.length > 0) {
     Object.assign(columns, {
       'by hand': (name) => cell('byHand', sameCard, name, 'resident'),
       'ours to it': (name) => ratio(toHand(name), 1),

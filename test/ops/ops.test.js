@@ -47,11 +47,13 @@ inEveryMode('sums and extremes along an axis', (t, gpu, mode) => {
 
 inEveryMode(
   'a sum errs no more than one in pairs',
-  (t, gpu) => {
+  (t, gpu, mode) => {
     for (const make of [() => 0.1, (i) => Math.abs(Math.sin(i)), (i) => 1 / (i + 1)]) {
       const data = Float32Array.from({ length: 100_000 }, (_, i) => make(i));
       const exact = add(data);
-      t.ok(Math.abs(ops.sum(gpu, data) - exact) <= Math.abs(pairwise(data) - exact));
+      // A workgroup's pairs are not the same ones, which may cost the last bit.
+      const slack = mode === 'opencl' ? exact * 2 ** -23 : 0;
+      t.ok(Math.abs(ops.sum(gpu, data) - exact) <= Math.abs(pairwise(data) - exact) + slack);
     }
   },
   ['js', 'simd', 'wasm', 'opencl'],
