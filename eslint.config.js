@@ -5,6 +5,7 @@ import globals from 'globals';
 const LAYERS = {
   core: [],
   ir: [],
+  glsl: [],
   frontend: ['ir'],
   engines: ['ir', 'frontend', 'placement'],
   placement: [],
@@ -13,7 +14,7 @@ const LAYERS = {
   ops: ['frontend', 'api', 'index.js'],
   onnx: ['api', 'ops', 'index.js'],
   spiking: ['api', 'ops', 'index.js'],
-  cli: ['frontend', 'engines', 'index.js'],
+  cli: ['frontend', 'engines', 'spiking', 'index.js'],
 };
 
 /** Only a path that climbs all the way to lib leaves a folder, so each depth has its own rule. */

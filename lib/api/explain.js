@@ -190,7 +190,10 @@ const known = ({ program }, i, value) =>
  * @returns {Subject['buffers'][number]}
  */
 function bufferOf(build, compiled, i, length) {
-  return { name: nameOf(build, compiled.buffers[i]), bytes: length * elementBytes(compiled, i) };
+  return {
+    name: nameOf(build, compiled.buffers[i], compiled.paths),
+    bytes: length * elementBytes(compiled, i),
+  };
 }
 
 /** @type {(compiled: CompiledKernel, i: number) => number} */
@@ -199,9 +202,13 @@ const elementBytes = ({ program }, i) => ARRAY_TYPES[program.buffers[i].element]
 /**
  * @param {Build} build
  * @param {CompiledKernel['buffers'][number]} source
+ * @param {string[]} [paths]
  */
-function nameOf({ parsed, keys }, source) {
-  if (source.from === 'argument') return `\`${printable(parsed.parameters[source.index])}\``;
+function nameOf({ parsed, keys }, source, paths) {
+  if (source.from === 'argument') {
+    const path = paths?.[source.index] ?? `${source.index}`;
+    return `\`${printable(path.replace(/^\d+/, (at) => parsed.parameters[Number(at)]))}\``;
+  }
   if (source.from === 'constant') return `\`this.constants.${printable(source.name)}\``;
   if (source.from === 'table') return 'an array literal';
   return source.index > 0 ? `the result \`${keys?.[source.index - 1]}\`` : 'the result';
@@ -307,15 +314,16 @@ const commentMark = (listing) => (listing.startsWith('# ') ? '#' : '//');
  * Each section's sentences, set as a paragraph beside its heading.
  * @param {string} title
  * @param {Section[]} sections
+ * @param {boolean} [joins] whether sections with one heading become one
  */
-function render(title, sections) {
+export function render(title, sections, joins = true) {
   /** @type {Map<string, string[]>} */
   const merged = new Map();
   for (const [heading, sentences] of sections) {
     if (sentences.length > 0) merged.set(heading, [...(merged.get(heading) ?? []), ...sentences]);
   }
   const lines = [title];
-  for (const [heading, sentences] of merged) {
+  for (const [heading, sentences] of joins ? merged : sections) {
     let line = `  ${heading}`.padEnd(HEADING_WIDTH + 1);
     for (const word of sentences.join(' ').split(' ')) {
       if (line.length + word.length >= WIDTH) {

@@ -22,7 +22,9 @@ import { checkKeys, checkType, checkTypes } from './arguments/declared.js';
  * @property {import('../core/platform.js').Canvas | null} canvas
  * @property {boolean} debug
  * @property {boolean} graphical
+ * @property {string | null} tactic
  * @property {Record<string, unknown> | null} constants
+ * @property {Record<string, unknown> | null} scope
  * @property {Record<string, string> | null} constantTypes
  * @property {DeclaredTypes | null} argumentTypes
  * @property {unknown[]} functions
@@ -150,6 +152,7 @@ export const SETTINGS = {
   debug: { initial: false, check: flag },
   graphical: { initial: false, check: flag, compiled: true },
   constants: { initial: null, check: object, compiled: true },
+  scope: { initial: null, check: object, compiled: true },
   constantTypes: { initial: null, check: types, compiled: true },
   argumentTypes: { initial: null, check: types, compiled: true },
   functions: { initial: Object.freeze([]), check: list, compiled: true },
@@ -157,6 +160,7 @@ export const SETTINGS = {
   injectedNative: { initial: null, check: text, compiled: true },
   subKernels: { initial: null, check: subKernelList, compiled: true },
   precision: { initial: null, check: choice(['single', 'double', 'unsigned']), compiled: true },
+  tactic: { initial: null, check: choice(['speed', 'balanced', 'precision', 'performance']), compiled: true },
   outputType: { initial: null, check: choice(ELEMENT_TYPES), compiled: true },
   loopMaxIterations: { initial: 0, check: iterationCount, compiled: true },
   checkBounds: { initial: false, check: flag, compiled: true },

@@ -69,7 +69,8 @@ function storeSettings(settings, build) {
   /** @type {Record<string, unknown>} */
   const stored = {};
   for (const name of SETTING_NAMES) {
-    if (name !== 'canvas' && settings[name] !== DEFAULTS[name]) stored[name] = settings[name];
+    const isLive = name === 'canvas' || name === 'scope';
+    if (!isLive && settings[name] !== DEFAULTS[name]) stored[name] = settings[name];
   }
   // The build has settled every function's name, and has put the native ones last.
   stored.functions = build.signature.functions?.map(({ parsed, ...details }) => ({
@@ -152,9 +153,10 @@ export function kernelFromJSON(json) {
  */
 function withoutStrays(settings, parsed) {
   const known = Object.entries(settings).filter(([name, value]) => {
-    if (!IGNORED_NAMES.includes(name)) return KERNEL_SETTINGS.known.has(name);
+    const isTactic = name === 'tactic';
+    if (!IGNORED_NAMES.includes(name) && !isTactic) return KERNEL_SETTINGS.known.has(name);
     try {
-      return checkIgnored(name, value) !== null;
+      return (isTactic ? checkSetting(name, value) : checkIgnored(name, value)) !== null;
     } catch {
       return false;
     }

@@ -10,7 +10,7 @@ import { Parameter, resolve } from './graph/node.js';
 import { findSums } from './graph/sums.js';
 import { findUsers } from './graph/uses.js';
 import { checkLimit, limitError } from './limits.js';
-import { preludeFor } from './prelude/index.js';
+import { driverPrelude, preludeFor } from './prelude/index.js';
 import { traceKernel } from './trace/kernel.js';
 import { trace } from './trace/tracer.js';
 import { Variants } from './variants.js';
@@ -104,7 +104,7 @@ function refine(graph, signature, ask) {
  * @returns {CompiledKernel}
  */
 function build(parsed, signature, target, ask) {
-  const { double = false, scatter = false, reproducible = false, hugeArrays = false } = signature;
+  const { double = false, scatter = false } = signature;
   const dialect = { longestSearch: LONGEST_SEARCH[target], doubleTables: double, ask };
   const { graph, faults, ownReads, cells } = trace(signature, dialect, (t) => {
     const cells = traceKernel(t, parsed);
@@ -116,44 +116,14 @@ function build(parsed, signature, target, ask) {
     element: elementOf(signature, output, values),
     vector: values.length,
   }));
-  const users = refine(graph, signature, ask);
+  const { compiled, users, inputs } = lower(graph, { signature, target, ask, outputs, faults });
 
   /** @param {Node} store */
   const storesFloat32 = (store) => outputs[store.imm].element === 'float32';
-  const sums = findSums(users);
-  const likeBlas = sumsLikeBlas(double && !reproducible ? sums.values() : [], users, storesFloat32);
-  const isJs = target === 'js';
-  const e = new Emitter(
-    { target, double, outputs, scatter, hugeArrays, fuses: !isJs, prelude: preludeFor(target) },
-    { users, sums, narrowing: isJs ? undefined : new Narrowing(users, double, likeBlas) },
-  );
-  e.run(graph.root);
-
-  const inputs = [...e.inputs.keys()].sort((a, b) => a.id - b.id);
-  const buffers = [...inputs.map((array) => e.input(array)), ...e.outputs, ...e.locals];
-  buffers.forEach((buffer, position) => (buffer.position = position));
-  checkLimit('buffers', buffers.length);
-  checkLimit('params', e.params.length);
-  const code = new Flattener(e, faults, reproducible).run(graph.root);
-
   const isSingle = !scatter && outputs.length === 1;
   const used = alwaysUsed(graph.root, new Set(ownReads.map(({ value }) => value)));
   return {
-    target,
-    program: {
-      buffers: buffers.map(({ element, space, length }) => ({ element, space, length })),
-      params: e.params.map(({ type }) => type),
-      code,
-      reproducible,
-      approximate: !double,
-    },
-    buffers: [
-      ...inputs.map(({ source }) => source),
-      ...outputs.map((_, index) => /** @type {const} */ ({ from: 'output', index })),
-    ],
-    params: e.params.map(({ node }) => node.source),
-    outputs,
-    faults: code.some(({ op }) => op === 'fail') ? faults : [],
+    ...compiled,
     ownCell: [
       ...inputs.map(
         ({ ownCell, kind }) => ownCell && isSingle && (kind.vector ?? 1) === outputs[0].vector,
@@ -167,8 +137,69 @@ function build(parsed, signature, target, ask) {
         isCopied: users.get(value)?.every(({ op }) => op === 'store'),
       })),
     rounded: double ? [] : roundedArrays(users, storesFloat32).map(({ source }) => source),
+  };
+}
+
+/**
+ * From a graph that has been analysed to a program.
+ * @param {import('./graph/graph.js').Graph} graph
+ * @param {{ signature: Signature, target: 'js' | 'native', ask: Ask }
+ *   & Pick<CompiledKernel, 'outputs' | 'faults'>} job
+ */
+export function lower(graph, { signature, target, ask, outputs, faults }) {
+  const { double = false, scatter = false, reproducible = false, hugeArrays = false } = signature;
+  const users = refine(graph, signature, ask);
+
+  /** @param {Node} store */
+  const storesFloat32 = (store) => outputs[store.imm].element === 'float32';
+  const sums = findSums(users);
+  const likeBlas = sumsLikeBlas(double && !reproducible ? sums.values() : [], users, storesFloat32);
+  const isJs = target === 'js';
+  /**
+   * @param {import('./prelude/index.js').Prelude} prelude
+   * @param {CompiledKernel['faults']} found
+   */
+  const emit = (prelude, found) => {
+    const e = new Emitter(
+      { target, double, outputs, scatter, hugeArrays, fuses: !isJs, prelude },
+      { users, sums, narrowing: isJs ? undefined : new Narrowing(users, double, likeBlas) },
+    );
+    e.run(graph.root);
+    const inputs = [...e.inputs.keys()].sort((a, b) => a.id - b.id);
+    const buffers = [...inputs.map((array) => e.input(array)), ...e.outputs, ...e.locals];
+    buffers.forEach((buffer, position) => (buffer.position = position));
+    checkLimit('buffers', buffers.length);
+    checkLimit('params', e.params.length);
+    return { e, inputs, buffers, code: new Flattener(e, found, reproducible).run(graph.root) };
+  };
+  const driverCode = signature.driverMath && !isJs && !double ? emit(driverPrelude, [...faults]).code : undefined;
+  const { e, inputs, buffers, code } = emit(preludeFor(target), faults);
+
+  /** @type {CompiledKernel} */
+  const compiled = {
+    target,
+    program: {
+      buffers: buffers.map(({ element, space, length }) => ({ element, space, length })),
+      params: e.params.map(({ type }) => type),
+      code,
+      driverCode,
+      reproducible,
+      approximate: !double,
+    },
+    buffers: [
+      ...inputs.map(({ source }) => source),
+      ...outputs.map((_, index) => /** @type {const} */ ({ from: 'output', index })),
+    ],
+    params: e.params.map(({ node }) => node.source),
+    outputs,
+    faults: code.some(({ op }) => op === 'fail') ? faults : [],
+    ownCell: [],
+    ownReads: [],
+    rounded: [],
+    paths: signature.paths,
     work: estimateWork(e, graph.root),
   };
+  return { compiled, users, inputs };
 }
 
 /**

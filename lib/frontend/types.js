@@ -10,6 +10,7 @@
  * @property {import('acorn').Function} node
  * @property {number} offset what to subtract from the tree's positions to index `source`
  * @property {number} id unique in this process
+ * @property {boolean} [isLibrary] whether it is the language's own, so that errors show its caller
  */
 
 /**
@@ -32,6 +33,8 @@
  * @property {ElementType} element
  * @property {number} rank 0 to 3
  * @property {number} [vector] 1 (the default) to 4
+ * @property {boolean} [isEmpty] it is `[]`, whose items could have been anything
+ * @property {boolean} [isPlain] it was given as a plain array, whose methods differ from a typed one's
  * @property {boolean} [normalized] bytes are read as value / 255
  * @property {'all' | 'some'} [booleans] how many of the elements were given as booleans, if any
  */
@@ -49,6 +52,7 @@
  * Everything that the generated code depends on. Sizes are not part of it.
  * @typedef {object} Signature
  * @property {(ScalarKind | ArrayKind)[]} args the caller truncates an argument typed `Integer`
+ * @property {string[]} [paths] of each of `args`, where they are parts as in paths.js
  * @property {number} dimensions how many axes the threads have, 1 to 3
  * @property {boolean} [manyThreads] must be set when an axis has more than `SMALL_LIMIT` threads
  * @property {boolean} [hugeArrays] must be set when an array has more than `LARGEST_SIZE` elements
@@ -58,6 +62,7 @@
  * @property {ElementType} [outputType] of every output. By default 'float32', or in double the
  *   integer type of a result that is a 32-bit word
  * @property {boolean} [double] give JavaScript's answer, rather than compute in float32
+ * @property {boolean} [driverMath] also make the program's `driverCode`
  * @property {boolean} [graphical] `this.color` fills output 0 with RGBA bytes, y = 0 first
  * @property {boolean} [floorColors] `this.color` rounds down, as in gpu.js's cpu mode
  * @property {boolean} [scatter] the kernel has `threads`, and writes with `this.store`
@@ -145,6 +150,7 @@
  * @property {OwnRead[]} ownReads
  * @property {BufferSource[]} rounded in single, arrays of 32-bit integers that it takes as floats
  * @property {Work} work
+ * @property {string[]} [paths] the signature's
  */
 
 export {};

@@ -13,7 +13,7 @@ export const OCLGRIND_DRIVER = '/usr/lib/oclgrind/liboclgrind-rt-icd.so';
 export function findProgram(name) {
   return (process.env.PATH ?? '')
     .split(path.delimiter)
-    .map((folder) => path.join(folder, name))
+    .map((folder) => path.join(folder, process.platform === 'win32' ? `${name}.exe` : name))
     .find((file) => fs.existsSync(file));
 }
 
@@ -99,6 +99,12 @@ const NEEDS = [
     apt: ['chromium'],
   },
   {
+    what: 'Wine',
+    purposes: canCrossTest ? ['windows'] : [],
+    isMet: () => hasPrograms('wine'),
+    apt: ['wine', 'wine64'],
+  },
+  {
     what: 'Redis',
     purposes: ['test'],
     isMet: () => hasPrograms('redis-server'),
@@ -152,7 +158,7 @@ function installWithApt([command, ...args], needs) {
 
 function unmetNeeds(purpose) {
   return NEEDS.filter(
-    ({ purposes, macOS }) => purposes.includes(purpose) && (isLinux || macOS),
+    ({ purposes, macOS }) => purposes.includes(purpose) && (isLinux || (macOS && process.platform === 'darwin')),
   ).filter(({ isMet }) => !isMet());
 }
 

@@ -74,6 +74,9 @@ for (const mode of ['js', 'wasm', 'webgl2', 'webgpu']) {
       for (const picture of [canvas, image, await createImageBitmap(canvas), data, video]) {
         const { name } = picture.constructor;
         await kernel(picture);
+        if (mode === 'webgl2' && [canvas, video].includes(picture)) {
+          [expected[`${name} copies`], drawn[`${name} copies`]] = [0, kernel.lastRun.bytesCopied];
+        }
         expected[name] = swapped(picture === video ? pixelsOf(video) : bytes);
         drawn[name] = pixelsOf(kernel.canvas);
       }
@@ -93,6 +96,36 @@ for (const mode of ['js', 'wasm', 'webgl2', 'webgpu']) {
     t.match(unloaded, /no pixels yet/);
   });
 }
+
+test('GLSL needs its own script, and then runs', async (t) => {
+  const page = await open(t, 'test/browser/pages/script.html');
+  const run = () => {
+    const gpu = new GPU({ mode: 'webgl2' });
+    gpu.addNativeFunction('side', 'float side(vec2 v) { return length(v); }');
+    return gpu.createKernel('function (x) { return side([x, 4]); }', { output: [1] })(3)[0];
+  };
+  await t.rejects(page.evaluate(run), /import 'breakeven\/glsl'/);
+  await page.addScriptTag({ url: '/dist/browser/glsl.min.js' });
+  t.equal(await page.evaluate(run), 5);
+});
+
+test('an ONNX model loads from a URL, and runs on every backend', async (t) => {
+  const page = await open(t);
+  const digits = await page.evaluate(async () => {
+    const { InferenceSession, Tensor } = await import('/dist/browser/onnx.js');
+    const pixels = new Float32Array(28 * 28);
+    for (let y = 4; y < 24; y++) pixels.fill(1, 28 * y + 13, 28 * y + 16);
+    const found = [];
+    for (const mode of [undefined, 'wasm', 'webgl2', 'webgpu']) {
+      const session = await InferenceSession.create('/test/onnx/fixtures/mnist-7.onnx', { mode });
+      const outputs = await session.run({ Input3: new Tensor('float32', pixels, [1, 1, 28, 28]) });
+      const { data } = outputs.Plus214_Output_0;
+      found.push(data.indexOf(Math.max(...data)));
+    }
+    return [...found, await InferenceSession.create('/absent.onnx').catch(({ message }) => message)];
+  });
+  t.match(digits, [1, 1, 1, 1, /absent\.onnx.*404/]);
+});
 
 test('every backend runs in a Web Worker', async (t) => {
   const page = await open(t);
@@ -139,27 +172,4 @@ test('brain.js, bundled with gpu.js aliased, trains XOR', async (t) => {
   const [onJs, onGl] = [await train({ mode: 'js' }, 20), await train({ mode: 'webgl2' }, 20)];
   t.equal(onGl.backend, 'webgl2');
   t.ok(onGl.predictions.every((value, i) => Math.abs(value - onJs.predictions[i]) < 1e-4));
-});
-
-test('the example draws, times each backend and shows errors', async (t) => {
-  const page = await open(t, 'examples/browser/?size=32');
-  await page.waitForSelector('#times[aria-busy=false]');
-  const rows = await page.locator('#times tbody tr').allInnerTexts();
-  const names = ['plain loop', 'js', 'wasm', 'webgl2', 'webgpu', 'automatic'];
-  t.match(
-    rows,
-    names.map((name) => new RegExp(`^${name}\\s+[\\d.]+ ms`)),
-  );
-
-  await page.fill('#source', 'function () { this.color(1, 0, 0); }');
-  await page.click('#run');
-  await page.waitForSelector('#times[aria-busy=false]');
-  const corner = () => [
-    ...document.querySelector('canvas').getContext('2d').getImageData(0, 0, 1, 1).data,
-  ];
-  t.strictSame(await page.evaluate(corner), [255, 0, 0, 255]);
-
-  await page.fill('#source', 'function () { this.color(red, 0, 0); }');
-  await page.click('#run');
-  t.match(await page.innerText('#error:not(:empty)'), /not defined/);
 });

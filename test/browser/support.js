@@ -15,10 +15,12 @@ const FLAGS = [
 ];
 const FOLDERS = [
   'build/browser',
+  'build/playground',
   'dist/browser',
   'examples',
   'test/browser',
   'test/conformance',
+  'test/onnx/fixtures',
   'test/random',
 ];
 

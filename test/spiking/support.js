@@ -1,6 +1,9 @@
-import { loadModel } from '../../examples/lib/model.js';
+import { loadModel, rmse } from '../../examples/lib/model.js';
 
 export const features = () => loadModel(new URL('fixtures/features.json', import.meta.url));
+
+/** One of the networks of nengo/cases.py, with Nengo's results. */
+export const fromNengo = (name) => loadModel(new URL(`fixtures/nengo/${name}.json`, import.meta.url));
 
 export const modelOf = (parts) => ({
   ...{
@@ -20,3 +23,10 @@ export const probedNode = (node) =>
     nodes: [{ id: 'x', ...node }],
     probes: [{ label: 'x', from: 'x', dimensions: node.dimensions, tau: null }],
   });
+
+/** The RMS of the differences, as a share of that of `expected`. */
+export function relativeError(actual, expected) {
+  if (actual.length !== expected.length || actual.some(Number.isNaN)) return Infinity;
+  const error = actual.length > 0 ? rmse(actual, expected) : 0;
+  return error && error / rmse(expected, [0]);
+}

@@ -21,11 +21,13 @@ import { isPicture, readPictures } from './pictures.js';
  * @typedef {ScalarForm | ArrayForm} ArgumentForm
  * @typedef {object} ScalarForm
  * @property {string} key
+ * @property {string} [path] of a part, as lib/frontend/paths.js has them
  * @property {null} shape
  * @property {import('../../frontend/index.js').ScalarKind} kind
  * @property {number} bound no less than its size
  * @typedef {object} ArrayForm
  * @property {string} key equal for equal forms
+ * @property {string} [path]
  * @property {Shape} shape
  * @property {'typed' | 'buffer' | 'numbers' | 'rows' | 'texture' | 'picture'} given 'numbers' and
  *   'rows' are plain arrays that end in numbers and in typed arrays
@@ -48,6 +50,8 @@ import { isPicture, readPictures } from './pictures.js';
  * @property {string} label names the value in errors
  * @property {string | undefined} declared its entry in `argumentTypes` or `constantTypes`
  * @property {import('./nested.js').Keeping} keeping how plain arrays are held
+ * @property {(picture: object) => import('../../core/platform.js').Captured | null | undefined}
+ *   [capture] puts a picture straight where the call is likely to run
  * @property {number} [bound] on the whole numbers that it has been given
  */
 
@@ -82,6 +86,10 @@ export function readValue(value, slot) {
     const shape = declaredShape('float32', [data.length], slot);
     return arrayValue(arrayForm(shape, 'buffer'), data);
   }
+  const captured = isPicture(value) && slot.capture?.(value);
+  if (captured) {
+    return arrayValue(arrayForm(shapeOf('uint8', captured.size, 4, true), 'picture'), captured.data);
+  }
   const pictures = readPictures(value, slot.label);
   if (pictures) {
     const { shape, data } = pictures;
@@ -92,7 +100,7 @@ export function readValue(value, slot) {
 }
 
 const ACCEPTED =
-  'Pass a number, a boolean, an array, a typed array, an ArrayBuffer, an input() or a Texture';
+  'Pass a number, a boolean, an array, a typed array, an ArrayBuffer, an input(), a Texture, or to a kernel an object of those';
 
 /**
  * Reads a call's arguments.
@@ -104,7 +112,7 @@ export function readArguments(args, slots) {
   for (let i = 0; i < args.length; i++) values.push(readValue(args[i], slots[i]));
   // A getter in a later array may have detached, resized or deleted an earlier argument.
   values.forEach(({ form, data }, i) => {
-    if (form.shape === null) return;
+    if (form.shape === null || form.given === 'picture') return;
     if (form.given === 'texture') values[i] = readValue(args[i], slots[i]);
     else if (/** @type {NumberArray} */ (data).length !== form.shape.length) {
       throw detachedError(slots[i].label);
@@ -131,7 +139,10 @@ export function arrayForm(shape, given, levels = shape.levels, inputSize = null,
  * @param {ArrayForm} form
  * @returns {import('../../frontend/index.js').ArrayKind}
  */
-export const kindOf = ({ shape: { kind }, booleans }) => (booleans ? { ...kind, booleans } : kind);
+export function kindOf({ shape: { kind }, given, booleans }) {
+  const isPlain = given === 'numbers';
+  return booleans || isPlain ? { ...kind, booleans, isPlain } : kind;
+}
 
 /**
  * @param {ArrayForm} form

@@ -71,7 +71,9 @@ export function writeScript(recorder, outputs, target) {
     const marked = step.forGroups ? markedForGroups(compiled) : compiled;
     const explained = step.explain ? explaining(marked, step.explain) : marked;
     const { label: name, general } = step;
-    return { compiled: explained, build, name, wait, general, size: [x, y, z], views, params };
+    const size = [x, y, z];
+    const steady = step.observe?.(size.concat(views.map(({ byteLength }) => byteLength)));
+    return { compiled: explained, build, name, wait, general, steady, size, views, params };
   };
   script.steps = recorder.root.steps.map(compile);
   return script;

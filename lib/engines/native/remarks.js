@@ -56,6 +56,11 @@ const TOPICS = {
   ],
   rough: ['Arithmetic', () => "A sum's terms use the GPU's own division and square root."],
   packed: ['Memory', (names) => `What all tiles read of ${names} is packed first, to stay cached.`],
+  'shared window': ['Memory', (names) => `A tile's rows share what they read of ${names}.`],
+  'local rows': [
+    'Memory',
+    () => 'Each thread first copies the row that it reads again and again, to load it in vectors.',
+  ],
   shared: [
     'Memory',
     (names, count) =>

@@ -8,13 +8,14 @@ import { presenceOf, thereIf } from './absence.js';
 import { inputView, partOf, readView, viewLength } from './inputs.js';
 import { MARKS, markOf } from './marks.js';
 import { blank, freeze, merge } from './merge.js';
-import { Pointer, Tuple, View } from './values.js';
+import { Pointer, Tuple, Unreached, View, isGiven } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Family} Family */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
+/** @typedef {Tuple | Pointer | View | import('./values.js').Given} AnyArray */
 
 const LONGEST_TUPLE = 16;
 const MOST_INDICES = 3;
@@ -50,14 +51,77 @@ export function makeArray(t, items, site, { keys, element } = {}) {
  * @param {ElementType} [element]
  */
 export function makeZeros(t, length, site, element) {
-  const { graph } = t;
-  const hole = () =>
-    thereIf(t, graph.append(new Node('number', [graph.constant(0)])), () => graph.false);
-  const zero = element ? graph.constant(0) : hole();
-  if (length <= LONGEST_TUPLE) return makeArray(t, Array(length).fill(zero), site, { element });
-  const array = allocate(t, length, element);
-  forEachIndex(t, t.graph.constant(length), site, (index) => store(t, array, index, zero, zero));
+  if (length > LONGEST_TUPLE) {
+    return makeZerosInMemory(t, length, t.graph.constant(length), site, element);
+  }
+  return makeArray(t, Array(length).fill(firstValue(t, element)), site, { element });
+}
+
+/**
+ * @param {Tracer} t
+ * @param {number} capacity
+ * @param {Node} length how much of it is used
+ * @param {Site} site
+ * @param {ElementType} [element]
+ */
+export function makeZerosInMemory(t, capacity, length, site, element) {
+  const zero = firstValue(t, element);
+  const array = allocate(t, capacity, element);
+  forEachIndex(t, length, site, (index) => store(t, array, index, zero, zero));
   return array;
+}
+
+/**
+ * 0 in a typed array, and a hole in a plain one.
+ * @param {Tracer} t
+ * @param {ElementType} [element]
+ */
+function firstValue(t, element) {
+  const { graph } = t;
+  if (element) return graph.constant(0);
+  return thereIf(t, graph.append(new Node('number', [graph.constant(0)])), () => graph.false);
+}
+
+/** @type {WeakSet<Family | Pool>} */
+const holey = new WeakSet();
+
+/** @type {(array: Value) => Family | Pool | undefined} */
+function storageOf(array) {
+  if (isGiven(array)) return 'whole' in array ? storageOf(array.whole) : undefined;
+  return array instanceof Tuple
+    ? array.shape.family
+    : array instanceof Pointer
+      ? array.pool
+      : undefined;
+}
+
+/**
+ * Notes whether a local array, just made or filled, may have holes.
+ * @param {Value} array
+ * @param {boolean} mayHave
+ */
+export function markHoles(array, mayHave) {
+  const storage = storageOf(array);
+  if (storage && mayHave) holey.add(storage);
+  else if (storage) holey.delete(storage);
+  return array;
+}
+
+/** @param {AnyArray} array */
+export const mayHaveHoles = (array) => holey.has(Object(storageOf(array)));
+
+/**
+ * The type of a typed array's elements, or undefined for a plain array.
+ * @param {AnyArray} array
+ * @returns {ElementType | undefined}
+ */
+export function elementOf(array) {
+  if (isGiven(array)) return 'whole' in array ? elementOf(array.whole) : undefined;
+  if (!(array instanceof View)) return (array instanceof Tuple ? array.shape : array).element;
+  const [{ kind, source, element }] = array.arrays;
+  if (source.from === 'table') return element;
+  const holdsNumbers = array.indices.length >= kind.rank - 1 && (kind.vector ?? 1) === 1;
+  return holdsNumbers && !kind.isPlain && kind.element !== 'float16' ? kind.element : undefined;
 }
 
 /**
@@ -131,18 +195,19 @@ function load(t, { pool, base, length, element }, index) {
   const marks = MARKS.flatMap((mark, i) =>
     !element && t.hints.keeps(mark) ? [[t.marks[mark], read('local_has', i + 1)]] : [],
   );
+  if (t.isExact && element) return read('local_load');
   return thereIf(t, read('local_load'), () => read('local_has'), marks);
 }
 
 /**
- * A loop of the language's own, from 0 up to `length`.
+ * A loop of the language's own, from `first` up to `length`.
  * @param {Tracer} t
  * @param {Node} length
  * @param {Site} site
  * @param {(index: Node) => void} visit
  */
-export function forEachIndex({ graph, state }, length, site, visit) {
-  const counter = state.slot(site, graph.constant(0));
+export function forEachIndex({ graph, state }, length, site, visit, first = 0) {
+  const counter = state.slot(site, graph.constant(first));
   state.loop(site, 'internal', () => {
     const index = /** @type {Node} */ (state.read(counter));
     state.exit(graph.not(graph.op('lt', index, length)));
@@ -153,7 +218,7 @@ export function forEachIndex({ graph, state }, length, site, visit) {
 
 /**
  * What a typed array keeps of a value.
- * @param {Tracer} t
+ * @param {Pick<Tracer, 'graph'>} t
  * @param {Node} value
  * @param {ElementType | undefined} element
  * @returns {Node}
@@ -185,9 +250,10 @@ export function convert({ graph }, value, element) {
 
 /**
  * @param {Value} value
- * @returns {value is Tuple | Pointer | View}
+ * @returns {value is AnyArray}
  */
 export function isArray(value) {
+  if (isGiven(value)) return value.isArray;
   return value instanceof Tuple
     ? !value.shape.keys
     : value instanceof Pointer || value instanceof View;
@@ -195,9 +261,11 @@ export function isArray(value) {
 
 /**
  * @param {Tracer} t
- * @param {Tuple | Pointer | View} array
+ * @param {AnyArray} array
+ * @returns {Node}
  */
 export function lengthOf(t, array) {
+  if (isGiven(array)) return array.length();
   if (array instanceof View) return viewLength(t, array);
   return t.graph.constant(array instanceof Tuple ? array.cells.length : array.length);
 }
@@ -210,6 +278,8 @@ export function lengthOf(t, array) {
  */
 export function elementsOf(t, array, site) {
   const length = isArray(array) && lengthOf(t, array);
+  if (isGiven(array)) array.iterate(site);
+  if (length) t.needFixed(length);
   if (!length || !length.isConstant) throw t.misuse(array, site, 'an array of fixed length');
   return Array.from({ length: length.imm }, (_, i) =>
     readElement(t, array, t.graph.constant(i), site),
@@ -226,7 +296,11 @@ export function elementsOf(t, array, site) {
  */
 export function readElement(t, array, position, site, indexedAgain = false) {
   const { graph } = t;
+  if (array instanceof Unreached) return array;
   if (!isArray(array)) throw t.misuse(array, site, 'an array');
+  if (array instanceof View && array.arrays[0].kind.isEmpty) return new Unreached(graph.false);
+  if (isGiven(array)) return array.get(position, site);
+  t.checkPosition(position, site);
   if (array instanceof View) {
     const { rank, vector = 1 } = array.arrays[0].kind;
     const given = array.indices.length + 1;
@@ -286,6 +360,8 @@ function searched({ dialect, hints }, { cells, shape }, index) {
 export function writeElement(t, array, position, value, site) {
   const { graph, state } = t;
   if (!isArray(array)) throw t.misuse(array, site, 'an array');
+  if (isGiven(array)) return array.set(position, value, site);
+  t.checkPosition(position, site);
   if (array instanceof View) return refuseInput(t, array, site);
   const index = graph.op('index', position);
   t.checkBounds('write', LOCAL, index, () => lengthOf(t, array));
@@ -314,12 +390,19 @@ export function writeElement(t, array, position, value, site) {
 function refuseInput(t, { arrays }, site) {
   for (const array of arrays) {
     const literal = t.tableSites.get(array);
-    if (!literal) {
-      const advice = "Return the cell's value, or use this.store in a kernel that has threads.";
-      throw t.error('TYPE', site, `The kernel cannot write to ${array.label}`, advice);
-    }
+    if (!literal) throw readOnlyError(t, array.label, site);
     t.keepInMemory(literal);
   }
+}
+
+/**
+ * @param {Tracer} t
+ * @param {string} label of an argument or a constant
+ * @param {Site} site
+ */
+export function readOnlyError(t, label, site) {
+  const advice = "Return the cell's value, or use this.store in a kernel that has threads.";
+  return t.error('TYPE', site, `The kernel cannot write to ${label}`, advice);
 }
 
 /**
@@ -331,6 +414,7 @@ function refuseInput(t, { arrays }, site) {
  */
 export function writeCell(t, tuple, position, value, site) {
   const { frame, state } = t;
+  if (tuple.shape.given) throw readOnlyError(t, tuple.shape.given, site);
   const refuse = () =>
     t.error(
       'UNSUPPORTED',

@@ -3,21 +3,22 @@
 import { Node } from '../graph/node.js';
 import { checkLimit } from '../limits.js';
 import { unlessAbsent } from './absence.js';
-import { elementsOf, isArray, lengthOf, makeArray, readElement } from './arrays.js';
-import { callArrayMethod, callBuiltin } from './builtins.js';
+import { elementsOf, isArray, makeArray, readElement } from './arrays.js';
+import { callBuiltin } from './builtins.js';
 import { evaluate, evaluateList, unsupported } from './expressions.js';
 import { callHelper } from './helpers.js';
 import { rowLength } from './inputs.js';
+import { callArrayMethod } from './methods.js';
 import { bind, declare, isForeign, keyOf, member } from './references.js';
 import { Scope, survey } from './scope.js';
 import { runBody } from './statements.js';
-import { Builtin, Closure, View } from './values.js';
+import { Builtin, Closure, View, isGiven } from './values.js';
 
 /** @typedef {import('./tracer.js').Tracer} Tracer */
 /** @typedef {import('./values.js').Site} Site */
 /** @typedef {import('./values.js').Value} Value */
 
-const LONGEST_CELL = 4;
+export const LONGEST_CELL = 4;
 
 /**
  * @param {Tracer} t
@@ -48,7 +49,10 @@ export function evaluateCall(t, node) {
 function callMethod(t, owner, callee, node) {
   const key = keyOf(t, callee.property, callee.computed);
   const args = evaluateList(t, node.arguments);
-  if (typeof key === 'string' && isArray(owner)) return callArrayMethod(t, owner, key, args, node);
+  if (typeof key === 'string' && isArray(owner)) {
+    if (isGiven(owner) && 'callMethod' in owner) return owner.callMethod(key, args, node);
+    return callArrayMethod(t, owner, key, args, node);
+  }
   if (owner instanceof Closure || owner instanceof Builtin) {
     if (key === 'call') return call(t, owner, args.slice(1), node, args[0]);
     if (key === 'apply') return call(t, owner, elementsOf(t, args[1], node), node, args[0]);
@@ -82,7 +86,7 @@ export function call(t, callee, args, site, owner) {
     type === 'Integer' && value instanceof Node ? t.graph.op('trunc', value) : value;
   const passed = args.map((arg, i) => typed(arg, added?.argumentTypes?.[i]));
   const result = typed(
-    inline(t, callee, () => passed, site),
+    inline(t, callee, () => passed, site, undefined, owner),
     added?.returnType,
   );
   for (const mapped of t.mapped) {
@@ -93,8 +97,9 @@ export function call(t, callee, args, site, owner) {
   return result;
 }
 
-/** @type {(t: Tracer, value: Value) => number | undefined} */
-const fixedLength = (t, value) => (isArray(value) ? lengthOf(t, value).imm : undefined);
+/** @type {(t: Tracer, value: Value, site: Site) => number | undefined} */
+const fixedLength = (t, value, site) =>
+  isArray(value) ? elementsOf(t, value, site).length : undefined;
 
 /**
  * The numbers that a value puts in a cell of an output.
@@ -103,7 +108,8 @@ const fixedLength = (t, value) => (isArray(value) ? lengthOf(t, value).imm : und
  * @param {Site} site
  */
 export function cellOf(t, value, site) {
-  const length = value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value);
+  const length =
+    value instanceof View ? rowLength(t, value, LONGEST_CELL) : fixedLength(t, value, site);
   if (length === undefined) return [t.number(value, site)];
   if (length < 1 || length > LONGEST_CELL) {
     const advice = 'A cell holds a number, or an array of 2 to 4. Add an axis to the output.';
@@ -120,9 +126,10 @@ export function cellOf(t, value, site) {
  * @param {() => Value[]} getArguments called once errors can point into the function
  * @param {Site} [site] of the call
  * @param {(value: Value, site: Site) => Value} [finish] sees each value that it returns
+ * @param {Value} [self] whose method it is called as
  * @returns {Value}
  */
-export function inline(t, closure, getArguments, site, finish) {
+export function inline(t, closure, getArguments, site, finish, self) {
   const { state } = t;
   const { node } = closure;
   const caller = t.frame;
@@ -138,7 +145,9 @@ export function inline(t, closure, getArguments, site, finish) {
   }
   const args = getArguments();
   t.within(new Scope(closure.scope), () => {
-    if (node.type !== 'ArrowFunctionExpression' || !closure.scope) t.scope.args = args;
+    if (node.type !== 'ArrowFunctionExpression' || !closure.scope) {
+      Object.assign(t.scope, { args, self });
+    }
     node.params.forEach((parameter, i) => {
       if (parameter.type !== 'RestElement') bind(t, parameter, args[i], 'let');
       else bind(t, parameter.argument, makeArray(t, args.slice(i), parameter), 'let');

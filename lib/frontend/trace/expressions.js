@@ -9,7 +9,7 @@ import { subjectOfTypeof } from './helpers.js';
 import { isAnnotated, markOf, nullIf } from './marks.js';
 import { makeObject } from './objects.js';
 import { bind, evaluateMember, lookUp, reference } from './references.js';
-import { Builtin, Closure, Nothing } from './values.js';
+import { Closure, Nothing } from './values.js';
 
 /** @typedef {import('acorn').AnyNode} AnyNode */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -55,6 +55,7 @@ export function evaluate(t, node) {
   checkLimit('expression', ++t.expressionDepth);
   const value = dispatch(t, node);
   t.expressionDepth--;
+  if (!(value instanceof Node)) t.checkPresent(value, node);
   return value;
 }
 
@@ -133,12 +134,13 @@ function dispatch(t, node) {
   switch (node.type) {
     case 'Literal':
       if (node.raw === 'null') return nullIf(t, t.graph.true);
+      if (typeof node.value === 'string' && t.word(node.value)) return t.word(node.value);
       if (typeof node.value !== 'number' && typeof node.value !== 'boolean') break;
       return t.graph.constant(node.value);
     case 'Identifier':
       return lookUp(t, node);
     case 'ThisExpression':
-      return new Builtin('this');
+      return t.self(node);
     case 'MemberExpression':
       return evaluateMember(t, node);
     case 'BinaryExpression':

@@ -9,13 +9,15 @@ import {
   writeCell,
   writeElement,
 } from './arrays.js';
+import { stepsOf } from '../paths.js';
 import { isDefined, unlessAbsent } from './absence.js';
 import { adviceFor } from './advice.js';
-import { builtinMember, globalNamed } from './builtins.js';
+import { builtinMember, constantNames, globalNamed } from './builtins.js';
 import { evaluate, evaluateNumber, unsupported } from './expressions.js';
 import { Members } from './objects.js';
+import { givenArgument, missingMember } from './parts.js';
 import { survey } from './scope.js';
-import { Builtin, Closure, Tuple, View } from './values.js';
+import { Builtin, Closure, Tuple, Unreached, View, isGiven } from './values.js';
 
 /** @typedef {import('acorn').AnyNode} AnyNode */
 /** @typedef {import('acorn').Identifier} Identifier */
@@ -39,25 +41,23 @@ export function functionNamed(t, name) {
 }
 
 /**
+ * @param {Tracer} t
+ * @param {string} name
+ */
+const isInScope = (t, name) =>
+  !t.frame.closure.parsed.isLibrary && t.signature.paths?.some((path) => stepsOf(path)[0] === name);
+
+/**
  * Whether `node` is a name that means nothing here, such as a bundler's for an imported module.
  * @param {Tracer} t
  * @param {AnyNode} node
  */
 export function isForeign(t, node) {
-  if (node.type !== 'Identifier') return false;
+  if (node.type !== 'Identifier' || t.isExact) return false;
   const { name } = node;
-  return !t.scope.find(name) && !t.functions.has(name) && !globalNamed(t, name);
-}
-
-/**
- * @param {Tracer} t
- * @param {string} name
- */
-function slotNamed(t, name) {
-  const slot = t.scope.find(name)?.slots.get(name);
-  // A closure keeps a variable alive after its scope has ended.
-  if (slot) slot.died = Infinity;
-  return slot;
+  return (
+    !t.scope.find(name) && !isInScope(t, name) && !t.functions.has(name) && !globalNamed(t, name)
+  );
 }
 
 /**
@@ -67,13 +67,14 @@ function slotNamed(t, name) {
  */
 export function lookUp(t, identifier) {
   const { name } = identifier;
-  const slot = slotNamed(t, name);
+  const slot = t.slotOf(identifier);
   if (slot) return t.state.read(slot);
   if (name === 'undefined') return undefined;
   const args = name === 'arguments' && t.scope.args;
   if (args) return makeArray(t, args, identifier);
   const { closure } = t.frame;
-  const value = functionNamed(t, name) ?? globalNamed(t, name);
+  const outside = isInScope(t, name) && givenArgument(t, name, `scope's "${name}"`, identifier);
+  const value = outside || (functionNamed(t, name) ?? globalNamed(t, name));
   if (value) return value;
   if (closure.node.id?.name === name) return closure;
   throw undefinedName(t, identifier);
@@ -128,7 +129,7 @@ export function evaluateMember(t, node, indexedAgain = false) {
     if (imported) return imported;
   }
   const isIndexed = computed && object.type === 'MemberExpression';
-  const owner = isIndexed ? evaluateMember(t, object, true) : evaluate(t, object);
+  const owner = isIndexed ? evaluateMember(t, object, !t.isExact) : evaluate(t, object);
   return unlessAbsent(t, node, owner, () => {
     const endWait = t.state.wait(owner);
     const key = keyOf(t, property, computed);
@@ -146,9 +147,14 @@ export function evaluateMember(t, node, indexedAgain = false) {
  * @returns {Value}
  */
 export function member(t, owner, key, site, indexedAgain) {
+  t.checkPresent(owner, site);
+  if (owner instanceof Unreached) return owner;
+  if (isGiven(owner)) return owner.get(key, site);
   if (typeof key !== 'string') return readElement(t, owner, key, site, indexedAgain);
   if (owner instanceof Builtin) return builtinMember(t, owner, key, site);
   if (isArray(owner) && key === 'length') return lengthOf(t, owner);
+  const given = owner instanceof Tuple && owner.shape.given;
+  if (given && lacks(t, owner, key)) return missingMember(t, given);
   const position = positionOf(t, owner, key, site);
   if (owner instanceof Tuple && owner.shape.keys) return t.state.read(owner.cells[position]);
   return readElement(t, owner, t.graph.constant(position), site);
@@ -165,7 +171,7 @@ function positionOf(t, owner, key, site) {
   const keys = owner instanceof Tuple ? owner.shape.keys : undefined;
   if (!keys && !isArray(owner)) throw t.misuse(owner, site, `something with a member ${key}`);
   t.graph.spend((keys?.length ?? 0) >> 9);
-  const lists = keys ? [keys] : owner instanceof View ? [] : COMPONENTS;
+  const lists = keys ? [keys] : owner instanceof View || t.isExact ? [] : COMPONENTS;
   const position = Math.max(-1, ...lists.map((list) => list.indexOf(key)));
   if (position < 0) throw t.error('TYPE', site, `${t.text(site)} has no member ${key}`);
   return position;
@@ -178,7 +184,7 @@ function positionOf(t, owner, key, site) {
  */
 export function reference(t, node) {
   if (node.type === 'Identifier') {
-    const slot = slotNamed(t, node.name);
+    const slot = t.slotOf(node, true);
     if (!slot) throw undefinedName(t, node, true);
     if (t.scope.find(node.name)?.constants.has(node.name)) {
       throw t.error('TYPE', node, `${node.name} is a constant`, 'Declare it with let.');
@@ -193,6 +199,7 @@ export function reference(t, node) {
   if (owner instanceof Builtin) throw t.error('TYPE', node, `${t.text(node)} cannot be changed`);
   /** @param {Value} value */
   const set = (value) => {
+    if (isGiven(owner)) return owner.set(key, value, site);
     const isNamed = typeof key === 'string';
     const position = isNamed ? t.graph.constant(positionOf(t, owner, key, site)) : key;
     if (isNamed && owner instanceof Tuple && owner.shape.keys)
@@ -224,6 +231,8 @@ export function bind(t, pattern, value, binding) {
         binding,
       );
     case 'ArrayPattern':
+      t.checkPresent(value, pattern);
+      if (isGiven(value)) value.iterate(pattern);
       return pattern.elements.forEach((element, i) => {
         if (element?.type === 'RestElement') {
           const rest = elementsOf(t, value, pattern).slice(i);
@@ -270,5 +279,5 @@ function lacks(t, owner, key) {
   if (typeof key !== 'string') return false;
   if (owner instanceof Tuple) return owner.shape.keys?.includes(key) === false;
   const isConstants = owner instanceof Builtin && owner.path === 'this.constants';
-  return isConstants && !Object.hasOwn(t.signature.constants ?? {}, key);
+  return isConstants && !constantNames(t.signature).includes(key);
 }

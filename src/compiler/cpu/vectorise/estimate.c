@@ -10,6 +10,7 @@
 
 static const double BRANCH_SHARE = 0.3;  // of runs that reach a branch's side
 static const double WINDOW = 100;        // instructions that the core looks ahead
+static const double UNALIGNED = 1.5;     // a stencil's loads, of which many cross a cache line
 static const double SCATTER_CYCLES = 3;  // for each lane
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
   bk_value iteration;
   const bk_record_field *records;
   const bk_staged_loads *staged;
+  const bk_window *window;
   bk_axes lane_axes;
   bk_cost_profile profile;
   uint32_t *block_of;
@@ -97,7 +99,8 @@ static double access_cycles(const profiler *p, bk_value at) {
     if (stride.step == BK_IRREGULAR || stride.mostly) return scatter_cycles(target);
     return stride.step == !is_local || !(p->axes[at] & p->lane_axes) ? width : 1.5 * lanes;
   }
-  if (is_staged(p, at)) return 0.5 * width;
+  // Staged data streams from the second cache, which cannot keep up with 512-bit loads.
+  if (is_staged(p, at)) return (width > bk_parts_of(target, type) ? 1.1 : 0.5) * width;
   int64_t distance = llabs(stride.step);
   if (distance > (is_local ? 0 : shuffles ? BK_MAX_SHUFFLED_STRIDE : 1)) {
     bool blends = target->prefers_blends && stride.step > 0 && !stride.mostly && !is_local;
@@ -165,7 +168,13 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
   bk_axes axes = p->axes[at] & BK_ALL_AXES;
   price cost = {0, 0};
   if (kind == BK_KIND_MEMORY || (kind == BK_KIND_EFFECT && node->op != BK_OP_FAIL)) {
-    block->memory[axes] += share * access_cycles(p, at);
+    double cycles = share * access_cycles(p, at);
+    if (p->window->count && p->window->members[at]) {
+      cycles *= UNALIGNED;
+      block->window_registers = bk_parts_of(p->profile.target, node->type);
+      block->shared_memory[axes] += cycles * p->window->shared / p->window->count;
+    }
+    block->memory[axes] += cycles;
     add_cache_lines(p, block, at, share);
     if (node->op == BK_OP_STORE) count_store(p, node, share * block->runs);
     bool gathers = p->axes[at] & p->lane_axes && p->strides[node->operands[0]].step == BK_IRREGULAR;
@@ -228,13 +237,17 @@ static void add_costs(profiler *p) {
     }
     bk_block_cost *block = &p->profile.blocks.items[p->block_of[at]];
     add_instruction(p, block, at, shares[at]);
+    if (node->op == BK_OP_CARRIED && !is_scalar(p, at))
+      block->carried += bk_parts_of(p->profile.target, node->type);
     if (node->op != BK_OP_LOOP) continue;
     body_of[at] = p->profile.blocks.count;
     double runs = fmin(block->runs * shares[at] * bk_likely_iterations(program, at), 1e15);
-    BK_PUSH(
-        program->arena, p->profile.blocks,
-        (bk_block_cost){
-            .runs = runs, .scalar = 0.5, .course = p->axes[at], .entry = scattered_entry(p, at)});
+    BK_PUSH(program->arena, p->profile.blocks,
+            (bk_block_cost){.runs = runs,
+                            .scalar = 0.5,
+                            .is_counted = p->axes[node->operands[0]],
+                            .course = p->axes[at],
+                            .entry = scattered_entry(p, at)});
   }
 }
 
@@ -287,7 +300,7 @@ static void add_pressure(profiler *p) {
 }
 
 bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *target, int lane_axis,
-                                 const bk_staged_loads *staged) {
+                                 const bk_staged_loads *staged, const bk_window *window) {
   bool across_threads = lane_axis != BK_NO_AXIS;
   bk_value moving = bk_find_leaf(program, across_threads ? BK_OP_THREAD : BK_OP_LANE, lane_axis);
   const bk_stride *strides = bk_strides(program, moving);
@@ -299,8 +312,9 @@ bk_cost_profile bk_profile_costs(const bk_program *program, const bk_target *tar
                 BK_NONE,
                 bk_find_records(program, strides),
                 staged,
+                window,
                 (bk_axes)(across_threads ? 1 << lane_axis : BK_ON_LANE),
-                {.target = target},
+                {.target = target, .window_axis = window->axis},
                 BK_NEW(program->arena, uint32_t, program->count),
                 BK_NEW(program->arena, double, program->count)};
   add_costs(&p);
@@ -318,15 +332,23 @@ static double block_cycles(const bk_cost_profile *profile, const bk_block_cost *
   for (int axes = 0; axes < BK_AXIS_SETS; axes++) {
     arithmetic += block->arithmetic[axes] * copies[axes];
     memory += block->memory[axes] * copies[axes];
+    memory -=
+        block->shared_memory[axes] * (copies[axes] - copies[axes & ~(1 << profile->window_axis)]);
     registers += block->values[axes] * copies[axes];
     // A load waits for its first use, so only those that the next row needs too are held.
     registers += block->loads[axes] * (axes & slowest ? 1 : copies[axes]);
   }
+  // A row of the window's loads is held, with a weight, while all of the tile's rows use it.
+  if (block->window_registers && tile->sides[profile->window_axis] > 1)
+    registers += 1 + block->window_registers * (tile->sides[tile->lane_axis] - 1);
   int parting = copies[block->course & BK_ALL_AXES];
   bool diverges =
       parting > 1 || (tile->lane_axis != BK_NO_AXIS && block->course >> tile->lane_axis & 1);
   if (diverges) {
-    arithmetic += parting;
+    // Where threads leave by their counts, each keeps a second set of what it carries.
+    int kept = block->is_counted ? parting * block->carried : 0;
+    arithmetic += parting + 0.5 * kept;
+    registers += kept;
     registers += bk_has_masks(target) ? parting : 2 * parting;
   }
   double spilled = fmax(0, registers - target->registers[BK_VECTOR]);

@@ -11,9 +11,11 @@ typedef struct {
       *program;  // with multiply-adds fused, and its reductions split if they are to be
   bk_tile tile;
   bk_staged_loads staged;
-  int down;       // the axis along which staged data is reused
-  double cycles;  // for each tile
-  double cost;    // of the whole box, for comparing tilings
+  bool has_local_rows;
+  bool has_window;  // whose loads take one register each
+  int down;         // the axis along which staged data is reused
+  double cycles;    // for each tile
+  double cost;      // of the whole box, for comparing tilings
 } bk_tiling;
 
 typedef struct {
