@@ -103,7 +103,8 @@ bk_value bk_feeding_loop(const bk_reduction_finder *finder, bk_value loop) {
   const bk_program *program = finder->program;
   bk_value inner = only_inner_loop(program, loop);
   bk_reduction r;
-  if (inner == BK_NONE || !bk_find_reduction(finder, inner, &r) || r.test != BK_NONE)
+  if (inner == BK_NONE || !bk_find_reduction(finder, inner, &r) || r.test != BK_NONE ||
+      r.has_effects)
     return BK_NONE;
   uint32_t fed = 0;
   for (bk_value at = program->nodes[inner].end + 1; at < bk_after(program, inner); at++) {
@@ -126,7 +127,7 @@ static double most_terms(const bk_reduction_finder *finder, bk_value loop) {
 static bk_sharing way_to_share(const bk_reduction_finder *finder, bk_value loop) {
   bk_reduction r;
   if (finder->program->nodes[loop].op != BK_OP_LOOP) return BK_UNSHARED;
-  if (bk_find_reduction(finder, loop, &r)) {
+  if (bk_find_reduction(finder, loop, &r) && !r.has_effects) {
     return most_terms(finder, loop) >= BK_GPU_WARP ? BK_REDUCED : BK_UNSHARED;
   }
   return is_scan(finder->program, loop) ? BK_SCANNED : BK_UNSHARED;
