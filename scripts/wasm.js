@@ -67,7 +67,9 @@ async function build(compiler, name, { sources, flags, link }) {
   for (const file of [...stale, wasmFile(name)]) fs.rmSync(file, { force: true });
   const failures = await runAll(commands);
   if (failures.length > 0) throw new Error(failures.join('\n'));
-  const linking = ['-Os', '-flto', '-s', ...FEATURES, ...flags, ...link, ...objects];
+  // Given a level, clang runs any wasm-opt that it finds, which rejects a stripped module.
+  const level = compiler[0] === 'clang' ? [] : ['-Os'];
+  const linking = [...level, '-flto', '-s', ...FEATURES, ...flags, ...link, ...objects];
   run(compiler[0], [...compiler.slice(1), ...linking, '-o', wasmFile(name)], { quiet: true });
 }
 
