@@ -32,7 +32,8 @@ function provide(purpose) {
 }
 
 async function testCore(tally) {
-  if (process.platform === 'win32') return console.log('The C tests need make and sanitizers: use WSL.');
+  if (process.platform === 'win32')
+    return console.log('The C tests need make and sanitizers: use WSL.');
   const variants = ['asan', 'tsan'];
   if (process.platform === 'linux' && hasFuzzerRuntime()) variants.push('fuzz');
   if (canCrossTest && findProgram('aarch64-linux-gnu-gcc') && findProgram('qemu-aarch64')) {

@@ -1,7 +1,7 @@
 // Times one OpenCL kernel that was written by hand. by-hand.js builds and runs it:
 //   by-hand DEVICE_NAME SOURCE_FILE RESULT_FILE RESULT_BYTES BUDGET_MS GLOBAL*3 LOCAL*3 ARGUMENT...
-// An argument is i and an integer, f and a float, or @ and a file. The result is the kernel's first.
-// It prints the milliseconds of a launch on resident data, and of one with its transfers.
+// An argument is i and an integer, f and a float, or @ and a file. The result is the kernel's
+// first. It prints the milliseconds of a launch on resident data, and of one with its transfers.
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,7 +111,8 @@ static void run_with_transfers(void) {
   for (const array *a = arrays + 1; a < arrays + array_count; a++)
     CALL(EnqueueWriteBuffer, queue, a->memory, false, 0, a->bytes, a->host, 0, NULL, NULL);
   launch();
-  CALL(EnqueueReadBuffer, queue, arrays->memory, true, 0, arrays->bytes, arrays->host, 0, NULL, NULL);
+  CALL(EnqueueReadBuffer, queue, arrays->memory, true, 0, arrays->bytes, arrays->host, 0, NULL,
+       NULL);
 }
 
 static double now_ms(void) {

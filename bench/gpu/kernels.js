@@ -195,12 +195,17 @@ const KERNELS = {
        if (dot(d, d) < least) { least = dot(d, d); best = k; }
      }`,
   ),
-  'search-row-argmin': shared(floats('costs'), 'COLUMNS', 'b = (float2)(costs[x * COLUMNS + k], k)', {
-    type: 'float2',
-    zero: 'INFINITY',
-    join: 'b.x < a.x || (b.x == a.x && b.y < a.y) ? b : a',
-    give: 'out[x] = a.y',
-  }),
+  'search-row-argmin': shared(
+    floats('costs'),
+    'COLUMNS',
+    'b = (float2)(costs[x * COLUMNS + k], k)',
+    {
+      type: 'float2',
+      zero: 'INFINITY',
+      join: 'b.x < a.x || (b.x == a.x && b.y < a.y) ? b : a',
+      give: 'out[x] = a.y',
+    },
+  ),
   'search-shortest-paths': tiled(floats('a'), 'N', 'a[y * N + k]', 'a[k * N + x]', {
     zero: 'INFINITY',
     step: 'fmin(sum, p + q)',

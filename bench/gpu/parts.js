@@ -165,7 +165,8 @@ const peer = {
 
 const placement = {
   items: (options) => workloadNames(['core'], options),
-  take: (name) => timeOurs(prepare(name), { options: { precision: 'single' }, warmUpMs: SETTLING_MS }),
+  take: (name) =>
+    timeOurs(prepare(name), { options: { precision: 'single' }, warmUpMs: SETTLING_MS }),
 };
 
 const OPS = {

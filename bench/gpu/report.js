@@ -45,7 +45,8 @@ function kernels({ of, ms, cell }, precision, device, { cpu, sameCard }) {
   const byHand = precision === 'single' ? of('byHand', sameCard) : [];
   const names = [...new Set([...of(precision, device), ...byHand].map(({ item }) => item))];
   if (names.length === 0) return [];
-  const toHand = (name) => ms(precision, device, name, 'resident') / ms('byHand', sameCard, name, 'resident');
+  const toHand = (name) =>
+    ms(precision, device, name, 'resident') / ms('byHand', sameCard, name, 'resident');
   const ratios = precision === 'single' ? names.map(toHand).filter(Boolean) : [];
   if (byHand.length > 0) {
     Object.assign(columns, {
@@ -108,7 +109,9 @@ function problems(outcomes) {
     if (!figures && !fault) late.set(where, (late.get(where) ?? 0) + 1);
   }
   const lines = [
-    ...failed.map(({ part, device, item, fault }) => `FAILED ${part} on ${device}, ${item}: ${fault}`),
+    ...failed.map(
+      ({ part, device, item, fault }) => `FAILED ${part} on ${device}, ${item}: ${fault}`,
+    ),
     ...Array.from(late, ([where, count]) => `${where}: time ran out with ${count} left`),
   ];
   return ['## Problems', lines.join('\n') || 'None.'];

@@ -107,7 +107,12 @@ export function runningTotals(plan, given, type, exclusive) {
 export function startsOf(plan, counts) {
   const { length } = counts;
   if (length > MOST_IN_TURN || usesGroups(plan)) return runningTotals(plan, counts, 'int32', true);
-  const settings = { outputType: 'int32', output: [length], threads: [1], constants: { rounds: false } };
+  const settings = {
+    outputType: 'int32',
+    output: [length],
+    threads: [1],
+    constants: { rounds: false },
+  };
   return plan.launch(totalsInTurn, settings, counts, length, 1, 0);
 }
 

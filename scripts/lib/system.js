@@ -158,7 +158,8 @@ function installWithApt([command, ...args], needs) {
 
 function unmetNeeds(purpose) {
   return NEEDS.filter(
-    ({ purposes, macOS }) => purposes.includes(purpose) && (isLinux || (macOS && process.platform === 'darwin')),
+    ({ purposes, macOS }) =>
+      purposes.includes(purpose) && (isLinux || (macOS && process.platform === 'darwin')),
   ).filter(({ isMet }) => !isMet());
 }
 

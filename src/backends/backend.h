@@ -57,7 +57,8 @@ typedef struct {
   int cpu_threads;  // at most this many; 0 for all that the process may use
   bk_stop *stop;    // optional. The launch then fails with BK_ERROR_CANCELLED, partly written
   double *device_seconds;  // optional; makes the launch wait. Negative when not measurable
-  bool *was_recompiled;  // optional. Set if later launches will run other code than earlier ones did
+  bool
+      *was_recompiled;  // optional. Set if later launches will run other code than earlier ones did
 } bk_launch;
 
 // Where a backend may keep driver binaries. It builds the complete key; a miss is never an error.

@@ -102,8 +102,7 @@ static bool add_shader(explainer *e, const bk_gpu_kernel *kernel, const bk_facts
     bk_text_format(&e->out, axis < 2 ? "%d," : "%d]]", (int)bk_max(facts->size[axis], 0));
   bk_shader_layout layout;
   bk_error why = {0};
-  char *shader =
-      bk_shader_print(kernel, facts, &e->question->target->shader, false, &layout, &why);
+  char *shader = bk_shader_print(kernel, facts, &e->question->target->shader, false, &layout, &why);
   if (!shader && why.status != BK_ERROR_UNSUPPORTED) return bk_fail_memory(error);
   if (!shader) add_text_event(&e->out, "refusal", why.message);
   if (shader && e->question->wants_code) add_text_event(&e->out, "code", shader);

@@ -142,7 +142,9 @@ typedef struct {
 // Scratch buffers must come before any local array, and have lengths that are known now.
 static bool may_have_phases(const bk_source *source) {
   const bk_ir *ir = source->ir;
-  if (source->plain || ir->for_groups || !source->facts || bk_ir_bound_buffers(ir) < ir->buffer_count) return false;
+  if (source->plain || ir->for_groups || !source->facts ||
+      bk_ir_bound_buffers(ir) < ir->buffer_count)
+    return false;
   bool has_loop = false;
   for (bk_value at = 0; at < ir->count; at++) has_loop |= ir->instrs[at].op == BK_OP_LOOP;
   const int64_t *size = source->facts->size;

@@ -88,8 +88,12 @@ bool bk_plan_each_launch(const bk_plan *plan, bk_launch_visitor visit, void *use
       facts[3 + i] = (double)length;
       buffers[i] = step->views[i].buffer;
     }
-    bk_fused_launch launch = {step->name, .facts = facts, .fact_count = program->fact_count,
-                              .buffers = buffers, .buffer_count = program->binding_count, .general = step->general};
+    bk_fused_launch launch = {step->name,
+                              .facts = facts,
+                              .fact_count = program->fact_count,
+                              .buffers = buffers,
+                              .buffer_count = program->binding_count,
+                              .general = step->general};
     uint32_t *words = bk_ir_encode(program->ir, &launch.word_count);
     if (!words) return bk_fail_memory(error);
     launch.words = words;

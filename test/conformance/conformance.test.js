@@ -37,7 +37,8 @@ for (const [mode, precision] of RUNS) {
       try {
         t.same(await runCase(library, { mode, precision }, testCase), [], testCase.name);
       } catch (error) {
-        if (['gl', 'opencl'].includes(mode) && isBeyondDevice(testCase, error)) t.pass(`${testCase.name}: refused`);
+        if (['gl', 'opencl'].includes(mode) && isBeyondDevice(testCase, error))
+          t.pass(`${testCase.name}: refused`);
         else t.error(error, testCase.name);
       }
     }

@@ -53,8 +53,9 @@ static void invent_facts(const bk_ir *ir, test_random *random, test_facts *known
 }
 
 static void generate_shader(const bk_source *request, test_random *random) {
-  static const bk_gpu_limits limits[] = {{1024, {1024, 1024, 64}, 49152, 132, 64, .has_vectors = true},
-                                         {64, {64, 64, 4}, 16384, 1, 16, .shared_is_global = true}};
+  static const bk_gpu_limits limits[] = {
+      {1024, {1024, 1024, 64}, 49152, 132, 64, .has_vectors = true},
+      {64, {64, 64, 4}, 16384, 1, 16, .shared_is_global = true}};
   static const bk_shader_target targets[] = {
       {BK_DIALECT_OPENCL, .has_f64 = true, .max_bindings = 64, .max_words = 128, .max_depth = 240},
       {BK_DIALECT_GLSL, BK_PRECISE_CORE, .max_bindings = 16, .max_words = 256, .max_depth = 200,

@@ -49,9 +49,9 @@ static const char twice_over[] =
     "end_loop %m1 %any1; %most = result 0 %p; %found = result 1 %p\n"
     "%r = select %found %most %sum; store 1 %x %r";
 
-#define SCAN(second_slot, second_next)                                                  \
-  "input i32; output i32;" ROWS "%l = loop %n %x" second_slot                           \
-  "; %k = iteration %l; %s = carried 0 %l\n" second_next                                \
+#define SCAN(second_slot, second_next)                        \
+  "input i32; output i32;" ROWS "%l = loop %n %x" second_slot \
+  "; %k = iteration %l; %s = carried 0 %l\n" second_next      \
   "  %i = add %row %k; %a = load 0 %i; store 1 %i %v; %t = add %s %a; end_loop %t"
 
 static const char one_scan[] = "for_groups;" SCAN("", "%v = add %s %one;");
@@ -121,7 +121,8 @@ static void loops_of_unknown_length_may_be_short(bk_backend_device *device) {
   }
 }
 
-// One cell's loop is cut into chunks for many groups, and a row's sum is taken once for all its cells.
+// One cell's loop is cut into chunks for many groups, and a row's sum is taken once for all its
+// cells.
 static void launches_in_phases_are_right(bk_backend_device *device) {
   static const char shares[] =
       "input i32; output i32; parameter i32; %x = thread 0; %y = thread 1; %n = param 0\n"

@@ -5,8 +5,8 @@
 #include "support/differential.h"
 #include "support/harness.h"
 #include "support/ir_text.h"
-#include "support/shaping.h"
 #include "support/shapes.h"
+#include "support/shaping.h"
 
 // out[y][x] = max(0, sum of a[y][k] * b[k][x]); the inner length is parameter 0.
 #define PRODUCT(element, b_index)                                                  \

@@ -100,7 +100,10 @@ function check({ generate, signs, tolerance }, lists, gpus, precision) {
  * @returns {Promise<{ report?: string, refused: number }>} with the simplest failure found, if any
  */
 export async function findDisagreement({ family, modes, precision, count, seed, shrink = true }) {
-  const gpus = modes.map((mode) => [mode, new GPU(mode.includes(':') ? { device: mode } : { mode })]);
+  const gpus = modes.map((mode) => [
+    mode,
+    new GPU(mode.includes(':') ? { device: mode } : { mode }),
+  ]);
   let failure;
   let refused = 0;
   let deadline = Infinity;

@@ -79,7 +79,9 @@ void bk_gpu_free_code(bk_backend_device *device, bk_code *code) {
   make(device, &(call){free_code, FREES, .result = code}, NULL);
 }
 
-static bool launch_code(call *c) { return bk_gpu_phased_run(c->gpu, c->result, c->given, c->error); }
+static bool launch_code(call *c) {
+  return bk_gpu_phased_run(c->gpu, c->result, c->given, c->error);
+}
 
 bool bk_gpu_launch(bk_backend_device *device, bk_code *code, const bk_launch *launch,
                    bk_error *error) {

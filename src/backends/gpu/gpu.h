@@ -32,7 +32,7 @@ typedef struct {
   const char *source;
   const void *binary;  // when given, used instead of the source
   size_t binary_size;
-  int32_t threads;  // in a group. On failure, lowered if smaller groups may work
+  int32_t threads;       // in a group. On failure, lowered if smaller groups may work
   bool divides_exactly;  // or takes such a root, anywhere
 } bk_gpu_build;
 
@@ -115,7 +115,7 @@ struct bk_gpu {
   double unflushed_work;
   bk_gpu_memory *shared;
   bk_gpu_memory *scratch, *words;  // for packed views, and for words passed in memory
-  bk_gpu_memory *handed_on;  // from one phase of a launch to the next
+  bk_gpu_memory *handed_on;        // from one phase of a launch to the next
   bk_gpu_memory *staging;
   void *staging_fences[BK_STAGING_SLOTS];
   unsigned next_slot;

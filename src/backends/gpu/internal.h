@@ -28,7 +28,7 @@ typedef struct {
   bk_shader_layout layout;
   void *program;  // NULL after a rebuild has failed
   bool can_fault;
-  bool was_rebuilt;  // since the last launch began
+  bool was_rebuilt;         // since the last launch began
   uint64_t sizes_launched;  // a bit for each power of two
   double slice_work;        // in one dispatch, as timed
   bk_guess *guesses;        // room for working out `thread_work`

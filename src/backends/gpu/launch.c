@@ -5,7 +5,12 @@
 #include "backends/gpu/internal.h"
 #include "base/os.h"
 
-enum { VECTOR_BYTES = 16, PACK_ALIGNMENT = 16, SPILL_BYTES = 16 << 20, KEPT_SCRATCH_BYTES = 32 << 20 };
+enum {
+  VECTOR_BYTES = 16,
+  PACK_ALIGNMENT = 16,
+  SPILL_BYTES = 16 << 20,
+  KEPT_SCRATCH_BYTES = 32 << 20
+};
 
 typedef struct {
   bk_gpu *gpu;
@@ -74,7 +79,8 @@ bool bk_gpu_reserve(bk_gpu *gpu, bk_gpu_memory **memory, size_t bytes, bk_error 
 }
 
 static bool reserve(const run *r, bk_gpu_memory **memory, size_t bytes) {
-  if (bytes <= r->gpu->device.info.max_buffer) return bk_gpu_reserve(r->gpu, memory, bytes, r->error);
+  if (bytes <= r->gpu->device.info.max_buffer)
+    return bk_gpu_reserve(r->gpu, memory, bytes, r->error);
   return bk_fail(r->error, BK_ERROR_UNSUPPORTED,
                  "the kernel has more arrays than this device's %u bindings, and those that must "
                  "share one (%zu bytes) are too large for it",

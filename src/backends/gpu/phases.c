@@ -83,7 +83,8 @@ bool bk_gpu_phased_run(bk_gpu *gpu, bk_gpu_phased *phased, const bk_launch *laun
     for (int axis = 0; axis < 3; axis++) own.size[axis] = (int32_t)phased->codes[i]->known[axis];
     ran = bk_gpu_run(gpu, phased->codes[i], &own, error);
     if (!ran || !own.device_seconds) continue;
-    *own.device_seconds = total = total < 0 || *own.device_seconds < 0 ? -1 : total + *own.device_seconds;
+    *own.device_seconds = total =
+        total < 0 || *own.device_seconds < 0 ? -1 : total + *own.device_seconds;
   }
   bk_gpu_trim(gpu, &gpu->handed_on);
   return ran;

@@ -26,8 +26,9 @@ static bool create(const bk_cl_device *d, bk_gpu_build *build, built *b, bk_erro
                    : cl->CreateProgramWithSource(d->context, 1, &build->source, NULL, &code);
   if (!bk_cl_check_kernel(code, "creating a program", error)) return false;
   // Some drivers print their warnings, into the user's terminal.
-  const char *options =
-      d->gpu.target.rounds_division && build->divides_exactly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+  const char *options = d->gpu.target.rounds_division && build->divides_exactly
+                            ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
+                            : "-w";
   code = cl->BuildProgram(b->program, 1, &d->id, options, NULL, NULL);
   if (code == CL_BUILD_PROGRAM_FAILURE) return refuse_with_log(d, b->program, error);
   if (!bk_cl_check_kernel(code, "building a program", error)) return false;

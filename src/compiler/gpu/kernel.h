@@ -8,8 +8,8 @@ typedef struct {
   int32_t threads;   // in one group
   int32_t shape[3];  // in one group, along each axis
   int32_t shared_bytes;
-  int32_t units;      // how many groups it takes to occupy the device
-  int32_t registers;  // how many values a thread may keep for its tile of outputs
+  int32_t units;          // how many groups it takes to occupy the device
+  int32_t registers;      // how many values a thread may keep for its tile of outputs
   bool has_vectors;       // its dialect can spell them, and the launch's views are aligned
   bool shared_is_global;  // what a group shares lies in ordinary memory, and is no faster
   int32_t choice;         // which of the best shapes to take, from 0
@@ -23,12 +23,12 @@ enum {
 
 typedef struct {
   bk_ir *ir;
-  bool *in_bounds;   // by instruction: an access that needs no check
-  bk_gpu_vector *vectors;  // by instruction, or NULL
+  bool *in_bounds;                       // by instruction: an access that needs no check
+  bk_gpu_vector *vectors;                // by instruction, or NULL
   bool needs_alignment[BK_MAX_BUFFERS];  // for those
-  int32_t choices;   // how many shapes the model could not tell from the best
-  int32_t group[3];  // threads in a workgroup
-  int32_t span[3];   // how many of the launch's threads a workgroup stands for
+  int32_t choices;                       // how many shapes the model could not tell from the best
+  int32_t group[3];                      // threads in a workgroup
+  int32_t span[3];                       // how many of the launch's threads a workgroup stands for
   // The program reads `workgroup` and `local_id` instead of `thread`, and must run for every
   // member, whether inside the launch or not.
   bool cooperative;

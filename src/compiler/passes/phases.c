@@ -292,7 +292,7 @@ static bk_value *merge_chunks(const cut *c, bk_builder *builder, const bk_value 
   bk_value chunk = bk_open_loop(builder, bk_int(builder, c->chunks), state, NULL, width);
   for (uint32_t slot = 0; slot < width; slot++) {
     state[slot] = bk_load_as(builder, c->first_buffer + slot, scratch_index(c, builder, chunk),
-                            partial_type(c, slot));
+                             partial_type(c, slot));
   }
   convert_sums(c, builder, BK_F64, state);
   bk_value *merged = bk_consecutive(arena, chunk + 1, width);
@@ -368,8 +368,7 @@ bk_phases bk_split_into_phases(const bk_program *program, bk_phase_options optio
   bk_phases whole = {1, .programs = {program}};
   if (!has_loops(program)) return whole;
   bk_arena *arena = program->arena;
-  divider d = {options, .planned = 1,
-               .decls = BK_NEW(arena, bk_ir, 1),
+  divider d = {options, .planned = 1, .decls = BK_NEW(arena, bk_ir, 1),
                .lengths = BK_NEW(arena, int64_t, BK_MAX_BUFFERS)};
   *d.decls = *program->decls;
   for (uint32_t i = 0; i < d.decls->buffer_count; i++) d.lengths[i] = bk_known_length(program, i);

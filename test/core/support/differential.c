@@ -22,7 +22,7 @@ typedef struct {
   size_t bytes[MAX_VIEWS];
   void *contents[MAX_VIEWS];  // before the launch, and then after it
   bool aligned;
-  bool strayed;               // something outside the views was written
+  bool strayed;  // something outside the views was written
 } views;
 
 void test_case_facts(const test_case *c, unsigned knows, test_facts *known) {

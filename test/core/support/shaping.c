@@ -22,7 +22,8 @@ bk_gpu_kernel test_shape(const bk_ir *ir, const bk_facts *facts, const bk_gpu_li
   return kernel;
 }
 
-static bk_gpu_kernel shape_knowing(const test_case *c, unsigned knows, const bk_gpu_limits *limits) {
+static bk_gpu_kernel shape_knowing(const test_case *c, unsigned knows,
+                                   const bk_gpu_limits *limits) {
   test_facts known;
   test_case_facts(c, knows, &known);
   return test_shape(c->ir, &known.facts, limits);

@@ -8,12 +8,12 @@ enum {
 };
 
 typedef struct {
-  double dealt;        // of the iterations of shared loops
-  double repeated;     // of all that each thread does for itself
-  double joining;      // likewise, to join what they found
+  double dealt;         // of the iterations of shared loops
+  double repeated;      // of all that each thread does for itself
+  double joining;       // likewise, to join what they found
   int32_t array_bytes;  // for each thread
-  bool is_certain;     // how long the loops are
-  int64_t walked;      // the length of the longest array that they walk through, if that is known
+  bool is_certain;      // how long the loops are
+  int64_t walked;       // the length of the longest array that they walk through, if that is known
 } costs;
 
 static void count_loop(const bk_gpu_model *model, const bk_shared_loops *loops, bk_value loop,
@@ -87,7 +87,8 @@ double bk_gpu_plan_sharing(const bk_gpu_model *model, int32_t *threads) {
   bool wants_most = program->decls->for_groups || !total.is_certain;
   if (is_open && !program->decls->for_groups) return 0;
   // A loop whose count only data will tell is taken to be long where there are few cells, as the
-  // device would otherwise idle. Many cells are taken to divide an array, as a sparse matrix's rows do.
+  // device would otherwise idle. Many cells are taken to divide an array, as a sparse matrix's rows
+  // do.
   if (!program->decls->for_groups && !total.is_certain &&
       cells > (double)FEW_CELLS_PER_UNIT * limits->units) {
     most = bk_min(most, (int64_t)((double)total.walked / cells / TERMS_PER_THREAD));

@@ -21,8 +21,9 @@ static bk_team leave_feeders(bk_sharer *s, bk_value loop, bk_team team) {
   return (bk_team){team.count / inner, bk_with_int(s->builder, BK_OP_QUOT_U, team.number, inner)};
 }
 
-// Runs this thread's iterations from `state`, and gives the first of their results. All take as many
-// turns, and ignore any past the end: PoCL miscompiles a nest whose outer count differs among them.
+// Runs this thread's iterations from `state`, and gives the first of their results. All take as
+// many turns, and ignore any past the end: PoCL miscompiles a nest whose outer count differs among
+// them.
 static bk_value run_own(bk_sharer *s, bk_value loop, const bk_reduction *r, bk_team team,
                         bk_value *state) {
   bk_builder *builder = s->builder;

@@ -218,8 +218,13 @@ static void try_loops(planner *p) {
 void bk_gpu_rank_staged(const bk_gpu_model *model, bk_gpu_ranking *ranking) {
   const bk_program *program = model->program;
   if (model->sizes[model->across] == 1) return;
-  planner p = {model, program, model->limits, bk_dependence(program, 0), bk_closed_forms(program),
-               model->across, .ranking = ranking};
+  planner p = {model,
+               program,
+               model->limits,
+               bk_dependence(program, 0),
+               bk_closed_forms(program),
+               model->across,
+               .ranking = ranking};
   for (p.down = -1; p.down < 3; p.down++) {
     if (p.down < 0 || (p.down > p.across && model->sizes[p.down] > 1)) try_loops(&p);
   }
