@@ -8,6 +8,8 @@ import { run } from './project.js';
 const isLinux = process.platform === 'linux';
 export const canCrossTest = isLinux && process.arch === 'x64';
 
+export const OCLGRIND_DRIVER = '/usr/lib/oclgrind/liboclgrind-rt-icd.so';
+
 export function findProgram(name) {
   return (process.env.PATH ?? '')
     .split(path.delimiter)
@@ -116,6 +118,12 @@ const NEEDS = [
     apt: ['libonnx-testdata'],
   },
   {
+    what: 'Oclgrind',
+    purposes: ['races'],
+    isMet: () => fs.existsSync(OCLGRIND_DRIVER),
+    apt: ['oclgrind'],
+  },
+  {
     what: 'clang-format and clang-tidy',
     purposes: ['lint'],
     isMet: () => hasPrograms('clang-format', 'clang-tidy'),
@@ -150,7 +158,8 @@ function installWithApt([command, ...args], needs) {
 
 function unmetNeeds(purpose) {
   return NEEDS.filter(
-    ({ purposes, macOS }) => purposes.includes(purpose) && (isLinux || (macOS && process.platform === 'darwin')),
+    ({ purposes, macOS }) =>
+      purposes.includes(purpose) && (isLinux || (macOS && process.platform === 'darwin')),
   ).filter(({ isMet }) => !isMet());
 }
 

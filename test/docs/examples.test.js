@@ -6,6 +6,7 @@ import t from 'tap';
 
 import { inRoot } from '../../scripts/lib/project.js';
 import { createAliasedProject } from '../compat/alias.js';
+import { PAGES } from './pages.js';
 import { programOf } from './program.js';
 
 const { folder, remove } = createAliasedProject();
@@ -25,18 +26,12 @@ function failureOf(program) {
 
 t.test('a wrong example fails', async (t) => {
   const page = (...blocks) => programOf(blocks.map((block) => `\`\`\`${block}\n\`\`\`\n`).join(''));
-  t.equal(failureOf(page('js\nconst a = 1;', 'js skip\nnonsense', 'js\n[a]; // → [ 1 ]')), null);
+  t.equal(failureOf(page('js\nconst a = 1;', 'text\nnonsense', 'js\n[a]; // → [ 1 ]')), null);
   t.match(failureOf(page('js\n1 + 1; // → 3')), '2 is not 3');
   t.match(failureOf(page('js\nnew GPU(); // → throws ERR_SETTING')), 'Missing expected rejection');
 });
 
-const pagesIn = (folder) =>
-  fs
-    .readdirSync(inRoot(folder))
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => path.join(folder, name));
-const pages = ['.', 'docs'].flatMap(pagesIn);
-for (const page of pages) {
+for (const page of PAGES) {
   const program = programOf(read(page));
   if (program) t.test(`the examples in ${page}`, async (t) => t.equal(failureOf(program), null));
 }

@@ -13,7 +13,6 @@ enum {
   MIN_SAVED_WORK = 1 << 17,
   MAX_SCRATCH_CELLS = 1 << 24,
 
-  MAX_CHUNKED_CELLS = 255,
   MIN_CHUNKED_WORK = 1 << 18,
   MIN_CHUNK_WORK = 1 << 11,
   MAX_CHUNKS = 128,
@@ -27,6 +26,7 @@ enum {
 };
 
 typedef struct {
+  bk_phase_options options;
   bk_phases phases;
   int planned;  // phases, with those that are still to be divided
   bk_ir *decls;
@@ -128,17 +128,6 @@ static bk_value scratch_index(const cut *c, bk_builder *builder, bk_value chunk)
   return index;
 }
 
-static void hand_on(bk_builder *builder, uint32_t buffer, bk_value index, bk_value value) {
-  if (bk_built(builder, value)->type == BK_BOOL)
-    value = bk_select(builder, value, bk_int(builder, 1), bk_int(builder, 0));
-  bk_store(builder, buffer, index, value);
-}
-
-static bk_value take_over(bk_builder *builder, uint32_t buffer, bk_value index, bk_type type) {
-  bk_value value = bk_load(builder, buffer, index);
-  return type == BK_BOOL ? bk_with_int(builder, BK_OP_NE, value, 0) : value;
-}
-
 // Starts the earlier phase with all that can be moved from before `end`. What it does not need is
 // dropped as it is finished.
 static bk_rewriter *begin_earlier(const cut *c, int chunk_axis, bk_value end) {
@@ -194,7 +183,7 @@ static bk_program *compute_once(const cut *c) {
   bk_builder *builder = rewriter->builder;
   bk_value index = scratch_index(c, builder, bk_int(builder, 0));
   for (bk_value at = 0, buffer = c->first_buffer; at < program->count; at++) {
-    if (is_handed_on(c, at)) hand_on(builder, buffer++, index, rewriter->map[at]);
+    if (is_handed_on(c, at)) bk_store_any(builder, buffer++, index, rewriter->map[at]);
   }
   return bk_builder_finish(builder);
 }
@@ -206,7 +195,7 @@ static bool read_repeated(bk_rewriter *rewriter, bk_value opener) {
   bk_builder *builder = rewriter->builder;
   bk_value index = scratch_index(c, builder, bk_int(builder, 0));
   for (bk_value at = source->nodes[opener].end + 1; at < bk_after(source, opener); at++)
-    rewriter->map[at] = take_over(builder, c->first_buffer++, index, source->nodes[at].type);
+    rewriter->map[at] = bk_load_as(builder, c->first_buffer++, index, source->nodes[at].type);
   return true;
 }
 
@@ -222,7 +211,7 @@ static bool choose_chunks(cut *c, double cells) {
     return cells <= MAX_CELLS_FOR_ANY_COUNT && count.high > MIN_BOUND_FOR_ANY_COUNT;
   }
   double work = work_of(c->program, c->loop);
-  if (cells > MAX_CHUNKED_CELLS || cells * work < MIN_CHUNKED_WORK) return false;
+  if (cells * work < MIN_CHUNKED_WORK) return false;
   int32_t wanted =
       work < MAX_CHUNKS * MIN_CHUNK_WORK ? (int32_t)(work / MIN_CHUNK_WORK) : MAX_CHUNKS;
   if (wanted < 2 || count.high < 2) return false;
@@ -242,7 +231,7 @@ static bool find_long_reduction(cut *c) {
     for (int axis = 0; axis < 3; axis++) {
       if (c->kept >> axis & 1 && bk_is_open(program, axis)) cells = INFINITY;
     }
-    if (c->kept != BK_ALL_AXES && cells <= MAX_CHUNKED_CELLS &&
+    if (c->kept != BK_ALL_AXES && cells <= c->divider->options.most_chunked_cells &&
         bk_find_reduction(&finder, c->loop, &c->reduction) && !c->reduction.has_effects &&
         choose_chunks(c, cells)) {
       return has_room(c->divider, bk_partial_width(&c->reduction));
@@ -280,12 +269,13 @@ static bk_program *reduce_chunks(const cut *c) {
                     iteration + 1, state);
   bk_value results = bk_close_loop(builder, state, width);
   for (uint32_t slot = 0; slot < width; slot++)
-    hand_on(builder, c->first_buffer + slot, scratch_index(c, builder, chunk), results + slot);
+    bk_store_any(builder, c->first_buffer + slot, scratch_index(c, builder, chunk), results + slot);
   return bk_builder_finish(builder);
 }
 
 // Float32 sums are merged in doubles, so that the chunks add nothing to their error.
 static void convert_sums(const cut *c, bk_builder *builder, bk_type type, bk_value *values) {
+  if (!c->divider->options.merges_in_doubles) return;
   for (uint32_t slot = 0; slot < c->reduction.count; slot++) {
     if (c->reduction.merge[slot] == BK_OP_ADD && partial_type(c, slot) == BK_F32)
       values[slot] = bk_convert(builder, BK_OP_TO_FLOAT, type, values[slot]);
@@ -301,8 +291,8 @@ static bk_value *merge_chunks(const cut *c, bk_builder *builder, const bk_value 
   convert_sums(c, builder, BK_F64, state);
   bk_value chunk = bk_open_loop(builder, bk_int(builder, c->chunks), state, NULL, width);
   for (uint32_t slot = 0; slot < width; slot++) {
-    state[slot] = take_over(builder, c->first_buffer + slot, scratch_index(c, builder, chunk),
-                            partial_type(c, slot));
+    state[slot] = bk_load_as(builder, c->first_buffer + slot, scratch_index(c, builder, chunk),
+                             partial_type(c, slot));
   }
   convert_sums(c, builder, BK_F64, state);
   bk_value *merged = bk_consecutive(arena, chunk + 1, width);
@@ -374,12 +364,11 @@ static bool has_loops(const bk_program *program) {
   return false;
 }
 
-bk_phases bk_split_into_phases(const bk_program *program) {
+bk_phases bk_split_into_phases(const bk_program *program, bk_phase_options options) {
   bk_phases whole = {1, .programs = {program}};
   if (!has_loops(program)) return whole;
   bk_arena *arena = program->arena;
-  divider d = {.planned = 1,
-               .decls = BK_NEW(arena, bk_ir, 1),
+  divider d = {options, .planned = 1, .decls = BK_NEW(arena, bk_ir, 1),
                .lengths = BK_NEW(arena, int64_t, BK_MAX_BUFFERS)};
   *d.decls = *program->decls;
   for (uint32_t i = 0; i < d.decls->buffer_count; i++) d.lengths[i] = bk_known_length(program, i);
