@@ -100,6 +100,8 @@ inEveryMode("an argument without the thread's own cell is refused", async (t, gp
   for (const short of [[], [1, 2], Float32Array.of(1, 2)]) {
     t.throws(() => kernel(short), { code: 'ERR_OUT_OF_BOUNDS', message: /"a" is too short/ });
   }
+  const grid = gpu.createKernel('function (a) { return a[this.thread.y][this.thread.x]; }');
+  t.throws(() => grid.setOutput([3, 2])([1, 2, 3, 4, 5, 6]), /pass input\(data, \[3, 2\]\)/);
   const allowed = {
     'a[this.thread.x] ?? 7': [1, 2, 7],
     'this.thread.x < a.length ? a[this.thread.x] : 7': [1, 2, 7],

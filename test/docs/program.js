@@ -24,7 +24,9 @@ const checkThrows = (action, code) => assert.rejects(action, { code });
 `;
 
 export const examplesOf = (markdown) =>
-  [...markdown.matchAll(/^ *```(?:js|javascript)\b.*\n([^]*?)^ *```$/gm)].map(([, source]) => source);
+  [...markdown.matchAll(/^ *```(?:js|javascript)\b.*\n([^]*?)^ *```$/gm)].map(
+    ([, source]) => source,
+  );
 
 /** @returns {string | null} null for a page with nothing to run */
 export function programOf(markdown) {

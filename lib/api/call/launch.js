@@ -86,11 +86,14 @@ export class Launch {
       const { size } = this.sizes.shapeAt({ from: 'argument', index });
       const threads = axes.map((axis) => grid.threads[axis] ?? 1);
       if (hasCellForEach(threads, size) || product(grid.threads) === 0) continue;
+      const advice =
+        size.length < threads.length && product(size) === product(threads)
+          ? `To index flat data by row and column, pass input(data, [${threads.join(', ')}]).`
+          : 'Pass more data, make the output smaller, or read it with a default, as in a[this.thread.x] ?? 0.';
       throw createError(
         'ERR_OUT_OF_BOUNDS',
         `${build.parameters.slotOf(forms[index], index).label} is too short: it has ${size.join(' x ')} cells, and the kernel ` +
-          `reads one for each of ${threads.join(' x ')} threads. Pass more data, make the output ` +
-          'smaller, or read it with a default, as in a[this.thread.x] ?? 0.',
+          `reads one for each of ${threads.join(' x ')} threads. ${advice}`,
       );
     }
   }
