@@ -187,4 +187,39 @@ export function sort<Where extends GPU | Recorder, First extends Data>(
   options?: { descending?: boolean },
 ): Record<'keys' | 'values', Result<Where, First, NumberArray>>;
 
+// ---- Gradients
+
+export type Gradient = Float32Array | Float64Array;
+
+/**
+ * A function's value, and its gradient with respect to each argument that `wrt` lists (by default all).
+ * `fn` takes handles, and returns a handle of one element.
+ */
+export function valueAndGrad<Where extends GPU | Recorder>(
+  where: Where,
+  fn: (...args: any[]) => unknown,
+  args: LaunchArgument[],
+  options?: { wrt?: number[] },
+): Where extends Recorder
+  ? { value: Handle; grads: Handle[] }
+  : { value: number; grads: Gradient[] };
+
+/** The mean loss of rows of scores. `labels` has each row's class, or a probability for each score. */
+export function softmaxCrossEntropy<Where extends GPU | Recorder>(
+  where: Where,
+  scores: Data,
+  labels: Data,
+): Single<Where>;
+
+/** Records a step that changes a plan's states in place. */
+export type Optimiser<Options> = (
+  recorder: Recorder,
+  weights: Handle | Handle[],
+  grads: Handle | Handle[],
+  options?: { rate?: number | Scalar | Handle } & Options,
+) => void;
+
+export const sgd: Optimiser<{ momentum?: number }>;
+export const adam: Optimiser<{ beta1?: number; beta2?: number; epsilon?: number }>;
+
 export {};

@@ -24,6 +24,7 @@ import { DEFAULTS, SETTINGS, SETTING_NAMES, checkSetting } from './settings.js';
  * @property {number[]} threads the output's size too, unless the kernel scatters
  * @property {boolean} scatter
  * @property {boolean} [asFloat32] whether the result is float32, in place of the type that it would have
+ * @property {number[]} [kept] the results of loops that it stores too, for a gradient
  * @property {boolean} [servesAnySize] whether its code will be given other sizes too
  */
 

@@ -6,6 +6,7 @@ import { leavesWorthBounding } from './graph/bounds.js';
 import { alwaysUsed, roundedArrays, wordType } from './graph/data.js';
 import { makeQuotients } from './graph/fractions.js';
 import { Narrowing, sumsLikeBlas } from './graph/narrowing.js';
+import { keepResults } from './graph/keep.js';
 import { Parameter, resolve } from './graph/node.js';
 import { findSums } from './graph/sums.js';
 import { findUsers } from './graph/uses.js';
@@ -97,6 +98,44 @@ function refine(graph, signature, ask) {
 }
 
 /**
+ * A kernel's graph, analysed, and the types of its outputs.
+ * @param {ParsedFunction} parsed
+ * @param {Signature} signature
+ * @param {'js' | 'native'} target
+ * @param {Ask} ask
+ */
+function traceLaunch(parsed, signature, target, ask) {
+  const { double = false, kept, isDerived } = signature;
+  // Results are kept by their numbers, which must not depend on the target.
+  const longestSearch = LONGEST_SEARCH[kept ? 'native' : target];
+  const traced = trace(signature, { longestSearch, doubleTables: double, ask }, (t) => {
+    const cells = traceKernel(t, parsed);
+    const ownReads = isDerived ? [] : t.ownReads;
+    return { graph: t.graph, faults: t.faults, ownReads, cells, cell: kept && t.cell() };
+  });
+  const { graph, cells, cell } = traced;
+  analyse(graph, signature);
+  // Types are settled before anything is known of sizes, which must not change them.
+  const outputs = cells.map((values, output) => ({
+    element: elementOf(signature, output, values),
+    vector: values.length,
+  }));
+  if (cell) keepResults(graph, signature, cell, outputs);
+  return { ...traced, outputs };
+}
+
+/**
+ * A fresh graph of a compiled kernel, for a pass that uses it up.
+ * @param {CompiledKernel} compiled
+ * @param {import('./types.js').Sizes} sizes
+ */
+export function retrace({ origin }, sizes) {
+  const { parsed, signature } = /** @type {NonNullable<typeof origin>} */ (origin);
+  const { graph } = traceLaunch(parsed, signature, 'native', (question) => question(sizes));
+  return { graph, parsed, signature };
+}
+
+/**
  * @param {ParsedFunction} parsed
  * @param {Signature} signature
  * @param {'js' | 'native'} target
@@ -105,17 +144,7 @@ function refine(graph, signature, ask) {
  */
 function build(parsed, signature, target, ask) {
   const { double = false, scatter = false } = signature;
-  const dialect = { longestSearch: LONGEST_SEARCH[target], doubleTables: double, ask };
-  const { graph, faults, ownReads, cells } = trace(signature, dialect, (t) => {
-    const cells = traceKernel(t, parsed);
-    return { graph: t.graph, faults: t.faults, ownReads: t.ownReads, cells };
-  });
-  analyse(graph, signature);
-  // Types are settled before anything is known of sizes, which must not change them.
-  const outputs = cells.map((values, output) => ({
-    element: elementOf(signature, output, values),
-    vector: values.length,
-  }));
+  const { graph, faults, ownReads, outputs } = traceLaunch(parsed, signature, target, ask);
   const { compiled, users, inputs } = lower(graph, { signature, target, ask, outputs, faults });
 
   /** @param {Node} store */
@@ -124,6 +153,7 @@ function build(parsed, signature, target, ask) {
   const used = alwaysUsed(graph.root, new Set(ownReads.map(({ value }) => value)));
   return {
     ...compiled,
+    origin: { parsed, signature },
     ownCell: [
       ...inputs.map(
         ({ ownCell, kind }) => ownCell && isSingle && (kind.vector ?? 1) === outputs[0].vector,
@@ -172,7 +202,8 @@ export function lower(graph, { signature, target, ask, outputs, faults }) {
     checkLimit('params', e.params.length);
     return { e, inputs, buffers, code: new Flattener(e, found, reproducible).run(graph.root) };
   };
-  const driverCode = signature.driverMath && !isJs && !double ? emit(driverPrelude, [...faults]).code : undefined;
+  const driverCode =
+    signature.driverMath && !isJs && !double ? emit(driverPrelude, [...faults]).code : undefined;
   const { e, inputs, buffers, code } = emit(preludeFor(target), faults);
 
   /** @type {CompiledKernel} */

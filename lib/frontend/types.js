@@ -69,6 +69,8 @@
  * @property {boolean} [checkBounds]
  * @property {boolean} [reproducible]
  * @property {number} [loopMaxIterations]
+ * @property {number[]} [kept] results of loops that go to further outputs, by their order in the graph
+ * @property {boolean} [isDerived] it was written from a graph, and may name the graph's own operations
  */
 
 /**
@@ -151,6 +153,7 @@
  * @property {BufferSource[]} rounded in single, arrays of 32-bit integers that it takes as floats
  * @property {Work} work
  * @property {string[]} [paths] the signature's
+ * @property {{ parsed: ParsedFunction, signature: Signature }} [origin] of a kernel, but not of a loop
  */
 
 export {};

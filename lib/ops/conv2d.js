@@ -27,28 +27,36 @@ function ownShape({ shape }, depth) {
   );
 }
 
+/**
+ * @param {import('../api/plan/handle.js').Handle} weights
+ * @param {import('./strided/view.js').View} images
+ * @param {Conv2dOptions} options
+ */
+export function filtersOf(weights, images, { groups = 1, weightsShape }) {
+  const dims = weightsShape ?? ownShape(weights, images.dims[1] / groups);
+  return viewOfHandle(weights, dims, 'The array of weights');
+}
+
 /** Slides filters over images, as neural networks do: the filters are not flipped. */
 export const conv2d = defineOp({
   name: 'conv2d',
   arrays: ['image', 'weights', 'bias?'],
   options: [...IMAGE_OPTIONS, 'groups', 'weightsShape'],
   record(plan, { image, weights, bias }, /** @type {Conv2dOptions} */ options) {
-    const { groups = 1, weightsShape } = options;
+    const { groups = 1 } = options;
     const images = imagesOf(image, options);
     const channels = images.dims[1];
     if (!Number.isInteger(groups) || groups < 1 || channels % groups !== 0) {
       throw createError('ERR_SIZE', `${channels} channels cannot be split into ${groups} groups`);
     }
-    const dims = weightsShape ?? ownShape(weights, channels / groups);
-    /** @param {import('../api/plan/handle.js').Handle} handle */
-    const filtersOf = (handle) => viewOfHandle(handle, dims, 'The array of weights');
-    const terms = product(filtersOf(weights).dims.slice(1));
+    const { dims } = filtersOf(weights, images, options);
+    const terms = product(dims.slice(1));
     const window = windowOf(images, dims.slice(2), options);
     const sums = { factors: [image, weights], terms, addend: bias };
     return recordProducts(plan, 'conv2d', sums, (type, pixels, taps, addend) => {
       const results = convolve(
         imagesOf(pixels, options),
-        filtersOf(taps),
+        filtersOf(taps, images, options),
         addend && viewOfHandle(addend, [addend.length], 'The bias'),
         { ...window, groups, type },
       );

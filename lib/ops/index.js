@@ -16,3 +16,5 @@ export { transpose } from './transpose.js';
 export { conv2d } from './conv2d.js';
 export { matmul } from './matmul.js';
 export { pool2d } from './pool2d.js';
+export { valueAndGrad } from './gradients/index.js';
+export { adam, sgd, softmaxCrossEntropy } from './gradients/training.js';

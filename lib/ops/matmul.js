@@ -12,7 +12,7 @@ import { recordProducts } from './support/products.js';
  * @param {string} name
  * @param {boolean} [isTransposed]
  */
-function matricesOf(handle, name, isTransposed) {
+export function matricesOf(handle, name, isTransposed) {
   const dims = handle.shape.levels.toReversed();
   if (dims.length < 1 || dims.length > 3) {
     const message = `matmul's "${name}" must be a vector, a matrix or a stack of matrices`;

@@ -42,18 +42,24 @@ function mean(plan, image, window, options) {
   return averagePool(images, window, Boolean(options.countPadding), used);
 }
 
+/** @type {(image: Handle, options: Pool2dOptions) => { kind: string, images: View, window: Window }} */
+export function poolingOf(image, options) {
+  const { kind = 'max', size = 2, stride = size, ceil } = options;
+  if (kind !== 'max' && kind !== 'average') {
+    throw createError('ERR_SETTING', `kind must be 'max' or 'average', not ${describe(kind)}`);
+  }
+  const images = imagesOf(image, options);
+  const window = { ...windowOf(images, pairOf(size), { ...options, stride }), ceil };
+  return { kind, images, window };
+}
+
 /** The largest or the mean of each window of each channel. */
 export const pool2d = defineOp({
   name: 'pool2d',
   arrays: ['image'],
   options: [...IMAGE_OPTIONS, 'kind', 'size', 'ceil', 'countPadding'],
   record(plan, { image }, /** @type {Pool2dOptions} */ options) {
-    const { kind = 'max', size = 2, stride = size, ceil } = options;
-    if (kind !== 'max' && kind !== 'average') {
-      throw createError('ERR_SETTING', `kind must be 'max' or 'average', not ${describe(kind)}`);
-    }
-    const images = imagesOf(image, options);
-    const window = { ...windowOf(images, pairOf(size), { ...options, stride }), ceil };
+    const { kind, window } = poolingOf(image, options);
     const results = (kind === 'max' ? largest : mean)(plan, image, window, options);
     return recordImages(plan, results, image, options);
   },

@@ -136,7 +136,10 @@ export class Build {
       outputType: settings.outputType ?? undefined,
       double: arithmetic === 'double',
       graphical: settings.graphical,
-      driverMath: platform.hasDriverMath && (settings.tactic ? settings.tactic === 'speed' : settings.graphical) && !settings.reproducible,
+      driverMath:
+        platform.hasDriverMath &&
+        (settings.tactic ? settings.tactic === 'speed' : settings.graphical) &&
+        !settings.reproducible,
       floorColors: settings.graphical && session.cpuMode,
       checkBounds: settings.checkBounds,
       reproducible: settings.reproducible,
@@ -281,7 +284,7 @@ export class Build {
    */
   #compileFor(args, sizes, target) {
     const { forms, grid } = sizes;
-    const { threads, scatter } = grid;
+    const { threads, scatter, kept } = grid;
     const manyThreads = threads.some((count) => count > SMALL_LIMIT);
     const hugeArrays =
       product(grid.output) > LARGEST_SIZE ||
@@ -289,7 +292,7 @@ export class Build {
     const outputType = this.outputType(sizes);
     const paths = forms[0]?.path === undefined ? undefined : forms.map(({ path }) => String(path));
     const dimensions = threads.length;
-    const launch = { dimensions, manyThreads, hugeArrays, scatter, outputType, paths };
+    const launch = { dimensions, manyThreads, hugeArrays, scatter, outputType, paths, kept };
     // The front end's own key spells out every function and constant, which is slow for each size.
     const key = `${target} ${Object.values(launch)} ${args.map(kindKey)}`;
     try {

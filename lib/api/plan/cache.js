@@ -188,7 +188,8 @@ function otherOutcome({ declared, choices }, values) {
 function showing(declared, values, look) {
   declared.forEach((input, i) => {
     const { form, data } = values[i];
-    if ('region' in input && form.shape && form.given !== 'texture') {
+    if (!('region' in input)) input.value = Number(data);
+    else if (form.shape && form.given !== 'texture') {
       input.region.values = /** @type {import('../../engines/engine.js').NumberArray} */ (data);
     }
   });

@@ -127,6 +127,8 @@ export class Scalar {
     this.isWide = this.isRounded = false;
     /** No less than its size. */
     this.bound = Infinity;
+    /** @type {number | undefined} where a recording may look: a cached plan's input's during one call */
+    this.value = undefined;
   }
 }
 

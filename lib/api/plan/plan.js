@@ -387,7 +387,7 @@ export class Plan {
  * @param {unknown[]} args
  * @param {unknown} target
  */
-function recordCall(recorder, kernel, args, target) {
+export function recordCall(recorder, kernel, args, target) {
   const routine = routineOfKernel(kernel, recorder.gpu);
   const [result, ...mapped] = recorder.call(routine, args, [target]);
   const { keys } = routine.build;

@@ -35,6 +35,7 @@ import { routineOfSource, sharedRoutine } from './routine.js';
  * @property {(sizes: number[]) => number} [observe] is told its threads along each axis and the
  *   bytes of each buffer, and gives a bit for each that has never been otherwise
  * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
+ * @property {object[]} [ops] the calls of ops that it is part of, the outermost first, for a gradient
  * @typedef {{ kind: 'repeat', count: number | Scalar, index: Scalar, block: Block }} RepeatStep
  * @typedef {LaunchStep | RepeatStep} Step
  */
@@ -92,6 +93,9 @@ export function keepingForOps({ defaults, session }) {
 }
 
 export class Recorder {
+  /** @type {Recorder | null} the one that is recording a function to differentiate */
+  static differentiating = null;
+
   /** @type {(Handle | Scalar)[]} in the order in which a run takes them */
   inputs = [];
   /** @type {Handle[]} */
@@ -119,6 +123,19 @@ export class Recorder {
   constructor(gpu) {
     this.gpu = gpu;
     this.#onJs = gpu.session.placement === 'js';
+  }
+
+  /** Where the next step goes. */
+  get block() {
+    return this.#block;
+  }
+
+  /**
+   * An array that holds nothing until it is written.
+   * @param {Shape} shape
+   */
+  temporary(shape) {
+    return this.#create('temporary', shape);
   }
 
   /**

@@ -15,6 +15,7 @@ import { DEFAULTS, SETTING_NAMES, checkSetting } from '../settings.js';
  * @property {Build} build
  * @property {import('../kernel.js').Grid} grid
  * @property {() => number} nextSeed
+ * @property {object} [draws] routines that have the same one get the same seed in each run
  */
 
 /**

@@ -31,6 +31,18 @@ export function writeScript(recorder, outputs, target) {
     if (handle instanceof Handle) numberOf(handle.region, handle.region);
   }
 
+  /** @type {Map<object, { seed: number }>} the latest of each group that draws alike */
+  const drawn = new Map();
+  /** @param {import('./routine.js').Routine} routine */
+  const nextSeedOf = ({ draws, nextSeed }) => {
+    if (!draws) return nextSeed;
+    const first = drawn.get(draws);
+    if (first) return () => first.seed;
+    const latest = { seed: 0 };
+    drawn.set(draws, latest);
+    return () => (latest.seed = nextSeed());
+  };
+
   /** @param {Handle} handle */
   const viewOf = (handle) => {
     const { region, start, end } = spanOf(handle);
@@ -63,7 +75,7 @@ export function writeScript(recorder, outputs, target) {
     const params = compiled.params.map((source, i) => {
       if (source.from === 'argument') return operandOf(args[source.index]);
       if (source.from !== 'seed') return operandOf(fixedParams[i]);
-      script.seeds.push({ register: script.registers, next: routine.nextSeed });
+      script.seeds.push({ register: script.registers, next: nextSeedOf(routine) });
       return { register: script.registers++, value: 0, isSeed: true };
     });
     const [x, y = 1, z = 1] = grid.threads;

@@ -156,8 +156,14 @@ for (const [name, op] of [
   });
 }
 
-/** What the prelude alone may call. */
-const INTRINSICS = { bits: 1, fromBits: 1, toInt: 1, nearest: 1, mulHigh: 2, mulMod: 3 };
+/** What only the prelude and derived kernels may call. */
+const INTRINSICS = {
+  ...{ bits: 1, fromBits: 1, toInt: 1, nearest: 1, mulHigh: 2, mulMod: 3 },
+  ...{ index: 1, within: 2, iadd: 2 },
+};
+define('$random', 2, (t, args) =>
+  t.graph.op('random', t.parameter({ from: 'seed' }, 'int32'), ...args),
+);
 for (const [name, count] of Object.entries(INTRINSICS)) defineOp(`$${name}`, name, count);
 
 /**
@@ -218,7 +224,7 @@ function outputSize(t, axis) {
  */
 export function globalNamed(t, name) {
   if (name === 'Infinity' || name === 'NaN') return t.graph.constant(Number(name));
-  if (name.startsWith('$') && !t.dialect.prelude) return undefined;
+  if (name.startsWith('$') && !t.dialect.prelude && !t.signature.isDerived) return undefined;
   const exists = name === 'Math' || FUNCTIONS.has(name) || CONSTRUCTORS.has(name);
   return exists ? new Builtin(name) : undefined;
 }

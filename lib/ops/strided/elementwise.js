@@ -106,7 +106,8 @@ export function reduce(operands, axes, fold) {
 
 /**
  * An array in which each cell reads wherever it likes.
- * @param {{ name: string, dims: number[], type: ElementType, order?: number[], iterations?: number }} result
+ * @param {{ name: string, dims: number[], type: ElementType, order?: number[], iterations?: number,
+ *   threads?: number[][] }} result
  * @param {View[]} sources
  * @param {(at: string[], read: (view: View, at: string[]) => string) => string} body is given the
  *   cell's coordinates, and gives statements that set `value`. `read` lines coordinates up from the

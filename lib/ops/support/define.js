@@ -29,7 +29,45 @@ import { readShortLists } from './short.js';
  * @property {(results: Record<string, unknown>) => unknown} [finish] changes what it gives alone
  */
 
+/**
+ * @typedef {object} OpCall
+ * @property {string} name
+ * @property {Record<string, Handle>} arrays
+ * @property {Record<string, any>} options
+ * @property {Handle | Record<string, Handle>} result
+ */
+
 const PLANS_KEPT = 64;
+
+/**
+ * The GPU stands for the recorder of the handles that come with it, and for that of a function that
+ * is being differentiated.
+ * @param {BaseGPU | Recorder} where
+ * @param {unknown[]} args
+ */
+export function recorderFor(where, args) {
+  if (where instanceof Recorder) return where;
+  const owner =
+    args.find((arg) => arg instanceof Handle)?.region.block.owner ?? Recorder.differentiating;
+  return owner instanceof Recorder && owner.gpu === where ? owner : undefined;
+}
+
+/**
+ * Records kernels that count on reading 0 past the end, and take their arithmetic from their data.
+ * @template Result
+ * @param {Recorder} recorder
+ * @param {string} name
+ * @param {() => Result} record
+ */
+export function asOp(recorder, name, record) {
+  const { defaults } = recorder;
+  recorder.defaults = { checkBounds: false, ...storing('float32') };
+  try {
+    return recorder.label(name, record);
+  } finally {
+    recorder.defaults = defaults;
+  }
+}
 
 /** @type {WeakMap<BaseGPU, PlanCache>} */
 const caches = new WeakMap();
@@ -62,17 +100,19 @@ export function defineOp(definition) {
         handleOf(recorder, array, name, names[i]),
       ]);
       const typed = /** @type {Options} */ (options);
-      const { defaults } = recorder;
-      // These kernels count on reading 0 past the end, and take their arithmetic from their data.
-      recorder.defaults = { checkBounds: false, ...storing('float32') };
-      try {
-        return recorder.label(name, () =>
-          definition.record(recorder, Object.fromEntries(handles), typed),
-        );
-      } finally {
-        recorder.defaults = defaults;
+      const named = Object.fromEntries(handles);
+      const first = recorder.block.steps.length;
+      const result = asOp(recorder, name, () => definition.record(recorder, named, typed));
+      if (recorder === Recorder.differentiating) {
+        /** @type {OpCall} */
+        const op = { name, arrays: named, options, result };
+        for (const step of recorder.block.steps.slice(first)) {
+          if (step.kind !== 'repeat') step.ops = [op, ...(step.ops ?? [])];
+        }
       }
+      return result;
     };
+    where = recorderFor(where, values) ?? where;
     if (where instanceof Recorder) return record(where, values);
     if (Trace.current) return trace(Trace.current, record, values, definition.keys?.(given));
 
@@ -97,7 +137,11 @@ export function defineOp(definition) {
     return finish(plan.run(...inputs));
   };
   return (where, ...args) => {
-    const isAsync = where instanceof BaseGPU && where.defaults.asyncMode && !Trace.current;
+    const isAsync =
+      where instanceof BaseGPU &&
+      where.defaults.asyncMode &&
+      !Trace.current &&
+      !recorderFor(where, args);
     if (!isAsync) return call(where, args);
     return new Promise((resolve) => resolve(call(where, args, takeOpSignal(args))));
   };
