@@ -1,5 +1,6 @@
 // `explain()`: what became of a kernel or a plan, in words or as the code itself. It compiles afresh
-// from what calls leave behind anyway, so nothing is recorded for it. docs/reference/explain.md has examples.
+// from what calls leave behind anyway, so nothing is recorded for it.
+// docs/reference/explain.md has examples.
 
 import { counted, describe } from '../core/describe.js';
 import { ARRAY_TYPES } from '../core/elements.js';
@@ -70,8 +71,10 @@ export function explainPlan({ session, player, scriptFor, run }, options) {
   const parts = (fused ?? recorded).map((launch) => {
     const members = 'compiled' in launch ? [launch] : membersOf(launch.name, recorded);
     const size = 'compiled' in launch ? launch.size : [...launch.facts.subarray(0, 3)];
-    const subject = () =>
-      'compiled' in launch ? recordedSubject(launch) : fusedSubject(launch, members, recorded);
+    const subject = () => ({
+      ...('compiled' in launch ? recordedSubject(launch) : fusedSubject(launch, members, recorded)),
+      general: launch.general,
+    });
     const answer = ask(question, run, session, subject, () => members[0].compiled);
     const title = `${printable(launch.name)}: ${describeThreads(size)}`;
     if (typeof answer === 'string') return `${commentMark(answer)} ${title}\n${answer}`;
