@@ -15,7 +15,7 @@ import { selectWorkloads, workloads } from './workloads/index.js';
 
 const USAGE = `Times kernels beside the plain loop, and checks their results.
 
-  npm run bench -- [options] [core | wide | large | a name or part of one] ...
+  npm run bench -- [options] [core | wide | awkward | large | a name or part of one] ...
 
   --mode MODE     js, simd, opencl or gl (default: automatic placement)
   --threads N     CPU threads
@@ -139,7 +139,8 @@ function main(args) {
   }
   progress.clear();
 
-  if (values.svg) fs.writeFileSync(values.svg, drawSpeedups(rows.filter(isSummarised), machine()));
+  const charted = rows.filter((row) => isSummarised(row) && row.set !== 'awkward');
+  if (values.svg) fs.writeFileSync(values.svg, drawSpeedups(charted, machine()));
   if (rows.some(COLUMNS.fault)) process.exitCode = 1;
   if (values.json) return summarise(rows).forEach((line) => console.log(JSON.stringify(line)));
   console.log(`${machine()}\n\n${table(rows)}\n`);

@@ -8,7 +8,7 @@ import { runCheckedJob } from './run-job.js';
 const TYPES = ['float32', 'float64'];
 
 /** Written on whole arrays, the other large workloads would not fit in memory. */
-const hasPeers = ({ set, name }) => set !== 'large' || name.startsWith('matmul');
+const hasPeers = ({ set, name }) => set === 'core' || set === 'wide' || name.startsWith('matmul');
 
 /**
  * Gives each row a `float32` and a `float64` comparison. The first is with its time in single.

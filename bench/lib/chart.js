@@ -36,7 +36,7 @@ function choosePanels(rows) {
     .filter((row) => row.float32)
     .sort((a, b) => b.float32.ratio - a.float32.ratio);
   return [
-    { title: `all ${rows.length} workloads`, note: 'geometric mean', rows },
+    { title: `${rows.length} workloads`, note: 'geometric mean', rows },
     ...rows.filter(({ set }) => set === 'core').map(of),
     ...(worst ? [{ ...of(worst), note: 'the worst beside the peers' }] : []),
   ];
@@ -82,7 +82,7 @@ export function drawSpeedups(rows, machine) {
   );
   const heading = 'Speed-up over a plain JavaScript loop (longer is faster)';
   const caption = [
-    'On float32 data. The loop and the default compute in doubles, and the others in float32.',
+    'On typed arrays of float32. The loop and the default compute in doubles, and the others in float32.',
     `${machine}. The loop uses one core. Each panel has its own scale.`,
   ];
   return [

@@ -13,11 +13,21 @@ function nest(flat, shape) {
   );
 }
 
+/** What all threads of a one-dimensional kernel add to its cells. */
+function scatter(kernel, { output, threads }, args) {
+  const sums = new Float64Array(output[0]);
+  const atomicAdd = (cell, value) => (sums[cell] += value);
+  for (let x = 0; x < threads[0]; x++) kernel.apply({ thread: { x }, atomicAdd }, args);
+  return sums;
+}
+
 /** A spread of cells of `flat`, beside those cells of the kernel run as ordinary JavaScript. */
 function sample({ kernel, settings, shapes = [] }, values, flat) {
   const [x, y = 1, z = 1] = settings.output;
   const args = values.map((value, i) => (shapes[i] ? nest(value, shapes[i]) : value));
-  const cells = Array.from({ length: SAMPLED_CELLS }, (_, i) => (i * LARGE_PRIME) % (x * y * z));
+  if (settings.threads) return [flat, scatter(kernel, settings, args)];
+  const length = Math.min(SAMPLED_CELLS, x * y * z);
+  const cells = Array.from({ length }, (_, i) => (i * LARGE_PRIME) % (x * y * z));
   const expected = cells.map((cell) => {
     const thread = { x: cell % x, y: Math.floor(cell / x) % y, z: Math.floor(cell / (x * y)) };
     return kernel.apply({ thread, output: { x, y, z }, constants: settings.constants }, args);

@@ -168,3 +168,30 @@ class Arrays:
 
         state = seeds.astype("uint32")
         return self.repeat(200, step, (state, 0 * state))[1]
+
+    def sums_softmax(self, scores):
+        powers = self.xp.exp(scores - scores.max(axis=1, keepdims=True))
+        return powers * (self.shape[1] / powers.sum(axis=1, keepdims=True))
+
+    def sums_normalise(self, values, gains):
+        apart = values - values.mean(axis=1, keepdims=True)
+        return gains * apart / self.xp.sqrt((apart * apart).mean(axis=1, keepdims=True) + 1e-5)
+
+    def sums_long(self, a, b, _n):
+        error = a - b
+        return self.xp.stack([abs(error).mean(), (error * error).mean()])
+
+    def _add_up(self, places, weights=None):
+        length = {"minlength" if self.xp.__name__ == "numpy" else "length": self.shape[0]}
+        return self.xp.bincount(places, weights, **length)
+
+    def sums_histogram(self, values, bins):
+        return self._add_up((values * bins).astype(int))
+
+    def sums_sparse_rows(self, starts, columns, values, vector):
+        products = values * vector[columns]
+        if self.xp.__name__ == "numpy":
+            return self.xp.add.reduceat(products, starts[:-1])
+        rows = self.xp.arange(self.shape[0])
+        rows = self.xp.repeat(rows, self.xp.diff(starts), total_repeat_length=len(values))
+        return self._add_up(rows, products)

@@ -303,3 +303,65 @@ def integer_monte_carlo(out, seeds):
                 x, y = word(state & word(1023)), word(state >> word(10) & word(1023))
                 hits[i] += word(word(x * x + y * y) < word(1024 * 1024))
         out[first * block : (first + 1) * block] = hits
+
+
+@kernel
+def sums_softmax(out, scores):
+    real = out.dtype.type
+    for y in prange(len(out)):
+        line, row = out[y], scores[y]
+        most, total = row[0], real(0)
+        for x in range(len(row)):
+            most = max(most, row[x])
+        for x in range(len(row)):
+            line[x] = math.exp(row[x] - most)
+            total += line[x]
+        for x in range(len(row)):
+            line[x] *= real(len(row)) / total
+
+
+@kernel
+def sums_normalise(out, values, gains):
+    real = out.dtype.type
+    for y in prange(len(out)):
+        line, row = out[y], values[y]
+        total, squares = real(0), real(0)
+        for x in range(len(row)):
+            total += row[x]
+        mean = total / real(len(row))
+        for x in range(len(row)):
+            squares += (row[x] - mean) * (row[x] - mean)
+        scale = real(1) / math.sqrt(squares / real(len(row)) + real(1e-5))
+        for x in range(len(row)):
+            line[x] = gains[x] * (row[x] - mean) * scale
+
+
+@kernel
+def sums_long(out, a, b, n):
+    absolute, squared = out.dtype.type(0), out.dtype.type(0)
+    for i in prange(n):
+        error = a[i] - b[i]
+        absolute += abs(error)
+        squared += error * error
+    out[0, 0], out[0, 1] = absolute / n, squared / n
+
+
+@kernel
+def sums_histogram(out, values, bins):
+    parts = 8
+    counts = np.zeros((parts, bins), np.int32)
+    for part in prange(parts):
+        own, scale = counts[part], out.dtype.type(bins)
+        for value in values[len(values) * part // parts : len(values) * (part + 1) // parts]:
+            own[np.uint32(value * scale)] += 1
+    for i in range(bins):
+        out[i] = counts[:, i].sum()
+
+
+@kernel
+def sums_sparse_rows(out, starts, columns, values, vector):
+    for row in prange(len(out)):
+        total = out.dtype.type(0)
+        for i in range(np.uint32(starts[row]), np.uint32(starts[row + 1])):
+            total += values[i] * vector[np.uint32(columns[i])]
+        out[row] = total
