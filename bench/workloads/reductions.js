@@ -53,7 +53,8 @@ const normalise = (width, height) => ({
         squares += deviation * deviation;
       }
       const scale = 1 / Math.sqrt(squares / width + 1e-5);
-      for (let x = 0; x < width; x++) out[start + x] = gains[x] * (values[start + x] - mean) * scale;
+      for (let x = 0; x < width; x++)
+        out[start + x] = gains[x] * (values[start + x] - mean) * scale;
     }
     return out;
   },

@@ -166,6 +166,27 @@ static void counters_and_invariants_leave_the_loop(void) {
                   carries_only_the_sum);
 }
 
+static void rounds_outside_the_tiles(const bk_program *program) {
+  bk_tiling tiling = tiling_for(program, &bk_avx2_target);
+  const bk_program *tiled = bk_vectorise(tiling.program, &tiling.tile, &bk_avx2_target).program;
+  CHECK_EQUAL(count(program, BK_OP_IF), 1);
+  CHECK_EQUAL(count(tiled, BK_OP_FLOOR), 1);
+  for (bk_value at = 0; at < tiled->count; at++) {
+    if (tiled->nodes[at].op == BK_OP_FLOOR) CHECK_EQUAL(tiled->nodes[at].parent, BK_NONE);
+  }
+}
+
+// As Math.sin of an argument does, which has a branch for large angles.
+static void what_follows_an_invariant_branch_leaves_the_loop(void) {
+  const char *text =
+      "input f32; output f32; %x = thread 0; %0 = const 0; %t = load 0 %0; %one = const.f32 1;"
+      "%c = lt %one %t; %b = if %c; %p = sqrt %t; %q = sqrt %p; %r = sqrt %q; %s = sqrt %r;"
+      "else %s; end_if %t; %chosen = result 0 %b; %whole = floor %chosen; %v = load 0 %x;"
+      "%y = mul %v %whole; store 1 %x %y";
+  with_simplified(test_case_parse(text, (int32_t[]){4096, 1, 1}, (int32_t[]){4096, 4096}),
+                  rounds_outside_the_tiles);
+}
+
 int main(void) {
   RUN(stencils_lose_their_border_tests_inside);
   RUN(products_fill_the_registers_in_every_layout);
@@ -175,5 +196,6 @@ int main(void) {
   RUN(reproducible_sums_are_left_alone);
   RUN(a_small_local_array_lives_in_values);
   RUN(counters_and_invariants_leave_the_loop);
+  RUN(what_follows_an_invariant_branch_leaves_the_loop);
   return test_summary();
 }

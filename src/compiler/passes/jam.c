@@ -198,8 +198,8 @@ static int usual_side(const jammer *j, bk_value at) {
   const bk_node *nodes = j->source->nodes;
   const bk_node *test = NULL;
   int side = bk_unequal_side(j->source, at, &test);
-  if (side < 0 || !j->jam->lane_axes ||
-      nodes[at].end - at > MAX_COPIED || bk_loop_of(j->source, at) == BK_NONE) {
+  if (side < 0 || !j->jam->lane_axes || nodes[at].end - at > MAX_COPIED ||
+      bk_loop_of(j->source, at) == BK_NONE) {
     return -1;
   }
   int own = nodes[test->operands[1]].op == BK_OP_THREAD;

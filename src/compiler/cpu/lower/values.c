@@ -227,7 +227,19 @@ static bk_vreg permute(bk_lowering *l, const bk_node *node, int half) {
                       none);
 }
 
-static bk_vreg look_up(bk_lowering *l, const bk_node *node) {
+// Each word comes from the register that bit 3 of its offset names.
+static bk_vreg look_up_halves(bk_lowering *l, const bk_node *node, int half) {
+  const bk_vreg *window = l->forms[node->operands[0]].vector;
+  bk_vreg words = l->forms[node->operands[1 + half]].vector[0];
+  bk_vreg is_high =
+      bk_append(l->code, (bk_virtual_instr){BK_V_SHL, BK_I32, .imm = 28, .sources = {words}});
+  bk_vreg low = bk_vector_op(l, BK_V_PERMUTE, BK_F64, window[0], words);
+  bk_vreg high = bk_vector_op(l, BK_V_PERMUTE, BK_F64, window[1], words);
+  return bk_select_lanes(l, BK_F64, is_high, high, low);
+}
+
+static bk_vreg look_up(bk_lowering *l, const bk_node *node, int half) {
+  if (bk_parts(l, node) > 1) return look_up_halves(l, node, half);
   bk_virtual_instr instr = {BK_V_LOOKUP, node->type, .sources = {0}};
   for (int i = 0; i < 3; i++) instr.sources[i] = l->forms[node->operands[i]].vector[0];
   if (!bk_has_masks(l->code->target))
@@ -280,7 +292,7 @@ static bk_vreg in_lanes(bk_lowering *l, const bk_node *node, int half) {
     case BK_OP_SELECT: return bk_lower_select(l, node, half);
     case BK_OP_INVERSE_SQRT:
       return bk_lower_inverse_root(l, a, node->imm.i == BK_RADICAND_IS_POSITIVE);
-    case BK_OP_LOOKUP: return look_up(l, node);
+    case BK_OP_LOOKUP: return look_up(l, node, half);
     case BK_OP_FIRST_LANE:
     case BK_OP_PERMUTE: return permute(l, node, half);
     case BK_OP_TO_FLOAT:

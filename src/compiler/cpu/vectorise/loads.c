@@ -173,15 +173,36 @@ static bk_value load_unpadded(const bk_accessor *a, uint32_t buffer, progression
 
 // How many elements one shuffle can choose from: two vectors, one, or none.
 static int32_t window_for(const bk_accessor *a, uint32_t buffer) {
-  if (space_of(a, buffer) != BK_SPACE_INPUT || !can_shuffle(a, buffer)) return 0;
-  return bk_has_masks(a->target) ? 2 * a->lanes : a->target->permutes_bytes ? 0 : a->lanes;
+  if (space_of(a, buffer) != BK_SPACE_INPUT) return 0;
+  if (bk_has_masks(a->target)) return can_shuffle(a, buffer) ? 2 * a->lanes : 0;
+  return a->target->permutes_bytes ? 0 : a->lanes;
+}
+
+// Offsets into a window as a look-up takes them. Doubles in two registers are moved as 32-bit
+// words, so each half of the lanes has the offsets of its words.
+typedef struct {
+  bk_value halves[2];
+} selector;
+
+static selector selector_for(const bk_accessor *a, uint32_t buffer, bk_value offsets) {
+  selector made = {{offsets, offsets}};
+  if (can_shuffle(a, buffer)) return made;
+  bk_builder *builder = a->builder;
+  bk_value odd = bk_with_int(builder, BK_OP_AND, bk_leaf(builder, BK_OP_LANE, a->lanes), 1);
+  bk_value words = shift(builder, BK_OP_SHL, offsets, 1);
+  for (int half = 0; half < 2; half++) {
+    int64_t each_twice = half ? 0x77665544 : 0x33221100;
+    bk_value pairs = bk_emit_exactly(builder, BK_OP_PERMUTE, BK_I32, each_twice, &words, 1);
+    made.halves[half] = bk_binary(builder, BK_OP_OR, pairs, odd);
+  }
+  return made;
 }
 
 // What the window from `start` on holds at these offsets.
-static bk_value look_up(const bk_accessor *a, uint32_t buffer, bk_value start, bk_value offsets) {
+static bk_value look_up(const bk_accessor *a, uint32_t buffer, bk_value start, selector offsets) {
   bk_note(&a->builder->program, "window", buffer, 0);
   bk_value low = load_run(a, buffer, start, true);
-  bk_value operands[3] = {low, low, offsets};
+  bk_value operands[3] = {low, offsets.halves[0], offsets.halves[1]};
   if (window_for(a, buffer) > a->lanes)
     operands[1] = load_run(a, buffer, bk_with_int(a->builder, BK_OP_ADD, start, a->lanes), true);
   return bk_emit_exactly(a->builder, BK_OP_LOOKUP, type_of(a, buffer), 0, operands, 3);
@@ -197,7 +218,7 @@ static bk_value load_irregular(const bk_accessor *a, uint32_t buffer, bk_value i
   int64_t length = bk_known_length(&builder->program, buffer);
   if (length != BK_UNKNOWN && length <= window) {
     return bk_select(builder, fits(a, buffer, index, 1),
-                     look_up(a, buffer, bk_int(builder, 0), index),
+                     look_up(a, buffer, bk_int(builder, 0), selector_for(a, buffer, index)),
                      bk_zero(builder, type_of(a, buffer)));
   }
   if (!may_be_close) return gather(a, buffer, index);
@@ -212,9 +233,10 @@ static bk_value load_irregular(const bk_accessor *a, uint32_t buffer, bk_value i
   bk_value place = bk_linear_emit(builder, &moving);
   bk_value first = bk_unary(builder, BK_OP_FIRST_LANE, place);
   bk_value offsets = bk_binary(builder, BK_OP_SUB, place, first);
+  selector shared = selector_for(a, buffer, offsets);
   bk_open_likely_if(builder, all(builder, bk_with_int(builder, BK_OP_LT_U, offsets, window)));
   bk_value start = bk_binary(builder, BK_OP_ADD, first, bk_linear_emit(builder, &form));
-  bk_value value = look_up(a, buffer, start, offsets);
+  bk_value value = look_up(a, buffer, start, shared);
   bk_open_else(builder, &value, 1);
   value = gather(a, buffer, index);
   return bk_close_if(builder, &value, 1);

@@ -54,6 +54,20 @@ static void write_if(const bk_accessor *a, bk_value condition, bk_op op, uint32_
   bk_close_if(a->builder, NULL, 0);
 }
 
+// Several indices are read before any is used. A core that may not guess whether a load meets an
+// earlier store, as in many sandboxes, would otherwise wait at each for the address before.
+static void write_every_lane(const bk_accessor *a, bk_op op, uint32_t buffer, spread_out indices,
+                             spread_out values) {
+  enum { AT_ONCE = 8 };
+  bk_value places[BK_MAX_LANES];
+  for (int first = 0; first < a->lanes; first += AT_ONCE) {
+    int end = (int)bk_min(first + AT_ONCE, a->lanes);
+    for (int i = first; i < end; i++) places[i] = lane_of(a, indices, bk_int(a->builder, i));
+    for (int i = first; i < end; i++)
+      put(a, op, buffer, places[i], lane_of(a, values, bk_int(a->builder, i)));
+  }
+}
+
 static void write_lane_by_lane(bk_accessor *a, bk_op op, uint32_t buffer, bk_value index,
                                bk_value value, bk_value mask) {
   bk_builder *builder = a->builder;
@@ -64,10 +78,7 @@ static void write_lane_by_lane(bk_accessor *a, bk_op op, uint32_t buffer, bk_val
   if (has_shortcut) {
     bk_value is_full = all(builder, mask);
     if (!is_true(a, is_full)) bk_open_if(builder, is_full);
-    for (int i = 0; i < a->lanes; i++) {
-      bk_value lane = bk_int(builder, i);
-      put(a, op, buffer, lane_of(a, indices, lane), lane_of(a, values, lane));
-    }
+    write_every_lane(a, op, buffer, indices, values);
     if (is_true(a, is_full)) return;
     bk_open_else(builder, NULL, 0);
   }
