@@ -37,6 +37,7 @@ typedef struct bk_memory bk_memory;  // likewise
 typedef struct {
   const bk_backend *backend;
   bk_device_info info;
+  size_t least_carried;  // bytes of an array that a launch had better move itself; 0 if it cannot
 } bk_backend_device;
 
 // A launch's view of a buffer: in `host` for a host backend, otherwise in `memory`.
@@ -52,13 +53,15 @@ typedef struct {
   int32_t size[3];  // threads along x, y and z, each at least 1
   const bk_device_view *views;
   const bk_scalar *params;
+  // Optional, where the device has `least_carried`. For each view NULL, or the caller's memory that
+  // the launch is to upload to that input, or download from that output, before it returns.
+  void *const *arrays;
   // Where code that `can_fault` writes its bk_fault, as two i32 that the caller has zeroed.
   bk_device_view fault;
   int cpu_threads;  // at most this many; 0 for all that the process may use
   bk_stop *stop;    // optional. The launch then fails with BK_ERROR_CANCELLED, partly written
   double *device_seconds;  // optional; makes the launch wait. Negative when not measurable
-  bool
-      *was_recompiled;  // optional. Set if later launches will run other code than earlier ones did
+  bool *was_recompiled;    // optional. Set if later launches will run other code
 } bk_launch;
 
 // Where a backend may keep driver binaries. It builds the complete key; a miss is never an error.

@@ -137,19 +137,34 @@ static void keep_compiled(bk_backend_device *unused, bk_code *code) {
 }
 
 static bool run(bk_error *error) { return compare((test_options){0}, error); }
+static bool stream(bk_error *error) { return compare((test_options){.carries = true}, error); }
 
-static void while_running(bk_backend_device *opened) {
-  begin(opened);
+static void sweep_launches(bool (*attempt)(bk_error *error)) {
   const bk_backend *real = device->backend;
   compiled = test_need(real->compile(device, &(bk_compile_request){.ir = sample->ir}, NULL));
   bk_backend compiling_once = *real;
   compiling_once.compile = give_compiled;
   compiling_once.free_code = keep_compiled;
   device->backend = &compiling_once;
-  sweep(run);
+  sweep(attempt);
   device->backend = real;
   real->free_code(device, compiled);
   test_case_free(sample);
+}
+
+static void while_running(bk_backend_device *opened) {
+  begin(opened);
+  sweep_launches(run);
+}
+
+static void while_streaming(bk_backend_device *opened) {
+  device = opened;
+  bk_gpu *gpu = (bk_gpu *)device;
+  if (gpu->relay_bytes) gpu->relay_bytes = 256;
+  gpu->limits.units = gpu->limits.threads = 1;
+  sample = test_case_parse("input i32; output i32; %x = thread 0; %a = load 0 %x; store 1 %x %a",
+                           (int32_t[]){700, 1, 1}, (int32_t[]){700, 700});
+  sweep_launches(stream);
 }
 
 enum { MOVED_BYTES = 600 * 1024, CLEARED_BYTES = 100 * 1024 };  // more than one staging slot
@@ -261,6 +276,7 @@ int main(void) {
   RUN_ON_GPUS(while_opening, TEST_AS_IT_IS);
   RUN_ON_GPUS(while_compiling, TEST_AS_IT_IS);
   RUN_ON_GPUS(while_running, TEST_AS_ANY);
+  RUN_ON_GPUS(while_streaming, TEST_AS_DISCRETE);
   RUN_ON_GPUS(while_moving_data, TEST_AS_IT_IS | TEST_AS_DISCRETE);
   RUN_ON_GPUS(a_launch_that_wrote_anything_blames_the_device, TEST_AS_IT_IS);
   RUN_ON_GPUS(nothing_is_read_after_a_failed_wait, TEST_AS_IT_IS | TEST_AS_DISCRETE);

@@ -33,7 +33,7 @@ await t.test('it finds a race where there is one', options, async (t) => {
   t.match(simulate(t, [process.execPath, '-e', racing]).found, /data race/i);
 });
 
-for (const name of ['gpu_share_test', 'gpu_tile_test']) {
+for (const name of ['gpu_share_test', 'gpu_tile_test', 'gpu_stream_test']) {
   await t.test(name, options, async (t) => {
     const program = `build/plain/${name}`;
     run('make', ['-s', '-C', 'test/core', 'VARIANT=plain', program]);
@@ -42,7 +42,7 @@ for (const name of ['gpu_share_test', 'gpu_tile_test']) {
       TEST_PROGRAMS: '0',
     });
     t.strictSame({ status, found }, { status: 0, found: '' });
-    t.match(stdout, /^ok .* on opencl$/m);
+    t.match(stdout, /^ok .* on opencl( as \w+)?$/m);
   });
 }
 

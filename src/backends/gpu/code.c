@@ -87,6 +87,13 @@ static bool divides_exactly(const bk_ir *ir) {
   return false;
 }
 
+static bool uses_subgroups(const bk_ir *ir) {
+  for (const bk_instr *instr = ir->instrs; instr < ir->instrs + ir->count; instr++) {
+    if (instr->op == BK_OP_SUBGROUP) return true;
+  }
+  return false;
+}
+
 // Sets `*threads` as bk_gpu_build does.
 static bool try_build(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_code *code,
                       int32_t *threads, bk_error *error) {
@@ -107,7 +114,8 @@ static bool try_build(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_code *co
   }
   bk_gpu_build build = {.source = source,
                         .threads = threads_of(kernel),
-                        .divides_exactly = divides_exactly(kernel->ir)};
+                        .divides_exactly = divides_exactly(kernel->ir),
+                        .uses_subgroups = uses_subgroups(kernel->ir)};
   code->program = build_program(gpu, cache, &build, error);
   bk_free(source);
   *threads = build.threads;
@@ -117,7 +125,11 @@ static bool try_build(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_code *co
 static bool build(bk_gpu *gpu, const bk_binary_cache *cache, bk_gpu_code *code, bk_error *error) {
   int32_t threads = 0;
   while (!try_build(gpu, cache, code, &threads, error)) {
-    if (!shrink_limits(code, threads)) return false;
+    if (shrink_limits(code, threads)) continue;
+    // A driver may offer subgroups and yet refuse them.
+    if (!code->limits.has_subgroups || !code->kernel.ir || !uses_subgroups(code->kernel.ir))
+      return false;
+    code->limits.has_subgroups = false;
   }
   return true;
 }

@@ -85,7 +85,7 @@ static bool launch_code(call *c) {
 
 bool bk_gpu_launch(bk_backend_device *device, bk_code *code, const bk_launch *launch,
                    bk_error *error) {
-  call c = {launch_code, launch->device_seconds ? WAITS : QUEUES, .given = launch, .result = code};
+  call c = {launch_code, launch->device_seconds || launch->arrays ? WAITS : QUEUES, .given = launch, .result = code};
   return make(device, &c, error);
 }
 
@@ -210,6 +210,7 @@ static bool release_own(call *c) {
   for (int slot = 0; slot < BK_STAGING_SLOTS; slot++) {
     if (gpu->staging_fences[slot]) gpu->driver->free_fence(gpu, gpu->staging_fences[slot]);
   }
+  bk_gpu_close_relay(gpu);
   bk_gpu_memory *own[] = {gpu->scratch, gpu->words, gpu->handed_on, gpu->staging};
   for (size_t i = 0; i < sizeof own / sizeof *own; i++) {
     if (own[i]) gpu->driver->release(gpu, own[i]);

@@ -34,6 +34,7 @@ typedef struct {
   size_t binary_size;
   int32_t threads;       // in a group. On failure, lowered if smaller groups may work
   bool divides_exactly;  // or takes such a root, anywhere
+  bool uses_subgroups;
 } bk_gpu_build;
 
 // What to try after a driver has refused groups of this size without saying what it would take.
@@ -52,7 +53,7 @@ typedef struct {
   double *seconds;  // when given, wait and set it: negative if the driver cannot tell
 } bk_gpu_dispatch;
 
-// Commands run in order. None waits unless it says so.
+// Commands run in order, but for `copy_after`. None waits unless it says so.
 typedef struct {
   // Optional: runs `job` where the driver wants to be called from, and waits for it. Compiling is
   // done `aside`, and may overlap the rest.
@@ -72,6 +73,10 @@ typedef struct {
   bool (*write)(bk_gpu *gpu, bk_gpu_place to, const void *from, size_t bytes, bk_error *error);
   bool (*read)(bk_gpu *gpu, bk_gpu_place from, void *to, size_t bytes, bk_error *error);
   bool (*copy)(bk_gpu *gpu, bk_gpu_place to, bk_gpu_place from, size_t bytes, bk_error *error);
+  // Optional: a copy that waits for `fence`, if given, and gives its own. One from or to pinned
+  // memory is in order only with others in the same direction.
+  void *(*copy_after)(bk_gpu *gpu, void *fence, bk_gpu_place to, bk_gpu_place from, size_t bytes,
+                      bk_error *error);
   bool (*zero)(bk_gpu *gpu, bk_gpu_place place, size_t bytes, bk_error *error);
 
   bool (*flush)(bk_gpu *gpu, bk_error *error);
@@ -94,6 +99,21 @@ static inline int32_t bk_gpu_tile_registers(bk_device_type type) {
 
 enum { BK_STAGING_SLOTS = 8, BK_STAGING_SLOT_BYTES = 512 * 1024 };
 
+enum { BK_RELAY_SLOTS = 16, BK_RELAY_SLOT_BYTES = 1 << 20 };
+
+typedef struct {
+  bk_gpu_memory *memory;
+  void *fence;
+  char *to;  // where the host is yet to copy what it has downloaded, or NULL
+  size_t bytes;
+} bk_gpu_relay_slot;
+
+typedef struct {
+  bk_gpu_relay_slot slots[BK_RELAY_SLOTS];  // half for each direction
+  bk_gpu_memory *pinned;                    // with a part for each
+  unsigned turns[2];
+} bk_gpu_relay;
+
 // The first member of each driver's own device.
 struct bk_gpu {
   // The driver fills these in.
@@ -106,6 +126,7 @@ struct bk_gpu {
   bk_gpu_quirks quirks;
   bool can_share;  // has pinned and unified memory
   bool compiles_at_launch;
+  size_t relay_bytes;  // in a slot; 0 unless it has `copy_after` and memory of its own
 
   // The rest starts as zeros.
   bk_error loss;   // why queued work failed, if any has
@@ -119,6 +140,7 @@ struct bk_gpu {
   bk_gpu_memory *staging;
   void *staging_fences[BK_STAGING_SLOTS];
   unsigned next_slot;
+  bk_gpu_relay relay;
 };
 
 // Makes the failure the device's, whatever the driver put it down to. Gives false.

@@ -86,7 +86,44 @@ bool bk_gpu_await(bk_gpu *gpu, void **fence, bk_error *error);
 bool bk_gpu_queued(bk_gpu *gpu, double work, bk_error *error);
 bool bk_gpu_drain(bk_gpu *gpu, bk_error *error);
 
-// transfer.c: done with the host's memory when they return.
+// Some of a launch's groups: those from `first` up to `end` along one axis.
+typedef struct {
+  int axis;
+  uint32_t first, end;
+} bk_gpu_band;
+
+// footprint.c: for each view, the band loads and stores no element outside these.
+typedef struct {
+  int32_t first, end;
+} bk_gpu_footprint;
+
+// `nodes` has room for one for each instruction.
+void bk_gpu_find_footprints(const bk_gpu_code *code, const bk_launch *launch, bk_gpu_band band,
+                            bk_node *nodes, bk_gpu_footprint *footprints);
+
+// stream.c
+typedef struct {
+  bk_gpu_band all;
+  double groups;
+  bool (*run)(void *context, bk_gpu_band band);
+  void *context;
+} bk_gpu_banded;
+
+// Runs all the groups, and moves the launch's `arrays`.
+bool bk_gpu_stream(bk_gpu *gpu, const bk_gpu_code *code, const bk_launch *launch,
+                   const bk_gpu_banded *banded, bk_error *error);
+
+// relay.c: in order with the queue's launches, but done with the host's memory only once finished.
+bool bk_gpu_open_relay(bk_gpu *gpu);
+bool bk_gpu_relay_up(bk_gpu *gpu, bk_gpu_place to, const char *from, size_t bytes, bk_error *error);
+bool bk_gpu_relay_down(bk_gpu *gpu, bk_gpu_place from, char *to, size_t bytes, bk_error *error);
+bool bk_gpu_finish_relay(bk_gpu *gpu, bk_error *error);
+void bk_gpu_close_relay(bk_gpu *gpu);
+
+// transfer.c
+// Where `host` lies in pinned memory, if it does.
+bk_gpu_place bk_gpu_find_pinned(const bk_gpu *gpu, const char *host, size_t bytes);
+// Both are done with the host's memory when they return.
 bool bk_gpu_upload(bk_gpu *gpu, bk_gpu_place to, const char *from, size_t bytes, bk_error *error);
 bool bk_gpu_download(bk_gpu *gpu, bk_gpu_place from, char *to, size_t bytes, bk_error *error);
 

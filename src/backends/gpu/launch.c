@@ -18,6 +18,7 @@ typedef struct {
   const bk_launch *launch;
   bk_error *error;
   uint32_t groups[3], slice[3];  // in the launch, and in the next dispatch
+  bk_gpu_band band;              // that is being dispatched
   double group_count, group_work;
   double most_groups;  // in one dispatch, however quick they are
   bool has_dispatched, is_steady;
@@ -92,8 +93,8 @@ static bool bind(run *r) {
   const bk_shader_layout *layout = &r->code->layout;
   size_t scratch_bytes = r->group_spill * (size_t)r->most_groups;
   memset(r->bindings, 0, layout->binding_count * sizeof *r->bindings);
+  memset(r->offsets, 0, layout->view_count * sizeof *r->offsets);
   for (uint32_t w = 0; w < layout->view_count; w++) {
-    r->offsets[w] = 0;
     if (layout->binding[w] == BK_UNBOUND) continue;
     if (!check_view(r, w)) return false;
     if (is_packed(r, w) || !bytes_of(r, w)) {
@@ -167,9 +168,13 @@ static double room_in_slice(const run *r) {
   return fmin(fmax(work / r->group_work, r->gpu->limits.units), r->most_groups);
 }
 
+static uint32_t end_along(const run *r, int axis) {
+  return axis == r->band.axis ? r->band.end : r->groups[axis];
+}
+
 // Whole rows, then whole planes, as far as they fit, and in equal parts of what is left.
 static uint32_t slice_along(const run *r, int axis) {
-  double room = room_in_slice(r), left = r->groups[axis] - r->words[BK_WORD_ORIGIN + axis];
+  double room = room_in_slice(r), left = end_along(r, axis) - r->words[BK_WORD_ORIGIN + axis];
   for (int other = 0; other < 3; other++) {
     if (other < axis) room /= fmin(r->groups[other], r->gpu->max_groups[other]);
     if (other > axis) room /= r->slice[other];
@@ -222,7 +227,8 @@ static bool dispatch(run *r) {
 
 static bool dispatch_along(run *r, int axis) {
   uint32_t *origin = &r->words[BK_WORD_ORIGIN + axis];
-  for (*origin = 0; *origin < r->groups[axis]; *origin += r->slice[axis]) {
+  *origin = axis == r->band.axis ? r->band.first : 0;
+  for (; *origin < end_along(r, axis); *origin += r->slice[axis]) {
     if (bk_is_stopped(r->launch->stop)) return bk_fail_stopped(r->error);
     r->slice[axis] = slice_along(r, axis);
     if (!(axis ? dispatch_along(r, axis - 1) : dispatch(r))) return false;
@@ -230,11 +236,21 @@ static bool dispatch_along(run *r, int axis) {
   return true;
 }
 
+static bool run_band(void *context, bk_gpu_band band) {
+  run *r = context;
+  r->band = band;
+  return copy_packed(r, false) && dispatch_along(r, 2) && copy_packed(r, true);
+}
+
 static bool attempt(run *r) {
   count_groups(r);
   if (!bind(r)) return false;
   fill_words(r);
-  return copy_packed(r, false) && dispatch_along(r, 2) && copy_packed(r, true);
+  int axis = 2;
+  while (axis > 0 && r->groups[axis] == 1) axis--;
+  bk_gpu_banded banded = {{axis, 0, r->groups[axis]}, r->group_count, run_band, r};
+  if (!r->launch->arrays) return run_band(r, banded.all);
+  return bk_gpu_stream(r->gpu, r->code, r->launch, &banded, r->error);
 }
 
 // Drivers give one error both for a group that is too large and for a device that has been reset.

@@ -70,6 +70,17 @@ static bool view_scratch(bk_gpu *gpu, const bk_gpu_phased *phased, bk_device_vie
   return true;
 }
 
+// The first phase uploads the inputs, and the last downloads the outputs.
+static void *const *arrays_of(const bk_gpu_phased *phased, int phase, void *const *given,
+                              void **own) {
+  for (uint32_t w = 0; given && w < phased->views; w++) {
+    bool is_input = phased->codes[0]->ir->buffers[w].space == BK_SPACE_INPUT;
+    bool is_due = w < phased->given_views && phase == (is_input ? 0 : phased->count - 1);
+    own[w] = is_due ? given[w] : NULL;
+  }
+  return given ? own : NULL;
+}
+
 bool bk_gpu_phased_run(bk_gpu *gpu, bk_gpu_phased *phased, const bk_launch *launch,
                        bk_error *error) {
   if (phased->count == 1) return bk_gpu_run(gpu, phased->codes[0], launch, error);
@@ -79,7 +90,9 @@ bool bk_gpu_phased_run(bk_gpu *gpu, bk_gpu_phased *phased, const bk_launch *laun
   double total = 0;
   for (int i = 0; ran && i < phased->count; i++) {
     bk_launch own = *launch;
+    void *arrays[BK_MAX_BUFFERS];
     own.views = views;
+    own.arrays = arrays_of(phased, i, launch->arrays, arrays);
     for (int axis = 0; axis < 3; axis++) own.size[axis] = (int32_t)phased->codes[i]->known[axis];
     ran = bk_gpu_run(gpu, phased->codes[i], &own, error);
     if (!ran || !own.device_seconds) continue;

@@ -10,8 +10,7 @@
 
 enum { SMALL_UPLOAD = 64 * 1024 };
 
-// Where `host` lies in pinned memory, if it does.
-static bk_gpu_place find_pinned(const bk_gpu *gpu, const char *host, size_t bytes) {
+bk_gpu_place bk_gpu_find_pinned(const bk_gpu *gpu, const char *host, size_t bytes) {
   bk_gpu_memory *first = gpu->device.info.unified_memory ? NULL : gpu->shared;
   for (bk_gpu_memory *memory = first; memory; memory = memory->next_shared) {
     size_t offset = (uintptr_t)host - (uintptr_t)memory->host;
@@ -89,7 +88,7 @@ static bool download_staged(bk_gpu *gpu, bk_gpu_place from, char *to, size_t byt
 }
 
 bool bk_gpu_upload(bk_gpu *gpu, bk_gpu_place to, const char *from, size_t bytes, bk_error *error) {
-  bk_gpu_place pinned = find_pinned(gpu, from, bytes);
+  bk_gpu_place pinned = bk_gpu_find_pinned(gpu, from, bytes);
   if (pinned.memory && bytes > SMALL_UPLOAD) {
     return gpu->driver->copy(gpu, to, pinned, bytes, error) && bk_gpu_drain(gpu, error);
   }
@@ -101,7 +100,7 @@ bool bk_gpu_upload(bk_gpu *gpu, bk_gpu_place to, const char *from, size_t bytes,
 }
 
 bool bk_gpu_download(bk_gpu *gpu, bk_gpu_place from, char *to, size_t bytes, bk_error *error) {
-  bk_gpu_place pinned = find_pinned(gpu, to, bytes);
+  bk_gpu_place pinned = bk_gpu_find_pinned(gpu, to, bytes);
   if (pinned.memory) {
     return gpu->driver->copy(gpu, pinned, from, bytes, error) && bk_gpu_drain(gpu, error);
   }

@@ -147,7 +147,21 @@ static void describe_limits(interview *i, bk_gpu *gpu) {
   gpu->max_groups[0] = strstr(info->name, "V3D") ? UINT16_MAX : 1 << 22;
   gpu->max_groups[1] = gpu->max_groups[2] = UINT16_MAX;
   gpu->can_share = !gpu->quirks.maps_uncached;
+  if (gpu->can_share && !info->unified_memory) gpu->relay_bytes = BK_RELAY_SLOT_BYTES;
+  gpu->device.least_carried = gpu->relay_bytes;
   gpu->compiles_at_launch = info->type == BK_DEVICE_SOFTWARE;
+}
+
+// They need OpenCL C 2.0, for which an OpenCL 3 device may have only 3.0.
+static void describe_subgroups(interview *i, bk_cl_device *device) {
+  char version[1024] = "", extensions[8192] = "";
+  interview optional = *i;
+  ask(&optional, CL_DEVICE_VERSION, version, sizeof version - 1);
+  ask(&optional, CL_DEVICE_EXTENSIONS, extensions, sizeof extensions - 1);
+  char major = version[strlen("OpenCL ")];
+  if (optional.failure || major < '2' || !strstr(extensions, "cl_khr_subgroups")) return;
+  device->subgroup_option = major == '2' ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
+  device->gpu.limits.has_subgroups = true;
 }
 
 static bool describe(const census *c, size_t index, bk_cl_device *device, bk_error *error) {
@@ -159,6 +173,7 @@ static bool describe(const census *c, size_t index, bk_cl_device *device, bk_err
   name_device(&i, device->platform, &device->gpu.device.info);
   describe_info(&i, &device->gpu.device.info);
   describe_limits(&i, &device->gpu);
+  describe_subgroups(&i, device);
   return bk_cl_check(i.failure, "describing a device", error);
 }
 

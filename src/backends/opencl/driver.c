@@ -108,42 +108,71 @@ static bk_gpu_memory *alloc(bk_gpu *gpu, size_t bytes, bk_memory_kind kind, bk_e
   return NULL;
 }
 
-static bool send(const bk_cl_device *d, bk_gpu_place to, const void *from, size_t bytes, bool waits,
+// Where a command goes, what it waits for and what it gives.
+typedef struct {
+  cl_object queue;
+  const cl_object *after;  // one event, or NULL
+  cl_object *event;
+} course;
+
+static course in_order(const bk_gpu *gpu) { return (course){.queue = device_of(gpu)->queue}; }
+
+static bool send(bk_gpu *gpu, course c, bk_gpu_place to, const void *from, size_t bytes, bool waits,
                  bk_error *error) {
-  return bk_cl_check(d->cl.EnqueueWriteBuffer(d->queue, memory_at(to)->buffer, waits, to.offset,
-                                              bytes, from, 0, NULL, NULL),
-                     "writing a buffer", error);
+  int32_t code = device_of(gpu)->cl.EnqueueWriteBuffer(c.queue, memory_at(to)->buffer, waits, to.offset,
+                                              bytes, from, c.after != NULL, c.after, c.event);
+  return bk_cl_check(code, "writing a buffer", error);
 }
 
-static bool fetch(const bk_cl_device *d, bk_gpu_place from, void *to, size_t bytes, bool waits,
+static bool fetch(bk_gpu *gpu, course c, bk_gpu_place from, void *to, size_t bytes, bool waits,
                   bk_error *error) {
-  return bk_cl_check(d->cl.EnqueueReadBuffer(d->queue, memory_at(from)->buffer, waits, from.offset,
-                                             bytes, to, 0, NULL, NULL),
-                     "reading a buffer", error);
+  int32_t code = device_of(gpu)->cl.EnqueueReadBuffer(c.queue, memory_at(from)->buffer, waits, from.offset,
+                                             bytes, to, c.after != NULL, c.after, c.event);
+  return bk_cl_check(code, "reading a buffer", error);
 }
 
 static bool write_buffer(bk_gpu *gpu, bk_gpu_place to, const void *from, size_t bytes,
                          bk_error *error) {
-  return send(device_of(gpu), to, from, bytes, true, error);
+  return send(gpu, in_order(gpu), to, from, bytes, true, error);
 }
 
 static bool read_buffer(bk_gpu *gpu, bk_gpu_place from, void *to, size_t bytes, bk_error *error) {
-  return fetch(device_of(gpu), from, to, bytes, true, error);
+  return fetch(gpu, in_order(gpu), from, to, bytes, true, error);
 }
 
+static bool is_pinned(bk_gpu_place place) { return memory_at(place)->kind == BK_MEMORY_PINNED; }
+
 // A mapped buffer may not take part in a copy, but drivers know its address to be pinned.
+static bool copy_by(bk_gpu *gpu, course c, bk_gpu_place to, bk_gpu_place from, size_t bytes,
+                    bk_error *error) {
+  if (is_pinned(from)) return send(gpu, c, to, from.memory->host + from.offset, bytes, false, error);
+  if (is_pinned(to)) return fetch(gpu, c, from, to.memory->host + to.offset, bytes, false, error);
+  int32_t code = device_of(gpu)->cl.EnqueueCopyBuffer(c.queue, memory_at(from)->buffer, memory_at(to)->buffer, from.offset,
+                              to.offset, bytes, c.after != NULL, c.after, c.event);
+  return bk_cl_check(code, "copying a buffer", error);
+}
+
 static bool copy(bk_gpu *gpu, bk_gpu_place to, bk_gpu_place from, size_t bytes, bk_error *error) {
-  const bk_cl_device *d = device_of(gpu);
-  if (memory_at(from)->kind == BK_MEMORY_PINNED) {
-    return send(d, to, from.memory->host + from.offset, bytes, false, error);
+  return copy_by(gpu, in_order(gpu), to, from, bytes, error);
+}
+
+static void *copy_after(bk_gpu *gpu, void *fence, bk_gpu_place to, bk_gpu_place from, size_t bytes,
+                        bk_error *error) {
+  bk_cl_device *d = (bk_cl_device *)gpu;
+  cl_object *queue = is_pinned(to) ? &d->downloads : &d->queue;
+  if (is_pinned(from)) queue = &d->uploads;
+  int32_t code = CL_SUCCESS;
+  if (!*queue) *queue = d->cl.CreateCommandQueue(d->context, d->id, 0, &code);
+  cl_object event = NULL;
+  if (!bk_cl_check(code, "creating a queue", error) ||
+      !copy_by(gpu, (course){*queue, fence ? &fence : NULL, &event}, to, from, bytes, error)) {
+    return NULL;
   }
-  if (memory_at(to)->kind == BK_MEMORY_PINNED) {
-    return fetch(d, from, to.memory->host + to.offset, bytes, false, error);
-  }
-  return bk_cl_check(
-      d->cl.EnqueueCopyBuffer(d->queue, memory_at(from)->buffer, memory_at(to)->buffer, from.offset,
-                              to.offset, bytes, 0, NULL, NULL),
-      "copying a buffer", error);
+  // Another queue may wait only for what has been submitted.
+  if (bk_cl_check(d->cl.Flush(*queue), "submitting work", error)) return event;
+  d->cl.WaitForEvents(1, &event);
+  d->cl.ReleaseEvent(event);
+  return NULL;
 }
 
 static bool flush(bk_gpu *gpu, bk_error *error) {
@@ -175,6 +204,8 @@ static void close_device(bk_gpu *gpu) {
   const bk_cl_device *d = device_of(gpu);
   finish(gpu, NULL);
   d->cl.ReleaseCommandQueue(d->queue);
+  if (d->uploads) d->cl.ReleaseCommandQueue(d->uploads);
+  if (d->downloads) d->cl.ReleaseCommandQueue(d->downloads);
   d->cl.ReleaseContext(d->context);
   bk_free(gpu);
 }
@@ -190,6 +221,7 @@ const bk_driver bk_cl_driver = {
     .write = write_buffer,
     .read = read_buffer,
     .copy = copy,
+    .copy_after = copy_after,
     .zero = zero,
     .flush = flush,
     .fence = set_fence,

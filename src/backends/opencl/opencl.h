@@ -9,6 +9,8 @@ typedef struct {
   bk_gpu gpu;
   bk_cl_api cl;
   cl_object platform, id, context, queue;
+  cl_object uploads, downloads;  // queues beside that one, made when first needed
+  const char *subgroup_option;   // the language in which it has subgroups, or NULL
 } bk_cl_device;
 
 typedef struct {
@@ -17,6 +19,8 @@ typedef struct {
   bk_memory_kind kind;
   bool mapped;
 } bk_cl_memory;
+
+#define BK_CL_ENABLE_SUBGROUPS "#pragma OPENCL EXTENSION cl_khr_subgroups : enable\n"
 
 extern const bk_driver bk_cl_driver;
 

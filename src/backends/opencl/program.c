@@ -1,7 +1,10 @@
 // Builds and dispatches OpenCL kernels.
+#include <stdio.h>
+
 #include "backends/opencl/opencl.h"
 #include "base/alloc.h"
 #include "base/os.h"
+#include "base/text.h"
 
 typedef struct {
   cl_object program, kernel;
@@ -17,18 +20,34 @@ static bool refuse_with_log(const bk_cl_device *d, cl_object program, bk_error *
   return false;
 }
 
+static cl_object create_from_source(const bk_cl_device *d, const bk_gpu_build *build,
+                                    int32_t *code) {
+  bk_text text = {0};
+  if (build->uses_subgroups) bk_text_add(&text, BK_CL_ENABLE_SUBGROUPS);
+  bk_text_add(&text, build->source);
+  char *source = bk_text_finish(&text);
+  *code = CL_OUT_OF_HOST_MEMORY;
+  if (!source) return NULL;
+  cl_object program =
+      d->cl.CreateProgramWithSource(d->context, 1, (const char *[]){source}, NULL, code);
+  bk_free(source);
+  return program;
+}
+
 static bool create(const bk_cl_device *d, bk_gpu_build *build, built *b, bk_error *error) {
   const bk_cl_api *cl = &d->cl;
   int32_t code = CL_SUCCESS;
   b->program = build->binary
                    ? cl->CreateProgramWithBinary(d->context, 1, &d->id, &build->binary_size,
                                                  &build->binary, NULL, &code)
-                   : cl->CreateProgramWithSource(d->context, 1, &build->source, NULL, &code);
+                   : create_from_source(d, build, &code);
   if (!bk_cl_check_kernel(code, "creating a program", error)) return false;
   // Some drivers print their warnings, into the user's terminal.
-  const char *options = d->gpu.target.rounds_division && build->divides_exactly
-                            ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
-                            : "-w";
+  char options[80];
+  bool rounds = d->gpu.target.rounds_division && build->divides_exactly;
+  (void)snprintf(options, sizeof options, "-w %s %s",
+                 rounds ? "-cl-fp32-correctly-rounded-divide-sqrt" : "",
+                 build->uses_subgroups ? d->subgroup_option : "");
   code = cl->BuildProgram(b->program, 1, &d->id, options, NULL, NULL);
   if (code == CL_BUILD_PROGRAM_FAILURE) return refuse_with_log(d, b->program, error);
   if (!bk_cl_check_kernel(code, "building a program", error)) return false;

@@ -12,8 +12,17 @@ typedef struct {
   int32_t registers;      // how many values a thread may keep for its tile of outputs
   bool has_vectors;       // its dialect can spell them, and the launch's views are aligned
   bool shared_is_global;  // what a group shares lies in ordinary memory, and is no faster
+  bool has_subgroups;     // and its dialect can spell their sums
   int32_t choice;         // which of the best shapes to take, from 0
 } bk_gpu_limits;
+
+// The immediate of `subgroup`.
+typedef enum {
+  BK_SUBGROUP_NUMBER,
+  BK_SUBGROUP_COUNT,
+  BK_SUBGROUP_LANE,
+  BK_SUBGROUP_THREAD,  // its place in the group, were the subgroups to stand in a row
+} bk_subgroup_question;
 
 enum {
   BK_GPU_MAX_LIFTED = 48,

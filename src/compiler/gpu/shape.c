@@ -86,7 +86,7 @@ static const bk_program *reshaped(const bk_gpu_model *model, const bk_gpu_shape 
   switch (shape->form) {
     case BK_GPU_JAMMED: return bk_gpu_jam(program, tiling);
     case BK_GPU_STAGED: return bk_gpu_tile(program, tiling);
-    case BK_GPU_SHARED: return bk_gpu_share(program, tiling->group[0]);
+    case BK_GPU_SHARED: return bk_gpu_share(program, tiling->group[0], model->limits);
     default: return program;
   }
 }

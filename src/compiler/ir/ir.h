@@ -55,6 +55,7 @@ typedef enum {
   BK_KIND_COMPARE,
   BK_KIND_MIXED,  // pure, with a typing rule of its own
   BK_KIND_MEMORY,
+  BK_KIND_SUBGROUP,  // takes other threads' operands too, so it stays where it is
   BK_KIND_EFFECT,
   BK_KIND_CONTROL,
 } bk_op_kind;

@@ -1,5 +1,6 @@
 // Runs a bound task on one device: brings its data there, launches, and stores the results.
 #include <math.h>
+#include <string.h>
 
 #include "runtime/launch/kernel.h"
 
@@ -17,7 +18,9 @@ typedef struct {
   bk_doubt doubt;  // about its inputs and itself
   bool waits;      // for the device, before it returns
   bool started;    // memory that it writes may have changed
+  bool carries;    // the launch itself moves some of the caller's arrays
   bk_device_view views[BK_MAX_BUFFERS];
+  void *arrays[BK_MAX_BUFFERS];  // those
 } run;
 
 static void pin_all(const bk_task *task, int change) {
@@ -87,6 +90,15 @@ static bk_block *block_of_twin(const bk_task *task, const bk_operand *operand) {
   return NULL;
 }
 
+// So that it can overlap their transfers with its work. A profile times each by itself, and the
+// caller's array must stay intact if the kernel reads it too, or throws.
+static bool is_for_launch_to_move(const run *r, const bk_operand *operand) {
+  size_t least = r->device->is_host ? 0 : r->device->handle->least_carried;
+  if (!least || operand->bytes < least || r->task->meter.context->profile.running) return false;
+  return operand->space == BK_SPACE_INPUT ||
+         (operand->space == BK_SPACE_OUTPUT && !operand->overlaps && !r->variant->can_fault);
+}
+
 static bool stage_array(run *r, bk_operand *operand) {
   bk_place array = bk_place_at(operand->host, operand->offset);
   r->waits |= bk_operand_is_written(operand);
@@ -100,6 +112,13 @@ static bool stage_array(run *r, bk_operand *operand) {
   operand->is_twin = operand->block != NULL;
   if (operand->is_twin) return true;
   if (!take_scratch(r, operand)) return false;
+  if (is_for_launch_to_move(r, operand)) {
+    if (!r->carries) memset(r->arrays, 0, sizeof r->arrays);
+    r->carries = true;
+    r->arrays[operand - r->task->operands] = (char *)array.host + array.offset;
+    r->task->meter.bytes_copied += operand->bytes;
+    return true;
+  }
   return operand->space == BK_SPACE_OUTPUT ||
          bk_transfer(bk_place_in(operand->block, 0), array, operand->bytes, &r->task->meter,
                      &r->failure->error);
@@ -263,6 +282,7 @@ static bool launch(run *r, int cpu_threads) {
       .size = {task->size[0], task->size[1], task->size[2]},
       .views = r->views,
       .params = task->params,
+      .arrays = r->carries ? r->arrays : NULL,
       .cpu_threads = cpu_threads,
       .stop = task->stop,
       .device_seconds = profiling && !r->device->is_host ? &device_seconds : NULL,
@@ -280,7 +300,7 @@ static bool deliver(run *r) {
   for (uint32_t i = 0; i < r->task->operand_count; i++) {
     bk_operand *operand = &r->task->operands[i];
     if (!operand->block || !bk_operand_is_written(operand)) continue;
-    if (operand->storage && !operand->overlaps) continue;
+    if ((operand->storage && !operand->overlaps) || (r->carries && r->arrays[i])) continue;
     bk_place to = bk_place_at(operand->host, operand->offset);
     if (operand->storage) {
       to = bk_place_in(bk_storage_on(operand->storage, r->device), operand->offset);
@@ -343,7 +363,7 @@ bool bk_task_run_on(bk_task *task, bk_variant *variant, int cpu_threads, bk_fail
   r.variant = variant;
   r.failure = failure;
   r.waits = task->kernel->wait || task->is_queued;
-  r.started = false;
+  r.started = r.carries = false;
   bk_doubt_init(&r.doubt);
   pin_all(task, 1);
 

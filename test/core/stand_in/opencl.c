@@ -27,6 +27,7 @@ typedef struct {
 static const pose poses[] = {
     {"m1", "Apple M1", 8, 1000, 256, 32768, 4096, 16384},
     {"mali", "Mali-G52 r1p0", 2, 800, 256, 32768, 1024, 0},
+    {"card", "A discrete card", 132, 1500, 1024, 49152, 4096, 0},
     {"iris", "Intel(R) Iris(R) Xe Graphics", 96, 1300, 512, 65536, 2048, 4096},
 };
 
@@ -57,7 +58,7 @@ static bool is(const char *key) { return stand_in.device && !strcmp(stand_in.dev
 
 static const pose *current_pose(void) {
   const pose *p = poses;
-  while (p < poses + 2 && !is(p->key)) p++;
+  while (p < poses + 3 && !is(p->key)) p++;
   return p;
 }
 
@@ -67,7 +68,7 @@ static void describe(uint32_t question, size_t size, void *answer) {
   switch (question) {
     case CL_DEVICE_NAME: (void)snprintf(answer, size, "%s", p->name); return;
     case CL_DEVICE_TYPE: value = CL_DEVICE_TYPE_GPU; break;
-    case CL_DEVICE_HOST_UNIFIED_MEMORY: value = true; break;
+    case CL_DEVICE_HOST_UNIFIED_MEMORY: value = !is("card"); break;
     case CL_DEVICE_DOUBLE_FP_CONFIG: break;
     case CL_DEVICE_MAX_COMPUTE_UNITS: value = p->units; break;
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: value = p->megahertz; break;

@@ -17,6 +17,7 @@ typedef struct {
   // "mali"  refuses groups of over 64 threads with -5 as they are launched, copies host pages at
   //         each map, and is reset by a dispatch of over half a second
   // "iris"  shares only whole 4 KiB pages
+  // "card"  has memory of its own
   const char *device;
   const char *refuses;    // any kernel whose source has this in it
   const char *from, *to;  // it miscompiles the first `from` in a source as `to`

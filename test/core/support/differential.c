@@ -21,7 +21,8 @@ typedef struct {
   bk_device_view views[MAX_VIEWS];
   size_t bytes[MAX_VIEWS];
   void *contents[MAX_VIEWS];  // before the launch, and then after it
-  bool aligned;
+  void *arrays[MAX_VIEWS];    // those that the launch moves
+  bool aligned, carries;
   bool strayed;  // something outside the views was written
 } views;
 
@@ -71,6 +72,7 @@ static bk_launch launch_of(const views *w, int cpu_threads) {
   return (bk_launch){.size = {c->size[0], c->size[1], c->size[2]},
                      .views = w->views,
                      .params = c->params,
+                     .arrays = w->carries ? w->arrays : NULL,
                      .fault = w->views[w->count - 1],
                      .cpu_threads = cpu_threads};
 }
@@ -114,6 +116,9 @@ static allocation lay_out(views *w, uint32_t first, test_random *random) {
   a.image = test_need(malloc(a.bytes));
   memset(a.image, PATTERN, a.bytes);
   for (uint32_t i = first; i < a.end; i++) {
+    bk_space space = i + 1 < w->count ? w->c->ir->buffers[i].space : BK_SPACE_UPDATE;
+    if (w->carries && space != BK_SPACE_UPDATE) w->arrays[i] = w->contents[i];
+    if (w->arrays[i] && space == BK_SPACE_INPUT) continue;
     memcpy(a.image + w->views[i].offset, w->contents[i], w->bytes[i]);
   }
   return a;
@@ -131,7 +136,8 @@ static bool download(views *w, allocation *a) {
   if (!w->device->backend->read(w->device, a->memory, 0, a->image, a->bytes, w->error))
     return false;
   for (uint32_t i = a->first; i < a->end; i++) {
-    memcpy(w->contents[i], a->image + w->views[i].offset, w->bytes[i]);
+    if (!w->arrays[i] || w->c->ir->buffers[i].space == BK_SPACE_INPUT)
+      memcpy(w->contents[i], a->image + w->views[i].offset, w->bytes[i]);
     memset(a->image + w->views[i].offset, PATTERN, w->bytes[i]);
   }
   for (size_t i = 0; i < a->bytes; i++) w->strayed |= a->image[i] != PATTERN;
@@ -216,6 +222,7 @@ test_outcome test_compare(bk_backend_device *device, const test_case *c, test_op
   views *w = create_views(c);
   w->device = device;
   w->aligned = options.aligned;
+  w->carries = options.carries;
   w->error = error;
   bool ran = backend->is_host ? run_on_host(w, code, options.cpu_threads) : run_on_device(w, code);
   bk_error why = {0};

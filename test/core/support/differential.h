@@ -17,6 +17,7 @@ typedef struct {
   unsigned knows;
   bool plain;
   bool aligned;  // a device's views start at multiples of 16 bytes
+  bool carries;  // the launch moves its own inputs and outputs
   bool silent;   // do not print a mismatch: for tests that expect one
   int cpu_threads;
   const bk_binary_cache *cache;

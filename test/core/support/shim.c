@@ -63,7 +63,9 @@ static bool releases(const entry *e, const intptr_t *x) {
 
 static bool created(const entry *e, const intptr_t *x, intptr_t result) {
   if (e == &clEnqueueMarkerWithWaitList_entry) return !(int32_t)result;
-  if (e == &clEnqueueNDRangeKernel_entry || e == &clEnqueueFillBuffer_entry) {
+  if (e == &clEnqueueNDRangeKernel_entry || e == &clEnqueueFillBuffer_entry ||
+      e == &clEnqueueReadBuffer_entry || e == &clEnqueueWriteBuffer_entry ||
+      e == &clEnqueueCopyBuffer_entry) {
     return x[8] && !(int32_t)result;
   }
   if (starts(e, "glCreate")) return (uint32_t)result;
@@ -133,6 +135,15 @@ static bool breaks_minimal_limits(const entry *e, const intptr_t *x) {
           (uint32_t)x[2] > TEST_MINIMAL_GROUPS);
 }
 
+static void note_overlap(const entry *e, intptr_t queue) {
+  bool is_aside = test_shim.overlap.queue && queue != test_shim.overlap.queue;
+  if (e == &clEnqueueWriteBuffer_entry) test_shim.overlap.late_uploads += is_aside;
+  if (e == &clEnqueueReadBuffer_entry) test_shim.overlap.downloads += is_aside;
+  if (e != &clEnqueueNDRangeKernel_entry) return;
+  test_shim.overlap.queue = queue;
+  test_shim.overlap.early_downloads = test_shim.overlap.downloads;
+}
+
 static intptr_t refuse(const entry *e, const intptr_t *x) {
   test_shim.failed = e->name;
   if (starts(e, "gl")) pending_gl_error = GL_OUT_OF_MEMORY;
@@ -162,6 +173,7 @@ static intptr_t intercept(entry *called, intptr_t *x) {
   if (called == &glShaderSource_entry || called == &clCreateProgramWithSource_entry) {
     x[2] = edit_source((const char *const *)x[2]);
   }
+  note_overlap(called, x[0]);
   any_call real = called->real;
   intptr_t result = real(x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9]);
   test_shim.objects += created(called, x, result) - released;

@@ -28,6 +28,12 @@ typedef struct {
   bool lacks_memory;    // is what OpenCL then says, as GL always does
   bool was_reset;       // GL says so once, when asked
   atomic_long objects;  // created and not released
+  // OpenCL's transfers on other queues than the dispatches', since these were last zeroed.
+  struct {
+    intptr_t queue;  // of the dispatches, once there has been one
+    long downloads;
+    long late_uploads, early_downloads;  // after the first dispatch; before the last
+  } overlap;
   // Optional: replaces the first `from` in each shader's source with `to`.
   const char *from, *to;
 } test_shim_state;

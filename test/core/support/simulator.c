@@ -103,7 +103,7 @@ static bk_backend_device *open_device(int index, bk_error *error) {
   if (state->changes_rounding) fesetround(FE_UPWARD);
   state->opens++;
   device *d = test_need(calloc(1, sizeof *d));
-  d->base = (bk_backend_device){sim_backends[index], state->info};
+  d->base = (bk_backend_device){.backend = sim_backends[index], .info = state->info};
   d->state = state;
   return &d->base;
 }

@@ -171,6 +171,7 @@ static const char *pattern_of(const bk_printer *p, bk_value value) {
 
 bool bk_print_expression(const bk_printer *p, bk_value value) {
   const bk_instr *instr = &p->ir->instrs[value];
+  if (bk_print_subgroup_operation(p, value)) return true;
   if (bk_ops[instr->op].kind == BK_KIND_LEAF) return print_leaf(p, instr);
   const char *pattern = pattern_of(p, value);
   if (pattern) bk_print_pattern(p, pattern, bk_operands(p->ir, value));

@@ -63,6 +63,9 @@ void bk_print_pattern(const bk_printer *p, const char *pattern, const bk_value *
 // False when the device cannot compute it.
 bool bk_print_expression(const bk_printer *p, bk_value value);
 
+// subgroups.c: false for any other instruction.
+bool bk_print_subgroup_operation(const bk_printer *p, bk_value value);
+
 // access.c
 void bk_print_length(const bk_printer *p, uint32_t buffer);
 // The statement that must come before the instruction, if it is the first load of a vector.

@@ -77,8 +77,19 @@ static void publish(const merger *m, bk_value index, const bk_value *values) {
     bk_store_any(m->sharer->builder, m->arrays[i], index, values[i]);
 }
 
+static bool only_sums(const bk_reduction *r) {
+  for (uint32_t slot = 0; slot < r->count; slot++) {
+    if (r->merge[slot] != BK_OP_ADD) return false;
+  }
+  return true;
+}
+
 // Leaves the whole group's result with every thread.
 static void merge_group(bk_sharer *s, const bk_reduction *r, bk_value *values) {
+  if (s->has_subgroups && only_sums(r)) {
+    bk_sum_by_subgroups(s, values, r->count, values);
+    return;
+  }
   bk_builder *builder = s->builder;
   merger m = {s, r, .width = bk_partial_width(r)};
   for (uint32_t i = 0; i < m.width; i++) m.types[i] = bk_built(builder, values[i])->type;

@@ -3,7 +3,8 @@
 // from the sums of all before it.
 //
 // The scan is Sklansky's, in which a block's sums are its left neighbour's total plus their own. So
-// even in floats no sum falls where no term is negative, and none moves at a zero.
+// even in floats no sum falls where no term is negative, and none moves at a zero. Subgroups promise
+// no such order, so they scan only integers.
 #include "compiler/gpu/share/share.h"
 
 enum { MAX_VALUES = BK_MAX_REDUCED };
@@ -11,6 +12,12 @@ enum { MAX_VALUES = BK_MAX_REDUCED };
 // Turns each thread's values into the sums of those before it, and gives the totals.
 static void scan_group(bk_sharer *s, bk_value *values, bk_value *totals, uint32_t count) {
   bk_builder *builder = s->builder;
+  bool are_whole = true;
+  for (uint32_t i = 0; i < count; i++) are_whole &= bk_built(builder, values[i])->type == BK_I32;
+  if (s->has_subgroups && are_whole) {
+    bk_sum_by_subgroups(s, values, count, totals);
+    return;
+  }
   bk_value number = s->group.number;
   uint32_t arrays[MAX_VALUES];
   bk_share_arrays(s, values, count, arrays);

@@ -10,7 +10,7 @@
 
 // Chooses how many threads a group has, and gives the model's time; 0 if no loop can be shared.
 double bk_gpu_plan_sharing(const bk_gpu_model *model, int32_t *threads);
-const bk_program *bk_gpu_share(const bk_program *program, int32_t threads);
+const bk_program *bk_gpu_share(const bk_program *program, int32_t threads, const bk_gpu_limits *limits);
 
 // ---- What the files of this folder have in common ----
 
@@ -40,6 +40,7 @@ typedef struct {
   bk_rewriter *rewriter;
   bk_builder *builder;
   bk_team group;
+  bool has_subgroups;
   enum { BK_FIRST_WRITES, BK_EACH_WRITES, BK_NONE_WRITES } writing;
   bk_value feeding;  // the inner loop that is to be dealt out next, among `feeders`
   bk_team feeders;
@@ -50,6 +51,11 @@ typedef struct {
 void bk_share_arrays(bk_sharer *s, const bk_value *values, uint32_t count, uint32_t *arrays);
 // An iteration that may lie past the loop's end, moved back so that what is proven of it holds.
 bk_value bk_within_count(bk_builder *builder, bk_value iteration, bk_value count);
+
+// subgroups.c: the number by which threads must take their turns, for their sums to be in order.
+bk_value bk_number_by_subgroups(bk_builder *builder, int32_t threads);
+// Turns each thread's values into the sums of those before it, and gives the totals.
+void bk_sum_by_subgroups(bk_sharer *s, bk_value *values, uint32_t count, bk_value *totals);
 
 // reduce.c and scan.c: each copies a loop, and maps its results.
 void bk_share_reduction(bk_sharer *s, bk_value loop);
