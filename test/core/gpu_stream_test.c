@@ -75,8 +75,8 @@ static void an_array_may_be_pinned_and_have_two_views(bk_backend_device *device)
   bk_code *code = test_need(backend->compile(device, &(bk_compile_request){.ir = ir}, NULL));
   bk_device_view in = {test_need(backend->alloc(device, bytes, NULL)), .length = CELLS};
   bk_device_view out = {test_need(backend->alloc(device, bytes, NULL)), .length = CELLS};
-  bk_launch launch = {{CELLS, 1, 1}, (bk_device_view[]){in, in, out},
-                      .arrays = (void *[]){given, NULL, result}};
+  bk_launch launch = {
+      {CELLS, 1, 1}, (bk_device_view[]){in, in, out}, .arrays = (void *[]){given, NULL, result}};
   CHECK(backend->launch(device, code, &launch, NULL));
   CHECK(test_shim.overlap.late_uploads > 0);
   int wrong = 0;

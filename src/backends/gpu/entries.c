@@ -85,7 +85,8 @@ static bool launch_code(call *c) {
 
 bool bk_gpu_launch(bk_backend_device *device, bk_code *code, const bk_launch *launch,
                    bk_error *error) {
-  call c = {launch_code, launch->device_seconds || launch->arrays ? WAITS : QUEUES, .given = launch, .result = code};
+  call c = {launch_code, launch->device_seconds || launch->arrays ? WAITS : QUEUES, .given = launch,
+            .result = code};
   return make(device, &c, error);
 }
 

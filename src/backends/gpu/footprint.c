@@ -44,10 +44,12 @@ void bk_gpu_find_footprints(const bk_gpu_code *code, const bk_launch *launch, bk
   bk_ir *ir = code->kernel.ir;
   uint32_t views = code->layout.view_count - 1;
   bk_program program = {.nodes = nodes, .count = ir->count, .decls = ir};
-  for (uint32_t w = 0; w < views; w++) footprints[w] = (bk_gpu_footprint){launch->views[w].length, 0};
+  for (uint32_t w = 0; w < views; w++)
+    footprints[w] = (bk_gpu_footprint){launch->views[w].length, 0};
   for (bk_value at = 0; at < ir->count; at++) {
     const bk_instr *instr = &ir->instrs[at];
-    nodes[at] = (bk_node){.op = instr->op, .count = instr->count, .operands = bk_operands(ir, at), .imm = instr->imm};
+    nodes[at] = (bk_node){
+        .op = instr->op, .count = instr->count, .operands = bk_operands(ir, at), .imm = instr->imm};
     nodes[at].range =
         instr->type == BK_I32 ? range_of(code, launch, band, &program, at) : BK_ANY_INT;
     bool is_access = instr->op == BK_OP_LOAD || instr->op == BK_OP_STORE;

@@ -1,6 +1,7 @@
 // Transfers that run beside the queue's launches. OpenCL does not let one queue write a buffer that
-// another is using, even elsewhere in it. So each piece crosses the bus to or from a small buffer of
-// its own, and the main queue copies between that and the array, at the speed of the card's memory.
+// another is using, even elsewhere in it. So each piece crosses the bus to or from a small buffer
+// of its own, and the main queue copies between that and the array, at the speed of the card's
+// memory.
 #include <string.h>
 
 #include "backends/gpu/internal.h"
@@ -17,7 +18,8 @@ bool bk_gpu_open_relay(bk_gpu *gpu) {
   }
   // Allocating may have queued writes to them.
   if (!bk_gpu_drain(gpu, NULL)) return false;
-  relay->pinned = gpu->driver->alloc(gpu, BK_RELAY_SLOTS * gpu->relay_bytes, BK_MEMORY_PINNED, NULL);
+  relay->pinned =
+      gpu->driver->alloc(gpu, BK_RELAY_SLOTS * gpu->relay_bytes, BK_MEMORY_PINNED, NULL);
   return relay->pinned != NULL;
 }
 
@@ -47,7 +49,8 @@ static bool pass(bk_gpu *gpu, bk_gpu_relay_slot *slot, bk_gpu_place to, bk_gpu_p
                  size_t bytes, bk_error *error) {
   bk_gpu_place own = {slot->memory, 0};
   slot->fence = gpu->driver->copy_after(gpu, NULL, own, from, bytes, error);
-  void *last = slot->fence ? gpu->driver->copy_after(gpu, slot->fence, to, own, bytes, error) : NULL;
+  void *last =
+      slot->fence ? gpu->driver->copy_after(gpu, slot->fence, to, own, bytes, error) : NULL;
   if (!last) return false;
   gpu->driver->free_fence(gpu, slot->fence);
   slot->fence = last;
@@ -94,7 +97,8 @@ bool bk_gpu_finish_relay(bk_gpu *gpu, bk_error *error) {
 }
 
 void bk_gpu_close_relay(bk_gpu *gpu) {
-  for (bk_gpu_relay_slot *slot = gpu->relay.slots; slot < gpu->relay.slots + BK_RELAY_SLOTS; slot++) {
+  for (bk_gpu_relay_slot *slot = gpu->relay.slots; slot < gpu->relay.slots + BK_RELAY_SLOTS;
+       slot++) {
     if (slot->fence) gpu->driver->free_fence(gpu, slot->fence);
     if (slot->memory) gpu->driver->release(gpu, slot->memory);
   }

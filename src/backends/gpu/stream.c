@@ -40,8 +40,10 @@ static bool advance(stream *s, uint32_t view, size_t end) {
   bk_gpu_place place = {(bk_gpu_memory *)own->memory, own->offset + start};
   char *host = (char *)s->launch->arrays[view] + start;
   if (is_carried(s, view, BK_SPACE_INPUT))
-    return (s->is_relayed ? bk_gpu_relay_up : bk_gpu_upload)(s->gpu, place, host, end - start, s->error);
-  return (s->is_relayed ? bk_gpu_relay_down : bk_gpu_download)(s->gpu, place, host, end - start, s->error);
+    return (s->is_relayed ? bk_gpu_relay_up : bk_gpu_upload)(s->gpu, place, host, end - start,
+                                                             s->error);
+  return (s->is_relayed ? bk_gpu_relay_down : bk_gpu_download)(s->gpu, place, host, end - start,
+                                                               s->error);
 }
 
 static bool move_the_rest(stream *s, bk_space space) {
@@ -58,7 +60,8 @@ static size_t reach_into(const stream *s, uint32_t view) {
   size_t reach = 0;
   for (uint32_t w = 0; w < s->views; w++) {
     size_t end = bytes_in(s, w, s->footprints[w].end);
-    if (views[w].memory == views[view].memory && views[w].offset == views[view].offset && end > reach)
+    if (views[w].memory == views[view].memory && views[w].offset == views[view].offset &&
+        end > reach)
       reach = end;
   }
   size_t all = bytes_in(s, view, views[view].length);

@@ -119,15 +119,17 @@ static course in_order(const bk_gpu *gpu) { return (course){.queue = device_of(g
 
 static bool send(bk_gpu *gpu, course c, bk_gpu_place to, const void *from, size_t bytes, bool waits,
                  bk_error *error) {
-  int32_t code = device_of(gpu)->cl.EnqueueWriteBuffer(c.queue, memory_at(to)->buffer, waits, to.offset,
-                                              bytes, from, c.after != NULL, c.after, c.event);
+  int32_t code =
+      device_of(gpu)->cl.EnqueueWriteBuffer(c.queue, memory_at(to)->buffer, waits, to.offset, bytes,
+                                            from, c.after != NULL, c.after, c.event);
   return bk_cl_check(code, "writing a buffer", error);
 }
 
 static bool fetch(bk_gpu *gpu, course c, bk_gpu_place from, void *to, size_t bytes, bool waits,
                   bk_error *error) {
-  int32_t code = device_of(gpu)->cl.EnqueueReadBuffer(c.queue, memory_at(from)->buffer, waits, from.offset,
-                                             bytes, to, c.after != NULL, c.after, c.event);
+  int32_t code =
+      device_of(gpu)->cl.EnqueueReadBuffer(c.queue, memory_at(from)->buffer, waits, from.offset,
+                                           bytes, to, c.after != NULL, c.after, c.event);
   return bk_cl_check(code, "reading a buffer", error);
 }
 
@@ -145,10 +147,12 @@ static bool is_pinned(bk_gpu_place place) { return memory_at(place)->kind == BK_
 // A mapped buffer may not take part in a copy, but drivers know its address to be pinned.
 static bool copy_by(bk_gpu *gpu, course c, bk_gpu_place to, bk_gpu_place from, size_t bytes,
                     bk_error *error) {
-  if (is_pinned(from)) return send(gpu, c, to, from.memory->host + from.offset, bytes, false, error);
+  if (is_pinned(from))
+    return send(gpu, c, to, from.memory->host + from.offset, bytes, false, error);
   if (is_pinned(to)) return fetch(gpu, c, from, to.memory->host + to.offset, bytes, false, error);
-  int32_t code = device_of(gpu)->cl.EnqueueCopyBuffer(c.queue, memory_at(from)->buffer, memory_at(to)->buffer, from.offset,
-                              to.offset, bytes, c.after != NULL, c.after, c.event);
+  int32_t code = device_of(gpu)->cl.EnqueueCopyBuffer(c.queue, memory_at(from)->buffer,
+                                                      memory_at(to)->buffer, from.offset, to.offset,
+                                                      bytes, c.after != NULL, c.after, c.event);
   return bk_cl_check(code, "copying a buffer", error);
 }
 

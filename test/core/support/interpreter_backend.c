@@ -17,7 +17,8 @@ static size_t list(bk_device_info *devices, size_t capacity, bk_error *why) {
 static bk_backend_device *open_device(size_t index, bk_error *error) {
   (void)index;
   bk_backend_device *device = bk_alloc(1, sizeof *device);
-  if (device) *device = (bk_backend_device){.backend = &test_interpreter_backend, .info = description};
+  if (device)
+    *device = (bk_backend_device){.backend = &test_interpreter_backend, .info = description};
   if (!device) bk_fail_memory(error);
   return device;
 }

@@ -3,8 +3,8 @@
 // from the sums of all before it.
 //
 // The scan is Sklansky's, in which a block's sums are its left neighbour's total plus their own. So
-// even in floats no sum falls where no term is negative, and none moves at a zero. Subgroups promise
-// no such order, so they scan only integers.
+// even in floats no sum falls where no term is negative, and none moves at a zero. Subgroups
+// promise no such order, so they scan only integers.
 #include "compiler/gpu/share/share.h"
 
 enum { MAX_VALUES = BK_MAX_REDUCED };

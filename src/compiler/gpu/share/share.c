@@ -57,14 +57,16 @@ static bool share(bk_rewriter *rewriter, bk_value at) {
   return true;
 }
 
-const bk_program *bk_gpu_share(const bk_program *program, int32_t threads, const bk_gpu_limits *limits) {
+const bk_program *bk_gpu_share(const bk_program *program, int32_t threads,
+                               const bk_gpu_limits *limits) {
   bk_sharer s = {.loops = bk_find_shared_loops(program),
                  .builder = bk_builder_create(program),
                  .has_subgroups = limits->has_subgroups,
                  .feeding = BK_NONE,
                  .first_array = program->decls->buffer_count};
   s.rewriter = bk_rewriter_create(program, s.builder, share, &s);
-  s.group = (bk_team){threads, s.has_subgroups ? bk_number_by_subgroups(s.builder, threads) : bk_gpu_local_id(s.builder, 0, threads)};
+  s.group = (bk_team){threads, s.has_subgroups ? bk_number_by_subgroups(s.builder, threads)
+                                               : bk_gpu_local_id(s.builder, 0, threads)};
   bk_rewrite_range(s.rewriter, 0, s.loops.tail);
   open_for_first(&s);
   s.writing = BK_EACH_WRITES;

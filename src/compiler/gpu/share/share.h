@@ -10,7 +10,8 @@
 
 // Chooses how many threads a group has, and gives the model's time; 0 if no loop can be shared.
 double bk_gpu_plan_sharing(const bk_gpu_model *model, int32_t *threads);
-const bk_program *bk_gpu_share(const bk_program *program, int32_t threads, const bk_gpu_limits *limits);
+const bk_program *bk_gpu_share(const bk_program *program, int32_t threads,
+                               const bk_gpu_limits *limits);
 
 // ---- What the files of this folder have in common ----
 
