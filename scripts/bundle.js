@@ -57,6 +57,11 @@ const loadLazily = {
   },
 };
 
+// A user's bundler may put this code into an ES module, which has no `require` and no `__filename`.
+const OWN_FILE = `typeof __filename === 'string' ? __filename : process.execPath`;
+const withBuiltInModules = (code) =>
+  code.replace(/(?<![\w.])require\((["']node:[\w/]+["'])\)/g, '(process.getBuiltinModule?.($1)??$&)');
+
 /** esbuild shares code between entries only as ES modules, so each piece is converted after. */
 async function toCommonJs(text) {
   const { code } = await esbuild.transform(text, {
@@ -68,10 +73,10 @@ async function toCommonJs(text) {
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'importMetaUrl' },
     banner: text.includes('import.meta.url')
-      ? `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;`
+      ? `'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(${OWN_FILE}).href;`
       : `'use strict';`,
   });
-  return restoreClassNames(code).replaceAll('requireLazily(', 'require(');
+  return withBuiltInModules(restoreClassNames(code)).replaceAll('requireLazily(', 'require(');
 }
 
 function esEntry(name, exportNames) {

@@ -3,7 +3,7 @@
 import { types } from 'node:util';
 
 import { createError, warnOnce } from '../core/errors.js';
-import { hasAddonFile } from './native/addon.js';
+import { hasAddonFile, isBundled } from './native/addon.js';
 import { readClosure } from './native/closures.js';
 import { NATIVE_COSTS } from './native/costs.js';
 import { loadAddonEngine, whyNoAddon } from './native/index.js';
@@ -20,10 +20,13 @@ function native() {
   const engine = loadAddonEngine();
   if (engine) return engine;
   hasSimd = false;
+  const remedy = isBundled()
+    ? "mark 'breakeven' as external, or name a file from its prebuilds folder in BREAKEVEN_ADDON"
+    : 'install the package from its git URL on a machine with a C compiler; see docs/reference/install.md';
   warnOnce(
     'addon',
-    `kernels will run as WebAssembly or plain JavaScript, because ${whyNoAddon()}. To get the fastest ` +
-      'backends, install the package from its git URL on a machine with a C compiler; see docs/reference/install.md.',
+    `kernels will run as WebAssembly or plain JavaScript, because ${whyNoAddon()}. ` +
+      `To get the fastest backends, ${remedy}.`,
   );
   return null;
 }

@@ -97,23 +97,20 @@ onEach(['wasm'], 'a process waits for an async call, and for no idle Worker', (t
   t.equal(result, 7);
 });
 
-onEach(['wasm'], 'a program that is bundled for Node.js gets it', async (t) => {
-  const outfile = path.join(t.testdir(), 'program.cjs');
-  const contents = `
-    const kernel = new (require('breakeven').GPU)().createKernel(
+onEach(['wasm'], 'a program that is bundled for Node.js gets it, and advice', async (t) => {
+  const folder = t.testdir();
+  const contents = `import { GPU } from 'breakeven';
+    const kernel = new GPU().createKernel(
       'function () { let s = 0; for (let i = 0; i < 1e4; i++) s += Math.sqrt(i + this.thread.x); return s; }',
       { output: [1e4] },
     );
     console.log(Math.round(kernel()[0]), kernel.lastRun.backend);`;
-  const stdin = { contents, resolveDir: root };
-  await esbuild.build({
-    stdin,
-    outfile,
-    bundle: true,
-    platform: 'node',
-    minify: true,
-    keepNames: true,
-  });
-  const { stdout } = spawnSync(process.execPath, [outfile], { encoding: 'utf8' });
-  t.equal(stdout, '666616 wasm\n');
+  for (const [format, name] of Object.entries({ cjs: 'program.cjs', esm: 'program.mjs' })) {
+    const outfile = path.join(folder, name);
+    const options = { bundle: true, platform: 'node', minify: true, keepNames: true };
+    await esbuild.build({ ...options, stdin: { contents, resolveDir: root }, outfile, format });
+    const { stdout, stderr } = spawnSync(process.execPath, [outfile], { encoding: 'utf8' });
+    t.equal(stdout, '666616 wasm\n', format);
+    t.match(stderr, /has been bundled.*external.*BREAKEVEN_ADDON/);
+  }
 });

@@ -171,6 +171,10 @@ function open(file) {
   return addon;
 }
 
+/** Whether a bundler has taken this code out of the package, and so away from the binaries. */
+export const isBundled = () =>
+  !['dist/node/index.cjs', 'lib/index.js'].some((file) => existsSync(new URL(file, packageRoot)));
+
 export const hasAddonFile = () => candidates().some(existsSync);
 
 /** @returns {{ addon: Addon, file: string } | { addon: null, why: string }} */
@@ -185,6 +189,8 @@ export function findAddon() {
   }
   const missing = process.env.BREAKEVEN_ADDON
     ? `BREAKEVEN_ADDON names ${process.env.BREAKEVEN_ADDON}, which does not exist`
-    : `there is no binary for ${process.platform}-${process.arch}`;
+    : isBundled()
+      ? 'breakeven has been bundled without its binary'
+      : `there is no binary for ${process.platform}-${process.arch}`;
   return { addon: null, why: failures.join('; ') || missing };
 }
