@@ -1,6 +1,6 @@
 // Installs and builds what the tests need, then runs them.
 //   npm test                       the C core's tests and the JavaScript tests
-//   npm test -- STAGE|FILE ...     core, js, runtimes, windows, package or lint; or JavaScript test files
+//   npm test -- STAGE|FILE ...     core, js, runtimes, races, windows, package or lint; or test files
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 
@@ -86,6 +86,10 @@ const STAGES = {
   core: testCore,
   js: (tally) => testJavaScript(tally, []),
   runtimes: (tally) => testJavaScript(tally, listFiles('test/runtimes', /\.test\.js$/)),
+  races: (tally) => {
+    provide('races');
+    return testJavaScript(tally, listFiles('test/races', /\.test\.js$/));
+  },
   windows: (tally) => {
     provide('windows');
     return testJavaScript(tally, listFiles('test/windows', /\.test\.js$/));

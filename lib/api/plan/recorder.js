@@ -32,6 +32,7 @@ import { routineOfSource, sharedRoutine } from './routine.js';
  * @property {(Handle | Scalar | number)[]} args
  * @property {Handle[]} outputs
  * @property {boolean} general whether its code is to serve all sizes
+ * @property {boolean} forGroups
  * @property {(sizes: number[]) => number} [observe] is told its threads along each axis and the
  *   bytes of each buffer, and gives a bit for each that has never been otherwise
  * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
@@ -114,6 +115,7 @@ export class Recorder {
   #block = this.root;
   /** @type {string | null} */
   #label = null;
+  #forGroups = false;
 
   /** @param {import('../gpu.js').BaseGPU} gpu */
   constructor(gpu) {
@@ -225,8 +227,9 @@ export class Recorder {
       settings.output ??= first.shape.size.length > 0 ? first.shape.size : [1];
       settings.outputType = own.outputType ?? first.type;
     }
-    const routineOf = this.isDraft ? sharedRoutine : routineOfSource;
+    const routineOf = this.isDraft || this.#forGroups ? sharedRoutine : routineOfSource;
     const routine = routineOf(source, { ...settings, map: keys.length > 1 && map }, this.gpu);
+    routine.grid.servesAnySize = this.#forGroups;
     const outputs = this.call(routine, args, targets, name);
     const entries = keys.map((key, k) => [key, outputs[k]]);
     return /** @type {Record<Key | 'result', Handle>} */ (Object.fromEntries(entries));
@@ -241,6 +244,20 @@ export class Recorder {
     const result = this.launch(source, { ...settings, checkBounds: true }, ...args);
     Object.assign(this.#block.steps[this.#block.steps.length - 1], { explain });
     return result;
+  }
+
+  /**
+   * Records a launch that is written for a workgroup to run each thread, with code for all sizes. It
+   * must store each element of its output exactly once, and its running sums may be regrouped.
+   * @param {Parameters<Recorder['launch']>} launch whose constants are numbers
+   */
+  launchForGroups(...launch) {
+    this.#forGroups = true;
+    try {
+      return this.launch(...launch);
+    } finally {
+      this.#forGroups = false;
+    }
   }
 
   /**
@@ -353,13 +370,14 @@ export class Recorder {
     const outputs = launch.outputShapes.map((shape, k) => {
       if (targets[k] !== undefined) return this.#target(targets[k], shape);
       const fresh = this.#create('temporary', shape);
-      if (grid.scatter) this.#clear(fresh);
+      if (grid.scatter && !this.#forGroups) this.#clear(fresh);
       return fresh;
     });
     if (isEmptyGrid(grid)) return outputs;
     const label = this.#label ?? name;
     const values = args.map(({ value }) => value);
-    const general = this.isDraft;
+    const forGroups = this.#forGroups;
+    const general = this.isDraft || forGroups;
     this.#block.steps.push({
       kind: 'launch',
       label,
@@ -368,6 +386,7 @@ export class Recorder {
       args: values,
       outputs,
       general,
+      forGroups,
     });
     return outputs;
   }
