@@ -12,6 +12,7 @@ const ENUMS = [
   ['TYPES', 'compiler/ir/ir.h', 'bk_type', 'BK_'],
   ['ELEMENTS', 'compiler/ir/ir.h', 'bk_element', 'BK_ELEMENT_'],
   ['SPACES', 'compiler/ir/ir.h', 'bk_space', 'BK_SPACE_'],
+  ['DRIVER_MATH', 'compiler/ir/ir.h', 'bk_driver_math', 'BK_MATH_'],
   ['STATUSES', 'base/error.h', 'bk_status', 'BK_(?:ERROR_)?'],
   ['REASONS', 'breakeven.h', 'bk_reason', 'BK_REASON_'],
   ['EVENT_KINDS', 'breakeven.h', 'bk_event_kind', 'BK_EVENT_'],

@@ -20,8 +20,8 @@ const linker = (...options) => options.map((option) => `-Wl,${option}`);
 const MODULES = {
   compiler: {
     sources: sources(
-      'base/(alloc|arena|error)|backends/cpu/code|bindings/wasm/compiler|' +
-        'compiler/(pipeline|(analysis|build|ir|passes)/.*|cpu/(?!x64|arm64).*)',
+      'base/(alloc|arena|error|text)|backends/cpu/code|bindings/wasm/(compiler|shaders|plans)|' +
+        'compiler/(pipeline|(analysis|build|gpu|ir|passes|plan)/.*|cpu/(?!x64|arm64).*)',
     ),
     flags: [],
     // Passes recurse once for each block that a kernel nests.

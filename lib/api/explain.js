@@ -164,7 +164,7 @@ function ask(question, run, session, subject, forJs) {
   if (engine.explain) return engine.explain(subject(), { ...question, target });
   if (question.target === undefined && !question.ir && !question.code) {
     const onWasm = 'WebAssembly computes four cells at a time, in the lanes of its vectors.';
-    const onGpu = 'A shader computes each cell in a GPU thread of its own.';
+    const onGpu = 'A shader computes the cells, compiled for these sizes.';
     return [['Code', [target?.startsWith('web') ? onGpu : onWasm]]];
   }
   throw createError(
@@ -285,7 +285,7 @@ function fusedSubject({ words, facts, buffers: numbers }, members, recorded) {
  * @param {import('../engines/script.js').FusedLaunch[]} [fused]
  */
 function fusion(recorded, fused) {
-  if (!fused) return 'Nothing is fused: only a plan that runs in the native core is.';
+  if (!fused) return 'Nothing is fused: a plan that runs on js never is.';
   const saved = recorded.length - fused.length;
   const done = saved
     ? `They run as ${fused.length} ${fused.length === 1 ? 'launch' : 'launches'}. Within one, ` +

@@ -90,6 +90,23 @@ export const ELEMENTS = /** @type {const} */ ([
 /** bk_space */
 export const SPACES = /** @type {const} */ (['input', 'output', 'update', 'local', 'shared']);
 
+/** bk_driver_math */
+export const DRIVER_MATH = /** @type {const} */ ([
+  'sin',
+  'cos',
+  'tan',
+  'asin',
+  'acos',
+  'atan',
+  'atan2',
+  'exp',
+  'log',
+  'log2',
+  'log10',
+  'pow',
+  'sqrt',
+]);
+
 /** bk_status */
 export const STATUSES = /** @type {const} */ ([
   'ok',

@@ -1,5 +1,8 @@
 // A plan as an engine gets it: compiled launches over numbered buffers, and no handles.
 
+import { PLAN_ROLES, STEP_KINDS } from '../core/enums.js';
+import { encode } from '../ir/index.js';
+
 /** @typedef {import('./engine.js').Binding} Binding */
 /** @typedef {'temporary' | 'input' | 'output' | 'constant' | 'state'} Role */
 
@@ -65,4 +68,43 @@ export const SEED_STEP = 0x9e3779b9 | 0;
  */
 export function launchesOf(steps) {
   return steps.flatMap((step) => ('steps' in step ? launchesOf(step.steps) : [step]));
+}
+
+/**
+ * The script as bk_plan_desc has it.
+ * @param {Script} script
+ */
+export function encodeScript({ buffers, steps, registers }) {
+  const numbers = [buffers.length, 0, registers];
+  /** @type {import('./native/addon.js').PlanKernel[]} */
+  const kernels = [];
+  /** @type {import('../frontend/types.js').FaultInfo[]} of all launches, one after another */
+  const faults = [];
+  for (const { role, byteLength } of buffers) numbers.push(PLAN_ROLES.indexOf(role), byteLength);
+
+  /** @param {Operand} operand */
+  const addNumber = ({ register, isSeed, value }) => numbers.push(register + 1, +isSeed, value);
+  /** @param {number[]} fields */
+  const addStep = (...fields) => {
+    numbers[1]++;
+    numbers.push(...fields);
+  };
+  /** @param {ScriptStep} step */
+  const add = (step) => {
+    if ('steps' in step) {
+      addStep(STEP_KINDS.indexOf('repeat'), step.register);
+      addNumber(step.count);
+      step.steps.forEach(add);
+      addStep(STEP_KINDS.indexOf('end'));
+      return;
+    }
+    const { compiled, name, wait, general, steady = 0 } = step;
+    addStep(STEP_KINDS.indexOf('launch'), kernels.length, faults.length, ...step.size);
+    kernels.push({ words: encode(compiled.program), name, wait, general, steady });
+    faults.push(...compiled.faults);
+    for (const view of step.views) numbers.push(view.buffer, view.byteOffset, view.byteLength);
+    step.params.forEach(addNumber);
+  };
+  steps.forEach(add);
+  return { numbers: Float64Array.from(numbers), kernels, faults };
 }

@@ -1,4 +1,4 @@
-import { ELEMENTS, OPCODES, SPACES, TYPES } from '../core/enums.js';
+import { DRIVER_MATH, ELEMENTS, OPCODES, SPACES, TYPES } from '../core/enums.js';
 
 const MAGIC = 0x52494b42;
 const [REPRODUCIBLE, APPROXIMATE, FOR_GROUPS] = [1, 2, 4];
@@ -14,14 +14,14 @@ const STORED_AS = /** @type {const} */ ({
   uint8: 'u8',
   uint8clamped: 'u8',
 });
-const NUMBERS = new Map(OPCODES.map((name, number) => [name, number]));
+const NUMBERS = new Map([...OPCODES, 'driver_math'].map((name, number) => [name, number]));
 
 const double = new Float64Array(1);
 const doubleWords = new Uint32Array(double.buffer);
 
 /** @typedef {import('./index.js').Program} Program */
 
-/** @type {WeakMap<Program, Uint32Array>} */
+/** @type {WeakMap<object, Uint32Array>} by program, or by its `driverCode` */
 const encoded = new WeakMap();
 
 /**
@@ -32,6 +32,56 @@ export function encode(program) {
   const words = encoded.get(program) ?? wordsOf(program);
   encoded.set(program, words);
   return words;
+}
+
+/**
+ * Likewise, with `Math` left to the driver if the program allows that.
+ * @param {Program} program
+ */
+export function encodeForShaders(program) {
+  const { driverCode } = program;
+  if (!driverCode) return encode(program);
+  const words = encoded.get(driverCode) ?? wordsOf({ ...program, code: driverCode.map(forDriver) });
+  encoded.set(driverCode, words);
+  return words;
+}
+
+/** @param {import('./index.js').Instruction} instruction */
+function forDriver(instruction) {
+  const { op, type, args } = instruction;
+  const imm = DRIVER_MATH.findIndex((name) => op === name || op === `Math.${name}`);
+  if (imm < 0 || type !== 'f32') return instruction;
+  return { op: 'driver_math', type, imm, args: [args[0], args[args.length - 1]] };
+}
+
+/**
+ * The reverse of `encode`, for words that the core has written.
+ * @param {Uint32Array} words
+ * @returns {Program}
+ */
+export function decode(words) {
+  let at = 0;
+  /** @param {number} count */
+  const take = (count) => [...words.subarray(at, (at += count))];
+  const [, flags, bufferCount, paramCount, length] = take(5);
+  const types = /** @type {(keyof STORED_AS)[]} */ (Object.keys(STORED_AS));
+  const buffers = Array.from({ length: bufferCount }, () => {
+    const [stored, space, length] = take(3);
+    const element = types.find((type) => STORED_AS[type] === ELEMENTS[stored]);
+    return /** @type {Program['buffers'][0]} */ ({ element, space: SPACES[space], length });
+  });
+  const params = take(paramCount).map((type) => TYPES[type]);
+  const code = Array.from({ length }, () => {
+    const [head, ...immediate] = take(3);
+    const [op, type] = [OPCODES[head & 255], TYPES[(head >> 8) & 255]];
+    doubleWords.set(immediate);
+    const imm = op === 'const' && type.startsWith('f') ? double[0] : immediate[0] | 0;
+    return { op, type, imm, args: take(head >>> 16) };
+  });
+  const [reproducible, approximate] = [REPRODUCIBLE, APPROXIMATE].map((flag) => (flags & flag) > 0);
+  const program = { buffers, params, code, reproducible, approximate };
+  encoded.set(program, words);
+  return program;
 }
 
 /** @param {Program} program */

@@ -1,6 +1,6 @@
 // The IR as JavaScript holds it. docs/internals/ir.md gives its meaning.
 
-export { encode } from './encode.js';
+export { decode, encode, encodeForShaders } from './encode.js';
 
 /** @typedef {'void' | 'bool' | 'i32' | 'f32' | 'f64'} Type */
 

@@ -39,16 +39,17 @@ export function runsWorthCompiling({ steps }, costs, where) {
 /**
  * @param {import('../engines/script.js').ScriptStep[]} steps
  * @param {Costs} costs
+ * @param {Float64Array} [registers] of a run that is about to start
  */
-function workOf(steps, costs) {
+export function workOf(steps, costs, registers) {
   /** @param {import('../engines/script.js').Operand} operand */
-  const guess = ({ register, value }) => (register < 0 ? value : costs.plan.unknownNumber);
+  const guess = ({ register, value }) => (register < 0 ? value : registers?.[register] || costs.plan.unknownNumber);
   const total = { operations: 0, launches: 0 };
   for (const step of steps) {
     if ('steps' in step) {
       const count = guess(step.count);
       if (count === 0) continue;
-      const { operations, launches } = workOf(step.steps, costs);
+      const { operations, launches } = workOf(step.steps, costs, registers);
       total.operations += count * operations;
       total.launches += count * launches;
       continue;

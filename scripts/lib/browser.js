@@ -55,7 +55,7 @@ const browserModules = {
 const bareProgramText = {
   name: 'bare program text',
   setup(build) {
-    const filter = /[\\/]lib[\\/].+[\\/]((prelude|shader)[\\/]\w+|glsl|wgsl)\.js$/;
+    const filter = /[\\/]lib[\\/].+[\\/]prelude[\\/]\w+\.js$/;
     build.onLoad({ filter }, ({ path }) => ({
       contents: fs.readFileSync(path, 'utf8').replace(/^ *(\/\/.*\n)?/gm, ''),
     }));

@@ -16,6 +16,10 @@ const bk_named_target bk_targets[] = {
      .shader = {BK_DIALECT_GLSL, BK_PRECISE_CORE, .max_bindings = 16, .max_words = 256,
                 .max_depth = 200, .max_local = 2048},
      .limits = {1024, {1024, 1024, 64}, 32768, 132, 64, .has_vectors = false}},
+    {"wgsl",
+     .shader = {BK_DIALECT_WGSL, .max_bindings = 8, .max_words = BK_MAX_WORDS, .max_depth = 60,
+                .max_local = BK_WGSL_LOCAL_WORDS},
+     .limits = {256, {256, 256, 64}, 16384, 64, 64, .has_vectors = false}},
     {0},
 };
 

@@ -1,8 +1,7 @@
 // Images, video and canvases in; the frames of graphical kernels out.
 
 import { createError } from '../../core/errors.js';
-import { GlDevice } from '../webgl/device.js';
-import { PREAMBLE } from '../webgl/glsl.js';
+import { GlDevice, PREAMBLE } from '../webgl/device.js';
 import { WebBuffer } from './buffer.js';
 import { Contents, copyWords } from './contents.js';
 import { createHiddenCanvas, openGl } from './drivers.js';

@@ -34,7 +34,11 @@
 
 /** @typedef {import('./memory.js').Block} Block */
 
+import { ARRAY_TYPES } from '../../core/elements.js';
 import { createError } from '../../core/errors.js';
+
+/** @param {import('../../ir/index.js').BufferDeclaration} buffer */
+export const elementBytes = ({ element }) => ARRAY_TYPES[element].BYTES_PER_ELEMENT;
 
 /**
  * Browsers do not say what kind a device is, so its name has to.

@@ -1,17 +1,10 @@
 // One launch, with a hold on everything that it reads and writes.
 
+import { factsOf } from '../wasm/variants.js';
 import { WebBuffer } from './buffer.js';
 import { Contents, copyWords, wordsOf } from './contents.js';
-import {
-  CELLS,
-  LENGTH,
-  SIZE,
-  START,
-  bufferWord,
-  elementBytes,
-  paramWord,
-  vectorCount,
-} from './shader/layout.js';
+import { elementBytes } from './device.js';
+import { wordsFor } from './shaders.js';
 
 /** @typedef {import('../engine.js').Binding} Binding */
 
@@ -37,6 +30,8 @@ export class Job {
   outputs = [];
   /** @type {Contents[]} */
   #held = [];
+  /** @type {{ start: number, length: number, rowShift?: number }[]} of each buffer, in elements */
+  views = [];
   bytesCopied = 0;
   /** When its code and its inputs were ready. */
   startedAt = 0;
@@ -54,15 +49,10 @@ export class Job {
     this.mayBorrow = mayBorrow;
     this.cells = size[0] * size[1] * size[2];
     this.operationsPerCell = work.cost(size, params);
-    this.iterationsPerCell = work.iterations(size, params);
     this.bytesBound = bindings.reduce((sum, { byteLength }) => sum + byteLength, 0);
-    this.words = new Uint32Array(4 * vectorCount(program));
-    this.words.set(size, SIZE);
-    this.words[CELLS] = this.cells;
-    const floats = new Float32Array(this.words.buffer);
-    program.params.forEach((type, i) => {
-      (type === 'f32' ? floats : this.words)[paramWord(program, i)] = params[i];
-    });
+    this.size = Array.from(size);
+    this.params = Array.from(params);
+    this.facts = factsOf(program, size, bindings, params);
     try {
       bindings.forEach((binding, n) => this.#bind(binding, n));
     } catch (error) {
@@ -80,9 +70,9 @@ export class Job {
     const buffer = program.buffers[n];
     const { byteLength } = binding;
     const resident = binding instanceof WebBuffer ? binding : null;
-    this.words[bufferWord(n, LENGTH)] = byteLength / elementBytes(buffer);
+    const view = (this.views[n] = { start: 0, length: this.facts[3 + n] });
     if (buffer.space === 'input') {
-      this.words[bufferWord(n, START)] = (resident?.byteOffset ?? 0) / elementBytes(buffer);
+      view.start = (resident?.byteOffset ?? 0) / elementBytes(buffer);
       const contents = resident ? this.#keep(resident.contents.hold()) : this.#capture(binding);
       this.inputs.push({ n, contents });
       return;
@@ -104,6 +94,15 @@ export class Job {
   #keep(contents) {
     this.#held.push(contents);
     return contents;
+  }
+
+  /**
+   * @param {import('./shaders.js').Shader} shader
+   * @param {number[]} [size]
+   * @param {Job['views']} [views]
+   */
+  wordsFor(shader, size = this.size, views = this.views) {
+    return wordsFor(shader, size, views, this.kernel.program.params, this.params);
   }
 
   /** Everything that it reads. */

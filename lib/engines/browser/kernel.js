@@ -1,7 +1,11 @@
 // Chooses between WebGL2 and WebGPU for each launch of one program, and sees the launch through.
 
+import { BoundedCache } from '../../core/cache.js';
 import { createError, warnOnce } from '../../core/errors.js';
+import { encodeForShaders } from '../../ir/index.js';
 import { stoppedError } from '../engine.js';
+import { loadCompiler } from '../wasm/modules.js';
+import { Variants } from '../wasm/variants.js';
 import { checkFaults, checkForGl, checkProgramForGl, launchOnGl } from '../webgl/launch.js';
 import { launchOnGpu } from '../webgpu/launch.js';
 import { awaitError, createWords } from './contents.js';
@@ -9,21 +13,29 @@ import { currentGpu, hasGpu, isSoftware, mayHaveGpu, openGl, openGpu } from './d
 import { Job } from './job.js';
 import { Pace } from './pace.js';
 import { enqueue } from './queue.js';
-import { printProgram } from './shader/print.js';
+import { checkForDoubles, compileShaders, numbersOf } from './shaders.js';
 
 /** @typedef {import('../engine.js').EngineKernel} EngineKernel */
 /** @typedef {import('../../ir/index.js').Program} Program */
 /** @typedef {import('./device.js').WebDevice} WebDevice */
 /** @typedef {import('../webgl/device.js').GlDevice} GlDevice */
 
-/**
- * A program's text, and what devices have compiled from it. Every `GPU` shares them.
- * @type {WeakMap<Program, { code: string, variants: WeakMap<WebDevice, Map<string, unknown>> }>}
- */
-const shaders = new WeakMap();
+/** @typedef {import('./shaders.js').Shader} Shader */
+
+const SHADERS_KEPT = 512;
+/** A driver takes long to compile, so one change ends a fact, and plain values are never facts. */
+const PATIENCE = { shape: 1, value: 0 };
+
+/** @type {WeakMap<WebDevice, BoundedCache<any>>} by source. Every `GPU` shares them */
+const built = new WeakMap();
+/** @type {WeakMap<Shader, Pace>} */
+const paces = new WeakMap();
 
 /** @implements {EngineKernel} */
 export class WebKernel {
+  /** Whether WebGPU has refused what the optimiser made of it. */
+  isPlainOnGpu = false;
+  /** @type {Variants<import('./shaders.js').Shaders>} */
   #variants;
   #inPlan;
   /** @type {import('../engine.js').Run} */
@@ -36,35 +48,47 @@ export class WebKernel {
    */
   constructor(context, { name, compiled }, inPlan) {
     const { program, work } = compiled;
-    const shader = shaders.get(program) ?? { code: printProgram(program), variants: new WeakMap() };
-    shaders.set(program, shader);
+    checkForDoubles(program);
+    loadCompiler(true);
     this.context = context;
     this.name = name;
     this.program = program;
     this.work = work;
-    this.code = shader.code;
     this.canFault = program.code.some(({ op }) => op === 'fail');
-    this.#variants = shader.variants;
+    this.#variants = new Variants(encodeForShaders(program), program.params, PATIENCE);
     this.#inPlan = inPlan;
   }
 
   /**
-   * @template Compiled
-   * @param {WebDevice} device
-   * @param {object} variant everything else that the result depends on
-   * @param {() => Compiled} compile
-   * @returns {Compiled}
+   * @param {Job} job
+   * @param {import('./shaders.js').Target} target
    */
-  compiled(device, variant, compile) {
-    const variants = this.#variants.get(device) ?? new Map();
-    const key = JSON.stringify(variant);
-    if (!variants.has(key)) this.#variants.set(device, variants.set(key, compile()));
-    return variants.get(key);
+  shadersFor({ facts }, target) {
+    const [variants, numbers] = [this.#variants, numbersOf(target)];
+    const compile = (/** @type {Float64Array} */ known) =>
+      compileShaders(variants.words, known, numbers);
+    return variants.codeFor(facts, compile, numbers.join());
   }
 
-  /** @param {WebDevice} device */
-  paceOn(device) {
-    return this.compiled(device, ['pace'], () => new Pace());
+  /**
+   * What the driver makes of a shader. Kernels that differ only in their constants share it.
+   * @template Built
+   * @param {WebDevice} device
+   * @param {Shader} shader
+   * @param {() => Built} build
+   * @returns {Built}
+   */
+  built(device, { source }, build) {
+    const cache = built.get(device) ?? new BoundedCache(SHADERS_KEPT);
+    built.set(device, cache);
+    return cache.get(source, build);
+  }
+
+  /** @param {Shader} shader */
+  paceOf(shader) {
+    const pace = paces.get(shader) ?? new Pace();
+    paces.set(shader, pace);
+    return pace;
   }
 
   /** @type {EngineKernel['launch']} */

@@ -1,9 +1,8 @@
 // A plan in the core, which runs all of it in one call.
 
-import { PLAN_ROLES, STEP_KINDS } from '../../core/enums.js';
 import { faultError } from '../../frontend/index.js';
-import { encode } from '../../ir/index.js';
 import { residentCopy } from '../replay/engine-player.js';
+import { encodeScript } from '../script.js';
 import { ticketFor } from './addon.js';
 import { NativeBuffer, bytesOf } from './buffer.js';
 import { advise, runOf } from './reasons.js';
@@ -110,43 +109,4 @@ export class NativePlan {
     const { fault } = /** @type {Partial<import('../engine.js').FaultError>} */ (error);
     return fault?.code ? faultError({ faults: this.#faults }, fault) : error;
   }
-}
-
-/**
- * The script as bk_plan_desc has it.
- * @param {Script} script
- */
-function encodeScript({ buffers, steps, registers }) {
-  const numbers = [buffers.length, 0, registers];
-  /** @type {import('./addon.js').PlanKernel[]} */
-  const kernels = [];
-  /** @type {import('../../frontend/types.js').FaultInfo[]} of all launches, one after another */
-  const faults = [];
-  for (const { role, byteLength } of buffers) numbers.push(PLAN_ROLES.indexOf(role), byteLength);
-
-  /** @param {import('../script.js').Operand} operand */
-  const addNumber = ({ register, isSeed, value }) => numbers.push(register + 1, +isSeed, value);
-  /** @param {number[]} fields */
-  const addStep = (...fields) => {
-    numbers[1]++;
-    numbers.push(...fields);
-  };
-  /** @param {import('../script.js').ScriptStep} step */
-  const add = (step) => {
-    if ('steps' in step) {
-      addStep(STEP_KINDS.indexOf('repeat'), step.register);
-      addNumber(step.count);
-      step.steps.forEach(add);
-      addStep(STEP_KINDS.indexOf('end'));
-      return;
-    }
-    const { compiled, name, wait, general, steady = 0 } = step;
-    addStep(STEP_KINDS.indexOf('launch'), kernels.length, faults.length, ...step.size);
-    kernels.push({ words: encode(compiled.program), name, wait, general, steady });
-    faults.push(...compiled.faults);
-    for (const view of step.views) numbers.push(view.buffer, view.byteOffset, view.byteLength);
-    step.params.forEach(addNumber);
-  };
-  steps.forEach(add);
-  return { numbers: Float64Array.from(numbers), kernels, faults };
 }

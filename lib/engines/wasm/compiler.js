@@ -1,15 +1,19 @@
-// Calls src/bindings/wasm/compiler.c.
+// Calls the compiler's module: src/bindings/wasm/compiler.h.
 
 import { STATUSES } from '../../core/enums.js';
 import { createError } from '../../core/errors.js';
 import { platform } from '../../core/platform.js';
-import { loadModules, wasmFeatures } from './modules.js';
+import { bytesOf } from '../browser/contents.js';
+import { loadCompiler, wasmFeatures } from './modules.js';
 
 /**
  * @typedef {object} Exports
  * @property {WebAssembly.Memory} memory
  * @property {() => void} _initialize
  * @property {(bytes: number) => number} allocate
+ * @property {(block: number) => void} release
+ * @property {(words: number, count: number, facts: number, request: number) => void} compileShaders
+ * @property {(numbers: number, length: number, kernels: number, count: number) => void} fuse
  * @property {(words: number, count: number) => void} findShapes
  * @property {(words: number, count: number, facts: number, flags: number) => void} compile
  */
@@ -22,6 +26,7 @@ const [RELAXED, SHARED, PLAIN] = [1, 2, 4];
 let instance = null;
 /** @type {Uint8Array<ArrayBuffer>[]} */
 let results = [];
+let failing = '';
 
 function instantiate() {
   /** @type {(at: number, count?: number) => Uint8Array<ArrayBuffer>} */
@@ -33,10 +38,10 @@ function instantiate() {
     fail(status, at) {
       const why = String.fromCharCode(...bytesAt(at, bytesAt(at).indexOf(0)));
       const code = STATUSES[status] === 'invalid' ? 'ERR_INTERNAL' : 'ERR_LIMIT';
-      throw createError(code, `It cannot be compiled to WebAssembly: ${why}`);
+      throw createError(code, `${failing}: ${why}`);
     },
   };
-  const { compiler } = loadModules(true);
+  const compiler = loadCompiler(true);
   // The C library's formatting names calls for files, which nothing reaches.
   const unused = WebAssembly.Module.imports(compiler).map(({ name }) => [name, () => 0]);
   const imports = { env, wasi_snapshot_preview1: Object.fromEntries(unused) };
@@ -45,19 +50,43 @@ function instantiate() {
   return exports;
 }
 
-/** @param {(exports: Exports, put: (data: Uint32Array | Float64Array) => number) => void} call */
-function ask(call) {
+/**
+ * @param {string} product such as 'a shader'
+ * @param {(exports: Exports, put: (data: ArrayBufferView) => number) => void} call
+ */
+export function ask(product, call) {
   const exports = instance ?? instantiate();
   // A failure leaves it in no state to be used again.
   instance = null;
   results = [];
-  call(exports, ({ buffer, byteOffset, byteLength }) => {
-    const at = exports.allocate(byteLength) >>> 0;
-    new Uint8Array(exports.memory.buffer).set(new Uint8Array(buffer, byteOffset, byteLength), at);
-    return at;
-  });
+  failing = `It cannot be compiled to ${product}`;
+  /** @type {Map<ArrayBufferView, number>} */
+  const blocks = new Map();
+  withinEngineLimits(() =>
+    call(exports, (data) => {
+      const at = blocks.get(data) ?? exports.allocate(data.byteLength) >>> 0;
+      new Uint8Array(exports.memory.buffer).set(bytesOf(data), at);
+      blocks.set(data, at);
+      return at;
+    }),
+  );
+  for (const at of blocks.values()) exports.release(at);
   if (exports.memory.buffer.byteLength <= MOST_KEPT_BYTES) instance = exports;
   return results.splice(0);
+}
+
+/**
+ * The engine has limits of its own, on its stack and on a function's size.
+ * @template Result
+ * @param {() => Result} action
+ */
+function withinEngineLimits(action) {
+  try {
+    return action();
+  } catch (cause) {
+    if (!(cause instanceof Error) || 'code' in cause) throw cause;
+    throw createError('ERR_LIMIT', `${failing}: ${cause.message}`, { cause });
+  }
 }
 
 /**
@@ -65,7 +94,7 @@ function ask(call) {
  * @param {Uint32Array} words
  */
 export const findShapes = (words) =>
-  ask((exports, put) => exports.findShapes(put(words), words.length))[0];
+  ask('WebAssembly', (exports, put) => exports.findShapes(put(words), words.length))[0];
 
 /**
  * @typedef {object} Code
@@ -83,17 +112,9 @@ export function compile(words, facts) {
   const { isRelaxed, isShared } = wasmFeatures();
   const flags =
     (isRelaxed ? RELAXED : 0) | (isShared ? SHARED : 0) | (platform.wasm.plain ? PLAIN : 0);
-  try {
-    const [description, bytes] = ask((exports, put) =>
-      exports.compile(put(words), words.length, put(facts), flags),
-    );
-    // Threads compile it for themselves, and the engine shares the result for as long as this lasts.
-    return { description, bytes, module: new WebAssembly.Module(bytes) };
-  } catch (cause) {
-    // The engine has limits of its own, on its stack and on a function's size.
-    if (!(cause instanceof Error) || 'code' in cause) throw cause;
-    throw createError('ERR_LIMIT', `It cannot be compiled to WebAssembly: ${cause.message}`, {
-      cause,
-    });
-  }
+  const [description, bytes] = ask('WebAssembly', (exports, put) =>
+    exports.compile(put(words), words.length, put(facts), flags),
+  );
+  // Threads compile it for themselves, and the engine shares the result for as long as this lasts.
+  return { description, bytes, module: withinEngineLimits(() => new WebAssembly.Module(bytes)) };
 }

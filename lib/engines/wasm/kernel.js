@@ -5,11 +5,11 @@ import { STATUSES } from '../../core/enums.js';
 import { createError } from '../../core/errors.js';
 import { WebBuffer } from '../browser/buffer.js';
 import { faultError } from '../browser/device.js';
-import { elementBytes } from '../browser/shader/layout.js';
 import { stoppedError } from '../engine.js';
+import { compile } from './compiler.js';
 import { addressOf, wasmDevice, wasmThreads } from './device.js';
 import { loadModules } from './modules.js';
-import { Variants } from './variants.js';
+import { Variants, factsOf } from './variants.js';
 
 /** @typedef {import('../browser/contents.js').Contents} Contents */
 /** @typedef {import('../engine.js').Binding} Binding */
@@ -48,6 +48,7 @@ const overlap = (a, b) =>
 /** @implements {EngineKernel} */
 export class WasmKernel {
   #device = wasmDevice();
+  /** @type {Variants<import('./compiler.js').Code>} */
   #variants;
   #threads;
   #bytesCopied = 0;
@@ -62,12 +63,7 @@ export class WasmKernel {
     this.name = name;
     this.program = program;
     this.work = work;
-    const bound = program.buffers.filter(({ space }) => space !== 'local');
-    const sizesAndLengths = Array(3 + bound.length).fill(true);
-    this.#variants = new Variants(words, [
-      ...sizesAndLengths,
-      ...program.params.map((type) => type === 'i32'),
-    ]);
+    this.#variants = new Variants(words, program.params, { shape: 3, value: 1 });
     this.#threads = Math.min(context.cpuThreads, wasmThreads());
   }
 
@@ -122,14 +118,9 @@ export class WasmKernel {
     const { context, program } = this;
     const operations = size[0] * size[1] * size[2] * this.work.cost(size, params);
     loadModules(context.isPinned || operations > URGENT_OPERATIONS);
-    const facts = [size[0], size[1], size[2]];
-    bindings.forEach(({ byteLength }, n) =>
-      facts.push(byteLength / elementBytes(program.buffers[n])),
-    );
-    for (let i = 0; i < params.length; i++)
-      facts.push(program.params[i] === 'i32' ? params[i] | 0 : 0);
-    const code = this.#variants.codeFor(facts, (compile) => {
-      const [start, compiled] = [performance.now(), compile()];
+    const facts = factsOf(program, size, bindings, params);
+    const code = this.#variants.codeFor(facts, (known) => {
+      const [start, compiled] = [performance.now(), compile(this.#variants.words, known)];
       context.record('compile', this.#device, start, 0, this.name);
       return compiled;
     });

@@ -45,17 +45,31 @@ let modules;
 /** @param {string} why */
 export const unavailable = (why) => createError('ERR_NO_BACKEND', `wasm is not available: ${why}.`);
 
+/** @type {WebAssembly.Module | undefined} */
+let compiler;
+
 /**
+ * It needs no SIMD itself, and so can write shaders in any engine.
  * @param {boolean} isUrgent whether a download is worth blocking for
  * @throws ERR_NO_BACKEND with the reason
  */
-export function loadModules(isUrgent) {
-  if (modules) return modules;
-  if (!wasmFeatures().hasSimd) throw unavailable('this engine has no WebAssembly with SIMD');
+export function loadCompiler(isUrgent) {
+  if (compiler) return compiler;
   const bytes = platform.wasm.read(isUrgent);
   if (!bytes) throw unavailable('the package was built without clang or zig');
   try {
-    const compiler = new WebAssembly.Module(/** @type {BufferSource} */ (bytes));
+    return (compiler = new WebAssembly.Module(/** @type {BufferSource} */ (bytes)));
+  } catch (error) {
+    throw unavailable(/** @type {Error} */ (error).message);
+  }
+}
+
+/** @param {boolean} isUrgent likewise */
+export function loadModules(isUrgent) {
+  if (modules) return modules;
+  if (!wasmFeatures().hasSimd) throw unavailable('this engine has no WebAssembly with SIMD');
+  const compiler = loadCompiler(isUrgent);
+  try {
     const launcher = new Uint8Array(WebAssembly.Module.customSections(compiler, 'launcher')[0]);
     if (!wasmFeatures().isShared) unshare(launcher);
     noteLoaded();

@@ -2,61 +2,91 @@
 // with less patience, since compiling takes several times as long here.
 
 import { BoundedCache } from '../../core/cache.js';
-import { compile, findShapes } from './compiler.js';
+import { elementBytes } from '../browser/device.js';
+import { findShapes } from './compiler.js';
 
-/** @typedef {import('./compiler.js').Code} Code */
-
-/** How many changes a fact is allowed, if it shapes an index or a loop and if it does not. */
-const [SHAPE_PATIENCE, VALUE_PATIENCE] = [3, 1];
 const VARIANTS_KEPT = 16;
 
-/** @type {WeakMap<Uint32Array, { shapes: Uint8Array, codes: BoundedCache<Code> }>} by program */
+/** @type {WeakMap<Uint32Array, { shapes: Uint8Array, codes: BoundedCache<any> }>} by program */
 const programs = new WeakMap();
 
+/**
+ * Three sizes, each buffer's length and each parameter.
+ * @param {import('../../ir/index.js').Program} program
+ * @param {ArrayLike<number>} size
+ * @param {{ byteLength: number }[]} bindings
+ * @param {ArrayLike<number>} params
+ */
+export function factsOf(program, size, bindings, params) {
+  const facts = [size[0], size[1], size[2]];
+  for (let n = 0; n < bindings.length; n++)
+    facts.push(bindings[n].byteLength / elementBytes(program.buffers[n]));
+  for (let i = 0; i < params.length; i++)
+    facts.push(program.params[i] === 'i32' ? params[i] | 0 : 0);
+  return facts;
+}
+
+/** @template Code */
 export class Variants {
   /** @type {Code | null} */
   #code = null;
-  /** @type {Uint8Array | null} null until the first launch */
-  #changes = null;
-  #words;
-  #isWhole;
-  #latest;
+  #target = '';
+  /** @type {number[] | null} how many more changes each fact is allowed, from the first launch on */
+  #patience = null;
+  /** @type {number[]} */
+  #latest = [];
 
   /**
    * @param {Uint32Array} words
-   * @param {boolean[]} isWhole for each fact
+   * @param {import('../../ir/index.js').Type[]} params
+   * @param {{ shape: number, value: number }} allowed how many changes end the knowledge of a fact
+   *   that shapes an index or a loop, and of any other parameter
    */
-  constructor(words, isWhole) {
-    this.#words = words;
-    this.#isWhole = isWhole;
-    this.#latest = new Float64Array(isWhole.length);
+  constructor(words, params, allowed) {
+    this.words = words;
+    this.params = params;
+    this.allowed = allowed;
   }
 
   /**
-   * @param {number[]} facts three sizes, each buffer's length and each parameter
-   * @param {(compiling: () => Code) => Code} measure
+   * @param {number[]} facts
+   * @param {(known: Float64Array) => Code} compile
+   * @param {string} [target] whatever else the code depends on
+   * @returns {Code}
    */
-  codeFor(facts, measure) {
-    const [words, latest] = [this.#words, this.#latest];
+  codeFor(facts, compile, target = '') {
+    const { words } = this;
     let program = programs.get(words);
     if (!program) {
       program = { shapes: findShapes(words), codes: new BoundedCache(VARIANTS_KEPT) };
       programs.set(words, program);
     }
-    const { shapes, codes } = program;
-    if (!this.#changes) latest.set(facts);
-    const changes = (this.#changes ??= new Uint8Array(facts.length));
-    /** @param {number} i */
-    const isKnown = (i) =>
-      this.#isWhole[i] && changes[i] < (shapes[i] ? SHAPE_PATIENCE : VALUE_PATIENCE);
+    const patience = (this.#patience ??= this.#begin(facts, program.shapes));
+    const latest = this.#latest;
     for (let i = 0; i < facts.length; i++) {
-      if (facts[i] === latest[i] || !isKnown(i)) continue;
+      if (facts[i] === latest[i] || patience[i] === 0) continue;
       latest[i] = facts[i];
-      changes[i]++;
+      patience[i]--;
       this.#code = null;
     }
-    if (this.#code) return this.#code;
-    const known = latest.map((fact, i) => (isKnown(i) ? fact : NaN));
-    return (this.#code = codes.get(known.join(), () => measure(() => compile(words, known))));
+    if (this.#code && target === this.#target) return this.#code;
+    const known = Float64Array.from(latest, (fact, i) => (patience[i] > 0 ? fact : NaN));
+    const code = program.codes.get(`${known} ${target}`, () => compile(known));
+    this.#target = target;
+    return (this.#code = code);
+  }
+
+  /**
+   * @param {number[]} facts
+   * @param {Uint8Array} shapes
+   */
+  #begin(facts, shapes) {
+    const { params, allowed } = this;
+    this.#latest = [...facts];
+    return facts.map((_, i) => {
+      const type = params[i - (facts.length - params.length)];
+      if (type && type !== 'i32') return 0;
+      return shapes[i] ? allowed.shape : type ? allowed.value : 1;
+    });
   }
 }

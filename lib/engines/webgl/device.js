@@ -19,6 +19,13 @@ const TEXELS = /** @type {const} */ ({
 /** @param {Format} format */
 const texelsOf = ({ lanes }) => TEXELS[/** @type {1 | 2 | 4} */ (lanes)];
 
+/** Of the engine's own few fragment shaders. */
+export const PREAMBLE = `#version 300 es
+precision highp float;
+precision highp int;
+precision highp usampler2D;
+`;
+
 /** One triangle that covers the viewport. */
 const COVER = `#version 300 es
 void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }`;

@@ -3,17 +3,22 @@
 import { createError } from '../../core/errors.js';
 import { createWords } from '../browser/contents.js';
 import { faultError } from '../browser/device.js';
-import { GRID, ROW_SHIFT, bufferWord } from '../browser/shader/layout.js';
-import { PREAMBLE, printGlsl } from './glsl.js';
+import { canFault, checkDriverLoops } from '../browser/shaders.js';
+import { PREAMBLE } from './device.js';
 
 /** @typedef {import('../browser/job.js').Job} Job */
 /** @typedef {import('../browser/memory.js').Block} Block */
-/** @typedef {import('./glsl.js').Pass} Pass */
+/** @typedef {import('../browser/shaders.js').Shader} Shader */
 /** @typedef {import('./device.js').GlDevice} GlDevice */
 
 /** llvmpipe ends a fragment's loops after so many iterations, and reports nothing. */
 const LLVMPIPE_ITERATIONS = 65_535;
-const MOST_CELLS_IN_TEXEL = 16;
+/** A fragment is a thread of its own, and the printer has no need to pack textures. */
+const LIMITS = [512, 1, 0, 1, 1, 1];
+const [ROW_SHIFT, CELLS] = [0, 1];
+
+/** @param {GlDevice} device */
+const cutsLoops = ({ info }) => /llvmpipe/.test(info.name);
 
 /** Fragment n gives a fault from row n of the faults, so that little has to be read. */
 const FIND_FAULTS = `${PREAMBLE}
@@ -47,15 +52,9 @@ export function checkProgramForGl({ buffers }) {
  * @param {GlDevice} device
  * @param {Job} job
  */
-export function checkForGl({ maxInputs, info }, { inputs, iterationsPerCell }) {
+export function checkForGl({ maxInputs }, { inputs }) {
   if (inputs.length > maxInputs) {
     throw refuse(`The kernel reads ${inputs.length} arrays, and WebGL2 allows ${maxInputs} here.`);
-  }
-  if (
-    /llvmpipe/.test(info.name) &&
-    (iterationsPerCell + 1) * MOST_CELLS_IN_TEXEL > LLVMPIPE_ITERATIONS
-  ) {
-    throw refuse("The kernel's loops could run for longer than this driver, llvmpipe, lets them.");
   }
 }
 
@@ -66,10 +65,11 @@ export function checkForGl({ maxInputs, info }, { inputs, iterationsPerCell }) {
  * @returns {Block | undefined} for `checkFaults`, if the kernel can have any
  */
 export function launchOnGl(device, job) {
-  const { context, canFault } = job.kernel;
-  const draws = planDraws(device, job);
+  const { context } = job.kernel;
+  const draws = planDraws(device, job).map((draw) => ({ ...draw, ...build(device, job, draw) }));
   const first = draws[0].format;
-  const faultFormats = canFault
+  const hasFaults = canFault(draws[0].shader);
+  const faultFormats = hasFaults
     ? [
         device.formatFor((8 * first.bytes) / 4 / first.lanes, 2),
         device.formatFor(16 * first.rows, 4),
@@ -83,27 +83,25 @@ export function launchOnGl(device, job) {
   }
 
   const inputs = job.inputs.map(({ contents }) => job.bring(contents, device));
-  inputs.forEach(({ format }, n) => (job.words[bufferWord(n, ROW_SHIFT)] = format.rowShift));
-  const inputLanes = inputs.map(({ format }) => format.lanes);
+  inputs.forEach(({ format }, n) => (job.views[n].rowShift = format.rowShift));
   const [faults, found] = faultFormats.map((format) =>
     job.scratch(context.memoryOn(device), format),
   );
-  draws.forEach(({ outputs, format }, i) => {
+  job.startedAt = performance.now();
+  draws.forEach(({ outputs, format, shader, program, uniforms }, i) => {
     const targets = outputs.map(({ contents }) =>
       contents.produce(contents.context.memoryOn(device), format),
     );
-    const pass = {
-      inputLanes,
-      outputs: outputs.map(({ n }) => n),
-      lanes: format.lanes,
-      cellBytes: outputs[0].cellBytes,
-      faults: canFault && i === 0,
-    };
     device.bind(inputs);
-    device.attach(pass.faults ? [...targets, faults] : targets);
-    draw(device, job, pass, format);
+    device.attach(hasFaults && i === 0 ? [...targets, faults] : targets);
+    const words = job.wordsFor(shader);
+    words[ROW_SHIFT] = format.rowShift;
+    words[CELLS] = job.cells;
+    device.gl.useProgram(program);
+    device.gl.uniform4uiv(uniforms, words);
+    draw(device, job, shader, format);
   });
-  if (canFault) gatherFaults(device, faults, found);
+  if (hasFaults) gatherFaults(device, faults, found);
   device.checkAlive();
   return found;
 }
@@ -111,7 +109,9 @@ export function launchOnGl(device, job) {
 /** @param {Uint32Array} words of the block that `launchOnGl` gave */
 export function checkFaults(words) {
   const at = words.findIndex((word, i) => i % 4 === 0 && word !== 0);
-  if (at >= 0) throw faultError(words.subarray(at));
+  if (at < 0) return;
+  checkDriverLoops(words[at]);
+  throw faultError(words.subarray(at));
 }
 
 /**
@@ -122,7 +122,7 @@ export function checkFaults(words) {
 function planDraws(device, job) {
   /** @type {{ outputs: Job['outputs'], format: import('../browser/device.js').Format }[]} */
   const draws = [];
-  const extra = Number(job.kernel.canFault);
+  const extra = Number(job.kernel.canFault || cutsLoops(device));
   for (const output of job.outputs) {
     const { cellBytes, contents } = output;
     const shared = draws.find(
@@ -143,17 +143,12 @@ function planDraws(device, job) {
 /**
  * @param {GlDevice} device
  * @param {Job} job
- * @param {Pass} pass
+ * @param {Shader} shader
  * @param {import('../browser/device.js').Format} format
  */
-function draw(device, job, pass, { rowShift, rows }) {
+function draw(device, job, shader, { rowShift, rows }) {
   const { gl } = device;
-  const { program, launch } = job.kernel.compiled(device, pass, () => compile(device, job, pass));
-  if (pass.outputs[0] === job.outputs[0].n) job.startedAt = performance.now();
-  gl.useProgram(program);
-  job.words[GRID] = rowShift;
-  gl.uniform4uiv(launch, job.words);
-  const pace = job.kernel.paceOn(device);
+  const pace = job.kernel.paceOf(shader);
   const operations = (job.cells * job.operationsPerCell) / rows;
   for (let y = 0, step; y < rows; y += step) {
     const allowed = pace.sliceLength(operations);
@@ -174,16 +169,33 @@ function draw(device, job, pass, { rowShift, rows }) {
 /**
  * @param {GlDevice} device
  * @param {Job} job
- * @param {Pass} pass
+ * @param {ReturnType<typeof planDraws>[0]} draw
  */
-function compile(device, { kernel, inputs }, pass) {
+function build(device, job, { outputs, format }) {
   const { gl } = device;
+  const { kernel } = job;
+  const formats = [
+    ...job.inputs.flatMap(({ contents }) => [
+      0,
+      (contents.block('webgl2')?.format ?? device.formatFor(contents.byteLength)).lanes,
+    ]),
+    ...job.outputs.flatMap((output) => [
+      output.cellBytes,
+      outputs.includes(output) ? format.lanes : 0,
+    ]),
+  ];
+  const cellsInTexel = Math.ceil((4 * format.lanes) / outputs[0].cellBytes) + 1;
+  const loopLimit = cutsLoops(device) ? Math.floor(LLVMPIPE_ITERATIONS / cellsInTexel) : 0;
   const start = performance.now();
-  const program = device.link(printGlsl(kernel.program, kernel.code, pass));
-  gl.useProgram(program);
-  for (const { n } of inputs) gl.uniform1i(gl.getUniformLocation(program, `input${n}`), n);
-  kernel.context.record('compile', device, start, 0, kernel.name);
-  return { program, launch: gl.getUniformLocation(program, 'launch') };
+  const [shader] = kernel.shadersFor(job, { isWebGl: true, loopLimit, limits: LIMITS, formats }).phases;
+  const linked = kernel.built(device, shader, () => {
+    const program = device.link(shader.source);
+    gl.useProgram(program);
+    for (const { n } of job.inputs) gl.uniform1i(gl.getUniformLocation(program, `input${n}`), n);
+    kernel.context.record('compile', device, start, 0, kernel.name);
+    return { program, uniforms: gl.getUniformLocation(program, 'words') };
+  });
+  return { shader, ...linked };
 }
 
 /**

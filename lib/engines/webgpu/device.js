@@ -14,10 +14,11 @@ const RAISED_LIMITS = /** @type {const} */ ([
   'maxBufferSize',
   'maxStorageBufferBindingSize',
   'maxStorageBuffersPerShaderStage',
+  'maxComputeWorkgroupStorageSize',
 ]);
 
 /** Room for the words of a kernel with as many arrays and numbers as the front end allows. */
-const LAUNCH_BYTES = 8 << 10;
+const LAUNCH_BYTES = 12 << 10;
 const LARGEST_KEPT_STAGING = 64 << 20;
 /** After so many submissions, a launch waits for the device to catch up. */
 const QUEUE_DEPTH = 256;

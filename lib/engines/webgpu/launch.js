@@ -2,49 +2,96 @@
 
 import { createError } from '../../core/errors.js';
 import { createWords } from '../browser/contents.js';
-import { faultError } from '../browser/device.js';
-import { GRID, START, bufferWord, elementBytes } from '../browser/shader/layout.js';
+import { elementBytes, faultError } from '../browser/device.js';
+import { UNBOUND, canFault } from '../browser/shaders.js';
 import { bufferOf } from './device.js';
-import { FAULT_BINDING, GROUP_SIZE, SPILL_BINDING, findSpills, printWgsl } from './wgsl.js';
 
-/** @typedef {import('../browser/contents.js').Contents} Contents */
 /** @typedef {import('../browser/job.js').Job} Job */
 /** @typedef {import('../browser/memory.js').Block} Block */
+/** @typedef {import('../browser/shaders.js').Shader} Shader */
 /** @typedef {import('./device.js').GpuDevice} GpuDevice */
+
+/** @typedef {{ start: number, length: number, elementBytes: number, bytes: number }} View */
 
 const MOST_GROUPS = 65_535;
 /** Fewer would leave a GPU idle, however long each one runs. */
 const FEWEST_GROUPS = 64;
-const FIRST_BINDING = SPILL_BINDING + 1;
 const SPILL_BYTES = 16 << 20;
+const FAULT_WORDS = 2;
+
+/** No browser tells how many units a GPU has. With them, the cells that a thread may keep. */
+const [DISCRETE, OTHER] = [
+  [64, 64],
+  [8, 16],
+];
 
 /**
- * Gives each buffer a binding. Where there are too few, the last inputs are packed into one.
- * Throws ERR_UNSUPPORTED, with the reason, if WebGPU cannot run the job.
  * @param {GpuDevice} device
  * @param {Job} job
+ * @returns {import('../browser/shaders.js').Target}
  */
-function arrange({ device }, { kernel, inputs, outputs }) {
-  const limit = device.limits.maxStorageBuffersPerShaderStage;
-  const groupSpill = 4 * GROUP_SIZE * findSpills(kernel.program).words;
-  const room = limit - outputs.length - Number(kernel.canFault) - Number(groupSpill > 0);
-  if (room < Math.min(inputs.length, 1)) {
-    const message = `The kernel has ${outputs.length} outputs, and WebGPU binds ${limit} arrays here.`;
-    throw createError('ERR_UNSUPPORTED', message);
-  }
-  if (outputs.some(({ n, before }) => before && elementBytes(kernel.program.buffers[n]) === 8)) {
-    throw createError('ERR_UNSUPPORTED', 'WebGPU cannot store a float64 in one step.');
-  }
-  const places = [...inputs.map(({ n }) => Math.min(n, room - 1)), ...outputs.map(({ n }) => n)];
-  const owned = outputs.filter(({ before }) => !before);
-  const cellsEach = [1, 2].find((count) => owned.every((o) => (count * o.cellBytes) % 4 === 0));
+function targetOf({ device: { limits }, info: { type } }, { kernel, inputs, outputs }) {
   return {
-    bindings: places.map((place) => FIRST_BINDING + place),
-    cellsEach: cellsEach ?? 4,
-    faults: kernel.canFault,
-    groupSpill,
-    packed: inputs.length > room ? inputs.slice(room - 1) : [],
+    isWebGl: false,
+    plain: kernel.isPlainOnGpu,
+    limits: [
+      limits.maxStorageBuffersPerShaderStage,
+      Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
+      limits.maxComputeWorkgroupStorageSize,
+      ...(type === 'discrete' ? DISCRETE : OTHER),
+      Number(type === 'software'),
+    ],
+    formats: [
+      ...inputs.flatMap(() => [0, 1]),
+      ...outputs.flatMap(({ before, cellBytes }) => [before ? 0 : cellBytes, 1]),
+    ],
   };
+}
+
+/**
+ * WGSL allows a barrier only where it can prove that all threads come, which the optimiser knows
+ * in more places. A kernel that it refuses is compiled again without any.
+ * @param {GpuDevice} device
+ * @param {Job} job
+ * @returns {Promise<import('../browser/shaders.js').Shaders & { pipelines: GPUComputePipeline[] }>}
+ */
+async function build(device, job) {
+  const { kernel } = job;
+  const start = performance.now();
+  const shaders = kernel.shadersFor(job, targetOf(device, job));
+  const building = shaders.phases.map((shader) =>
+    kernel.built(device, shader, async () => {
+      const pipeline = await device.compile(shader.source);
+      kernel.context.record('compile', device, start, 0, kernel.name);
+      return pipeline;
+    }),
+  );
+  try {
+    return { ...shaders, pipelines: await Promise.all(building) };
+  } catch (error) {
+    if (device.isLost() || !shaders.phases.some(({ isCooperative }) => isCooperative)) throw error;
+    kernel.isPlainOnGpu = true;
+    return build(device, job);
+  }
+}
+
+/**
+ * How a shader's groups are dispatched, and where its spills and the views that share a binding lie.
+ * @param {Shader} shader
+ * @param {number[]} size
+ * @param {View[]} views
+ */
+function arrange(shader, size, views) {
+  const groups = size.map((threads, axis) => Math.ceil(threads / shader.span[axis]));
+  const count = groups[0] * groups[1] * groups[2];
+  const groupSpill = shader.group.reduce((bytes, side) => bytes * side, shader.spillBytes);
+  const most = Math.min(count, Math.ceil(SPILL_BYTES / groupSpill));
+  let packBytes = groupSpill * most;
+  const offsets = views.map(({ bytes }, n) => {
+    if (shader.packBinding === UNBOUND || shader.bindings[n] !== shader.packBinding) return -1;
+    return (packBytes += bytes) - bytes;
+  });
+  return { shader, size, groups, count, most, offsets, packBytes };
 }
 
 /**
@@ -54,60 +101,62 @@ function arrange({ device }, { kernel, inputs, outputs }) {
  */
 export async function launchOnGpu(device, job) {
   const { kernel, inputs, outputs } = job;
-  const { packed, groupSpill, ...arrangement } = arrange(device, job);
-  const { bindings, cellsEach, faults } = arrangement;
-  const groups = Math.ceil(job.cells / cellsEach / GROUP_SIZE);
-  const mostGroups = Math.min(groups, MOST_GROUPS, Math.ceil(SPILL_BYTES / groupSpill));
-  const pipeline = await kernel.compiled(device, arrangement, async () => {
-    const start = performance.now();
-    const compiled = await device.compile(printWgsl(kernel.program, kernel.code, arrangement));
-    kernel.context.record('compile', device, start, 0, kernel.name);
-    return compiled;
-  });
-
-  /** @param {{ contents: Contents }} operand */
-  const formatOf = ({ contents }) => device.formatFor(contents.byteLength);
-  const packFormat = device.formatFor(
-    packed.reduce((sum, input) => sum + formatOf(input).bytes, 0),
+  const { buffers } = kernel.program;
+  if (outputs.some(({ n, before }) => before && elementBytes(buffers[n]) === 8)) {
+    throw createError('ERR_UNSUPPORTED', 'WebGPU cannot store a float64 in one step.');
+  }
+  const { phases, scratch, pipelines } = await build(device, job);
+  const faults = phases.some(canFault);
+  const extras = [...scratch, ...(faults ? [{ length: FAULT_WORDS, elementBytes: 4 }] : [])];
+  const formats = [
+    ...[...inputs, ...outputs].map(({ contents }) => contents.byteLength),
+    ...extras.map(({ length, elementBytes }) => length * elementBytes),
+  ].map((bytes) => device.formatFor(bytes));
+  const views = [
+    ...job.views.map((view, n) => ({ ...view, elementBytes: elementBytes(buffers[n]) })),
+    ...extras.map((extra) => ({ ...extra, start: 0 })),
+  ].map((view, n) => ({ ...view, bytes: formats[n].bytes }));
+  const launches = phases.map((shader) =>
+    arrange(shader, phases.length > 1 ? shader.size : job.size, views),
   );
-  const faultFormat = device.formatFor(8);
-  const written = outputs.map(formatOf);
-  if (packed.length > 0) written.push(packFormat);
-  if (kernel.canFault) written.push(faultFormat);
-  const spillFormat = device.formatFor(groupSpill * mostGroups);
-  if (groupSpill) written.push(spillFormat);
-  for (const { block, copies } of job.evictions(device, written)) {
+  const packBytes = Math.max(...launches.map((launch) => launch.packBytes));
+  if (packBytes > 0) formats.push(device.formatFor(packBytes));
+  for (const { block, copies } of job.evictions(device, formats.slice(inputs.length))) {
     const words = createWords(copies.byteLength);
     await device.downloadAsync(block, words);
     copies.host = words;
   }
 
   const memory = kernel.context.memoryOn(device);
-  /** @type {Map<number, Block>} */
-  const bound = new Map();
-  if (groupSpill) bound.set(SPILL_BINDING, job.scratch(memory, spillFormat));
-  for (const { n, contents } of inputs) bound.set(bindings[n], job.bring(contents, device));
-  if (packed.length > 0) {
-    bound.set(bindings[packed[0].n], pack(device, job, packed, job.scratch(memory, packFormat)));
-  }
-  for (const output of outputs) {
-    const { n, contents, before } = output;
+  const blocks = inputs.map(({ contents }) => job.bring(contents, device));
+  for (const { n, contents, before } of outputs) {
     if (before?.copies.host && !before.block('webgpu')) job.bytesCopied += before.byteLength;
-    const block = before
+    blocks[n] = before
       ? contents.continueFrom(before, device)
-      : contents.produce(contents.context.memoryOn(device), formatOf(output));
-    bound.set(bindings[n], block);
+      : contents.produce(contents.context.memoryOn(device), formats[n]);
   }
-  const fault = faults ? job.scratch(memory, faultFormat) : null;
-  const faultWords = new Uint32Array(2);
-  if (fault) {
-    device.upload(fault, faultWords);
-    bound.set(FAULT_BINDING, fault);
-  }
+  for (const format of formats.slice(blocks.length)) blocks.push(job.scratch(memory, format));
+  const [fault, pack] = blocks.slice(views.length - 1);
+  const faultWords = new Uint32Array(FAULT_WORDS);
+  if (faults) device.upload(fault, faultWords);
 
   const start = performance.now();
-  await dispatch(device, job, pipeline, bound, { cellsEach, groups, mostGroups });
-  if (fault) await device.downloadAsync(fault, faultWords);
+  for (const [i, launch] of launches.entries()) {
+    const { shader, offsets } = launch;
+    /** @type {Pick<Block, 'handle'>[]} */
+    const bound = Array(shader.bindingCount).fill(pack);
+    const placed = views.map((view, n) => {
+      if (offsets[n] >= 0) device.copy(blocks[n], 0, pack, offsets[n], view.bytes);
+      else if (shader.bindings[n] !== UNBOUND) bound[shader.bindings[n]] = blocks[n];
+      return { ...view, start: view.start + Math.max(offsets[n], 0) / view.elementBytes };
+    });
+    bound.push({ handle: device.launchWords });
+    await dispatch(device, job, pipelines[i], bound, job.wordsFor(shader, launch.size, placed), launch);
+    offsets.forEach((offset, n) => {
+      if (offset >= 0 && shader.written[n]) device.copy(pack, offset, blocks[n], 0, views[n].bytes);
+    });
+  }
+  if (faults) await device.downloadAsync(fault, faultWords);
   else if (device.isBacklogged || kernel.context.events) await device.idle();
   kernel.context.record('kernel', device, start, job.bytesBound, kernel.name);
   device.checkAlive();
@@ -115,56 +164,56 @@ export async function launchOnGpu(device, job) {
 }
 
 /**
- * @param {GpuDevice} device
- * @param {Job} job
- * @param {Job['inputs']} inputs
- * @param {Block} target
+ * The box of groups that comes next: a part of a row, whole rows or whole planes.
+ * @param {number[]} groups along each axis
+ * @param {number} done how many have been dispatched
+ * @param {number} room for so many
  */
-function pack(device, job, inputs, target) {
-  let offset = 0;
-  for (const { n, contents } of inputs) {
-    const source = contents.residentOn(device);
-    device.copy(source, 0, target, offset, source.format.bytes);
-    job.words[bufferWord(n, START)] += offset / elementBytes(job.kernel.program.buffers[n]);
-    offset += source.format.bytes;
-  }
-  return target;
+function nextSlice(groups, done, room) {
+  const [origin, counts] = [
+    [0, 0, 0],
+    [0, 0, 0],
+  ];
+  groups.forEach((all, axis) => {
+    origin[axis] = done % all;
+    done = Math.floor(done / all);
+    counts[axis] = Math.min(all - origin[axis], room, MOST_GROUPS);
+    room = counts[axis] === all ? Math.floor(room / all) : 1;
+  });
+  return { origin, counts };
 }
 
 /**
  * @param {GpuDevice} device
  * @param {Job} job
  * @param {GPUComputePipeline} pipeline
- * @param {Map<number, Block>} bound
- * @param {{ cellsEach: number, groups: number, mostGroups: number }} grid
+ * @param {Pick<Block, 'handle'>[]} bound
+ * @param {Uint32Array} words
+ * @param {ReturnType<typeof arrange>} launch
  */
-async function dispatch(device, job, pipeline, bound, { cellsEach, groups, mostGroups }) {
-  const launch = { handle: device.launchWords };
-  const entries = [/** @type {const} */ ([0, launch]), ...bound].map(([binding, block]) => ({
-    binding,
-    resource: { buffer: bufferOf(block) },
-  }));
+async function dispatch(device, job, pipeline, bound, words, { shader, groups, count, most }) {
+  const entries = bound.map((block, binding) => ({ binding, resource: { buffer: bufferOf(block) } }));
   const group = device.device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
-  const pace = job.kernel.paceOn(device);
-  const operations = GROUP_SIZE * cellsEach * job.operationsPerCell;
-  const words = job.words.slice();
-  for (let first = 0, step; first < groups; first += step) {
+  const pace = job.kernel.paceOf(shader);
+  const operations = (job.cells * job.operationsPerCell) / count;
+  for (let done = 0, step; done < count; done += step) {
     const allowed = Math.max(pace.sliceLength(operations), FEWEST_GROUPS);
-    const count = (step = Math.min(allowed, mostGroups, groups - first));
-    const isTimed = !pace.isSteady && count === allowed && count < groups;
+    const { origin, counts } = nextSlice(groups, done, Math.min(allowed, most));
+    step = counts[0] * counts[1] * counts[2];
+    const isTimed = !pace.isSteady && 2 * step > allowed && step < count;
     if (isTimed) await device.idle();
     const start = performance.now();
-    words[GRID] = first * GROUP_SIZE;
-    device.upload(launch, words);
+    words.set(origin);
+    device.upload({ handle: device.launchWords }, words);
     device.submit((commands) => {
       const pass = commands.beginComputePass();
       pass.setPipeline(pipeline);
       pass.setBindGroup(0, group);
-      pass.dispatchWorkgroups(count);
+      pass.dispatchWorkgroups(counts[0], counts[1], counts[2]);
       pass.end();
     });
     if (!isTimed) continue;
     await device.idle();
-    pace.record(count * operations, performance.now() - start);
+    pace.record(step * operations, performance.now() - start);
   }
 }

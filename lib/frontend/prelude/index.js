@@ -4,6 +4,7 @@
 // The prelude may also call $bits, $fromBits, $toInt, $nearest, $mulHigh and $mulMod, which are
 // the opcodes of those names.
 
+import { DRIVER_MATH } from '../../core/enums.js';
 import { Emitter } from '../emit/emitter.js';
 import { Flattener, positionOf } from '../emit/flatten.js';
 import { analyse } from '../graph/analyse.js';
@@ -35,15 +36,12 @@ export const templates = new Map();
 /** @type {Map<object, Record<string, string>>} by format */
 const sources = new Map();
 
-/** Those that every shading language has. */
-const IN_DRIVERS = new Set('sin cos tan asin acos atan atan2 exp log log2 log10 pow'.split(' '));
-
 /**
- * Leaves those as single instructions.
+ * Leaves the functions that every shading language has as single instructions.
  * @type {Prelude}
  */
 export function driverPrelude(name, types, result) {
-  if (!IN_DRIVERS.has(name) || result !== 'f32') return preludeFor('native')(name, types, result);
+  if (!DRIVER_MATH.some((own) => own === name) || result !== 'f32') return preludeFor('native')(name, types, result);
   const code = types.map((type, imm) => ({ op: 'param', type, imm, args: /** @type {number[]} */ ([]) }));
   code.push({ op: `Math.${name}`, type: result, imm: 0, args: [...types.keys()] });
   return { code, result: types.length, cost: 1 };

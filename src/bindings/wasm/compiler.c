@@ -1,35 +1,34 @@
-// Compiles one program at a time, and hands over each result while it lasts.
+// Compiles one program at a time to WebAssembly.
+#include "bindings/wasm/compiler.h"
+
 #include <math.h>
 
 #include "backends/cpu/code.h"
 #include "base/alloc.h"
-#include "bindings/wasm/binding.h"
 #include "compiler/analysis/roles.h"
 #include "compiler/cpu/wasm/module.h"
 #include "compiler/ir/decode.h"
 #include "compiler/pipeline.h"
 
-IMPORT("give") void give(const void *bytes, size_t count);
 IMPORT("fail") _Noreturn void fail(bk_status status, const char *message);
 
 enum { RELAXED = 1, SHARED = 2, PLAIN = 4 };
 
 void bk_abandon(const bk_error *error) { fail(error->status, error->message); }
 
-static void *need(void *block) {
+void *bk_wasm_need(void *block) {
   bk_error error = {0};
   if (!block && !bk_fail_memory(&error)) bk_abandon(&error);
   return block;
 }
 
-// The functions below free what they are passed.
-EXPORT("allocate") void *allocate(size_t bytes) { return need(bk_alloc(bytes, 1)); }
+EXPORT("allocate") void *allocate(size_t bytes) { return bk_wasm_need(bk_alloc(bytes, 1)); }
+EXPORT("release") void release(void *block) { bk_free(block); }
 
-static bk_ir *decode(uint32_t *words, size_t count) {
+bk_ir *bk_wasm_decode(const uint32_t *words, size_t count, bool for_shaders) {
   bk_error error = {0};
-  bk_ir *ir = bk_ir_decode(words, count, &error);
+  bk_ir *ir = (for_shaders ? bk_ir_decode_for_shaders : bk_ir_decode)(words, count, &error);
   if (!ir) bk_abandon(&error);
-  bk_free(words);
   return ir;
 }
 
@@ -37,10 +36,16 @@ static uint32_t fact_count(const bk_ir *ir) {
   return 3 + bk_ir_bound_buffers(ir) + ir->param_count;
 }
 
+bk_facts bk_wasm_facts(const bk_ir *ir, const double *known, int64_t row[BK_MAX_FACTS]) {
+  for (uint32_t i = 0; i < fact_count(ir); i++)
+    row[i] = isnan(known[i]) ? BK_UNKNOWN : (int64_t)known[i];
+  return bk_facts_in_row(row, bk_ir_bound_buffers(ir));
+}
+
 // Gives a byte for each fact: whether it shapes an index or a loop.
-EXPORT("findShapes") void find_shapes(uint32_t *words, size_t count) {
-  bk_ir *ir = decode(words, count);
-  uint8_t *roles = need(bk_fact_roles(ir));
+EXPORT("findShapes") void find_shapes(const uint32_t *words, size_t count) {
+  bk_ir *ir = bk_wasm_decode(words, count, true);
+  uint8_t *roles = bk_wasm_need(bk_fact_roles(ir));
   for (uint32_t i = 0; i < fact_count(ir); i++) roles[i] &= BK_ROLE_SHAPE;
   give(roles, fact_count(ir));
   bk_free(roles);
@@ -63,15 +68,12 @@ static void generate(bk_arena *arena, void *context) {
   give(module.items, module.count);
 }
 
-// Gives a bk_simd_code for the launcher, and then the kernel's module. An unknown fact is NaN.
-EXPORT("compile") void compile(uint32_t *words, size_t count, double *known, int flags) {
-  bk_ir *ir = decode(words, count);
-  int64_t row[BK_MAX_FACTS] = {0};
-  for (uint32_t i = 0; i < fact_count(ir); i++)
-    row[i] = isnan(known[i]) ? BK_UNKNOWN : (int64_t)known[i];
-  bk_facts facts = bk_facts_in_row(row, bk_ir_bound_buffers(ir));
+// Gives a bk_simd_code for the launcher, and then the kernel's module.
+EXPORT("compile") void compile(const uint32_t *words, size_t count, const double *known, int flags) {
+  bk_ir *ir = bk_wasm_decode(words, count, false);
+  int64_t row[BK_MAX_FACTS];
+  bk_facts facts = bk_wasm_facts(ir, known, row);
   bk_error error = {0};
   bk_arena_run(generate, &(request){{ir, &facts, .plain = flags & PLAIN}, flags}, &error);
-  bk_free(known);
   bk_ir_free(ir);
 }

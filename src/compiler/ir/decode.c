@@ -61,7 +61,7 @@ static bool read_instruction(reader *in, bk_ir *ir) {
   const uint32_t *words = take(in, INSTRUCTION_WORDS);
   if (!words) return false;
   uint32_t op = words[0] & 0xff, type = (words[0] >> 8) & 0xff, count = words[0] >> 16;
-  if (op >= BK_OP_FIRST_INTERNAL || type > BK_F64) {
+  if (op > BK_OP_DRIVER_MATH || type > BK_F64) {
     return malformed(in, "an instruction has an unknown opcode or type");
   }
   bk_immediate imm = {.i = (int64_t)((uint64_t)words[2] << 32 | words[1])};
@@ -95,16 +95,24 @@ static bool read_program(reader *in, bk_ir *ir) {
   return in->left == 0 || malformed(in, "words follow its last instruction");
 }
 
-bk_ir *bk_ir_decode(const uint32_t *words, size_t count, bk_error *error) {
+static bk_ir *decode(const uint32_t *words, size_t count, bk_ir_level level, bk_error *error) {
   bk_ir *ir = bk_ir_create(NULL);
   if (!ir) {
     bk_fail_memory(error);
     return NULL;
   }
   reader in = {words, count, error};
-  if (read_program(&in, ir) && bk_ir_validate(ir, BK_IR_PUBLIC, error)) return ir;
+  if (read_program(&in, ir) && bk_ir_validate(ir, level, error)) return ir;
   bk_ir_free(ir);
   return NULL;
+}
+
+bk_ir *bk_ir_decode(const uint32_t *words, size_t count, bk_error *error) {
+  return decode(words, count, BK_IR_PUBLIC, error);
+}
+
+bk_ir *bk_ir_decode_for_shaders(const uint32_t *words, size_t count, bk_error *error) {
+  return decode(words, count, BK_IR_FOR_SHADERS, error);
 }
 
 uint32_t *bk_ir_encode(const bk_ir *ir, size_t *count) {

@@ -97,7 +97,7 @@ bool bk_takes_immediate(bk_op op) {
     case BK_KIND_LEAF: return op != BK_OP_LANE;
     case BK_KIND_MEMORY: return true;
     case BK_KIND_EFFECT: return op != BK_OP_BARRIER;
-    default: return op == BK_OP_CARRIED || op == BK_OP_RESULT;
+    default: return op == BK_OP_CARRIED || op == BK_OP_RESULT || op == BK_OP_DRIVER_MATH;
   }
 }
 

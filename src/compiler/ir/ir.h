@@ -43,8 +43,32 @@ typedef enum {
 #include "compiler/ir/opcodes.def"
 #undef BK_OPCODE
   BK_OP_COUNT,
-  BK_OP_FIRST_INTERNAL = BK_OP_BARRIER
+  BK_OP_FIRST_INTERNAL = BK_OP_DRIVER_MATH
 } bk_op;
+
+// The immediate of `driver_math`. A function of one operand is given it twice.
+typedef enum {
+  BK_MATH_SIN,
+  BK_MATH_COS,
+  BK_MATH_TAN,
+  BK_MATH_ASIN,
+  BK_MATH_ACOS,
+  BK_MATH_ATAN,
+  BK_MATH_ATAN2,
+  BK_MATH_EXP,
+  BK_MATH_LOG,
+  BK_MATH_LOG2,
+  BK_MATH_LOG10,
+  BK_MATH_POW,
+  BK_MATH_SQRT,
+  BK_MATH_COUNT
+} bk_driver_math;
+
+typedef enum {
+  BK_IR_PUBLIC,       // what a front end may write, within the stated limits
+  BK_IR_FOR_SHADERS,  // and `driver_math`, which no CPU has
+  BK_IR_INTERNAL,     // the optimiser's output: internal opcodes, shared arrays, spare immediates
+} bk_ir_level;
 
 typedef enum {
   BK_KIND_LEAF,

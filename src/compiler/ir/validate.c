@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
   const bk_ir *ir;
-  bool internal;
+  bool internal, has_driver_math;
   uint16_t *depth_of;  // by value
   uint32_t depth;
   block blocks[MAX_INTERNAL_DEPTH + 1];
@@ -108,6 +108,9 @@ static bool mixed_types_fit(const bk_ir *ir, bk_value value) {
     case BK_OP_FROM_BITS: return bk_is_float(type) && first == BK_I32;
     case BK_OP_TO_INT:
     case BK_OP_BITS: return type == BK_I32 && bk_is_float(first);
+    case BK_OP_DRIVER_MATH:
+      return type == BK_F32 && operands_are(ir, value, type) &&
+             below(ir->instrs[value].imm.i, BK_MATH_COUNT);
     case BK_OP_ANY: return type == BK_BOOL && first == BK_BOOL;
     default: return type == first;
   }
@@ -231,7 +234,8 @@ static problem check_control(checker *c, bk_value value) {
 
 static problem check_instruction(checker *c, bk_value value) {
   const bk_instr *instr = &c->ir->instrs[value];
-  if (!c->internal && instr->op >= BK_OP_FIRST_INTERNAL) return "only the optimiser may write it";
+  if (!c->internal && instr->op >= BK_OP_FIRST_INTERNAL + c->has_driver_math)
+    return "only the optimiser may write it";
   if (!c->internal && !bk_takes_immediate(instr->op) && instr->imm.i)
     return "it takes no immediate";
   problem found = check_operands(c, value);
@@ -293,7 +297,7 @@ static bool check_declarations(const bk_ir *ir, bool internal, bk_error *error) 
 }
 
 bool bk_ir_validate(const bk_ir *ir, bk_ir_level level, bk_error *error) {
-  checker c = {.ir = ir, .internal = level == BK_IR_INTERNAL, .run_start = NONE};
+  checker c = {ir, level == BK_IR_INTERNAL, level == BK_IR_FOR_SHADERS, .run_start = NONE};
   if (!check_declarations(ir, c.internal, error)) return false;
   c.depth_of = bk_alloc(ir->count, sizeof *c.depth_of);
   c.named_in = bk_alloc((size_t)ir->operand_count + 1, sizeof *c.named_in);

@@ -81,6 +81,7 @@ static bool read_launch(reader *in, bk_script *script, const bk_plan_desc *desc,
   const bk_kernel_desc *kernel = &desc->kernels[index];
   if (!bk_step_init(script, step, kernel->words, kernel->word_count, error)) return false;
   (void)snprintf(step->name, sizeof step->name, "%s", kernel->name ? kernel->name : "");
+  step->kernel = (uint32_t)index + 1;
   step->wait = kernel->wait;
   step->general = kernel->general;
   step->steady = kernel->steady;

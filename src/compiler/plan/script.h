@@ -40,6 +40,7 @@ typedef struct {
 
   // A launch:
   const bk_step_program *program;
+  uint32_t kernel;  // 1 + its place among those that the plan was given; 0 if it was merged
   char name[BK_NAME_SIZE];
   bool wait, general;
   uint32_t steady;  // as bk_kernel_desc has it

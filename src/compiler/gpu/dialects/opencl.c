@@ -10,7 +10,7 @@ static const char spellings[] =
     "#define ABS(x) fabs(x)\n"
     "#define INVERSE_SQRT(x) rsqrt(x)\n"
     "#define NEAREST(x) rint(x)\n"
-    "#define LEADING_ZEROS(x) clz(x)\n"
+    "#define OPAQUE(x) (x)\n"
     "#define PAIR uint2\n"
     "#define MAKE_PAIR(low, high) ((uint2)(low, high))\n"
     "#define ATOMIC_ADD(place, x) atomic_add(&place, x)\n"
@@ -66,6 +66,7 @@ static void print_entry(const bk_printer *p) {
   bk_text_add(p->out, ") {\n");
   // Aligned, so that the compiler may merge neighbouring loads into one.
   bk_print_arrays(p, BK_SPACE_SHARED, "  local ", " __attribute__((aligned(16)))");
+  bk_print_arrays(p, BK_SPACE_LOCAL, "  ", "");
   for (uint32_t w = 0; w < layout->view_count; w++) {
     if (layout->binding[w] != BK_UNBOUND) print_view(p, w);
   }
@@ -77,7 +78,7 @@ const bk_dialect_rules bk_opencl_dialect = {
                   .has_unsigned = true,
                   .converts_halves = true},
     .has_pointers = true,
-    .spellings = spellings,
+    .spellings = {bk_c_spellings, spellings},
     .print_preamble = print_preamble,
     .print_entry = print_entry,
 };

@@ -1,4 +1,4 @@
-// Loads and stores. OpenCL C has a typed pointer for each view; GLSL has only arrays of words,
+// Loads and stores. OpenCL C has a typed pointer for each view; the others have arrays of words,
 // in which an element lies at the view's offset plus its index.
 #include "compiler/gpu/print/printer.h"
 
@@ -72,21 +72,45 @@ static void print_position(const bk_printer *p, const access *a) {
   bk_print_pattern(p, "$0)", a->operands);
 }
 
-// The word that holds the element; `half` chooses between the two of an f64.
-static void print_word(const bk_printer *p, const access *a, int half) {
+static uint32_t binding_of(const bk_printer *p, const access *a) {
+  return a->decl->space == BK_SPACE_LOCAL ? p->layout->pack_binding : p->layout->binding[a->buffer];
+}
+
+// The word that holds the element, between two texts of which the first has a %u for the binding.
+// `half` chooses between the two words of an f64.
+static void print_word_in(const bk_printer *p, const access *a, int half, const char *before,
+                          const char *after) {
   size_t size = bk_element_size(a->decl->element);
-  bool spilled = a->decl->space == BK_SPACE_LOCAL;
-  bk_text_format(p->out, "m%u[", spilled ? p->layout->pack_binding : p->layout->binding[a->buffer]);
+  bk_text_format(p->out, before, binding_of(p, a));
   print_position(p, a);
-  if (size < 4) bk_text_format(p->out, " / %zuu", 4 / size);
+  if (size < 4) bk_text_format(p->out, " / %uu", 4 / (uint32_t)size);
   if (size > 4) bk_text_format(p->out, " * 2u + %du", half);
-  bk_text_add(p->out, "]");
+  bk_text_add(p->out, after);
+}
+
+static void print_get(const bk_printer *p, const access *a, int half) {
+  print_word_in(p, a, half, "get%u(", ")");
+}
+
+// `rest` is a pattern, from the value on.
+static void print_put(const bk_printer *p, const access *a, int half, const char *rest) {
+  print_word_in(p, a, half, "put%u(", ", ");
+  bk_print_pattern(p, rest, a->operands);
+}
+
+static void print_place(const bk_printer *p, const access *a) {
+  if (is_typed_array(p, a)) {
+    print_typed_element(p, a);
+  } else {
+    print_word_in(p, a, 0, "m%u[", "]");
+  }
 }
 
 // The position of a small element's lowest bit in its word.
 static void print_shift(const bk_printer *p, const access *a) {
+  bk_text_add(p->out, "(");
   print_position(p, a);
-  bk_text_format(p->out, " * %zuu & 31u", 8 * bk_element_size(a->decl->element));
+  bk_text_format(p->out, " * %uu) & 31u", 8 * (uint32_t)bk_element_size(a->decl->element));
 }
 
 static void print_word_load(const bk_printer *p, const access *a) {
@@ -94,17 +118,17 @@ static void print_word_load(const bk_printer *p, const access *a) {
       [BK_ELEMENT_F32] = {"FROM_BITS(", ")"},
       [BK_ELEMENT_F64] = {"MAKE_PAIR(", ")"},
       [BK_ELEMENT_I32] = {"", ""},
-      [BK_ELEMENT_I16] = {"UINT(INT(", " << 16) >> 16)"},
-      [BK_ELEMENT_U16] = {"(", " & 0xffffu)"},
-      [BK_ELEMENT_I8] = {"UINT(INT(", " << 24) >> 24)"},
-      [BK_ELEMENT_U8] = {"(", " & 0xffu)"},
+      [BK_ELEMENT_I16] = {"UINT(INT((", ") << 16) >> 16)"},
+      [BK_ELEMENT_U16] = {"((", ") & 0xffffu)"},
+      [BK_ELEMENT_I8] = {"UINT(INT((", ") << 24) >> 24)"},
+      [BK_ELEMENT_U8] = {"((", ") & 0xffu)"},
   };
   bk_element element = a->decl->element;
   bk_text_add(p->out, around[element][0]);
-  print_word(p, a, 0);
+  print_get(p, a, 0);
   if (element == BK_ELEMENT_F64) {
     bk_text_add(p->out, ", ");
-    print_word(p, a, 1);
+    print_get(p, a, 1);
   } else if (bk_element_size(element) < 4) {
     bk_text_add(p->out, " >> (");
     print_shift(p, a);
@@ -185,42 +209,44 @@ void bk_print_load(const bk_printer *p, bk_value value) {
       [BK_I32] = "0u", [BK_F32] = "0.0f", [BK_F64] = "MAKE_DOUBLE(0u, 0u)"};
   access a = describe(p, value);
   if (a.where == UNSURE) {
+    bk_text_add(p->out, p->dialect->has_pointers ? "SELECT(" : "CHECKED(");
     print_check(p, &a);
-    bk_text_add(p->out, " ? ");
+    bk_text_add(p->out, ", ");
   }
   if (a.where != OUTSIDE) print_element(p, &a);
-  if (a.where == UNSURE) bk_text_add(p->out, " : ");
+  if (a.where == UNSURE) bk_text_add(p->out, ", ");
   if (a.where != INSIDE) bk_text_add(p->out, zeros[p->ir->instrs[value].type]);
+  if (a.where == UNSURE) bk_text_add(p->out, ")");
 }
 
-// Other threads write the rest of the word, so only atomics may touch it. Clearing and then setting
-// would mix the values of two threads that store to one element, which only `update` allows.
+static bool owns_words(const bk_printer *p, uint32_t view) {
+  const bk_view_format *formats = p->target->formats;
+  uint32_t cell_bytes = formats ? formats[view].cell_bytes : 0;
+  return p->dialect->owns_words || (cell_bytes > 0 && cell_bytes % 4 == 0);
+}
+
+bool bk_shader_is_atomic(const bk_printer *p, uint32_t view) {
+  if (p->layout->added_to[view]) return true;
+  return p->layout->written[view] && bk_element_size(p->ir->buffers[view].element) < 4 &&
+         !owns_words(p, view);
+}
+
+// Where other threads write the rest of the word, only atomics may touch it. Clearing and then
+// setting would mix the values of two threads that store to one element, as `update` allows.
 static void print_part_store(const bk_printer *p, const access *a) {
   bk_text_add(p->out, "{ uint shift = ");
   print_shift(p, a);
-  bk_text_format(p->out, ", mask = 0x%xu << shift, bits = ",
+  bk_text_format(p->out, "; uint mask = 0x%xu << shift; ",
                  bk_element_size(a->decl->element) == 1 ? 0xff : 0xffff);
-  bk_print_pattern(p, "$1 << shift & mask; ", a->operands);
-  if (bk_shader_retries_stores(a->decl)) {
-    bk_text_add(p->out, "uint expected, seen = ");
-    print_word(p, a, 0);
-    bk_text_add(p->out, "; do { expected = seen; seen = EXCHANGE_IF(");
-    print_word(p, a, 0);
-    bk_text_add(p->out, ", expected, (expected & ~mask) | bits); } while (seen != expected); }");
+  bk_print_pattern(p, "uint bits = ($1 << shift) & mask; ", a->operands);
+  if (owns_words(p, a->buffer)) {
+    print_put(p, a, 0, "(");
+    print_get(p, a, 0);
+    bk_text_add(p->out, " & ~mask) | bits); }");
+  } else if (bk_shader_retries_stores(a->decl)) {
+    print_word_in(p, a, 0, "RETRY(m%u[", "], (expected & ~mask) | bits) }");
   } else {
-    bk_text_add(p->out, "atomicAnd(");
-    print_word(p, a, 0);
-    bk_text_add(p->out, ", ~mask); atomicOr(");
-    print_word(p, a, 0);
-    bk_text_add(p->out, ", bits); }");
-  }
-}
-
-static void print_place(const bk_printer *p, const access *a) {
-  if (is_typed_array(p, a)) {
-    print_typed_element(p, a);
-  } else {
-    print_word(p, a, 0);
+    print_word_in(p, a, 0, "SET_BITS(m%u[", "], mask, bits); }");
   }
 }
 
@@ -234,26 +260,23 @@ static void print_store(const bk_printer *p, const access *a) {
     print_part_store(p, a);
   } else if (!typed && element == BK_ELEMENT_F64) {
     bk_text_add(p->out, "{ ");
-    print_word(p, a, 0);
-    bk_print_pattern(p, " = $1.x; ", a->operands);
-    print_word(p, a, 1);
-    bk_print_pattern(p, " = $1.y; }", a->operands);
+    print_put(p, a, 0, "$1.x); ");
+    print_put(p, a, 1, "$1.y); }");
+  } else if (!typed) {
+    print_put(p, a, 0, element == BK_ELEMENT_F32 ? "BITS($1));" : "$1);");
   } else {
-    print_place(p, a);
-    bk_print_pattern(p, !typed && element == BK_ELEMENT_F32 ? " = BITS($1);" : " = $1;",
-                     a->operands);
+    print_typed_element(p, a);
+    bk_print_pattern(p, " = $1;", a->operands);
   }
 }
 
 // Few devices add floats atomically, so the word is swapped until no other thread came between.
-static void print_float_add(const bk_printer *p, const access *a) {
-  const char *as_word = p->dialect->has_pointers ? "*(volatile global uint *)&" : "";
-  bk_text_format(p->out, "{ uint expected, seen = %s", as_word);
+static void print_add(const bk_printer *p, const access *a) {
+  bool is_float = a->decl->element == BK_ELEMENT_F32;
+  bk_text_add(p->out, is_float ? "RETRY(" : "ATOMIC_ADD(");
+  if (is_float && p->dialect->has_pointers) bk_text_add(p->out, "*(volatile global uint *)&");
   print_place(p, a);
-  bk_text_format(p->out, "; do { expected = seen; seen = EXCHANGE_IF(%s", as_word);
-  print_place(p, a);
-  bk_print_pattern(p, ", expected, BITS(FROM_BITS(expected) + $1)); } while (seen != expected); }",
-                   a->operands);
+  bk_print_pattern(p, is_float ? ", BITS(FROM_BITS(expected) + $1))" : ", $1);", a->operands);
 }
 
 void bk_print_write(const bk_printer *p, bk_value value) {
@@ -267,19 +290,10 @@ void bk_print_write(const bk_printer *p, bk_value value) {
   if (a.where == UNSURE) {
     bk_text_add(p->out, "if (");
     print_check(p, &a);
-    bk_text_add(p->out, ") ");
+    bk_text_add(p->out, ") { ");
   }
-  if (p->ir->instrs[value].op == BK_OP_STORE) {
-    print_store(p, &a);
-    return;
-  }
-  if (a.decl->element == BK_ELEMENT_F32) {
-    print_float_add(p, &a);
-    return;
-  }
-  bk_text_add(p->out, "ATOMIC_ADD(");
-  print_place(p, &a);
-  bk_print_pattern(p, ", $1);", a.operands);
+  (p->ir->instrs[value].op == BK_OP_STORE ? print_store : print_add)(p, &a);
+  if (a.where == UNSURE) bk_text_add(p->out, " }");
 }
 
 void bk_print_fault_word(const bk_printer *p, int word) {

@@ -1,4 +1,5 @@
 // Pure instructions as expressions.
+#include <math.h>
 #include <string.h>
 
 #include "compiler/gpu/print/printer.h"
@@ -30,8 +31,8 @@ static const char *const integer_patterns[BK_OP_COUNT] = {
     [BK_OP_LT_U] = "$0 < $1",
 };
 
-static const char *const bool_patterns[BK_OP_COUNT] = {[BK_OP_AND] = "$0 && $1",
-                                                       [BK_OP_OR] = "$0 || $1",
+static const char *const bool_patterns[BK_OP_COUNT] = {[BK_OP_AND] = "BOTH($0, $1)",
+                                                       [BK_OP_OR] = "EITHER($0, $1)",
                                                        [BK_OP_XOR] = "$0 != $1",
                                                        [BK_OP_NOT] = "!$0"};
 
@@ -57,6 +58,22 @@ static const char *const float_patterns[BK_OP_COUNT] = {
     [BK_OP_FMA] = "mad($0, $1, $2)",
 };
 
+static const char *const driver_patterns[BK_MATH_COUNT] = {
+    [BK_MATH_SIN] = "driver_sin($0)",
+    [BK_MATH_COS] = "driver_cos($0)",
+    [BK_MATH_TAN] = "driver_tan($0)",
+    [BK_MATH_ASIN] = "driver_asin($0)",
+    [BK_MATH_ACOS] = "driver_acos($0)",
+    [BK_MATH_ATAN] = "driver_atan($0)",
+    [BK_MATH_ATAN2] = "driver_atan2($0, $1)",
+    [BK_MATH_EXP] = "driver_exp($0)",
+    [BK_MATH_LOG] = "driver_log2($0) * 0.69314718f",
+    [BK_MATH_LOG2] = "driver_log2($0)",
+    [BK_MATH_LOG10] = "driver_log2($0) * 0.30103f",
+    [BK_MATH_POW] = "driver_pow($0, $1)",
+    [BK_MATH_SQRT] = "driver_sqrt($0)",
+};
+
 // Floats are written as their bits, which no locale or parser can change.
 static void print_constant(const bk_printer *p, const bk_instr *instr) {
   if (instr->type == BK_BOOL) {
@@ -77,18 +94,28 @@ static void print_constant(const bk_printer *p, const bk_instr *instr) {
 }
 
 void bk_print_value(const bk_printer *p, bk_value value) {
-  if (p->ir->instrs[value].op == BK_OP_CONST) {
+  if (p->ir->instrs[value].op == BK_OP_CONST && !p->dialect->names_constants) {
     print_constant(p, &p->ir->instrs[value]);
   } else {
     bk_text_format(p->out, "v%u", value);
   }
 }
 
+static void print_nan_test(const bk_printer *p, bk_value value) {
+  const bk_instr *instr = &p->ir->instrs[value];
+  if (instr->op == BK_OP_CONST) {
+    bk_text_add(p->out, isnan(instr->imm.f) ? "true" : "false");
+  } else {
+    bk_text_format(p->out, "is_nan(v%u)", value);
+  }
+}
+
 void bk_print_pattern(const bk_printer *p, const char *pattern, const bk_value *values) {
   for (const char *mark = strchr(pattern, '$'); mark; mark = strchr(pattern, '$')) {
     bk_text_append(p->out, pattern, (size_t)(mark - pattern));
-    bk_print_value(p, values[mark[1] - '0']);
-    pattern = mark + 2;
+    bool tests = mark[1] == 'N';
+    (tests ? print_nan_test : bk_print_value)(p, values[mark[1 + tests] - '0']);
+    pattern = mark + 2 + tests;
   }
   bk_text_add(p->out, pattern);
 }
@@ -107,6 +134,7 @@ static void print_param(const bk_printer *p, uint32_t param) {
 static bool print_leaf(const bk_printer *p, const bk_instr *instr) {
   uint32_t imm = (uint32_t)instr->imm.i;
   switch (instr->op) {
+    case BK_OP_CONST: print_constant(p, instr); return true;
     case BK_OP_THREAD: bk_text_format(p->out, "thread%u", imm); return true;
     case BK_OP_SIZE: bk_text_format(p->out, "WORD(%u)", BK_WORD_SIZE + imm); return true;
     case BK_OP_WORKGROUP: bk_text_format(p->out, "WORKGROUP(%u)", imm); return true;
@@ -144,8 +172,7 @@ static const char *f64_conversion(bk_op op, bk_type from, bool native) {
 
 static const char *float_pattern(const bk_printer *p, bk_op op, bk_type type, bool same_operands) {
   if (type == BK_F64) return p->target->has_f64 ? float_patterns[op] : NULL;
-  const bk_dialect_rules *dialect = p->dialect;
-  const char *own = dialect->f32_pattern ? dialect->f32_pattern(p, op, same_operands) : NULL;
+  const char *own = p->dialect->takes_liberties ? bk_guarded_pattern(p, op, same_operands) : NULL;
   if (own) return own;
   if (!p->target->rounds_division && op == BK_OP_DIV) return "divide($0, $1)";
   if (!p->target->rounds_division && op == BK_OP_SQRT) return "square_root($0)";
@@ -156,7 +183,8 @@ static const char *pattern_of(const bk_printer *p, bk_value value) {
   const bk_instr *instr = &p->ir->instrs[value];
   const bk_value *operands = bk_operands(p->ir, value);
   bk_type from = p->ir->instrs[operands[0]].type;
-  if (instr->op == BK_OP_SELECT) return "$0 ? $1 : $2";
+  if (instr->op == BK_OP_SELECT) return "SELECT($0, $1, $2)";
+  if (instr->op == BK_OP_DRIVER_MATH) return driver_patterns[instr->imm.i];
   if (instr->op == BK_OP_INVERSE_SQRT) return "INVERSE_SQRT($0)";
   if (instr->imm.i == BK_ROUGH) return instr->op == BK_OP_DIV ? "($0 / $1)" : "(sqrt($0))";
   if (bk_ops[instr->op].kind == BK_KIND_MIXED) {

@@ -2,10 +2,20 @@
 
 uint32_t bk_shader_view_word(uint32_t view) { return BK_WORD_VIEWS + BK_WORDS_PER_VIEW * view; }
 
+static bool fits_in_thread(const bk_printer *p, uint32_t buffer) {
+  if (!p->dialect->pools_locals) return p->ir->buffers[buffer].length <= p->target->max_local;
+  int32_t room = p->target->max_local;
+  for (uint32_t b = p->layout->view_count - 1;; b++) {
+    const bk_buffer_decl *decl = &p->ir->buffers[b];
+    int32_t words = decl->length * (int32_t)bk_element_size(decl->element) / 4;
+    if (b == buffer) return words <= room;
+    if (decl->space == BK_SPACE_LOCAL && words <= room) room -= words;
+  }
+}
+
 uint32_t bk_shader_spilled_bytes(const bk_printer *p, uint32_t buffer) {
   const bk_buffer_decl *decl = &p->ir->buffers[buffer];
-  if (p->dialect->has_pointers || decl->space != BK_SPACE_LOCAL ||
-      decl->length <= p->target->max_local)
+  if (p->dialect->has_pointers || decl->space != BK_SPACE_LOCAL || fits_in_thread(p, buffer))
     return 0;
   return ((uint32_t)decl->length * (uint32_t)bk_element_size(decl->element) + 15) / 16 * 16;
 }

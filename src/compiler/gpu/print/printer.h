@@ -3,6 +3,10 @@
 // Every dialect gets the same statements, spelled through the macros that it defines. An i32
 // is a `uint`, on which overflow is defined in all; signed operations cast. On a device without
 // f64 a double is a pair of words, which can be moved and converted but not computed with.
+//
+// For WGSL's sake all that is printed keeps to a part of C: one variable to a declaration, braces
+// around every branch, SELECT, BOTH and EITHER for ?:, && and ||, and brackets around any operation
+// that is an operand of a shift or of a bitwise one.
 #ifndef BK_COMPILER_GPU_PRINT_PRINTER_H
 #define BK_COMPILER_GPU_PRINT_PRINTER_H
 
@@ -17,15 +21,21 @@ typedef struct {
   bool has_pointers;  // a typed one for each view; otherwise there are only arrays of words
   // Its compilers may assume that there is no NaN, and regroup floats that are not PRECISE.
   bool takes_liberties;
-  const char *spellings;  // the macros that depend on no kernel
-  // Optional: its own way to write an operation on f32, or NULL for the usual one.
-  const char *(*f32_pattern)(const bk_printer *p, bk_op op, bool same_operands);
-  void (*print_preamble)(const bk_printer *p);  // all else that comes before the helpers
-  void (*print_entry)(const bk_printer *p);     // from them to the thread's local arrays
+  bool owns_words;  // no two threads run at once on one word of an output
+  // It refuses operations on literals that would overflow, so constants are given names.
+  bool names_constants;
+  bool pools_locals;         // `max_local` is for all local arrays together
+  const char *spellings[2];  // the macros that depend on no kernel
+  void (*print_preamble)(const bk_printer *p);  // the other macros, and declarations
+  void (*print_entry)(const bk_printer *p);     // from the helpers to the thread's first statement
+  void (*print_exit)(const bk_printer *p);      // optional: what follows the thread's function
+  char *(*translate)(const char *source);       // optional: gives new text, or NULL
 } bk_dialect_rules;
 
-extern const bk_dialect_rules bk_opencl_dialect;
-extern const bk_dialect_rules bk_glsl_dialect;
+extern const bk_dialect_rules bk_opencl_dialect, bk_glsl_dialect, bk_wgsl_dialect, bk_webgl_dialect;
+
+// What dialects have in common: those with C's statements, and both kinds of GLSL.
+extern const char bk_c_spellings[], bk_glsl_spellings[];
 
 struct bk_printer {
   const bk_gpu_kernel *kernel;
@@ -52,13 +62,26 @@ void bk_print_define(const bk_printer *p, const char *name, const char *meaning)
 // Whether any view at this binding has the property.
 bool bk_binding_is(const bk_shader_layout *layout, uint32_t binding, const bool *property);
 void bk_print_arrays(const bk_printer *p, bk_space space, const char *prefix, const char *suffix);
+// Without pointers, binding N is read with getN(at) and written with putN(at, x). Each definition
+// may have a %u for N.
+void bk_print_accessors(const bk_printer *p, uint32_t binding, const char *get, const char *put);
+// WORD(i), from a uniform array of vectors, and OPAQUE(x).
+void bk_print_word_macros(const bk_printer *p);
+// Where each spilled array starts. It needs GROUP and GROUPS, within the dispatch, and LOCAL_INDEX.
+void bk_print_spills(const bk_printer *p);
+
+// translate.c: expands macros, and puts declarations in WGSL's order.
+char *bk_translate_to_wgsl(const char *source);
+
+// liberties.c: how to write an operation on f32 for a dialect that takes them; NULL for as usual.
+const char *bk_guarded_pattern(const bk_printer *p, bk_op op, bool same_operands);
 
 // helpers.c: the functions that `body` calls.
 void bk_print_helpers(const bk_printer *p, const char *body);
 
 // expression.c
 void bk_print_value(const bk_printer *p, bk_value value);
-// Prints `pattern` with $0, $1 and $2 replaced by those values.
+// Prints `pattern` with $0, $1 and $2 replaced by those values, and $N0 by whether $0 is NaN.
 void bk_print_pattern(const bk_printer *p, const char *pattern, const bk_value *values);
 // False when the device cannot compute it.
 bool bk_print_expression(const bk_printer *p, bk_value value);
@@ -69,6 +92,8 @@ void bk_print_length(const bk_printer *p, uint32_t buffer);
 void bk_print_vector_load(const bk_printer *p, bk_value value);
 void bk_print_load(const bk_printer *p, bk_value value);
 void bk_print_write(const bk_printer *p, bk_value value);
+// Whether atomics are used on this view.
+bool bk_shader_is_atomic(const bk_printer *p, uint32_t view);
 // An element of the fault view, as something to assign to.
 void bk_print_fault_word(const bk_printer *p, int word);
 

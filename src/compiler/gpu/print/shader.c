@@ -86,7 +86,11 @@ static void print_control(walk *w, bk_value value) {
     case BK_OP_LOOP:
       declare_yields(p, value, value, 1);
       assign_yields(p, value, value, 1);
-      begin_block(p, "for (int $0 = 0; $0 < INT($1); $0++) {", (bk_value[]){value, operands[0]});
+      indent(p);
+      bk_text_format(p->out, "for (int i%u = 0; i%u < INT(", value, value);
+      bk_print_value(p, operands[0]);
+      bk_text_format(p->out, "); i%u++) {\n", value);
+      p->depth++;
       break;
     case BK_OP_EXIT:
       begin_block(p, "if ($0) {", operands);
@@ -107,11 +111,11 @@ static void print_effect(const bk_printer *p, bk_value value) {
   if (instr->op == BK_OP_BARRIER) {
     bk_text_add(p->out, "BARRIER;");
   } else if (instr->op == BK_OP_FAIL) {
-    bk_text_add(p->out, "if (EXCHANGE_IF(");
+    bk_text_add(p->out, "FAIL(");
     bk_print_fault_word(p, 0);
-    bk_text_format(p->out, ", 0u, %uu) == 0u) ", (uint32_t)instr->imm.i);
+    bk_text_format(p->out, ", %uu, ", (uint32_t)instr->imm.i);
     bk_print_fault_word(p, 1);
-    bk_print_pattern(p, " = $0;", bk_operands(p->ir, value));
+    bk_print_pattern(p, ", $0)", bk_operands(p->ir, value));
   } else {
     bk_print_write(p, value);
   }
@@ -127,11 +131,11 @@ static bool print_definition(const bk_printer *p, bk_value value) {
   bk_print_vector_load(p, value);
   bk_text_format(p->out, "%s%s v%u = ", precise ? "PRECISE " : "", bk_shader_type(instr->type),
                  value);
-  bool only_moves = instr->op == BK_OP_SELECT || bk_ops[instr->op].kind == BK_KIND_CONTROL;
+  bool only_moves = instr->op == BK_OP_SELECT || instr->op == BK_OP_CONST || bk_ops[instr->op].kind == BK_KIND_CONTROL;
   bool opaque = p->imprecise && instr->type == BK_F32 && !only_moves;
   if (opaque) bk_text_add(p->out, "OPAQUE(");
   if (instr->op == BK_OP_ITERATION) {
-    bk_print_pattern(p, "UINT($0)", operands);
+    bk_text_format(p->out, "UINT(i%u)", operands[0]);
   } else if (instr->op == BK_OP_CARRIED || instr->op == BK_OP_RESULT) {
     bk_text_format(p->out, "r%u_%u", operands[0], (uint32_t)instr->imm.i);
   } else if (instr->op == BK_OP_LOAD) {
@@ -151,7 +155,7 @@ static void print_thread_ids(const bk_printer *p) {
                    width, axis);
     int64_t size = p->facts->size[axis];
     if (width == 1 || (size != BK_UNKNOWN && size % width == 0)) continue;
-    bk_text_format(p->out, "  if (thread%d >= WORD(%d)) return;\n", axis, BK_WORD_SIZE + axis);
+    bk_text_format(p->out, "  if (thread%d >= WORD(%d)) { return; }\n", axis, BK_WORD_SIZE + axis);
   }
 }
 
@@ -172,9 +176,9 @@ static void print_return_if_faulted(const bk_printer *p) {
   bool can_fail = false;
   for (bk_value at = 0; at < p->ir->count; at++) can_fail |= p->ir->instrs[at].op == BK_OP_FAIL;
   if (!can_fail) return;
-  bk_text_add(p->out, "  if (");
+  bk_text_add(p->out, "  if (PEEK(");
   bk_print_fault_word(p, 0);
-  bk_text_add(p->out, " != 0u) return;\n");
+  bk_text_add(p->out, ") != 0u) { return; }\n");
 }
 
 static bool print_body(walk *w) {
@@ -189,7 +193,8 @@ static bool print_body(walk *w) {
       print_effect(p, value);
     } else if (instr->type == BK_VOID) {
       print_control(w, value);
-    } else if (instr->op != BK_OP_CONST && !print_definition(p, value)) {
+    } else if ((instr->op != BK_OP_CONST || p->dialect->names_constants) &&
+               !print_definition(p, value)) {
       return bk_fail(w->error, BK_ERROR_UNSUPPORTED,
                      "the kernel needs doubles, which this device lacks. Set precision: 'single' "
                      "to run it there");
@@ -200,18 +205,29 @@ static bool print_body(walk *w) {
 }
 
 static char *print_around(bk_printer *p, const char *body) {
-  p->dialect->print_preamble(p);
-  bk_text_add(p->out, p->dialect->spellings);
+  const bk_dialect_rules *dialect = p->dialect;
+  dialect->print_preamble(p);
+  for (int i = 0; i < 2 && dialect->spellings[i]; i++) bk_text_add(p->out, dialect->spellings[i]);
   bk_print_helpers(p, body);
-  p->dialect->print_entry(p);
-  bk_print_arrays(p, BK_SPACE_LOCAL, "  ", "");
+  dialect->print_entry(p);
   bk_text_add(p->out, body);
   bk_text_add(p->out, "}\n");
-  return bk_text_finish(p->out);
+  if (dialect->print_exit) dialect->print_exit(p);
+  char *source = bk_text_finish(p->out);
+  if (!source || !dialect->translate) return source;
+  char *translated = dialect->translate(source);
+  bk_free(source);
+  return translated;
 }
 
 static const bk_dialect_rules *const dialects[] = {
-    [BK_DIALECT_OPENCL] = &bk_opencl_dialect, [BK_DIALECT_GLSL] = &bk_glsl_dialect};
+#ifndef __wasm__  // which a browser would download for nothing
+    [BK_DIALECT_OPENCL] = &bk_opencl_dialect,
+    [BK_DIALECT_GLSL] = &bk_glsl_dialect,
+#endif
+    [BK_DIALECT_WGSL] = &bk_wgsl_dialect,
+    [BK_DIALECT_WEBGL] = &bk_webgl_dialect,
+};
 
 bk_abilities bk_shader_abilities(const bk_shader_target *target) {
   return dialects[target->dialect]->abilities;

@@ -1,11 +1,20 @@
-// Prints a kernel as OpenCL C 1.2 or GLSL ES 3.1, and says how a launch must feed it.
+// Prints a kernel in a shading language, and says how a launch must feed it.
 #ifndef BK_COMPILER_GPU_PRINT_SHADER_H
 #define BK_COMPILER_GPU_PRINT_SHADER_H
 
 #include "compiler/gpu/kernel.h"
 #include "compiler/passes/expand/expand.h"
 
-typedef enum { BK_DIALECT_OPENCL, BK_DIALECT_GLSL } bk_dialect;
+typedef enum { BK_DIALECT_OPENCL, BK_DIALECT_GLSL, BK_DIALECT_WGSL, BK_DIALECT_WEBGL } bk_dialect;
+
+// WGSL guarantees 8 KiB for all of a thread's private variables.
+enum { BK_WGSL_LOCAL_WORDS = 2048 };
+
+// What a browser knows of a bound buffer. WebGL needs it.
+typedef struct {
+  uint32_t cell_bytes;  // of an output in which each thread writes only its own cell; otherwise 0
+  uint32_t lanes;       // words in a texel. 0 for an output that is left to another draw
+} bk_view_format;
 
 // Where GLSL's `precise` and `fma` come from.
 typedef enum { BK_PRECISE_NONE, BK_PRECISE_CORE, BK_PRECISE_EXT, BK_PRECISE_OES } bk_precise;
@@ -18,7 +27,9 @@ typedef struct {
   uint32_t max_bindings;  // at least 4
   uint32_t max_words;     // that can be passed by value
   uint32_t max_depth;     // of nested blocks
-  int32_t max_local;      // GLSL spills a local array of more elements to a buffer
+  // GLSL spills a local array of more elements to a buffer, and WGSL those beyond so many words.
+  int32_t max_local;
+  const bk_view_format *formats;  // for each bound buffer, or NULL
 } bk_shader_target;
 
 // A launch has a view of each bound buffer and, after those, one of its fault.
@@ -31,6 +42,10 @@ enum {
   BK_WORD_ZERO = 6,    // a 0 that the driver's compiler cannot see
   BK_WORD_VIEWS = 7,   // for each: its offset in elements (low, high) and its length
   BK_WORDS_PER_VIEW = 3,
+  // WebGL has no groups and no large offsets. In place of the origin it takes log2 of the target's
+  // width and the number of threads; and in place of a high word, log2 of that texture's width.
+  BK_WORD_ROW_SHIFT = 0,
+  BK_WORD_CELLS = 1,
   // Then the parameters; an f64 takes two words, low first.
   BK_MAX_WORDS = BK_WORD_VIEWS + BK_WORDS_PER_VIEW * BK_MAX_VIEWS + 2 * BK_MAX_PARAMS + 4,
 };
@@ -49,7 +64,7 @@ typedef struct {
 
 // The entry point's name in OpenCL C. Its arguments are the bindings, then any words by value.
 #define BK_SHADER_ENTRY "run"
-// The uniform array of uvec4 that takes the words in GLSL.
+// The uniform array of uvec4 that takes the words in GLSL. In WGSL it follows the other bindings.
 #define BK_SHADER_WORDS "words"
 
 // The printer takes only programs that have been expanded for these.
