@@ -20,7 +20,7 @@ const linker = (...options) => options.map((option) => `-Wl,${option}`);
 const MODULES = {
   compiler: {
     sources: sources(
-      'base/(alloc|arena|error|text)|backends/cpu/code|bindings/wasm/(compiler|shaders|plans)|' +
+      'base/(alloc|arena|error|text)|backends/cpu/code|bindings/wasm/(compiler|shaders|plans|libc)|' +
         'compiler/(pipeline|(analysis|build|gpu|ir|passes|plan)/.*|cpu/(?!x64|arm64).*)',
     ),
     flags: [],

@@ -17,9 +17,9 @@ const MODULES = {
 };
 
 const OUT = 'dist/browser';
-const SCRIPT = `${OUT}/breakeven.min.js`;
+const WHOLE_SCRIPT = `${OUT}/breakeven.cjs`;
 
-/** Pages load the script by gpu.js's paths. */
+/** Pages load a script by gpu.js's paths, and take it for the only file that they need. */
 const COPIES = [
   'dist/gpu-browser.js',
   'dist/gpu-browser.min.js',
@@ -62,6 +62,34 @@ const bareProgramText = {
   },
 };
 
+/**
+ * A third of acorn is Unicode's tables and a check of regular expressions, which no kernel may
+ * have. The engine has both.
+ */
+const LEAN_ACORN = [
+  [/^var nonASCIIidentifierStart = .*/m, String.raw`var nonASCIIidentifierStart = /\p{IDS}/u;`],
+  [/^var nonASCIIidentifier = .*/m, String.raw`var nonASCIIidentifier = /[\p{IDC}\u200c\u200d]/u;`],
+  [/isInAstralSet\(code, astral\w+\)$/m, 'nonASCIIidentifierStart.test(String.fromCodePoint(code))'],
+  [/isInAstralSet\(code, \w+\) \|\| .*/, 'nonASCIIidentifier.test(String.fromCodePoint(code))'],
+  [/^var scriptValuesAddedInUnicode [^]*?(?=^var Token = )/m, ''],
+  [/^ {2}\/\/ Validate pattern\n[^]*?validateRegExpPattern\(state\);/m, ''],
+];
+
+const leanAcorn = {
+  name: 'lean acorn',
+  setup(build) {
+    build.onLoad({ filter: /[\\/]acorn\.mjs$/ }, ({ path }) => ({
+      contents: LEAN_ACORN.reduce(
+        (code, [part, replacement]) => {
+          if (!part.test(code)) throw new Error(`This version of acorn has no ${part}`);
+          return code.replace(part, () => replacement);
+        },
+        fs.readFileSync(path, 'utf8'),
+      ),
+    }));
+  },
+};
+
 /** terser's choice of local names compresses 2% better than esbuild's. It changes nothing else. */
 async function writeRenamed({ path, text }) {
   const { code } = await minify(text, { compress: false, module: !/\.(min\.js|cjs)$/.test(path) });
@@ -79,7 +107,7 @@ function writeEntriesForBundlers() {
 }
 
 export async function bundleForBrowsers() {
-  const options = { ...COMMON, plugins: [browserModules, bareProgramText, embedWasm] };
+  const options = { ...COMMON, plugins: [browserModules, bareProgramText, leanAcorn, embedWasm] };
   const script = {
     ...options,
     format: 'iife',
@@ -105,7 +133,7 @@ export async function bundleForBrowsers() {
       format: 'iife',
       entryPoints: { 'glsl.min': 'lib/glsl/index.js' },
     }),
-    // For `require`, which only a bundler calls.
+    // For those paths, and for `require`, which only a bundler calls.
     esbuild.build({
       ...script,
       stdin: {
@@ -113,15 +141,14 @@ export async function bundleForBrowsers() {
         resolveDir: root,
       },
       outdir: undefined,
-      outfile: `${OUT}/breakeven.cjs`,
+      outfile: WHOLE_SCRIPT,
     }),
   ]);
   await Promise.all(builds.flatMap(({ outputFiles }) => outputFiles).map(writeRenamed));
   fs.copyFileSync(inRoot('node_modules/acorn/LICENSE'), inRoot(OUT, 'LICENSE-acorn'));
   fs.copyFileSync(inRoot('node_modules/protobufjs/LICENSE'), inRoot(OUT, 'LICENSE-protobufjs'));
-  for (const copy of COPIES) fs.copyFileSync(inRoot(SCRIPT), inRoot(copy));
+  for (const copy of COPIES) fs.copyFileSync(inRoot(WHOLE_SCRIPT), inRoot(copy));
   writeEntriesForBundlers();
   const binary = readBinary();
-  for (const folder of binary ? [OUT, 'dist'] : [])
-    fs.writeFileSync(inRoot(folder, 'breakeven.wasm'), binary);
+  if (binary) fs.writeFileSync(inRoot(OUT, 'breakeven.wasm'), binary);
 }

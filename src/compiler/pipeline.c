@@ -30,6 +30,13 @@ static const bk_program *import(bk_arena *arena, const bk_source *source) {
 
 // ---- For a CPU ----
 
+// As WebAssembly the compiler has no target with registers, and is smaller without their allocator.
+#ifdef __wasm__
+enum { ONLY_TRANSLATES = true };
+#else
+enum { ONLY_TRANSLATES = false };
+#endif
+
 typedef struct {
   const bk_target *target;
   bk_generated *out;
@@ -70,7 +77,7 @@ static void compile_routine(cpu_job *job, int phase, int region, const bk_routin
   int32_t frame_bytes = out->layout.spills_at;
   uint32_t pool = 0;
   bk_bytes bytes;
-  if (target->translate) {
+  if (ONLY_TRANSLATES || target->translate) {
     bytes = target->translate(lowered.code, lowered.array_bytes);
   } else {
     bk_machine_code machine = bk_allocate_registers(lowered.code, &frame_bytes);

@@ -269,7 +269,7 @@ onBoth(
       [2, 0, 0, 0],
       [0, 0, 0, 15],
     ],
-    6,
+    4, // since the two calls on `a` are fused
     2,
     4,
   ],

@@ -57,6 +57,7 @@ function asWebKit() {
   const { createShaderModule } = GPUDevice.prototype;
   GPUDevice.prototype.createShaderModule = function (descriptor) {
     const arrays = descriptor.code.matchAll(/var<private> \w+: array<\w+, (\d+)>/g);
+    globalThis.hasPrivateArray ||= descriptor.code.includes('var<private>');
     const bytes = [...arrays].reduce((sum, [, length]) => sum + 4 * length, 0);
     if (bytes > 8192) throw new Error(`${bytes} bytes of private arrays`);
     return createShaderModule.call(this, descriptor);
@@ -81,9 +82,10 @@ inPage(
     // More cells than one dispatch has room for.
     const settings = { output: [700], precision: 'single' };
     const run = async (mode) => [...(await new GPU({ mode }).createKernel(source, settings)(6000))];
-    return [await run('webgpu'), await run('js'), globalThis.asked];
+    return [await run('webgpu'), await run('js'), globalThis.asked, globalThis.hasPrivateArray];
   },
-  (t, [actual, expected, asked]) => {
+  (t, [actual, expected, asked, hasPrivateArray]) => {
+    t.ok(hasPrivateArray);
     t.strictSame(actual, expected);
     t.equal(asked, 'high-performance');
   },
@@ -107,8 +109,14 @@ function withWatchdog() {
   };
   const pass = GPUComputePassEncoder.prototype;
   const { dispatchWorkgroups } = pass;
+  const { createShaderModule } = GPUDevice.prototype;
+  let threads = 0;
+  GPUDevice.prototype.createShaderModule = function (descriptor) {
+    threads = Number(/@workgroup_size\((\d+), 1, 1\)/.exec(descriptor.code)[1]);
+    return createShaderModule.call(this, descriptor);
+  };
   pass.dispatchWorkgroups = function (groups) {
-    spend(64 * groups);
+    spend(threads * groups);
     dispatchWorkgroups.call(this, groups);
   };
 }

@@ -32,6 +32,8 @@ function instantiate() {
   /** @type {(at: number, count?: number) => Uint8Array<ArrayBuffer>} */
   const bytesAt = (at, count) => new Uint8Array(exports.memory.buffer, at >>> 0, count);
   const env = {
+    pow: Math.pow,
+    log2: Math.log2,
     /** @type {(at: number, count: number) => void} */
     give: (at, count) => void results.push(bytesAt(at, count).slice()),
     /** @type {(status: number, at: number) => never} */
@@ -42,7 +44,7 @@ function instantiate() {
     },
   };
   const compiler = loadCompiler(true);
-  // The C library's formatting names calls for files, which nothing reaches.
+  // The C library may name calls of the system's, which nothing reaches.
   const unused = WebAssembly.Module.imports(compiler).map(({ name }) => [name, () => 0]);
   const imports = { env, wasi_snapshot_preview1: Object.fromEntries(unused) };
   const exports = /** @type {Exports} */ (new WebAssembly.Instance(compiler, imports).exports);

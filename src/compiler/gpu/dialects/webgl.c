@@ -55,7 +55,7 @@ static void print_output(const bk_printer *p, uint32_t view, uint32_t b) {
     return;
   }
   bool is_single = format_of(p, view)->lanes == 1;
-  bk_text_format(p->out, "#define m%u output%u\n", b, view);
+  bk_text_format(p->out, "#define m%u own%u\n", b, view);
   if (is_single) {
     bk_print_accessors(p, b, "m%u[0]", "if (at == own_word) m%u[0] = x");
     return;
@@ -80,8 +80,11 @@ static void print_entry(const bk_printer *p) {
               "}\n");
   for (uint32_t w = 0; w + 1 < p->layout->view_count; w++) {
     uint32_t binding = p->layout->binding[w];
-    if (is_drawn(p, w))
-      bk_text_format(p->out, "layout(location = %u) out uvec4 output%u;\n", attachments++, w);
+    // An output itself cannot be indexed by a variable.
+    if (is_drawn(p, w)) {
+      bk_text_format(p->out, "layout(location = %u) out uvec4 output%u;\nuvec4 own%u = uvec4(0);\n",
+                     attachments++, w, w);
+    }
     if (binding == BK_UNBOUND) continue;
     (p->ir->buffers[w].space == BK_SPACE_INPUT ? print_input : print_output)(p, w, binding);
   }
@@ -109,9 +112,7 @@ static void print_exit(const bk_printer *p) {
                  "  uint texel = (uint(gl_FragCoord.y) << WORD(%d)) + uint(gl_FragCoord.x);\n",
                  BK_WORD_ROW_SHIFT);
   for (uint32_t w = 0; w + 1 < p->layout->view_count; w++) {
-    if (!is_drawn(p, w)) continue;
-    format = *format_of(p, w);
-    bk_text_format(p->out, "  output%u = uvec4(0);\n", w);
+    if (is_drawn(p, w)) format = *format_of(p, w);
   }
   uint32_t texel_bytes = 4 * format.lanes;
   bk_text_format(p->out, "  own_word = texel * %uu;\n", format.lanes);
@@ -122,6 +123,9 @@ static void print_exit(const bk_printer *p) {
                    "  uint end = min(((texel + 1u) * %uu - 1u) / %uu + 1u, WORD(%d));\n"
                    "  for (uint cell = texel * %uu / %uu; cell < end; cell++) run(cell);\n",
                    texel_bytes, format.cell_bytes, BK_WORD_CELLS, texel_bytes, format.cell_bytes);
+  }
+  for (uint32_t w = 0; w + 1 < p->layout->view_count; w++) {
+    if (is_drawn(p, w)) bk_text_format(p->out, "  output%u = own%u;\n", w, w);
   }
   if (fault_binding(p) != BK_UNBOUND) bk_text_format(p->out, "  fault = m%u;\n", fault_binding(p));
   bk_text_add(p->out, "}\n");

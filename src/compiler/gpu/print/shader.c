@@ -87,9 +87,9 @@ static void print_control(walk *w, bk_value value) {
       declare_yields(p, value, value, 1);
       assign_yields(p, value, value, 1);
       indent(p);
-      bk_text_format(p->out, "for (int i%u = 0; i%u < INT(", value, value);
+      bk_text_format(p->out, "for (int turn%u = 0; turn%u < INT(", value, value);
       bk_print_value(p, operands[0]);
-      bk_text_format(p->out, "); i%u++) {\n", value);
+      bk_text_format(p->out, "); turn%u++) {\n", value);
       p->depth++;
       break;
     case BK_OP_EXIT:
@@ -135,7 +135,7 @@ static bool print_definition(const bk_printer *p, bk_value value) {
   bool opaque = p->imprecise && instr->type == BK_F32 && !only_moves;
   if (opaque) bk_text_add(p->out, "OPAQUE(");
   if (instr->op == BK_OP_ITERATION) {
-    bk_text_format(p->out, "UINT(i%u)", operands[0]);
+    bk_text_format(p->out, "UINT(turn%u)", operands[0]);
   } else if (instr->op == BK_OP_CARRIED || instr->op == BK_OP_RESULT) {
     bk_text_format(p->out, "r%u_%u", operands[0], (uint32_t)instr->imm.i);
   } else if (instr->op == BK_OP_LOAD) {
