@@ -104,7 +104,6 @@ export const DRIVER_MATH = /** @type {const} */ ([
   'log2',
   'log10',
   'pow',
-  'sqrt',
 ]);
 
 /** bk_status */

@@ -49,7 +49,7 @@ export function encodeForShaders(program) {
 /** @param {import('./index.js').Instruction} instruction */
 function forDriver(instruction) {
   const { op, type, args } = instruction;
-  const imm = DRIVER_MATH.findIndex((name) => op === name || op === `Math.${name}`);
+  const imm = DRIVER_MATH.findIndex((name) => op === `Math.${name}`);
   if (imm < 0 || type !== 'f32') return instruction;
   return { op: 'driver_math', type, imm, args: [args[0], args[args.length - 1]] };
 }

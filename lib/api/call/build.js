@@ -136,7 +136,7 @@ export class Build {
       outputType: settings.outputType ?? undefined,
       double: arithmetic === 'double',
       graphical: settings.graphical,
-      driverMath: platform.hasDriverMath && (settings.tactic ? settings.tactic === 'speed' : settings.graphical) && !settings.reproducible,
+      driverMath: platform.hasDriverMath && (settings.graphical || settings.tactic === 'speed') && !settings.reproducible,
       floorColors: settings.graphical && session.cpuMode,
       checkBounds: settings.checkBounds,
       reproducible: settings.reproducible,

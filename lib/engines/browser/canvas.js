@@ -1,41 +1,21 @@
 // Images, video and canvases in; the frames of graphical kernels out.
 
 import { createError } from '../../core/errors.js';
-import { GlDevice, PREAMBLE } from '../webgl/device.js';
+import { GlDevice, PREAMBLE, textureFormat } from '../webgl/device.js';
 import { WebBuffer } from './buffer.js';
 import { Contents, copyWords } from './contents.js';
 import { createHiddenCanvas, openGl } from './drivers.js';
 
 /** @typedef {import('../../core/platform.js').Platform} Platform */
 
-/** Their pixels are on the GPU already, and change between calls. */
-const MOVING_CLASSES = ['HTMLVideoElement', 'HTMLCanvasElement', 'OffscreenCanvas'];
-const PICTURE_CLASSES = [...MOVING_CLASSES, 'HTMLImageElement', 'ImageBitmap'];
+/** WebGL2 can take these with the bottom row first. */
+const ELEMENT_CLASSES = ['HTMLVideoElement', 'HTMLCanvasElement', 'OffscreenCanvas', 'HTMLImageElement'];
+const PICTURE_CLASSES = [...ELEMENT_CLASSES, 'ImageBitmap'];
 
-/** The reverse of SHOW_FRAME, from a texture whose top row is first. */
-const TAKE_PICTURE = `${PREAMBLE}
-uniform highp sampler2D picture;
-uniform int rowShift;
-out uvec4 word;
-void main() {
-  int at = (int(gl_FragCoord.y) << rowShift) + int(gl_FragCoord.x);
-  ivec2 size = textureSize(picture, 0);
-  ivec2 place = ivec2(at % size.x, max(size.y - 1 - at / size.x, 0));
-  uvec4 bytes = uvec4(texelFetch(picture, place, 0) * 255.0 + 0.5) << uvec4(0, 8, 16, 24);
-  word = uvec4(bytes.r | bytes.g | bytes.b | bytes.a);
-}`;
-
-/** A frame has a word of RGBA bytes for each pixel, the bottom row first. */
 const SHOW_FRAME = `${PREAMBLE}
-uniform usampler2D frame;
-uniform int width;
+uniform sampler2D frame;
 out vec4 color;
-void main() {
-  int at = int(gl_FragCoord.y) * width + int(gl_FragCoord.x);
-  int row = textureSize(frame, 0).x;
-  uint pixel = texelFetch(frame, ivec2(at % row, at / row), 0).x;
-  color = vec4((uvec4(pixel) >> uvec4(0, 8, 16, 24)) & 255u) / 255.0;
-}`;
+void main() { color = texelFetch(frame, ivec2(gl_FragCoord.xy), 0); }`;
 
 /** @type {CanvasRenderingContext2D | undefined} */
 let scratch;
@@ -58,8 +38,12 @@ function measure(value) {
   return { source, width, height };
 }
 
-/** @type {WeakMap<GlDevice, WebGLTexture>} */
-const stages = new WeakMap();
+/**
+ * WebGL2 takes a vector image at the size that it is shown, and ignores a `srcset`'s density.
+ * @param {HTMLImageElement} image
+ */
+const isAtNaturalSize = ({ src, srcset, currentSrc, width, height, naturalWidth, naturalHeight }) =>
+  !srcset && currentSrc === src && width === naturalWidth && height === naturalHeight;
 
 /**
  * @param {import('./context.js').WebContext} context
@@ -68,20 +52,19 @@ const stages = new WeakMap();
 function takeOnGl(context, { source, width, height }) {
   const device = openGl();
   const { gl } = device;
-  const [memory, format] = [context.memoryOn(device), device.formatFor(4 * width * height)];
-  const fits = format.lanes === 1 && memory.live + format.bytes <= memory.limit;
-  if (!fits || Math.max(width, height) > device.maxSide) return null;
-  const handle = stages.get(device) ?? gl.createTexture();
-  stages.set(device, handle);
-  device.bind([{ handle }]);
-  gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
-  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, source);
-  const program = device.useUtility(TAKE_PICTURE);
-  const contents = new Contents(context, 4 * width * height);
-  device.attach([contents.produce(memory, format)]);
-  device.bind([{ handle }]);
-  gl.uniform1i(gl.getUniformLocation(program, 'rowShift'), format.rowShift);
-  gl.drawArrays(gl.TRIANGLES, 0, 3);
+  const [memory, format] = [context.memoryOn(device), device.pictureFormat(width, height)];
+  if (!format || memory.live + format.bytes > memory.limit) return null;
+  const contents = new Contents(context, format.bytes);
+  device.bind([contents.produce(memory, format)]);
+  gl.pixelStorei(gl.UNPACK_FLIP_Y_WEBGL, true);
+  try {
+    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, gl.RGBA, gl.UNSIGNED_BYTE, source);
+  } catch (error) {
+    contents.release();
+    throw error;
+  } finally {
+    gl.pixelStorei(gl.UNPACK_FLIP_Y_WEBGL, false);
+  }
   return new WebBuffer(context, { contents }, contents.byteLength);
 }
 
@@ -92,8 +75,9 @@ export function capturer(getContext) {
   return (value) => {
     const context = /** @type {import('./context.js').WebContext | null} */ (getContext());
     const wantsGl = context && (context.isOnGl || context.device?.backend === 'webgl2');
-    if (!wantsGl || !MOVING_CLASSES.includes(classOf(value))) return null;
+    if (!wantsGl || !ELEMENT_CLASSES.includes(classOf(value))) return null;
     const picture = measure(value);
+    if ('naturalWidth' in value && !isAtNaturalSize(picture.source)) return null;
     data?.release();
     try {
       data = takeOnGl(context, picture);
@@ -142,13 +126,15 @@ export function draw(canvas, frame) {
   if (target === null) return drawWithOwnContext(canvas, frame);
   const block = data instanceof WebBuffer ? data.contents.block('webgl2') : undefined;
   const device = block?.memory.device;
-  if (!target?.drawImage || !(device instanceof GlDevice) || block?.format.lanes !== 1)
-    return false;
+  const isShowable = block?.format.isPicture && block.format.width === width;
+  if (!target?.drawImage || !(device instanceof GlDevice) || !isShowable) return false;
   const { gl } = device;
   if (gl.canvas.width !== width) gl.canvas.width = width;
   if (gl.canvas.height !== height) gl.canvas.height = height;
   if (gl.drawingBufferWidth < width || gl.drawingBufferHeight < height) return false;
-  paint(device, block, width, height);
+  device.attach([block]);
+  gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, null);
+  gl.blitFramebuffer(0, 0, width, height, 0, 0, width, height, gl.COLOR_BUFFER_BIT, gl.NEAREST);
   target.clearRect(0, 0, width, height);
   target.drawImage(gl.canvas, 0, 0);
   return true;
@@ -171,7 +157,7 @@ function drawWithOwnContext(canvas, { width, height, withPixels }) {
   const device = painters.get(gl) ?? new GlDevice(gl);
   painters.set(gl, device);
   const drawing = withPixels((pixels) => {
-    const format = device.formatFor(pixels.byteLength);
+    const format = textureFormat(width, height, 1, true);
     const block = { format, handle: device.create(format) };
     device.upload(block, copyWords(pixels));
     paint(device, block, width, height);
@@ -181,6 +167,7 @@ function drawWithOwnContext(canvas, { width, height, withPixels }) {
 }
 
 /**
+ * A context that the program has made may be multisampled, and so refuse a blit.
  * @param {GlDevice} device
  * @param {{ handle: object }} block
  * @param {number} width
@@ -188,9 +175,8 @@ function drawWithOwnContext(canvas, { width, height, withPixels }) {
  */
 function paint(device, block, width, height) {
   const { gl } = device;
-  const program = device.useUtility(SHOW_FRAME);
+  device.useUtility(SHOW_FRAME);
   device.bind([block]);
-  gl.uniform1i(gl.getUniformLocation(program, 'width'), width);
   gl.bindFramebuffer(gl.FRAMEBUFFER, null);
   gl.viewport(0, 0, width, height);
   gl.drawArrays(gl.TRIANGLES, 0, 3);

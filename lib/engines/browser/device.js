@@ -6,7 +6,8 @@
  * @property {string} key
  * @property {number} bytes taken on the device
  * @property {number} lanes words in a texel
- * @property {number} rowShift log2 of the texture's width
+ * @property {number} width of the texture: a power of two, unless it has the shape of a picture
+ * @property {boolean} [isPicture] whether its texels are RGBA bytes, rather than words
  * @property {number} rows
  */
 

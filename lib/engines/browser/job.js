@@ -30,7 +30,7 @@ export class Job {
   outputs = [];
   /** @type {Contents[]} */
   #held = [];
-  /** @type {{ start: number, length: number, rowShift?: number }[]} of each buffer, in elements */
+  /** @type {{ start: number, length: number, row?: number }[]} of each buffer, in elements */
   views = [];
   bytesCopied = 0;
   /** When its code and its inputs were ready. */

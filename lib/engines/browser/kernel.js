@@ -64,7 +64,8 @@ export class WebKernel {
    * @param {import('./shaders.js').Target} target
    */
   shadersFor({ facts }, target) {
-    const [variants, numbers] = [this.#variants, numbersOf(target)];
+    const variants = this.#variants;
+    const numbers = numbersOf({ ...target, favoursSpeed: Boolean(this.program.driverCode) });
     const compile = (/** @type {Float64Array} */ known) =>
       compileShaders(variants.words, known, numbers);
     return variants.codeFor(facts, compile, numbers.join());

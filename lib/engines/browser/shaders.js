@@ -11,10 +11,11 @@ import { ask } from '../wasm/compiler.js';
  * @typedef {object} Target
  * @property {boolean} isWebGl
  * @property {boolean} [plain]
+ * @property {boolean} [favoursSpeed]
  * @property {number} [loopLimit]
  * @property {number[]} limits bindings, threads, shared bytes, units, registers, and whether shared
  *   memory is no faster than any other
- * @property {number[]} formats for each bound buffer, the bytes in a cell and the words in a texel
+ * @property {number[]} formats for each bound buffer, the three fields of a bk_view_format
  */
 
 /**
@@ -67,9 +68,10 @@ export function checkForDoubles({ code }) {
 }
 
 /** @param {Target} target */
-export const numbersOf = ({ isWebGl, plain = false, loopLimit = 0, limits, formats }) => [
+export const numbersOf = ({ isWebGl, plain = false, favoursSpeed = false, loopLimit = 0, limits, formats }) => [
   +isWebGl,
   +plain,
+  +favoursSpeed,
   loopLimit,
   ...limits,
   ...formats,
@@ -110,15 +112,15 @@ export function compileShaders(words, facts, target) {
 /**
  * @param {Shader} shader
  * @param {ArrayLike<number>} size
- * @param {{ start: number, length: number, rowShift?: number }[]} views in elements
+ * @param {{ start: number, length: number, row?: number }[]} views in elements
  * @param {Program['params']} types
  * @param {ArrayLike<number>} params
  */
 export function wordsFor(shader, size, views, types, params) {
   const words = shader.words.slice();
   words.set(size, SIZE);
-  views.forEach(({ start, length, rowShift = 0 }, n) => {
-    words.set([start, rowShift, length], VIEWS + 3 * n);
+  views.forEach(({ start, length, row = 0 }, n) => {
+    words.set([start, row, length], VIEWS + 3 * n);
   });
   const bytes = new DataView(words.buffer);
   let at = 4 * (VIEWS + 3 * shader.bindings.length);

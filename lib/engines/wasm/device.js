@@ -74,7 +74,7 @@ class WasmDevice {
 
   /** @param {number} byteLength */
   formatFor(byteLength) {
-    return { key: '', bytes: Math.ceil(byteLength / 4) * 4, lanes: 1, rowShift: 0, rows: 1 };
+    return { key: '', bytes: Math.ceil(byteLength / 4) * 4, lanes: 1, width: 1, rows: 1 };
   }
 
   /** @param {Format} format */

@@ -1,8 +1,9 @@
 // A WebGL2 context. Data lies in unsigned integer textures, which keep every bit and need no
-// extension to be drawn to or read.
+// extension to be drawn to or read. Pictures lie in RGBA textures of their own shape.
 
 import { createError } from '../../core/errors.js';
 import { formatBytes } from '../../core/format.js';
+import { bytesOf } from '../browser/contents.js';
 import { describeDevice, lostError } from '../browser/device.js';
 
 /** @typedef {import('../browser/device.js').Format} Format */
@@ -18,6 +19,12 @@ const TEXELS = /** @type {const} */ ({
 
 /** @param {Format} format */
 const texelsOf = ({ lanes }) => TEXELS[/** @type {1 | 2 | 4} */ (lanes)];
+
+/** @type {(width: number, rows: number, lanes: number, isPicture?: boolean) => Format} */
+export function textureFormat(width, rows, lanes, isPicture = false) {
+  const key = `${lanes} ${width} ${rows} ${isPicture}`;
+  return { key, bytes: 4 * lanes * rows * width, lanes, width, rows, isPicture };
+}
 
 /** Of the engine's own few fragment shaders. */
 export const PREAMBLE = `#version 300 es
@@ -36,6 +43,7 @@ export class GlDevice {
   #utilities = new Map();
   /** @type {number | undefined} */
   #pixelWords;
+  #drawsPicture = false;
 
   /** @param {WebGL2RenderingContext} gl */
   constructor(gl) {
@@ -52,6 +60,7 @@ export class GlDevice {
     /** @type {number} */
     this.maxOutputs = gl.getParameter(gl.MAX_DRAW_BUFFERS);
     this.framebuffer = gl.createFramebuffer();
+    gl.disable(gl.DITHER);
   }
 
   isLost() {
@@ -71,17 +80,21 @@ export class GlDevice {
    */
   formatFor(byteLength, lanes = 1) {
     const texels = Math.max(Math.ceil(byteLength / 4 / lanes), 1);
-    const rowShift = Math.ceil(Math.log2(texels) / 2);
-    if (2 ** rowShift <= this.maxSide) {
-      const rows = Math.ceil(texels / 2 ** rowShift);
-      const bytes = 4 * lanes * rows * 2 ** rowShift;
-      return { key: `${lanes} ${rowShift} ${rows}`, bytes, lanes, rowShift, rows };
-    }
+    const width = 2 ** Math.ceil(Math.log2(texels) / 2);
+    if (width <= this.maxSide) return textureFormat(width, Math.ceil(texels / width), lanes);
     if (lanes < 4) return this.formatFor(byteLength, 4);
     throw createError(
       'ERR_UNSUPPORTED',
       `An array of ${formatBytes(byteLength)} is more than a WebGL2 texture holds here.`,
     );
+  }
+
+  /**
+   * @param {number} width
+   * @param {number} height
+   */
+  pictureFormat(width, height) {
+    return Math.max(width, height) > this.maxSide ? null : textureFormat(width, height, 1, true);
   }
 
   /** @param {Format} format */
@@ -91,7 +104,8 @@ export class GlDevice {
     gl.bindTexture(gl.TEXTURE_2D, texture);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
-    gl.texStorage2D(gl.TEXTURE_2D, 1, gl[texelsOf(format)[0]], 1 << format.rowShift, format.rows);
+    const storage = gl[format.isPicture ? 'RGBA8' : texelsOf(format)[0]];
+    gl.texStorage2D(gl.TEXTURE_2D, 1, storage, format.width, format.rows);
     if (gl.getError() === gl.NO_ERROR) return texture;
     gl.deleteTexture(texture);
     this.checkAlive();
@@ -109,12 +123,14 @@ export class GlDevice {
    */
   upload({ handle, format }, words) {
     const { gl } = this;
-    const width = 1 << format.rowShift;
+    const { width } = format;
     const rowWords = width * format.lanes;
-    const pixels = gl[texelsOf(format)[1]];
+    const [pixels, type] = format.isPicture
+      ? [gl.RGBA, gl.UNSIGNED_BYTE]
+      : [gl[texelsOf(format)[1]], gl.UNSIGNED_INT];
     /** @type {(y: number, rows: number, data: Uint32Array) => void} */
     const send = (y, rows, data) =>
-      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, y, width, rows, pixels, gl.UNSIGNED_INT, data);
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, y, width, rows, pixels, type, format.isPicture ? bytesOf(data) : data);
     const fullRows = Math.floor(words.length / rowWords);
     gl.bindTexture(gl.TEXTURE_2D, handle);
     if (fullRows > 0) send(0, fullRows, words);
@@ -167,17 +183,21 @@ export class GlDevice {
    */
   #planRead(block, words) {
     const { gl } = this;
-    const { lanes, rowShift } = block.format;
-    const rows = Math.ceil(words.length / (lanes << rowShift));
+    const { lanes, width, isPicture } = block.format;
+    const rows = Math.ceil(words.length / (lanes * width));
     this.attach([block]);
-    const own = gl[texelsOf(block.format)[1]];
-    const offersOwn = own === gl.getParameter(gl.IMPLEMENTATION_COLOR_READ_FORMAT);
+    const own = isPicture ? gl.RGBA : gl[texelsOf(block.format)[1]];
+    const offersOwn = isPicture || own === gl.getParameter(gl.IMPLEMENTATION_COLOR_READ_FORMAT);
     const [format, stride] = offersOwn ? [own, lanes] : [gl.RGBA_INTEGER, 4];
-    const area = /** @type {const} */ ([0, 0, 1 << rowShift, rows, format, gl.UNSIGNED_INT]);
+    const type = isPicture ? gl.UNSIGNED_BYTE : gl.UNSIGNED_INT;
+    const area = /** @type {const} */ ([0, 0, width, rows, format, type]);
     return {
-      length: (stride << rowShift) * rows,
+      length: stride * width * rows,
       /** @param {Uint32Array | null} pixels null for the bound buffer */
-      read: (pixels) => (pixels ? gl.readPixels(...area, pixels) : gl.readPixels(...area, 0)),
+      read: (pixels) =>
+        pixels
+          ? gl.readPixels(...area, isPicture ? bytesOf(pixels) : pixels)
+          : gl.readPixels(...area, 0),
       /** @param {Uint32Array} pixels */
       unpack(pixels) {
         if (stride === lanes)
@@ -205,7 +225,8 @@ export class GlDevice {
     const { gl } = this;
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.framebuffer);
     if (!this.#isComplete()) return;
-    gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, new Uint32Array(4));
+    if (this.#drawsPicture) gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+    else gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, new Uint32Array(4));
   }
 
   /**
@@ -257,7 +278,9 @@ export class GlDevice {
       gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0 + i, gl.TEXTURE_2D, texture, 0);
     }
     gl.drawBuffers(blocks.map((_, i) => gl.COLOR_ATTACHMENT0 + i));
-    gl.viewport(0, 0, 1 << blocks[0].format.rowShift, blocks[0].format.rows);
+    const { width, rows, isPicture = false } = blocks[0].format;
+    gl.viewport(0, 0, width, rows);
+    this.#drawsPicture = isPicture;
   }
 
   /** @param {Pick<Block, 'handle'>[]} blocks for texture units 0, 1 and so on */

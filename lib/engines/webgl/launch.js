@@ -4,7 +4,7 @@ import { createError } from '../../core/errors.js';
 import { createWords } from '../browser/contents.js';
 import { faultError } from '../browser/device.js';
 import { canFault, checkDriverLoops } from '../browser/shaders.js';
-import { PREAMBLE } from './device.js';
+import { PREAMBLE, textureFormat } from './device.js';
 
 /** @typedef {import('../browser/job.js').Job} Job */
 /** @typedef {import('../browser/memory.js').Block} Block */
@@ -15,7 +15,7 @@ import { PREAMBLE } from './device.js';
 const LLVMPIPE_ITERATIONS = 65_535;
 /** A fragment is a thread of its own, and the printer has no need to pack textures. */
 const LIMITS = [512, 1, 0, 1, 1, 1];
-const [ROW_SHIFT, CELLS] = [0, 1];
+const [WIDTH, CELLS] = [0, 1];
 
 /** @param {GlDevice} device */
 const cutsLoops = ({ info }) => /llvmpipe/.test(info.name);
@@ -23,11 +23,11 @@ const cutsLoops = ({ info }) => /llvmpipe/.test(info.name);
 /** Fragment n gives a fault from row n of the faults, so that little has to be read. */
 const FIND_FAULTS = `${PREAMBLE}
 uniform usampler2D faults;
-uniform int rowShift;
+uniform int width;
 out uvec4 found;
 void main() {
   ivec2 size = textureSize(faults, 0);
-  int y = min((int(gl_FragCoord.y) << rowShift) + int(gl_FragCoord.x), size.y - 1);
+  int y = min(int(gl_FragCoord.y) * width + int(gl_FragCoord.x), size.y - 1);
   found = uvec4(0);
   for (int x = 0; x < size.x && found.x == 0u; x++) found = texelFetch(faults, ivec2(x, y), 0);
 }`;
@@ -71,7 +71,7 @@ export function launchOnGl(device, job) {
   const hasFaults = canFault(draws[0].shader);
   const faultFormats = hasFaults
     ? [
-        device.formatFor((8 * first.bytes) / 4 / first.lanes, 2),
+        textureFormat(first.width, first.rows, 2),
         device.formatFor(16 * first.rows, 4),
       ]
     : [];
@@ -83,7 +83,9 @@ export function launchOnGl(device, job) {
   }
 
   const inputs = job.inputs.map(({ contents }) => job.bring(contents, device));
-  inputs.forEach(({ format }, n) => (job.views[n].rowShift = format.rowShift));
+  inputs.forEach(({ format: { isPicture, width } }, n) => {
+    job.views[n].row = isPicture ? width : Math.log2(width);
+  });
   const [faults, found] = faultFormats.map((format) =>
     job.scratch(context.memoryOn(device), format),
   );
@@ -95,7 +97,7 @@ export function launchOnGl(device, job) {
     device.bind(inputs);
     device.attach(hasFaults && i === 0 ? [...targets, faults] : targets);
     const words = job.wordsFor(shader);
-    words[ROW_SHIFT] = format.rowShift;
+    words[WIDTH] = format.width;
     words[CELLS] = job.cells;
     device.gl.useProgram(program);
     device.gl.uniform4uiv(uniforms, words);
@@ -115,7 +117,8 @@ export function checkFaults(words) {
 }
 
 /**
- * Outputs with cells of one size share a draw, as far as the framebuffer has room.
+ * Outputs with cells of one size share a draw, as far as the framebuffer has room. One of RGBA bytes
+ * is drawn as a picture, so that neighbouring threads run together and the result can be shown.
  * @param {GlDevice} device
  * @param {Job} job
  */
@@ -124,9 +127,17 @@ function planDraws(device, job) {
   const draws = [];
   const extra = Number(job.kernel.canFault || cutsLoops(device));
   for (const output of job.outputs) {
-    const { cellBytes, contents } = output;
+    const { n, cellBytes, contents } = output;
+    const [width, height, depth] = job.size;
+    const hasPixels = cellBytes === 4 && job.kernel.program.buffers[n].element.startsWith('uint8');
+    const picture = hasPixels && depth === 1 && height > 1 && device.pictureFormat(width, height);
+    if (picture) {
+      draws.push({ outputs: [output], format: picture });
+      continue;
+    }
     const shared = draws.find(
       ({ outputs, format }) =>
+        !format.isPicture &&
         outputs[0].cellBytes === cellBytes &&
         device.canAttach(
           outputs.length + 1 + extra,
@@ -146,7 +157,7 @@ function planDraws(device, job) {
  * @param {Shader} shader
  * @param {import('../browser/device.js').Format} format
  */
-function draw(device, job, shader, { rowShift, rows }) {
+function draw(device, job, shader, { width, rows }) {
   const { gl } = device;
   const pace = job.kernel.paceOf(shader);
   const operations = (job.cells * job.operationsPerCell) / rows;
@@ -157,7 +168,7 @@ function draw(device, job, shader, { rowShift, rows }) {
     if (isTimed) device.finish();
     const start = performance.now();
     // A fragment's coordinates do not depend on the viewport.
-    gl.viewport(0, y, 1 << rowShift, step);
+    gl.viewport(0, y, width, step);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
     if (step < rows) gl.flush();
     if (!isTimed) continue;
@@ -175,14 +186,13 @@ function build(device, job, { outputs, format }) {
   const { gl } = device;
   const { kernel } = job;
   const formats = [
-    ...job.inputs.flatMap(({ contents }) => [
-      0,
-      (contents.block('webgl2')?.format ?? device.formatFor(contents.byteLength)).lanes,
-    ]),
-    ...job.outputs.flatMap((output) => [
-      output.cellBytes,
-      outputs.includes(output) ? format.lanes : 0,
-    ]),
+    ...job.inputs.flatMap(({ n, contents }) => {
+      const own = contents.block('webgl2')?.format ?? device.formatFor(contents.byteLength);
+      return [0, own.lanes, own.isPicture ? (job.views[n].start % 4 ? 2 : 1) : 0];
+    }),
+    ...job.outputs.flatMap((output) =>
+      outputs.includes(output) ? [output.cellBytes, format.lanes, Number(format.isPicture)] : [0, 0, 0],
+    ),
   ];
   const cellsInTexel = Math.ceil((4 * format.lanes) / outputs[0].cellBytes) + 1;
   const loopLimit = cutsLoops(device) ? Math.floor(LLVMPIPE_ITERATIONS / cellsInTexel) : 0;
@@ -208,6 +218,6 @@ function gatherFaults(device, faults, found) {
   const program = device.useUtility(FIND_FAULTS);
   device.attach([found]);
   device.bind([faults]);
-  gl.uniform1i(gl.getUniformLocation(program, 'rowShift'), found.format.rowShift);
+  gl.uniform1i(gl.getUniformLocation(program, 'width'), found.format.width);
   gl.drawArrays(gl.TRIANGLES, 0, 3);
 }

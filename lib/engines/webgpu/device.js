@@ -78,7 +78,7 @@ export class GpuDevice {
     const { maxBufferSize, maxStorageBufferBindingSize } = this.device.limits;
     const bytes = 8 * Math.max(Math.ceil(byteLength / 8), 1);
     if (bytes <= Math.min(maxBufferSize, maxStorageBufferBindingSize)) {
-      return { key: String(bytes), bytes, lanes: 1, rowShift: 0, rows: 1 };
+      return { key: String(bytes), bytes, lanes: 1, width: 1, rows: 1 };
     }
     throw createError(
       'ERR_UNSUPPORTED',

@@ -42,8 +42,8 @@ function targetOf({ device: { limits }, info: { type } }, { kernel, inputs, outp
       Number(type === 'software'),
     ],
     formats: [
-      ...inputs.flatMap(() => [0, 1]),
-      ...outputs.flatMap(({ before, cellBytes }) => [before ? 0 : cellBytes, 1]),
+      ...inputs.flatMap(() => [0, 1, 0]),
+      ...outputs.flatMap(({ before, cellBytes }) => [before ? 0 : cellBytes, 1, 0]),
     ],
   };
 }

@@ -6,7 +6,7 @@
 #include "compiler/pipeline.h"
 
 typedef struct {
-  int32_t is_webgl, plain;
+  int32_t is_webgl, plain, favours_speed;
   int32_t loop_limit;  // after which the driver ends a thread's loops without a word; or 0
   int32_t bindings, threads, shared_bytes, units, registers, shared_is_global;
   bk_view_format formats[];
@@ -73,6 +73,7 @@ void compile_shaders(const uint32_t *words, size_t count, const double *known, c
                              .max_words = BK_MAX_WORDS,
                              .max_depth = 2 * BK_MAX_DEPTH,  // the browser will say
                              .max_local = r->is_webgl ? INT32_MAX : BK_WGSL_LOCAL_WORDS,
+                             .favours_speed = r->favours_speed,
                              .formats = formats};
   bk_gpu_limits limits = {r->threads, {r->threads, r->threads, 64}, r->shared_bytes,
                           r->units,   r->registers,                 .shared_is_global = r->shared_is_global};

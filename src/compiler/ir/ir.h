@@ -60,7 +60,6 @@ typedef enum {
   BK_MATH_LOG2,
   BK_MATH_LOG10,
   BK_MATH_POW,
-  BK_MATH_SQRT,
   BK_MATH_COUNT
 } bk_driver_math;
 

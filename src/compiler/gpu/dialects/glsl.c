@@ -2,7 +2,6 @@
 #include "compiler/gpu/print/printer.h"
 
 static const char spellings[] =
-    "#define CHECKED(test, x, zero) SELECT(test, x, zero)\n"
     "#define ATOMIC_ADD(place, x) atomicAdd(place, x)\n"
     "#define SET_BITS(place, mask, bits) atomicAnd(place, ~mask); atomicOr(place, bits)\n"
     "#define EXCHANGE(place, x) atomicExchange(place, x)\n"
@@ -47,7 +46,7 @@ static void print_preamble(const bk_printer *p) {
   bk_print_define(p, "PRECISE", p->target->precise ? "precise" : "");
   if (p->layout->words_binding == BK_UNBOUND)
     bk_text_format(p->out, "uniform uvec4 " BK_SHADER_WORDS "[%u];\n", p->layout->word_count / 4);
-  bk_print_word_macros(p);
+  bk_print_word_macros(p, "ZERO");
 }
 
 static void print_entry(const bk_printer *p) {

@@ -20,7 +20,6 @@ static const char spellings[] =
     "#define DOUBLE PAIR\n"
     "#define MAKE_DOUBLE(low, high) MAKE_PAIR(low, high)\n"
     "#define SELECT(test, yes, no) select((no), (yes), (test))\n"
-    "#define CHECKED(test, x, zero) SELECT(test, x, zero)\n"
     "#define BOTH(a, b) ((a) & (b))\n"
     "#define EITHER(a, b) ((a) | (b))\n"
     "#define PEEK(place) atomicLoad(&place)\n"
@@ -53,7 +52,7 @@ static void print_preamble(const bk_printer *p) {
   bk_text_format(p->out,
                  "@group(0) @binding(%u) var<uniform> " BK_SHADER_WORDS ": array<vec4u, %u>;\n",
                  layout->binding_count, layout->word_count / 4);
-  bk_print_word_macros(p);
+  bk_print_word_macros(p, "ZERO");
 }
 
 static void print_entry(const bk_printer *p) {

@@ -82,10 +82,11 @@ static void print_word_in(const bk_printer *p, const access *a, int half, const 
                           const char *after) {
   size_t size = bk_element_size(a->decl->element);
   bk_text_format(p->out, before, binding_of(p, a));
+  bk_text_add(p->out, "(");
   print_position(p, a);
-  if (size < 4) bk_text_format(p->out, " / %uu", 4 / (uint32_t)size);
+  if (size < 4) bk_text_add(p->out, size == 1 ? " >> 2" : " >> 1");
   if (size > 4) bk_text_format(p->out, " * 2u + %du", half);
-  bk_text_add(p->out, after);
+  bk_text_format(p->out, ")%s", after);
 }
 
 static void print_get(const bk_printer *p, const access *a, int half) {
@@ -137,8 +138,47 @@ static void print_word_load(const bk_printer *p, const access *a) {
   bk_text_add(p->out, around[element][1]);
 }
 
+// ---- WebGL's pictures, whose bytes can be had without taking words apart ----
+
+static bool is_multiple_of_four(const bk_ir *ir, bk_value value, int depth) {
+  const bk_instr *instr = &ir->instrs[value];
+  if (instr->op == BK_OP_CONST) return instr->imm.i % 4 == 0;
+  if (depth == 0 || instr->count != 2) return false;
+  const bk_value *operands = bk_operands(ir, value);
+  const bk_instr *count = &ir->instrs[operands[1]];
+  if (instr->op == BK_OP_SHL) return count->op == BK_OP_CONST && (count->imm.i & 31) >= 2;
+  bool first = is_multiple_of_four(ir, operands[0], depth - 1);
+  bool second = is_multiple_of_four(ir, operands[1], depth - 1);
+  if (instr->op == BK_OP_MUL) return first || second;
+  return (instr->op == BK_OP_ADD || instr->op == BK_OP_SUB) && first && second;
+}
+
+static bool is_in_picture(const bk_printer *p, const access *a) {
+  const bk_view_format *formats = p->target->formats;
+  return formats && a->decl->element == BK_ELEMENT_U8 &&
+         formats[a->buffer].is_picture == BK_WHOLE_PIXELS;
+}
+
+// The four accesses to a pixel then name one texel, and constant channels.
+static void print_channel(const bk_printer *p, const access *a) {
+  enum { DEPTH = 4 };
+  bk_value base = a->operands[0];
+  int32_t offset = 0;
+  const bk_value *terms = bk_operands(p->ir, base);
+  if (p->ir->instrs[base].op == BK_OP_ADD && p->ir->instrs[terms[1]].op == BK_OP_CONST) {
+    offset = (int32_t)p->ir->instrs[terms[1]].imm.i;
+    base = terms[0];
+  }
+  bool is_known = is_multiple_of_four(p->ir, base, DEPTH);
+  bk_text_format(p->out, "pixel%u(WORD(%u) + ", binding_of(p, a), bk_shader_view_word(a->buffer));
+  bk_print_pattern(p, is_known ? "$0" : "$0)[$0 & 3u]", is_known ? &base : a->operands);
+  if (is_known) bk_text_format(p->out, " + %uu)[%u]", (uint32_t)offset & ~3U, (uint32_t)offset & 3);
+}
+
 static void print_element(const bk_printer *p, const access *a) {
-  if (!is_typed_array(p, a)) {
+  if (is_in_picture(p, a)) {
+    print_channel(p, a);
+  } else if (!is_typed_array(p, a)) {
     print_word_load(p, a);
   } else if (a->decl->element == BK_ELEMENT_F16) {
     bk_print_pattern(p, "vload_half($0", a->operands);
@@ -209,7 +249,7 @@ void bk_print_load(const bk_printer *p, bk_value value) {
       [BK_I32] = "0u", [BK_F32] = "0.0f", [BK_F64] = "MAKE_DOUBLE(0u, 0u)"};
   access a = describe(p, value);
   if (a.where == UNSURE) {
-    bk_text_add(p->out, p->dialect->has_pointers ? "SELECT(" : "CHECKED(");
+    bk_text_add(p->out, "SELECT(");
     print_check(p, &a);
     bk_text_add(p->out, ", ");
   }
@@ -256,6 +296,9 @@ static void print_store(const bk_printer *p, const access *a) {
   if (typed && element == BK_ELEMENT_F16) {
     bk_print_pattern(p, "vstore_half_rte($1, $0", a->operands);
     bk_text_format(p->out, ", w%u);", a->buffer);
+  } else if (is_in_picture(p, a)) {
+    print_channel(p, a);
+    bk_print_pattern(p, " = $1 & 0xffu;", a->operands);
   } else if (!typed && bk_element_size(element) < 4) {
     print_part_store(p, a);
   } else if (!typed && element == BK_ELEMENT_F64) {

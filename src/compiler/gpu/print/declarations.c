@@ -34,12 +34,13 @@ void bk_print_accessors(const bk_printer *p, uint32_t binding, const char *get, 
   bk_text_add(p->out, "\n");
 }
 
-void bk_print_word_macros(const bk_printer *p) {
+void bk_print_word_macros(const bk_printer *p, const char *zero) {
   bool is_uniform = p->layout->words_binding == BK_UNBOUND;
   bk_print_define(p, "WORD(i)", is_uniform ? BK_SHADER_WORDS "[(i) / 4][(i) % 4]" : "m0[i]");
   // Without `precise`, only a detour through integers stops a compiler from regrouping floats.
   // It adds, because two exclusive ors in a row would cancel.
-  bk_text_format(p->out, "#define OPAQUE(x) FROM_BITS(BITS(x) + WORD(%d))\n", BK_WORD_ZERO);
+  bk_text_format(p->out, "#define ZERO WORD(%d)\n#define OPAQUE(x) FROM_BITS(BITS(x) + %s)\n",
+                 BK_WORD_ZERO, zero);
 }
 
 // For a spilled array, aN is the offset of this thread's copy, in elements.

@@ -71,7 +71,6 @@ static const char *const driver_patterns[BK_MATH_COUNT] = {
     [BK_MATH_LOG2] = "driver_log2($0)",
     [BK_MATH_LOG10] = "driver_log2($0) * 0.30103f",
     [BK_MATH_POW] = "driver_pow($0, $1)",
-    [BK_MATH_SQRT] = "driver_sqrt($0)",
 };
 
 // Floats are written as their bits, which no locale or parser can change.
@@ -172,11 +171,17 @@ static const char *f64_conversion(bk_op op, bk_type from, bool native) {
 
 static const char *float_pattern(const bk_printer *p, bk_op op, bk_type type, bool same_operands) {
   if (type == BK_F64) return p->target->has_f64 ? float_patterns[op] : NULL;
+  if (p->target->favours_speed && op == BK_OP_DIV) return "driver_divide($0, $1)";
+  if (p->target->favours_speed && op == BK_OP_SQRT) return "driver_sqrt($0)";
   const char *own = p->dialect->takes_liberties ? bk_guarded_pattern(p, op, same_operands) : NULL;
   if (own) return own;
   if (!p->target->rounds_division && op == BK_OP_DIV) return "divide($0, $1)";
   if (!p->target->rounds_division && op == BK_OP_SQRT) return "square_root($0)";
   return float_patterns[op];
+}
+
+static bool is_power_of_two(const bk_instr *instr) {
+  return instr->op == BK_OP_CONST && !((uint32_t)instr->imm.i & ((uint32_t)instr->imm.i - 1));
 }
 
 static const char *pattern_of(const bk_printer *p, bk_value value) {
@@ -193,6 +198,8 @@ static const char *pattern_of(const bk_printer *p, bk_value value) {
                : f32_conversion(instr->op, from);
   }
   if (from == BK_BOOL) return bool_patterns[instr->op];
+  if (instr->op == BK_OP_REM_U && is_power_of_two(&p->ir->instrs[operands[1]]))
+    return "$0 & ($1 - 1u)";
   if (from == BK_I32) return integer_patterns[instr->op];
   return float_pattern(p, instr->op, from, instr->count == 2 && operands[0] == operands[1]);
 }

@@ -209,6 +209,13 @@ static const helper helpers[] = {
      "  return SELECT(size_of(y) == 0u, 1.0f, power);\n"
      "}\n"},
 
+    {"driver_divide(",
+     "float driver_divide(float a, float b) {\n"
+     "  float quotient = a / b;\n"
+     "  float whole = signed_as(NEAREST(quotient), quotient);\n"
+     "  return SELECT(BITS(whole * b) == BITS(a), whole, quotient);\n"
+     "}\n"},
+
     {"driver_sqrt(",
      "float driver_sqrt(float x) {\n"
      "  float root = sqrt(x);\n"

@@ -65,8 +65,8 @@ void bk_print_arrays(const bk_printer *p, bk_space space, const char *prefix, co
 // Without pointers, binding N is read with getN(at) and written with putN(at, x). Each definition
 // may have a %u for N.
 void bk_print_accessors(const bk_printer *p, uint32_t binding, const char *get, const char *put);
-// WORD(i), from a uniform array of vectors, and OPAQUE(x).
-void bk_print_word_macros(const bk_printer *p);
+// WORD(i), from a uniform array of vectors; ZERO; and OPAQUE(x), which adds that or a copy of it.
+void bk_print_word_macros(const bk_printer *p, const char *zero);
 // Where each spilled array starts. It needs GROUP and GROUPS, within the dispatch, and LOCAL_INDEX.
 void bk_print_spills(const bk_printer *p);
 

@@ -14,7 +14,12 @@ enum { BK_WGSL_LOCAL_WORDS = 2048 };
 typedef struct {
   uint32_t cell_bytes;  // of an output in which each thread writes only its own cell; otherwise 0
   uint32_t lanes;       // words in a texel. 0 for an output that is left to another draw
+  // It is a texture of RGBA bytes, of any width. As an output it has a texel for each thread.
+  uint32_t is_picture;
 } bk_view_format;
+
+// `is_picture` has this value, rather than 2, if the view starts at a pixel's first byte.
+enum { BK_WHOLE_PIXELS = 1 };
 
 // Where GLSL's `precise` and `fma` come from.
 typedef enum { BK_PRECISE_NONE, BK_PRECISE_CORE, BK_PRECISE_EXT, BK_PRECISE_OES } bk_precise;
@@ -29,6 +34,7 @@ typedef struct {
   uint32_t max_depth;     // of nested blocks
   // GLSL spills a local array of more elements to a buffer, and WGSL those beyond so many words.
   int32_t max_local;
+  bool favours_speed;  // f32 quotients and roots may be a few ulp off, unless they are whole
   const bk_view_format *formats;  // for each bound buffer, or NULL
 } bk_shader_target;
 
@@ -42,9 +48,9 @@ enum {
   BK_WORD_ZERO = 6,    // a 0 that the driver's compiler cannot see
   BK_WORD_VIEWS = 7,   // for each: its offset in elements (low, high) and its length
   BK_WORDS_PER_VIEW = 3,
-  // WebGL has no groups and no large offsets. In place of the origin it takes log2 of the target's
-  // width and the number of threads; and in place of a high word, log2 of that texture's width.
-  BK_WORD_ROW_SHIFT = 0,
+  // WebGL has no groups and no large offsets. In place of the origin it takes the target's width and
+  // the number of threads; and in place of a high word, a picture's width or log2 of any other's.
+  BK_WORD_WIDTH = 0,
   BK_WORD_CELLS = 1,
   // Then the parameters; an f64 takes two words, low first.
   BK_MAX_WORDS = BK_WORD_VIEWS + BK_WORDS_PER_VIEW * BK_MAX_VIEWS + 2 * BK_MAX_PARAMS + 4,
