@@ -97,6 +97,24 @@ for (const mode of ['js', 'wasm', 'webgl2', 'webgpu']) {
   });
 }
 
+test('the parser knows every name that the engine does, and regular expressions', async (t) => {
+  const page = await open(t);
+  const outcome = await page.evaluate(() => {
+    const source = 'function (größe, 𝑥, a\u0301) { return größe + 𝑥 * a\u0301; }';
+    const kernel = new GPU().createKernel(source, { output: [1] });
+    const matches = globalThis.library.compile((text) => /\p{L}[/]/u.test(text), { strict: false });
+    const refusal = (() => {
+      try {
+        return new GPU().createKernel('function (a€) { return 1; }', { output: [1] })(1);
+      } catch ({ code }) {
+        return code;
+      }
+    })();
+    return [kernel(1, 2, 3)[0], matches('é/'), refusal];
+  });
+  t.strictSame(outcome, [7, true, 'ERR_KERNEL_SYNTAX']);
+});
+
 test('GLSL needs its own script, and then runs', async (t) => {
   const page = await open(t, 'test/browser/pages/script.html');
   const run = () => {

@@ -202,3 +202,38 @@ inPage(
     this.getExtension('WEBGL_lose_context')?.loseContext();
   }`,
 );
+
+inPage(
+  'a plan that turns out slow on the GPU moves to wasm, with its state',
+  async () => {
+    const { Plan } = await import('/dist/browser/ops.js');
+    await GPU.isWebGPUAvailable();
+    const count = `function (a, stop) {
+      let i = 0;
+      for (; i < 1e7; i++) if (i >= stop[0]) break;
+      return a[(this.thread.x + 1) % 100] + i;
+    }`;
+    let state;
+    const plan = new Plan(new GPU({ precision: 'single' }), (recorder) => {
+      state = recorder.state(new Float32Array(100));
+      const stop = recorder.state(Float32Array.of(1));
+      const half = recorder.launch(count, { output: [100] }, state, stop);
+      recorder.launch(count, { output: [100], into: state }, half, stop);
+    });
+    const backends = [];
+    for (let run = 0; run < 40; run++) {
+      await plan.runAsync();
+      backends.push(plan.lastRun.backend);
+    }
+    return [backends[0], backends.at(-1), plan.read(state)[7]];
+  },
+  ['webgpu', 'wasm', 80],
+  // A clock that a dispatch moves by an hour, and a look by a little.
+  `let now = 0;
+  performance.now = () => (now += 0.01);
+  const { dispatchWorkgroups } = GPUComputePassEncoder.prototype;
+  GPUComputePassEncoder.prototype.dispatchWorkgroups = function (...counts) {
+    now += 3.6e6;
+    dispatchWorkgroups.apply(this, counts);
+  }`,
+);

@@ -1,6 +1,7 @@
 // Real headless Chromium, with WebGL2 and WebGPU on its software renderer, and pages on loopback.
+// With BROWSER_UNDER_TEST=firefox it is Firefox, on Mesa's software drivers.
 
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 
 import { serve } from '../../examples/browser/server.js';
 import { findProgram } from '../../scripts/lib/system.js';
@@ -13,6 +14,25 @@ const FLAGS = [
   '--use-angle=swiftshader',
   '--use-webgpu-adapter=swiftshader',
 ];
+const PREFERENCES = {
+  'dom.webgpu.enabled': true,
+  'gfx.webgpu.ignore-blocklist': true,
+  'webgl.force-enabled': true,
+};
+
+const BROWSERS = {
+  chromium: {
+    program: 'chromium',
+    launch: (executablePath) => chromium.launch({ executablePath, args: FLAGS }),
+  },
+  firefox: {
+    program: 'firefox-esr',
+    // This channel drives an unpatched Firefox.
+    launch: (executablePath) =>
+      firefox.launch({ executablePath, channel: 'moz-firefox', firefoxUserPrefs: PREFERENCES }),
+  },
+};
+
 const FOLDERS = [
   'build/browser',
   'build/playground',
@@ -29,9 +49,11 @@ const FOLDERS = [
  * or a failure if every backend is required, and gives null.
  */
 export async function startBrowser(t) {
-  const executablePath = process.env.CHROMIUM ?? findProgram('chromium');
+  const name = process.env.BROWSER_UNDER_TEST ?? 'chromium';
+  const { program, launch } = BROWSERS[name];
+  const executablePath = process.env[name.toUpperCase()] ?? findProgram(program);
   if (!executablePath) {
-    const why = 'chromium is not on PATH, and CHROMIUM names no other';
+    const why = `${program} is not on PATH, and ${name.toUpperCase()} names no other`;
     const isRequired =
       process.env.BREAKEVEN_REQUIRE_BACKENDS === '1' && process.platform === 'linux';
     if (isRequired) t.fail(why);
@@ -41,7 +63,7 @@ export async function startBrowser(t) {
   t.setTimeout(300_000);
   const server = await serve(FOLDERS);
   t.teardown(server.close);
-  const browser = await chromium.launch({ executablePath, args: FLAGS });
+  const browser = await launch(executablePath);
   t.teardown(() => browser.close());
 
   /** Opens a page for one test, which fails on any uncaught error or any complaint of the GPU's. */

@@ -61,8 +61,9 @@ class WebPlayer extends EnginePlayer {
   }
 
   fused() {
-    return launchesOf(this.script.steps).map(({ name, compiled, size, views, params }) => ({
+    return launchesOf(this.script.steps).map(({ name, general, compiled, size, views, params }) => ({
       name,
+      general,
       words: encode(compiled.program),
       facts: Float64Array.of(...factsOf(compiled.program, size, views, []), ...params.map(() => NaN)),
       buffers: Uint32Array.from(views, ({ buffer }) => buffer),
