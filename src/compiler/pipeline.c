@@ -30,6 +30,13 @@ static const bk_program *import(bk_arena *arena, const bk_source *source) {
 
 // ---- For a CPU ----
 
+// As WebAssembly the compiler has no target with registers, and is smaller without their allocator.
+#ifdef __wasm__
+enum { ONLY_TRANSLATES = true };
+#else
+enum { ONLY_TRANSLATES = false };
+#endif
+
 typedef struct {
   const bk_target *target;
   bk_generated *out;
@@ -70,7 +77,7 @@ static void compile_routine(cpu_job *job, int phase, int region, const bk_routin
   int32_t frame_bytes = out->layout.spills_at;
   uint32_t pool = 0;
   bk_bytes bytes;
-  if (target->translate) {
+  if (ONLY_TRANSLATES || target->translate) {
     bytes = target->translate(lowered.code, lowered.array_bytes);
   } else {
     bk_machine_code machine = bk_allocate_registers(lowered.code, &frame_bytes);
@@ -200,8 +207,9 @@ static void run_gpu_passes(bk_arena *arena, void *context) {
   if (!plain) program = after("simplify", bk_simplified(program));
   if (!plain && program->decls->approximate)
     program = after("roots", bk_gpu_mark_rough(bk_with_inverse_roots(program)));
-  program = after("tile", bk_gpu_shaped(program, job->limits, plain, job->kernel));
-  if (!plain) program = after("lift", bk_gpu_lift_constants(program, job->kernel));
+  bool has_no_groups = job->target->dialect == BK_DIALECT_WEBGL;
+  program = after("tile", bk_gpu_shaped(program, job->limits, plain || has_no_groups, job->kernel));
+  if (!plain && !job->target->favours_speed) program = after("lift", bk_gpu_lift_constants(program, job->kernel));
   program = after("expand", bk_expanded(program, bk_shader_abilities(job->target)));
   bk_gpu_kernel_finish(program, job->limits, job->kernel);
 }

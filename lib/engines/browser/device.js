@@ -6,7 +6,8 @@
  * @property {string} key
  * @property {number} bytes taken on the device
  * @property {number} lanes words in a texel
- * @property {number} rowShift log2 of the texture's width
+ * @property {number} width of the texture: a power of two, unless it has the shape of a picture
+ * @property {boolean} [isPicture] whether its texels are RGBA bytes, rather than words
  * @property {number} rows
  */
 
@@ -34,7 +35,11 @@
 
 /** @typedef {import('./memory.js').Block} Block */
 
+import { ARRAY_TYPES } from '../../core/elements.js';
 import { createError } from '../../core/errors.js';
+
+/** @param {import('../../ir/index.js').BufferDeclaration} buffer */
+export const elementBytes = ({ element }) => ARRAY_TYPES[element].BYTES_PER_ELEMENT;
 
 /**
  * Browsers do not say what kind a device is, so its name has to.

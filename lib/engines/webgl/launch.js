@@ -3,26 +3,31 @@
 import { createError } from '../../core/errors.js';
 import { createWords } from '../browser/contents.js';
 import { faultError } from '../browser/device.js';
-import { GRID, ROW_SHIFT, bufferWord } from '../browser/shader/layout.js';
-import { PREAMBLE, printGlsl } from './glsl.js';
+import { canFault, checkDriverLoops } from '../browser/shaders.js';
+import { PREAMBLE, textureFormat } from './device.js';
 
 /** @typedef {import('../browser/job.js').Job} Job */
 /** @typedef {import('../browser/memory.js').Block} Block */
-/** @typedef {import('./glsl.js').Pass} Pass */
+/** @typedef {import('../browser/shaders.js').Shader} Shader */
 /** @typedef {import('./device.js').GlDevice} GlDevice */
 
 /** llvmpipe ends a fragment's loops after so many iterations, and reports nothing. */
 const LLVMPIPE_ITERATIONS = 65_535;
-const MOST_CELLS_IN_TEXEL = 16;
+/** A fragment is a thread of its own, and the printer has no need to pack textures. */
+const LIMITS = [512, 1, 0, 1, 1, 1];
+const [WIDTH, CELLS] = [0, 1];
+
+/** @param {GlDevice} device */
+const cutsLoops = ({ info }) => /llvmpipe/.test(info.name);
 
 /** Fragment n gives a fault from row n of the faults, so that little has to be read. */
 const FIND_FAULTS = `${PREAMBLE}
 uniform usampler2D faults;
-uniform int rowShift;
+uniform int width;
 out uvec4 found;
 void main() {
   ivec2 size = textureSize(faults, 0);
-  int y = min((int(gl_FragCoord.y) << rowShift) + int(gl_FragCoord.x), size.y - 1);
+  int y = min(int(gl_FragCoord.y) * width + int(gl_FragCoord.x), size.y - 1);
   found = uvec4(0);
   for (int x = 0; x < size.x && found.x == 0u; x++) found = texelFetch(faults, ivec2(x, y), 0);
 }`;
@@ -47,15 +52,9 @@ export function checkProgramForGl({ buffers }) {
  * @param {GlDevice} device
  * @param {Job} job
  */
-export function checkForGl({ maxInputs, info }, { inputs, iterationsPerCell }) {
+export function checkForGl({ maxInputs }, { inputs }) {
   if (inputs.length > maxInputs) {
     throw refuse(`The kernel reads ${inputs.length} arrays, and WebGL2 allows ${maxInputs} here.`);
-  }
-  if (
-    /llvmpipe/.test(info.name) &&
-    (iterationsPerCell + 1) * MOST_CELLS_IN_TEXEL > LLVMPIPE_ITERATIONS
-  ) {
-    throw refuse("The kernel's loops could run for longer than this driver, llvmpipe, lets them.");
   }
 }
 
@@ -66,12 +65,13 @@ export function checkForGl({ maxInputs, info }, { inputs, iterationsPerCell }) {
  * @returns {Block | undefined} for `checkFaults`, if the kernel can have any
  */
 export function launchOnGl(device, job) {
-  const { context, canFault } = job.kernel;
-  const draws = planDraws(device, job);
+  const { context } = job.kernel;
+  const draws = planDraws(device, job).map((draw) => ({ ...draw, ...build(device, job, draw) }));
   const first = draws[0].format;
-  const faultFormats = canFault
+  const hasFaults = canFault(draws[0].shader);
+  const faultFormats = hasFaults
     ? [
-        device.formatFor((8 * first.bytes) / 4 / first.lanes, 2),
+        textureFormat(first.width, first.rows, 2),
         device.formatFor(16 * first.rows, 4),
       ]
     : [];
@@ -83,27 +83,27 @@ export function launchOnGl(device, job) {
   }
 
   const inputs = job.inputs.map(({ contents }) => job.bring(contents, device));
-  inputs.forEach(({ format }, n) => (job.words[bufferWord(n, ROW_SHIFT)] = format.rowShift));
-  const inputLanes = inputs.map(({ format }) => format.lanes);
+  inputs.forEach(({ format: { isPicture, width } }, n) => {
+    job.views[n].row = isPicture ? width : Math.log2(width);
+  });
   const [faults, found] = faultFormats.map((format) =>
     job.scratch(context.memoryOn(device), format),
   );
-  draws.forEach(({ outputs, format }, i) => {
+  job.startedAt = performance.now();
+  draws.forEach(({ outputs, format, shader, program, uniforms }, i) => {
     const targets = outputs.map(({ contents }) =>
       contents.produce(contents.context.memoryOn(device), format),
     );
-    const pass = {
-      inputLanes,
-      outputs: outputs.map(({ n }) => n),
-      lanes: format.lanes,
-      cellBytes: outputs[0].cellBytes,
-      faults: canFault && i === 0,
-    };
     device.bind(inputs);
-    device.attach(pass.faults ? [...targets, faults] : targets);
-    draw(device, job, pass, format);
+    device.attach(hasFaults && i === 0 ? [...targets, faults] : targets);
+    const words = job.wordsFor(shader);
+    words[WIDTH] = format.width;
+    words[CELLS] = job.cells;
+    device.gl.useProgram(program);
+    device.gl.uniform4uiv(uniforms, words);
+    draw(device, job, shader, format);
   });
-  if (canFault) gatherFaults(device, faults, found);
+  if (hasFaults) gatherFaults(device, faults, found);
   device.checkAlive();
   return found;
 }
@@ -111,22 +111,33 @@ export function launchOnGl(device, job) {
 /** @param {Uint32Array} words of the block that `launchOnGl` gave */
 export function checkFaults(words) {
   const at = words.findIndex((word, i) => i % 4 === 0 && word !== 0);
-  if (at >= 0) throw faultError(words.subarray(at));
+  if (at < 0) return;
+  checkDriverLoops(words[at]);
+  throw faultError(words.subarray(at));
 }
 
 /**
- * Outputs with cells of one size share a draw, as far as the framebuffer has room.
+ * Outputs with cells of one size share a draw, as far as the framebuffer has room. One of RGBA bytes
+ * is drawn as a picture, so that neighbouring threads run together and the result can be shown.
  * @param {GlDevice} device
  * @param {Job} job
  */
 function planDraws(device, job) {
   /** @type {{ outputs: Job['outputs'], format: import('../browser/device.js').Format }[]} */
   const draws = [];
-  const extra = Number(job.kernel.canFault);
+  const extra = Number(job.kernel.canFault || cutsLoops(device));
   for (const output of job.outputs) {
-    const { cellBytes, contents } = output;
+    const { n, cellBytes, contents } = output;
+    const [width, height, depth] = job.size;
+    const hasPixels = cellBytes === 4 && job.kernel.program.buffers[n].element.startsWith('uint8');
+    const picture = hasPixels && depth === 1 && height > 1 && device.pictureFormat(width, height);
+    if (picture) {
+      draws.push({ outputs: [output], format: picture });
+      continue;
+    }
     const shared = draws.find(
       ({ outputs, format }) =>
+        !format.isPicture &&
         outputs[0].cellBytes === cellBytes &&
         device.canAttach(
           outputs.length + 1 + extra,
@@ -143,17 +154,12 @@ function planDraws(device, job) {
 /**
  * @param {GlDevice} device
  * @param {Job} job
- * @param {Pass} pass
+ * @param {Shader} shader
  * @param {import('../browser/device.js').Format} format
  */
-function draw(device, job, pass, { rowShift, rows }) {
+function draw(device, job, shader, { width, rows }) {
   const { gl } = device;
-  const { program, launch } = job.kernel.compiled(device, pass, () => compile(device, job, pass));
-  if (pass.outputs[0] === job.outputs[0].n) job.startedAt = performance.now();
-  gl.useProgram(program);
-  job.words[GRID] = rowShift;
-  gl.uniform4uiv(launch, job.words);
-  const pace = job.kernel.paceOn(device);
+  const pace = job.kernel.paceOf(shader);
   const operations = (job.cells * job.operationsPerCell) / rows;
   for (let y = 0, step; y < rows; y += step) {
     const allowed = pace.sliceLength(operations);
@@ -162,7 +168,7 @@ function draw(device, job, pass, { rowShift, rows }) {
     if (isTimed) device.finish();
     const start = performance.now();
     // A fragment's coordinates do not depend on the viewport.
-    gl.viewport(0, y, 1 << rowShift, step);
+    gl.viewport(0, y, width, step);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
     if (step < rows) gl.flush();
     if (!isTimed) continue;
@@ -174,16 +180,32 @@ function draw(device, job, pass, { rowShift, rows }) {
 /**
  * @param {GlDevice} device
  * @param {Job} job
- * @param {Pass} pass
+ * @param {ReturnType<typeof planDraws>[0]} draw
  */
-function compile(device, { kernel, inputs }, pass) {
+function build(device, job, { outputs, format }) {
   const { gl } = device;
+  const { kernel } = job;
+  const formats = [
+    ...job.inputs.flatMap(({ n, contents }) => {
+      const own = contents.block('webgl2')?.format ?? device.formatFor(contents.byteLength);
+      return [0, own.lanes, own.isPicture ? (job.views[n].start % 4 ? 2 : 1) : 0];
+    }),
+    ...job.outputs.flatMap((output) =>
+      outputs.includes(output) ? [output.cellBytes, format.lanes, Number(format.isPicture)] : [0, 0, 0],
+    ),
+  ];
+  const cellsInTexel = Math.ceil((4 * format.lanes) / outputs[0].cellBytes) + 1;
+  const loopLimit = cutsLoops(device) ? Math.floor(LLVMPIPE_ITERATIONS / cellsInTexel) : 0;
   const start = performance.now();
-  const program = device.link(printGlsl(kernel.program, kernel.code, pass));
-  gl.useProgram(program);
-  for (const { n } of inputs) gl.uniform1i(gl.getUniformLocation(program, `input${n}`), n);
-  kernel.context.record('compile', device, start, 0, kernel.name);
-  return { program, launch: gl.getUniformLocation(program, 'launch') };
+  const [shader] = kernel.shadersFor(job, { isWebGl: true, loopLimit, limits: LIMITS, formats }).phases;
+  const linked = kernel.built(device, shader, () => {
+    const program = device.link(shader.source);
+    gl.useProgram(program);
+    for (const { n } of job.inputs) gl.uniform1i(gl.getUniformLocation(program, `input${n}`), n);
+    kernel.context.record('compile', device, start, 0, kernel.name);
+    return { program, uniforms: gl.getUniformLocation(program, 'words') };
+  });
+  return { shader, ...linked };
 }
 
 /**
@@ -196,6 +218,6 @@ function gatherFaults(device, faults, found) {
   const program = device.useUtility(FIND_FAULTS);
   device.attach([found]);
   device.bind([faults]);
-  gl.uniform1i(gl.getUniformLocation(program, 'rowShift'), found.format.rowShift);
+  gl.uniform1i(gl.getUniformLocation(program, 'width'), found.format.width);
   gl.drawArrays(gl.TRIANGLES, 0, 3);
 }

@@ -14,10 +14,11 @@ const RAISED_LIMITS = /** @type {const} */ ([
   'maxBufferSize',
   'maxStorageBufferBindingSize',
   'maxStorageBuffersPerShaderStage',
+  'maxComputeWorkgroupStorageSize',
 ]);
 
 /** Room for the words of a kernel with as many arrays and numbers as the front end allows. */
-const LAUNCH_BYTES = 8 << 10;
+const LAUNCH_BYTES = 12 << 10;
 const LARGEST_KEPT_STAGING = 64 << 20;
 /** After so many submissions, a launch waits for the device to catch up. */
 const QUEUE_DEPTH = 256;
@@ -77,7 +78,7 @@ export class GpuDevice {
     const { maxBufferSize, maxStorageBufferBindingSize } = this.device.limits;
     const bytes = 8 * Math.max(Math.ceil(byteLength / 8), 1);
     if (bytes <= Math.min(maxBufferSize, maxStorageBufferBindingSize)) {
-      return { key: String(bytes), bytes, lanes: 1, rowShift: 0, rows: 1 };
+      return { key: String(bytes), bytes, lanes: 1, width: 1, rows: 1 };
     }
     throw createError(
       'ERR_UNSUPPORTED',
