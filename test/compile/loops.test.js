@@ -39,6 +39,55 @@ const CASES = {
     },
     () => [floats(), 2],
   ],
+  'the place of an extreme, with no variable for the extreme': [
+    function (values) {
+      let least = 0;
+      for (let i = 1; i < values.length; i++) if (values[i] <= values[least]) least = i;
+      return [least, values.reduce((most, value, i) => (value > values[most] ? i : most), 0)];
+    },
+    () => [floats(70001)],
+    /`for i`: parallel.*`reduce`: parallel/,
+  ],
+  'other ways of counting': [
+    function (a, size) {
+      let left = a.length;
+      while (left--) a[left] += left;
+      for (let i = 0; i !== a.length; i++) a[i] *= 2;
+      for (let start = 0; start + size <= a.length; start += size) a[start] = 0;
+      return left;
+    },
+    () => [floats(), 10],
+    /`while`: parallel.*`for i`: parallel.*`for start`: parallel/,
+  ],
+  'a symmetric matrix, from one triangle': [
+    function (x, out) {
+      const n = x.length;
+      for (let i = 0; i < n; i++)
+        for (let j = i; j < n; j++) out[i * n + j] = out[j * n + i] = x[i] - x[j];
+    },
+    () => [floats(37), floats(37 * 37)],
+    /`for i`: parallel/,
+  ],
+  'a list that is pushed to': [
+    function (values, list) {
+      for (const value of values) list.push(value, -value);
+    },
+    () => [floats(), ['first']],
+  ],
+  'slice, map, set, fill and from within a loop': [
+    function (rows, out, width) {
+      for (let at = 0; at < rows.length; at += width) {
+        const steps = Array.from({ length: width }, (_, i) => i * i);
+        out.set(
+          rows.slice(at, at + width).map((value, i) => value + steps[i]),
+          at,
+        );
+        out.fill(7, at, at + 2);
+      }
+    },
+    () => [floats(20 * 50), ramp(Uint8Array, 20 * 50), 20],
+    /`for at`: parallel/,
+  ],
   'the same array twice': [
     (from, to) => from.forEach((value, i) => (to[i] = 2 * value)),
     () => Array(2).fill(floats()),

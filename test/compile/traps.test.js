@@ -64,6 +64,32 @@ const CASES = {
     () => [floats()],
     /it threw/,
   ],
+  'a triangle that is mirrored one place off': [
+    function (out, n) {
+      for (let i = 0; i < n; i++)
+        for (let j = i; j < n; j++) out[i * n + j] = out[j * n + i + 1] = i;
+    },
+    () => [floats(), 30],
+    /`for i`: serial/,
+  ],
+  'a push that only some iterations make': [
+    function (values, list) {
+      for (const value of values) if (value > 0) list.push(value);
+    },
+    () => [floats(), []],
+    /serial/,
+  ],
+  'a slice that outlasts a write': [
+    function (a) {
+      for (let i = 0; i < 50; i++) {
+        const before = a.slice(2 * i, 2 * i + 2);
+        a[2 * i] = 0;
+        a[2 * i + 1] = before[0];
+      }
+    },
+    () => [floats()],
+    /which it also writes/,
+  ],
   'an early exit': [
     function (a) {
       for (let i = 0; i < a.length; i++) if (a[i]++ > 15) break;

@@ -170,6 +170,10 @@ class Writer {
       () =>
         `bits = (bits ${c.pick(['+', '-'])} Math.imul(${value}, 0x45d9f3b)) ${c.pick(['| 0', '>>> 0'])};`,
       () => `at = ${value};`,
+      () => {
+        const array = this.source();
+        return `if (${array}[${i}] ${test} ${array}[top]) top = ${c.oneIn(8) ? this.counter() : i};`;
+      },
       () => `o.total += ${value};`,
       () => `${this.target}[places[${i}]]${c.pick(['++', ` += ${value}`, ` -= ${value}`])};`,
       () => `${this.target}[p++] = ${value};`,
@@ -217,6 +221,27 @@ class Writer {
               () =>
                 `${this.target}[${size} * ${i} + ${c.below(size)}] ${c.pick(['=', '+='])} ${this.value(1)};`,
             ).join(' '),
+          () => `list.push(${this.value(1)}${c.oneIn(4) ? `, ${this.leaf()}` : ''});`,
+          () => {
+            const [row, column = 'k'] = this.counters.map((counter) => counter.name);
+            const mirror = `${this.target}[${column} * m + ${row ?? 0} + ${c.pick([0, 0, 0, 1])}]`;
+            const own = `${this.target}[${row ?? 0} * m + ${column}]`;
+            return `${own} = ${mirror}${c.pick([' =', ' =', ' +'])} ${this.value(1)};`;
+          },
+          () =>
+            `${this.target}.fill(${this.value(1)}, ${i} * m, ${i} * m + ${c.pick(['2', 'm', 'k', '-1'])});`,
+          () => {
+            const part = `${this.source()}.slice(${i}, ${i} + ${c.pick(['3', 'm', 'k'])})`;
+            const made = c.pick([
+              part,
+              `${part}.map((v, q) => v + q)`,
+              `rows[${i} % n].map((v) => v - ${this.leaf()})`,
+              `${c.pick(['Array', ...TYPED])}.from(${c.pick([part, '{ length: m }'])}, (v, q) => q - (v ?? k))`,
+            ]);
+            return c.oneIn(2)
+              ? `${this.target}.set(${made}, ${i} * m);`
+              : `sum += ${made}.reduce((s, v) => s + v, 0);`;
+          },
           () => `{ const [u, v] = rows[${i} % n]; sum += u - v; }`,
           () =>
             `{ let u; if (${this.condition()}) u = ${this.value(1)}; ${c.oneIn(4) ? '' : 'else u = 1;'} ${this.target}[${this.ownIndex()}] = u; }`,
@@ -266,6 +291,10 @@ class Writer {
           : plain(),
       () =>
         this.usesVar ? plain() : `{ let ${name} = -1; while (++${name} < ${limit}) ${body()} }`,
+      () =>
+        `for (${declare} = ${c.below(2)}; ${name} ${c.pick(['!==', '+ k <', '- 1 <=', '- 2 !=='])} ${limit}; ${name}++) ${body()}`,
+      () =>
+        `{ ${declare} = ${limit}; while (${c.pick([`${name}--`, `${name}-- > 0`, `--${name} >= k`])}) ${body()} count += ${name}; }`,
       () => (this.usesVar || outer ? plain() : `points.forEach((_, ${name}) => ${body(true)});`),
     );
   }
@@ -325,9 +354,9 @@ function shifted(v) { return v > 4 ? v - SCALE : v + 1; }
 return ${head} {
 const twice = (v) => v + v + k;
 let sum = ${c.pick(['0', '0', '-0', 'x'])}, count = 0, least = Infinity, bits = ${c.pick([0, -1])}, found = false;
-let best = ${c.pick(['Infinity', '-Infinity', '2'])}, at = -1, p = 0, made;
+let best = ${c.pick(['Infinity', '-Infinity', '2'])}, at = -1, top = ${c.pick([0, 0, 1, -1])}, p = 0, made, list = [7];
 ${parts.join('\n')}
-return { x, sum, count, least, bits, found, best, at, p, made${writer.usesVar && c.oneIn(3) && /var i0/.test(parts) ? ', i0' : ''} };
+return { x, sum, count, least, bits, found, best, at, top, p, list, made${writer.usesVar && c.oneIn(3) && /var i0/.test(parts) ? ', i0' : ''} };
 }${tail};`;
 
   const [n, m] = [c.pick([9, 17, 33, 8, 3, 70, 1]), c.pick([4, 9, 19, 3, 40])];

@@ -111,10 +111,11 @@ export class NestLaunch {
       const array = staging.arrayOf(read);
       const length = Number(inspect.lengthOf(array));
       this.lengths.push(length);
-      const held = read.isMany ? undefined : hold?.(array);
+      const isInPlace = read.type === 'typed' && !read.isMany;
+      const held = isInPlace ? hold?.(array) : undefined;
       if (held && isOutput) this.#held.push([held, mayFail ? held.resident.clone() : undefined]);
       if (held) return held.resident;
-      if (!isOutput || read.isMany || array === fresh || !(isAsync || mayFail)) return array;
+      if (!isOutput || !isInPlace || array === fresh || !(isAsync || mayFail)) return array;
       const copy = uninitialised(read.detail, length);
       copyInto(copy, array);
       this.#copies.push([array, copy]);
@@ -156,7 +157,8 @@ export class NestLaunch {
     this.#staging.writeBack();
     for (const [target, value] of this.#outcomes.finish()) {
       if (typeof target === 'number') values[target] = value;
-      else Object(this.job.found[Number(target.parent?.id)])[target.key] = value;
+      else if (target.step !== 'pushed')
+        Object(this.job.found[Number(target.parent?.id)])[target.key] = value;
     }
   }
 

@@ -105,7 +105,7 @@ export class CompiledLoop {
     // Rows are staged from the caller's own memory.
     const hasRows = reads.some(({ type, isMany }) => type === 'typed' && isMany);
     if (hasRows) stay?.settle();
-    const staging = new Staging(reads, found, fresh);
+    const staging = new Staging(reads, found, fresh, schedule.pushed(found));
     const steps = stepsOf(schedule);
     if (steps.length === 0) throw TOO_SMALL;
     const compiled = nest.code(schedule, { offer, found }, this.#sizes(steps, found));

@@ -21,6 +21,8 @@ const globalsOf = new WeakMap();
 export class Outside {
   /** @type {Map<Function, ClosureScope[] | undefined>} */
   #closures = new Map();
+  /** @type {Set<Function>} those that have had more than global names looked up */
+  #needed = new Set();
   #scope;
 
   /** @param {Record<string, unknown> | undefined} scope */
@@ -28,9 +30,9 @@ export class Outside {
     this.#scope = scope;
   }
 
-  /** About what its readings take, once the inspector has started. */
+  /** About what its readings will take at each call. */
   get ms() {
-    return this.#closures.size * READING_MS;
+    return this.#needed.size * READING_MS;
   }
 
   /** @param {string} name */
@@ -64,8 +66,10 @@ export class Outside {
         return GLOBAL;
       }
       if (/^(With|Global)/.test(description)) break;
+      if (!Object.hasOwn(object, name)) continue;
+      this.#needed.add(fn);
       // A variable whose declaration has yet to run shows as undefined.
-      if (Object.hasOwn(object, name)) return object[name] === undefined ? UNKNOWN : object[name];
+      return object[name] === undefined ? UNKNOWN : object[name];
     }
     return UNKNOWN;
   }

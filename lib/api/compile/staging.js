@@ -32,9 +32,10 @@ export function stagedCount(reads, found, fresh) {
   let total = 0;
   for (const read of reads) {
     if (!read.isMany || found[Number(read.parent?.id)] === fresh) continue;
-    // Rows that are typed arrays are copied whole, which is far quicker.
+    // A row that is a typed array takes long to check, but is copied whole.
     total +=
-      count(read) * (read.type === 'typed' ? 1 + Number(inspect.lengthOf(found[read.id])) / 64 : 1);
+      count(read) *
+      (read.type === 'typed' ? 20 + Number(inspect.lengthOf(found[read.id])) / 64 : 1);
   }
   return total;
 }
@@ -52,17 +53,19 @@ export class Staging {
    * @param {Read[]} reads
    * @param {unknown[]} found
    * @param {unknown} fresh an array that was made for the results
+   * @param {Map<Read, number>} pushed how many numbers the launch adds to each list
    * @throws {Obstacle}
    */
-  constructor(reads, found, fresh) {
+  constructor(reads, found, fresh, pushed) {
     this.#reads = reads;
     this.#found = found;
     this.#fresh = fresh;
     for (const read of reads) {
       if (read.isMany) this.#gather(read);
-      else if (read.type === 'scalar' && read.isWritten)
+      else if (read.type === 'scalar' && read.isWritten && !pushed.has(read))
         this.#checkWritable(read, found[Number(read.parent?.id)], read.key);
     }
+    for (const [read, count] of pushed) this.#makeRoom(read, count);
     this.#checkOverlap();
     for (const read of reads) this.#checkShared(read);
   }
@@ -92,6 +95,11 @@ export class Staging {
   writeBack() {
     for (const [read, dense] of this.#dense) {
       if (!read.isWritten) continue;
+      if (read.step === 'pushed') {
+        const [list] = this.#ownersOf(read);
+        for (let i = 0; i < dense.length; i++) list.push(dense[i]);
+        continue;
+      }
       if (read.type === 'typed') {
         const rows = this.#valuesOf(read);
         const width = dense.length / rows.length;
@@ -99,6 +107,11 @@ export class Staging {
         continue;
       }
       const owners = this.#ownersOf(read);
+      if (owners[0] === this.#fresh && read.detail !== 'boolean') {
+        const [list] = owners;
+        for (let i = 0; i < dense.length; i++) list[i] = dense[i];
+        continue;
+      }
       const [width, words] = [dense.length / owners.length, new Int32Array(dense.buffer)];
       const [isEach, isBoolean] = [read.step === 'each', read.detail === 'boolean'];
       for (let at = 0, k = 0; k < owners.length; k++) {
@@ -190,6 +203,20 @@ export class Staging {
 
   /**
    * @param {Read} read
+   * @param {number} count of the numbers to be pushed
+   */
+  #makeRoom(read, count) {
+    const [list] = this.#ownersOf(read);
+    if (!Object.isExtensible(list)) throw new Obstacle(`${read.label} cannot grow`);
+    this.#checkWritable(read, list, 'length');
+    if ([...this.#objects.values()].some((objects) => objects.includes(list))) {
+      throw new Obstacle(`${read.label} can be reached in two ways`);
+    }
+    this.#allocate(read, count);
+  }
+
+  /**
+   * @param {Read} read
    * @param {number} length
    */
   #allocate(read, length) {
@@ -206,7 +233,7 @@ export class Staging {
    * @param {PropertyKey} key
    */
   #checkWritable({ label, step }, owner, key) {
-    const own = getOwnPropertyDescriptor(owner, key);
+    const own = hasOwn(Object(owner), key) && getOwnPropertyDescriptor(owner, key);
     if (own ? own.writable : step === 'each' && Object.isExtensible(owner)) return;
     throw new Obstacle(`${label} cannot simply be set`);
   }
@@ -243,7 +270,7 @@ export class Staging {
    * @param {Read} read
    */
   #checkShared(read) {
-    const isSet = read.type === 'scalar' && read.isWritten;
+    const isSet = read.type === 'scalar' && read.isWritten && read.step !== 'pushed';
     if (!isSet && !read.isCompared) return;
     const objects = isSet ? this.#ownersOf(read) : this.#valuesOf(read);
     const distinct = new Set(objects);

@@ -89,7 +89,7 @@ function counterIn(loop, node) {
  * @param {boolean} untouched whether the iteration has done nothing before this exit
  * @returns {import('./node.js').Bound | undefined}
  */
-function boundOf(graph, loop, exit, untouched) {
+export function boundOf(graph, loop, exit, untouched) {
   const [condition] = exit.args;
   const endsOnNaN = condition.op === 'not';
   const test = endsOnNaN ? condition.args[0] : condition;

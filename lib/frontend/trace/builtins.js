@@ -10,7 +10,7 @@ import { isBoolean } from './marks.js';
 import { mapped } from './methods.js';
 import { givenConstant } from './parts.js';
 import { makeSized } from './slices.js';
-import { BigIntValue, Builtin } from './values.js';
+import { BigIntValue, Builtin, Tuple, isGiven } from './values.js';
 
 /** @typedef {import('../types.js').ElementType} ElementType */
 /** @typedef {import('./tracer.js').Tracer} Tracer */
@@ -237,7 +237,7 @@ export function builtinMember(t, { path }, key, site) {
   if (path === 'this.output' && axis >= 0) return outputSize(t, axis);
   const full = `${path}.${key}`;
   const isObject = path === 'this' && ['thread', 'output', 'constants'].includes(key);
-  const isMaker = CONSTRUCTORS.has(path) && (key === 'of' || (key === 'from' && !t.isExact));
+  const isMaker = CONSTRUCTORS.has(path) && (key === 'of' || key === 'from');
   if (isObject || isMaker || FUNCTIONS.has(full)) {
     return new Builtin(full);
   }
@@ -293,7 +293,14 @@ export function callBuiltin(t, callee, args, site, self) {
   if (t.isExact && callee.path !== 'Array' && needsNew !== (site.type === 'NewExpression')) {
     throw t.error('TYPE', site, `${callee.path} is called ${needsNew ? 'without' : 'with'} new`);
   }
-  if (method === 'from') return mapped(t, args[0], args[1], site, CONSTRUCTORS.get(owner));
+  if (method === 'from') {
+    const [source, callback] = args;
+    if (isGiven(source)) source.iterate(site);
+    const hasOnlyLength = source instanceof Tuple && source.cells.length === 1;
+    if (t.isExact && !arrays.isArray(source) && !hasOnlyLength)
+      throw t.misuse(source, site, 'an array');
+    return mapped(t, source, callback, site, CONSTRUCTORS.get(owner), true);
+  }
   if (callee.path === 'Number' && args[0] instanceof BigIntValue) return args[0].number;
   if (CONSTRUCTORS.has(owner)) return construct(t, CONSTRUCTORS.get(owner), args, site, !!method);
   const numeric = FUNCTIONS.get(callee.path);

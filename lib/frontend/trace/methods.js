@@ -151,16 +151,20 @@ function refuseHoles(t, array, site) {
  * @param {Value} callback if any
  * @param {Call | import('acorn').NewExpression} site
  * @param {import('../types.js').ElementType} [element]
+ * @param {boolean} [isFrom] whose callback is not given the array
  */
-export function mapped(t, source, callback, site, element) {
+export function mapped(t, source, callback, site, element, isFrom = false) {
   const isList = isArray(source);
   const length = isList
     ? lengthIfShort(t, source)
     : t.number(member(t, source, 'length', site), site);
+  t.needFixed(length);
   /** @param {Node} index */
   const itemAt = (index) => {
     const item = isList ? readElement(t, source, index, site) : undefined;
-    return callback ? call(t, callback, [item, index, source], site) : item;
+    return callback
+      ? call(t, callback, isFrom ? [item, index] : [item, index, source], site)
+      : item;
   };
   if (
     length.isConstant &&

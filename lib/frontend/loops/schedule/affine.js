@@ -72,6 +72,8 @@ export class Evaluation {
   used = new Map();
   /** @type {Map<Node, Range>} of the unknowns */
   ranges = new Map();
+  /** @type {Map<Node, Affine>} how far each counter that is an unknown has come, which is not negative */
+  #progress = new Map();
   /** @type {Map<Node, Known>} */
   #known = new Map();
   #found;
@@ -126,6 +128,16 @@ export class Evaluation {
     if (!position || !limit) return false;
     const room = plus(plus(limit, position, -1), fixed(-1));
     return [position, room].every((margin) => this.#isNeverNegative(margin, requirement));
+  }
+
+  /**
+   * What is not negative at an access, and ties two unknowns together, as in a triangle.
+   * @param {Node} access
+   */
+  tiesAt(access) {
+    const unknowns = [...(this.affine(access.args[0])?.terms.keys() ?? [])];
+    const progress = unknowns.flatMap((unknown) => this.#progress.get(unknown) ?? []);
+    return [...progress, ...this.#guardsOf(access)].filter(({ terms }) => terms.size > 1);
   }
 
   /**
@@ -300,7 +312,10 @@ export class Evaluation {
     );
     const [lo, hi] = step > 0 ? [from[0], to[1]] : [to[0], from[1]];
     const isTighter = hi - lo < (last + 1) * Math.abs(step);
-    return isTighter ? this.#unknown(counter, [lo, Math.max(lo, hi)]) : stepped;
+    if (!isTighter) return stepped;
+    const unknown = this.#unknown(counter, [lo, Math.max(lo, hi)]);
+    this.#progress.set(counter, plus(fixed(0), plus(unknown, first, -1), Math.sign(step)));
+    return unknown;
   }
 
   /**

@@ -1,13 +1,16 @@
 // Whether different iterations of a loop can touch one element. That asks whether the difference of
 // two indices can be 0. Its large terms are multiples of their common divisor, so it cannot be if the
-// small terms cannot add up to such a multiple.
+// small terms cannot add up to such a multiple. In a triangle, the loops' bounds are asked too.
+
+import { commonDivisor, mayHold } from './inequalities.js';
 
 /** @typedef {import('./affine.js').Affine} Affine */
 /** @typedef {import('./affine.js').Range} Range */
 /** @typedef {{ multiple: number, range: Range }} Term */
 
-/** @type {(a: number, b: number) => number} */
-const commonDivisor = (a, b) => (b === 0 ? Math.abs(a) : commonDivisor(b, a % b));
+/** @typedef {import('../../graph/node.js').Node} Node */
+
+const MOST_UNKNOWNS = 8;
 
 /**
  * @param {number} constant
@@ -36,7 +39,7 @@ function mayBeZero(constant, terms) {
  * @param {Affine | undefined} a
  * @param {Affine | undefined} b
  */
-export function mayCollide(evaluation, loop, a, b) {
+function indicesMayMeet(evaluation, loop, a, b) {
   const last = evaluation.iterations(loop) - 1;
   if (last < 1) return false;
   if (!a || !b) return true;
@@ -55,4 +58,81 @@ export function mayCollide(evaluation, loop, a, b) {
   return [stride, -stride].some((multiple) =>
     mayBeZero(constant, [...terms, { multiple, range: [1, last] }]),
   );
+}
+
+/**
+ * Likewise, given what ties the unknowns together. In `out[i * n + j] = out[j * n + i] = ...` the indices
+ * are equal only if rows and columns are exchanged, and `i < j` rules that out.
+ * @param {import('./affine.js').Evaluation} evaluation
+ * @param {Node} loop
+ * @param {Node[]} accesses two
+ */
+function mayMeetInTriangle(evaluation, loop, accesses) {
+  const [indices, ties] = [
+    accesses.map(({ args }) => evaluation.affine(args[0])),
+    accesses.map((node) => evaluation.tiesAt(node)),
+  ];
+  if (ties.flat().length === 0 || !indices.every((index) => index !== undefined)) return true;
+  // Each of the two iterations has unknowns of its own.
+  const columns = indices.flatMap((index, side) =>
+    [...new Set([loop, ...[index, ...ties[side]].flatMap(({ terms }) => [...terms.keys()])])].map(
+      (unknown) => ({
+        side,
+        unknown,
+        range: evaluation.ranges.get(unknown) ?? [NaN, NaN],
+      }),
+    ),
+  );
+  if (columns.length > MOST_UNKNOWNS || !evaluation.ranges.has(loop)) return true;
+  /** @type {(multipleOf: (column: (typeof columns)[0], at: number) => number, constant: number) => number[]} */
+  const row = (multipleOf, constant) => [...columns.map(multipleOf), constant];
+  /** @type {(one: number[]) => number[][]} */
+  const isZero = (one) => [one, one.map((value) => -value)];
+
+  const gap = row(
+    ({ side, unknown }) => (1 - 2 * side) * (indices[side].terms.get(unknown) ?? 0),
+    indices[0].constant - indices[1].constant,
+  );
+  const rows = [
+    ...isZero(gap),
+    ...columns.flatMap(({ range }, i) => [
+      row((_, at) => Number(at === i), -range[0]),
+      row((_, at) => -Number(at === i), range[1]),
+    ]),
+    ...ties.flatMap((some, own) =>
+      some.map(({ terms, constant }) =>
+        row(({ side, unknown }) => (side === own && terms.get(unknown)) || 0, constant),
+      ),
+    ),
+  ];
+  // The small terms make up a multiple of the large ones' divisor. Often only one is within their reach.
+  for (const size of new Set(gap.slice(0, -1).map(Math.abs))) {
+    const small = row((_, at) => (Math.abs(gap[at]) < size ? gap[at] : 0), Number(gap.at(-1)));
+    const divisor = columns.reduce((found, _, at) => commonDivisor(found, gap[at] - small[at]), 0);
+    const [lo, hi] = [0, 1].map((end) =>
+      columns.reduce(
+        (sum, { range }, at) => sum + small[at] * range[small[at] > 0 ? end : 1 - end],
+        Number(gap.at(-1)),
+      ),
+    );
+    const nearest = Math.ceil(lo / divisor) * divisor;
+    if (nearest + divisor > hi) rows.push(...isZero(small.with(-1, Number(gap.at(-1)) - nearest)));
+  }
+  return [0, 1].some((later) =>
+    mayHold([
+      ...rows,
+      row(({ side, unknown }) => (unknown !== loop ? 0 : side === later ? 1 : -1), -1),
+    ]),
+  );
+}
+
+/**
+ * Whether a store and another access can use one element in different iterations of a loop.
+ * @param {import('./affine.js').Evaluation} evaluation
+ * @param {import('../../graph/node.js').Loop} loop
+ * @param {Node[]} accesses
+ */
+export function mayCollide(evaluation, loop, accesses) {
+  const [a, b] = accesses.map(({ args }) => evaluation.affine(args[0]));
+  return indicesMayMeet(evaluation, loop, a, b) && mayMeetInTriangle(evaluation, loop, accesses);
 }

@@ -138,7 +138,7 @@ function choicesOf(carried, users) {
  * What a choice depends on, or where it stands.
  * @param {Node} node
  */
-function controlOf(node) {
+export function controlOf(node) {
   if (node instanceof Result) return node.carried.loop;
   if (node instanceof Carried) return node.loop;
   return node instanceof Phi ? node.owner.args[0] : node.op === 'select' ? node.args[0] : node;

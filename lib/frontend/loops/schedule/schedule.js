@@ -91,6 +91,18 @@ export class Schedule {
     return this.axes.reduce((threads, { count }) => threads * count, 1) < FEW_ITERATIONS;
   }
 
+  /**
+   * How many numbers a launch pushes to each list.
+   * @param {unknown[]} found
+   */
+  pushed(found) {
+    const counts = new Map();
+    for (const { target, node } of this.survey.trace.outcomes) {
+      if (Object(target).step === 'pushed') counts.set(target, new Evaluation(found).value(node));
+    }
+    return counts;
+  }
+
   /** @param {unknown[]} found */
   holdsFor(found) {
     for (const [id, value] of this.#evaluation.used) {
@@ -108,8 +120,9 @@ export class Schedule {
       return 'its head uses an array that it writes';
     }
     const members = reductions.flatMap((reduction) => reduction.members);
-    const unknown = outcomes.find(({ node }) => {
+    const unknown = outcomes.find(({ node, target }) => {
       const member = members.find((one) => node instanceof Result && one === node.carried);
+      if (member && Object(target).step === 'pushed') return true;
       return !isLaunchValue(member ? member.args[0] : node);
     });
     if (unknown) {
@@ -138,11 +151,10 @@ export class Schedule {
    * @param {Written} written
    */
   #collides(loop, { accesses }) {
-    const evaluation = this.#evaluation;
-    const indices = accesses.map(({ args }) => evaluation.affine(args[0]));
     return accesses.some(
-      ({ op }, i) =>
-        op === 'store' && indices.some((other) => mayCollide(evaluation, loop, indices[i], other)),
+      (store) =>
+        store.op === 'store' &&
+        accesses.some((other) => mayCollide(this.#evaluation, loop, [store, other])),
     );
   }
 }

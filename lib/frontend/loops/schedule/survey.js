@@ -6,6 +6,7 @@ import { Access, LocalAccess, Requirement, Result } from '../../graph/node.js';
 import { loopAround } from '../../graph/sums.js';
 import { findUsers, nodesOf } from '../../graph/uses.js';
 import { EXACT, closeCounters } from './counters.js';
+import { rewriteIdioms } from './idioms.js';
 import { findReductions } from './reductions.js';
 import { bare, isCounted, isSame, isWithin, loopsOf } from './surgery.js';
 
@@ -26,6 +27,7 @@ import { bare, isCounted, isSame, isWithin, loopsOf } from './surgery.js';
 export class Survey {
   /** @param {import('../trace/nest.js').Trace} trace */
   constructor(trace) {
+    rewriteIdioms(trace);
     closeCounters(trace);
     const { graph, loop, outcomes, signature } = trace;
     const nodes = nodesOf(graph.root);

@@ -1,9 +1,10 @@
 // The caller's arrays and objects, as a trace sees them. A typed array is bound as it is. What lies
 // within a plain array, such as `bodies[i].position[k]`, is staged as one dense array for each path.
 
-import { forEachIndex } from '../../trace/arrays.js';
-import { callLoopingMethod } from '../../trace/methods.js';
-import { External } from '../../trace/values.js';
+import { forEachIndex, isArray, lengthOf, readElement } from '../../trace/arrays.js';
+import { callLoopingMethod, mapped } from '../../trace/methods.js';
+import { Conflict, External } from '../../trace/values.js';
+import { isSame } from '../schedule/surgery.js';
 
 /** @typedef {import('../../graph/node.js').Node} Node */
 /** @typedef {import('./reads.js').Read} Read */
@@ -16,7 +17,8 @@ export class Given extends External {
    * @param {NestTracer} t
    * @param {Read} read
    * @param {Node} cell which of the read's objects it is, counted through all the arrays above
-   * @param {{ start: Node, length: Node }} [window] of a subarray
+   * @param {{ start: Node, length: Node, isCopy: boolean }} [window] of a subarray, or of a slice of
+   *   an array that nothing writes to
    */
   constructor(t, read, cell, window) {
     super(read.type !== 'object');
@@ -56,6 +58,7 @@ export class Given extends External {
     const { t, read } = this;
     if (typeof key === 'string' && this.isArray)
       throw t.obstacle(`it sets an array's ${key}`, site);
+    if (this.window?.isCopy) throw t.obstacle(`it writes to a slice of ${read.label}`, site);
     const { part, cell } = this.#locate(key, site);
     if (part === read) t.store(read, cell, t.number(value, site));
     else t.assign(part, cell, value, site);
@@ -70,10 +73,21 @@ export class Given extends External {
   callMethod(name, args, site) {
     const { t, read } = this;
     this.expectOwn(name, site);
-    if (name === 'subarray' && read.type === 'typed') return this.#subarray(args, site);
-    if (name === 'fill' && args.length === 1) {
-      forEachIndex(t, this.length(), site, (index) => this.set(index, args[0], site));
+    if (name === 'subarray' || name === 'slice') return this.#part(args, name === 'slice', site);
+    if (name === 'fill' && args.length > 0) {
+      const part = args.length > 1 ? this.#part(args.slice(1), false, site) : this;
+      forEachIndex(t, part.length(), site, (index) => part.set(index, args[0], site));
       return this;
+    }
+    if (name === 'set') return this.#copyFrom(args, site);
+    if (name === 'push' && !read.isMany && !this.window) {
+      for (const value of args) t.push(read, value, site);
+      return new Conflict();
+    }
+    if (name === 'map' && args.length === 1) {
+      this.#expectUsualClass(site);
+      const element = read.type === 'typed' ? /** @type {any} */ (read.detail) : undefined;
+      return mapped(t, this, args[0], site, element);
     }
     const called = callLoopingMethod(t, this, name, args, site);
     if (!called) throw t.obstacle(`it calls an array's ${name}`, site);
@@ -143,7 +157,7 @@ export class Given extends External {
     }
     if (!this.isArray) throw t.obstacle(`${read.label} is not an array of numbers`, site);
     t.checkPosition(key, site);
-    if (key.isConstant && read.type === 'list' && !read.isMany) {
+    if (key.isConstant && read.type === 'list' && !read.isMany && !window) {
       return { part: t.read(read, 'member', key.imm, `${read.label}[${key.imm}]`), cell };
     }
     const index = t.requireIndex(key, this.length(), read.label, site, isPlainRead);
@@ -154,23 +168,65 @@ export class Given extends External {
     };
   }
 
+  /** @param {Site} site */
+  #expectUsualClass(site) {
+    const { t, read } = this;
+    if (t.read(read, 'member', 'constructor', 'constructor').type === 'builtin') return;
+    throw t.obstacle(`${read.label} is of a class of its own`, site);
+  }
+
   /**
    * Ends that JavaScript would clamp are left to it.
-   * @param {Value[]} args
+   * @param {Value[]} ends
+   * @param {boolean} isCopy
    * @param {Site} site
    */
-  #subarray(args, site) {
+  #part(ends, isCopy, site) {
     const { t, read, window } = this;
     const { graph } = t;
-    if (t.read(read, 'member', 'constructor', 'constructor').type !== 'builtin') {
-      throw t.obstacle(`${read.label} is of a class of its own`, site);
+    this.#expectUsualClass(site);
+    if (
+      isCopy &&
+      (read.isWritten || [...read.children.values()].some(({ isWritten }) => isWritten))
+    ) {
+      throw t.obstacle(`it takes a slice of ${read.label}, which it also writes`, site);
     }
     const [zero, length] = [graph.constant(0), this.length()];
-    const [begin = zero, end = length] = args.map((arg) => t.number(arg, site));
+    const [begin = zero, end = length] = ends.map((arg) => t.number(arg, site));
     const places = graph.op('add', length, graph.constant(1));
     const [first, last] = [begin, end].map((at) => t.requireIndex(at, places, read.label, site));
-    const size = t.requireIndex(graph.op('sub', last, first), places, read.label, site);
+    // A length that is plainly the same in every iteration can be that of a local array.
+    const span =
+      end.op === 'add' && isSame(end.args[0], begin) ? end.args[1] : graph.op('sub', last, first);
+    const size = t.requireIndex(span, places, read.label, site);
     const start = window ? graph.op('iadd', window.start, first) : first;
-    return new Given(t, read, this.cell, { start, length: size });
+    return new Given(t, read, this.cell, {
+      start,
+      length: size,
+      isCopy: isCopy || Boolean(window?.isCopy),
+    });
+  }
+
+  /**
+   * A typed array's `set`.
+   * @param {Value[]} args
+   * @param {Site} site
+   * @returns {undefined}
+   */
+  #copyFrom([source, ...rest], site) {
+    const { t, read } = this;
+    const { graph } = t;
+    if (!isArray(source)) throw t.misuse(source, site, 'an array');
+    if (source instanceof Given && source.read === read) {
+      throw t.obstacle(`it sets ${read.label} from a part of itself`, site);
+    }
+    const [start, count] = [
+      rest.length > 0 ? t.number(rest[0], site) : graph.constant(0),
+      lengthOf(t, source),
+    ];
+    const part = this.#part([start, graph.op('add', start, count)], false, site);
+    forEachIndex(t, count, site, (index) =>
+      part.set(index, readElement(t, source, index, site), site),
+    );
   }
 }

@@ -16,8 +16,8 @@ import { NestTracer } from './tracer.js';
 /** @typedef {import('./reads.js').Read} Read */
 
 /**
- * A number that the nest leaves behind: in an offered variable, in a member, or at position 0 as the
- * value of a call.
+ * A number that the nest leaves behind: in an offered variable, in a member, as the count of what
+ * it has pushed, or at position 0 as the value of a call.
  * @typedef {{ target: number | Read, label: string, node: Node }} Outcome
  */
 
@@ -86,6 +86,14 @@ function traceOnce(t) {
     if (isResult && subject.assigned.has(at)) leave(at, binding.name, slot.value);
   }
   for (const [read, slot] of t.members) if (read.isWritten) leave(read, read.label, slot.value);
+
+  for (const [read, slot] of t.pushes) {
+    const others = [...Object(read.parent).children.values()].filter(
+      (other) => other !== read && other.key !== 'push',
+    );
+    if (others.length > 0) throw t.obstacle(`it uses ${read.label} while it pushes to it`, node);
+    leave(read, `length of ${read.label}`, slot.value);
+  }
 
   const loop = graph.root.nodes.findLast((inner) => inner instanceof Loop);
   if (!loop) throw t.obstacle('it does not repeat', node);

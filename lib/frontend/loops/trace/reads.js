@@ -101,7 +101,7 @@ export class Read {
   /**
    * @param {number} id
    * @param {Read | undefined} parent
-   * @param {'offered' | 'member' | 'length' | 'each' | 'outside'} step
+   * @param {'offered' | 'member' | 'length' | 'each' | 'pushed' | 'outside'} step
    * @param {any} key
    * @param {string} label for messages
    */
@@ -137,6 +137,7 @@ export class Read {
     if (!parent) return offer.values[key];
     const owner = found[parent.id];
     if (step === 'length') return inspect.lengthOf(owner);
+    if (step === 'pushed') return 0;
     if (step === 'outside') return offer.outside(/** @type {Function} */ (owner), key);
     const value = inspect.memberOf(owner, key);
     // A hole may be waiting for a number.

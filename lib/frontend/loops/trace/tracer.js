@@ -43,6 +43,8 @@ export class NestTracer extends Tracer {
   variables = new Map();
   /** @type {Map<Read, Slot>} of the members that hold one number */
   members = new Map();
+  /** @type {Map<Read, Slot>} how many numbers have been pushed, by the read that stands for them */
+  pushes = new Map();
   /** @type {Map<Read, Value>} */
   #values = new Map();
   /** @type {Map<Scope, Read>} the helper from outside that each outermost scope belongs to */
@@ -341,6 +343,26 @@ export class NestTracer extends Tracer {
     if (read.isMany) return this.store(read, cell, value);
     this.#noteWritten(read);
     this.state.write(this.#member(read), value);
+  }
+
+  /**
+   * What is pushed goes to a dense array, and joins the list after the launch.
+   * @param {Read} list
+   * @param {Value} value
+   * @param {Site} site
+   */
+  push(list, value, site) {
+    const { graph, state } = this;
+    if (!(value instanceof Node) || isBoolean(this, value) !== graph.false) {
+      throw this.obstacle(`it pushes something other than a number to ${list.label}`, site);
+    }
+    this.checkPresent(value, site);
+    const read = this.read(list, 'pushed', 0, list.label);
+    const slot = this.pushes.get(read) ?? this.#outerSlot(read, graph.constant(0), read.isWritten);
+    this.pushes.set(read, slot);
+    const count = /** @type {Node} */ (state.read(slot));
+    this.store(read, graph.op('index', count), value);
+    state.write(slot, graph.op('add', count, graph.constant(1)));
   }
 
   /**
