@@ -15,10 +15,10 @@ import { randomValues } from './values.js';
 const SHRINKING_MS = 8000;
 
 const list = (maxLength) => fc.array(fc.nat(2 ** 16 - 1), { maxLength, size: 'max' });
-const exactly = (length) => fc.array(fc.nat(2 ** 16 - 1), { minLength: length, maxLength: length });
+export const exactly = (length) => fc.array(fc.nat(2 ** 16 - 1), { minLength: length, maxLength: length });
 
 /** Choices for a launch, and then for each of some statements. */
-const withStatements = (launch, each, most) =>
+export const withStatements = (launch, each, most) =>
   fc
     .tuple(exactly(launch), fc.array(list(each), { minLength: 1, maxLength: most }))
     .map(([first, statements]) => [first, ...statements]);

@@ -21,8 +21,10 @@
 /** Every name in the source is a few letters and a number. */
 const NAME = /(?<![\w.$])[a-z]+\d+\b/g;
 const BLOCK = '{';
+/** Names, and tests and indices that the compiler mostly folds away. */
+const FREE = /= (\w+;|\$within|\$iadd|Math\.imul|\w+ && \w+;)/;
 const COSTLY = /Math\.(?!abs|min|max|imul|floor)|\/|\$random/;
-export const COSTLY_WEIGHT = 8;
+const COSTLY_WEIGHT = 8;
 /** A loop of so few iterations counts as written out. */
 const SHORT_LOOP = 4;
 
@@ -176,7 +178,7 @@ export class Code {
         work.hasLoops ||= Boolean(loop);
         work.repeatsLoops ||= Boolean(loop?.isRepeated && loop.most > SHORT_LOOP);
         if (!bodies) {
-          work.cost += times * (isCostly ? COSTLY_WEIGHT : 1);
+          work.cost += times * (isCostly ? COSTLY_WEIGHT : FREE.test(statement.text) ? 0 : 1);
           text += `${indent}${statement.text}\n`;
         } else if (!statement.text) {
           text += print(bodies[0], indent, times);

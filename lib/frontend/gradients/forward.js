@@ -33,6 +33,9 @@ const INTRINSICS = new Set(['index', 'within', 'iadd', 'nearest']);
 const MIXER = 0x9e3779b1 | 0;
 const LOGICAL = new Set(['both', 'either', 'not']);
 
+/** @type {(index: Node['facts'], length: Node['facts']) => boolean} */
+const isWithin = (index, length) => isInt32(index) && index.lo >= 0 && index.hi < length.lo;
+
 export class Forward {
   /** @type {Map<Node, string>} each value as it was last written */
   names = new Map();
@@ -173,6 +176,7 @@ export class Forward {
     }
     const operands = args.map((arg) => (LOGICAL.has(op) ? this.value(arg) : this.number(arg)));
     if (op === 'index' && isInt32(args[0].facts)) return operands[0];
+    if (op === 'within' && isWithin(args[0].facts, args[1].facts)) return 'true';
     if (INFIX[op]) return operands.join(` ${INFIX[op]} `);
     if (PREFIX[op]) return PREFIX[op] + operands[0];
     return `${INTRINSICS.has(op) ? '$' : op.startsWith('Math.') ? '' : 'Math.'}${op}(${operands})`;

@@ -4,7 +4,7 @@
 import { product } from '../../core/shape.js';
 import { Code, literal } from './code.js';
 import { countOf, extentOf, shiftsFor } from './digits.js';
-import { Sweep, gated } from './reverse.js';
+import { Sweep } from './reverse.js';
 import { fixed, plus, print, range } from './space.js';
 import { groupBy } from './survey.js';
 
@@ -205,7 +205,7 @@ export class Gather {
 
   /**
    * @param {(node: Node) => string | undefined} storedOf how to read an adjoint that has been stored
-   * @param {Node[]} cut the sums whose adjoints are read that way
+   * @param {Node[]} cut the nodes whose adjoints are read that way
    */
   write(storedOf, cut) {
     const { space, digits, box, loops } = this;
@@ -235,12 +235,13 @@ export class Gather {
         pins,
         given: new Map(cut.map((sum) => [sum, String(storedOf(sum))])),
         shortcut: (node) => {
-          const form = space.knownFormOf(node);
+          const [outcome, form] = [space.outcomeOf(node), space.knownFormOf(node)];
+          if (outcome !== undefined) return String(outcome);
           return form && isBound(form, this.variables, sweep, pins) ? print(form) : undefined;
         },
         sink(node, adjoint) {
           const member = swept.find(({ site }) => site.load === node);
-          if (member) code.assign(member.total, gated(adjoint), '+=');
+          if (member) sweep.add(member.total, adjoint);
         },
       });
     };

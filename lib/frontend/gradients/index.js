@@ -7,7 +7,7 @@
 
 import { createError } from '../../core/errors.js';
 import { product } from '../../core/shape.js';
-import { Access } from '../graph/node.js';
+import { Carried } from '../graph/node.js';
 import { excerpt } from '../messages.js';
 import { memberName, nodesIn } from '../transpiled/tree.js';
 import { Code } from './code.js';
@@ -18,6 +18,7 @@ import { Sweep, gated } from './reverse.js';
 import { Space, print } from './space.js';
 import { Survey, groupBy, isStore, loopsAround } from './survey.js';
 
+/** @typedef {import('../graph/node.js').Access} Access */
 /** @typedef {import('../graph/node.js').Loop} Loop */
 /** @typedef {import('../graph/node.js').Node} Node */
 /** @typedef {import('./gather.js').Site} Site */
@@ -47,6 +48,15 @@ const MOST_OUTPUTS = 8;
 const MOST_WASTE = 16;
 /** The statements that are worth one more load. */
 const SLACK = 2;
+
+const SIGNED = new Set(['add', 'sub', 'neg', 'number']);
+
+/**
+ * Whether a point is cheap enough to be visited once for each of its loads.
+ * @param {ReturnType<Code['finish']>} work
+ * @param {Site[]} sites
+ */
+const isLight = ({ isCostly, hasLoops, cost }, sites) => !isCostly && !hasLoops && cost <= 3 * sites.length + 8;
 
 export class Derivative {
   /** @type {Kernel[]} in order */
@@ -85,14 +95,11 @@ export class Derivative {
     this.#store();
     for (const { gather, cut } of jobs) this.#gather(gather, cut);
     this.#scatter(this.#scattered);
-    const border = jobs.length > 0 ? this.#space.border() : [];
-    if (border instanceof Int32Array && border.length > 0) {
-      this.tables.set('b0', border);
-      this.#scatter(
-        sites.filter((load) => !this.#scattered.includes(load)),
-        border.length,
-      );
-    }
+    const border = this.#space.border();
+    if (border.length === 0) return;
+    this.tables.set('b0', border);
+    const gathered = sites.filter((load) => !this.#scattered.includes(load));
+    this.#scatter(gathered, border.length);
   }
 
   /**
@@ -123,20 +130,20 @@ export class Derivative {
     const affine = sites.map(({ load }) => load);
     const route =
       loops.every((loop) => this.#survey.isParallel(loop)) && this.#findCut(affine, loops);
-    const isLight =
-      route && !route.isCostly && !route.hasLoops && route.cost <= 12 * sites.length + 16;
-    let chosen = gathers(!route || Boolean(isLight));
-    // Outside all loops, one sweep that stores them all is better than several costly ones.
-    const [only, another] = chosen;
-    const sweepsOnce = !another && only.summed.length === 0;
-    const storesLoads = !route || (loops.length === 0 && !isLight && !sweepsOnce);
-    if (storesLoads) chosen = gathers(true);
-    const cut = route && !storesLoads ? route.cut : [];
+    let chosen = gathers(!route || isLight(route, sites));
+    let cut = route ? route.cut : undefined;
+    // Outside all loops, one sweep that stores adjoints is better than several costly ones.
+    const sweepsOnce = chosen.length === 1 && chosen[0].summed.length === 0;
+    if (route && loops.length === 0 && !isLight(route, sites) && !sweepsOnce) {
+      const sums = [...new Set(affine.map((load) => this.#sumAround(load)))];
+      cut = isLight(this.#measure(affine, loops, sums), sites) ? sums : undefined;
+      chosen = gathers(true);
+    }
     return chosen.flatMap((gather) => {
       const own = gather.clusters.flatMap(({ members }) => members.map(({ site }) => site.load));
       if (gather.threads === 0) return [];
-      if (gather.waste <= MOST_WASTE && this.#reserve(storesLoads ? own : cut))
-        return { gather, cut };
+      if (gather.waste <= MOST_WASTE && this.#reserve(cut ?? own))
+        return { gather, cut: cut ?? [] };
       this.#scattered.push(...own);
       return [];
     });
@@ -150,15 +157,7 @@ export class Derivative {
   #findCut(loads, loops) {
     const survey = this.#survey;
     const cuts = [[], ...loops.map((loop) => loop.carried.filter((one) => survey.active.has(one)))];
-    const routes = cuts.map((cut) => {
-      const code = new Code();
-      new Sweep(survey, code).run({
-        pins: new Map(loops.map((loop) => [loop, 'pin0'])),
-        given: new Map(cut.map((sum) => [sum, 'given0'])),
-        sink: (node, adjoint) => void (loads.includes(node) && code.effect(gated(adjoint))),
-      });
-      return { cut, ...code.finish() };
-    });
+    const routes = cuts.map((cut) => this.#measure(loads, loops, cut));
     const usable = routes.filter(
       ({ repeatsLoops, cut }) => !repeatsLoops && this.#sizeOf(cut) <= MOST_STORED,
     );
@@ -166,9 +165,40 @@ export class Derivative {
     return usable.find(({ cost }) => cost <= least + SLACK);
   }
 
-  /** @param {Node} node a load or a sum */
+  /**
+   * The work of finding some loads' adjoints at one point, from those of other nodes.
+   * @param {Node[]} loads
+   * @param {Loop[]} loops
+   * @param {Node[]} cut
+   */
+  #measure(loads, loops, cut) {
+    const code = new Code();
+    new Sweep(this.#survey, code).run({
+      pins: new Map(loops.map((loop) => [loop, 'pin0'])),
+      given: new Map(cut.map((node) => [node, 'given0'])),
+      sink: (node, adjoint) => void (loads.includes(node) && code.effect(gated(adjoint))),
+    });
+    return { cut, ...code.finish() };
+  }
+
+  /**
+   * The largest weighted sum that a load goes into, and into nothing else. The loads of a stencil
+   * share one, so that only its adjoint has to be stored.
+   * @param {Node} node
+   * @returns {Node}
+   */
+  #sumAround(node) {
+    const { users, active } = this.#survey;
+    const [user, another] = users.get(node) ?? [];
+    if (!user || another || user.block !== node.block || !active.has(user)) return node;
+    const isScaled = user.args.some(({ isConstant }) => isConstant);
+    const isLinear = SIGNED.has(user.op) || (isScaled && (user.op === 'mul' || user.op === 'select'));
+    return isLinear ? this.#sumAround(user) : node;
+  }
+
+  /** @param {Node} node */
   #loopsOf(node) {
-    return node instanceof Access ? loopsAround(node) : loopsAround(node).slice(0, -1);
+    return node instanceof Carried ? loopsAround(node).slice(0, -1) : loopsAround(node);
   }
 
   /** @param {Loop} loop */

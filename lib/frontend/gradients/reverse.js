@@ -27,10 +27,10 @@ import { isStore } from './survey.js';
 /**
  * What a sweep is for.
  * @typedef {object} Purpose
- * @property {(node: Node, adjoint: Term) => void} sink is shown the adjoint of each load, and that
- *   of each sum just before its loop
+ * @property {(node: Node, adjoint: Term) => void} sink is shown the adjoint of each operation, and
+ *   that of each sum just before its loop
  * @property {Map<Node, string>} [pins] for some loops, the only iteration that is wanted
- * @property {Map<Node, string>} [given] the adjoints of some sums, which then need not be computed
+ * @property {Map<Node, string>} [given] the adjoints of some of those, which then need not be computed
  * @property {Forward['shortcut']} [shortcut]
  */
 
@@ -94,6 +94,15 @@ export class Sweep extends Forward {
   }
 
   /**
+   * As a branch rather than a choice of terms, so that a product can be fused into the addition.
+   * @param {string} total
+   * @param {Term} term
+   */
+  add(total, { value, gates }) {
+    this.code.branch(gates.join(' && '), () => this.code.assign(total, value, '+='));
+  }
+
+  /**
    * @param {Node} node
    * @param {Term | undefined} term
    */
@@ -104,7 +113,7 @@ export class Sweep extends Forward {
     if (owner === this.#scope) return void terms.set(node, [...(terms.get(node) ?? []), term]);
     const total = totals.get(node) ?? declare(() => this.code.variable('0'));
     totals.set(node, total);
-    this.code.assign(total, gated(term), '+=');
+    this.add(total, term);
   }
 
   /**
@@ -146,9 +155,10 @@ export class Sweep extends Forward {
   /** @param {Node} node */
   #operation(node) {
     if (isStore(node)) return this.#give(node.args[1], this.#seedOf(node));
-    const adjoint = this.#take(node);
+    const known = this.#purpose.given?.get(node);
+    const adjoint = known ? this.#termOf(known) : this.#take(node);
     if (!adjoint) return;
-    if (node instanceof Access) return this.#purpose.sink(node, adjoint);
+    this.#purpose.sink(node, adjoint);
     const { op, args, block } = node;
     const [a, b, c] = args.map((arg, i) =>
       op === 'select' && i === 0 ? this.value(arg) : this.number(arg),
@@ -166,7 +176,8 @@ export class Sweep extends Forward {
   /** @param {Node} store */
   #seedOf(store) {
     const index = this.number(store.args[0]);
-    const seed = `+g${store.imm}[${index}]`;
+    const seed =
+      this.survey.subject.seeds[store.imm] === 'alike' ? `+g${store.imm}[0]` : `+g${store.imm}[${index}]`;
     const mayLose = this.survey.signature.scatter && store.op === 'store';
     return this.#termOf(mayLose ? `+w0[${index}] === ${this.ticketOf(store)} ? ${seed} : 0` : seed);
   }
@@ -181,7 +192,7 @@ export class Sweep extends Forward {
       code.assign(element, '0');
     } else if (node.op === 'local_load') {
       const adjoint = this.#take(node);
-      if (adjoint) code.assign(element, gated(adjoint), '+=');
+      if (adjoint) this.add(element, adjoint);
     }
   }
 

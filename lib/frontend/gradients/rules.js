@@ -32,20 +32,19 @@ export const RULES = {
   neg: (g) => [`(-${g})`],
   add: (g) => [g, g],
   sub: (g) => [g, `(-${g})`],
-  // A square is flat at 0 however steep the rest is, so a distance of 0 has a gradient of 0.
-  mul: (g, _, a, b) =>
-    a === b ? [[`${g} * (${a} + ${a})`, `${a} !== 0`]] : [`${g} * ${b}`, `${g} * ${a}`],
+  mul: (g, _, a, b) => (a === b ? [`(${g} + ${g}) * ${a}`] : [`${g} * ${b}`, `${g} * ${a}`]),
   div: (g, _, a, b) => [`${g} * (1 / ${b})`, `-${g} * (1 / ${b}) * (${a} * (1 / ${b}))`],
   mod: (g, r, a, b) => [g, `${g} * Math.round((${r} - ${a}) / ${b})`],
   abs: (g, _, a) => [[`(${a} < 0 ? -${g} : ${g})`, `${a} !== 0`]],
   min: extreme('<='),
   max: extreme('>='),
   select: (g, _, condition) => [undefined, [g, condition], [g, `!${condition}`]],
-  sqrt: (g, r) => [`0.5 * ${g} * (1 / ${r})`],
-  'Math.cbrt': (g, r) => [`${g} / (3 * ${r} * ${r})`],
+  // Roots count as flat at 0, where they are infinitely steep. So a distance of 0 gives no NaN.
+  sqrt: (g, r, a) => [[`0.5 * ${g} * (1 / ${r})`, `${a} !== 0`]],
+  'Math.cbrt': (g, r, a) => [[`${g} / (3 * ${r} * ${r})`, `${a} !== 0`]],
   'Math.hypot': (g, r, a, b) => [a, b].map((side) => [`${g} * (${side} / ${r})`, `${side} !== 0`]),
   'Math.pow': (g, r, a, b) => [
-    [`${g} * ${b} * Math.pow(${a}, ${b} - 1)`, `${b} !== 0`],
+    [`${g} * ${b} * Math.pow(${a}, ${b} - 1)`, `(${a} !== 0 || ${b} >= 1) && ${b} !== 0`],
     [`${g} * ${r} * Math.log(${a})`, `${r} !== 0`],
   ],
   'Math.exp': (g, r) => [`${g} * ${r}`],

@@ -193,6 +193,14 @@ export class Space {
   }
 
   /**
+   * How a condition goes wherever a gather looks, if that is sure.
+   * @param {Node} node
+   */
+  outcomeOf(node) {
+    return node.bool ? this.#decide(node) : undefined;
+  }
+
+  /**
    * @param {Node} node
    * @returns {Affine | undefined}
    */

@@ -17,11 +17,11 @@ import { RULES } from './rules.js';
  * @property {import('../types.js').CompiledKernel} compiled
  * @property {import('../types.js').Sizes} sizes
  * @property {Map<number, number>} lengths of the arguments whose adjoints are wanted, by position
- * @property {boolean[]} isSeeded for each output, whether it has an adjoint
+ * @property {('each' | 'alike' | 'none')[]} seeds what each output's elements have for adjoints
  * @property {(position: number) => number | undefined} valueOf a whole argument, if that is known
  */
 
-const FLOWS = new Set(['phi', 'carried', 'result', 'store', 'atomic_add', 'local_store']);
+const FLOWS = new Set(['phi', 'carried']);
 
 /** The arrays that say whether an element is there, is null and is a boolean. */
 export const FLAGS = ['mp', 'mn', 'mb'];
@@ -91,7 +91,7 @@ export class Survey {
       node instanceof Phi ? node.owner : node instanceof Result ? node.carried : undefined,
     );
     for (const node of all) if (node instanceof LocalAccess) this.#noteLocal(node);
-    this.stores = this.nodes.filter((node) => isStore(node) && subject.isSeeded[node.imm]);
+    this.stores = this.nodes.filter((node) => isStore(node) && subject.seeds[node.imm] !== 'none');
     /** The nodes on a path from a wanted argument to an output that has an adjoint. */
     this.active = this.#findActive();
     this.sites = this.nodes
@@ -150,6 +150,7 @@ export class Survey {
       if (node instanceof LocalAccess && node.op === 'local_load') {
         return this.poolOf(node).nodes.filter(({ op }) => op === 'local_store');
       }
+      if (node instanceof Result) return [node.carried];
       if (node.op === 'local_store') return [node.args[2]];
       if (isStore(node)) return [node.args[1]];
       return RULES[node.op] || FLOWS.has(node.op) ? valuesOf(node) : [];

@@ -10,7 +10,8 @@ import { storing } from '../support/settings.js';
 /**
  * @typedef {object} Piece
  * @property {number} start in the region, in elements
- * @property {Handle} values flat
+ * @property {number} length
+ * @property {Handle} values flat. A single one stands for all, as in the adjoint of what is summed.
  * @property {boolean} [isOwn] whether nothing else reads it, so that it may be added to in place
  */
 
@@ -20,6 +21,9 @@ const MOST_TERMS = 12;
 /** @type {(handle: Handle) => 'float32' | 'float64'} */
 export const adjointType = ({ type }) => (type === 'float64' ? type : 'float32');
 
+/** @param {Piece} piece */
+const isAlike = ({ values, length }) => values.length < length;
+
 /**
  * @param {Piece} piece
  * @param {number} start
@@ -27,19 +31,10 @@ export const adjointType = ({ type }) => (type === 'float64' ? type : 'float32')
  * @returns {Piece[]} what lies between the two
  */
 function cropped(piece, start, end) {
-  const [first, last] = [
-    Math.max(piece.start, start),
-    Math.min(piece.start + piece.values.length, end),
-  ];
-  return first < last
-    ? [
-        {
-          ...piece,
-          start: first,
-          values: piece.values.slice(first - piece.start, last - piece.start),
-        },
-      ]
-    : [];
+  const [first, last] = [Math.max(piece.start, start), Math.min(piece.start + piece.length, end)];
+  if (first >= last) return [];
+  const values = isAlike(piece) ? piece.values : piece.values.slice(first - piece.start, last - piece.start);
+  return [{ ...piece, start: first, length: last - first, values }];
 }
 
 export class Adjoints {
@@ -69,11 +64,11 @@ export class Adjoints {
   /**
    * @param {Handle} handle
    * @param {Handle} values of which those outside the handle are left out
-   * @param {{ offset?: number, isOwn?: boolean }} [options]
+   * @param {{ offset?: number, length?: number, isOwn?: boolean }} [options]
    */
-  add(handle, values, { offset = 0, isOwn = false } = {}) {
+  add(handle, values, { offset = 0, length = values.length, isOwn = false } = {}) {
     const { region, start, end } = this.spanOf(handle);
-    const added = cropped({ start: start + offset, values: values.flat(), isOwn }, start, end);
+    const added = cropped({ start: start + offset, length, values: values.flat(), isOwn }, start, end);
     this.#pieces.set(region, [...(this.#pieces.get(region) ?? []), ...added]);
   }
 
@@ -98,9 +93,11 @@ export class Adjoints {
   /**
    * A handle's adjoint, flat, which is 0 from then on. Undefined if it is 0 already.
    * @param {Handle} handle
+   * @param {boolean} [mayBeOne] whether one element may stand for all, if they are alike
    */
-  take(handle) {
+  take(handle, mayBeOne = false) {
     const pieces = this.#remove(handle);
+    if (mayBeOne && pieces.length === 1 && pieces[0].length === handle.length) return pieces[0].values;
     return pieces.length > 0 ? this.#sum(pieces, handle) : undefined;
   }
 
@@ -116,8 +113,8 @@ export class Adjoints {
     );
     const values =
       at < 0 ? this.#plan.zeros([handle.length], adjointType(handle)) : pieces[at].values;
-    for (const piece of at < 0 ? [...pieces, { start: 0, values, isOwn: true }] : pieces) {
-      this.add(handle, piece.values, { offset: piece.start, isOwn: piece.isOwn });
+    for (const piece of at < 0 ? [...pieces, { start: 0, length: handle.length, values, isOwn: true }] : pieces) {
+      this.add(handle, piece.values, { ...piece, offset: piece.start });
     }
     return values;
   }
@@ -130,24 +127,27 @@ export class Adjoints {
   #sum(pieces, handle) {
     const [plan, type, { length }] = [this.#plan, adjointType(handle), handle];
     const sorted = pieces.toSorted((a, b) => a.start - b.start);
-    const ends = sorted.map(({ start, values }) => start + values.length);
-    if (ends.at(-1) === length && sorted.every(({ start }, i) => start === (ends[i - 1] ?? 0))) {
+    const ends = sorted.map((piece) => piece.start + piece.length);
+    const fits = sorted.every((piece, i) => piece.start === (ends[i - 1] ?? 0) && !isAlike(piece));
+    if (fits && ends.at(-1) === length) {
       const parts = sorted.map(({ values }) => converted(plan, values, type));
       return parts.length === 1 ? parts[0] : plan.concat(parts);
     }
     for (;;) {
       const some = sorted.splice(0, MOST_TERMS);
-      const terms = some.map(({ start, values }, i) =>
-        values.length === length ? `a${i}[x]` : `a${i}[x - ${start}]`,
-      );
-      const source = `function add(${some.map((_, i) => `a${i}`)}) { const { x } = this.thread; return 0 + ${terms.join(' + ')}; }`;
+      const terms = some.map((piece, i) => {
+        if (piece.length === length) return `a${i}[${isAlike(piece) ? 0 : 'x'}]`;
+        if (!isAlike(piece)) return `a${i}[x - ${piece.start}]`;
+        return `(x >= ${piece.start} && x < ${piece.start + piece.length} ? a${i}[0] : 0)`;
+      });
+      const source = `function add(${some.map((_, i) => `a${i}`)}) { const { x } = this.thread; return ${terms.join(' + ')}; }`;
       const values = plan.launch(
         source,
         { ...storing(type), output: [length] },
         ...some.map((piece) => piece.values),
       );
       if (sorted.length === 0) return values;
-      sorted.unshift({ start: 0, values });
+      sorted.unshift({ start: 0, length, values });
     }
   }
 }

@@ -156,7 +156,8 @@ function record(plan, fn, args, wrt) {
         else for (const result of event.results) adjoints.take(result);
         return;
       }
-      const seeds = event.results.map((result) => adjoints.take(result));
+      const mayBeOne = !event.op && !routine.grid.scatter;
+      const seeds = event.results.map((result) => adjoints.take(result, mayBeOne));
       if (!seeds.some(Boolean)) return;
       if (readsBits) {
         throw createError(
@@ -166,7 +167,7 @@ function record(plan, fn, args, wrt) {
       }
       if (event.op) reverseOp(plan, event, seeds, flags, adjoints);
       else if (event.steps[0].kind === 'copy')
-        adjoints.add(Object(event.args[0]), Object(seeds[0]));
+        adjoints.add(Object(event.args[0]), Object(seeds[0]), { length: event.results[0].length });
       else
         reverseLaunch(
           plan,
@@ -220,7 +221,7 @@ function reverseOp(plan, { op, args, savedArgs, savedResults }, seeds, flags, ad
   });
   names.forEach((key, i) => {
     const share = flags[i] && shares[key]?.();
-    if (share) adjoints.add(/** @type {Handle} */ (args[i]), share);
+    if (share) adjoints.add(/** @type {Handle} */ (args[i]), share, { length: arrays[key].length });
   });
 }
 

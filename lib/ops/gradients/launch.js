@@ -26,7 +26,7 @@ function unlessMarked(adjoint, marks) {
  * @param {Recorder} plan
  * @param {LaunchStep} step
  * @param {Launch} launch
- * @param {Pick<import('../../frontend/gradients/survey.js').Subject, 'lengths' | 'isSeeded'>} wanted
+ * @param {Pick<import('../../frontend/gradients/survey.js').Subject, 'lengths' | 'seeds'>} wanted
  */
 function derive(plan, { args, forms, routine: { grid, build } }, { compiled, sizes }, wanted) {
   /** @param {number} position */
@@ -41,7 +41,7 @@ function derive(plan, { args, forms, routine: { grid, build } }, { compiled, siz
   const shapes = [...forms, ...[...build.arrays.values()].map(({ shape }) => shape)].map(
     ({ key }) => key,
   );
-  let key = JSON.stringify([grid, shapes, [...wanted.lengths], wanted.isSeeded]);
+  let key = JSON.stringify([grid, shapes, [...wanted.lengths], wanted.seeds]);
   const make = () => {
     /** @type {Map<number, number | undefined>} */
     const asked = new Map();
@@ -70,7 +70,8 @@ export function reverseLaunch(plan, { steps: [step], savedArgs }, seeds, isWante
   const args = /** @type {Handle[]} */ (step.args);
   const target = plan.gpu.session.placement === 'js' ? 'js' : 'native';
   const lengths = new Map(args.flatMap((arg, i) => (isWanted[i] ? [[i, arg.length]] : [])));
-  const wanted = { lengths, isSeeded: seeds.map(Boolean) };
+  const kinds = seeds.map((seed, k) => (!seed ? 'none' : seed.length < step.outputs[k].length ? 'alike' : 'each'));
+  const wanted = { lengths, seeds: kinds };
   const derivative = derive(plan, step, new Launch(build, step.forms, grid, target), wanted);
 
   /** @type {Map<string, unknown>} */

@@ -24,16 +24,11 @@ import { conv2d, matmul, pool2d } from './dense.js';
  * @property {any[]} seeds the adjoint of each result, in its shape. Of several, some may be undefined.
  */
 
-/** @typedef {(call: Call) => Record<string, () => Handle | undefined>} OpRule gives each array's share when asked */
+/** @typedef {(call: Call) => Record<string, () => Handle | undefined>} OpRule gives each array's share when asked. One element stands for all. */
 
 /** @this {Thread} @param {number[][]} seed */
 function spread(seed) {
   return seed[this.thread.z][this.thread.x];
-}
-
-/** @param {number[]} seed */
-function fill(seed) {
-  return seed[0];
 }
 
 /** @this {Thread} @param {number[][][]} data @param {number[][]} best */
@@ -127,7 +122,7 @@ export const OP_RULES = {
     data() {
       const { inner, count, outer, size } = layoutOf(data, options);
       const type = storing(adjointType(data));
-      if (product(size) === 1) return plan.launch(fill, { ...type, output: [count] }, seed.flat());
+      if (product(size) === 1) return seed;
       return plan.launch(
         spread,
         { ...type, output: [inner, count, outer] },
