@@ -4,7 +4,9 @@
 import { ARRAY_TYPES } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { resolve } from '../ops/strided/record.js';
+import { traced } from '../ops/strided/sizes.js';
 
+/** @typedef {import('../ops/strided/sizes.js').Lookup} Lookup */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
 
 const MOST_RUN_OPERATIONS = 2 ** 45;
@@ -19,11 +21,13 @@ const FOLDED_BYTES = { base: 2 ** 32, forEachHeld: 8 };
 /** The bytes that a model may take. The entry point sets it, where the platform can tell. */
 export const host = { memory: Infinity };
 
-/** @param {Data} data */
-export const bytesOf = ({ length, type }) => length * ARRAY_TYPES[type].BYTES_PER_ELEMENT;
+/** @type {(data: Data, lookUp?: Lookup) => number} */
+export const bytesOf = ({ length, type }, lookUp = traced) =>
+  lookUp(length) * ARRAY_TYPES[type].BYTES_PER_ELEMENT;
 
-/** @param {Data} data */
-const operationsOf = ({ length, formula }) => (formula ? length * (formula.iterations || 1) : 0);
+/** @type {(data: Data, lookUp?: Lookup) => number} */
+const operationsOf = ({ length, formula }, lookUp = traced) =>
+  formula ? lookUp(length) * lookUp(formula.iterations || 1) : 0;
 
 /** @type {(amount: number, limit: number, what: string) => void} */
 function checkLimit(amount, limit, what) {
@@ -38,9 +42,12 @@ export function checkMemory(bytes, what) {
   throw createError('ERR_OUT_OF_MEMORY', message);
 }
 
-/** @param {Data[]} made by each run */
-export function checkRun(made) {
-  const operations = made.reduce((sum, data) => sum + operationsOf(data), 0);
+/** @param {number} bytes of a table that an operator is about to work out, a number at a time */
+export const checkTable = (bytes) => checkLimit(bytes, MOST_TABLE_BYTES, 'bytes in a table');
+
+/** @type {(made: Data[], lookUp: Lookup) => void} by each run */
+export function checkRun(made, lookUp) {
+  const operations = made.reduce((sum, data) => sum + operationsOf(data, lookUp), 0);
   checkLimit(operations, MOST_RUN_OPERATIONS, 'operations in a run');
 }
 
@@ -67,9 +74,9 @@ export class FoldingBudget {
     checkLimit((this.#compared += pairs), MOST_COMPARED, 'comparisons of boxes');
   }
 
-  /** @param {number} bytes of a table that an operator is about to work out, a number at a time */
+  /** @param {number} bytes as for `checkTable` */
   tabulate(bytes) {
-    checkLimit(bytes, MOST_TABLE_BYTES, 'bytes in a table');
+    checkTable(bytes);
     checkLimit((this.#bytes += bytes), this.#mostBytes, 'bytes of constants that are worked out');
   }
 

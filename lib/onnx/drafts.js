@@ -10,9 +10,11 @@ import { checkGrid } from '../api/kernel.js';
 import { BoundedCache } from '../core/cache.js';
 import { SMALL_LIMIT } from '../frontend/index.js';
 import { liftSizes, splitAtNumbers } from '../ops/strided/record.js';
+import { productOf, traced } from '../ops/strided/sizes.js';
 
 /** @typedef {import('../api/plan/routine.js').Routine} Routine */
 /** @typedef {import('../ops/strided/record.js').Launch} Launch */
+/** @typedef {import('../ops/strided/sizes.js').Tape} Tape */
 
 const BUILDS_KEPT = 1024;
 const SITES_KEPT_FOR_A_NODE = 64;
@@ -47,10 +49,13 @@ class Site {
     );
   }
 
-  /** @param {string[]} pieces that it matches */
-  compare(pieces) {
+  /**
+   * @param {string[]} pieces that it matches
+   * @param {Map<number, number>} open
+   */
+  compare(pieces, open) {
     for (let i = 1; i < pieces.length; i += 2) {
-      if (pieces[i] === this.pieces[i] || this.lifted.includes(i)) continue;
+      if ((pieces[i] === this.pieces[i] && !open.has(i)) || this.lifted.includes(i)) continue;
       this.lifted = [...this.lifted, i].sort((a, b) => a - b);
       this.routine = undefined;
     }
@@ -65,6 +70,26 @@ class Site {
     });
     return this.#steady;
   };
+}
+
+/**
+ * Puts in the values that a source's open sizes have now.
+ * @param {string} source
+ * @param {Tape} [tape]
+ */
+function piecesOf(source, tape) {
+  // Indices are known to fit 32 bits. Saying so spares the code any bound on the sizes.
+  const pieces = splitAtNumbers(source.replaceAll(']', ' | 0]'));
+  /** @type {Map<number, number>} the open sizes that arguments can hold, by piece */
+  const open = new Map();
+  for (let i = 1; tape && i < pieces.length; i += 2) {
+    if (!pieces[i - 1].endsWith('$')) continue;
+    const size = tape.sizeAt(Number(pieces[i]));
+    if (traced(size) < SMALL_LIMIT) open.set(i, size);
+    pieces[i - 1] = pieces[i - 1].slice(0, -1);
+    pieces[i] = String(open.has(i) ? traced(size) : Number(size));
+  }
+  return { pieces, open };
 }
 
 export class Drafts {
@@ -90,13 +115,14 @@ export class Drafts {
   /**
    * @param {import('../api/plan/recorder.js').Recorder} plan
    * @param {Launch} launch
-   * @param {{ node: unknown, name: string, args: unknown[] }} call
+   * @param {{ node: unknown, name: string, args: unknown[], tape?: Tape }} call
    */
-  record(plan, { source, settings, args: data }, { node, name, args }) {
-    const pieces = splitAtNumbers(source);
+  record(plan, { source, settings: given, args: data }, { node, name, args, tape }) {
+    const { pieces, open } = piecesOf(source, tape);
+    const settings = { ...given, output: given.output.map(traced) };
     const types = `${settings.outputType} ${data.map(({ type }) => type)}`;
     const site = this.#siteFor(node, pieces, types);
-    site.compare(pieces);
+    site.compare(pieces, open);
     if (!site.routine) {
       const lifted = liftSizes(pieces, (_, i) => site.lifted.includes(i)).source;
       const make = () => routineOfSource(lifted, settings, this.#gpu);
@@ -104,14 +130,16 @@ export class Drafts {
     }
     const { build, nextSeed } = site.routine;
     const grid = checkGrid(/** @type {never} */ ({ output: settings.output, threads: null }));
-    const sizes = site.lifted.map((i) => Number(pieces[i]));
-    const [result] = plan.call(
-      { build: build.hold(), grid, nextSeed },
-      [...args, ...sizes],
-      [],
-      name,
-    );
-    Object.assign(plan.root.steps[plan.root.steps.length - 1], { observe: site.observe });
+    grid.servesAnySize = plan.isDraft;
+    const numbers = site.lifted.map((i) => open.get(i) ?? Number(pieces[i]));
+    const routine = { build: build.hold(), grid, nextSeed };
+    const [result] = plan.call(routine, [...args, ...numbers.map(traced)], [], name);
+    const sizes = tape && {
+      threads: given.output,
+      args: [...data.map(({ length }) => length), ...numbers],
+      length: productOf(given.output),
+    };
+    Object.assign(plan.root.steps[plan.root.steps.length - 1], { observe: site.observe, sizes });
     return result;
   }
 

@@ -7,6 +7,7 @@ import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
 import { print } from '../ops/strided/formula.js';
 import { launchOf, resolve } from '../ops/strided/record.js';
+import { isOpen } from '../ops/strided/sizes.js';
 
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
@@ -18,6 +19,9 @@ import { launchOf, resolve } from '../ops/strided/record.js';
  */
 export const asArgument = (array, type) =>
   type === 'float16' ? input(array, [array.length], type) : array;
+
+/** Something that cannot be done while sizes are open. */
+export class NeedsSizes extends Error {}
 
 /** About how many terms are worked out, or elements copied, between two pauses. */
 export const PIECE = 2 ** 19;
@@ -47,8 +51,9 @@ function tinyKernel({ source, settings, args }) {
  * @returns {import('../core/event-loop.js').Steps<NumberArray>}
  */
 function* workOut(cpu, data, argumentFor) {
-  const result = allocate(ARRAY_TYPES[data.type], data.length);
   const launch = launchOf(data);
+  if (isOpen(data.length) || launch?.source.includes('$')) throw new NeedsSizes();
+  const result = allocate(ARRAY_TYPES[data.type], data.length);
   if (!launch || !data.formula) return result;
   const args = launch.args.map(argumentFor);
   const terms = data.length * (data.formula.iterations ?? 1);

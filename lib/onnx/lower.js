@@ -2,18 +2,20 @@
 // arithmetic on them is done at once. A node whose inputs are just those of last time is skipped.
 //
 // An operator may ask for the values of an input. If they take much work, the graph so far is run
-// as a plan of its own, and the rest starts from its results.
+// as a plan of its own, and its results become further inputs.
 
-import { copyArray } from '../core/elements.js';
+import { ARRAY_TYPES, copyArray } from '../core/elements.js';
 import { createError } from '../core/errors.js';
 import { runAtOnce } from '../core/event-loop.js';
 import { compact, map } from '../ops/strided/elementwise.js';
-import { countOf, isWhole, viewOf } from '../ops/strided/view.js';
+import { launchOf } from '../ops/strided/record.js';
+import { derive, isAtMost, isOpen, pick, traced } from '../ops/strided/sizes.js';
+import { countOf, isWhole, range, viewOf } from '../ops/strided/view.js';
 import { FoldingBudget } from './budget.js';
 import { checkRank, clamped } from './constants.js';
 import { invalid, quote } from './errors.js';
-import { fold } from './folder.js';
-import { FEW, areEqual, elementsOf, isKnown, mayRecur } from './known.js';
+import { NeedsSizes, fold } from './folder.js';
+import { FEW, areEqual, elementsOf, isKnown, knownView, mayRecur, pinnedAs } from './known.js';
 import { Node } from './node.js';
 import { OPERATORS } from './operators/index.js';
 import { GREATEST_INT, LEAST_INT, TYPES } from './tensor.js';
@@ -42,6 +44,15 @@ const lastTime = new WeakMap();
 /** Shapes turned out to depend on the values of an input, which only a run supplies. */
 export class NeedsValues extends Error {}
 
+/**
+ * A part's result, as an input of the later parts.
+ * @param {NumberArray} array
+ * @returns {Required<Feed>}
+ */
+export const feedOf = (array) => {
+  return { name: '', type: 'float32', dims: [array.length], array, isExact: true };
+};
+
 /** @param {NodeProto} node */
 export const nameOf = ({ name, outputs }) => name || outputs[0];
 
@@ -51,14 +62,33 @@ export const nameOf = ({ name, outputs }) => name || outputs[0];
  */
 export function checkIndices(indices, length) {
   for (let i = 0; i < indices.length; i++) {
-    if (indices[i] >= -length && indices[i] < length) continue;
-    throw outsideError(`The index ${indices[i]}`, length);
+    if (!isInside(indices[i], length)) throw outsideError(`The index ${indices[i]}`, length);
   }
 }
 
+/** @type {(index: number, length: number) => boolean} */
+const isInside = (index, length) => index >= -length && index < length;
+
 /** @type {(index: string, length: number) => Error} */
-const outsideError = (index, length) =>
-  createError('ERR_OUT_OF_BOUNDS', `${index} is outside an axis of ${length}`);
+function outsideError(index, length) {
+  const axis = isOpen(length) ? 'its axis' : `an axis of ${length}`;
+  return createError('ERR_OUT_OF_BOUNDS', `${index} is outside ${axis}`);
+}
+
+/**
+ * A function from the elements of a kernel's arguments, one after another, to its results.
+ * @param {Data} data that it makes
+ * @param {Data[]} args
+ */
+function kernelOn(data, args) {
+  return (/** @type {number[]} */ ...values) => {
+    const arrays = args.map(({ type, length }) => ARRAY_TYPES[type].from(values.splice(0, length)));
+    return runAtOnce(fold(data, (arg) => arrays[args.indexOf(arg)]));
+  };
+}
+
+/** @param {Data} data */
+const sortOf = ({ type, length }) => type + length;
 
 /**
  * Says which node an error of ours is about.
@@ -101,18 +131,23 @@ export class Lowering {
   #unread = new Map();
   /** @type {Map<Data, NumberArray>} */
   #folded = new Map();
-  #runNow;
+  /** @type {Map<string, ReturnType<typeof kernelOn>>} so that a tape has repeated layers' sums once */
+  #kernels = new Map();
+  #runPart;
 
   /**
    * @param {import('./model.js').Model} model
    * @param {Feed[]} feeds
-   * @param {(results: Data[]) => NumberArray[]} runNow as a plan, with the checks so far
+   * @param {object} way
+   * @param {(results: Data[]) => NumberArray[]} [way.runPart] as a plan, with the checks so far
+   * @param {import('../ops/strided/sizes.js').Tape} [way.tape] instead, if some sizes are open
    */
-  constructor(model, feeds, runNow) {
+  constructor(model, feeds, { runPart, tape }) {
     this.model = model;
-    this.feeds = feeds;
+    this.feeds = [...feeds];
+    this.tape = tape;
     this.budget = new FoldingBudget(model);
-    this.#runNow = runNow;
+    this.#runPart = runPart;
     this.inputs = feeds.map(({ type, dims }) => viewOf(undefined, TYPES[type].element, dims).data);
   }
 
@@ -125,8 +160,15 @@ export class Lowering {
       fed.set(name, { type, view: { ...viewOf(undefined, data.type, dims), data } });
     }
     const outputs = yield* this.lowerGraph(this.model.graph, fed, () => undefined);
+    const taken = new Set();
     return outputs.map(({ type, view }) => {
-      const whole = compact(view);
+      let whole = compact(view);
+      // A plan's own copies cannot be resized.
+      if (this.tape && (!whole.data.formula || whole.data.isConstant || taken.has(whole.data))) {
+        const copy = map([whole], (x) => x, { order: range(view.dims.length) });
+        whole = { ...copy, data: { ...copy.data, isConstant: false } };
+      }
+      taken.add(whole.data);
       this.#label(whole, this.layers.get(view.data) ?? []);
       return { type, view: whole };
     });
@@ -161,13 +203,30 @@ export class Lowering {
   }
 
   /**
-   * A view's elements, which must not be changed.
+   * A view's elements, which must not be changed. A few that follow from open sizes are open too.
    * @param {View} view
    */
-  evaluate(view) {
+  elements(view) {
+    const { data } = view;
+    if (Array.isArray(data.given)) return elementsOf(view);
+    const launch = this.tape && isAtMost(data.length, FEW) ? launchOf(data) : null;
+    const lists = launch?.args.map(({ given }) => /** @type {number[]} */ (given)) ?? [];
+    const isShort = lists.every((list) => list?.length <= FEW);
+    if (!launch || !isShort || !lists.some(Array.isArray)) return this.#evaluate(view);
+    const key = JSON.stringify([launch.source, launch.settings, launch.args.map(sortOf)]);
+    const kernel = this.#kernels.get(key) ?? kernelOn(data, launch.args);
+    this.#kernels.set(key, kernel);
+    const results = derive(kernel, ...lists.flatMap((list) => [...list]));
+    const values = range(data.length).map((i) => derive(pick, results, i));
+    return elementsOf(view, values);
+  }
+
+  /** @param {View} view */
+  #evaluate(view) {
     /** @param {Data} data */
     const read = (data) => {
-      if (data.given) return /** @type {NumberArray} */ (data.given);
+      if (data.table) throw new NeedsSizes();
+      if (data.given) return pinnedAs(/** @type {NumberArray} */ (data.given), data.type);
       const feed = this.inputs.indexOf(data);
       const { array } = this.feeds[feed];
       if (!array) throw new NeedsValues();
@@ -193,10 +252,10 @@ export class Lowering {
    */
   forbid(proto, views, condition, error) {
     const view = map(views, (...values) => `${condition(...values)} ? 1 : 0`, { type: 'uint8' });
-    if (!view.data.isConstant && !(views.every(isKnown) && view.data.length <= FEW)) {
+    if (!view.data.isConstant && !(views.every(isKnown) && isAtMost(view.data.length, FEW))) {
       this.checks.push({ view, error: () => blame(error(), proto) });
       this.#label(view, [proto]);
-    } else if (this.evaluate(view).includes(1)) {
+    } else if (this.elements(view).includes(1)) {
       throw error();
     }
   }
@@ -209,12 +268,16 @@ export class Lowering {
   requireIndices(proto, indices, length) {
     const feed = this.inputs.indexOf(indices.data);
     if (indices.data.isConstant || isKnown(indices)) {
-      checkIndices(this.evaluate(indices), length);
+      const picks = this.elements(indices);
+      const isPlain = !isOpen(length) && !Array.isArray(picks);
+      if (isPlain || ![...picks].every((index) => derive(isInside, index, length))) {
+        checkIndices(picks, length);
+      }
     } else if (feed >= 0 && isWhole(indices)) {
       this.indexed.push({ feed, length });
     } else {
       const error = () => outsideError('An index', length);
-      this.forbid(proto, [indices], (i) => `${i} < ${-length} || ${i} >= ${length}`, error);
+      this.forbid(proto, [indices], (i) => `${i} < -${length} || ${i} >= ${length}`, error);
     }
   }
 
@@ -234,7 +297,7 @@ export class Lowering {
       if (data.isConstant || data.given || seen.has(data) || this.#folded.has(data)) return false;
       seen.add(data);
       isFed ||= !data.formula;
-      isHeavy ||= data.length * (data.formula?.iterations ?? 1) > LIGHT.terms;
+      isHeavy ||= traced(data.length) * traced(data.formula?.iterations ?? 1) > LIGHT.terms;
       return true;
     });
     return isFed && (isHeavy || seen.size > LIGHT.kernels);
@@ -246,12 +309,14 @@ export class Lowering {
    */
   #runUpTo(root) {
     if (this.feeds.some(({ array }) => !array)) throw new NeedsValues();
+    if (!this.#runPart) throw new NeedsSizes();
     const live = [...this.#unread.keys()].map(({ view }) => view.data);
     const results = [...new Set([root, ...live])].filter(
       (data) => data.formula && !data.isConstant,
     );
-    const arrays = this.#runNow(results);
-    results.forEach((data, i) => Object.assign(data, { given: arrays[i], formula: undefined }));
+    this.feeds.push(...this.#runPart(results).map(feedOf));
+    this.inputs.push(...results);
+    for (const data of results) data.formula = undefined;
     this.#unread.clear();
     this.checks = [];
   }
@@ -305,11 +370,11 @@ export class Lowering {
     const isConstant = sources.every((source) => source.data.isConstant);
     const hasClamped = clamped.has(data) || sources.some((source) => clamped.has(source.data));
     /** @param {View} source */
-    const isAtHand = (source) => isKnown(source) && source.data.length <= LIGHT.terms;
+    const isAtHand = (source) => isKnown(source) && isAtMost(source.data.length, LIGHT.terms);
     const isReady = isKnown(view) || (sources.every(isAtHand) && (!hasClamped || type === 'int64'));
-    if (isReady && countOf(dims) <= FEW && (isKnown(view) || data.length <= FEW)) {
-      const elements = this.evaluate(view);
-      const known = viewOf(elements, data.type, dims, isConstant);
+    if (isReady && isAtMost(countOf(dims), FEW) && (isKnown(view) || isAtMost(data.length, FEW))) {
+      const elements = this.elements(view);
+      const known = knownView(elements, data.type, dims, isConstant);
       const isAtEnd = () => elements.includes(LEAST_INT) || elements.includes(GREATEST_INT);
       if (hasClamped && isAtEnd()) clamped.add(known.data);
       return known;

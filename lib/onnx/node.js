@@ -3,10 +3,12 @@
 import { ARRAY_TYPES, allocate, widenHalves } from '../core/elements.js';
 import { runAtOnce } from '../core/event-loop.js';
 import { map, mapAfter } from '../ops/strided/elementwise.js';
+import { derive, isOpen, traced } from '../ops/strided/sizes.js';
 import { countOf, viewOf } from '../ops/strided/view.js';
 import { bytesOf } from './budget.js';
 import { checkNarrow } from './constants.js';
 import { invalid, quote, unsupported } from './errors.js';
+import { pinnedAs } from './known.js';
 import { TYPES } from './tensor.js';
 
 /** @typedef {import('../ops/strided/view.js').View} View */
@@ -128,16 +130,24 @@ export class Node {
    * @param {number} i
    */
   numbers(i) {
+    return this.sizes(i).map(Number);
+  }
+
+  /** @type {(i: number) => number[]} the same, for an operator that can take open sizes */
+  sizes(i) {
     const view = this.input(i);
-    const count = countOf(view.dims);
-    checkShort(count, `Input ${i}`);
-    return [...this.evaluate(view)];
+    checkShort(countOf(view.dims), `Input ${i}`);
+    return [...(view.data.type === 'float16' ? this.evaluate(view) : this.#lowering.elements(view))];
   }
 
   /** @type {(i: number, otherwise?: number) => number} the same, of an input with one value */
   number(i, otherwise) {
-    if (otherwise !== undefined && !this.optional(i)) return otherwise;
-    const values = this.numbers(i);
+    return otherwise !== undefined && !this.optional(i) ? otherwise : Number(this.size(i));
+  }
+
+  /** @param {number} i */
+  size(i) {
+    const values = this.sizes(i);
     if (values.length === 1) return values[0];
     throw invalid(`Input ${i} must be one number, not ${values.length}`);
   }
@@ -147,7 +157,7 @@ export class Node {
    * @param {View} view
    */
   evaluate(view) {
-    const array = this.#lowering.evaluate(view);
+    const array = pinnedAs(this.#lowering.elements(view), view.data.type);
     return view.data.type === 'float16' ? widenHalves(/** @type {Uint16Array} */ (array)) : array;
   }
 
@@ -168,9 +178,25 @@ export class Node {
   table(type, dims) {
     const view = viewOf(undefined, type, dims);
     this.budget.tabulate(bytesOf(view.data));
-    const array = allocate(ARRAY_TYPES[type], view.data.length);
+    const array = allocate(ARRAY_TYPES[type], Number(view.data.length));
     view.data.given = array;
     return { array, view };
+  }
+
+  /**
+   * A table that is filled in afresh whenever open sizes change.
+   * @template {unknown[]} Args
+   * @param {'int32' | 'float32' | 'float64'} type
+   * @param {number[]} dims
+   * @param {(...args: Args) => import('../engines/engine.js').NumberArray} make as for `derive`
+   * @param {Args} args
+   */
+  derivedTable(type, dims, make, ...args) {
+    const view = viewOf(undefined, type, dims);
+    this.budget.tabulate(bytesOf(view.data));
+    const array = derive(make, ...args);
+    view.data[isOpen(array) ? 'table' : 'given'] = array;
+    return view;
   }
 
   /**
@@ -300,15 +326,20 @@ export class Node {
    * @param {number} [input]
    */
   ints(name, input = -1) {
-    const list = this.optional(input) ? this.numbers(input) : this.attribute(name, 'ints')?.ints;
+    return this.lengths(name, input)?.map(Number);
+  }
+
+  /** @type {(name: string, input: number) => number[] | undefined} the same, with open sizes */
+  lengths(name, input) {
+    const list = this.optional(input) ? this.sizes(input) : this.attribute(name, 'ints')?.ints;
     checkShort(list?.length ?? 0, `"${name}"`);
-    if (!list || list.every(Number.isInteger)) return list;
+    if (!list || list.map(traced).every(Number.isInteger)) return list;
     throw invalid(`"${name}" must be whole numbers`);
   }
 
   /** @type {(name: string, input?: number) => number[]} */
-  requiredInts(name, input) {
-    const list = this.ints(name, input);
+  requiredLengths(name, input = -1) {
+    const list = this.lengths(name, input);
     if (list) return list;
     throw invalid(`"${name}" is missing`);
   }

@@ -20,13 +20,17 @@ export class LayerProfile {
   #profile;
 
   /**
-   * @param {import('../api/profile.js').Profile} profile
-   * @param {{ name: string, operators: string[] }[]} layers by the numbers that steps are named with
+   * @param {{ profile: import('../api/profile.js').Profile,
+   *   layers: { name: string, operators: string[] }[] }[]} plans each with its layers, by the
+   *   numbers that its steps are named with
    */
-  constructor(profile, layers) {
+  constructor(plans) {
     /** @type {Map<unknown, LayerRow>} */
     const rows = new Map();
-    const events = profile.events.map((event) => {
+    const all = plans.flatMap(({ profile, layers }) =>
+      profile.events.map((event) => ({ event, layers })),
+    );
+    const events = all.map(({ event, layers }) => {
       // A plan names the steps that it fuses '3 + 4'.
       const parts = [...new Set(event.name.split(' + '))].flatMap(
         (part) => layers[parseInt(part)] ?? [],
@@ -41,11 +45,12 @@ export class LayerProfile {
       if (parts.length > 1) row.operators = parts.flatMap(({ operators }) => operators);
       return { ...event, name: first.name };
     });
-    this.#profile = Object.assign(profile, { events });
+    const ms = plans.reduce((sum, { profile }) => sum + profile.ms, 0);
+    this.#profile = Object.assign(plans[0].profile, { events, ms });
     /** In the order in which they ran. */
     this.layers = [...rows.values()];
     /** How long the whole run took. */
-    this.ms = profile.ms;
+    this.ms = ms;
   }
 
   table() {

@@ -1,21 +1,50 @@
-// A model made into a plan, for one set of input shapes.
+// A model made into a plan, for one set of input shapes. If it must wait for values that it works
+// out itself, it is cut there, and each part is a program.
 
 import { Plan } from '../api/plan/plan.js';
-import { runAtOnce } from '../core/event-loop.js';
+import { ARRAY_TYPES } from '../core/elements.js';
 import { launchOf, resolve } from '../ops/strided/record.js';
+import { traced } from '../ops/strided/sizes.js';
 import { same } from '../ops/strided/view.js';
 import { asksForSingle, lacksDoubles } from '../ops/support/device.js';
 import { bytesOf, checkMemory, checkRun } from './budget.js';
 import { checkNarrow } from './constants.js';
 import { quote, unsupported } from './errors.js';
 import { asArgument } from './folder.js';
-import { Lowering, checkIndices, nameOf } from './lower.js';
+import { hasOpenValues } from './known.js';
+import { checkIndices, nameOf } from './lower.js';
 import { widen } from './tensor.js';
 
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
+/** @typedef {import('../ops/strided/sizes.js').Lookup} Lookup */
 /** @typedef {import('../ops/strided/view.js').Data} Data */
 /** @typedef {import('./feeds.js').Feed} Feed */
+/** @typedef {import('./lower.js').Lowering} Lowering */
 /** @typedef {import('./messages.js').NodeProto} NodeProto */
+/** @typedef {{ type: Feed['type'], dims: number[] }} Output */
+
+/**
+ * @typedef {object} Means
+ * @property {import('./weights.js').Weights} weights
+ * @property {import('./drafts.js').Drafts} drafts
+ * @property {boolean} isDraft whether to compile nothing for sizes that have been seen to change
+ */
+
+/**
+ * What a program shares with those that are resized from it. Its sizes may be open.
+ * @typedef {object} Recipe
+ * @property {import('../ops/strided/sizes.js').Tape | undefined} tape
+ * @property {{ name: string, dims: number[] }[]} feeds
+ * @property {{ data: Data, feed: number }[]} inputs of the plan: feeds, or with -1, values that
+ *   follow from the shapes
+ * @property {Output[] | null} outputs null unless it is the last part
+ * @property {Data[]} results
+ * @property {Data[]} made by each run
+ * @property {Lowering['assumed']} assumed
+ * @property {Lowering['indexed']} indexed
+ * @property {(() => unknown)[]} errors for each check
+ * @property {Layers} layers
+ */
 
 /**
  * All that some data need, each after its arguments. How constants are made is left out.
@@ -27,74 +56,164 @@ function schedule(results) {
   /** @param {Data} data */
   const isConstant = (data) => data.isConstant;
   for (const data of results) resolve(data, needed, () => null, isConstant);
-  return new Set(needed.keys());
+  return [...needed.keys()];
+}
+
+/** A layer is all the kernels of one node, and the nodes that were fused into them. */
+class Layers {
+  /** @type {{ name: string, operators: string[] }[]} a plan's steps are named by their index here */
+  list = [];
+  /** @type {Map<NodeProto | undefined, number>} */
+  #numbers = new Map();
+
+  /** @param {NodeProto[]} nodes whose work a kernel does */
+  numberOf(nodes) {
+    const number = this.#numbers.get(nodes[0]) ?? this.list.length;
+    this.#numbers.set(nodes[0], number);
+    if (number === this.list.length || nodes.length > this.list[number].operators.length) {
+      const operators = nodes.map(({ operator = '' }) => operator);
+      this.list[number] = { name: nodes[0] ? nameOf(nodes[0]) : '(output)', operators };
+    }
+    return number;
+  }
 }
 
 /**
- * What all of a session's programs use.
- * @typedef {{ weights: import('./weights.js').Weights, drafts: import('./drafts.js').Drafts }} Shared
+ * @param {import('../api/plan/recorder.js').Recorder} plan
+ * @param {Lowering} lowering
+ * @param {Recipe} recipe
+ * @param {Means & { textures: Map<Data, unknown>, wanted: Data[] }} means
  */
+function* record(plan, lowering, { inputs, made, layers, tape }, means) {
+  plan.isDraft = means.isDraft;
+  // Otherwise such a device refuses, and advises just this.
+  const isSingle = lacksDoubles(plan.gpu) && asksForSingle(plan.gpu);
+  const handles = new Map(
+    inputs.map(({ data }) => [data, plan.input([traced(data.length)], data.type)]),
+  );
+  for (const [data, texture] of means.textures) handles.set(data, plan.constant(texture));
+  for (const data of made) {
+    if (handles.has(data)) continue;
+    const launch = launchOf(data);
+    if (launch) {
+      if (isSingle) launch.settings.precision = 'single';
+      const nodes = lowering.layers.get(data) ?? [];
+      const args = launch.args.map((arg) => handles.get(arg));
+      const call = { node: nodes[0], name: String(layers.numberOf(nodes)), args, tape };
+      handles.set(data, means.drafts.record(plan, launch, call).flat());
+      yield;
+    } else if (data.length !== 0) {
+      checkNarrow(data);
+      handles.set(data, plan.constant(asArgument(/** @type {NumberArray} */ (data.given), data.type)));
+    }
+  }
+  return means.wanted.map((data) => handles.get(data) ?? plan.zeros([0], data.type));
+}
+
+/**
+ * Refuses a run that is past a limit.
+ * @param {Recipe} recipe
+ * @param {Lookup} lookUp
+ * @returns {number} the bytes of its outputs
+ */
+function checkLimits({ made, results, outputs }, lookUp) {
+  checkRun(made, lookUp);
+  // An int64 is widened from the four bytes that it has here into eight more.
+  const bytes = results.reduce(
+    (sum, data, i) => sum + bytesOf(data, lookUp) * (outputs?.[i].type === 'int64' ? 3 : 1),
+    0,
+  );
+  checkMemory(bytes, "A run's outputs");
+  return bytes;
+}
 
 export class Program {
-  /** @type {{ name: string, operators: string[] }[]} a plan's steps are named by their index here */
-  layers = [];
-  plan = /** @type {Plan} */ (/** @type {unknown} */ (undefined));
+  /** @type {number | undefined} the part before it */
+  after;
+  id = 0;
 
-  /** @type {import('./weights.js').Entry[]} */
-  #held = [];
-  /** @type {Map<NodeProto | undefined, number>} */
-  #layerNumbers = new Map();
-  /** @type {{ name: string, dims: number[], type: Data['type'], isRead: boolean }[]} */
-  #inputs = [];
-  /** @type {Lowering['assumed']} */
-  #assumed = new Map();
-  /** @type {Lowering['indexed']} */
-  #indexed = [];
-  /** @type {{ type: Feed['type'], dims: number[] }[]} */
-  #outputs = [];
-  /** @type {(() => unknown)[]} */
-  #errors = [];
-  /** Whether it starts from the results of an earlier part, and so serves only one run. */
-  #isSequel = false;
+  #recipe;
+  #lookUp;
+  #shapes;
+  #isDraft;
+  #release;
   #runs = 0;
   /** @type {number | undefined} */
   #runsWorthReplacing;
-  #weights;
-  #drafts;
-  #isDraft;
 
   /**
-   * @param {import('./model.js').Model} model
-   * @param {import('./lower.js').Feed[]} feeds
-   * @param {Shared} shared
-   * @param {boolean} isDraft whether to compile nothing for sizes that have been seen to change
+   * @param {Lowering} lowering
+   * @param {Data[]} results
+   * @param {Output[] | null} outputs
+   * @param {Means} means
    * @returns {import('../core/event-loop.js').Steps<Program>}
    */
-  static *prepare(model, feeds, { weights, drafts }, isDraft) {
-    const program = new Program(weights, isDraft ? drafts : drafts.forExactPlan(), isDraft);
-    /** @type {Lowering} */
-    const lowering = new Lowering(model, feeds, (results) => program.#runPart(lowering, results));
+  static *make(lowering, results, outputs, means) {
+    const { weights, isDraft } = means;
+    const wanted = [...results, ...lowering.checks.map(({ view }) => view.data)];
+    const needed = schedule(wanted);
+    const made = needed.filter((data) => !data.isConstant);
+    /** @type {Recipe} */
+    const recipe = {
+      tape: lowering.tape,
+      feeds: lowering.feeds.map(({ name, dims }) => ({ name, dims })),
+      inputs: made
+        .map((data) => ({ data, feed: data.formula ? -1 : lowering.inputs.indexOf(data) }))
+        .filter(({ data, feed }) => data.length !== 0 && (feed >= 0 || hasOpenValues(data))),
+      outputs,
+      results,
+      made,
+      assumed: new Map(lowering.assumed),
+      indexed: [...lowering.indexed],
+      errors: lowering.checks.map(({ error }) => error),
+      layers: new Layers(),
+    };
+    const outputBytes = checkLimits(recipe, traced);
+    /** @type {import('./weights.js').Entry[]} */
+    const held = [];
+    const release = () => weights.release(held);
     try {
-      const outputs = yield* lowering.lower();
-      program.#outputs = outputs.map(({ type, view }) => ({ type, dims: view.dims }));
-      const results = outputs.map(({ view }) => view.data);
-      yield* program.#makePlan(lowering, results);
+      const constants = needed.filter((data) => data.isConstant && data.length > 0);
+      const textures = yield* weights.textures(constants, held, lowering.budget);
+      const plan = yield* Plan.recordInSteps(weights.gpu, (recorder) =>
+        record(recorder, lowering, recipe, { ...means, textures, wanted }),
+      );
+      if (!recipe.tape) recipe.made = [];
+      return new Program(recipe, plan, { lookUp: traced, outputBytes, isDraft, release });
     } catch (error) {
-      program.destroy();
+      release();
       throw error;
     }
-    return program;
   }
 
   /**
-   * @param {Shared['weights']} weights
-   * @param {Shared['drafts']} drafts
-   * @param {boolean} isDraft
+   * @param {Recipe} recipe
+   * @param {Plan} plan which it takes over
+   * @param {{ lookUp: Lookup, outputBytes: number, isDraft: boolean, release?: () => void }} rest
    */
-  constructor(weights, drafts, isDraft) {
-    this.#weights = weights;
-    this.#drafts = drafts;
+  constructor(recipe, plan, { lookUp, outputBytes, isDraft, release }) {
+    this.plan = plan;
+    this.#recipe = recipe;
+    this.#lookUp = lookUp;
+    this.#shapes = recipe.feeds.map(({ dims }) => dims.map(lookUp));
     this.#isDraft = isDraft;
+    this.#release = release;
+    // An engine keeps to its own limit, but nothing bounds what js allocates.
+    const { native, temporaryBytes } = plan.summary;
+    try {
+      if (!native) checkMemory(outputBytes + temporaryBytes, "A run's outputs and activations");
+    } catch (error) {
+      plan.destroy();
+      throw error;
+    }
+  }
+
+  get layers() {
+    return this.#recipe.layers.list;
+  }
+
+  get isLast() {
+    return this.#recipe.outputs !== null;
   }
 
   /** Whether it is a draft whose runs have taken as long as compiling for its sizes would. */
@@ -104,107 +223,33 @@ export class Program {
   }
 
   /**
-   * Runs the part of the graph that the rest is waiting for. Its weights stay held, for the next run.
-   * @param {Lowering} lowering
-   * @param {Data[]} results
+   * The same program for other shapes, if its formulas hold for them.
+   * @param {Feed[]} feeds
    */
-  #runPart(lowering, results) {
-    this.#isSequel = true;
-    runAtOnce(this.#makePlan(lowering, results));
-    try {
-      const inputs = this.argumentsFor(/** @type {Feed[]} */ (lowering.feeds));
-      return this.#checked(this.plan.run(...inputs));
-    } finally {
-      this.plan.destroy();
-    }
-  }
-
-  /**
-   * @param {Lowering} lowering
-   * @param {Data[]} outputs
-   */
-  *#makePlan(lowering, outputs) {
-    const weights = this.#weights;
-    const results = [...outputs, ...lowering.checks.map(({ view }) => view.data)];
-    const needed = schedule(results);
-    this.#inputs = lowering.inputs.map((data, i) => {
-      const { name, dims } = lowering.feeds[i];
-      return { name, dims, type: data.type, isRead: needed.has(data) };
-    });
-    this.#assumed = lowering.assumed;
-    this.#indexed = lowering.indexed;
-    this.#errors = lowering.checks.map(({ error }) => error);
-    checkRun([...needed].filter((data) => !data.isConstant));
-    // An int64 is widened from the four bytes that it has here into eight more.
-    const outputBytes = outputs.reduce(
-      (sum, data, i) => sum + bytesOf(data) * (this.#outputs[i]?.type === 'int64' ? 3 : 1),
-      0,
-    );
-    checkMemory(outputBytes, "A run's outputs");
-    const constants = [...needed].filter((data) => data.isConstant && data.length > 0);
-    const textures = yield* weights.textures(constants, this.#held, lowering.budget);
-    this.plan = yield* Plan.recordInSteps(weights.gpu, (plan) =>
-      this.#record(plan, lowering, { needed, results, textures }),
-    );
-    // An engine keeps to its own limit, but nothing bounds what js allocates.
-    const { native, temporaryBytes } = this.plan.summary;
-    if (!native) checkMemory(outputBytes + temporaryBytes, "A run's outputs and activations");
-  }
-
-  /**
-   * @param {import('../api/plan/recorder.js').Recorder} plan
-   * @param {Lowering} lowering
-   * @param {{ needed: Set<Data>, results: Data[],
-   *   textures: Map<Data, import('../api/texture.js').Texture | undefined> }} work
-   */
-  *#record(plan, { inputs, layers }, { needed, results, textures }) {
-    plan.isDraft = this.#isDraft;
-    // Otherwise such a device refuses, and advises just this.
-    const isSingle = lacksDoubles(plan.gpu) && asksForSingle(plan.gpu);
-    const handles = new Map(inputs.map((data) => [data, plan.input([data.length], data.type)]));
-    for (const [data, texture] of textures) handles.set(data, plan.constant(texture));
-    for (const data of needed) {
-      if (handles.has(data)) continue;
-      const launch = launchOf(data);
-      if (launch) {
-        if (isSingle) launch.settings.precision = 'single';
-        const nodes = layers.get(data) ?? [];
-        const args = launch.args.map((arg) => handles.get(arg));
-        const call = { node: nodes[0], name: String(this.#layerOf(nodes)), args };
-        handles.set(data, this.#drafts.record(plan, launch, call).flat());
-        yield;
-      } else if (data.length > 0) {
-        checkNarrow(data);
-        const array = /** @type {NumberArray} */ (data.given);
-        handles.set(data, plan.constant(asArgument(array, data.type)));
-      } else {
-        handles.set(data, plan.zeros([0], data.type));
-      }
-    }
-    return results.map((data) => handles.get(data));
-  }
-
-  /**
-   * A layer is all the kernels of one node, and the nodes that were fused into them.
-   * @param {NodeProto[]} nodes whose work a kernel does
-   */
-  #layerOf(nodes) {
-    const number = this.#layerNumbers.get(nodes[0]) ?? this.layers.length;
-    this.#layerNumbers.set(nodes[0], number);
-    if (number === this.layers.length || nodes.length > this.layers[number].operators.length) {
-      const operators = nodes.map(({ operator = '' }) => operator);
-      this.layers[number] = { name: nodes[0] ? nameOf(nodes[0]) : '(output)', operators };
-    }
-    return number;
+  resized(feeds) {
+    const recipe = this.#recipe;
+    const lookUp =
+      this.#takes(feeds, (dims, own) => dims.length === own.length) &&
+      recipe.tape?.play(feeds.flatMap(({ dims }) => dims));
+    if (!lookUp) return null;
+    const outputBytes = checkLimits(recipe, lookUp);
+    return new Program(recipe, this.plan.resized(lookUp), { lookUp, outputBytes, isDraft: true });
   }
 
   /** @param {Feed[]} feeds */
   suits(feeds) {
-    const own = this.#inputs;
-    if (this.#isSequel || feeds.length !== own.length) return false;
+    return this.#takes(feeds, same);
+  }
+
+  /** @type {(feeds: Feed[], fits: (dims: number[], own: number[]) => boolean) => boolean} */
+  #takes(feeds, fits) {
+    const { feeds: own, assumed } = this.#recipe;
+    if (feeds.length !== own.length) return false;
     return feeds.every(({ name, dims, array }, i) => {
-      if (name !== own[i].name || !same(dims, own[i].dims)) return false;
-      return this.#assumed.get(i)?.every((value, k) => Object.is(value, array[k])) ?? true;
+      if (name !== own[i].name || !fits(dims, this.#shapes[i])) return false;
+      const values = assumed.get(i);
+      if (!values) return true;
+      return values.length === array.length && values.every((x, k) => Object.is(x, array[k]));
     });
   }
 
@@ -213,10 +258,18 @@ export class Program {
    * @param {Feed[]} feeds
    */
   argumentsFor(feeds) {
-    const wide = feeds.find(({ isExact }, i) => !isExact && this.#inputs[i].isRead);
-    if (wide) throw unsupported(`The input ${quote(wide.name)} has an int64 beyond 32 bits, which`);
-    for (const { feed, length } of this.#indexed) checkIndices(feeds[feed].array, length);
-    return feeds.map(({ array }, i) => asArgument(array, this.#inputs[i].type));
+    const { inputs, indexed } = this.#recipe;
+    const lookUp = this.#lookUp;
+    /** @param {Recipe['inputs'][number]} input */
+    function arrayOf({ data, feed }) {
+      if (data.table) return lookUp(data.table);
+      if (feed < 0) return ARRAY_TYPES[data.type].from(/** @type {number[]} */ (data.given), lookUp);
+      if (feeds[feed].isExact) return feeds[feed].array;
+      throw unsupported(`The input ${quote(feeds[feed].name)} has an int64 beyond 32 bits, which`);
+    }
+    const arrays = inputs.map((input) => asArgument(arrayOf(input), input.data.type));
+    for (const { feed, length } of indexed) checkIndices(feeds[feed].array, lookUp(length));
+    return arrays;
   }
 
   /**
@@ -226,21 +279,31 @@ export class Program {
   async run(feeds, signal) {
     const running = this.plan.runAsync(...this.argumentsFor(feeds), { signal });
     this.#runs++;
-    const arrays = this.#checked(await running);
-    return this.#outputs.map(({ type, dims }, i) => widen(type, arrays[i], dims));
+    return this.#checked(await running);
+  }
+
+  /** @param {Feed[]} feeds */
+  runNow(feeds) {
+    return this.#checked(this.plan.run(...this.argumentsFor(feeds)));
+  }
+
+  /** @param {NumberArray[]} arrays that the last part gave */
+  tensorsOf(arrays) {
+    const outputs = /** @type {Output[]} */ (this.#recipe.outputs);
+    return outputs.map(({ type, dims }, i) => widen(type, arrays[i], dims.map(this.#lookUp)));
   }
 
   /** @param {unknown} results of the plan, which end with each check's flags */
   #checked(results) {
+    const { errors } = this.#recipe;
     const arrays = /** @type {NumberArray[]} */ (results);
-    const checks = arrays.slice(arrays.length - this.#errors.length);
-    const failed = checks.findIndex((flags) => flags.includes(1));
-    if (failed >= 0) throw this.#errors[failed]();
+    const failed = arrays.splice(arrays.length - errors.length).findIndex((each) => each.includes(1));
+    if (failed >= 0) throw errors[failed]();
     return arrays;
   }
 
   destroy() {
-    this.plan?.destroy();
-    this.#weights.release(this.#held);
+    this.plan.destroy();
+    this.#release?.();
   }
 }

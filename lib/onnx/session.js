@@ -3,25 +3,20 @@
 import { checkSignal } from '../api/async/signal.js';
 import { checkSettingsObject } from '../api/settings.js';
 import { createError } from '../core/errors.js';
-import { runAtOnce, runInSlices } from '../core/event-loop.js';
+import { runInSlices } from '../core/event-loop.js';
 import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
 import { countOf } from '../ops/strided/view.js';
 import { checkMemory } from './budget.js';
-import { Drafts } from './drafts.js';
 import { readFeeds, readFetches } from './feeds.js';
 import { NeedsValues } from './lower.js';
 import { LayerProfile } from './profile.js';
-import { Program } from './program.js';
+import { Programs, Route } from './programs.js';
 import { loadModel } from './source.js';
 import { TYPES, Tensor } from './tensor.js';
-import { Weights } from './weights.js';
 
 /** @typedef {import('./feeds.js').Feed} Feed */
 /** @typedef {import('./model.js').Model} Model */
-
-/** Each has buffers of its own for the activations. */
-const PROGRAMS_KEPT = 8;
 
 /** @param {import('./model.js').Port[]} ports */
 const metadataOf = (ports) => ports.map((port) => ({ ...port, shape: [...(port.shape ?? [])] }));
@@ -33,10 +28,8 @@ export class InferenceSession {
   /** @type {Model | null} null once released */
   #model;
   #gpu;
-  /** @type {import('./program.js').Shared} */
-  #shared;
-  /** @type {Program[]} the most recently used last */
-  #programs = [];
+  #programs;
+  #isDisposed = false;
   /** @type {Feed[] | null} */
   #lastFeeds = null;
   /** @type {Set<Promise<unknown>>} */
@@ -70,7 +63,7 @@ export class InferenceSession {
     }
     this.#model = model;
     this.#gpu = gpu;
-    this.#shared = { weights: new Weights(gpu), drafts: new Drafts(gpu) };
+    this.#programs = new Programs(model, gpu);
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = metadataOf(model.inputs);
@@ -90,7 +83,7 @@ export class InferenceSession {
     signal?.throwIfAborted();
     const feeds = readFeeds(model, tensors);
     const names = readFetches(model, fetches);
-    const running = this.#programFor(feeds).run(feeds, signal);
+    const running = this.#play(new Route(feeds), signal);
     this.#lastFeeds = feeds;
     this.#running.add(running);
     const outputs = await running.finally(() => this.#running.delete(running));
@@ -107,11 +100,22 @@ export class InferenceSession {
     const model = this.#alive();
     const feeds =
       (tensors === undefined && this.#lastFeeds) || readFeeds(model, tensors ?? zerosFor(model));
-    const program = this.#programFor(feeds);
-    const inputs = program.argumentsFor(feeds);
-    // The first run compiles, and moves the weights.
-    if (!program.plan.lastRun) program.plan.run(...inputs);
-    return new LayerProfile(program.plan.profile(...inputs), program.layers);
+    const route = new Route(feeds);
+    const profiles = [];
+    for (let isDone = false; !isDone; ) {
+      const program = this.#programs.next(route);
+      // The first run compiles, and moves the weights.
+      const results = program.plan.lastRun && program.isLast ? [] : program.runNow(route.feeds);
+      route.pass(program, results);
+      isDone = program.isLast;
+    }
+    for (const { program, feeds: own } of route.parts) {
+      // A very long route has lost its first parts.
+      if (!this.#programs.has(program)) continue;
+      const profile = program.plan.profile(...program.argumentsFor(own));
+      profiles.push({ profile, layers: program.layers });
+    }
+    return new LayerProfile(profiles);
   }
 
   /** Bytes of buffer memory, as `gpu.memory()` gives them. */
@@ -128,7 +132,8 @@ export class InferenceSession {
 
   [dispose]() {
     this.#model = this.#lastFeeds = null;
-    for (const program of this.#programs.splice(0)) program.destroy();
+    this.#isDisposed = true;
+    this.#programs.destroy();
     this.#gpu[dispose]();
   }
 
@@ -141,26 +146,25 @@ export class InferenceSession {
       return { name, type, dims: shape.map(Number) };
     });
     try {
-      this.#programs.push(yield* Program.prepare(model, feeds, this.#shared, false));
+      yield* this.#programs.prepare(feeds);
     } catch (error) {
       if (!(error instanceof NeedsValues)) throw error;
     }
   }
 
-  /** @param {Feed[]} feeds */
-  #programFor(feeds) {
-    const programs = this.#programs;
-    const at = programs.findLastIndex((program) => program.suits(feeds));
-    let program = programs[at];
-    if (!program || program.isWorthReplacing) {
-      const isDraft = !program && programs.length > 0;
-      program = runAtOnce(Program.prepare(this.#alive(), feeds, this.#shared, isDraft));
+  /**
+   * @param {Route} route
+   * @param {AbortSignal} [signal]
+   */
+  async #play(route, signal) {
+    for (;;) {
+      const program = this.#programs.next(route);
+      if (!program.isLast) route.keepInputs();
+      const results = await program.run(route.feeds, signal);
+      if (program.isLast) return program.tensorsOf(results);
+      if (this.#isDisposed) this.#alive();
+      route.pass(program, results);
     }
-    const [earlier] = at < 0 ? [] : programs.splice(at, 1);
-    if (earlier !== program) earlier?.destroy();
-    programs.push(program);
-    if (programs.length > PROGRAMS_KEPT) programs.shift()?.destroy();
-    return program;
   }
 
   #alive() {

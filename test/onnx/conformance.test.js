@@ -9,9 +9,7 @@ import { InferenceSession } from '../../lib/onnx/index.js';
 import { decodeModel, decodeTensor, graphsIn } from '../../lib/onnx/messages.js';
 import { OPERATORS } from '../../lib/onnx/operators/index.js';
 import { BACKENDS, canTest } from '../conformance/backends.js';
-import { mismatch } from './support.js';
-
-const DATA = '/usr/share/libonnx-testdata/data';
+import { CASES, lacksCases, mismatch } from './support.js';
 
 /** What docs/reference/onnx.md names as a limit, and the message that each must get. */
 const LIMITS = [
@@ -28,7 +26,7 @@ function findCases() {
   const isKnown = ({ operator }) => OPERATORS.has(operator) || operator === 'Constant';
   return ['node', 'pytorch-converted', 'pytorch-operator', 'simple']
     .flatMap((group) =>
-      fs.readdirSync(path.join(DATA, group)).map((name) => path.join(DATA, group, name)),
+      fs.readdirSync(path.join(CASES, group)).map((name) => path.join(CASES, group, name)),
     )
     .filter((folder) =>
       graphsIn(decodeModel(fs.readFileSync(`${folder}/model.onnx`)).graph).every(({ nodes }) =>
@@ -56,9 +54,7 @@ async function check(folder, mode) {
   }
 }
 
-const isMissing = !fs.existsSync(DATA) && process.env.BREAKEVEN_REQUIRE_BACKENDS !== '1';
-
-t.test('conformance', { skip: isMissing && 'libonnx-testdata is not installed' }, async (t) => {
+t.test('conformance', { skip: lacksCases }, async (t) => {
   const cases = findCases();
   t.ok(cases.length >= 900, `${cases.length} cases use only the supported operators`);
   for (const mode of BACKENDS.filter((backend) => canTest(t, backend))) {

@@ -1,8 +1,17 @@
+import fs from 'node:fs';
+
 import { noise } from '../../bench/workloads/noise.js';
 import { widenHalves } from '../../lib/core/elements.js';
 import { InferenceSession, Tensor } from '../../lib/onnx/index.js';
 
 export { graphOf, model, node } from '../../bench/lib/onnx-writer.js';
+
+/** ONNX's own cases, from Debian's libonnx-testdata. */
+export const CASES = '/usr/share/libonnx-testdata/data';
+export const lacksCases =
+  !fs.existsSync(CASES) &&
+  process.env.BREAKEVEN_REQUIRE_BACKENDS !== '1' &&
+  'libonnx-testdata is not installed';
 
 export const floats = (values, dims) => new Tensor('float32', values, dims);
 export const ints = (values, dims) => new Tensor('int64', values, dims);

@@ -20,6 +20,7 @@ import { Texture, resultArray } from '../texture.js';
 import { Scalar } from './handle.js';
 import { readInputs } from './inputs.js';
 import { Recorder } from './recorder.js';
+import { resizeHandle, resizeScript, sizesOf } from './resize.js';
 import { routineOfKernel } from './routine.js';
 import { writeScript } from './script.js';
 import { tidy } from './tidy.js';
@@ -43,6 +44,12 @@ export class Plan {
   fallbackReason = null;
 
   #recorder;
+  /** @type {Recorder['inputs']} */
+  #inputs = [];
+  /** @type {{ plan: Plan, lookUp: import('./resize.js').Lookup } | null} what it was resized from */
+  #original = null;
+  /** @type {Partial<Record<'js' | 'native', import('../../engines/script.js').Script>>} */
+  #scripts = {};
   /** @type {Handle[]} */
   #outputs = [];
   #returned;
@@ -59,7 +66,7 @@ export class Plan {
    * @param {(recorder: Recorder) => unknown} record Runs once. The GPU's own kernels may be called
    *   on handles in it. It returns nothing, a handle, or an array or object of handles.
    * @param {{ results?: ResultStyle }} [options]
-   * @param {Recorder} [begun] a recording for `record` to finish
+   * @param {Recorder} [begun] a recording for `record` to finish, or a finished one to share
    */
   constructor(gpu, record, options, begun) {
     if (!gpu?.session || typeof record !== 'function') {
@@ -71,6 +78,8 @@ export class Plan {
     this.gpu = gpu;
     this.#style = checkChoice(results, ['flat', 'rows', 'textures'], 'results');
     const recorder = (this.#recorder = begun ?? new Recorder(gpu));
+    if (!recorder.root.open) return;
+    this.#inputs = recorder.inputs;
     try {
       const returned = intercept(recordCall.bind(null, recorder), () => record(recorder));
       this.#returned = mapTree(returned, (handle) => {
@@ -103,6 +112,36 @@ export class Plan {
       throw error;
     }
     return new Plan(gpu, () => returned, {}, recorder);
+  }
+
+  /** Whether it is a draft whose launches all say what their sizes rest on. */
+  get isResizable() {
+    return this.#recorder.isDraft && this.#recorder.root.steps.every(sizesOf);
+  }
+
+  /**
+   * The same plan for other sizes.
+   * @param {import('./resize.js').Lookup} lookUp
+   */
+  resized(lookUp) {
+    const { onJs } = this.#alive();
+    const plan = new Plan(this.gpu, () => {}, { results: this.#style }, this.#recorder);
+    plan.#original = { plan: this, lookUp };
+    plan.#returned = this.#returned;
+    this.#holders++;
+    try {
+      plan.#start(!onJs);
+    } catch (error) {
+      plan.destroy();
+      throw error;
+    }
+    const { buffers } = plan.#alive().script;
+    const resize = (/** @type {unknown} */ handle, /** @type {number} */ i) =>
+      resizeHandle(/** @type {Handle} */ (handle), buffers[i]);
+    const handles = [...this.#inputs, ...this.#outputs].map(resize);
+    plan.#inputs = handles.splice(0, this.#inputs.length);
+    plan.#outputs = handles;
+    return plan;
   }
 
   /** Where the latest run went, as a kernel's `lastRun` says it. */
@@ -200,7 +239,7 @@ export class Plan {
   explain(options) {
     const { player } = this.#alive();
     /** @param {'js' | 'native'} target */
-    const scriptFor = (target) => writeScript(this.#recorder, this.#outputs, target);
+    const scriptFor = (target) => this.#scriptFor(target);
     // js knows why it has the plan before it has run.
     const run = player instanceof JsPlayer ? player.lastRun() : this.lastRun;
     return explainPlan({ session: this.gpu.session, player, scriptFor, run }, options);
@@ -262,18 +301,33 @@ export class Plan {
     if (--this.#holders > 0) return;
     this.#current?.player.release();
     this.#current = null;
-    this.#recorder.release();
+    this.#scripts = {};
+    if (this.#original) this.#original.plan.#release();
+    else this.#recorder.release();
   }
 
-  #start() {
+  /**
+   * @param {'js' | 'native'} target
+   * @returns {import('../../engines/script.js').Script}
+   */
+  #scriptFor(target) {
+    if (!this.#original) {
+      return (this.#scripts[target] ??= writeScript(this.#recorder, this.#outputs, target));
+    }
+    const { plan, lookUp } = this.#original;
+    return resizeScript(plan.#scriptFor(target), this.#recorder.root.steps, lookUp);
+  }
+
+  /** @param {boolean} [hasCode] on the engine, which js would first have to write */
+  #start(hasCode = false) {
     const { session } = this.gpu;
     if (session.placement === 'js') return this.#useJs(`It ran on js: ${session.whyJs}.`);
     try {
-      const script = writeScript(this.#recorder, this.#outputs, 'native');
+      const script = this.#scriptFor('native');
       // js may round otherwise, so a reproducible draft goes where the finished plan will.
       const runsOnce = this.#recorder.isDraft && !this.gpu.defaults.reproducible;
-      const whyJs =
-        session.placement === 'automatic' && whyPlanStaysOnJs(script, platform.costs, runsOnce);
+      const mayMove = session.placement === 'automatic' && !hasCode;
+      const whyJs = mayMove && whyPlanStaysOnJs(script, platform.costs, runsOnce);
       if (whyJs) return this.#useJs(whyJs);
       const context = session.context();
       if (!context) return this.#useJs(`It ran on js: ${session.whyJs}.`);
@@ -286,7 +340,7 @@ export class Plan {
 
   /** @param {string} reason */
   #useJs(reason) {
-    const script = writeScript(this.#recorder, this.#outputs, 'js');
+    const script = this.#scriptFor('js');
     this.#current = { player: new JsPlayer(script, this.gpu.session, reason), script, onJs: true };
   }
 
@@ -314,7 +368,7 @@ export class Plan {
   #read(inputs) {
     const { script } = this.#alive();
     const registers = new Float64Array(script.registers);
-    const arrays = readInputs(this.#recorder.inputs, inputs, registers);
+    const arrays = readInputs(this.#inputs, inputs, registers);
     for (const { register, next } of script.seeds) registers[register] = next();
     return { arrays, registers };
   }

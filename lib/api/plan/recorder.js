@@ -35,6 +35,7 @@ import { routineOfSource, sharedRoutine } from './routine.js';
  * @property {boolean} forGroups
  * @property {(sizes: number[]) => number} [observe] is told its threads along each axis and the
  *   bytes of each buffer, and gives a bit for each that has never been otherwise
+ * @property {import('./resize.js').LaunchSizes} [sizes] for a plan that may be resized
  * @property {(index: number) => string} [explain] what a read out of bounds means, for a guard
  * @typedef {{ kind: 'repeat', count: number | Scalar, index: Scalar, block: Block }} RepeatStep
  * @typedef {LaunchStep | RepeatStep} Step

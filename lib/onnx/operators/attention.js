@@ -4,6 +4,7 @@ import { generate, map } from '../../ops/strided/elementwise.js';
 import { literal } from '../../ops/strided/formula.js';
 import { concat, gather, reshape } from '../../ops/strided/movement.js';
 import { multiply } from '../../ops/strided/product.js';
+import { derive, minus, traced } from '../../ops/strided/sizes.js';
 import { broadcast, permute } from '../../ops/strided/view.js';
 import { invalid, unsupported } from '../errors.js';
 import { axisIn } from '../node.js';
@@ -56,7 +57,8 @@ function masked(node, scores, past) {
   const { dims, data } = scores;
   const given = node.optional(3);
   const covered = given?.dims.at(-1) ?? 1;
-  const mask = given && broadcast(given, dims.with(3, Math.min(covered, dims[3])));
+  const mask = given && broadcast(given, dims.with(3, derive(Math.min, covered, dims[3])));
+  const isShort = mask && traced(minus(covered, dims[3])) < 0 && (covered !== 1 || node.opset > 23);
   const isBool = given && node.operand(3).type === 'bool';
   const lengths = node.optional(6) && broadcast(node.indices(6), [dims[0]]);
   const isCausal = node.int('is_causal', 0);
@@ -67,7 +69,7 @@ function masked(node, scores, past) {
     const tests = [
       isCausal && `${key} <= ${query} + ${past}`,
       lengths && `${key} < ${read(lengths, [batch])}`,
-      mask && covered < dims[3] && (covered > 1 || node.opset > 23) && `${key} < ${covered}`,
+      isShort && `${key} < ${covered}`,
       mask && isBool && `${read(mask, at)} !== 0`,
     ];
     const score = read(scores, at) + (mask && !isBool ? ` + ${read(mask, at)}` : '');

@@ -1,8 +1,8 @@
 // Reductions that several operators are built from. Each keeps its axes, with a length of 1.
 
-import { product } from '../../core/shape.js';
 import { generate, map, reduce } from '../../ops/strided/elementwise.js';
 import { literal } from '../../ops/strided/formula.js';
+import { productOf } from '../../ops/strided/sizes.js';
 import { orderOf } from '../../ops/strided/view.js';
 import { invalid } from '../errors.js';
 import { inDoubles } from './wide.js';
@@ -15,7 +15,7 @@ import { inDoubles } from './wide.js';
 export const workingType = ({ data }) => (data.type === 'float16' ? 'float32' : data.type);
 
 /** @type {(view: View, axes: number[]) => number} */
-export const countAlong = (view, axes) => product(axes.map((axis) => view.dims[axis]));
+export const countAlong = (view, axes) => productOf(axes.map((axis) => view.dims[axis]));
 
 /**
  * @param {View[]} views

@@ -4,6 +4,7 @@ import { createError } from '../../core/errors.js';
 import { product } from '../../core/shape.js';
 import { generate } from '../../ops/strided/elementwise.js';
 import { gatherElements, reshape } from '../../ops/strided/movement.js';
+import { minus, traced } from '../../ops/strided/sizes.js';
 import { broadcast, formatDims, same, slice, viewOf } from '../../ops/strided/view.js';
 import { invalid } from '../errors.js';
 import { axisIn } from '../node.js';
@@ -33,7 +34,7 @@ function requireFit(fits, ...views) {
 function alongAxis(node) {
   const [view, indices] = [node.input(0), node.indices(1)];
   const axis = axisIn(node.int('axis', 0), view.dims.length);
-  const isInside = indices.dims.every((dim, i) => i === axis || dim <= view.dims[i]);
+  const isInside = indices.dims.every((dim, i) => i === axis || traced(minus(dim, view.dims[i])) <= 0);
   requireFit(isInside && indices.dims.length === view.dims.length, view, indices);
   node.requireIndices(indices, view.dims[axis]);
   return { view, indices, axis };

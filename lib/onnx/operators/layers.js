@@ -6,6 +6,7 @@ import { map } from '../../ops/strided/elementwise.js';
 import { literal, resultOf, times } from '../../ops/strided/formula.js';
 import { reshape } from '../../ops/strided/movement.js';
 import { averagePool, maxPool, maxPoolIndices, sumPool } from '../../ops/strided/pooling.js';
+import { minus, plus, scaled as multiplied } from '../../ops/strided/sizes.js';
 import { formatDims, orderOf, placeAt, range, same } from '../../ops/strided/view.js';
 import { windowCounts } from '../../ops/strided/window.js';
 import { invalid, unsupported } from '../errors.js';
@@ -56,10 +57,10 @@ export function BatchNormalization(node) {
     [scale, bias, mean, variance, weights, oldBias],
     () => {
       const by = map([scale, variance], (s, v) => `${s} / Math.sqrt(${v} + ${epsilon})`);
-      const plus = map([bias, mean, by], (b, m, f) => `${b} - ${m} * ${f}`);
+      const addend = map([bias, mean, by], (b, m, f) => `${b} - ${m} * ${f}`);
       return {
         factor: by,
-        shift: oldBias ? map([oldBias, by, plus], normalise) : plus,
+        shift: oldBias ? map([oldBias, by, addend], normalise) : addend,
         scaled: weights && map([weights, placeAt(by, 0, rank)], (w, f) => `${w} * ${f}`),
       };
     },
@@ -131,17 +132,17 @@ export function ConvTranspose(node) {
   const space = view.dims.slice(2);
   const extra = node.ints('output_padding') ?? space.map(() => 0);
   const whole = space.map(
-    (length, i) => (length - 1) * stride[i] + (size[i] - 1) * dilation[i] + 1 + extra[i],
+    (length, i) => plus(multiplied(minus(length, 1), stride[i]), (size[i] - 1) * dilation[i] + 1 + extra[i]),
   );
   const mode = node.string('auto_pad', 'NOTSET');
   const isSame = mode.startsWith('SAME');
   const wanted =
     node.ints('output_shape')?.slice(-space.length) ??
-    (isSame ? space.map((length, i) => length * stride[i]) : undefined);
-  const cut = wanted?.map((length, i) => Math.max(whole[i] - length, 0));
+    (isSame ? space.map((length, i) => multiplied(length, stride[i])) : undefined);
+  const cut = wanted?.map((length, i) => Math.max(minus(whole[i], length), 0));
   const half = mode === 'SAME_UPPER' ? Math.floor : Math.ceil;
   const before = cut?.map((cells) => half(cells / 2)) ?? window.before;
-  const shape = wanted ?? whole.map((length, i) => length - before[i] - window.after[i]);
+  const shape = wanted ?? whole.map((length, i) => minus(length, before[i] + window.after[i]));
   const options = { ...window, before, groups, shape };
   return convolveTransposed(view, weights, node.optional(2), options);
 }

@@ -3,6 +3,7 @@
 import { generate, map, reduce } from '../../ops/strided/elementwise.js';
 import { literal } from '../../ops/strided/formula.js';
 import { reshape } from '../../ops/strided/movement.js';
+import { derive } from '../../ops/strided/sizes.js';
 import { orderOf, permute, range } from '../../ops/strided/view.js';
 import { unsupported } from '../errors.js';
 import { axesIn, axisIn } from '../node.js';
@@ -130,6 +131,9 @@ export const Hardmax = alongRows((view, axes) => {
   return reshape(marks, view.dims);
 });
 
+/** @type {(a: number, b: number) => boolean} */
+const isLess = (a, b) => a < b;
+
 /** @type {(sign: '+' | '*', neutral: number) => Operator} */
 const running = (sign, neutral) => (node) => {
   const { dims } = node.input(0);
@@ -151,7 +155,7 @@ const running = (sign, neutral) => (node) => {
   }
   return accumulated(node, (type) => {
     let view = pass(node.input(0), 1, type);
-    for (let gap = RADIX; gap < length; gap *= RADIX) view = pass(view, gap, type);
+    for (let gap = RADIX; derive(isLess, gap, length); gap *= RADIX) view = pass(view, gap, type);
     return view;
   });
 };

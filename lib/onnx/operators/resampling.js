@@ -1,9 +1,12 @@
 // Operators that read an image between its pixels.
 
+import { ARRAY_TYPES, allocate } from '../../core/elements.js';
 import { product } from '../../core/shape.js';
 import { generate, map } from '../../ops/strided/elementwise.js';
 import { literal } from '../../ops/strided/formula.js';
+import { derive, equal, scaled } from '../../ops/strided/sizes.js';
 import { orderOf, placeAt, range } from '../../ops/strided/view.js';
+import { checkTable } from '../budget.js';
 import { invalid, unsupported } from '../errors.js';
 import { axesIn } from '../node.js';
 import { clamp, roundToEven } from './expressions.js';
@@ -47,6 +50,9 @@ const ROUNDINGS = {
 const cubic = (d, a) =>
   d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : d < 2 ? (((d - 5) * d + 8) * d - 4) * a : 0;
 
+/** @type {(from: number, scale: number) => number} */
+const scaledLength = (from, scale) => Math.floor(Math.fround(from * scale));
+
 /** @type {(node: Node) => Stretch[]} */
 function stretchesOf(node) {
   const { dims } = node.input(0);
@@ -55,19 +61,19 @@ function stretchesOf(node) {
   const listAt = (i) => (node.optional(i) ? node.numbers(i) : []);
   const [region, scales, sizes] =
     node.opset >= 11
-      ? [listAt(1), listAt(2), listAt(3)]
+      ? [listAt(1), listAt(2), node.optional(3) ? node.sizes(3) : []]
       : [[], node.attribute('scales', 'floats')?.floats ?? listAt(1), []];
   if (scales.length + sizes.length !== axes.length || (scales.length > 0 && sizes.length > 0)) {
     throw invalid('It needs either a scale or a size for each axis');
   }
   const policy = node.choice('keep_aspect_ratio_policy', ['stretch', 'not_larger', 'not_smaller']);
-  const ratios = sizes.map((size, i) => size / dims[axes[i]]);
+  const ratios = (policy === 'stretch' ? [] : sizes).map((size, i) => size / dims[axes[i]]);
   const common = (policy === 'not_larger' ? Math.min : Math.max)(...ratios);
   return axes.map((axis, i) => {
     const from = dims[axis];
     const exact =
-      i < scales.length ? from * scales[i] : policy === 'stretch' ? sizes[i] : from * common;
-    const to = i < scales.length ? Math.floor(Math.fround(exact)) : Math.round(exact);
+      i < scales.length ? scaled(from, scales[i]) : policy === 'stretch' ? sizes[i] : from * common;
+    const to = i < scales.length ? derive(scaledLength, from, scales[i]) : derive(Math.round, exact);
     if (from === 0 && to !== 0) throw invalid(`Axis ${axis} is empty`);
     return { axis, from, to, exact, start: region[i] ?? 0, end: region[i + axes.length] ?? 1 };
   });
@@ -111,33 +117,40 @@ export function Resize(node) {
   const crops = transform === 'tf_crop_and_resize';
   const stretches = stretchesOf(node).filter(
     ({ from, to, exact, start, end }) =>
-      from !== to || from !== exact || (crops && (start !== 0 || end !== 1)),
+      !equal(from, to) || !equal(from, exact) || (crops && (start !== 0 || end !== 1)),
   );
 
   /** @type {(stretch: Stretch) => Taps} */
   function tapsOf(stretch) {
-    const { axis, from, to, exact } = stretch;
-    const scale = smooths ? Math.min(exact / from, 1) : 1;
+    const scale = smooths ? Math.min(stretch.exact / stretch.from, 1) : 1;
     const reach = Math.ceil((mode === 'cubic' ? 2 : 1) / scale);
     const count = mode === 'nearest' ? 1 : 2 * reach;
-    const places = node.table('int32', [to, count]);
-    const shares =
-      count > 1 ? node.table(type === 'float64' ? type : 'float32', [to, count]) : undefined;
-    for (let x = 0; x < to; x++) {
-      const position = POSITIONS[transform](x, stretch);
-      const first = shares ? Math.floor(position) - reach + 1 : round(position);
-      let sum = 0;
-      for (let i = 0; i < count; i++) {
-        const place = Math.min(Math.max(first + i, 0), from - 1);
-        places.array[x * count + i] = place;
-        if (!shares || (excludes && place !== first + i)) continue;
-        const distance = Math.abs(first + i - position) * scale;
-        sum += shares.array[x * count + i] =
-          mode === 'cubic' ? cubic(distance, a) : Math.max(1 - distance, 0);
+    /** @typedef {'int32' | 'float32' | 'float64'} Element int32 for places, and floats for shares */
+    /** @type {(element: Element, from: number, to: number, exact: number) => import('../../engines/engine.js').NumberArray} */
+    function fill(element, from, to, exact) {
+      checkTable(to * count * ARRAY_TYPES[element].BYTES_PER_ELEMENT);
+      const table = allocate(ARRAY_TYPES[element], to * count);
+      const now = { ...stretch, from, to, exact };
+      for (let x = 0; x < to; x++) {
+        const position = POSITIONS[transform](x, now);
+        const first = count > 1 ? Math.floor(position) - reach + 1 : round(position);
+        let sum = 0;
+        for (let i = 0; i < count; i++) {
+          const place = Math.min(Math.max(first + i, 0), from - 1);
+          const distance = Math.abs(first + i - position) * scale;
+          const share = mode === 'cubic' ? cubic(distance, a) : Math.max(1 - distance, 0);
+          if (element === 'int32') table[x * count + i] = place;
+          else if (!excludes || place === first + i) sum += table[x * count + i] = share;
+        }
+        for (let i = 0; element !== 'int32' && i < count; i++) table[x * count + i] /= sum;
       }
-      for (let i = 0; shares && i < count; i++) shares.array[x * count + i] /= sum;
+      return table;
     }
-    return { axis, places: places.view, shares: shares?.view };
+    const { axis, from, to, exact } = stretch;
+    /** @param {Element} element */
+    const tableOf = (element) => node.derivedTable(element, [to, count], fill, element, from, to, exact);
+    const shares = count > 1 ? tableOf(type === 'float64' ? type : 'float32') : undefined;
+    return { axis, places: tableOf('int32'), shares };
   }
 
   const taps = stretches.map(tapsOf);

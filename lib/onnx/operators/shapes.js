@@ -1,9 +1,9 @@
 // Operators that rearrange values. Most only make another view of the same data.
 
-import { product } from '../../core/shape.js';
 import { generate, map } from '../../ops/strided/elementwise.js';
 import { literal } from '../../ops/strided/formula.js';
 import { BORDERS, concat, gather, pad, reshape } from '../../ops/strided/movement.js';
+import { derive, equal, isAtMost, minus, over, plus, productOf, scaled, traced } from '../../ops/strided/sizes.js';
 import {
   broadcast,
   commonDims,
@@ -16,7 +16,7 @@ import {
 } from '../../ops/strided/view.js';
 import { checkNarrow, clamped, constantOf, readTensor } from '../constants.js';
 import { invalid, unsupported } from '../errors.js';
-import { FEW, elementsOf, isKnown } from '../known.js';
+import { FEW, elementsOf, isKnown, knownView } from '../known.js';
 import { axesIn, axisIn } from '../node.js';
 import { TYPES, typeByCode } from '../tensor.js';
 
@@ -48,7 +48,7 @@ export function Dropout(node) {
 
 /** @type {Operator} */
 export function ConstantOfShape(node) {
-  const dims = node.numbers(0);
+  const dims = node.sizes(0);
   countOf(dims);
   const tensor = node.attribute('value', 'tensor')?.tensor;
   const { type, view } = tensor ? constantOf(readTensor(tensor)) : { view: scalar(0) };
@@ -61,7 +61,7 @@ export function Shape(node) {
   const { dims } = node.input(0);
   const part = dims.slice(node.int('start', 0), node.int('end', dims.length));
   node.types = ['int64'];
-  return viewOf(Int32Array.from(part), 'int32', [part.length]);
+  return knownView(part, 'int32', [part.length]);
 }
 
 /** @type {Operator} */
@@ -69,12 +69,12 @@ export function Reshape(node) {
   const view = node.input(0);
   const keepsZeros = node.int('allowzero', 0);
   const dims = node
-    .requiredInts('shape', 1)
+    .requiredLengths('shape', 1)
     .map((dim, axis) => (dim === 0 && !keepsZeros ? view.dims[axis] : dim));
   const open = dims.indexOf(-1);
   if (open < 0) return reshape(view, dims);
-  const length = product(view.dims) / countOf(dims.with(open, 1));
-  if (Number.isInteger(length)) return reshape(view, dims.with(open, length));
+  const length = over(productOf(view.dims), countOf(dims.with(open, 1)));
+  if (Number.isInteger(traced(length))) return reshape(view, dims.with(open, length));
   throw invalid(`The shape ${formatDims(view.dims)} cannot become ${formatDims(dims)}`);
 }
 
@@ -83,7 +83,7 @@ export function Flatten(node) {
   const view = node.input(0);
   const given = node.int('axis', 1);
   const axis = given === view.dims.length ? given : axisIn(given, view.dims.length);
-  return reshape(view, [product(view.dims.slice(0, axis)), product(view.dims.slice(axis))]);
+  return reshape(view, [view.dims.slice(0, axis), view.dims.slice(axis)].map(productOf));
 }
 
 /** @type {Operator} */
@@ -99,7 +99,7 @@ export function Squeeze(node) {
 /** @type {Operator} */
 export function Unsqueeze(node) {
   const view = node.input(0);
-  const given = node.requiredInts('axes', 1);
+  const given = node.requiredLengths('axes', 1).map(Number);
   const rank = view.dims.length + given.length;
   const added = axesIn(given, rank);
   let next = 0;
@@ -116,22 +116,28 @@ export function Transpose(node) {
   throw invalid(`"perm" must name all ${rank} axes`);
 }
 
+/** @type {(at: number, length: number, step: number, isEnd: boolean) => number} */
+function boundOf(at, length, step, isEnd) {
+  const back = step < 0 ? 1 : 0;
+  return clamp(at < 0 ? at + length : at, isEnd ? -back : 0, length - back) + 0;
+}
+
+/** @type {(first: number, end: number, step: number) => number} */
+const countSteps = (first, end, step) => Math.max(Math.ceil((end - first) / step), 0);
+
 /** @type {Operator} */
 export function Slice(node) {
   let view = node.input(0);
-  const [starts, ends] = [node.requiredInts('starts', 1), node.requiredInts('ends', 2)];
+  const [starts, ends] = [node.requiredLengths('starts', 1), node.requiredLengths('ends', 2)];
   const axes = axesIn(node.ints('axes', 3) ?? range(starts.length), view.dims.length);
   const steps = node.ints('steps', 4) ?? axes.map(() => 1);
   if ([starts, ends, steps].some((list) => list.length !== axes.length) || steps.includes(0)) {
     throw invalid('Each axis needs a start, an end, and a step other than 0');
   }
   for (const [i, axis] of axes.entries()) {
-    const length = view.dims[axis];
-    const [start, end] = [starts[i], ends[i]].map((at) => (at < 0 ? at + length : at));
-    const back = steps[i] < 0 ? 1 : 0;
-    const first = clamp(start, 0, length - back);
-    const count = Math.ceil((clamp(end, -back, length - back) - first) / steps[i]);
-    view = slice(view, axis, first, Math.max(count, 0), steps[i]);
+    const first = derive(boundOf, starts[i], view.dims[axis], steps[i], false);
+    const end = derive(boundOf, ends[i], view.dims[axis], steps[i], true);
+    view = slice(view, axis, first, derive(countSteps, first, end, steps[i]), steps[i]);
   }
   return view;
 }
@@ -144,10 +150,10 @@ export function Concat(node) {
   const axis = axisIn(node.int('axis', 1), views[0].dims.length);
   const { type } = views[0].data;
   /** @param {View} view */
-  const isShape = (view) => isKnown(view) && view.dims.length === 1 && view.dims[0] <= FEW;
+  const isShape = (view) => isKnown(view) && view.dims.length === 1 && isAtMost(view.dims[0], FEW);
   if (type !== 'int32' || views.length > FEW || !views.every(isShape)) return concat(views, axis);
-  const joined = Int32Array.from(views.flatMap((view) => [...elementsOf(view)]));
-  const result = viewOf(joined, type, [joined.length]);
+  const joined = views.flatMap((view) => [...elementsOf(view)]);
+  const result = knownView(joined, type, [joined.length]);
   if (views.some(({ data }) => clamped.has(data))) clamped.add(result.data);
   return result;
 }
@@ -159,7 +165,8 @@ export function Gather(node) {
   const length = view.dims[axis];
   node.requireIndices(indices, length);
   if (!isKnown(indices) || countOf(indices.dims) !== 1) return gather(view, indices, axis);
-  const one = slice(view, axis, (node.number(1) + length) % length, 1);
+  const index = node.size(1);
+  const one = slice(view, axis, traced(index) < 0 ? plus(index, length) : index, 1);
   return reshape(one, view.dims.toSpliced(axis, 1, ...indices.dims));
 }
 
@@ -167,7 +174,7 @@ export function Gather(node) {
 export function Pad(node) {
   const view = node.input(0);
   const all = range(view.dims.length);
-  const pads = node.requiredInts('pads', 1);
+  const pads = node.requiredLengths('pads', 1);
   const axes = axesIn(node.ints('axes', 3) ?? all, all.length);
   if (pads.length !== 2 * axes.length) throw invalid(`"pads" must have ${2 * axes.length} values`);
   const [before, after] = [0, axes.length].map((side) =>
@@ -184,14 +191,14 @@ export function Pad(node) {
     return pad(view, before, after, { fill: filler && reshape(filler, []) });
   if (!Object.hasOwn(BORDERS, border)) throw invalid('"mode" is not one that ONNX defines');
   // Borders repeat what is left once the negative pads have been taken away.
-  const [front, back] = [before, after].map((side) => side.map((count) => Math.max(count, 0)));
+  const [front, back] = [before, after].map((side) => side.map((count) => derive(Math.max, count, 0)));
   const kept = all.reduce((part, axis) => {
-    const start = front[axis] - before[axis];
-    const count = view.dims[axis] - start - (back[axis] - after[axis]);
-    if (count < 1 && view.dims[axis] + before[axis] + after[axis] !== 0) {
+    const start = minus(front[axis], before[axis]);
+    const count = minus(minus(view.dims[axis], start), minus(back[axis], after[axis]));
+    if (traced(count) < 1 && view.dims[axis] + before[axis] + after[axis] !== 0) {
       throw invalid(`There is nothing to pad axis ${axis} with`);
     }
-    return slice(part, axis, start, Math.max(count, 0));
+    return slice(part, axis, start, traced(count) < 0 ? 0 : count);
   }, view);
   return pad(kept, front, back, { border });
 }
@@ -199,12 +206,12 @@ export function Pad(node) {
 /** @type {Operator} */
 export function Size(node) {
   node.types = ['int64'];
-  return viewOf(Int32Array.of(countOf(node.input(0).dims)), 'int32', []);
+  return knownView([countOf(node.input(0).dims)], 'int32', []);
 }
 
 /** @type {Operator} */
 export function Expand(node) {
-  const [view, wanted] = [node.input(0), node.numbers(1)];
+  const [view, wanted] = [node.input(0), node.sizes(1)];
   countOf(wanted);
   const dims = commonDims([view.dims, wanted]);
   countOf(dims);
@@ -213,13 +220,19 @@ export function Expand(node) {
 
 /** @type {Operator} */
 export function Tile(node) {
-  const [view, repeats] = [node.input(0), node.numbers(1)];
+  const [view, repeats] = [node.input(0), node.sizes(1)];
   if (repeats.length !== view.dims.length) throw invalid('It needs a count for each axis');
   countOf(repeats);
   const dims = view.dims.flatMap((dim, axis) => [repeats[axis], dim]);
   const strides = view.strides.flatMap((stride) => [0, stride]);
-  const tiled = view.dims.map((dim, axis) => dim * repeats[axis]);
+  const tiled = view.dims.map((dim, axis) => scaled(dim, repeats[axis]));
   return reshape({ ...view, dims, strides }, tiled);
+}
+
+/** @type {(length: number, count: number, i: number) => number} */
+function evenPart(length, count, i) {
+  const each = Math.ceil(length / count);
+  return clamp(length - i * each, 0, each);
 }
 
 /** @type {Operator} */
@@ -227,23 +240,23 @@ export function Split(node) {
   const view = node.input(0);
   const axis = axisIn(node.int('axis', 0), view.dims.length);
   const [length, count] = [view.dims[axis], node.outputCount];
-  const each = Math.ceil(length / count);
-  const even = range(count).map((i) => clamp(length - i * each, 0, each));
-  const lengths = node.ints('split', 1) ?? even;
+  const lengths =
+    node.lengths('split', 1) ?? range(count).map((i) => derive(evenPart, length, count, i));
   const fits = lengths.length === count && node.int('num_outputs', count) === count;
-  if (!fits || lengths.some((part) => part < 0) || lengths.reduce((a, b) => a + b, 0) !== length) {
+  if (!fits || lengths.some((part) => traced(part) < 0) || !equal(lengths.reduce(plus, 0), length)) {
     throw invalid(`An axis of ${length} does not split into ${count} as ${formatDims(lengths)}`);
   }
-  let start = 0;
-  return lengths.map((part) => slice(view, axis, (start += part) - part, part));
+  const starts = [0];
+  for (const [i, part] of lengths.entries()) starts.push(plus(starts[i], part));
+  return lengths.map((part, i) => slice(view, axis, starts[i], part));
 }
 
 /** @type {Operator} */
 export function Range(node) {
   node.requireAlike([1, 2]);
-  const [start, limit, delta] = [0, 1, 2].map((i) => node.number(i));
+  const [start, limit, delta] = [0, 1, 2].map((i) => node.size(i));
   if (delta === 0) throw invalid('Its step is 0');
-  const dims = [Math.max(Math.ceil((limit - start) / delta), 0)];
+  const dims = [derive(countSteps, start, limit, delta)];
   const [first, last, step] = [0, 1, 2].map((i) => node.input(i));
   checkNarrow(last.data);
   return generate(
@@ -258,7 +271,8 @@ export function Trilu(node) {
   const view = node.input(0);
   const { dims, data } = view;
   if (dims.length < 2) throw invalid('It takes matrices');
-  const k = literal(clamp(node.number(1, 0), -Number(dims.at(-2)), Number(dims.at(-1))));
+  const [rows, columns] = dims.slice(-2);
+  const k = literal(derive(clamp, node.optional(1) ? node.size(1) : 0, minus(0, rows), columns));
   const side = node.int('upper', 1) ? '>=' : '<=';
   return generate(
     { name: 'triangle', dims, type: data.type },
@@ -295,14 +309,15 @@ export function DepthToSpace(node) {
     node.choice('mode', ['DCR', 'CRD']) === 'DCR'
       ? permute(reshape(view, [batch, side, side, depth, height, width]), [0, 3, 4, 1, 5, 2])
       : permute(reshape(view, [batch, depth, side, side, height, width]), [0, 1, 4, 2, 5, 3]);
-  return reshape(blocks, [batch, depth, height * side, width * side]);
+  return reshape(blocks, [batch, depth, scaled(height, side), scaled(width, side)]);
 }
 
 /** @type {Operator} */
 export function SpaceToDepth(node) {
   const { view, side, batch, channels, height, width } = blocksOf(node);
-  const blocks = reshape(view, [batch, channels, height / side, side, width / side, side]);
-  const dims = [batch, channels * side ** 2, height / side, width / side];
+  const [rows, columns] = [over(height, side), over(width, side)];
+  const blocks = reshape(view, [batch, channels, rows, side, columns, side]);
+  const dims = [batch, channels * side ** 2, rows, columns];
   return reshape(permute(blocks, [0, 3, 5, 1, 2, 4]), dims);
 }
 

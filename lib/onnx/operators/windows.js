@@ -36,16 +36,16 @@ export function windowOf(node, size, ceil, space = node.input(0).dims.slice(2)) 
  * @param {Parameters<typeof samePadding>} given
  */
 function automaticPads(mode, ...given) {
+  if (mode === 'NOTSET' || mode === 'VALID') return given[0].flatMap(() => [0, 0]);
   const { before, after } = samePadding(...given);
   if (mode === 'SAME_UPPER') return [...before, ...after];
   if (mode === 'SAME_LOWER') return [...after, ...before];
-  if (mode === 'NOTSET' || mode === 'VALID') return [...before, ...after].fill(0);
   throw invalid('"auto_pad" is not one that ONNX defines');
 }
 
 /** @param {Node} node */
 export const poolWindowOf = (node) =>
-  windowOf(node, node.requiredInts('kernel_shape'), node.int('ceil_mode', 0) !== 0);
+  windowOf(node, node.requiredLengths('kernel_shape'), node.int('ceil_mode', 0) !== 0);
 
 /**
  * @param {Node} node

@@ -6,6 +6,7 @@ import { product } from '../../core/shape.js';
 import { compact, generate, map, mapAfter } from './elementwise.js';
 import { nest, resultOf, times } from './formula.js';
 import { inPanels, pad, reshape } from './movement.js';
+import { isAtMost, scaled } from './sizes.js';
 import { formatDims, permute, pinned, placeAt, range, same } from './view.js';
 import { Sliding, channelsLast, checkWindow, windowCounts } from './window.js';
 
@@ -69,7 +70,7 @@ function layoutOf({ dims, corners, open, window }, isDepthwise) {
   const order = channelsLast(dims.length);
   const [across, ...others] = order.slice(0, -1).reverse();
   const isPointwise = product([...window.size, ...window.stride]) === 1;
-  const joinsRows = open.length === 0 && !isDepthwise && (isPointwise || dims[across] < LONG_ROW);
+  const joinsRows = open.length === 0 && !isDepthwise && (isPointwise || isAtMost(dims[across], LONG_ROW - 1));
   return { order, threads: joinsRows ? [[1], [across, ...others]] : [[1], [across], others] };
 }
 
@@ -103,7 +104,7 @@ export function convolve(images, weights, bias, options) {
     const filter = cell.coordinate(1);
     const group = groups === 1 || isDepthwise ? '0' : `Math.floor(${filter} / ${filters / groups})`;
     return nest(loops, (shifts) => {
-      const read = cell.read(operands[0], times(group, depth * input.strides[1]), shifts[0]);
+      const read = cell.read(operands[0], times(group, scaled(depth, input.strides[1])), shifts[0]);
       const pixel = open.length > 0 ? `(${sliding.inside(cell)} ? ${read} : 0)` : read;
       return `value += ${pixel} * ${cell.read(operands[1], panels.start(filter), shifts[1])};`;
     });

@@ -1,7 +1,7 @@
 // Formulas that work on each cell by itself, or along whole axes.
 
-import { product } from '../../core/shape.js';
 import { literal, nest, resultOf, times } from './formula.js';
+import { productOf, traced } from './sizes.js';
 import { broadcast, commonDims, isWhole, orderOf, pinned, range, same } from './view.js';
 
 /** @typedef {import('./view.js').ElementType} ElementType */
@@ -27,7 +27,7 @@ const valueIn = (cell, view) =>
 export function map(operands, expression, { type = operands[0].data.type, order } = {}) {
   const dims = commonDims(operands.map((view) => view.dims));
   const views = operands.map((view) => broadcast(view, dims));
-  const largest = views.reduce((a, b) => (b.data.length > a.data.length ? b : a));
+  const largest = views.reduce((a, b) => (traced(b.data.length) > traced(a.data.length) ? b : a));
   /** @type {import('./formula.js').Stage} */
   const stage = {
     operands: views,
@@ -100,7 +100,7 @@ export function reduce(operands, axes, fold) {
       return `value = ${start}; ${walk} value = ${finish};`;
     },
   };
-  const iterations = product(loops.map(({ count }) => count));
+  const iterations = productOf(loops.map(({ count }) => count));
   return resultOf({ name, dims, order, iterations, stages: [stage] }, type);
 }
 

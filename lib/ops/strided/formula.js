@@ -1,7 +1,7 @@
 // A formula says how to work out each cell of a strided array, and is printed as one kernel. Only
 // numbers and the names made here go into that source.
 
-import { product } from '../../core/shape.js';
+import { equal, isOpen, productOf, scaled, traced } from './sizes.js';
 import { countOf, dense, range } from './view.js';
 
 /** @typedef {import('./view.js').Data} Data */
@@ -39,13 +39,15 @@ const THREAD_IDS = ['x', 'y', 'z'];
  */
 export function resultOf(formula, type) {
   const { dims, order, stages } = formula;
-  const isConstant = stages.every(({ operands }) => operands.every(({ data }) => data.isConstant));
+  const isConstant =
+    !dims.some(isOpen) &&
+    stages.every(({ operands }) => operands.every(({ data }) => data.isConstant));
   return dense({ type, length: countOf(dims), isConstant, formula }, dims, order);
 }
 
 /** @param {number} value */
 export const literal = (value) =>
-  value < 0 || Object.is(value, -0) ? `(-${-value})` : String(value);
+  !isOpen(value) && (value < 0 || Object.is(value, -0)) ? `(-${-value})` : String(value);
 
 /** @type {(term: string, factor: number) => string} */
 export function times(term, factor) {
@@ -58,7 +60,7 @@ export function sum(terms) {
   let text = '';
   for (const term of terms) {
     if (term === 0 || term === '0') continue;
-    text += (text && ' + ') + (typeof term === 'number' ? literal(term) : term);
+    text += (text && ' + ') + (typeof term === 'string' ? term : literal(term));
   }
   return text || '0';
 }
@@ -80,13 +82,13 @@ export function runsOf(axes, continues) {
 
 /** @type {(view: View, inner: number, outer: number) => boolean} */
 export function carriesOn({ dims, strides }, inner, outer) {
-  return strides[outer] === strides[inner] * dims[inner];
+  return equal(strides[outer], scaled(strides[inner], dims[inner]));
 }
 
 /** @param {Formula} formula */
 function chooseThreads({ dims, order, stages, apart = [], threads }) {
   /** @param {number[]} axes */
-  const moving = (axes) => axes.filter((axis) => dims[axis] > 1);
+  const moving = (axes) => axes.filter((axis) => traced(dims[axis]) > 1);
   const [x = [], y = [], ...rest] =
     threads?.map(moving) ??
     runsOf(
@@ -112,7 +114,7 @@ export class Cell {
 
   /** @param {number[]} axes */
   extent(axes) {
-    return axes.reduce((count, axis) => count * this.dims[axis], 1);
+    return productOf(axes.map((axis) => this.dims[axis]));
   }
 
   /**
@@ -124,7 +126,7 @@ export class Cell {
     if (thread < 0) return '0';
     const group = this.threads[thread];
     const below = this.extent(group.slice(0, group.indexOf(axes[0])));
-    const id = below > 1 ? `Math.floor(${THREAD_IDS[thread]} / ${below})` : THREAD_IDS[thread];
+    const id = traced(below) > 1 ? `Math.floor(${THREAD_IDS[thread]} / ${below})` : THREAD_IDS[thread];
     return group.at(-1) === axes.at(-1) ? id : `(${id} % ${this.extent(axes)})`;
   }
 
@@ -181,12 +183,12 @@ export function nest(loops, body) {
   const kept = loops.filter(({ count, counter }) => count !== 1 || counter).reverse();
   const joined = runsOf(range(kept.length), (i, j) => {
     const [inner, outer] = [kept[i], kept[j]];
-    const walksOn = outer.steps.every((step, k) => step === inner.steps[k] * inner.count);
-    return walksOn && !inner.counter && !outer.counter;
+    if (inner.counter || outer.counter) return false;
+    return outer.steps.every((step, k) => equal(step, scaled(inner.steps[k], inner.count)));
   })
     .map((run, i) => ({
       counter: kept[run[0]].counter ?? `i${i}`,
-      count: product(run.map((k) => kept[k].count)),
+      count: productOf(run.map((k) => kept[k].count)),
       steps: kept[run[0]].steps,
     }))
     .reverse();

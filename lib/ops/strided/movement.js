@@ -1,9 +1,9 @@
 // Formulas that only move values about.
 
 import { createError } from '../../core/errors.js';
-import { product } from '../../core/shape.js';
 import { compact, generate } from './elementwise.js';
 import { carriesOn, resultOf, runsOf, sum, times } from './formula.js';
+import { equal, minus, plus, productOf, scaled, traced } from './sizes.js';
 import {
   broadcast,
   countOf,
@@ -32,7 +32,7 @@ export const PANEL = 16;
  * @returns {View}
  */
 export function reshape(view, dims) {
-  if (countOf(dims) !== product(view.dims)) {
+  if (!equal(countOf(dims), productOf(view.dims))) {
     const message = `The shape ${formatDims(view.dims)} cannot become ${formatDims(dims)}`;
     throw createError('ERR_SIZE', message);
   }
@@ -55,16 +55,16 @@ export function reshape(view, dims) {
  * @param {number[]} dims
  */
 function stridesFor(view, dims) {
-  const moving = range(view.dims.length).filter((axis) => view.dims[axis] > 1);
+  const moving = range(view.dims.length).filter((axis) => traced(view.dims[axis]) > 1);
   const runs = runsOf(moving.reverse(), (inner, outer) => carriesOn(view, inner, outer));
   const strides = dims.map(() => 0);
   let axis = dims.length;
   for (const run of runs) {
-    const length = product(run.map((each) => view.dims[each]));
+    const length = productOf(run.map((each) => view.dims[each]));
     let covered = 1;
-    for (; covered < length; covered *= dims[axis])
-      strides[--axis] = covered * view.strides[run[0]];
-    if (covered !== length) return null;
+    for (; traced(covered) < traced(length); covered = scaled(covered, dims[axis]))
+      strides[--axis] = scaled(covered, view.strides[run[0]]);
+    if (!equal(covered, length)) return null;
   }
   return strides;
 }
@@ -74,11 +74,11 @@ function stridesFor(view, dims) {
  * @type {Record<string, (position: string, length: number) => string>}
  */
 export const BORDERS = {
-  edge: (at, length) => `Math.min(Math.max(${at}, 0), ${length - 1})`,
+  edge: (at, length) => `Math.min(Math.max(${at}, 0), ${minus(length, 1)})`,
   wrap: (at, length) => `((${at} % ${length} + ${length}) % ${length})`,
   reflect(at, length) {
-    const last = length - 1;
-    return last === 0 ? '0' : `(${last} - Math.abs(Math.abs(${at}) % ${2 * last} - ${last}))`;
+    const last = minus(length, 1);
+    return last === 0 ? '0' : `(${last} - Math.abs(Math.abs(${at}) % ${scaled(2, last)} - ${last}))`;
   },
 };
 
@@ -89,14 +89,14 @@ export const BORDERS = {
  * @param {{ border?: string, fill?: View, order?: number[] }} [options] zeros by default
  */
 export function pad(view, before, after, { border, fill, order = orderOf(view) } = {}) {
-  const dims = view.dims.map((dim, axis) => before[axis] + dim + after[axis]);
+  const dims = view.dims.map((dim, axis) => plus(dim, plus(before[axis], after[axis])));
   const apart = range(dims.length).filter((axis) => before[axis] !== 0 || after[axis] !== 0);
   if (apart.length === 0) return view;
   const source = pinned(view, apart, dims);
   const filler = fill && broadcast(fill, dims);
   /** @type {Stage['print']} */
   function print(cell) {
-    const positions = apart.map((axis) => `(${sum([cell.coordinate(axis), -before[axis]])})`);
+    const positions = apart.map((axis) => `(${sum([cell.coordinate(axis), minus(0, before[axis])])})`);
     const shifts = apart.map((axis, i) => {
       const position = border ? BORDERS[border](positions[i], view.dims[axis]) : positions[i];
       return times(position, view.strides[axis]);
@@ -122,7 +122,7 @@ export function concat(views, axis) {
     const shapes = `${formatDims(views[0].dims)} and ${formatDims(dims)}`;
     throw createError('ERR_SIZE', `The shapes ${shapes} cannot be joined along axis ${axis}`);
   }
-  const parts = views.filter(({ dims }) => dims[axis] > 0);
+  const parts = views.filter(({ dims }) => dims[axis] !== 0);
   if (parts.length <= 1) return parts[0] ?? views[0];
   if (parts.length > MAX_JOINED) {
     const size = Math.ceil(parts.length / MAX_JOINED);
@@ -131,10 +131,10 @@ export function concat(views, axis) {
     return concat(joined, axis);
   }
   const starts = [0];
-  parts.forEach((part, i) => starts.push(starts[i] + part.dims[axis]));
+  parts.forEach((part, i) => starts.push(plus(starts[i], part.dims[axis])));
   const dims = others.with(axis, starts[parts.length]);
   const operands = parts.map((part, i) => {
-    return { ...part, dims, offset: part.offset - starts[i] * part.strides[axis] };
+    return { ...part, dims, offset: minus(part.offset, scaled(starts[i], part.strides[axis])) };
   });
   /** @type {Stage['print']} */
   function print(cell) {
@@ -144,7 +144,7 @@ export function concat(views, axis) {
       .map((value, i) => `${cell.coordinate(axis)} < ${starts[i + 1]} ? ${value}`);
     return `value = ${[...choices, values.at(-1)].join(' : ')};`;
   }
-  const largest = parts.reduce((a, b) => (b.dims[axis] > a.dims[axis] ? b : a));
+  const largest = parts.reduce((a, b) => (traced(b.dims[axis]) > traced(a.dims[axis]) ? b : a));
   const stages = [{ operands, print }];
   const formula = { name: 'concat', dims, order: orderOf(largest), apart: [axis], stages };
   return resultOf(formula, views[0].data.type);

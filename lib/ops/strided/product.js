@@ -3,6 +3,7 @@
 import { createError } from '../../core/errors.js';
 import { nest, resultOf } from './formula.js';
 import { inPanels } from './movement.js';
+import { equal } from './sizes.js';
 import { broadcast, commonDims, formatDims, permute, pinned, range } from './view.js';
 
 /** @typedef {import('./view.js').View} View */
@@ -14,7 +15,7 @@ import { broadcast, commonDims, formatDims, permute, pinned, range } from './vie
  */
 export function multiply(a, b, type = a.data.type) {
   const [isRow, isColumn] = [a, b].map(({ dims }) => dims.length === 1);
-  if (a.dims.length === 0 || a.dims.at(-1) !== b.dims.at(isColumn ? -1 : -2)) {
+  if (a.dims.length === 0 || !equal(a.dims[a.dims.length - 1], b.dims[b.dims.length - (isColumn ? 1 : 2)])) {
     const shapes = `${formatDims(a.dims)} and ${formatDims(b.dims)}`;
     throw createError('ERR_SIZE', `Matrices of ${shapes} cannot be multiplied`);
   }

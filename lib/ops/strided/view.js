@@ -2,7 +2,7 @@
 // nothing, and a layout such as channels-last is only a choice of strides.
 
 import { createError } from '../../core/errors.js';
-import { product } from '../../core/shape.js';
+import { equal, plus, productOf, scaled, traced } from './sizes.js';
 
 /** @typedef {import('../../frontend/index.js').ElementType} ElementType */
 
@@ -12,7 +12,8 @@ import { product } from '../../core/shape.js';
  * @property {ElementType} type
  * @property {number} length
  * @property {boolean} isConstant whether it is the same in every run
- * @property {unknown} [given]
+ * @property {unknown} [given] a plain array, if some of its elements are open sizes
+ * @property {import('../../engines/engine.js').NumberArray} [table] a list that is derived from open sizes
  * @property {import('./formula.js').Formula} [formula]
  */
 
@@ -31,19 +32,22 @@ export function range(count) {
 export const formatDims = (dims) => `[${dims.join(', ')}]`;
 
 /** @type {(a: readonly number[], b: readonly number[]) => boolean} */
-export const same = (a, b) => a.length === b.length && a.every((value, i) => value === b[i]);
+export const same = (a, b) =>
+  a.length === b.length &&
+  a.every((value, i) => traced(value) === traced(b[i])) &&
+  a.every((value, i) => equal(value, b[i]));
 
 /** @param {number[]} dims */
 export function countOf(dims) {
   let [count, isEmpty] = [1, false];
   for (const dim of dims) {
-    if (!Number.isInteger(dim) || dim < 0) {
+    if (!Number.isInteger(traced(dim)) || traced(dim) < 0) {
       throw createError('ERR_SIZE', `${formatDims(dims)} is not a shape`);
     }
-    count *= dim || 1;
+    count = scaled(count, dim || 1);
     isEmpty ||= dim === 0;
   }
-  if (count <= MAX_ELEMENTS) return isEmpty ? 0 : count;
+  if (traced(count) <= MAX_ELEMENTS) return isEmpty ? 0 : count;
   const message = `A shape of ${formatDims(dims)} is past the limit of ${MAX_ELEMENTS} elements`;
   throw createError('ERR_LIMIT', message);
 }
@@ -59,7 +63,7 @@ export function dense(data, dims, order = range(dims.length)) {
   const strides = dims.map(() => 0);
   for (let i = order.length - 1, stride = 1; i >= 0; i--) {
     strides[order[i]] = stride;
-    stride *= dims[order[i]];
+    stride = scaled(stride, dims[order[i]]);
   }
   return { data, dims, strides, offset: 0 };
 }
@@ -79,8 +83,9 @@ export function viewOf(given, type, dims, isConstant = false) {
  * @param {View} view
  */
 export function orderOf({ dims, strides }) {
-  const moving = range(dims.length).filter((axis) => dims[axis] > 1 && strides[axis] !== 0);
-  const sorted = moving.toSorted((a, b) => Math.abs(strides[b]) - Math.abs(strides[a]));
+  const steps = strides.map((stride) => Math.abs(traced(stride)));
+  const moving = range(dims.length).filter((axis) => traced(dims[axis]) > 1 && steps[axis] > 0);
+  const sorted = moving.toSorted((a, b) => steps[b] - steps[a]);
   return dims.map((_, axis) => sorted[moving.indexOf(axis)] ?? axis);
 }
 
@@ -91,7 +96,8 @@ export function orderOf({ dims, strides }) {
  */
 export function isContiguous({ data, dims, strides }, order) {
   const wanted = dense(data, dims, order).strides;
-  return dims.every((dim, axis) => dim <= 1 || strides[axis] === wanted[axis]);
+  const relevant = wanted.map((stride, axis) => (traced(dims[axis]) > 1 ? stride : strides[axis]));
+  return same(strides, relevant);
 }
 
 /**
@@ -100,7 +106,7 @@ export function isContiguous({ data, dims, strides }, order) {
  * @param {number[]} [order]
  */
 export function isWhole(view, order) {
-  return view.data.length === product(view.dims) && isContiguous(view, order);
+  return isContiguous(view, order) && equal(view.data.length, productOf(view.dims));
 }
 
 /**
@@ -125,8 +131,8 @@ export function slice({ data, dims, strides, offset }, axis, start, count, step 
   return {
     data,
     dims: dims.with(axis, count),
-    strides: strides.with(axis, count > 1 ? strides[axis] * step : strides[axis]),
-    offset: offset + start * strides[axis],
+    strides: strides.with(axis, traced(count) > 1 ? scaled(strides[axis], step) : strides[axis]),
+    offset: plus(offset, scaled(start, strides[axis])),
   };
 }
 
@@ -140,7 +146,7 @@ export function commonDims(shapes) {
   return range(rank).map((axis) => {
     const lengths = shapes.map((dims) => dims[axis + dims.length - rank] ?? 1);
     const length = lengths.find((each) => each !== 1) ?? 1;
-    if (lengths.every((each) => each === 1 || each === length)) return length;
+    if (lengths.every((each) => each === 1 || equal(each, length))) return length;
     const message = `The shapes ${shapes.map(formatDims).join(' and ')} do not broadcast together`;
     throw createError('ERR_SIZE', message);
   });
@@ -154,12 +160,12 @@ export function commonDims(shapes) {
 export function broadcast(view, dims) {
   if (same(view.dims, dims)) return view;
   const added = dims.length - view.dims.length;
-  if (added < 0 || view.dims.some((dim, axis) => dim !== 1 && dim !== dims[axis + added])) {
+  if (added < 0 || view.dims.some((dim, axis) => dim !== 1 && !equal(dim, dims[axis + added]))) {
     const message = `The shape ${formatDims(view.dims)} does not broadcast to ${formatDims(dims)}`;
     throw createError('ERR_SIZE', message);
   }
   const strides = dims.map((dim, axis) =>
-    view.dims[axis - added] === dim ? view.strides[axis - added] : 0,
+    equal(view.dims[axis - added], dim) ? view.strides[axis - added] : 0,
   );
   return { ...view, dims, strides };
 }

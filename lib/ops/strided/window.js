@@ -2,6 +2,7 @@
 
 import { createError } from '../../core/errors.js';
 import { sum, times } from './formula.js';
+import { derive, equal, isOpen, minus, plus, scaled, traced } from './sizes.js';
 import { formatDims, range } from './view.js';
 
 /** @typedef {import('./view.js').View} View */
@@ -20,16 +21,17 @@ import { formatDims, range } from './view.js';
 /** @type {(window: Pick<Window, 'size' | 'dilation'>, i: number) => number} */
 const reach = ({ size, dilation }, i) => (size[i] - 1) * dilation[i] + 1;
 
+/** @type {(length: number, span: number, stride: number) => number} */
+const lacking = (length, span, stride) =>
+  Math.max((Math.ceil(length / stride) - 1) * stride + span - length, 0);
+
 /**
  * The padding that leaves ceil(length / stride) windows along each axis. An odd cell goes after.
  * @param {number[]} space
  * @param {Pick<Window, 'size' | 'stride' | 'dilation'>} window
  */
 export function samePadding(space, window) {
-  const totals = space.map((length, i) => {
-    const lastStart = (Math.ceil(length / window.stride[i]) - 1) * window.stride[i];
-    return Math.max(lastStart + reach(window, i) - length, 0);
-  });
+  const totals = space.map((length, i) => derive(lacking, length, reach(window, i), window.stride[i]));
   const before = totals.map((total) => Math.floor(total / 2));
   return { before, after: totals.map((total, i) => total - before[i]) };
 }
@@ -41,13 +43,27 @@ export function checkWindow(rank, { size, stride, dilation, before, after }) {
     const low = name === 'padding' ? 0 : 1;
     /** @param {number} value */
     const isValid = (value) => Number.isInteger(value) && value >= low && value < 2 ** 31;
-    if (list.length === rank && list.every(isValid)) continue;
+    if (list.length === rank && list.map(traced).every(isValid)) continue;
     const wanted = `${rank} whole numbers of at least ${low}`;
     throw createError(
       'ERR_SIZE',
       `The window's ${name} must be ${wanted}, not ${formatDims(list)}`,
     );
   }
+}
+
+/**
+ * @param {number} length
+ * @param {number} span of a window
+ * @param {number} stride
+ * @param {number} before
+ * @param {number} after
+ * @param {boolean} [ceil]
+ */
+function countWindows(length, span, stride, before, after, ceil) {
+  const count = (ceil ? Math.ceil : Math.floor)((before + length + after - span) / stride) + 1;
+  // A window that hangs over the end must still start on the data.
+  return ceil && count > 1 && (count - 1) * stride >= before + length ? count - 1 : count;
 }
 
 /**
@@ -59,14 +75,12 @@ export function windowCounts(space, window) {
   const { size, stride, before, after, ceil } = window;
   checkWindow(space.length, window);
   return space.map((length, i) => {
-    const room = before[i] + length + after[i] - reach(window, i);
-    const count = (ceil ? Math.ceil : Math.floor)(room / stride[i]) + 1;
-    if (count < 1 || length < 1) {
+    const count = derive(countWindows, length, reach(window, i), stride[i], before[i], after[i], ceil);
+    if (traced(count) < 1 || length === 0) {
       const message = `A window of ${formatDims(size)} does not fit in ${formatDims(space)}`;
       throw createError('ERR_SIZE', message);
     }
-    // A window that hangs over the end must still start on the data.
-    return ceil && count > 1 && (count - 1) * stride[i] >= before[i] + length ? count - 1 : count;
+    return equal(count, length) ? length : count;
   });
 }
 
@@ -107,22 +121,23 @@ export class Sliding {
     this.corners = {
       data: input.data,
       dims: this.dims,
-      strides: [...input.strides.slice(0, 2), ...steps.map((step, i) => step * window.stride[i])],
-      offset: steps.reduce((at, step, i) => at - step * window.before[i], input.offset),
+      strides: [...input.strides.slice(0, 2), ...steps.map((step, i) => scaled(step, window.stride[i]))],
+      offset: steps.reduce((at, step, i) => minus(at, scaled(step, window.before[i])), input.offset),
     };
     /** The spatial axes along which some window leaves the data. */
-    this.open = range(space.length).filter((i) => window.before[i] > 0 || this.#end(i) > space[i]);
+    this.open = range(space.length).filter((i) => window.before[i] > 0 || this.#mayOverhang(i));
     this.loops = steps.map((step, i) => ({
       count: window.size[i],
-      steps: [step * window.dilation[i]],
+      steps: [scaled(step, window.dilation[i])],
       counter: this.open.includes(i) ? `k${i}` : undefined,
     }));
   }
 
   /** @param {number} i */
-  #end(i) {
-    const { stride, before } = this.window;
-    return (this.counts[i] - 1) * stride[i] + reach(this.window, i) - before[i];
+  #mayOverhang(i) {
+    const { stride, before, after, ceil } = this.window;
+    if (isOpen(this.space[i])) return Boolean(ceil) || after[i] > 0;
+    return (this.counts[i] - 1) * stride[i] + reach(this.window, i) - before[i] > this.space[i];
   }
 
   /**
@@ -144,7 +159,7 @@ export class Sliding {
   inside(cell, orPadding = false) {
     const tests = this.open.map((i) => {
       const at = this.position(cell, i);
-      if (orPadding) return `${at} < ${this.space[i] + this.window.after[i]}`;
+      if (orPadding) return `${at} < ${plus(this.space[i], this.window.after[i])}`;
       return `${at} >= 0 && ${at} < ${this.space[i]}`;
     });
     return tests.join(' && ') || 'true';
