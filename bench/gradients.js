@@ -25,7 +25,9 @@ const MOST_RATIO = 4;
 
 async function costOf(gpu, name) {
   const { sizes, fn } = DIFFERENTIATED[name];
-  const data = sizes.map((size, k) => Float32Array.from({ length: size.reduce((a, b) => a * b) }, (_, i) => Math.sin(i * i + k)));
+  const data = sizes.map((size, k) =>
+    Float32Array.from({ length: size.reduce((a, b) => a * b) }, (_, i) => Math.sin(i * i + k)),
+  );
   const times = [];
   for (const differentiates of [false, true]) {
     const plan = new Plan(gpu, (recorder) => {
@@ -71,7 +73,9 @@ await runAsScript(import.meta.url, async () => {
       epochs: { type: 'string', default: '2' },
     },
   });
-  const unknown = positionals.some((name) => !Object.hasOwn({ ...DIFFERENTIATED, ...NETWORKS }, name));
+  const unknown = positionals.some(
+    (name) => !Object.hasOwn({ ...DIFFERENTIATED, ...NETWORKS }, name),
+  );
   if (unknown || !/^[1-9]\d*$/.test(values.epochs)) throw new Error(USAGE);
   if (values.help) return console.log(USAGE);
   const gpu = new GPU({ precision: values.precision });

@@ -52,7 +52,9 @@ const loadLazily = {
   setup(build) {
     build.onLoad({ filter: /[\\/](wasm|glsl)[\\/]load\.js$/ }, (file) => {
       const entry = path.basename(path.dirname(file.path));
-      return { contents: `export const ${LOADERS[entry]} = () => requireLazily('./${entry}.cjs');` };
+      return {
+        contents: `export const ${LOADERS[entry]} = () => requireLazily('./${entry}.cjs');`,
+      };
     });
   },
 };
@@ -60,7 +62,10 @@ const loadLazily = {
 // A user's bundler may put this code into an ES module, which has no `require` and no `__filename`.
 const OWN_FILE = `typeof __filename === 'string' ? __filename : process.execPath`;
 const withBuiltInModules = (code) =>
-  code.replace(/(?<![\w.])require\((["']node:[\w/]+["'])\)/g, '(process.getBuiltinModule?.($1)??$&)');
+  code.replace(
+    /(?<![\w.])require\((["']node:[\w/]+["'])\)/g,
+    '(process.getBuiltinModule?.($1)??$&)',
+  );
 
 /** esbuild shares code between entries only as ES modules, so each piece is converted after. */
 async function toCommonJs(text) {

@@ -23,12 +23,18 @@ function checks(paths, fix) {
     matching(pattern).length > 0 ? [[...command, ...matching(pattern)]] : [];
   return [
     ...over(/\.[cm]?js$/, ...npmTool('eslint'), '--max-warnings=0'),
-    ...over(/\.([cm]?[jt]s|json|yml|html|css)$/, ...npmTool('prettier'), fix ? '--write' : '--check'),
+    ...over(
+      /\.([cm]?[jt]s|json|yml|html|css)$/,
+      ...npmTool('prettier'),
+      fix ? '--write' : '--check',
+    ),
     ...over(/\.(c|cc|h)$/, 'clang-format', ...(fix ? ['-i'] : ['--dry-run', '--Werror'])),
     ...(matching(/^lib\//).length > 0 ? [npmTool('tsc', 'typescript')] : []),
     ...(matching(/^src\//).length > 0 ? [[process.execPath, 'scripts/check-includes.js']] : []),
     // Only zig has the headers of Windows.
-    ...matching(/\.cc?$/).filter((file) => !isWindowsOnly(file)).map(clangTidy),
+    ...matching(/\.cc?$/)
+      .filter((file) => !isWindowsOnly(file))
+      .map(clangTidy),
   ];
 }
 

@@ -20,7 +20,10 @@ const LINK = {
 
 /** What src/bindings/node/windows/imports.c needs. */
 function windowsFlags() {
-  const definitions = fs.readFileSync(inRoot('node_modules/node-api-headers/def/node_api.def'), 'utf8');
+  const definitions = fs.readFileSync(
+    inRoot('node_modules/node-api-headers/def/node_api.def'),
+    'utf8',
+  );
   const lines = definitions.match(/^(napi|node_api)_\w+/gm).map((name) => `SYMBOL(${name})\n`);
   fs.mkdirSync(inRoot('build/prebuild'), { recursive: true });
   fs.writeFileSync(inRoot('build/prebuild/node_api_symbols.inc'), lines.join(''));

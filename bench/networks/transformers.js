@@ -33,7 +33,11 @@ class Builder {
   weights(dims, centre = 0) {
     const count = dims.reduce((a, b) => a * b);
     const spread = 1 / Math.sqrt(this.width);
-    return this.#constant('float32', noise(count, this.#count, centre - spread, centre + spread), dims);
+    return this.#constant(
+      'float32',
+      noise(count, this.#count, centre - spread, centre + spread),
+      dims,
+    );
   }
 
   lengthOf = (x, axis) => this.op('Gather', [this.op('Shape', [x]), this.int(axis)]);
@@ -52,18 +56,25 @@ class Builder {
     const gap = this.op('Sub', [x, mean(x)]);
     const variance = mean(this.op('Pow', [gap, this.float(2)]));
     const deviation = this.op('Sqrt', [this.op('Add', [variance, this.float(1e-5)])]);
-    const scaled = this.op('Mul', [this.op('Div', [gap, deviation]), this.weights([this.width], 1)]);
+    const scaled = this.op('Mul', [
+      this.op('Div', [gap, deviation]),
+      this.weights([this.width], 1),
+    ]);
     return this.op('Add', [scaled, this.weights([this.width])], {}, output);
   }
 
   byHead = (x) =>
-    this.op('Transpose', [this.reshape(x, this.heads, this.width / this.heads)], { perm: [0, 2, 1, 3] });
+    this.op('Transpose', [this.reshape(x, this.heads, this.width / this.heads)], {
+      perm: [0, 2, 1, 3],
+    });
 
   attend([query, keys, values], mask) {
     const scores = this.op('MatMul', [query, this.op('Transpose', [keys], { perm: [0, 1, 3, 2] })]);
     const scaled = this.op('Div', [scores, this.float(Math.sqrt(this.width / this.heads))]);
     const shares = this.op('Softmax', [this.op('Add', [scaled, mask])], { axis: -1 });
-    const mixed = this.op('Transpose', [this.op('MatMul', [shares, values])], { perm: [0, 2, 1, 3] });
+    const mixed = this.op('Transpose', [this.op('MatMul', [shares, values])], {
+      perm: [0, 2, 1, 3],
+    });
     return this.linear(this.reshape(mixed, this.width), this.width, this.width);
   }
 
@@ -97,7 +108,10 @@ export function buildBert({ layers, width, heads } = BASE, vocabulary = 30522) {
   for (let i = 0; i < layers; i++) {
     const parts = [0, 1, 2].map(() => g.byHead(g.linear(x, width, width)));
     x = g.norm(g.op('Add', [g.attend(parts, mask), x]));
-    x = g.norm(g.op('Add', [g.feedForward(x, erf), x]), i === layers - 1 ? 'last_hidden_state' : undefined);
+    x = g.norm(
+      g.op('Add', [g.feedForward(x, erf), x]),
+      i === layers - 1 ? 'last_hidden_state' : undefined,
+    );
   }
   return g.finish({ input_ids: TOKENS, attention_mask: TOKENS }, { last_hidden_state: {} });
 }

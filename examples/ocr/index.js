@@ -29,12 +29,14 @@ function planesOf(image, { left, top, right, bottom }, width, height) {
     const at = 4 * (y * image.width + x);
     return 255 - ((255 - image.data[at + 2 - channel]) * image.data[at + 3]) / 255;
   };
-  const between = (at, read) => read(Math.floor(at)) * (1 - (at % 1)) + read(Math.ceil(at)) * (at % 1);
+  const between = (at, read) =>
+    read(Math.floor(at)) * (1 - (at % 1)) + read(Math.ceil(at)) * (at % 1);
   for (let i = 0; i < planes.length; i++) {
     const x = place(i % width, width, left, right, image.width);
     const y = place(Math.floor(i / width) % height, height, top, bottom, image.height);
     const channel = Math.floor(i / (width * height));
-    planes[i] = between(y, (row) => between(x, (column) => pixel(column, row, channel))) / 127.5 - 1;
+    planes[i] =
+      between(y, (row) => between(x, (column) => pixel(column, row, channel))) / 127.5 - 1;
   }
   return new Tensor('float32', planes, [1, 3, height, width]);
 }

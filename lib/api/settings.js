@@ -160,7 +160,11 @@ export const SETTINGS = {
   injectedNative: { initial: null, check: text, compiled: true },
   subKernels: { initial: null, check: subKernelList, compiled: true },
   precision: { initial: null, check: choice(['single', 'double', 'unsigned']), compiled: true },
-  tactic: { initial: null, check: choice(['speed', 'balanced', 'precision', 'performance']), compiled: true },
+  tactic: {
+    initial: null,
+    check: choice(['speed', 'balanced', 'precision', 'performance']),
+    compiled: true,
+  },
   outputType: { initial: null, check: choice(ELEMENT_TYPES), compiled: true },
   loopMaxIterations: { initial: 0, check: iterationCount, compiled: true },
   checkBounds: { initial: false, check: flag, compiled: true },

@@ -82,7 +82,8 @@ function adviseOnApi({ backend, title, loader, devices }, present) {
  */
 export function adviseOnDrivers(reports, { vendors, forbidden }, platform) {
   if (platform === 'darwin') return [ON_MACOS];
-  if (platform === 'win32') return reports.some(({ devices }) => devices.some(isGpu)) ? [] : [ON_WINDOWS];
+  if (platform === 'win32')
+    return reports.some(({ devices }) => devices.some(isGpu)) ? [] : [ON_WINDOWS];
   if (platform !== 'linux') return [ELSEWHERE];
   const advice = reports
     .filter(({ loader }) => loader)

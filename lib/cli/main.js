@@ -38,7 +38,15 @@ A kernel file holds one function, or is a module that exports it as the default 
 A module may also export args(size) and settings(size); otherwise they are made up to fit.`;
 
 /** @type {Record<string, (args: string[]) => void | Promise<void>>} */
-const COMMANDS = { devices, doctor, bench, explain, simulate, probe: probeCommand, conform: conformCommand };
+const COMMANDS = {
+  devices,
+  doctor,
+  bench,
+  explain,
+  simulate,
+  probe: probeCommand,
+  conform: conformCommand,
+};
 
 /** @param {string[]} words */
 async function main(words) {

@@ -5,7 +5,9 @@ export const COLOURS = ['#e69f00', '#56b4e9', '#0072b2', '#009e73', '#cc79a7', '
 
 /** @param {string} text */
 function escapeXml(text) {
-  return text.replace(/[\p{Cc}\ufffe\uffff]/gu, ' ').replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  return text
+    .replace(/[\p{Cc}\ufffe\uffff]/gu, ' ')
+    .replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 }
 
 /**

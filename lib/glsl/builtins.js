@@ -16,11 +16,15 @@ const BUILTINS = new Map();
  */
 function definePartwise(rules, result) {
   for (const [name, rule] of Object.entries(rules)) {
-    BUILTINS.set(`${name}/${rule.length}`, (w, ...args) => partwise(w, args, (_, ...parts) => `(${rule(...parts)})`, result));
+    BUILTINS.set(`${name}/${rule.length}`, (w, ...args) =>
+      partwise(w, args, (_, ...parts) => `(${rule(...parts)})`, result),
+    );
   }
 }
 
-for (const name of 'sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp log log2 sqrt floor ceil trunc round'.split(' ')) {
+for (const name of 'sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp log log2 sqrt floor ceil trunc round'.split(
+  ' ',
+)) {
   definePartwise({ [name]: (x) => `Math.${name}(${x})` }, 'float');
 }
 
@@ -47,7 +51,8 @@ definePartwise(
     inversesqrt: (x) => `1 / Math.sqrt(${x})`,
     fract: (x) => `${x} - Math.floor(${x})`,
     mod: (x, y) => `${x} - ${y} * Math.floor(${x} / ${y})`,
-    roundEven: (x) => `${x} - Math.floor(${x}) === 0.5 ? 2 * Math.round(${x} / 2) : Math.round(${x})`,
+    roundEven: (x) =>
+      `${x} - Math.floor(${x}) === 0.5 ? 2 * Math.round(${x} / 2) : Math.round(${x})`,
     step: (edge, x) => `${x} < ${edge} ? 0 : 1`,
     smoothstep(low, high, x) {
       const t = clamp(`(${x} - ${low}) / (${high} - ${low})`, '0', '1');
@@ -81,7 +86,8 @@ function dotOf(a, b) {
 }
 
 /** @type {Builtin} */
-const length = (_, x) => float(x.parts.length === 1 ? `Math.abs(${x.parts})` : `Math.sqrt(${dotOf(x, x)})`);
+const length = (_, x) =>
+  float(x.parts.length === 1 ? `Math.abs(${x.parts})` : `Math.sqrt(${dotOf(x, x)})`);
 
 /** @type {(parts: string[], size: number, column: number, row: number) => string} */
 function cofactor(parts, size, column, row) {
@@ -92,7 +98,10 @@ function cofactor(parts, size, column, row) {
 /** @type {(parts: string[], size: number) => string} */
 function determinant(parts, size) {
   if (size === 1) return `(${parts[0]})`;
-  return dot(range(0, size).map((row) => cofactor(parts, size, 0, row)), parts);
+  return dot(
+    range(0, size).map((row) => cofactor(parts, size, 0, row)),
+    parts,
+  );
 }
 
 /** @param {Value} matrix */
@@ -111,23 +120,41 @@ const WHOLE = {
   all: (_, x) => ({ type: BOOL, parts: [`(${x.parts.join(' && ')})`] }),
   mix(w, from, to, share) {
     const picks = share.type.scalars[0] === 'bool';
-    return partwise(w, [from, to, share], (_, a, b, t) => (picks ? `(${t} ? ${b} : ${a})` : `(${a} * (1 - ${t}) + ${b} * ${t})`));
+    return partwise(w, [from, to, share], (_, a, b, t) =>
+      picks ? `(${t} ? ${b} : ${a})` : `(${a} * (1 - ${t}) + ${b} * ${t})`,
+    );
   },
   modf(w, x, whole) {
-    w.assign(whole, partwise(w, [x], (_, part) => `Math.trunc(${part})`));
+    w.assign(
+      whole,
+      partwise(w, [x], (_, part) => `Math.trunc(${part})`),
+    );
     return partwise(w, [x], (_, part) => `(${part} - Math.trunc(${part}))`);
   },
   cross(_, { type, parts: a }, { parts: b }) {
     if (a.length !== 3 || b.length !== 3) throw new GlslError('cross takes two vec3');
-    return { type, parts: [[1, 2], [2, 0], [0, 1]].map(([i, k]) => `(${a[i]} * ${b[k]} - ${a[k]} * ${b[i]})`) };
+    return {
+      type,
+      parts: [
+        [1, 2],
+        [2, 0],
+        [0, 1],
+      ].map(([i, k]) => `(${a[i]} * ${b[k]} - ${a[k]} * ${b[i]})`),
+    };
   },
-  faceforward: (w, normal, incident, reference) => binary(w, '*', normal, float(`${dotOf(reference, incident)} < 0 ? 1 : -1`)),
-  reflect: (w, incident, normal) => binary(w, '-', incident, binary(w, '*', normal, float(`2 * ${dotOf(normal, incident)}`))),
+  faceforward: (w, normal, incident, reference) =>
+    binary(w, '*', normal, float(`${dotOf(reference, incident)} < 0 ? 1 : -1`)),
+  reflect: (w, incident, normal) =>
+    binary(w, '-', incident, binary(w, '*', normal, float(`2 * ${dotOf(normal, incident)}`))),
   refract(w, incident, normal, eta) {
     const [cosine] = w.settle(float(dotOf(normal, incident))).parts;
     const k = float(`1 - ${eta.parts} * ${eta.parts} * (1 - ${cosine} * ${cosine})`);
-    return partwise(w, [incident, normal, eta, k], (_, i, n, ratio, left) =>
-      `(${left} < 0 ? 0 : ${ratio} * ${i} - (${ratio} * ${cosine} + Math.sqrt(${left})) * ${n})`);
+    return partwise(
+      w,
+      [incident, normal, eta, k],
+      (_, i, n, ratio, left) =>
+        `(${left} < 0 ? 0 : ${ratio} * ${i} - (${ratio} * ${cosine} + Math.sqrt(${left})) * ${n})`,
+    );
   },
   outerProduct: (_, column, row) => ({
     type: matrixType(row.parts.length, column.parts.length),
@@ -135,20 +162,28 @@ const WHOLE = {
   }),
   transpose(_, { type, parts }) {
     const [columns, rows] = [type.length ?? 1, rowsOf(type)];
-    return { type: matrixType(rows, columns), parts: parts.map((_part, at) => parts[(at % columns) * rows + Math.floor(at / columns)]) };
+    return {
+      type: matrixType(rows, columns),
+      parts: parts.map((_part, at) => parts[(at % columns) * rows + Math.floor(at / columns)]),
+    };
   },
   determinant: (_, matrix) => float(determinant(matrix.parts, sideOf(matrix))),
   inverse(w, matrix) {
     const size = sideOf(matrix);
-    const parts = matrix.parts.map((_, at) => cofactor(matrix.parts, size, at % size, Math.floor(at / size)));
+    const parts = matrix.parts.map((_, at) =>
+      cofactor(matrix.parts, size, at % size, Math.floor(at / size)),
+    );
     return binary(w, '/', { type: matrix.type, parts }, float(determinant(matrix.parts, size)));
   },
 };
-for (const [name, builtin] of Object.entries(WHOLE)) BUILTINS.set(`${name}/${builtin.length - 1}`, builtin);
+for (const [name, builtin] of Object.entries(WHOLE))
+  BUILTINS.set(`${name}/${builtin.length - 1}`, builtin);
 
 /** @type {(w: Writer, name: string, args: Value[]) => Value} */
 export function callBuiltin(w, name, args) {
   const builtin = BUILTINS.get(`${name}/${args.length}`);
   if (builtin) return builtin(w, ...args.map((arg) => ({ ...w.settle(arg), stores: arg.stores })));
-  throw new GlslError(`There is no function ${name}(${args.map(({ type }) => type.name).join(', ')})`);
+  throw new GlslError(
+    `There is no function ${name}(${args.map(({ type }) => type.name).join(', ')})`,
+  );
 }

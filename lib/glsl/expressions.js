@@ -2,7 +2,21 @@
 
 import { callBuiltin } from './builtins.js';
 import { binary, construct, partwise } from './operators.js';
-import { BOOL, FLOAT, GlslError, INT, arrayType, namedType, partsAs, pick, range, scalarType, structType, vectorType, wrap } from './types.js';
+import {
+  BOOL,
+  FLOAT,
+  GlslError,
+  INT,
+  arrayType,
+  namedType,
+  partsAs,
+  pick,
+  range,
+  scalarType,
+  structType,
+  vectorType,
+  wrap,
+} from './types.js';
 import { braced } from './writer.js';
 
 /** @typedef {import('./types.js').Tree} Tree */
@@ -22,10 +36,12 @@ const single = (type, part) => ({ type, parts: [part] });
  */
 export function typeOf(u, { specifier, quantifier }, sizes, unstated = 0) {
   const word = specifier.token ?? specifier.identifier;
-  const found = specifier.type === 'struct' ? defineStruct(u, specifier) : (namedType(word) ?? u.find(word));
+  const found =
+    specifier.type === 'struct' ? defineStruct(u, specifier) : (namedType(word) ?? u.find(word));
   if (!found || 'parts' in found) throw new GlslError(`The type ${word} is not supported`);
   return [...(sizes ?? []), ...(quantifier ?? [])].reduceRight(
-    (element, { expression }) => arrayType(element, expression ? Number(evaluate(u, expression).parts[0]) : unstated),
+    (element, { expression }) =>
+      arrayType(element, expression ? Number(evaluate(u, expression).parts[0]) : unstated),
     found,
   );
 }
@@ -35,7 +51,10 @@ function defineStruct(u, { typeName, declarations }) {
   const fields = new Map();
   for (const { declaration } of declarations) {
     for (const { identifier, quantifier } of declaration.declarations) {
-      fields.set(identifier.identifier, typeOf(u, declaration.specified_type.specifier, quantifier));
+      fields.set(
+        identifier.identifier,
+        typeOf(u, declaration.specified_type.specifier, quantifier),
+      );
     }
   }
   const type = structType(typeName?.identifier ?? 'struct', fields);
@@ -49,7 +68,9 @@ function defineStruct(u, { typeName, declarations }) {
  */
 function evaluateAll(u, nodes) {
   const outcomes = nodes.map((node) => u.apart(() => evaluate(u, node)));
-  const lastEffect = outcomes.findLastIndex(([lines]) => lines.some((line) => !line.startsWith('const ') || line.includes('= f')));
+  const lastEffect = outcomes.findLastIndex(([lines]) =>
+    lines.some((line) => !line.startsWith('const ') || line.includes('= f')),
+  );
   return outcomes.map(([lines, value], i) => {
     for (const line of lines) u.lines.push(line);
     return i < lastEffect ? { ...u.settle(value), stores: value.stores } : value;
@@ -63,11 +84,16 @@ function choose(u, test, sides) {
   const [condition] = partsAs(type.scalars.length > 1 ? u.settle(test) : test, BOOL);
   if (yesLines.length + noLines.length === 0) {
     const otherwise = partsAs(no, type);
-    return { type, parts: partsAs(yes, type).map((part, i) => `(${condition} ? ${part} : ${otherwise[i]})`) };
+    return {
+      type,
+      parts: partsAs(yes, type).map((part, i) => `(${condition} ? ${part} : ${otherwise[i]})`),
+    };
   }
   const result = u.variable(type);
   const [[setYes], [setNo]] = [yes, no].map((value) => u.apart(() => u.assign(result, value)));
-  u.lines.push(`if (${condition}) ${braced([...yesLines, ...setYes])} else ${braced([...noLines, ...setNo])}`);
+  u.lines.push(
+    `if (${condition}) ${braced([...yesLines, ...setYes])} else ${braced([...noLines, ...setNo])}`,
+  );
   return { type, parts: result.parts };
 }
 
@@ -81,7 +107,11 @@ function member(u, value, name) {
   }
   const letters = ['xyzw', 'rgba', 'stpq'].find((set) => set.includes(name[0])) ?? '';
   const positions = [...name].map((letter) => letters.indexOf(letter));
-  if (kind !== 'vector' || name.length > 4 || positions.some((at) => at < 0 || at >= scalars.length)) {
+  if (
+    kind !== 'vector' ||
+    name.length > 4 ||
+    positions.some((at) => at < 0 || at >= scalars.length)
+  ) {
     throw new GlslError(`${value.type.name} has no .${name}`);
   }
   const source = value.stores ? value : u.settle(value);
@@ -98,17 +128,28 @@ function element(u, value, index) {
     if (Number(at) >= length) throw new GlslError(`${name} has no element ${at}`);
     return pick(value, type, range(Number(at) * size, size));
   }
-  const candidates = range(0, size).map((k) => pick(value, type, range(0, length).map((i) => i * size + k)));
+  const candidates = range(0, size).map((k) =>
+    pick(
+      value,
+      type,
+      range(0, length).map((i) => i * size + k),
+    ),
+  );
   return {
     type,
     parts: candidates.map(({ parts }, k) => {
       const read = `[${parts.join(', ')}][${at}]`;
       return type.scalars[k] === 'bool' ? `Boolean(${read})` : read;
     }),
-    stores: value.stores && candidates.map(({ stores = [] }) => (part) => {
-      const name = u.newName('c');
-      return braced([`const ${name} = ${part};`, ...stores.map((store, i) => `if (${at} === ${i}) ${store(name)}`)]);
-    }),
+    stores:
+      value.stores &&
+      candidates.map(({ stores = [] }) => (part) => {
+        const name = u.newName('c');
+        return braced([
+          `const ${name} = ${part};`,
+          ...stores.map((store, i) => `if (${at} === ${i}) ${store(name)}`),
+        ]);
+      }),
   };
 }
 
@@ -117,7 +158,12 @@ function element(u, value, index) {
  * @type {(u: Unit, target: Value, operator: string) => Value}
  */
 function step(u, target, operator) {
-  u.assign(target, partwise(u, [target], (scalar, part) => wrap(`${part} ${operator[0]} 1`, scalar === 'uint' ? scalar : 'float')));
+  u.assign(
+    target,
+    partwise(u, [target], (scalar, part) =>
+      wrap(`${part} ${operator[0]} 1`, scalar === 'uint' ? scalar : 'float'),
+    ),
+  );
   return target;
 }
 
@@ -126,7 +172,8 @@ function step(u, target, operator) {
  * @type {(u: Unit, value: Value, suffix: Tree, isUsed: boolean) => Value}
  */
 function applySuffix(u, value, suffix, isUsed) {
-  if (suffix.type === 'postfix') return applySuffix(u, applySuffix(u, value, suffix.expression, true), suffix.postfix, isUsed);
+  if (suffix.type === 'postfix')
+    return applySuffix(u, applySuffix(u, value, suffix.expression, true), suffix.postfix, isUsed);
   if (suffix.type === 'quantifier') return element(u, value, evaluate(u, suffix.expression));
   if (suffix.type === 'field_selection') return member(u, value, suffix.selection.identifier);
   const before = isUsed ? u.settle(value) : value;
@@ -140,7 +187,10 @@ function call(u, { identifier: callee, args: list = [] }) {
     const { length } = evaluate(u, callee.expression.identifier ?? callee.expression).type;
     if (length) return single(INT, String(length));
   }
-  const args = evaluateAll(u, list.filter((/** @type {Tree} */ arg) => arg.type !== 'literal' && arg.token !== 'void'));
+  const args = evaluateAll(
+    u,
+    list.filter((/** @type {Tree} */ arg) => arg.type !== 'literal' && arg.token !== 'void'),
+  );
   const name = callee.identifier?.identifier ?? callee.identifier ?? callee.specifier?.identifier;
   const isType = callee.type === 'type_specifier' && (!name || 'kind' in (u.find(name) ?? {}));
   if (isType) return construct(u, typeOf(u, callee, null, args.length), args);
@@ -155,7 +205,8 @@ const wholeNumber = (token) => parseInt(token, /^0[0-7]+u?$/i.test(token) ? 8 : 
  * @type {(operator: string, a: Value, b: Value) => Value | undefined}
  */
 function fold(operator, a, b) {
-  if (![a, b].every(({ type, parts }) => type.name === 'int' && /^\d+$/.test(parts[0]))) return undefined;
+  if (![a, b].every(({ type, parts }) => type.name === 'int' && /^\d+$/.test(parts[0])))
+    return undefined;
   const [x, y] = [Number(a.parts[0]), Number(b.parts[0])];
   const result = { '+': x + y, '-': x - y, '*': x * y, '/': Math.trunc(x / y) }[operator] ?? -1;
   return result >= 0 && result < 2 ** 31 ? single(INT, String(result)) : undefined;
@@ -164,18 +215,32 @@ function fold(operator, a, b) {
 /** @type {Record<string, (u: Unit, node: Tree, isUsed: boolean) => Value>} */
 const EXPRESSIONS = {
   float_constant: (_, { token }) => single(FLOAT, String(parseFloat(token))),
-  int_constant: (_, { token }) => (/u$/i.test(token) ? single(scalarType('uint'), String(wholeNumber(token) >>> 0)) : single(INT, wholeNumber(token) < 2 ** 31 ? String(wholeNumber(token)) : `(${wholeNumber(token) | 0})`)),
+  int_constant: (_, { token }) =>
+    /u$/i.test(token)
+      ? single(scalarType('uint'), String(wholeNumber(token) >>> 0))
+      : single(
+          INT,
+          wholeNumber(token) < 2 ** 31 ? String(wholeNumber(token)) : `(${wholeNumber(token) | 0})`,
+        ),
   uint_constant: (u, node) => EXPRESSIONS.int_constant(u, node, true),
   bool_constant: (_, { token }) => single(BOOL, String(token === 'true')),
   group: (u, { expression }, isUsed) => evaluate(u, expression, isUsed),
   function_call: call,
-  postfix: (u, { expression, postfix }, isUsed) => applySuffix(u, evaluate(u, expression), postfix, isUsed),
+  postfix: (u, { expression, postfix }, isUsed) =>
+    applySuffix(u, evaluate(u, expression), postfix, isUsed),
   identifier(u, { identifier }) {
     const found = u.find(identifier);
     if (found && 'parts' in found) return found;
-    throw new GlslError(`${identifier} is not declared. A native function sees only its arguments, and other GLSL`);
+    throw new GlslError(
+      `${identifier} is not declared. A native function sees only its arguments, and other GLSL`,
+    );
   },
-  ternary: (u, { expression, left, right }) => choose(u, evaluate(u, expression), [left, right].map((side) => () => evaluate(u, side))),
+  ternary: (u, { expression, left, right }) =>
+    choose(
+      u,
+      evaluate(u, expression),
+      [left, right].map((side) => () => evaluate(u, side)),
+    ),
   unary(u, { operator: { literal }, expression }) {
     const value = evaluate(u, expression);
     if (literal.length === 2) return step(u, value, literal);

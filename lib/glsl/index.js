@@ -18,7 +18,10 @@ function parseProgram(source) {
     const { location, message } = /** @type {import('./types.js').Tree} */ (error);
     // The parser stops at the start of the statement, and would list every token that it knows.
     const [rest] = text.slice(location?.start.offset).split('\n', 1);
-    throw new GlslError(location ? `It cannot be parsed from here on: ${rest || 'its end'}` : message, true);
+    throw new GlslError(
+      location ? `It cannot be parsed from here on: ${rest || 'its end'}` : message,
+      true,
+    );
   }
 }
 

@@ -15,13 +15,17 @@ const condition = (u, node) => (node ? partsAs(evaluate(u, node), BOOL)[0] : 'tr
 function declare(u, { specified_type: { specifier, qualifiers }, declarations }) {
   const words = (qualifiers ?? []).map((/** @type {Tree} */ { token }) => token);
   const external = words.find((/** @type {string} */ word) => !/^(const|\w+p)$/.test(word));
-  if (external) throw new GlslError(`A native function cannot have ${external} variables: pass arguments`);
+  if (external)
+    throw new GlslError(`A native function cannot have ${external} variables: pass arguments`);
   if (specifier.specifier.type === 'struct') typeOf(u, specifier);
   for (const { identifier, quantifier, initializer } of declarations) {
     const value = initializer && evaluate(u, initializer);
     const type = typeOf(u, specifier, quantifier, value?.type.length);
     const parts = value && partsAs(value, type);
-    u.define(identifier.identifier, parts && words.includes('const') ? u.settle({ type, parts }) : u.variable(type, parts));
+    u.define(
+      identifier.identifier,
+      parts && words.includes('const') ? u.settle({ type, parts }) : u.variable(type, parts),
+    );
   }
 }
 
@@ -42,7 +46,11 @@ function loop(u, test, update, body, testsFirst = true) {
   }
   const again = u.newName('v');
   const leave = [...testLines, `if (!${holds}) break;`];
-  const lines = [`if (${again}) ${braced(testsFirst ? updateLines : leave)}`, ...(testsFirst ? leave : []), block(u, body)];
+  const lines = [
+    `if (${again}) ${braced(testsFirst ? updateLines : leave)}`,
+    ...(testsFirst ? leave : []),
+    block(u, body),
+  ];
   u.lines.push(`for (let ${again} = false; ; ${again} = true) ${braced(lines)}`);
 }
 
@@ -56,7 +64,8 @@ const STATEMENTS = {
   expression_statement: (u, { expression }) => expression && evaluate(u, expression, false),
   break_statement: (u) => u.lines.push('break;'),
   continue_statement: (u) => u.lines.push('continue;'),
-  return_statement: (u, { expression }) => u.writeReturn(expression ? evaluate(u, expression) : undefined),
+  return_statement: (u, { expression }) =>
+    u.writeReturn(expression ? evaluate(u, expression) : undefined),
   while_statement: (u, node) => loop(u, node.condition, null, node.body),
   do_statement: (u, node) => loop(u, node.expression, null, node.body, false),
   compound_statement(u, { statements }) {

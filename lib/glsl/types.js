@@ -136,8 +136,10 @@ export const range = (start, count) => Array.from({ length: count }, (_, i) => s
  * @type {(type: Type, expression: string) => string[]}
  */
 export function fromJavaScript({ element, length = 0, fields, scalars }, expression) {
-  if (element) return range(0, length).flatMap((i) => fromJavaScript(element, `${expression}[${i}]`));
-  if (fields) return [...fields].flatMap(([name, type]) => fromJavaScript(type, `${expression}.${name}`));
+  if (element)
+    return range(0, length).flatMap((i) => fromJavaScript(element, `${expression}[${i}]`));
+  if (fields)
+    return [...fields].flatMap(([name, type]) => fromJavaScript(type, `${expression}.${name}`));
   return [scalars[0] === 'bool' ? `Boolean(${expression})` : wrap(`+${expression}`, scalars[0])];
 }
 
@@ -146,7 +148,10 @@ export function fromJavaScript({ element, length = 0, fields, scalars }, express
  * @type {(type: Type, parts: string[]) => string}
  */
 export function toJavaScript({ element, length = 0, fields }, parts) {
-  if (element) return `[${range(0, length).map(() => toJavaScript(element, parts)).join(', ')}]`;
+  if (element)
+    return `[${range(0, length)
+      .map(() => toJavaScript(element, parts))
+      .join(', ')}]`;
   if (!fields) return String(parts.shift());
   return `{ ${[...fields].map(([name, type]) => `${name}: ${toJavaScript(type, parts)}`).join(', ')} }`;
 }

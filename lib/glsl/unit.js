@@ -45,7 +45,9 @@ export class Unit extends Writer {
     const callee = this.#callees.findLast((each) => each.name === name);
     if (!callee) throw new GlslError(`The GLSL has no function named ${name}`);
     const names = callee.parameters.map(() => this.newName('v'));
-    const args = callee.parameters.map(({ type }, i) => this.variable(type, fromJavaScript(type, names[i])));
+    const args = callee.parameters.map(({ type }, i) =>
+      this.variable(type, fromJavaScript(type, names[i])),
+    );
     const { type, parts } = /** @type {Value} */ (this.call(name, args));
     if (type !== VOID) this.lines.push(`return ${toJavaScript(type, [...parts])};`);
     return `function (${names.join(', ')}) ${braced([...this.#definitions, ...this.lines])}`;
@@ -60,11 +62,15 @@ export class Unit extends Writer {
     /** @param {(from: Type, to: Type) => boolean} suits */
     const find = (suits) =>
       this.#callees.find(
-        ({ name: own, parameters }) => own === name && parameters.length === args.length && parameters.every(({ type }, i) => suits(args[i].type, type)),
+        ({ name: own, parameters }) =>
+          own === name &&
+          parameters.length === args.length &&
+          parameters.every(({ type }, i) => suits(args[i].type, type)),
       );
     const callee = find((from, to) => from.name === to.name) ?? find(fits);
     if (!callee) return undefined;
-    if (this.#open.some((open) => open.callee === callee)) throw new GlslError(`${name} calls itself`);
+    if (this.#open.some((open) => open.callee === callee))
+      throw new GlslError(`${name} calls itself`);
     const id = callee.id ?? this.#define(callee);
     const list = this.newName('c');
     this.lines.push(`const ${list} = ${id}(${args.flatMap(({ parts }) => parts).join(', ')});`);
@@ -72,7 +78,9 @@ export class Unit extends Writer {
     /** @param {Type} type */
     const take = (type) => ({
       type,
-      parts: type.scalars.map((scalar) => (scalar === 'bool' ? `Boolean(${list}[${at++}])` : `${list}[${at++}]`)),
+      parts: type.scalars.map((scalar) =>
+        scalar === 'bool' ? `Boolean(${list}[${at++}])` : `${list}[${at++}]`,
+      ),
     });
     const result = take(callee.result);
     callee.parameters.forEach(({ type, isOut }, i) => isOut && this.assign(args[i], take(type)));
@@ -97,7 +105,9 @@ export class Unit extends Writer {
     return {
       name: header.name.identifier,
       result: typeOf(this, header.returnType.specifier),
-      parameters: /** @type {Tree[]} */ (parameters).map(describe).filter(({ type }) => type !== VOID),
+      parameters: /** @type {Tree[]} */ (parameters)
+        .map(describe)
+        .filter(({ type }) => type !== VOID),
       body,
     };
   }

@@ -54,7 +54,9 @@ export function elementsOf(view, array = /** @type {Elements} */ (view.data.give
   if (isWhole(view)) return array;
   const { dims, strides } = view;
   const count = Number(countOf(dims));
-  const elements = Array.isArray(array) ? Array(count) : allocate(ARRAY_TYPES[view.data.type], count);
+  const elements = Array.isArray(array)
+    ? Array(count)
+    : allocate(ARRAY_TYPES[view.data.type], count);
   for (let i = 0; i < elements.length; i++) {
     let at = view.offset;
     for (let axis = dims.length - 1, rest = i; axis >= 0; axis--) {

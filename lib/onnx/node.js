@@ -137,7 +137,9 @@ export class Node {
   sizes(i) {
     const view = this.input(i);
     checkShort(countOf(view.dims), `Input ${i}`);
-    return [...(view.data.type === 'float16' ? this.evaluate(view) : this.#lowering.elements(view))];
+    return [
+      ...(view.data.type === 'float16' ? this.evaluate(view) : this.#lowering.elements(view)),
+    ];
   }
 
   /** @type {(i: number, otherwise?: number) => number} the same, of an input with one value */

@@ -104,7 +104,10 @@ function* record(plan, lowering, { inputs, made, layers, tape }, means) {
       yield;
     } else if (data.length !== 0) {
       checkNarrow(data);
-      handles.set(data, plan.constant(asArgument(/** @type {NumberArray} */ (data.given), data.type)));
+      handles.set(
+        data,
+        plan.constant(asArgument(/** @type {NumberArray} */ (data.given), data.type)),
+      );
     }
   }
   return means.wanted.map((data) => handles.get(data) ?? plan.zeros([0], data.type));
@@ -263,7 +266,8 @@ export class Program {
     /** @param {Recipe['inputs'][number]} input */
     function arrayOf({ data, feed }) {
       if (data.table) return lookUp(data.table);
-      if (feed < 0) return ARRAY_TYPES[data.type].from(/** @type {number[]} */ (data.given), lookUp);
+      if (feed < 0)
+        return ARRAY_TYPES[data.type].from(/** @type {number[]} */ (data.given), lookUp);
       if (feeds[feed].isExact) return feeds[feed].array;
       throw unsupported(`The input ${quote(feeds[feed].name)} has an int64 beyond 32 bits, which`);
     }
@@ -297,7 +301,9 @@ export class Program {
   #checked(results) {
     const { errors } = this.#recipe;
     const arrays = /** @type {NumberArray[]} */ (results);
-    const failed = arrays.splice(arrays.length - errors.length).findIndex((each) => each.includes(1));
+    const failed = arrays
+      .splice(arrays.length - errors.length)
+      .findIndex((each) => each.includes(1));
     if (failed >= 0) throw errors[failed]();
     return arrays;
   }

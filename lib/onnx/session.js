@@ -102,7 +102,7 @@ export class InferenceSession {
       (tensors === undefined && this.#lastFeeds) || readFeeds(model, tensors ?? zerosFor(model));
     const route = new Route(feeds);
     const profiles = [];
-    for (let isDone = false; !isDone; ) {
+    for (let isDone = false; !isDone;) {
       const program = this.#programs.next(route);
       // The first run compiles, and moves the weights.
       const results = program.plan.lastRun && program.isLast ? [] : program.runNow(route.feeds);

@@ -28,7 +28,11 @@ function sparseRows(values, columns, rowStarts, vector, longest) {
  * @param {Record<'values' | 'columns' | 'rowStarts' | 'vector', Handle>} arrays
  * @param {number} [longest] of the rows. A bound spares short ones the set-up of long sums.
  */
-export function multiplySparse(plan, { values, columns, rowStarts, vector }, longest = values.length) {
+export function multiplySparse(
+  plan,
+  { values, columns, rowStarts, vector },
+  longest = values.length,
+) {
   const rows = rowStarts.length - 1;
   const sums = { factors: [values, vector], terms: values.length };
   return recordProducts(plan, 'sparseMatvec', sums, (type, a, b) => {

@@ -43,7 +43,8 @@ export function runsWorthCompiling({ steps }, costs, where) {
  */
 export function workOf(steps, costs, registers) {
   /** @param {import('../engines/script.js').Operand} operand */
-  const guess = ({ register, value }) => (register < 0 ? value : registers?.[register] || costs.plan.unknownNumber);
+  const guess = ({ register, value }) =>
+    register < 0 ? value : registers?.[register] || costs.plan.unknownNumber;
   const total = { operations: 0, launches: 0 };
   for (const step of steps) {
     if ('steps' in step) {

@@ -128,7 +128,10 @@ export class Circuit {
 
     this.rules = connections.flatMap((connection) =>
       connection.learning.map((rule) => {
-        const named = Object.entries(rule.signals).map(([key, unit]) => [key, this.#outputOf(unit)]);
+        const named = Object.entries(rule.signals).map(([key, unit]) => [
+          key,
+          this.#outputOf(unit),
+        ]);
         /** @type {Record<string, Sum[]>} */
         const sums = { pre: this.#inputOf(connection), ...Object.fromEntries(named) };
         const signals = new Map(Object.keys(sums).map((key) => [key, this.#compute(sums[key])]));
@@ -213,7 +216,8 @@ export class Circuit {
   /** @param {Connection} connection */
   #weightsOf(connection) {
     const length = connection.rows * connection.cols;
-    const first = this.probedWeights.get(connection) ?? this.#extend(this.#stage('weights'), length);
+    const first =
+      this.probedWeights.get(connection) ?? this.#extend(this.#stage('weights'), length);
     this.probedWeights.set(connection, first);
     return signalsFrom(first, length);
   }

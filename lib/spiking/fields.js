@@ -51,7 +51,8 @@ export class Fields {
         continue;
       }
       const meant = nearest(key, names);
-      if (!meant || (meant.length < DISTINCTIVE_LENGTH && this.object[meant] !== undefined)) continue;
+      if (!meant || (meant.length < DISTINCTIVE_LENGTH && this.object[meant] !== undefined))
+        continue;
       const problem = `has no field ${JSON.stringify(key)}. Did you mean "${meant}"?`;
       refuse(this.path || 'top level', problem);
     }
@@ -159,7 +160,10 @@ export class Fields {
   list(key) {
     const list = this.object[key];
     if (!Array.isArray(list)) this.expected(key, 'an array');
-    return Array.from(list, (item, i) => new Fields(item, `${this.pathOf(key)}[${i}]`, this.version));
+    return Array.from(
+      list,
+      (item, i) => new Fields(item, `${this.pathOf(key)}[${i}]`, this.version),
+    );
   }
 
   /**

@@ -182,8 +182,7 @@ function readConnection(fields, units, dt) {
   const cols = fields.whole('cols', { most: from.outputs });
   const rows = fields.whole('rows', { most: to.inputs });
   const transform = fields.either(['weights', 'gain', 'convolution', 'sparse']);
-  if (!transform)
-    fields.expected('weights', 'a float array, unless there is another transform');
+  if (!transform) fields.expected('weights', 'a float array, unless there is another transform');
   if (transform === 'gain' && rows !== cols)
     fields.expected('rows', `${cols}, as cols is, beside a gain`);
   return {
@@ -258,7 +257,10 @@ function readLearning(connection, units, matrix) {
  * @param {number} dt
  */
 function readProbe(fields, units, learners, dt) {
-  fields.allow(['label', 'from', 'dimensions', 'tau', 'filter'], ['signal', 'sample_every', 'shape']);
+  fields.allow(
+    ['label', 'from', 'dimensions', 'tau', 'filter'],
+    ['signal', 'sample_every', 'shape'],
+  );
   const from =
     fields.object.signal === 'weights'
       ? (learners.get(fields.text('from')) ??

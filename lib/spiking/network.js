@@ -134,7 +134,9 @@ function recordDense({ plan, weights }, { products }, signals) {
  */
 function recordConvolutions({ plan, weights }, { products }, signals) {
   const results = products.map(({ connection, input }) => {
-    const convolution = /** @type {import('./transforms.js').Convolution} */ (connection.convolution);
+    const convolution = /** @type {import('./transforms.js').Convolution} */ (
+      connection.convolution
+    );
     const image = signals.view(positionOf(input), [connection.cols]);
     return /** @type {Handle} */ (
       conv2d(plan, image, weights(convolution.weights), convolution.options)
@@ -254,7 +256,10 @@ export function recordNetwork(plan, circuit, { dt, halves, ownTypes, functions }
     }
     const filters = circuit.stages.find(({ kind }) => kind === 'filters');
     if (filters)
-      plan.copy(signals.view(filters.start, [filters.length]), recordSums(wiring, filters, signals));
+      plan.copy(
+        signals.view(filters.start, [filters.length]),
+        recordSums(wiring, filters, signals),
+      );
   };
 
   /** @type {Stage[][]} */

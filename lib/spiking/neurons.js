@@ -125,7 +125,10 @@ export function recordNeurons({ plan, dt, weights, state, ownTypes }, stage, { e
     currents,
     { output, constants, name: 'neurons' },
     earlier,
-    plan.constant(perNeuron(({ bias }) => bias), output),
+    plan.constant(
+      perNeuron(({ bias }) => bias),
+      output,
+    ),
     weights(table).reshape([BLOCK, table.length / BLOCK]),
     plan.constant(wiring, [blocks.length, 3]),
   );

@@ -6,7 +6,13 @@ import { thisTurn } from '../core/event-loop.js';
 import { dispose } from '../core/platform.js';
 import { GPU } from '../index.js';
 import { Circuit } from './circuit.js';
-import { checkDefinitions, checkResult, resultError, unknownError, whyHosted } from './functions.js';
+import {
+  checkDefinitions,
+  checkResult,
+  resultError,
+  unknownError,
+  whyHosted,
+} from './functions.js';
 import { readModel } from './model.js';
 import { recordNetwork } from './network.js';
 
@@ -74,7 +80,11 @@ export class Simulator {
       this.#circuit = circuit;
       this.#plan = new Plan(this.gpu, (plan) => {
         plan.defaults = { precision: 'single', outputType: 'float32' };
-        network = recordNetwork(plan, circuit, { ...definitions, dt, halves: weights === 'float16' });
+        network = recordNetwork(plan, circuit, {
+          ...definitions,
+          dt,
+          halves: weights === 'float16',
+        });
       });
     } catch (error) {
       this.gpu[dispose]();
@@ -200,7 +210,10 @@ export class Simulator {
     }
     this.gpu.checkAlive();
     if (this.#isTorn)
-      throw createError('ERR_PIPELINE', 'An error stopped this simulator within a step: reset() it');
+      throw createError(
+        'ERR_PIPELINE',
+        'An error stopped this simulator within a step: reset() it',
+      );
     this.#checkInputsLast(this.steps + total);
     const { fedRows, recordings, hosted, compiled } = this.#network;
     for (let done = 0; done < total;) {
@@ -214,7 +227,8 @@ export class Simulator {
       if (hosted.length > 0) for (let row = 0; row < count; row++) this.#stepWithHost(row);
       else await this.#plan.runAsync(this.steps | 0, 0, count);
       for (const { node, fault } of compiled) {
-        if (this.#plan.read(fault)[0]) throw resultError('nodeFunctions', node.function, node.outputs);
+        if (this.#plan.read(fault)[0])
+          throw resultError('nodeFunctions', node.function, node.outputs);
       }
       this.#isTorn = false;
       this.#batch = Math.ceil((BATCH_MS * count) / (performance.now() - start));

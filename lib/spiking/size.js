@@ -35,7 +35,9 @@ export function checkSize({ connections, probes }, units, incoming) {
   /** @param {Connection} connection */
   const transformed = (connection) => {
     const { from, cols, weights, sparse } = connection;
-    return productOf(connection) ? 1 : lengthOf(from) * (sparse?.longestRow ?? (weights ? cols : 1));
+    return productOf(connection)
+      ? 1
+      : lengthOf(from) * (sparse?.longestRow ?? (weights ? cols : 1));
   };
   /** @type {(filter: import('./filters.js').Filter | null, input: number) => number} */
   const filtering = (filter, input) => {
@@ -58,7 +60,9 @@ export function checkSize({ connections, probes }, units, incoming) {
   }
   for (const connection of connections) {
     const { from, rows, cols, sparse, signal, learning } = connection;
-    const length = sparse ? (lengthOf(from) * sparse.values.length) / rows : transformed(connection);
+    const length = sparse
+      ? (lengthOf(from) * sparse.values.length) / rows
+      : transformed(connection);
     terms += Math.ceil(rows * (length + filtering(connection.filter, length)));
     terms += (signal === 'output' ? 0 : from.outputs) + learning.length * (rows + cols);
   }

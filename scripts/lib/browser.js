@@ -69,7 +69,10 @@ const bareProgramText = {
 const LEAN_ACORN = [
   [/^var nonASCIIidentifierStart = .*/m, String.raw`var nonASCIIidentifierStart = /\p{IDS}/u;`],
   [/^var nonASCIIidentifier = .*/m, String.raw`var nonASCIIidentifier = /[\p{IDC}\u200c\u200d]/u;`],
-  [/isInAstralSet\(code, astral\w+\)$/m, 'nonASCIIidentifierStart.test(String.fromCodePoint(code))'],
+  [
+    /isInAstralSet\(code, astral\w+\)$/m,
+    'nonASCIIidentifierStart.test(String.fromCodePoint(code))',
+  ],
   [/isInAstralSet\(code, \w+\) \|\| .*/, 'nonASCIIidentifier.test(String.fromCodePoint(code))'],
   [/^var scriptValuesAddedInUnicode [^]*?(?=^var Token = )/m, ''],
   [/^ {2}\/\/ Validate pattern\n[^]*?validateRegExpPattern\(state\);/m, ''],

@@ -29,7 +29,10 @@ export async function runAll(commands, jobs) {
   const failures = [];
   async function runOne(command) {
     const { status, output } = await capture(command);
-    if (status !== 0) failures.push(`${path.basename(command[command[0] === process.execPath ? 1 : 0])} failed:\n${output}`);
+    if (status !== 0)
+      failures.push(
+        `${path.basename(command[command[0] === process.execPath ? 1 : 0])} failed:\n${output}`,
+      );
   }
   await forEachInParallel(commands, runOne, jobs);
   return failures;

@@ -37,7 +37,9 @@ export async function buildAddon() {
 /** Whether the addon was built. Without it, kernels still run as JavaScript. */
 export async function compileIfPossible() {
   const lacksZig = process.platform === 'win32' && !process.env.ZIG && !findProgram('zig');
-  const obstacles = lacksZig ? ['Missing zig. To install: winget install zig.zig'] : adviseOnMissing('build');
+  const obstacles = lacksZig
+    ? ['Missing zig. To install: winget install zig.zig']
+    : adviseOnMissing('build');
   if (obstacles.length === 0) await buildAddon();
   else console.error(`${obstacles.join('\n')}\nGoing on without building the addon.`);
   return obstacles.length === 0;

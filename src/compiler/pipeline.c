@@ -209,7 +209,8 @@ static void run_gpu_passes(bk_arena *arena, void *context) {
     program = after("roots", bk_gpu_mark_rough(bk_with_inverse_roots(program)));
   bool has_no_groups = job->target->dialect == BK_DIALECT_WEBGL;
   program = after("tile", bk_gpu_shaped(program, job->limits, plain || has_no_groups, job->kernel));
-  if (!plain && !job->target->favours_speed) program = after("lift", bk_gpu_lift_constants(program, job->kernel));
+  if (!plain && !job->target->favours_speed)
+    program = after("lift", bk_gpu_lift_constants(program, job->kernel));
   program = after("expand", bk_expanded(program, bk_shader_abilities(job->target)));
   bk_gpu_kernel_finish(program, job->limits, job->kernel);
 }

@@ -154,14 +154,16 @@ onBoth(
     for (const name of names) {
       const operands = /2$|pow/.test(name) && name !== 'log2' ? ['x', 'y'] : ['x'];
       const source = `function (a) { return Math.${name}(${operands.map((axis) => `a[this.thread.${axis}]`)}); }`;
-      const run = (tactic) => new GPU({ mode }).createKernel(source, { output: [length, length], tactic })(values);
+      const run = (tactic) =>
+        new GPU({ mode }).createKernel(source, { output: [length, length], tactic })(values);
       const [fast, exact] = [await run('speed'), name === 'acos' && (await run(null))];
       fast.forEach((row, y) =>
         row.forEach((actual, x) => {
           const expected = Math.fround(Math[name](values[x], values[y]));
           const error = Math.abs(actual - expected) / Math.max(Math.abs(expected), 1);
           const isExact = expected === 0 || !Number.isFinite(expected);
-          if (isExact ? !Object.is(actual, expected) : !(error < 2e-3)) wrong.push(`${name}(${values[x]}, ${values[y]}) = ${actual}`);
+          if (isExact ? !Object.is(actual, expected) : !(error < 2e-3))
+            wrong.push(`${name}(${values[x]}, ${values[y]}) = ${actual}`);
           differs ||= exact && !Object.is(actual, exact[y][x]);
         }),
       );

@@ -120,7 +120,9 @@ inPage(
     const names = Array.from({ length: 20 }, (_, i) => `part${i}`);
     const map = names.map((name, i) => [name, `function ${name}(x) { return x + ${i}; }`]);
     const source = `function () { ${names.map((name) => `${name}(this.thread.x);`).join('')} return 1; }`;
-    const kernel = new GPU({ mode }).createKernelMap(Object.fromEntries(map), source, { output: [3] });
+    const kernel = new GPU({ mode }).createKernelMap(Object.fromEntries(map), source, {
+      output: [3],
+    });
     const results = await kernel();
     return names.filter((name, i) => String(results[name]) !== String([i, i + 1, i + 2]));
   },
@@ -132,7 +134,9 @@ inPage(
   ['webgl2', 'webgpu'],
   async (mode) => {
     const gpu = new GPU({ mode });
-    const step = gpu.createKernel('function (a, n) { return a[this.thread.x] * n + 1; }', { output: [3] });
+    const step = gpu.createKernel('function (a, n) { return a[this.thread.x] * n + 1; }', {
+      output: [3],
+    });
     const pipeline = gpu.createPipeline((a) => step(step(step(a, 2), 3), 4));
     return [[...(await pipeline([0, 1, 2]))], globalThis.shaders.length];
   },
@@ -150,10 +154,18 @@ inPage(
         'function () { const { x, y } = this.thread; return [x, y, (x * y) & 255, 255 - x]; }',
         { output, outputType: 'uint8', pipeline: true },
       )();
-      const read = (cell) => gpu.createKernel(`function (a) { const { x, y } = this.thread; return ${cell}; }`, { output })(frame);
-      return String([frame.toArray(), read('a[28 - y][36 - x][2]'), read('a[y][x][(x + y) % 4]')].flat(2));
+      const read = (cell) =>
+        gpu.createKernel(`function (a) { const { x, y } = this.thread; return ${cell}; }`, {
+          output,
+        })(frame);
+      return String(
+        [frame.toArray(), read('a[28 - y][36 - x][2]'), read('a[y][x][(x + y) % 4]')].flat(2),
+      );
     };
-    return [(await run(mode)) === (await run('js')), globalThis.shaders.map((text) => /#define pixel\d+\(byte\) uvec4/.test(text))];
+    return [
+      (await run(mode)) === (await run('js')),
+      globalThis.shaders.map((text) => /#define pixel\d+\(byte\) uvec4/.test(text)),
+    ];
   },
   [true, [false, true, true]],
 );
@@ -162,7 +174,8 @@ inPage(
   "with tactic: 'speed', a whole quotient is exact",
   ['webgl2', 'webgpu'],
   (mode) => {
-    const source = 'function (a) { return (a[this.thread.x] * a[this.thread.y]) / a[this.thread.y]; }';
+    const source =
+      'function (a) { return (a[this.thread.x] * a[this.thread.y]) / a[this.thread.y]; }';
     const data = Float32Array.from({ length: 300 }, (_, i) => i - 150);
     return globalThis.agrees(mode, source, { output: [300, 300], tactic: 'speed' }, data);
   },

@@ -11,7 +11,8 @@ const LIMITS = { 'breakeven.min.js': 200_000, 'breakeven.wasm': 120_000 };
 
 for (const [name, limit] of Object.entries(LIMITS)) {
   const file = inRoot('dist/browser', name);
-  const skip = !fs.existsSync(file) && !process.env.BREAKEVEN_REQUIRE_BACKENDS && 'it was not built';
+  const skip =
+    !fs.existsSync(file) && !process.env.BREAKEVEN_REQUIRE_BACKENDS && 'it was not built';
   t.test(name, { skip }, async (t) => {
     const { length } = gzipSync(fs.readFileSync(file), { level: 9 });
     t.ok(length < limit, `${length} bytes gzipped`);

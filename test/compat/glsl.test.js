@@ -6,12 +6,18 @@ import { inEveryMode } from '../api/support.js';
 
 /** Each is the body of `vec4 f(float x)` for x = 2, with the result, and what comes before it. */
 const CASES = {
-  swizzles: ['vec3 v = vec3(1, x, 3); v.zx = v.xz; v.g *= 2.; return vec4(v, v.zyx[2]);', [3, 4, 1, 3]],
+  swizzles: [
+    'vec3 v = vec3(1, x, 3); v.zx = v.xz; v.g *= 2.; return vec4(v, v.zyx[2]);',
+    [3, 4, 1, 3],
+  ],
   integers: [
     'int n = -7; uint u = 0u - 1u; return vec4(n / int(x), 65536 * 65537 + 010, u >> 28u, 0x1f % 4 + int(-x * 0.9));',
     [-3, 65544, 15, 2],
   ],
-  matrices: ['mat2 m = mat2(1, x, 3, 4); return vec4(m * vec2(1, 10), vec2(1, 10) * m);', [31, 42, 21, 43]],
+  matrices: [
+    'mat2 m = mat2(1, x, 3, 4); return vec4(m * vec2(1, 10), vec2(1, 10) * m);',
+    [31, 42, 21, 43],
+  ],
   'products of matrices': [
     'mat3x2 a = mat3x2(1, x, 3, 4, 5, 6); mat2 p = a * transpose(a); p[1][0] = mat3(p)[2].z + mat2(x)[1][1]; return vec4(p);',
     [35, 44, 3, 56],
@@ -63,21 +69,36 @@ const CASES = {
   ],
 };
 
-inEveryMode('GLSL means what it says', (t, gpu) => {
-  for (const [name, [body, expected, before = '']] of Object.entries(CASES)) {
-    const nativeFunctions = [{ name: 'f', source: `${before} vec4 f(float x) { ${body} }` }];
-    const kernel = gpu.createKernel('function (a) { return f(a[0]); }', { output: [1], nativeFunctions });
-    t.same([...kernel([2])[0]].map((value) => Math.round(value * 1e4) / 1e4 + 0), expected, name);
-  }
-}, ['js', 'simd', 'gl']);
+inEveryMode(
+  'GLSL means what it says',
+  (t, gpu) => {
+    for (const [name, [body, expected, before = '']] of Object.entries(CASES)) {
+      const nativeFunctions = [{ name: 'f', source: `${before} vec4 f(float x) { ${body} }` }];
+      const kernel = gpu.createKernel('function (a) { return f(a[0]); }', {
+        output: [1],
+        nativeFunctions,
+      });
+      t.same(
+        [...kernel([2])[0]].map((value) => Math.round(value * 1e4) / 1e4 + 0),
+        expected,
+        name,
+      );
+    }
+  },
+  ['js', 'simd', 'gl'],
+);
 
-const run = (gpu, call) => gpu.createKernel(`function () { return ${call}; }`, { output: [1] })()[0];
+const run = (gpu, call) =>
+  gpu.createKernel(`function () { return ${call}; }`, { output: [1] })()[0];
 
 t.test('native functions see each other, and what is injected', async (t) => {
   const gpu = new GPU()
     .injectNative('const float K = 10.; // scale\nint add(int a, int b) { return a + b; }')
     .addNativeFunction('scale', 'vec2 scale(vec2 v) { return v * K; }')
-    .addNativeFunction('renamed', '/* both */ float both(vec2 v, bool b) { return b ? scale(v).y : 0.; }')
+    .addNativeFunction(
+      'renamed',
+      '/* both */ float both(vec2 v, bool b) { return b ? scale(v).y : 0.; }',
+    )
     .addNativeFunction('unused', 'float unused() { not even GLSL }');
   t.equal(run(gpu, 'add(1.9, 2.9)'), 3);
   t.equal(run(gpu, 'scale([1, 2])[0] + renamed([3, 4], true)'), 50);
@@ -85,8 +106,15 @@ t.test('native functions see each other, and what is injected', async (t) => {
 
 t.test('what cannot be translated is refused, by name', async (t) => {
   const refuses = (body, code, message) =>
-    t.throws(() => run(new GPU().addNativeFunction('f', `float f() { ${body} }`), 'f()'), { code, message });
-  refuses('return 1. +;', 'ERR_KERNEL_SYNTAX', /GLSL of "f": It cannot be parsed from here on: return 1\. \+;/);
+    t.throws(() => run(new GPU().addNativeFunction('f', `float f() { ${body} }`), 'f()'), {
+      code,
+      message,
+    });
+  refuses(
+    'return 1. +;',
+    'ERR_KERNEL_SYNTAX',
+    /GLSL of "f": It cannot be parsed from here on: return 1\. \+;/,
+  );
   refuses('return gl_FragCoord.x;', 'ERR_KERNEL_UNSUPPORTED', /gl_FragCoord is not declared/);
   refuses('return dFdx(1.);', 'ERR_KERNEL_UNSUPPORTED', /no function dFdx\(float\)/);
   refuses('return vec2(1.);', 'ERR_KERNEL_UNSUPPORTED', /Expected float, but this is vec2/);

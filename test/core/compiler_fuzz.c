@@ -60,7 +60,8 @@ static void generate_shader(const bk_source *request, test_random *random) {
       {BK_DIALECT_OPENCL, .has_f64 = true, .max_bindings = 64, .max_words = 128, .max_depth = 240},
       {BK_DIALECT_GLSL, BK_PRECISE_CORE, .max_bindings = 16, .max_words = 256, .max_depth = 200,
        .max_local = 2048},
-      {BK_DIALECT_WGSL, .max_bindings = 8, .max_words = BK_MAX_WORDS, .max_depth = 200, .max_local = 6},
+      {BK_DIALECT_WGSL, .max_bindings = 8, .max_words = BK_MAX_WORDS, .max_depth = 200,
+       .max_local = 6},
       {BK_DIALECT_GLSL, .max_bindings = 4, .max_words = 24, .max_depth = 64, .max_local = 4}};
   bk_gpu_kernel kernel;
   bk_error error = {0};

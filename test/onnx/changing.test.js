@@ -26,7 +26,10 @@ t.test('once a width has been seen to change, a new one compiles nothing', async
   const bytes = model({
     inputs: { x: { dims: [1, 8, 6, 'width'] } },
     constants: { w: random([8, 8, 3, 3]) },
-    nodes: [node('Conv', 'x w', 'c', { pads: [1, 1, 1, 1] }), node('Softmax', 'c', 'y', { axis: 1 })],
+    nodes: [
+      node('Conv', 'x w', 'c', { pads: [1, 1, 1, 1] }),
+      node('Softmax', 'c', 'y', { axis: 1 }),
+    ],
   });
   const session = await open(t, bytes, { mode: 'simd' });
   const compilations = async (x) => {
@@ -54,7 +57,10 @@ t.test('a size may depend on what earlier layers work out', async (t) => {
     node('Greater', 'twice limit', 'isLarge'),
     node('Compress', 'twice isLarge', 'y'),
   ];
-  const session = await open(t, model({ inputs: { x: {} }, constants: { limit: floats([1]) }, nodes }));
+  const session = await open(
+    t,
+    model({ inputs: { x: {} }, constants: { limit: floats([1]) }, nodes }),
+  );
   for (const x of [4, 4, 5000, 5000].map((length) => random([length]))) {
     const expected = x.data.map((value) => 2 * value).filter((value) => value > 1);
     t.strictSame((await session.run({ x })).y.data, expected);
@@ -90,7 +96,11 @@ t.test('weights of four bits', async (t) => {
       return sum + value * weight * scales.data[block];
     }, 0);
   });
-  const constants = { w: new Tensor('uint8', packed, [columns, 2, size / 2]), scales, zeros: new Tensor('uint8', zeros) };
+  const constants = {
+    w: new Tensor('uint8', packed, [columns, 2, size / 2]),
+    scales,
+    zeros: new Tensor('uint8', zeros),
+  };
   const attributes = { domain: 'com.microsoft', K: depth, N: columns, block_size: size, bits: 4 };
   const nodes = [node('MatMulNBits', 'x w scales zeros', 'y', attributes)];
   const session = await open(t, model({ inputs: { x }, constants, nodes }));

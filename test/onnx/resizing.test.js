@@ -59,7 +59,9 @@ async function check(folder, mode, lowerings) {
   for (const length of inputs.every(([, { size }]) => size > 0 && size < 2000) ? lengths : []) {
     const session = openAnyShape(folder, mode);
     for (const change of CHANGES) {
-      const feeds = Object.fromEntries(inputs.map(([name, x]) => [name, stretched(x, length, change)]));
+      const feeds = Object.fromEntries(
+        inputs.map(([name, x]) => [name, stretched(x, length, change)]),
+      );
       const before = lowerings.calls.length;
       const got = await session.run(feeds).catch((error) => error);
       if (lowerings.calls.length === before) resized++;

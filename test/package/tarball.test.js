@@ -80,7 +80,10 @@ t.test('the command line is installed', async (t) => {
 
 t.test('exports and typings', async (t) => {
   t.doesNotThrow(() => shellIn(shelf)(...npmTool('publint'), '--strict', tarball), 'publint');
-  t.doesNotThrow(() => shellIn(root)(...npmTool('attw', '@arethetypeswrong/cli'), tarball), 'arethetypeswrong');
+  t.doesNotThrow(
+    () => shellIn(root)(...npmTool('attw', '@arethetypeswrong/cli'), tarball),
+    'arethetypeswrong',
+  );
 });
 
 t.test('where no binary loads, kernels run on js after one warning', async (t) => {

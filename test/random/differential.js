@@ -15,7 +15,8 @@ import { randomValues } from './values.js';
 const SHRINKING_MS = 8000;
 
 const list = (maxLength) => fc.array(fc.nat(2 ** 16 - 1), { maxLength, size: 'max' });
-export const exactly = (length) => fc.array(fc.nat(2 ** 16 - 1), { minLength: length, maxLength: length });
+export const exactly = (length) =>
+  fc.array(fc.nat(2 ** 16 - 1), { minLength: length, maxLength: length });
 
 /** Choices for a launch, and then for each of some statements. */
 export const withStatements = (launch, each, most) =>

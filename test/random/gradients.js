@@ -16,7 +16,9 @@ const OF_ONE = [
   ...'sin cos tanh atan asinh abs floor sign'.split(' ').map((name) => (a) => `Math.${name}(${a})`),
   ...'exp expm1 sinh cosh tan'.split(' ').map((name) => (a) => `Math.${name}(Math.sin(${a}))`),
   ...'asin acos atanh log1p'.split(' ').map((name) => (a) => `Math.${name}(0.9 * Math.cos(${a}))`),
-  ...'sqrt cbrt log log2 log10 acosh'.split(' ').map((name) => (a) => `Math.${name}(1.5 + Math.abs(${a}))`),
+  ...'sqrt cbrt log log2 log10 acosh'
+    .split(' ')
+    .map((name) => (a) => `Math.${name}(1.5 + Math.abs(${a}))`),
   (a) => `(-${a})`,
   (a) => `(Math.tanh(${a}) ** 3)`,
   (a) => `((v, root) => (v > 0.1 ? root : v))(${a}, Math.sqrt(${a}))`,
@@ -44,7 +46,10 @@ class SmoothStatements extends Statements {
     const leaf = () => c.pick(this.named('float')).text;
     const load = () => {
       const { text, rank } = c.pick(this.named('array').filter(({ holds }) => holds === 'float'));
-      const index = () => (depth > 0 && c.oneIn(2) ? this.index(depth - 1) : `${this.whole(0, 3).text} + ${c.below(3)}`);
+      const index = () =>
+        depth > 0 && c.oneIn(2)
+          ? this.index(depth - 1)
+          : `${this.whole(0, 3).text} + ${c.below(3)}`;
       return `(+${this.dialect.read(text, ...range(rank ?? 1, index))})`;
     };
     if (depth <= 0) return c.run(leaf, load, leaf, () => `${c.between(1, 20) / 10}`);
@@ -73,8 +78,12 @@ function randomProgram([launch, ...statements]) {
     { kind: 'float', text: 'sum', sums: 4, writable: true },
   ];
   s.returning = () => {
-    const own = s.names.filter(({ writable, kind, holds }) => writable && (holds ?? kind) === 'float');
-    const terms = own.flatMap(({ text, holds }) => (holds ? [0, 2].map((i) => `${text}[${i}]`) : text));
+    const own = s.names.filter(
+      ({ writable, kind, holds }) => writable && (holds ?? kind) === 'float',
+    );
+    const terms = own.flatMap(({ text, holds }) =>
+      holds ? [0, 2].map((i) => `${text}[${i}]`) : text,
+    );
     return `return ${terms.map((term, i) => `${1 + i / 8} * ${term}`).join(' + ')};`;
   };
   const lines = range(c.below(4), () => s.declaration(1));
@@ -99,7 +108,11 @@ function randomProgram([launch, ...statements]) {
     c.below(6),
   ];
   // Rounding to float32 would make steps, which central differences cannot see past.
-  return { kernel: kernel.join('\n').replaceAll('Float32Array', 'Float64Array'), settings: { output }, args };
+  return {
+    kernel: kernel.join('\n').replaceAll('Float32Array', 'Float64Array'),
+    settings: { output },
+    args,
+  };
 }
 
 function randomNest([list]) {
@@ -145,7 +158,13 @@ function randomNest([list]) {
       () => c.pick(OF_TWO)(load(), load()),
       () => c.pick(OF_ONE)(load()),
     );
-  const guard = () => c.pick(['', '', '', `if (${coordinate()} ${c.pick(['<', '>=', '!==', '==='])} ${coordinate()}) `]);
+  const guard = () =>
+    c.pick([
+      '',
+      '',
+      '',
+      `if (${coordinate()} ${c.pick(['<', '>=', '!==', '==='])} ${coordinate()}) `,
+    ]);
   const statement = (depth, total) => {
     if (depth === 0 || c.oneIn(4)) {
       if (scatters && c.oneIn(2)) return `${guard()}this.${method}(${cell}, ${term()});`;
@@ -157,7 +176,10 @@ function randomNest([list]) {
       return `${guard()}${total} ${update};`;
     }
     const i = `i${names.length}`;
-    const [start, limit] = [c.pick([0, 0, -1, c.pick(names)]), c.pick([3, 'n', 7, `${c.pick(names)} + 2`])];
+    const [start, limit] = [
+      c.pick([0, 0, -1, c.pick(names)]),
+      c.pick([3, 'n', 7, `${c.pick(names)} + 2`]),
+    ];
     const head = c.oneIn(6)
       ? `${guard()}for (let ${i} = ${limit}; ${i} >= ${start}; ${i}--)`
       : `${guard()}for (let ${i} = ${start}; ${i} < ${limit}; ${i} += ${c.pick([1, 1, 1, 2])})`;
@@ -181,8 +203,17 @@ function randomNest([list]) {
     '}',
   ];
   const seed = c.below(1000);
-  const args = [noise(c.pick([width * height, 20, 100]), seed), input(noise(width * height, seed + 1), [width, height]), 0.8125, n];
-  return { kernel: kernel.join('\n'), settings: scatters ? { threads, output: [40] } : { output: threads }, args };
+  const args = [
+    noise(c.pick([width * height, 20, 100]), seed),
+    input(noise(width * height, seed + 1), [width, height]),
+    0.8125,
+    n,
+  ];
+  return {
+    kernel: kernel.join('\n'),
+    settings: scatters ? { threads, output: [40] } : { output: threads },
+    args,
+  };
 }
 
 export const FAMILIES = {
@@ -200,7 +231,8 @@ const SHRINKING_MS = 15_000;
  */
 function check({ kernel, settings, args }, reference, gpus, precision) {
   const made = [];
-  const fn = (gpu, ...handles) => made[made.push(gpu.createKernel(kernel, settings)) - 1](...handles);
+  const fn = (gpu, ...handles) =>
+    made[made.push(gpu.createKernel(kernel, settings)) - 1](...handles);
   let [where, slopes] = ['js'];
   try {
     try {
@@ -219,7 +251,9 @@ function check({ kernel, settings, args }, reference, gpus, precision) {
     return true;
   } catch (error) {
     const shapes = args.map((arg) => arg.size ?? arg.length ?? `= ${arg}`).join('; ');
-    throw new Error(`On ${where}, ${error.stack}\n${kernel}\n${JSON.stringify(settings)} ${shapes}`);
+    throw new Error(
+      `On ${where}, ${error.stack}\n${kernel}\n${JSON.stringify(settings)} ${shapes}`,
+    );
   } finally {
     for (const one of made) one.destroy();
   }
@@ -246,7 +280,15 @@ export async function findWrongGradient({ family, modes, precision, count, seed,
     }
     fc.pre(wasCompared);
   });
-  const { numRuns, failed } = fc.check(property, { seed, numRuns: count, maxSkipsPerRun: 3, unbiased: true, endOnFailure: !shrink });
+  const { numRuns, failed } = fc.check(property, {
+    seed,
+    numRuns: count,
+    maxSkipsPerRun: 3,
+    unbiased: true,
+    endOnFailure: !shrink,
+  });
   await Promise.all([reference, ...gpus.map(([, gpu]) => gpu)].map((gpu) => gpu.destroy()));
-  return failed ? `Kernel ${numRuns} of ${family} with seed ${seed}:\n${failure ?? 'Most had no slope.'}` : undefined;
+  return failed
+    ? `Kernel ${numRuns} of ${family} with seed ${seed}:\n${failure ?? 'Most had no slope.'}`
+    : undefined;
 }

@@ -56,7 +56,10 @@ t.test('errors name the field', async (t) => {
 
 t.test('errors name the fields that the second version added', async (t) => {
   const [learning, transforms] = [fromNengo('learning'), fromNengo('transforms')];
-  const learner = ['connections', learning.connections.findIndex((each) => each.learning?.[0].error)];
+  const learner = [
+    'connections',
+    learning.connections.findIndex((each) => each.learning?.[0].error),
+  ];
   const sparse = ['connections', transforms.connections.findIndex((each) => each.sparse), 'sparse'];
   const oja = { rule: 'oja', rate: 1, post: 'n0' };
   for (const [model, path, value, message] of [
@@ -76,12 +79,16 @@ t.test('errors name the fields that the second version added', async (t) => {
 
 t.test('a file of the first version gives what it always gave', async (t) => {
   // What a release that had only that version gave, on js.
-  const stored = Object.entries(loadModel(new URL('fixtures/features-results.json', import.meta.url)));
+  const stored = Object.entries(
+    loadModel(new URL('fixtures/features-results.json', import.meta.url)),
+  );
   t.equal(stored.length, ORIGINAL.probes.length);
   const strayProbes = async (model) => {
     const sim = new Simulator(model);
     await sim.run(model.steps);
-    const stray = stored.filter(([label, was]) => relativeError(sim.probe(label), floatsOf(was)) > 1e-5);
+    const stray = stored.filter(
+      ([label, was]) => relativeError(sim.probe(label), floatsOf(was)) > 1e-5,
+    );
     await sim.destroy();
     return stray.map(([label]) => label);
   };
@@ -126,7 +133,8 @@ t.test('whatever a field becomes, the model is refused by name or it runs', asyn
   ];
   for (const [original, path] of cases) {
     // Of the many connections that scale one neuron each, a few stand for the rest.
-    if (original === ORIGINAL && path[0] === 'connections' && path[1] > 12 && path[1] % 16) continue;
+    if (original === ORIGINAL && path[0] === 'connections' && path[1] > 12 && path[1] % 16)
+      continue;
     for (const value of values) {
       const model = changed(path, value, original);
       try {

@@ -81,7 +81,10 @@ for (const name of ['inputs', 'neurons', 'transforms', 'learning', 'holes']) {
     const wrong = model.probes.flatMap(({ label, expected }, i) => {
       // Under strong inhibition, Euler's method on these equations is chaotic.
       const length = label.startsWith('Izhikevich') ? 30 : undefined;
-      const error = relativeError(first[i].subarray(0, length), floatsOf(expected).subarray(0, length));
+      const error = relativeError(
+        first[i].subarray(0, length),
+        floatsOf(expected).subarray(0, length),
+      );
       return error <= 1e-4 ? [] : `${label} is ${error} from Nengo`;
     });
     t.strictSame(wrong, []);
@@ -138,8 +141,14 @@ t.test('a function is compiled where it can be, and gives the same on the host',
 t.test('holes are refused by name until they are filled, and so are wrong results', async (t) => {
   const { nodeFunctions } = fillings().settings;
   const refusal = (message) => ({ code: 'ERR_SETTING', message });
-  t.throws(() => new Simulator(fromNengo('holes')), refusal(/nodeFunctions: gate, move, sense, sq/));
-  t.throws(() => new Simulator(fromNengo('holes'), { nodeFunctions }), refusal(/neuronTypes: Leaky/));
+  t.throws(
+    () => new Simulator(fromNengo('holes')),
+    refusal(/nodeFunctions: gate, move, sense, sq/),
+  );
+  t.throws(
+    () => new Simulator(fromNengo('holes'), { nodeFunctions }),
+    refusal(/neuronTypes: Leaky/),
+  );
   t.throws(() => new Simulator(computing(1), { nodeFunctions: { g() {} } }), /no function "g"/);
   const wrap = (value) => value;
   for (const f of [
@@ -161,7 +170,10 @@ t.test('holes are refused by name until they are filled, and so are wrong result
 t.test('sampled inputs are not run past their end, or apart from their source', async (t) => {
   const model = fromNengo('inputs');
   const sim = open(t, model);
-  await t.rejects(sim.run(model.steps + 1), { code: 'ERR_ARGUMENT', message: /values for 60 steps/ });
+  await t.rejects(sim.run(model.steps + 1), {
+    code: 'ERR_ARGUMENT',
+    message: /values for 60 steps/,
+  });
   t.equal(sim.steps, 0);
   const { follows } = model.nodes.find((node) => node.follows);
   const inputs = { [follows]: () => [0, 0] };
@@ -172,7 +184,11 @@ t.test('probes that skip steps go on across pages', async (t) => {
   const probe = { from: 'x', dimensions: 100, tau: null };
   const model = secondVersion({
     nodes: [{ id: 'x', dimensions: 100 }],
-    probes: [2, 2.5].map((period) => ({ ...probe, label: `${period}`, sample_every: period / 1000 })),
+    probes: [2, 2.5].map((period) => ({
+      ...probe,
+      label: `${period}`,
+      sample_every: period / 1000,
+    })),
   });
   const sim = open(t, model, { inputs: { x: (time) => Array(100).fill(Math.round(time * 1000)) } });
   const running = sim.run(7000);

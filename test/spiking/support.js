@@ -3,7 +3,8 @@ import { loadModel, rmse } from '../../examples/lib/model.js';
 export const features = () => loadModel(new URL('fixtures/features.json', import.meta.url));
 
 /** One of the networks of nengo/cases.py, with Nengo's results. */
-export const fromNengo = (name) => loadModel(new URL(`fixtures/nengo/${name}.json`, import.meta.url));
+export const fromNengo = (name) =>
+  loadModel(new URL(`fixtures/nengo/${name}.json`, import.meta.url));
 
 export const modelOf = (parts) => ({
   ...{

@@ -40,7 +40,12 @@ t.test('Windows', { skip, timeout: TIMEOUT_MS }, async (t) => {
   function run(script, args, { node = tool.node, ...variables } = {}) {
     const files = ['stdout', 'stderr'].map((name) => path.join(folder, name));
     const stdio = ['ignore', ...files.map((file) => fs.openSync(file, 'w'))];
-    const options = { env: { ...env, ...variables }, stdio, timeout: 300_000, killSignal: 'SIGKILL' };
+    const options = {
+      env: { ...env, ...variables },
+      stdio,
+      timeout: 300_000,
+      killSignal: 'SIGKILL',
+    };
     const { status } = spawnSync('wine', [node, windowsPath(inRoot(script)), ...args], options);
     for (const descriptor of stdio.slice(1)) fs.closeSync(descriptor);
     const [stdout, stderr] = files.map((file) => fs.readFileSync(file, 'utf8'));
@@ -72,7 +77,8 @@ t.test('Windows', { skip, timeout: TIMEOUT_MS }, async (t) => {
   t.match(stdout, /win32-x64[^]*^ok +simd[^]*^missing +gl +.*Windows/m);
   if (!/^ok +opencl/m.test(stdout) && !process.env.BREAKEVEN_REQUIRE_BACKENDS) return;
   t.strictSame(resultOf(['drivers', 'opencl']), [3]);
-  const stamps = () => fs.readdirSync(cache).map((name) => [name, fs.statSync(path.join(cache, name)).ino]);
+  const stamps = () =>
+    fs.readdirSync(cache).map((name) => [name, fs.statSync(path.join(cache, name)).ino]);
   const before = stamps();
   t.ok(before.length > 0, 'the disk cache is written');
   resultOf(['drivers', 'opencl']);

@@ -88,7 +88,10 @@ export function readValue(value, slot) {
   }
   const captured = isPicture(value) && slot.capture?.(value);
   if (captured) {
-    return arrayValue(arrayForm(shapeOf('uint8', captured.size, 4, true), 'picture'), captured.data);
+    return arrayValue(
+      arrayForm(shapeOf('uint8', captured.size, 4, true), 'picture'),
+      captured.data,
+    );
   }
   const pictures = readPictures(value, slot.label);
   if (pictures) {

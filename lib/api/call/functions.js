@@ -88,7 +88,11 @@ export function collectFunctions(main, settings) {
 function fromGlsl(natives, mentions) {
   const pieces = natives
     .filter(({ source }) => isGlsl(source))
-    .map(({ name, source }) => ({ name, text: String(source), defined: functionsIn(String(source)) }));
+    .map(({ name, source }) => ({
+      name,
+      text: String(source),
+      defined: functionsIn(String(source)),
+    }));
   return pieces.flatMap((piece) => {
     const { name, defined } = piece;
     const isRenamed = name && !defined.includes(name);
@@ -96,12 +100,19 @@ function fromGlsl(natives, mentions) {
     const needed = new Set([piece]);
     for (const { text } of wanted.length > 0 ? needed : []) {
       for (const other of pieces) {
-        const isCalled = other.defined.some((each) => !defined.includes(each) && hasWord(text, each));
+        const isCalled = other.defined.some(
+          (each) => !defined.includes(each) && hasWord(text, each),
+        );
         if (!other.name || isCalled) needed.add(other);
       }
     }
     const unit = pieces.flatMap((each) => (needed.has(each) ? [each.text] : [])).join('\n');
-    return wanted.map((each) => toAdded({ name: each, source: translateGlsl(unit, isRenamed ? (defined.at(-1) ?? each) : each) }));
+    return wanted.map((each) =>
+      toAdded({
+        name: each,
+        source: translateGlsl(unit, isRenamed ? (defined.at(-1) ?? each) : each),
+      }),
+    );
   });
 }
 

@@ -6,17 +6,21 @@ import { platform } from '../../core/platform.js';
 
 const COMMENTS = /\/\/.*|\/\*[^]*?(\*\/|$)/g;
 const TYPE = '(?:void|bool|u?int|float|[biu]?vec[234]|mat[234](?:x[234])?)';
-const GLSL_START = new RegExp(`^\\s*(#|(const\\s+)?((high|medium|low)p|precision|struct|${TYPE})[\\s[]|(?!function|async)\\w+\\s+\\w+\\s*\\()`);
+const GLSL_START = new RegExp(
+  `^\\s*(#|(const\\s+)?((high|medium|low)p|precision|struct|${TYPE})[\\s[]|(?!function|async)\\w+\\s+\\w+\\s*\\()`,
+);
 const DEFINITION = /\b(?!(?:if|for|while|switch)\b)(\w+)\s*\([^()]*\)\s*\{/g;
 
 /** @type {BoundedCache<string>} */
 const translations = new BoundedCache(1 << 22, (text) => text.length);
 
 /** @param {unknown} source */
-export const isGlsl = (source) => typeof source === 'string' && GLSL_START.test(source.replace(COMMENTS, ' '));
+export const isGlsl = (source) =>
+  typeof source === 'string' && GLSL_START.test(source.replace(COMMENTS, ' '));
 
 /** @param {string} source */
-export const functionsIn = (source) => [...source.replace(COMMENTS, ' ').matchAll(DEFINITION)].map(([, name]) => name);
+export const functionsIn = (source) =>
+  [...source.replace(COMMENTS, ' ').matchAll(DEFINITION)].map(([, name]) => name);
 
 /**
  * One of the source's functions, in the kernel language.

@@ -70,7 +70,9 @@ function floatCell(value) {
 export function writeCsv(file, { label, shape, times, values }) {
   const width = product(shape);
   const columns = Array.from({ length: width }, (_, i) => {
-    const indices = shape.map((extent, axis) => Math.floor(i / product(shape.slice(axis + 1))) % extent);
+    const indices = shape.map(
+      (extent, axis) => Math.floor(i / product(shape.slice(axis + 1))) % extent,
+    );
     return textCell(`${label}[${indices.join('][')}]`);
   });
   const descriptor = fs.openSync(file, 'w');

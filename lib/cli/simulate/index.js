@@ -119,7 +119,11 @@ function* writeProbes(sim, folder, format) {
 
 /** @param {string[]} words */
 export async function simulate(words) {
-  const { values, positionals } = parseArgs({ args: words, options: OPTIONS, allowPositionals: true });
+  const { values, positionals } = parseArgs({
+    args: words,
+    options: OPTIONS,
+    allowPositionals: true,
+  });
   if (positionals.length !== 1)
     throw createError('ERR_ARGUMENT', 'Give one model, as in: breakeven simulate model.json');
   const [file] = positionals;

@@ -37,7 +37,9 @@ function visiblePoints({ times, values }, dimension) {
     }
     samples.push(...new Set([Math.min(low, high), Math.max(low, high)]));
   }
-  return samples.map((sample) => [times[sample], at(sample)]).filter(([, value]) => isFinite(value));
+  return samples
+    .map((sample) => [times[sample], at(sample)])
+    .filter(([, value]) => isFinite(value));
 }
 
 /** @param {Trace} trace */

@@ -9,7 +9,12 @@ import { createHiddenCanvas, openGl } from './drivers.js';
 /** @typedef {import('../../core/platform.js').Platform} Platform */
 
 /** WebGL2 can take these with the bottom row first. */
-const ELEMENT_CLASSES = ['HTMLVideoElement', 'HTMLCanvasElement', 'OffscreenCanvas', 'HTMLImageElement'];
+const ELEMENT_CLASSES = [
+  'HTMLVideoElement',
+  'HTMLCanvasElement',
+  'OffscreenCanvas',
+  'HTMLImageElement',
+];
 const PICTURE_CLASSES = [...ELEMENT_CLASSES, 'ImageBitmap'];
 
 const SHOW_FRAME = `${PREAMBLE}

@@ -52,22 +52,31 @@ class WebPlayer extends EnginePlayer {
         return Object.assign(buffer, { readAsync: buffer.readInTurn });
       },
     };
-    super(script, backend === 'wasm' ? context : /** @type {Context} */ (stage), (words, options) => {
-      if (contest) return new PlacedKernel(context, words, options, contest);
-      if (backend === 'wasm') return new WasmKernel(context, words, options);
-      return new WebKernel(context, options, true);
-    });
+    super(
+      script,
+      backend === 'wasm' ? context : /** @type {Context} */ (stage),
+      (words, options) => {
+        if (contest) return new PlacedKernel(context, words, options, contest);
+        if (backend === 'wasm') return new WasmKernel(context, words, options);
+        return new WebKernel(context, options, true);
+      },
+    );
     this.#backend = backend;
   }
 
   fused() {
-    return launchesOf(this.script.steps).map(({ name, general, compiled, size, views, params }) => ({
-      name,
-      general,
-      words: encode(compiled.program),
-      facts: Float64Array.of(...factsOf(compiled.program, size, views, []), ...params.map(() => NaN)),
-      buffers: Uint32Array.from(views, ({ buffer }) => buffer),
-    }));
+    return launchesOf(this.script.steps).map(
+      ({ name, general, compiled, size, views, params }) => ({
+        name,
+        general,
+        words: encode(compiled.program),
+        facts: Float64Array.of(
+          ...factsOf(compiled.program, size, views, []),
+          ...params.map(() => NaN),
+        ),
+        buffers: Uint32Array.from(views, ({ buffer }) => buffer),
+      }),
+    );
   }
 
   /**

@@ -50,10 +50,14 @@ export const canFault = ({ bindings }) => bindings[bindings.length - 1] !== UNBO
 /** @param {number} code of a fault */
 export function checkDriverLoops(code) {
   if ((code | 0) !== DRIVER_LOOP_LIMIT) return;
-  throw createError('ERR_UNSUPPORTED', "The kernel's loops ran for longer than llvmpipe lets them.");
+  throw createError(
+    'ERR_UNSUPPORTED',
+    "The kernel's loops ran for longer than llvmpipe lets them.",
+  );
 }
 
-const MOVES = /^(const|param|load|store|select|to_float(_u)?|from_bits|else|end_\w+|loop|carried|exit|result)$/;
+const MOVES =
+  /^(const|param|load|store|select|to_float(_u)?|from_bits|else|end_\w+|loop|carried|exit|result)$/;
 
 /**
  * Throws ERR_UNSUPPORTED if it does more with doubles than to move and convert them.
@@ -68,14 +72,14 @@ export function checkForDoubles({ code }) {
 }
 
 /** @param {Target} target */
-export const numbersOf = ({ isWebGl, plain = false, favoursSpeed = false, loopLimit = 0, limits, formats }) => [
-  +isWebGl,
-  +plain,
-  +favoursSpeed,
-  loopLimit,
-  ...limits,
-  ...formats,
-];
+export const numbersOf = ({
+  isWebGl,
+  plain = false,
+  favoursSpeed = false,
+  loopLimit = 0,
+  limits,
+  formats,
+}) => [+isWebGl, +plain, +favoursSpeed, loopLimit, ...limits, ...formats];
 
 /**
  * @param {Uint32Array} words

@@ -130,7 +130,17 @@ export class GlDevice {
       : [gl[texelsOf(format)[1]], gl.UNSIGNED_INT];
     /** @type {(y: number, rows: number, data: Uint32Array) => void} */
     const send = (y, rows, data) =>
-      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, y, width, rows, pixels, type, format.isPicture ? bytesOf(data) : data);
+      gl.texSubImage2D(
+        gl.TEXTURE_2D,
+        0,
+        0,
+        y,
+        width,
+        rows,
+        pixels,
+        type,
+        format.isPicture ? bytesOf(data) : data,
+      );
     const fullRows = Math.floor(words.length / rowWords);
     gl.bindTexture(gl.TEXTURE_2D, handle);
     if (fullRows > 0) send(0, fullRows, words);

@@ -70,10 +70,7 @@ export function launchOnGl(device, job) {
   const first = draws[0].format;
   const hasFaults = canFault(draws[0].shader);
   const faultFormats = hasFaults
-    ? [
-        textureFormat(first.width, first.rows, 2),
-        device.formatFor(16 * first.rows, 4),
-      ]
+    ? [textureFormat(first.width, first.rows, 2), device.formatFor(16 * first.rows, 4)]
     : [];
   const written = draws.flatMap(({ outputs, format }) => outputs.map(() => format));
   for (const { block, copies } of job.evictions(device, [...written, ...faultFormats])) {
@@ -191,13 +188,20 @@ function build(device, job, { outputs, format }) {
       return [0, own.lanes, own.isPicture ? (job.views[n].start % 4 ? 2 : 1) : 0];
     }),
     ...job.outputs.flatMap((output) =>
-      outputs.includes(output) ? [output.cellBytes, format.lanes, Number(format.isPicture)] : [0, 0, 0],
+      outputs.includes(output)
+        ? [output.cellBytes, format.lanes, Number(format.isPicture)]
+        : [0, 0, 0],
     ),
   ];
   const cellsInTexel = Math.ceil((4 * format.lanes) / outputs[0].cellBytes) + 1;
   const loopLimit = cutsLoops(device) ? Math.floor(LLVMPIPE_ITERATIONS / cellsInTexel) : 0;
   const start = performance.now();
-  const [shader] = kernel.shadersFor(job, { isWebGl: true, loopLimit, limits: LIMITS, formats }).phases;
+  const [shader] = kernel.shadersFor(job, {
+    isWebGl: true,
+    loopLimit,
+    limits: LIMITS,
+    formats,
+  }).phases;
   const linked = kernel.built(device, shader, () => {
     const program = device.link(shader.source);
     gl.useProgram(program);

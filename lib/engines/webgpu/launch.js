@@ -151,7 +151,14 @@ export async function launchOnGpu(device, job) {
       return { ...view, start: view.start + Math.max(offsets[n], 0) / view.elementBytes };
     });
     bound.push({ handle: device.launchWords });
-    await dispatch(device, job, pipelines[i], bound, job.wordsFor(shader, launch.size, placed), launch);
+    await dispatch(
+      device,
+      job,
+      pipelines[i],
+      bound,
+      job.wordsFor(shader, launch.size, placed),
+      launch,
+    );
     offsets.forEach((offset, n) => {
       if (offset >= 0 && shader.written[n]) device.copy(pack, offset, blocks[n], 0, views[n].bytes);
     });
@@ -192,7 +199,10 @@ function nextSlice(groups, done, room) {
  * @param {ReturnType<typeof arrange>} launch
  */
 async function dispatch(device, job, pipeline, bound, words, { shader, groups, count, most }) {
-  const entries = bound.map((block, binding) => ({ binding, resource: { buffer: bufferOf(block) } }));
+  const entries = bound.map((block, binding) => ({
+    binding,
+    resource: { buffer: bufferOf(block) },
+  }));
   const group = device.device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
   const pace = job.kernel.paceOf(shader);
   const operations = (job.cells * job.operationsPerCell) / count;

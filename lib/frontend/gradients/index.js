@@ -56,7 +56,8 @@ const SIGNED = new Set(['add', 'sub', 'neg', 'number']);
  * @param {ReturnType<Code['finish']>} work
  * @param {Site[]} sites
  */
-const isLight = ({ isCostly, hasLoops, cost }, sites) => !isCostly && !hasLoops && cost <= 3 * sites.length + 8;
+const isLight = ({ isCostly, hasLoops, cost }, sites) =>
+  !isCostly && !hasLoops && cost <= 3 * sites.length + 8;
 
 export class Derivative {
   /** @type {Kernel[]} in order */
@@ -192,7 +193,8 @@ export class Derivative {
     const [user, another] = users.get(node) ?? [];
     if (!user || another || user.block !== node.block || !active.has(user)) return node;
     const isScaled = user.args.some(({ isConstant }) => isConstant);
-    const isLinear = SIGNED.has(user.op) || (isScaled && (user.op === 'mul' || user.op === 'select'));
+    const isLinear =
+      SIGNED.has(user.op) || (isScaled && (user.op === 'mul' || user.op === 'select'));
     return isLinear ? this.#sumAround(user) : node;
   }
 

@@ -177,7 +177,9 @@ export class Sweep extends Forward {
   #seedOf(store) {
     const index = this.number(store.args[0]);
     const seed =
-      this.survey.subject.seeds[store.imm] === 'alike' ? `+g${store.imm}[0]` : `+g${store.imm}[${index}]`;
+      this.survey.subject.seeds[store.imm] === 'alike'
+        ? `+g${store.imm}[0]`
+        : `+g${store.imm}[${index}]`;
     const mayLose = this.survey.signature.scatter && store.op === 'store';
     return this.#termOf(mayLose ? `+w0[${index}] === ${this.ticketOf(store)} ? ${seed} : 0` : seed);
   }

@@ -41,8 +41,14 @@ const sources = new Map();
  * @type {Prelude}
  */
 export function driverPrelude(name, types, result) {
-  if (!DRIVER_MATH.some((own) => own === name) || result !== 'f32') return preludeFor('native')(name, types, result);
-  const code = types.map((type, imm) => ({ op: 'param', type, imm, args: /** @type {number[]} */ ([]) }));
+  if (!DRIVER_MATH.some((own) => own === name) || result !== 'f32')
+    return preludeFor('native')(name, types, result);
+  const code = types.map((type, imm) => ({
+    op: 'param',
+    type,
+    imm,
+    args: /** @type {number[]} */ ([]),
+  }));
   code.push({ op: `Math.${name}`, type: result, imm: 0, args: [...types.keys()] });
   return { code, result: types.length, cost: 1 };
 }

@@ -34,7 +34,9 @@ function requireFit(fits, ...views) {
 function alongAxis(node) {
   const [view, indices] = [node.input(0), node.indices(1)];
   const axis = axisIn(node.int('axis', 0), view.dims.length);
-  const isInside = indices.dims.every((dim, i) => i === axis || traced(minus(dim, view.dims[i])) <= 0);
+  const isInside = indices.dims.every(
+    (dim, i) => i === axis || traced(minus(dim, view.dims[i])) <= 0,
+  );
   requireFit(isInside && indices.dims.length === view.dims.length, view, indices);
   node.requireIndices(indices, view.dims[axis]);
   return { view, indices, axis };

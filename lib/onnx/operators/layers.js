@@ -131,8 +131,8 @@ export function ConvTranspose(node) {
   const { size, stride, dilation } = window;
   const space = view.dims.slice(2);
   const extra = node.ints('output_padding') ?? space.map(() => 0);
-  const whole = space.map(
-    (length, i) => plus(multiplied(minus(length, 1), stride[i]), (size[i] - 1) * dilation[i] + 1 + extra[i]),
+  const whole = space.map((length, i) =>
+    plus(multiplied(minus(length, 1), stride[i]), (size[i] - 1) * dilation[i] + 1 + extra[i]),
   );
   const mode = node.string('auto_pad', 'NOTSET');
   const isSame = mode.startsWith('SAME');

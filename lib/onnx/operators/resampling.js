@@ -73,7 +73,8 @@ function stretchesOf(node) {
     const from = dims[axis];
     const exact =
       i < scales.length ? scaled(from, scales[i]) : policy === 'stretch' ? sizes[i] : from * common;
-    const to = i < scales.length ? derive(scaledLength, from, scales[i]) : derive(Math.round, exact);
+    const to =
+      i < scales.length ? derive(scaledLength, from, scales[i]) : derive(Math.round, exact);
     if (from === 0 && to !== 0) throw invalid(`Axis ${axis} is empty`);
     return { axis, from, to, exact, start: region[i] ?? 0, end: region[i + axes.length] ?? 1 };
   });
@@ -148,7 +149,8 @@ export function Resize(node) {
     }
     const { axis, from, to, exact } = stretch;
     /** @param {Element} element */
-    const tableOf = (element) => node.derivedTable(element, [to, count], fill, element, from, to, exact);
+    const tableOf = (element) =>
+      node.derivedTable(element, [to, count], fill, element, from, to, exact);
     const shares = count > 1 ? tableOf(type === 'float64' ? type : 'float32') : undefined;
     return { axis, places: tableOf('int32'), shares };
   }

@@ -3,7 +3,17 @@
 import { generate, map } from '../../ops/strided/elementwise.js';
 import { literal } from '../../ops/strided/formula.js';
 import { BORDERS, concat, gather, pad, reshape } from '../../ops/strided/movement.js';
-import { derive, equal, isAtMost, minus, over, plus, productOf, scaled, traced } from '../../ops/strided/sizes.js';
+import {
+  derive,
+  equal,
+  isAtMost,
+  minus,
+  over,
+  plus,
+  productOf,
+  scaled,
+  traced,
+} from '../../ops/strided/sizes.js';
 import {
   broadcast,
   commonDims,
@@ -191,7 +201,9 @@ export function Pad(node) {
     return pad(view, before, after, { fill: filler && reshape(filler, []) });
   if (!Object.hasOwn(BORDERS, border)) throw invalid('"mode" is not one that ONNX defines');
   // Borders repeat what is left once the negative pads have been taken away.
-  const [front, back] = [before, after].map((side) => side.map((count) => derive(Math.max, count, 0)));
+  const [front, back] = [before, after].map((side) =>
+    side.map((count) => derive(Math.max, count, 0)),
+  );
   const kept = all.reduce((part, axis) => {
     const start = minus(front[axis], before[axis]);
     const count = minus(minus(view.dims[axis], start), minus(back[axis], after[axis]));
@@ -243,7 +255,11 @@ export function Split(node) {
   const lengths =
     node.lengths('split', 1) ?? range(count).map((i) => derive(evenPart, length, count, i));
   const fits = lengths.length === count && node.int('num_outputs', count) === count;
-  if (!fits || lengths.some((part) => traced(part) < 0) || !equal(lengths.reduce(plus, 0), length)) {
+  if (
+    !fits ||
+    lengths.some((part) => traced(part) < 0) ||
+    !equal(lengths.reduce(plus, 0), length)
+  ) {
     throw invalid(`An axis of ${length} does not split into ${count} as ${formatDims(lengths)}`);
   }
   const starts = [0];

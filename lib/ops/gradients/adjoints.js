@@ -33,7 +33,9 @@ const isAlike = ({ values, length }) => values.length < length;
 function cropped(piece, start, end) {
   const [first, last] = [Math.max(piece.start, start), Math.min(piece.start + piece.length, end)];
   if (first >= last) return [];
-  const values = isAlike(piece) ? piece.values : piece.values.slice(first - piece.start, last - piece.start);
+  const values = isAlike(piece)
+    ? piece.values
+    : piece.values.slice(first - piece.start, last - piece.start);
   return [{ ...piece, start: first, length: last - first, values }];
 }
 
@@ -68,7 +70,11 @@ export class Adjoints {
    */
   add(handle, values, { offset = 0, length = values.length, isOwn = false } = {}) {
     const { region, start, end } = this.spanOf(handle);
-    const added = cropped({ start: start + offset, length, values: values.flat(), isOwn }, start, end);
+    const added = cropped(
+      { start: start + offset, length, values: values.flat(), isOwn },
+      start,
+      end,
+    );
     this.#pieces.set(region, [...(this.#pieces.get(region) ?? []), ...added]);
   }
 
@@ -97,7 +103,8 @@ export class Adjoints {
    */
   take(handle, mayBeOne = false) {
     const pieces = this.#remove(handle);
-    if (mayBeOne && pieces.length === 1 && pieces[0].length === handle.length) return pieces[0].values;
+    if (mayBeOne && pieces.length === 1 && pieces[0].length === handle.length)
+      return pieces[0].values;
     return pieces.length > 0 ? this.#sum(pieces, handle) : undefined;
   }
 
@@ -113,7 +120,9 @@ export class Adjoints {
     );
     const values =
       at < 0 ? this.#plan.zeros([handle.length], adjointType(handle)) : pieces[at].values;
-    for (const piece of at < 0 ? [...pieces, { start: 0, length: handle.length, values, isOwn: true }] : pieces) {
+    for (const piece of at < 0
+      ? [...pieces, { start: 0, length: handle.length, values, isOwn: true }]
+      : pieces) {
       this.add(handle, piece.values, { ...piece, offset: piece.start });
     }
     return values;

@@ -70,7 +70,9 @@ export function reverseLaunch(plan, { steps: [step], savedArgs }, seeds, isWante
   const args = /** @type {Handle[]} */ (step.args);
   const target = plan.gpu.session.placement === 'js' ? 'js' : 'native';
   const lengths = new Map(args.flatMap((arg, i) => (isWanted[i] ? [[i, arg.length]] : [])));
-  const kinds = seeds.map((seed, k) => (!seed ? 'none' : seed.length < step.outputs[k].length ? 'alike' : 'each'));
+  const kinds = seeds.map((seed, k) =>
+    !seed ? 'none' : seed.length < step.outputs[k].length ? 'alike' : 'each',
+  );
   const wanted = { lengths, seeds: kinds };
   const derivative = derive(plan, step, new Launch(build, step.forms, grid, target), wanted);
 

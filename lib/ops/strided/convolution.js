@@ -70,7 +70,8 @@ function layoutOf({ dims, corners, open, window }, isDepthwise) {
   const order = channelsLast(dims.length);
   const [across, ...others] = order.slice(0, -1).reverse();
   const isPointwise = product([...window.size, ...window.stride]) === 1;
-  const joinsRows = open.length === 0 && !isDepthwise && (isPointwise || isAtMost(dims[across], LONG_ROW - 1));
+  const joinsRows =
+    open.length === 0 && !isDepthwise && (isPointwise || isAtMost(dims[across], LONG_ROW - 1));
   return { order, threads: joinsRows ? [[1], [across, ...others]] : [[1], [across], others] };
 }
 

@@ -126,7 +126,8 @@ export class Cell {
     if (thread < 0) return '0';
     const group = this.threads[thread];
     const below = this.extent(group.slice(0, group.indexOf(axes[0])));
-    const id = traced(below) > 1 ? `Math.floor(${THREAD_IDS[thread]} / ${below})` : THREAD_IDS[thread];
+    const id =
+      traced(below) > 1 ? `Math.floor(${THREAD_IDS[thread]} / ${below})` : THREAD_IDS[thread];
     return group.at(-1) === axes.at(-1) ? id : `(${id} % ${this.extent(axes)})`;
   }
 

@@ -78,7 +78,9 @@ export const BORDERS = {
   wrap: (at, length) => `((${at} % ${length} + ${length}) % ${length})`,
   reflect(at, length) {
     const last = minus(length, 1);
-    return last === 0 ? '0' : `(${last} - Math.abs(Math.abs(${at}) % ${scaled(2, last)} - ${last}))`;
+    return last === 0
+      ? '0'
+      : `(${last} - Math.abs(Math.abs(${at}) % ${scaled(2, last)} - ${last}))`;
   },
 };
 
@@ -96,7 +98,9 @@ export function pad(view, before, after, { border, fill, order = orderOf(view) }
   const filler = fill && broadcast(fill, dims);
   /** @type {Stage['print']} */
   function print(cell) {
-    const positions = apart.map((axis) => `(${sum([cell.coordinate(axis), minus(0, before[axis])])})`);
+    const positions = apart.map(
+      (axis) => `(${sum([cell.coordinate(axis), minus(0, before[axis])])})`,
+    );
     const shifts = apart.map((axis, i) => {
       const position = border ? BORDERS[border](positions[i], view.dims[axis]) : positions[i];
       return times(position, view.strides[axis]);

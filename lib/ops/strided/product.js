@@ -15,7 +15,10 @@ import { broadcast, commonDims, formatDims, permute, pinned, range } from './vie
  */
 export function multiply(a, b, type = a.data.type) {
   const [isRow, isColumn] = [a, b].map(({ dims }) => dims.length === 1);
-  if (a.dims.length === 0 || !equal(a.dims[a.dims.length - 1], b.dims[b.dims.length - (isColumn ? 1 : 2)])) {
+  if (
+    a.dims.length === 0 ||
+    !equal(a.dims[a.dims.length - 1], b.dims[b.dims.length - (isColumn ? 1 : 2)])
+  ) {
     const shapes = `${formatDims(a.dims)} and ${formatDims(b.dims)}`;
     throw createError('ERR_SIZE', `Matrices of ${shapes} cannot be multiplied`);
   }

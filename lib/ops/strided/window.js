@@ -31,7 +31,9 @@ const lacking = (length, span, stride) =>
  * @param {Pick<Window, 'size' | 'stride' | 'dilation'>} window
  */
 export function samePadding(space, window) {
-  const totals = space.map((length, i) => derive(lacking, length, reach(window, i), window.stride[i]));
+  const totals = space.map((length, i) =>
+    derive(lacking, length, reach(window, i), window.stride[i]),
+  );
   const before = totals.map((total) => Math.floor(total / 2));
   return { before, after: totals.map((total, i) => total - before[i]) };
 }
@@ -75,7 +77,15 @@ export function windowCounts(space, window) {
   const { size, stride, before, after, ceil } = window;
   checkWindow(space.length, window);
   return space.map((length, i) => {
-    const count = derive(countWindows, length, reach(window, i), stride[i], before[i], after[i], ceil);
+    const count = derive(
+      countWindows,
+      length,
+      reach(window, i),
+      stride[i],
+      before[i],
+      after[i],
+      ceil,
+    );
     if (traced(count) < 1 || length === 0) {
       const message = `A window of ${formatDims(size)} does not fit in ${formatDims(space)}`;
       throw createError('ERR_SIZE', message);
@@ -121,8 +131,14 @@ export class Sliding {
     this.corners = {
       data: input.data,
       dims: this.dims,
-      strides: [...input.strides.slice(0, 2), ...steps.map((step, i) => scaled(step, window.stride[i]))],
-      offset: steps.reduce((at, step, i) => minus(at, scaled(step, window.before[i])), input.offset),
+      strides: [
+        ...input.strides.slice(0, 2),
+        ...steps.map((step, i) => scaled(step, window.stride[i])),
+      ],
+      offset: steps.reduce(
+        (at, step, i) => minus(at, scaled(step, window.before[i])),
+        input.offset,
+      ),
     };
     /** The spatial axes along which some window leaves the data. */
     this.open = range(space.length).filter((i) => window.before[i] > 0 || this.#mayOverhang(i));

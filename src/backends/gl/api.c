@@ -31,7 +31,8 @@ bool bk_gl_load(bk_gl_api *api, bk_error *why) {
 #elif defined(_WIN32)
   (void)api;
   (void)find;
-  return bk_fail(why, BK_ERROR_UNAVAILABLE, "Windows has no EGL, so its GPUs are reached through OpenCL");
+  return bk_fail(why, BK_ERROR_UNAVAILABLE,
+                 "Windows has no EGL, so its GPUs are reached through OpenCL");
 #else
   bk_error cause = {0};
   loader l = {.egl = bk_library_open((const char *[]){"libEGL.so.1", "libEGL.so", NULL}, &cause)};

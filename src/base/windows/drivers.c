@@ -19,7 +19,8 @@ bk_entry bk_library_find(void *library, const char *name) {
 void bk_library_pin_self(void) {
   static const char inside = 0;
   HMODULE self = NULL;
-  GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN, &inside, &self);
+  GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     &inside, &self);
 }
 
 // Windows has no such handlers.

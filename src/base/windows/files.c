@@ -31,7 +31,8 @@ static double age_of(FILETIME written) {
 static bool is_own(HANDLE file) {
   PSID owner = NULL;
   PSECURITY_DESCRIPTOR descriptor = NULL;
-  if (GetSecurityInfo(file, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, NULL, NULL, NULL, &descriptor)) {
+  if (GetSecurityInfo(file, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, NULL, NULL, NULL,
+                      &descriptor)) {
     return false;
   }
   HANDLE token = NULL;
@@ -40,7 +41,8 @@ static bool is_own(HANDLE file) {
     for (int i = 0; i < 2 && !matches; i++) {
       PSID information[32];  // both kinds start with a pointer to the identifier
       DWORD size = 0;
-      matches = GetTokenInformation(token, i ? TokenOwner : TokenUser, information, sizeof information, &size) &&
+      matches = GetTokenInformation(token, i ? TokenOwner : TokenUser, information,
+                                    sizeof information, &size) &&
                 EqualSid(owner, information[0]);
     }
     CloseHandle(token);
@@ -50,12 +52,14 @@ static bool is_own(HANDLE file) {
 }
 
 void *bk_read_own_file(const char *path, uint64_t max_bytes, double max_age, size_t *size) {
-  HANDLE file = CreateFileW(WIDE(path), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL, OPEN_EXISTING, 0, NULL);
+  HANDLE file = CreateFileW(WIDE(path), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
+                            OPEN_EXISTING, 0, NULL);
   if (file == INVALID_HANDLE_VALUE) return NULL;
   BY_HANDLE_FILE_INFORMATION status;
-  bool is_usable = GetFileType(file) == FILE_TYPE_DISK && GetFileInformationByHandle(file, &status) &&
-                   !status.nFileSizeHigh && status.nFileSizeLow <= max_bytes &&
-                   age_of(status.ftLastWriteTime) < max_age && is_own(file);
+  bool is_usable = GetFileType(file) == FILE_TYPE_DISK &&
+                   GetFileInformationByHandle(file, &status) && !status.nFileSizeHigh &&
+                   status.nFileSizeLow <= max_bytes && age_of(status.ftLastWriteTime) < max_age &&
+                   is_own(file);
   *size = is_usable ? status.nFileSizeLow : 0;
   char *data = is_usable ? bk_alloc(*size, 1) : NULL;
   DWORD count = 0;
@@ -68,15 +72,18 @@ void *bk_read_own_file(const char *path, uint64_t max_bytes, double max_age, siz
 
 void bk_replace_file(const char *path, const bk_file_part *parts, size_t count) {
   char temporary[LONGEST_PATH];
-  if (snprintf(temporary, sizeof temporary, "%s.%lx", path, GetCurrentThreadId()) >= LONGEST_PATH) return;
+  if (snprintf(temporary, sizeof temporary, "%s.%lx", path, GetCurrentThreadId()) >= LONGEST_PATH)
+    return;
   HANDLE file = CreateFileW(WIDE(temporary), GENERIC_WRITE, 0, NULL, CREATE_NEW, 0, NULL);
   if (file == INVALID_HANDLE_VALUE) return;
   bool written = true;
   for (size_t i = 0; i < count && written; i++) {
     DWORD done = 0;
-    written = WriteFile(file, parts[i].data, (DWORD)parts[i].size, &done, NULL) && done == parts[i].size;
+    written =
+        WriteFile(file, parts[i].data, (DWORD)parts[i].size, &done, NULL) && done == parts[i].size;
   }
-  if (!CloseHandle(file) || !written || !MoveFileExW(WIDE(temporary), WIDE(path), MOVEFILE_REPLACE_EXISTING)) {
+  if (!CloseHandle(file) || !written ||
+      !MoveFileExW(WIDE(temporary), WIDE(path), MOVEFILE_REPLACE_EXISTING)) {
     bk_remove_file(temporary);
   }
 }
@@ -94,7 +101,8 @@ void bk_make_folder(const char *path) {
   CreateDirectoryW(wide, NULL);
 }
 
-void bk_list_files(const char *folder, void (*visit)(void *user, const bk_file_entry *), void *user) {
+void bk_list_files(const char *folder, void (*visit)(void *user, const bk_file_entry *),
+                   void *user) {
   char text[LONGEST_PATH];
   if (snprintf(text, sizeof text, "%s/*", folder) >= LONGEST_PATH) return;
   WIN32_FIND_DATAW entry;
@@ -105,7 +113,8 @@ void bk_list_files(const char *folder, void (*visit)(void *user, const bk_file_e
         !WideCharToMultiByte(CP_UTF8, 0, entry.cFileName, -1, text, sizeof text, NULL, NULL)) {
       continue;
     }
-    visit(user, &(bk_file_entry){text, joined(entry.nFileSizeHigh, entry.nFileSizeLow), age_of(entry.ftLastWriteTime)});
+    visit(user, &(bk_file_entry){text, joined(entry.nFileSizeHigh, entry.nFileSizeLow),
+                                 age_of(entry.ftLastWriteTime)});
   } while (FindNextFileW(listing, &entry));
   FindClose(listing);
 }

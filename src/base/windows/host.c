@@ -9,7 +9,8 @@ int bk_host_threads(void) {
   DWORD_PTR allowed = 0;
   DWORD_PTR present = 0;
   GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present);
-  return allowed ? __builtin_popcountll(allowed) : (int)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+  return allowed ? __builtin_popcountll(allowed)
+                 : (int)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
 uint64_t bk_host_memory(void) {
@@ -33,10 +34,12 @@ bool bk_may_have_gpu(uint64_t *fingerprint) {
     char key[96];
     char text[256];
     DWORD size = sizeof text;
-    (void)snprintf(key, sizeof key,
-                   "SYSTEM\\CurrentControlSet\\Control\\Class\\{4d36e968-e325-11ce-bfc1-08002be10318}\\%04d",
-                   i / 2);
-    if (RegGetValueA(HKEY_LOCAL_MACHINE, key, values[i % 2], RRF_RT_REG_SZ, NULL, text, &size)) continue;
+    (void)snprintf(
+        key, sizeof key,
+        "SYSTEM\\CurrentControlSet\\Control\\Class\\{4d36e968-e325-11ce-bfc1-08002be10318}\\%04d",
+        i / 2);
+    if (RegGetValueA(HKEY_LOCAL_MACHINE, key, values[i % 2], RRF_RT_REG_SZ, NULL, text, &size))
+      continue;
     *fingerprint = bk_hash(*fingerprint, text, size);
   }
   return true;

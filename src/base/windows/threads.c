@@ -117,7 +117,9 @@ static bool wait_at_most(bk_condvar *condvar, bk_mutex *mutex, DWORD limit) {
   return woken;
 }
 
-void bk_condvar_wait(bk_condvar *condvar, bk_mutex *mutex) { wait_at_most(condvar, mutex, INFINITE); }
+void bk_condvar_wait(bk_condvar *condvar, bk_mutex *mutex) {
+  wait_at_most(condvar, mutex, INFINITE);
+}
 
 bool bk_condvar_wait_for(bk_condvar *condvar, bk_mutex *mutex, double seconds) {
   return wait_at_most(condvar, mutex, milliseconds(seconds));

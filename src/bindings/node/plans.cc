@@ -41,8 +41,10 @@ Napi::Value CreatePlan(Addon &addon, const Napi::CallbackInfo &info) {
     const auto kernel = given.Get(i).As<Napi::Object>();
     names[i] = kernel.Get("name").As<Napi::String>();
     const Bytes words = BytesOf(addon.env, kernel.Get("words"));
-    kernels[i] = {static_cast<const uint32_t *>(words.data), words.size / sizeof(uint32_t),
-                  names[i].c_str(), kernel.Get("wait").As<Napi::Boolean>(),
+    kernels[i] = {static_cast<const uint32_t *>(words.data),
+                  words.size / sizeof(uint32_t),
+                  names[i].c_str(),
+                  kernel.Get("wait").As<Napi::Boolean>(),
                   kernel.Get("general").As<Napi::Boolean>(),
                   kernel.Get("steady").As<Napi::Number>().Uint32Value()};
   }

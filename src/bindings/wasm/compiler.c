@@ -69,7 +69,8 @@ static void generate(bk_arena *arena, void *context) {
 }
 
 // Gives a bk_simd_code for the launcher, and then the kernel's module.
-EXPORT("compile") void compile(const uint32_t *words, size_t count, const double *known, int flags) {
+EXPORT("compile")
+void compile(const uint32_t *words, size_t count, const double *known, int flags) {
   bk_ir *ir = bk_wasm_decode(words, count, false);
   int64_t row[BK_MAX_FACTS];
   bk_facts facts = bk_wasm_facts(ir, known, row);

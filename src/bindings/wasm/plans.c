@@ -54,7 +54,8 @@ static void give_step(const bk_step *step) {
 }
 
 // `numbers` is the script of a bk_plan_desc.
-EXPORT("fuse") void fuse(const double *numbers, size_t length, const given_kernel *given, size_t count) {
+EXPORT("fuse")
+void fuse(const double *numbers, size_t length, const given_kernel *given, size_t count) {
   bk_kernel_desc *kernels = bk_wasm_need(bk_alloc(count, sizeof *kernels));
   for (size_t i = 0; i < count; i++) {
     kernels[i] = (bk_kernel_desc){given[i].words, given[i].word_count, given[i].name,

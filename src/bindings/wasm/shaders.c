@@ -75,8 +75,9 @@ void compile_shaders(const uint32_t *words, size_t count, const double *known, c
                              .max_local = r->is_webgl ? INT32_MAX : BK_WGSL_LOCAL_WORDS,
                              .favours_speed = r->favours_speed,
                              .formats = formats};
-  bk_gpu_limits limits = {r->threads, {r->threads, r->threads, 64}, r->shared_bytes,
-                          r->units,   r->registers,                 .shared_is_global = r->shared_is_global};
+  bk_gpu_limits limits = {r->threads,      {r->threads, r->threads, 64},
+                          r->shared_bytes, r->units,
+                          r->registers,    .shared_is_global = r->shared_is_global};
   bk_gpu_phases phases = {1, .sources = {source}};
   bk_error error = {0};
   if (!r->is_webgl && !bk_split_for_gpu(&source, &limits, &phases, &error)) bk_abandon(&error);

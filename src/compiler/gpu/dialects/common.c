@@ -7,7 +7,8 @@ const char bk_c_spellings[] =
     "#define BOTH(a, b) ((a) && (b))\n"
     "#define EITHER(a, b) ((a) || (b))\n"
     "#define PEEK(place) place\n"
-    "#define FAIL(place, code, next, detail) if (EXCHANGE_IF(place, 0u, code) == 0u) next = detail;\n"
+    "#define FAIL(place, code, next, detail) if (EXCHANGE_IF(place, 0u, code) == 0u) next = "
+    "detail;\n"
     "#define RETRY(place, changed) { uint expected, seen = place; do { expected = seen; "
     "seen = EXCHANGE_IF(place, expected, changed); } while (seen != expected); }\n";
 

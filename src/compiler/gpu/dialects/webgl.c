@@ -1,8 +1,8 @@
-// GLSL ES 3.0. A binding is a texture of words, and a fragment can write only its own texel. So each
-// fragment runs the threads whose cells lie in that texel, and keeps the stores that hit it.
+// GLSL ES 3.0. A binding is a texture of words, and a fragment can write only its own texel. So
+// each fragment runs the threads whose cells lie in that texel, and keeps the stores that hit it.
 //
-// The texture of view N is `inputN`. The outputs of this draw, in order, take the first attachments,
-// and a fault the next.
+// The texture of view N is `inputN`. The outputs of this draw, in order, take the first
+// attachments, and a fault the next.
 #include "compiler/gpu/print/printer.h"
 
 // Browsers turn ?:, && and || into branches unless their operands are plain variables, as a
@@ -18,7 +18,8 @@ static const char spellings[] =
     "SELECTING(bool) SELECTING(uint) SELECTING(float) SELECTING(uvec2)\n"
     "bool BOTH(bool a, bool b) { return all(bvec2(a, b)); }\n"
     "bool EITHER(bool a, bool b) { return any(bvec2(a, b)); }\n"
-    "ivec2 in_square(uint at, uint shift) { return ivec2(at & ((1u << shift) - 1u), at >> shift); }\n"
+    "ivec2 in_square(uint at, uint shift) { return ivec2(at & ((1u << shift) - 1u), at >> shift); "
+    "}\n"
     // Few GPUs have integer division. This estimate of the row is never too high.
     "ivec2 in_picture(uint at, uint width) {\n"
     "  uint row = uint(float(at) * (0.99999 / float(width)));\n"
@@ -60,7 +61,8 @@ static void print_preamble(const bk_printer *p) {
 static void print_input(const bk_printer *p, uint32_t view, uint32_t b) {
   const bk_view_format *format = format_of(p, view);
   uint32_t row = bk_shader_view_word(view) + 1;
-  bk_text_format(p->out, "uniform highp %ssampler2D input%u;\n", format->is_picture ? "" : "u", view);
+  bk_text_format(p->out, "uniform highp %ssampler2D input%u;\n", format->is_picture ? "" : "u",
+                 view);
   if (format->is_picture) {
     bk_text_format(p->out,
                    "#define pixel%u(byte) uvec4(texelFetch(input%u, "
@@ -108,7 +110,8 @@ static void print_place(const bk_printer *p) {
     bool is_known = size[axis] != BK_UNKNOWN;
     bk_text_format(p->out, is_known ? "%uu;\n" : "WORD(%u);\n",
                    (uint32_t)(is_known ? size[axis] : BK_WORD_SIZE + axis));
-    bk_text_format(p->out, "  place[%d] = place[%d] / size%d;\n  place[%d] -= place[%d] * size%d;\n",
+    bk_text_format(p->out,
+                   "  place[%d] = place[%d] / size%d;\n  place[%d] -= place[%d] * size%d;\n",
                    axis + 1, axis, axis, axis, axis + 1, axis);
   }
 }
@@ -119,7 +122,8 @@ static void print_entry(const bk_printer *p) {
   for (uint32_t w = 0; w + 1 < p->layout->view_count; w++) {
     uint32_t binding = p->layout->binding[w];
     if (is_drawn(p, w)) {
-      bk_text_format(p->out, "layout(location = %u) out %svec4 output%u;\nuvec4 own%u = uvec4(0);\n",
+      bk_text_format(p->out,
+                     "layout(location = %u) out %svec4 output%u;\nuvec4 own%u = uvec4(0);\n",
                      attachments++, format_of(p, w)->is_picture ? "" : "u", w, w);
     }
     if (binding == BK_UNBOUND) continue;
@@ -154,8 +158,8 @@ static void print_exit(const bk_printer *p) {
                    texel_bytes, format->cell_bytes, BK_WORD_CELLS, texel_bytes, format->cell_bytes);
   }
   // With the quarter, a byte comes out right whether the GPU rounds or truncates.
-  const char *copy = format->is_picture ? "  output%u = (vec4(own%u) + 0.25) / 255.0;\n"
-                                        : "  output%u = own%u;\n";
+  const char *copy =
+      format->is_picture ? "  output%u = (vec4(own%u) + 0.25) / 255.0;\n" : "  output%u = own%u;\n";
   for (uint32_t w = 0; w + 1 < p->layout->view_count; w++) {
     if (is_drawn(p, w)) bk_text_format(p->out, copy, w, w);
   }

@@ -81,12 +81,8 @@ static void print_entry(const bk_printer *p) {
 
 const bk_dialect_rules bk_wgsl_dialect = {
     // Some drivers' conversion of an unsigned integer rounds twice.
-    .abilities = {.divides = true},
-    .takes_liberties = true,
-    .names_constants = true,
-    .pools_locals = true,
-    .spellings = {spellings},
-    .print_preamble = print_preamble,
-    .print_entry = print_entry,
-    .translate = bk_translate_to_wgsl,
+    .abilities = {.divides = true}, .takes_liberties = true,
+    .names_constants = true,        .pools_locals = true,
+    .spellings = {spellings},       .print_preamble = print_preamble,
+    .print_entry = print_entry,     .translate = bk_translate_to_wgsl,
 };

@@ -11,12 +11,10 @@ typedef struct {
 
 // Each comes after those that it calls.
 static const helper helpers[] = {
-    {"size_of(",
-     "uint size_of(float x) { return BITS(x) & 0x7fffffffu; }\n"},
+    {"size_of(", "uint size_of(float x) { return BITS(x) & 0x7fffffffu; }\n"},
 
     // A compiler that assumes there is no NaN cannot remove a test of the bits.
-    {"is_nan(",
-     "bool is_nan(float x) { return size_of(x) > 0x7f800000u; }\n"},
+    {"is_nan(", "bool is_nan(float x) { return size_of(x) > 0x7f800000u; }\n"},
 
     {"unless_nan(",
      "float unless_nan(float x, bool invalid) {\n"
@@ -41,8 +39,7 @@ static const helper helpers[] = {
      "  return FROM_BITS(SELECT(EITHER(is_nan(a), is_nan(b)), 0x7fc00000u, word));\n"
      "}\n"},
 
-    {"magnitude(",
-     "uint magnitude(uint x) { return SELECT(INT(x) < 0, 0u - x, x); }\n"},
+    {"magnitude(", "uint magnitude(uint x) { return SELECT(INT(x) < 0, 0u - x, x); }\n"},
 
     {"to_int(",
      "uint to_int(float x) {\n"

@@ -24,8 +24,8 @@ typedef struct {
   bool owns_words;  // no two threads run at once on one word of an output
   // It refuses operations on literals that would overflow, so constants are given names.
   bool names_constants;
-  bool pools_locals;         // `max_local` is for all local arrays together
-  const char *spellings[2];  // the macros that depend on no kernel
+  bool pools_locals;                            // `max_local` is for all local arrays together
+  const char *spellings[2];                     // the macros that depend on no kernel
   void (*print_preamble)(const bk_printer *p);  // the other macros, and declarations
   void (*print_entry)(const bk_printer *p);     // from the helpers to the thread's first statement
   void (*print_exit)(const bk_printer *p);      // optional: what follows the thread's function

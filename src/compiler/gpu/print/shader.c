@@ -131,7 +131,9 @@ static bool print_definition(const bk_printer *p, bk_value value) {
   bk_print_vector_load(p, value);
   bk_text_format(p->out, "%s%s v%u = ", precise ? "PRECISE " : "", bk_shader_type(instr->type),
                  value);
-  bool only_moves = instr->op == BK_OP_SELECT || instr->op == BK_OP_LOAD || bk_ops[instr->op].kind == BK_KIND_LEAF || bk_ops[instr->op].kind == BK_KIND_CONTROL;
+  bool only_moves = instr->op == BK_OP_SELECT || instr->op == BK_OP_LOAD ||
+                    bk_ops[instr->op].kind == BK_KIND_LEAF ||
+                    bk_ops[instr->op].kind == BK_KIND_CONTROL;
   bool opaque = p->imprecise && instr->type == BK_F32 && !only_moves;
   if (opaque) bk_text_add(p->out, "OPAQUE(");
   if (instr->op == BK_OP_ITERATION) {

@@ -48,8 +48,9 @@ enum {
   BK_WORD_ZERO = 6,    // a 0 that the driver's compiler cannot see
   BK_WORD_VIEWS = 7,   // for each: its offset in elements (low, high) and its length
   BK_WORDS_PER_VIEW = 3,
-  // WebGL has no groups and no large offsets. In place of the origin it takes the target's width and
-  // the number of threads; and in place of a high word, a picture's width or log2 of any other's.
+  // WebGL has no groups and no large offsets. In place of the origin it takes the target's width
+  // and the number of threads; and in place of a high word, a picture's width or log2 of any
+  // other's.
   BK_WORD_WIDTH = 0,
   BK_WORD_CELLS = 1,
   // Then the parameters; an f64 takes two words, low first.
