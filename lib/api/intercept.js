@@ -10,8 +10,13 @@
  * @returns {unknown}
  */
 
-/** @type {{ interceptor: Interceptor | null }} */
-export const calls = { interceptor: null };
+/**
+ * Likewise for the calls of compiled functions.
+ * @typedef {(compiled: import('./compile/function.js').CompiledFunction, self: unknown, args: unknown[]) => unknown} FunctionInterceptor
+ */
+
+/** @type {{ interceptor: Interceptor | null, ofFunctions: FunctionInterceptor | null }} */
+export const calls = { interceptor: null, ofFunctions: null };
 
 /**
  * Sends every kernel call that `action` makes to `interceptor`.

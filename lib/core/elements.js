@@ -6,7 +6,8 @@ import { createError } from './errors.js';
 /** @typedef {import('../engines/engine.js').NumberArray} NumberArray */
 /**
  * @typedef {{ new (length: number): NumberArray, BYTES_PER_ELEMENT: number, name: string,
- *   new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): NumberArray }} ArrayType
+ *   new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): NumberArray,
+ *   from(values: ArrayLike<any>, map?: (value: any) => number): NumberArray }} ArrayType
  */
 
 /** @type {Record<ElementType, ArrayType>} */

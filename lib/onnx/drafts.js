@@ -8,8 +8,7 @@
 import { routineOfSource } from '../api/plan/routine.js';
 import { checkGrid } from '../api/kernel.js';
 import { BoundedCache } from '../core/cache.js';
-import { SMALL_LIMIT } from '../frontend/index.js';
-import { liftSizes, splitAtNumbers } from '../ops/strided/record.js';
+import { LIFTED_BELOW, liftSizes, splitAtNumbers } from '../ops/strided/record.js';
 import { productOf, traced } from '../ops/strided/sizes.js';
 
 /** @typedef {import('../api/plan/routine.js').Routine} Routine */
@@ -45,7 +44,7 @@ class Site {
     return this.pieces.every(
       (own, i) =>
         own === pieces[i] ||
-        (i % 2 === 1 && Math.max(Number(own), Number(pieces[i])) < SMALL_LIMIT),
+        (i % 2 === 1 && Math.max(Number(own), Number(pieces[i])) < LIFTED_BELOW),
     );
   }
 
@@ -85,7 +84,7 @@ function piecesOf(source, tape) {
   for (let i = 1; tape && i < pieces.length; i += 2) {
     if (!pieces[i - 1].endsWith('$')) continue;
     const size = tape.sizeAt(Number(pieces[i]));
-    if (traced(size) < SMALL_LIMIT) open.set(i, size);
+    if (traced(size) < LIFTED_BELOW) open.set(i, size);
     pieces[i - 1] = pieces[i - 1].slice(0, -1);
     pieces[i] = String(open.has(i) ? traced(size) : Number(size));
   }

@@ -264,7 +264,7 @@ export const KERNELS = {
       return cells.sort()[7];
     },
     [list(20), 130],
-    { wrt: [0] },
+    { wrt: [0], isLong: true },
   ),
   'indices from data': kernel(
     [30],

@@ -33,7 +33,10 @@ for (const { mode, precision, every } of BACKENDS) {
     if (!canTest(t, mode)) return;
     const gpu = new GPU({ mode, precision });
     t.teardown(() => gpu.destroy());
-    const chosen = cases.filter((_, i) => process.env.GRADIENTS_ALL || i % every === 2 % every);
+    // llvmpipe ends a thread's loops after 65,535 iterations in all.
+    const chosen = cases
+      .filter(({ isLong }) => !isLong || mode !== 'gl')
+      .filter((_, i) => process.env.GRADIENTS_ALL || i % every === 2 % every);
     for (const { name, fn, args, wrt, slopes, value, tolerance: loose = 1e-4 } of chosen) {
       const tolerance = precision === 'double' ? 1e-6 : loose;
       await t.test(name, async (t) => {

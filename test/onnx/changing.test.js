@@ -39,6 +39,7 @@ t.test('once a width has been seen to change, a new one compiles nothing', async
     const { restore } = t.capture(Plan.prototype, 'run', function (...inputs) {
       restore();
       count = profile.apply(this, inputs).events.filter(({ kind }) => kind === 'compile').length;
+      return this.run(...inputs);
     });
     await session.profile({ x });
     return count;

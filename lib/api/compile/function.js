@@ -19,6 +19,7 @@ import {
 } from '../../frontend/loops/index.js';
 import { Comparison } from '../../placement/comparison.js';
 import { ENDLESS_CREDIT } from '../../placement/credit.js';
+import { calls } from '../intercept.js';
 import { checkSetting, checkSettingsObject, flag } from '../settings.js';
 import { because, explainFunction, strictError } from './explain.js';
 import { CompiledLoop, TOO_SMALL, UNPAID } from './loop.js';
@@ -154,6 +155,7 @@ export class CompiledFunction {
     /** @type {(this: unknown, ...args: unknown[]) => unknown} */
     const compiled = function (...args) {
       if (new.target) return Reflect.construct(fn, args, new.target === compiled ? fn : new.target);
+      if (calls.ofFunctions) return calls.ofFunctions(state, this, args);
       const habit = habits[sizeClass(args)];
       if (habit === undefined || --habit.rest < 0 || habit.rest % TIMED_EVERY === 1) {
         return state.call(this, args);
@@ -268,6 +270,17 @@ export class CompiledFunction {
     } catch (error) {
       return (this.#outline = asObstacle(error));
     }
+  }
+
+  /**
+   * A function that this one calls, with the same settings.
+   * @param {Function} fn
+   */
+  relative(fn) {
+    const { family } = this.#settings;
+    if (!family.has(fn))
+      family.set(fn, new CompiledFunction(fn, { ...this.#settings, isStrict: false }));
+    return /** @type {CompiledFunction} */ (family.get(fn));
   }
 
   /** @param {unknown[]} args */
@@ -408,13 +421,10 @@ export class CompiledFunction {
 
   /** @param {Function} fn one that this function calls */
   #helperFor(fn) {
-    const { family } = this.#settings;
     const original = inspect.originalOf(fn);
     // One that is compiled already has its own settings.
     if (original !== fn || original === this.fn) return undefined;
-    if (!family.has(fn))
-      family.set(fn, new CompiledFunction(fn, { ...this.#settings, isStrict: false }));
-    const helper = /** @type {CompiledFunction} */ (family.get(fn));
+    const helper = this.relative(fn);
     const hasLoops =
       helper.outline() instanceof Outline &&
       helper.loops.some(({ candidate }) => !candidate.obstacle);

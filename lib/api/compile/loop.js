@@ -89,7 +89,7 @@ export class CompiledLoop {
     if (operations < costs.surelyEngine) throw TOO_SMALL;
     if ((this.#unpaidMs -= operations * costs.coldJsMs) > 0) throw UNPAID;
     this.plan = undefined;
-    const fresh = this.#extend(offer.values);
+    const fresh = this.extend(offer.values);
     const { nest, found } = this.#nestFor(offer);
     const schedule = nest.schedule(found);
     this.plan = { schedule };
@@ -220,7 +220,7 @@ export class CompiledLoop {
    * @param {unknown[]} values
    * @returns {unknown} the array that the call is to give, if it gives one
    */
-  #extend(values) {
+  extend(values) {
     const { method, node, operands, captures } = this.candidate;
     values.length = operands.length + captures.length;
     const [list, source] = values;

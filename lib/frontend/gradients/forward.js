@@ -132,7 +132,8 @@ export class Forward {
   write(nodes, records, onExit) {
     for (const node of nodes) {
       if (node instanceof Exit) onExit?.(node);
-      else if (!this.survey.users.has(node) || node.op === 'fail') continue;
+      else if (!this.survey.users.has(node)) continue;
+      else if (node.op === 'fail') this.onFail(node);
       else if (isStore(node)) this.onStore(node);
       else if (node instanceof If) this.#branch(node, records);
       else if (node instanceof Loop) this.#loop(node, records);
@@ -148,6 +149,8 @@ export class Forward {
 
   /** @type {(store: Node) => void} */
   onStore = () => {};
+  /** @type {(fail: Node) => void} */
+  onFail = () => {};
 
   /**
    * An odd number that tells one run of a store from the others, for finding which came last.

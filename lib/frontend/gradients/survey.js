@@ -70,10 +70,13 @@ export class Survey {
   /** @type {Map<string, import('../types.js').BufferSource>} by their names in the source */
   arrays = new Map();
 
-  /** @param {Subject} subject */
-  constructor(subject) {
+  /**
+   * @param {Subject} subject
+   * @param {ReturnType<typeof retrace>} [traced]
+   */
+  constructor(subject, traced = retrace(subject.compiled, subject.sizes)) {
     const { sizes } = subject;
-    const { graph, signature, parsed } = retrace(subject.compiled, sizes);
+    const { graph, signature, parsed } = traced;
     this.subject = subject;
     this.graph = graph;
     this.signature = signature;

@@ -19,7 +19,7 @@ import { createError } from '../../core/errors.js';
  * @property {Handle[]} savedResults
  */
 
-const MOST_LAUNCHES = 50_000;
+export const MOST_LAUNCHES = 50_000;
 
 /**
  * Writes each `repeat` out.

@@ -1,6 +1,6 @@
 // `valueAndGrad`: records a function, and then the steps that undo its own, from the last to the first.
 
-import { intercept } from '../../api/intercept.js';
+import { calls, intercept } from '../../api/intercept.js';
 import { BaseGPU } from '../../api/gpu.js';
 import { PlanCache } from '../../api/plan/cache.js';
 import { Handle, Scalar } from '../../api/plan/handle.js';
@@ -18,6 +18,7 @@ import { converted, shapedLike } from '../support/types.js';
 import { Adjoints, adjointType } from './adjoints.js';
 import { replay } from './history.js';
 import { reverseLaunch } from './launch.js';
+import { recordFunction } from './recording.js';
 import { OP_RULES } from './rules.js';
 
 /** @typedef {import('./history.js').Event} Event */
@@ -105,8 +106,9 @@ function findWanted(events, sources, adjoints) {
  * @param {unknown[]} given
  */
 function recordForward(plan, fn, given) {
-  const outer = Recorder.differentiating;
+  const outer = { plan: Recorder.differentiating, ofFunctions: calls.ofFunctions };
   Recorder.differentiating = plan;
+  calls.ofFunctions = recordFunction.bind(null, plan);
   try {
     const value = intercept(recordCall.bind(null, plan), () => fn(...given));
     if (value instanceof Handle && value.length === 1) return plan.check(value);
@@ -117,7 +119,8 @@ function recordForward(plan, fn, given) {
       `valueAndGrad's function must return a handle of one element, not ${found}`,
     );
   } finally {
-    Recorder.differentiating = outer;
+    Recorder.differentiating = outer.plan;
+    calls.ofFunctions = outer.ofFunctions;
   }
 }
 

@@ -84,6 +84,9 @@ const LEAST_LIFTED = 8;
  */
 export const splitAtNumbers = (source) => source.split(/\b(?<!\.|e[+-])(\d+)\b(?!\.)/);
 
+/** A larger number would be another kind of argument, and so have code of its own anyway. */
+export const LIFTED_BELOW = SMALL_LIMIT;
+
 /**
  * Makes arguments of some of the numbers in a kernel's source, so that other shapes share it.
  * @param {string[]} pieces from `splitAtNumbers`
@@ -94,7 +97,7 @@ export function liftSizes(pieces, isLifted) {
   const sizes = [];
   const lifted = pieces.map((piece, i) => {
     const size = i % 2 ? Number(piece) : NaN;
-    return size < SMALL_LIMIT && isLifted(size, i) ? `size${sizes.push(size)}` : piece;
+    return size < LIFTED_BELOW && isLifted(size, i) ? `size${sizes.push(size)}` : piece;
   });
   const addSizes = (/** @type {string} */ _, /** @type {string} */ arrays) =>
     `(${[arrays, ...sizes.map((_, i) => `size${i + 1}`)].filter(Boolean)})`;

@@ -15,7 +15,15 @@ import { findStretches } from './stretches.js';
 /** @typedef {import('./candidates.js').Candidate} Candidate */
 /** @typedef {import('./names.js').Binding} Binding */
 /** @typedef {import('./names.js').Tree} Tree */
-/** @typedef {{ isAsync: boolean, temporaries: string[], stretches: import('./stretches.js').Stretch[] }} Job */
+/** @typedef {{ start: number, end: number, make: (textOf: (node: Tree) => string) => string }} Edit */
+
+/**
+ * @typedef {object} Job
+ * @property {boolean} isAsync
+ * @property {string[]} temporaries
+ * @property {import('./stretches.js').Stretch[]} stretches
+ * @property {Edit[]} edits
+ */
 
 /** @type {Record<string, string | undefined>} what a copy could not do as the original does */
 const UNCOPIABLE = {
@@ -78,15 +86,22 @@ export class Outline {
    * The parameters and the body of a function that makes the copy. It takes the object that the
    * loops are offered to, and then the values of `outside`.
    * @param {string[]} outside
-   * @param {{ isStrict: boolean, isAsync: boolean }} style An async copy awaits `runAsync`.
+   * @param {object} style
+   * @param {boolean} style.isStrict
+   * @param {boolean} style.isAsync then the copy awaits `runAsync`
+   * @param {typeof import('./operators.js').editOperators} [style.edits] for a copy that is recorded
    */
-  factory(outside, { isStrict, isAsync }) {
+  factory(outside, { isStrict, isAsync, edits }) {
     const { node, source, offset } = this.parsed;
     /** @type {string[]} */
     const temporaries = [];
     const isMethod = node.type !== 'ArrowFunctionExpression' && source[node.start - offset] === '(';
-    const stretches = isAsync ? [] : findStretches(this.names, this.candidates);
-    const text = this.#text(node, { isAsync, temporaries, stretches });
+    const text = this.#text(node, {
+      isAsync,
+      temporaries,
+      stretches: isAsync || edits ? [] : findStretches(this.names, this.candidates),
+      edits: edits?.(this.names, this.#prefix) ?? [],
+    });
     const body = [
       isStrict ? "'use strict';" : '',
       ...temporaries.map((name) => `let ${name};`),
@@ -119,10 +134,16 @@ export class Outline {
         end: one.whole.end,
         make: () => this.#offer(one, job),
       }));
+    /** @type {Edit[]} */
+    const edits = [...marks, ...job.edits.filter((edit) => contains(node, edit)), ...offers];
+    // A mark comes before whatever else begins at its place, and then the longest does.
+    const lengthOf = (/** @type {Edit} */ { start, end }) => end - start || source.length;
     let [text, at] = ['', node.start];
-    for (const { start, end, make } of [...marks, ...offers].sort((a, b) => a.start - b.start)) {
+    for (const edit of edits.sort((a, b) => a.start - b.start || lengthOf(b) - lengthOf(a))) {
+      const { start, end, make } = edit;
       if (start < at) continue;
-      text += source.slice(at - offset, start - offset) + make();
+      const within = { ...job, edits: job.edits.filter((other) => other !== edit) };
+      text += source.slice(at - offset, start - offset) + make((part) => this.#text(part, within));
       at = end;
     }
     return text + source.slice(at - offset, node.end - offset);

@@ -14,6 +14,7 @@ import * as inspect from './inspect.js';
  * @typedef {object} Offer
  * @property {unknown[]} values
  * @property {(fn: Function, name: string) => unknown} outside the value of a helper's outside name
+ * @property {(value: unknown, read: Read) => unknown} [sampleOf] what to trace with in a value's place
  */
 
 /** A short string may name a mode, and code is made for each. */
@@ -128,7 +129,8 @@ export class Read {
    * @returns {unknown}
    */
   make(found, offer) {
-    return inspect.originalOf(this.#find(found, offer));
+    const value = inspect.originalOf(this.#find(found, offer));
+    return offer.sampleOf ? offer.sampleOf(value, this) : value;
   }
 
   /** @type {Read['make']} */
