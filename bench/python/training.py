@@ -45,7 +45,7 @@ def main(job):
         means = [0.9 * m + 0.1 * g for m, g in zip(means, grads)]
         squares = [0.999 * s + 0.001 * g * g for s, g in zip(squares, grads)]
         weights = [
-            w - job["rate"] * (m / (1 - 0.9**steps)) / (jnp.sqrt(s / (1 - 0.999**steps)) + 1e-8)
+            w - 0.001 * (m / (1 - 0.9**steps)) / (jnp.sqrt(s / (1 - 0.999**steps)) + 1e-8)
             for w, m, s in zip(weights, means, squares)
         ]
         return (weights, means, squares, steps), value

@@ -144,6 +144,28 @@ inPage(
 );
 
 inPage(
+  'a fused launch has inputs after its outputs',
+  ['webgl2', 'webgpu'],
+  async (mode) => {
+    const gpu = new GPU({ mode });
+    const add = gpu.createKernel(
+      'function (a, b) { return a[this.thread.x] + b[this.thread.x]; }',
+      { output: [2] },
+    );
+    const pipeline = gpu.createPipeline((a, b, c) => {
+      const first = add(a, b);
+      return [first, add(first, c), add(c, c)];
+    });
+    return (await pipeline([1, 2], [10, 20], [100, 200])).map((result) => [...result]);
+  },
+  [
+    [11, 22],
+    [111, 222],
+    [200, 400],
+  ],
+);
+
+inPage(
   'a frame of any width is read by pixels, by bytes and by the host',
   ['webgl2'],
   async (mode) => {

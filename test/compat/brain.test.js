@@ -50,6 +50,24 @@ inEveryMode(
   ['gpu', 'cpu', 'js', 'simd', 'opencl', 'gl'],
 );
 
+t.test(
+  'the subclass in the docs trains on more inputs than its first layer has neurons',
+  async (t) => {
+    class Network extends brain.NeuralNetworkGPU {
+      buildRunInput() {
+        super.buildRunInput();
+        this.texturizeInputData.setOutput([this.sizes[0]]);
+      }
+    }
+    const data = withSeed(() =>
+      range(6, (i) => ({ input: range(20, Math.random), output: [i % 2] })),
+    );
+    const trained = (Type) => train(Type, { hiddenLayers: [4] }, data, 5);
+    t.ok(furthest(trained(Network), trained(brain.NeuralNetwork)) < 1e-4);
+    t.throws(() => trained(brain.NeuralNetworkGPU), { code: 'ERR_OUT_OF_BOUNDS' });
+  },
+);
+
 // The figures are those that brain.js reaches on gpu.js 2.24.1 from the same seed.
 function checkLayers(t, create, data, { iterations, probe, error, prediction }) {
   withSeed(() => {

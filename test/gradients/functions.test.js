@@ -105,10 +105,7 @@ const CASES = {
     [noise(90), Int32Array.from({ length: 90 }, (_, i) => (i * i) % 5)],
     [0],
   ],
-  'a read past the end': [
-    (a) => a.map((x, i) => x * (a[i + 1] ?? 2)),
-    [noise(90)],
-  ],
+  'a read past the end': [(a) => a.map((x, i) => x * (a[i + 1] ?? 2)), [noise(90)]],
   rows: [
     (grid) => Float64Array.from(grid, (row) => norm(row) * grid[0][1]),
     [input(noise(120), [10, 12])],

@@ -170,7 +170,7 @@ onEach(['gpu', ...NATIVE], 'a getter cannot pull memory from under a call', (t, 
         shrinking,
         trap(() => resizable.resize(8)),
       ),
-    detached,
+    { code: 'ERR_OUT_OF_BOUNDS', message: /too short: it has 2 cells/ },
   );
   t.equal(sum(fresh(), [1]).at(-1), 3);
 });

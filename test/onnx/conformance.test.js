@@ -19,6 +19,9 @@ const LIMITS = [
   [/^test_scan_sum/, /before opset 9/],
 ];
 
+/** These have π, or their expected values, to four decimals, and so get ONNX's own tolerance. */
+const ROUGH = /window_(symmetric_)?expanded$|gridsample_bicubic$/;
+
 /** A driver takes a while over each kernel, so unless told otherwise it gets one case in so many. */
 const EVERY = process.env.BREAKEVEN_ONNX_ALL ? {} : { opencl: 61, gl: 23, wasm: 5 };
 
@@ -46,8 +49,9 @@ async function check(folder, mode) {
   try {
     const feeds = session.inputNames.map((name, i) => [name, read(folder, `input_${i}`)]);
     const outputs = await session.run(Object.fromEntries(feeds));
+    const tolerance = ROUGH.test(folder) ? 1e-3 : undefined;
     return session.outputNames
-      .map((name, i) => mismatch(outputs[name], read(folder, `output_${i}`)))
+      .map((name, i) => mismatch(outputs[name], read(folder, `output_${i}`), tolerance))
       .find(Boolean);
   } finally {
     await session.release();

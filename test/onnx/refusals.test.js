@@ -112,7 +112,7 @@ t.test('a small file cannot ask for endless work or memory', async (t) => {
     [[pool], {}, 'ERR_LIMIT', /operations in a run/],
     [filled(...square, node('Add', 'x m', 'y')), k(9e3, 9e3), 'ERR_LIMIT', /on its constants/],
     [filled(...square, node('Reshape', 'x m', 'y')), k(9e3, 9e3), 'ERR_LIMIT', /on its constants/],
-    [filled(...sums), k(64), 'ERR_LIMIT', /on its constants/],
+    [filled(...sums), k(64, 1, 1), 'ERR_LIMIT', /on its constants/],
     [
       filled(...relus, node('ReduceMean', 'r4', 'y')),
       k(2 ** 28),

@@ -34,7 +34,7 @@ function stretched({ type, data, dims }, length, change) {
 
 function differenceOf(got, wanted) {
   if (got instanceof Error || wanted instanceof Error) {
-    return got.code && got.code === wanted.code ? undefined : `${got}, not ${wanted}`;
+    return got.code && got.code === wanted.code ? undefined : `${got.stack ?? got}, not ${wanted}`;
   }
   return Object.keys(wanted)
     .map((name) => mismatch(got[name], wanted[name]))
@@ -85,7 +85,7 @@ for (const [mode, every] of Object.entries(EVERY)) {
     for (const name of names) {
       const outcome = await check(path.join(root, name), mode, lowerings);
       lowerings();
-      t.equal(outcome.problem, undefined, name);
+      t.equal(outcome.problem, undefined, `${name} ${outcome.problem ?? ''}`);
       resized += outcome.resized;
     }
     t.ok(resized > 2 * names.length, `${resized} runs did not walk their graph`);

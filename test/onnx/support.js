@@ -34,13 +34,14 @@ const numbersOf = ({ type, data }) =>
   Array.from(type === 'float16' ? widenHalves(data) : data, Number);
 
 /** The first way in which two tensors differ by more than rounding, if any. */
-export function mismatch(actual, expected) {
+export function mismatch(actual, expected, tolerance = 1e-4) {
   if (actual.type !== expected.type) return `${actual.type}, not ${expected.type}`;
   if (`${actual.dims}` !== `${expected.dims}`) return `[${actual.dims}], not [${expected.dims}]`;
   const [got, wanted] = [actual, expected].map(numbersOf);
   const at = wanted.findIndex(
     (value, i) =>
-      !Object.is(got[i], value) && !(Math.abs(got[i] - value) <= 1e-5 + 1e-4 * Math.abs(value)),
+      !Object.is(got[i], value) &&
+      !(Math.abs(got[i] - value) <= 1e-5 + tolerance * Math.abs(value)),
   );
   return at < 0 ? undefined : `element ${at} is ${got[at]}, not ${wanted[at]}`;
 }

@@ -17,5 +17,5 @@ export const MUTANTS = {
   simd: SIMD_MUTANTS[process.arch],
   // A maximum of floats becomes a minimum.
   opencl: ['src/compiler/gpu/print/expression.c', '"$0 > $1 || isnan($0)', '"$0 < $1 || isnan($0)'],
-  gl: ['src/compiler/gpu/dialects/glsl.c', '"greatest($0, $1)"', '"least($0, $1)"'],
+  gl: ['src/compiler/gpu/print/liberties.c', '"greatest($0, $1)"', '"least($0, $1)"'],
 };

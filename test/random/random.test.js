@@ -41,6 +41,15 @@ t.test('whole functions', async (t) => {
   t.match(stdout + stderr, /^300 of 300 functions agree; [12]\d\d launched/);
 });
 
+t.test('gradients', async (t) => {
+  if (!canTest(t, 'simd')) return;
+  const runner = fileURLToPath(new URL('run-gradients.js', import.meta.url));
+  const { stdout, stderr } = spawnSync(process.execPath, [runner, '--count', 60], {
+    encoding: 'utf8',
+  });
+  t.match(stdout + stderr, /^6\d gradients agree/);
+});
+
 for (const { run, env } of [...RUNS.map((run) => ({ run, env: {} })), ...lesser]) {
   const [mode, precision, ...counts] = run;
   t.test(`${env.BREAKEVEN_ISA ?? mode} in ${precision}`, async (t) => {

@@ -41,7 +41,8 @@ function resizeLaunch(step, { threads, args, length }, lookUp, buffers) {
     const source = compiled.buffers[i];
     if (source.from !== 'argument' && source.from !== 'output') return view;
     const own = source.from === 'argument' ? args[source.index] : length;
-    if (typeof own === 'number') return view;
+    // A constant's length may be open, but then it is pinned.
+    if (typeof own === 'number' || buffers[view.buffer].data) return view;
     const { element } = compiled.program.buffers[i];
     const byteLength = observe(own, 3 + i) * ARRAY_TYPES[element].BYTES_PER_ELEMENT;
     buffers[view.buffer] = { role: buffers[view.buffer].role, byteLength };

@@ -42,8 +42,8 @@ function visiblePoints({ times, values }, dimension) {
     .filter(([, value]) => isFinite(value));
 }
 
-/** @param {Trace} trace */
-function panel(trace) {
+/** @type {(trace: Trace, words: { subject: string, unit: string }) => string} */
+function panel(trace, { subject, unit }) {
   const { label, times, values } = trace;
   const dimensions = values.length / times.length || 0;
   const lines = Array.from({ length: Math.min(dimensions, MOST_LINES) }, (_, dimension) =>
@@ -61,13 +61,17 @@ function panel(trace) {
   const part = dimensions > MOST_LINES ? ` (the first ${MOST_LINES} of ${dimensions})` : '';
   const right = { 'text-anchor': 'end' };
   return [
-    element('text', { y: -8 }, `probe ${label}${part}`),
+    element('text', { y: -8 }, `${subject} ${label}${part}`),
     element('rect', { ...INNER, fill: 'none', stroke: '#bbb' }),
     ...[low, high].map((value) =>
       element('text', { x: -6, y: yOf(value) + 4, ...right }, `${Number(value.toPrecision(3))}`),
     ),
     element('text', { y: INNER.height + 16 }, '0'),
-    element('text', { x: INNER.width, y: INNER.height + 16, ...right }, `${+end.toPrecision(6)} s`),
+    element(
+      'text',
+      { x: INNER.width, y: INNER.height + 16, ...right },
+      `${+end.toPrecision(6)} ${unit}`,
+    ),
     ...lines.map((points, i) =>
       element('polyline', {
         fill: 'none',
@@ -79,11 +83,11 @@ function panel(trace) {
 }
 
 /** @param {Iterable<Trace>} traces */
-export function plot(traces) {
+export function plot(traces, words = { subject: 'probe', unit: 's' }) {
   const panels = Array.from(
     traces,
     (trace, i) =>
-      `<g transform="translate(${MARGIN.left} ${i * PANEL_HEIGHT + MARGIN.top})">${panel(trace)}</g>`,
+      `<g transform="translate(${MARGIN.left} ${i * PANEL_HEIGHT + MARGIN.top})">${panel(trace, words)}</g>`,
   );
   const size = `width="${WIDTH}" height="${PANEL_HEIGHT * panels.length}"`;
   return [

@@ -105,6 +105,11 @@ export class Job {
     return wordsFor(shader, size, views, this.kernel.program.params, this.params);
   }
 
+  /** In the program's order, in which a fused one has inputs and outputs mixed. */
+  get bound() {
+    return [...this.inputs, ...this.outputs].sort((a, b) => a.n - b.n);
+  }
+
   /** Everything that it reads. */
   get sources() {
     const befores = this.outputs.flatMap(({ before }) => before ?? []);

@@ -80,8 +80,8 @@ export function launchOnGl(device, job) {
   }
 
   const inputs = job.inputs.map(({ contents }) => job.bring(contents, device));
-  inputs.forEach(({ format: { isPicture, width } }, n) => {
-    job.views[n].row = isPicture ? width : Math.log2(width);
+  inputs.forEach(({ format: { isPicture, width } }, unit) => {
+    job.views[job.inputs[unit].n].row = isPicture ? width : Math.log2(width);
   });
   const [faults, found] = faultFormats.map((format) =>
     job.scratch(context.memoryOn(device), format),
@@ -182,17 +182,15 @@ function draw(device, job, shader, { width, rows }) {
 function build(device, job, { outputs, format }) {
   const { gl } = device;
   const { kernel } = job;
-  const formats = [
-    ...job.inputs.flatMap(({ n, contents }) => {
-      const own = contents.block('webgl2')?.format ?? device.formatFor(contents.byteLength);
-      return [0, own.lanes, own.isPicture ? (job.views[n].start % 4 ? 2 : 1) : 0];
-    }),
-    ...job.outputs.flatMap((output) =>
-      outputs.includes(output)
-        ? [output.cellBytes, format.lanes, Number(format.isPicture)]
-        : [0, 0, 0],
-    ),
-  ];
+  const formats = job.bound.flatMap((buffer) => {
+    if ('target' in buffer) {
+      const isDrawn = outputs.includes(buffer);
+      return isDrawn ? [buffer.cellBytes, format.lanes, Number(format.isPicture)] : [0, 0, 0];
+    }
+    const { n, contents } = buffer;
+    const own = contents.block('webgl2')?.format ?? device.formatFor(contents.byteLength);
+    return [0, own.lanes, own.isPicture ? (job.views[n].start % 4 ? 2 : 1) : 0];
+  });
   const cellsInTexel = Math.ceil((4 * format.lanes) / outputs[0].cellBytes) + 1;
   const loopLimit = cutsLoops(device) ? Math.floor(LLVMPIPE_ITERATIONS / cellsInTexel) : 0;
   const start = performance.now();
@@ -205,7 +203,9 @@ function build(device, job, { outputs, format }) {
   const linked = kernel.built(device, shader, () => {
     const program = device.link(shader.source);
     gl.useProgram(program);
-    for (const { n } of job.inputs) gl.uniform1i(gl.getUniformLocation(program, `input${n}`), n);
+    job.inputs.forEach(({ n }, unit) =>
+      gl.uniform1i(gl.getUniformLocation(program, `input${n}`), unit),
+    );
     kernel.context.record('compile', device, start, 0, kernel.name);
     return { program, uniforms: gl.getUniformLocation(program, 'words') };
   });

@@ -30,7 +30,7 @@ const [DISCRETE, OTHER] = [
  * @param {Job} job
  * @returns {import('../browser/shaders.js').Target}
  */
-function targetOf({ device: { limits }, info: { type } }, { kernel, inputs, outputs }) {
+function targetOf({ device: { limits }, info: { type } }, { kernel, bound }) {
   return {
     isWebGl: false,
     plain: kernel.isPlainOnGpu,
@@ -41,10 +41,7 @@ function targetOf({ device: { limits }, info: { type } }, { kernel, inputs, outp
       ...(type === 'discrete' ? DISCRETE : OTHER),
       Number(type === 'software'),
     ],
-    formats: [
-      ...inputs.flatMap(() => [0, 1, 0]),
-      ...outputs.flatMap(({ before, cellBytes }) => [before ? 0 : cellBytes, 1, 0]),
-    ],
+    formats: bound.flatMap((one) => ['target' in one && !one.before ? one.cellBytes : 0, 1, 0]),
   };
 }
 
@@ -109,7 +106,7 @@ export async function launchOnGpu(device, job) {
   const faults = phases.some(canFault);
   const extras = [...scratch, ...(faults ? [{ length: FAULT_WORDS, elementBytes: 4 }] : [])];
   const formats = [
-    ...[...inputs, ...outputs].map(({ contents }) => contents.byteLength),
+    ...job.bound.map(({ contents }) => contents.byteLength),
     ...extras.map(({ length, elementBytes }) => length * elementBytes),
   ].map((bytes) => device.formatFor(bytes));
   const views = [
@@ -121,14 +118,17 @@ export async function launchOnGpu(device, job) {
   );
   const packBytes = Math.max(...launches.map((launch) => launch.packBytes));
   if (packBytes > 0) formats.push(device.formatFor(packBytes));
-  for (const { block, copies } of job.evictions(device, formats.slice(inputs.length))) {
+  const written = formats.filter((_, n) => buffers[n]?.space !== 'input');
+  for (const { block, copies } of job.evictions(device, written)) {
     const words = createWords(copies.byteLength);
     await device.downloadAsync(block, words);
     copies.host = words;
   }
 
   const memory = kernel.context.memoryOn(device);
-  const blocks = inputs.map(({ contents }) => job.bring(contents, device));
+  /** @type {Block[]} */
+  const blocks = [];
+  for (const { n, contents } of inputs) blocks[n] = job.bring(contents, device);
   for (const { n, contents, before } of outputs) {
     if (before?.copies.host && !before.block('webgpu')) job.bytesCopied += before.byteLength;
     blocks[n] = before
