@@ -5,7 +5,7 @@ import { createError } from '../../core/errors.js';
 import { product } from '../../core/shape.js';
 import { compact, generate, map, mapAfter } from './elementwise.js';
 import { nest, resultOf, times } from './formula.js';
-import { inPanels, pad, reshape } from './movement.js';
+import { inPanels, pad, reshape, wholePanels } from './movement.js';
 import { isAtMost, scaled } from './sizes.js';
 import { formatDims, permute, pinned, placeAt, range, same } from './view.js';
 import { Sliding, channelsLast, checkWindow, windowCounts } from './window.js';
@@ -91,7 +91,8 @@ export function convolve(images, weights, bias, options) {
   windowCounts(images.dims.slice(2), given.window);
   const { input, window } =
     filters / groups >= MANY_FILTERS ? prepared(images, given.window) : given;
-  const sliding = new Sliding(input, window, filters);
+  const isPadded = groups === 1 && weights.data.isConstant;
+  const sliding = new Sliding(input, window, isPadded ? wholePanels(filters) : filters);
   const { dims, corners, open } = sliding;
   const panels = inPanels(permute(weights, channelsLast(rank)));
   const isDepthwise = depth === 1 && groups === filters;
@@ -115,7 +116,7 @@ export function convolve(images, weights, bias, options) {
   const iterations = depth * product(size);
   const layout = layoutOf(sliding, isDepthwise);
   const result = resultOf({ name: 'conv', dims, ...layout, iterations, stages }, type);
-  return withBias(result, bias);
+  return withBias({ ...result, dims: dims.with(1, filters) }, bias);
 }
 
 /**

@@ -210,6 +210,13 @@ export function inPanels(weights) {
   return panels;
 }
 
+/**
+ * How many columns to work out. A few more make whole panels, whose tiles are several times as fast.
+ * @param {number} columns
+ */
+export const wholePanels = (columns) =>
+  columns < 8 * PANEL ? columns : Math.ceil(columns / PANEL) * PANEL;
+
 /** @param {View} weights */
 function layOut(weights) {
   const [columns, ...rest] = weights.dims;

@@ -2,7 +2,7 @@
 
 import { createError } from '../../core/errors.js';
 import { nest, resultOf } from './formula.js';
-import { inPanels } from './movement.js';
+import { inPanels, wholePanels } from './movement.js';
 import { equal } from './sizes.js';
 import { broadcast, commonDims, formatDims, permute, pinned, range } from './view.js';
 
@@ -41,12 +41,12 @@ function multiplyMatrices(a, b, type) {
   const [rows, depth] = a.dims.slice(-2);
   const columns = b.dims[b.dims.length - 1];
   const batch = commonDims([a.dims.slice(0, -2), b.dims.slice(0, -2)]);
-  const dims = [...batch, rows, columns];
+  // What is laid out only once may as well be laid out ideally.
+  const isWeight = b.data.isConstant && !a.data.isConstant && b.dims.length === 2;
+  const dims = [...batch, rows, isWeight ? wholePanels(columns) : columns];
   const [rowAxis, columnAxis] = [batch.length, batch.length + 1];
   const left = broadcast(a, [...batch, rows, depth]);
   const right = broadcast(b, [...batch, depth, columns]);
-  // What is laid out only once may as well be laid out ideally.
-  const isWeight = b.data.isConstant && !a.data.isConstant && b.dims.length === 2;
   const panels = isWeight ? inPanels(permute(b, [1, 0])) : null;
   const operands = [
     pinned(left, [columnAxis], dims),
@@ -65,8 +65,6 @@ function multiplyMatrices(a, b, type) {
 
   const order = range(dims.length);
   const stages = [{ operands, print }];
-  return resultOf(
-    { name: 'matmul', dims, order, iterations: depth, apart: [columnAxis], stages },
-    type,
-  );
+  const formula = { name: 'matmul', dims, order, iterations: depth, apart: [columnAxis], stages };
+  return { ...resultOf(formula, type), dims: dims.with(columnAxis, columns) };
 }

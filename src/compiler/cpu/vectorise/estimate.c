@@ -107,7 +107,15 @@ static double access_cycles(const profiler *p, bk_value at) {
     return (blends ? 0.75 : 1.5) * lanes;
   }
   double cycles = distance > 1 || stride.step < 0 ? 1.5 + 0.5 * (double)distance : 0.5;
-  return cycles * (distance ? width : 1) + 3 * stride.mostly;
+  // A guess at the stride comes free where every vector starts at a multiple of the lanes.
+  int axis = __builtin_ctz(p->lane_axes);
+  bool is_astride = p->block_of[at] && axis < 3 && bk_likely_extent(p->program, axis) % lanes;
+  return cycles * (distance ? width : 1) + (is_astride ? 9 : 3) * stride.mostly;
+}
+
+static double fill_cycles(const profiler *p, bk_value load) {
+  bk_stride stride = p->strides[bk_operand_of(p->program, load, 0)];
+  return stride.step == 1 ? 4 : 1.5 * p->profile.target->lanes;
 }
 
 static bool is_far(int32_t step) {
@@ -186,6 +194,7 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
       block->shared_memory[axes] += cycles * p->window->shared / p->window->count;
     }
     block->memory[axes] += cycles;
+    if (is_staged(p, at)) p->profile.fill_cycles += block->runs * fill_cycles(p, at);
     add_cache_lines(p, block, at, share);
     if (node->op == BK_OP_STORE) count_store(p, node, share * block->runs);
     bool gathers = p->axes[at] & p->lane_axes && p->strides[node->operands[0]].step == BK_IRREGULAR;

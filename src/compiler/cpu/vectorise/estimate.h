@@ -30,6 +30,7 @@ typedef struct {
   const bk_target *target;
   BK_LIST(bk_block_cost) blocks;
   int window_axis;
+  double fill_cycles;           // to stage what one vector of threads loads
   double stores, stored_bytes;  // for each thread; the bytes only to outputs
 } bk_cost_profile;
 

@@ -62,6 +62,11 @@ static void consider(search *s, const bk_cost_profile *profile, bk_tiling candid
   if (tile->ragged && tile->sides[0] * tile->sides[1] * tile->sides[2] > 1 && !s->rules->may_repeat)
     return;
   candidate.cycles = with_streaming(s, profile, tile, bk_tile_cycles(profile, tile));
+  // Each tile of a column pays for its share of the staging.
+  if (candidate.staged.count) {
+    candidate.cycles += profile->fill_cycles * tile->sides[tile->lane_axis] *
+                        tile->sides[candidate.down] / (double)s->extents[candidate.down];
+  }
   candidate.cost = tiles * candidate.cycles;
   if (!s->best.program || candidate.cost < s->best.cost) s->best = candidate;
 }
@@ -83,9 +88,16 @@ static void consider_tiles(search *s, const bk_program *program, int lane_axis, 
       bk_profile_costs(program, target, lane_axis, &candidate.staged, &window);
   int64_t copies = most_copies(program, s->rules, &window);
   int *sides = candidate.tile.sides;
-  for (sides[across] = 1; sides[across] <= bk_min(copies, MAX_SIDE); sides[across]++) {
-    for (sides[down] = 1; sides[down] <= bk_min(copies / sides[across], MAX_SIDE); sides[down]++) {
-      consider(s, &profile, candidate);
+  // Where a vector or two span their axis, as in a panel of weights, the tile grows along both
+  // others.
+  int third = 3 - across - down;
+  bool is_narrow = lane_axis != BK_NO_AXIS && s->extents[across] <= 2 * (int64_t)target->lanes;
+  int deepest = is_narrow && !candidate.staged.count && !window.count ? MAX_SIDE : 1;
+  for (sides[third] = 1; sides[third] <= bk_min(copies, deepest); sides[third]++) {
+    int64_t left = copies / sides[third];
+    for (sides[across] = 1; sides[across] <= bk_min(left, MAX_SIDE); sides[across]++) {
+      for (sides[down] = 1; sides[down] <= bk_min(left / sides[across], MAX_SIDE); sides[down]++)
+        consider(s, &profile, candidate);
     }
   }
   bk_arena_rewind(program->arena, mark);
