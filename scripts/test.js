@@ -1,6 +1,6 @@
 // Installs and builds what the tests need, then runs them.
 //   npm test                       the C core's tests and the JavaScript tests
-//   npm test -- STAGE|FILE ...     core, js, runtimes, races, windows, package or lint; or test files
+//   npm test -- STAGE|FILE ...     core, js, runtimes, races, windows, firefox, package or lint; or test files
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 
@@ -20,6 +20,8 @@ import { Tally } from './lib/tally.js';
 const TAP_LOG = inRoot('build/tests.tap');
 /** A failed assertion or file, with its diagnostics. */
 const FAILURE = /^( *)not ok .*\n(\1 {2}---\n[^]*?\n\1 {2}\.\.\.\n)?/gm;
+
+const FIREFOX_TESTS = ['conformance', 'random'].map((name) => `test/browser/${name}.test.js`);
 
 const since = (start) => `${Math.round((Date.now() - start) / 1000)} s`;
 
@@ -94,6 +96,12 @@ const STAGES = {
   windows: (tally) => {
     provide('windows');
     return testJavaScript(tally, listFiles('test/windows', /\.test\.js$/));
+  },
+  firefox: (tally) => {
+    provide('firefox');
+    process.env.BROWSER_UNDER_TEST = 'firefox';
+    const running = testJavaScript(tally, FIREFOX_TESTS);
+    return running.finally(() => delete process.env.BROWSER_UNDER_TEST);
   },
   package: (tally) => testJavaScript(tally, listFiles('test/package', /\.test\.js$/), 1),
   lint: async (tally) => {

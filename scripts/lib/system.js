@@ -99,6 +99,15 @@ const NEEDS = [
     apt: ['chromium'],
   },
   {
+    what: 'Firefox, with a display and a WebGPU driver',
+    purposes: ['firefox'],
+    isMet: () =>
+      (process.env.FIREFOX || hasPrograms('firefox-esr')) &&
+      hasPrograms('Xvfb') &&
+      hasLibraries('libvulkan_lvp.so'),
+    apt: ['firefox-esr', 'xvfb', 'mesa-vulkan-drivers'],
+  },
+  {
     what: 'Wine',
     purposes: canCrossTest ? ['windows'] : [],
     isMet: () => hasPrograms('wine'),

@@ -7,7 +7,7 @@ import t from 'tap';
 
 import { inRoot } from '../../scripts/lib/project.js';
 
-const LIMITS = { 'breakeven.min.js': 200_000, 'breakeven.wasm': 120_000 };
+const LIMITS = { 'breakeven.min.js': 195_000, 'breakeven.wasm': 120_000 };
 
 for (const [name, limit] of Object.entries(LIMITS)) {
   const file = inRoot('dist/browser', name);

@@ -1,7 +1,10 @@
 // Real headless Chromium, with WebGL2 and WebGPU on its software renderer, and pages on loopback.
 // With BROWSER_UNDER_TEST=firefox it is Firefox, on Mesa's software drivers.
 
-import { chromium, firefox } from 'playwright-core';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+
+import { chromium } from 'playwright-core';
 
 import { serve } from '../../examples/browser/server.js';
 import { findProgram } from '../../scripts/lib/system.js';
@@ -27,9 +30,15 @@ const BROWSERS = {
   },
   firefox: {
     program: 'firefox-esr',
-    // This channel drives an unpatched Firefox.
-    launch: (executablePath) =>
-      firefox.launch({ executablePath, channel: 'moz-firefox', firefoxUserPrefs: PREFERENCES }),
+    // Playwright needs its own build of Firefox. Without a display, Firefox has no WebGL.
+    async launch(executablePath, t) {
+      const screen = spawn('Xvfb', ['-displayfd', '1'], { stdio: ['ignore', 'pipe', 'ignore'] });
+      t.teardown(() => screen.kill());
+      const env = { ...process.env, DISPLAY: `:${Number(await once(screen.stdout, 'data'))}` };
+      const { launch } = await import('puppeteer-core');
+      const options = { executablePath, env, headless: false, extraPrefsFirefox: PREFERENCES };
+      return launch({ browser: 'firefox', ...options });
+    },
   },
 };
 
@@ -63,7 +72,7 @@ export async function startBrowser(t) {
   t.setTimeout(300_000);
   const server = await serve(FOLDERS);
   t.teardown(server.close);
-  const browser = await launch(executablePath);
+  const browser = await launch(executablePath, t);
   t.teardown(() => browser.close());
 
   /** Opens a page for one test, which fails on any uncaught error or any complaint of the GPU's. */
@@ -79,7 +88,7 @@ export async function startBrowser(t) {
         t.fail(message.text());
       }
     });
-    if (prepare) await page.addInitScript(prepare);
+    if (prepare) await (page.addInitScript ?? page.evaluateOnNewDocument).call(page, prepare);
     await page.goto(`${server.origin}/${path}`);
     return page;
   };

@@ -18,6 +18,8 @@ function simulate(t, [command, ...args], cwd = inRoot('.'), more = {}) {
     ...more,
     OCL_ICD_VENDORS: folder,
     OCLGRIND_DATA_RACES: '1',
+    // Its optimiser makes instructions that its interpreter lacks, such as llvm.abs.
+    OCLGRIND_BUILD_OPTIONS: '-cl-opt-disable',
     BREAKEVEN_TEST_BACKENDS: 'opencl',
     BREAKEVEN_CACHE_DIR: folder,
   };

@@ -46,7 +46,9 @@ t.test('Windows', { skip, timeout: TIMEOUT_MS }, async (t) => {
       timeout: 300_000,
       killSignal: 'SIGKILL',
     };
-    const { status } = spawnSync('wine', [node, windowsPath(inRoot(script)), ...args], options);
+    // tap puts its own loaders into every child's NODE_OPTIONS, by paths that Windows cannot read.
+    const command = ['-u', 'NODE_OPTIONS', 'wine', node, windowsPath(inRoot(script)), ...args];
+    const { status } = spawnSync('env', command, options);
     for (const descriptor of stdio.slice(1)) fs.closeSync(descriptor);
     const [stdout, stderr] = files.map((file) => fs.readFileSync(file, 'utf8'));
     return { status, stdout, stderr };
@@ -74,7 +76,7 @@ t.test('Windows', { skip, timeout: TIMEOUT_MS }, async (t) => {
   const cli = readJson('package.json').bin.breakeven;
   const { status, stdout } = run(cli, ['doctor']);
   t.equal(status, 0);
-  t.match(stdout, /win32-x64[^]*^ok +simd[^]*^missing +gl +.*Windows/m);
+  t.match(stdout, /Windows_NT .* x64[^]*^ok +simd[^]*^missing +gl +.*Windows/m);
   if (!/^ok +opencl/m.test(stdout) && !process.env.BREAKEVEN_REQUIRE_BACKENDS) return;
   t.strictSame(resultOf(['drivers', 'opencl']), [3]);
   const stamps = () =>

@@ -43,6 +43,8 @@ import { ask } from '../wasm/compiler.js';
 export const UNBOUND = 0xffff;
 const [SIZE, VIEWS] = [3, 7];
 const DRIVER_LOOP_LIMIT = -1;
+/** llvmpipe ends a thread's loops after so many iterations, and reports nothing. */
+export const LLVMPIPE_ITERATIONS = 65_535;
 
 /** @param {Shader} shader */
 export const canFault = ({ bindings }) => bindings[bindings.length - 1] !== UNBOUND;

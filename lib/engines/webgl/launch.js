@@ -3,7 +3,7 @@
 import { createError } from '../../core/errors.js';
 import { createWords } from '../browser/contents.js';
 import { faultError } from '../browser/device.js';
-import { canFault, checkDriverLoops } from '../browser/shaders.js';
+import { LLVMPIPE_ITERATIONS, canFault, checkDriverLoops } from '../browser/shaders.js';
 import { PREAMBLE, textureFormat } from './device.js';
 
 /** @typedef {import('../browser/job.js').Job} Job */
@@ -11,8 +11,6 @@ import { PREAMBLE, textureFormat } from './device.js';
 /** @typedef {import('../browser/shaders.js').Shader} Shader */
 /** @typedef {import('./device.js').GlDevice} GlDevice */
 
-/** llvmpipe ends a fragment's loops after so many iterations, and reports nothing. */
-const LLVMPIPE_ITERATIONS = 65_535;
 /** A fragment is a thread of its own, and the printer has no need to pack textures. */
 const LIMITS = [512, 1, 0, 1, 1, 1];
 const [WIDTH, CELLS] = [0, 1];

@@ -3,7 +3,7 @@
 import { createError } from '../../core/errors.js';
 import { createWords } from '../browser/contents.js';
 import { elementBytes, faultError } from '../browser/device.js';
-import { UNBOUND, canFault } from '../browser/shaders.js';
+import { LLVMPIPE_ITERATIONS, UNBOUND, canFault, checkDriverLoops } from '../browser/shaders.js';
 import { bufferOf } from './device.js';
 
 /** @typedef {import('../browser/job.js').Job} Job */
@@ -30,10 +30,12 @@ const [DISCRETE, OTHER] = [
  * @param {Job} job
  * @returns {import('../browser/shaders.js').Target}
  */
-function targetOf({ device: { limits }, info: { type } }, { kernel, bound }) {
+function targetOf({ device: { limits }, info: { type, name } }, { kernel, bound }) {
   return {
     isWebGl: false,
     plain: kernel.isPlainOnGpu,
+    // Firefox does not say which software renderer it has.
+    loopLimit: type === 'software' && !/swiftshader/i.test(name) ? LLVMPIPE_ITERATIONS : 0,
     limits: [
       limits.maxStorageBuffersPerShaderStage,
       Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
@@ -167,6 +169,7 @@ export async function launchOnGpu(device, job) {
   else if (device.isBacklogged || kernel.context.events) await device.idle();
   kernel.context.record('kernel', device, start, job.bytesBound, kernel.name);
   device.checkAlive();
+  checkDriverLoops(faultWords[0]);
   if (faultWords[0] !== 0) throw faultError(faultWords);
 }
 

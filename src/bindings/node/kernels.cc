@@ -49,8 +49,11 @@ Napi::Value CreateKernel(Addon &addon, const Napi::CallbackInfo &info) {
   const std::string name = info[3].As<Napi::String>();
   const Bytes words = BytesOf(addon.env, info[2]);
   const bk_kernel_desc desc{static_cast<const uint32_t *>(words.data),
-                            words.size / sizeof(uint32_t), name.c_str(),
-                            info[4].As<Napi::Boolean>(), /*general=*/false};
+                            words.size / sizeof(uint32_t),
+                            name.c_str(),
+                            info[4].As<Napi::Boolean>(),
+                            /*general=*/false,
+                            /*steady=*/0};
   bk_error error{};
   bk_kernel *kernel =
       bk_kernel_create(addon.Get<bk_context>(context, Kind::kContext), &desc, &error);

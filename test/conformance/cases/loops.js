@@ -167,7 +167,7 @@ export default [
     },
     output: [3],
     args: [Int8Array.of(0, 9, 0)],
-    throws: ['ERR_LOOP_LIMIT', /on line 4/],
+    throws: ['ERR_LOOP_LIMIT', /while \(x !== 0\).*\n *\^/],
   },
   {
     name: 'loops that count to a bound from data may take more than 2^24 iterations',

@@ -8,10 +8,10 @@
 #include "compiler/cpu/vectorise/access.h"
 #include "compiler/cpu/vectorise/records.h"
 
-static const double BRANCH_SHARE = 0.3;  // of runs that reach a branch's side
-static const double WINDOW = 100;        // instructions that the core looks ahead
-static const double UNALIGNED = 1.5;     // a stencil's loads, of which many cross a cache line
-static const double SCATTER_CYCLES = 3;  // for each lane
+static const double BRANCH_SHARE = 0.3;   // of runs that reach a branch's side
+static const double WINDOW = 100;         // instructions that the core looks ahead
+static const double ASTRIDE_LINES = 1.5;  // a stencil's loads, of which many cross a cache line
+static const double SCATTER_CYCLES = 3;   // for each lane
 
 typedef struct {
   const bk_program *program;
@@ -189,7 +189,7 @@ static void add_instruction(profiler *p, bk_block_cost *block, bk_value at, doub
   if (kind == BK_KIND_MEMORY || (kind == BK_KIND_EFFECT && node->op != BK_OP_FAIL)) {
     double cycles = share * access_cycles(p, at);
     if (p->window->count && p->window->members[at]) {
-      cycles *= UNALIGNED;
+      cycles *= ASTRIDE_LINES;
       block->window_registers = bk_parts_of(p->profile.target, node->type);
       block->shared_memory[axes] += cycles * p->window->shared / p->window->count;
     }

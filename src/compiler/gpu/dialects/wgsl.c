@@ -23,6 +23,7 @@ static const char spellings[] =
     "#define BOTH(a, b) ((a) & (b))\n"
     "#define EITHER(a, b) ((a) | (b))\n"
     "#define PEEK(place) atomicLoad(&place)\n"
+    "#define EXCHANGE(place, x) atomicStore(&place, x)\n"
     "#define ATOMIC_ADD(place, x) atomicAdd(&place, x)\n"
     "#define SET_BITS(place, mask, bits) atomicAnd(&place, ~mask); atomicOr(&place, bits)\n"
     "#define SWAPPED(place, old, x) atomicCompareExchangeWeak(&place, old, x).exchanged\n"

@@ -166,11 +166,11 @@ static void print_thread_ids(const bk_printer *p) {
 static void print_loop_watch(const bk_printer *p) {
   bk_text_format(p->out,
                  "  uint witness = 0u;\n"
-                 "  for (uint i = 0u; i < WORD(%d) + 2u; i++) witness = witness * 3u + 1u;\n"
-                 "  if (witness != 4u) EXCHANGE(",
+                 "  for (uint i = 0u; i < WORD(%d) + 2u; i++) { witness = witness * 3u + 1u; }\n"
+                 "  if (witness != 4u) { EXCHANGE(",
                  BK_WORD_ZERO);
   bk_print_fault_word(p, 0);
-  bk_text_format(p->out, ", %uu);\n", (uint32_t)BK_FAULT_DRIVER_LOOP_LIMIT);
+  bk_text_format(p->out, ", %uu); }\n", (uint32_t)BK_FAULT_DRIVER_LOOP_LIMIT);
 }
 
 // Once one thread has run out of iterations, the rest of the launch should not do so too.
