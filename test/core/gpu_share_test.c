@@ -156,22 +156,17 @@ static const char lone_subgroups[] =
     "#define sub_group_reduce_add(x) (x)\n"
     "#define sub_group_scan_exclusive_add(x) 0\n";
 
-static bool pose_with_subgroups(bk_backend_device *device, const char *definitions) {
-  if (test_is_gl(device)) {
-    test_skip("only OpenCL's are used");
-    return false;
-  }
+static void pose_with_subgroups(bk_backend_device *device, const char *definitions) {
   bk_cl_device *d = (bk_cl_device *)device;
-  if (d->gpu.limits.has_subgroups && definitions == lone_subgroups) return true;
+  if (d->gpu.limits.has_subgroups && definitions == lone_subgroups) return;
   d->gpu.limits.has_subgroups = true;
   d->subgroup_option = "";
   test_shim.from = BK_CL_ENABLE_SUBGROUPS;
   test_shim.to = definitions;
-  return true;
 }
 
 static void subgroups_take_sums_and_scans(bk_backend_device *device) {
-  if (!pose_with_subgroups(device, lone_subgroups)) return;
+  pose_with_subgroups(device, lone_subgroups);
   check_shared(device, rows_of(nests, 3, 6247), TEST_KNOWS_ALL);
   CHECK_CONTAINS(test_shim_source(), "= sub_group_reduce_add(");
   check_shared(device, rows_of(two_scans, 3, 777), 0);
@@ -180,7 +175,7 @@ static void subgroups_take_sums_and_scans(bk_backend_device *device) {
 }
 
 static void refused_subgroups_are_done_without(bk_backend_device *device) {
-  if (!pose_with_subgroups(device, "#error no subgroups after all\n")) return;
+  pose_with_subgroups(device, "#error no subgroups after all\n");
   check_shared(device, rows_of(row_sums, 3, 1025), TEST_KNOWS_SIZE);
   CHECK(!strstr(test_shim_source(), "sub_group"));
 }
@@ -222,8 +217,8 @@ int main(void) {
   RUN_ON_GPUS(reductions_are_right, TEST_AS_IT_IS | TEST_AS_MINIMAL);
   RUN_ON_GPUS(loops_of_unknown_length_may_be_short, TEST_AS_IT_IS);
   RUN_ON_GPUS(several_sums_are_scanned_together, TEST_AS_IT_IS | TEST_AS_MINIMAL);
-  RUN_ON_GPUS(subgroups_take_sums_and_scans, TEST_AS_IT_IS);
-  RUN_ON_GPUS(refused_subgroups_are_done_without, TEST_AS_IT_IS);
+  RUN_ON_GPUS(subgroups_take_sums_and_scans, TEST_AS_IT_IS | TEST_WITHOUT_GL);
+  RUN_ON_GPUS(refused_subgroups_are_done_without, TEST_AS_IT_IS | TEST_WITHOUT_GL);
   RUN_ON_GPUS(launches_in_phases_are_right, TEST_AS_IT_IS);
   RUN_ON_GPUS(random_shared_programs_are_right, TEST_AS_IT_IS);
   return test_summary();

@@ -14,14 +14,9 @@ enum { CELLS = 40003 };
 static const test_options carried = {TEST_KNOWS_ALL, .aligned = true, .carries = true};
 
 // Makes small launches count as large.
-static bool shrink_relay(bk_backend_device *device, size_t bytes) {
-  if (!device->least_carried) {
-    test_skip("it has one queue");
-    return false;
-  }
+static void shrink_relay(bk_backend_device *device, size_t bytes) {
   ((bk_gpu *)device)->relay_bytes = bytes;
   ((bk_gpu *)device)->limits.units = 1;
-  return true;
 }
 
 static test_case *moving(const char *from, const char *to) {
@@ -43,7 +38,7 @@ static void check_overlap(bk_backend_device *device, test_case *c, bool up, bool
 }
 
 static void transfers_overlap_where_the_order_allows(bk_backend_device *device) {
-  if (!shrink_relay(device, 4096)) return;
+  shrink_relay(device, 4096);
   check_overlap(device, moving("%x", "%x"), true, true);
   check_overlap(device, moving("%back", "%x"), false, true);
   check_overlap(device, moving("%x", "%back"), true, false);
@@ -54,7 +49,7 @@ static void transfers_overlap_where_the_order_allows(bk_backend_device *device) 
 }
 
 static void a_band_has_groups_for_every_unit(bk_backend_device *device) {
-  if (!shrink_relay(device, 4096)) return;
+  shrink_relay(device, 4096);
   ((bk_gpu *)device)->limits.units = 132;
   check_overlap(device, moving("%x", "%x"), false, false);
 }
@@ -64,7 +59,7 @@ static void an_array_may_be_pinned_and_have_two_views(bk_backend_device *device)
   static const char text[] =
       "input i32; input i32; output i32; %x = thread 0; %far = const 9000; %y = add %x %far\n"
       "%a = load 0 %x; %b = load 1 %y; %c = sub %b %a; store 2 %x %c";
-  if (!shrink_relay(device, 4096)) return;
+  shrink_relay(device, 4096);
   const bk_backend *backend = device->backend;
   size_t bytes = CELLS * sizeof(int32_t);
   void *host = NULL;
@@ -94,14 +89,14 @@ static void phases_carry_arrays_too(bk_backend_device *device) {
       "%row = mul %y %n; %l = loop %n %y; %k = iteration %l; %s = carried 0 %l\n"
       "  %i = add %row %k; %a = load 0 %i; %t = add %s %a\n"
       "end_loop %t; %r = result 0 %l; %own = add %row %x; %v = sub %r %x; store 1 %own %v";
-  if (!shrink_relay(device, 4096)) return;
+  shrink_relay(device, 4096);
   test_case *c = test_case_parse(shares, (int32_t[]){300, 200, 1}, (int32_t[]){60000, 60000});
   CHECK(test_agrees(device, c, carried));
   test_case_free(c);
 }
 
 static void random_programs_are_right_in_bands(bk_backend_device *device) {
-  if (!shrink_relay(device, 64)) return;
+  shrink_relay(device, 64);
   ((bk_gpu *)device)->limits.threads = 2;
   int64_t left = test_setting("TEST_PROGRAMS", 4);
   for (uint64_t seed = (uint64_t)test_setting("TEST_SEED", 1); left > 0; seed++) {
@@ -117,10 +112,10 @@ static void random_programs_are_right_in_bands(bk_backend_device *device) {
 }
 
 int main(void) {
-  RUN_ON_GPUS(transfers_overlap_where_the_order_allows, TEST_AS_DISCRETE);
-  RUN_ON_GPUS(a_band_has_groups_for_every_unit, TEST_AS_DISCRETE);
-  RUN_ON_GPUS(an_array_may_be_pinned_and_have_two_views, TEST_AS_DISCRETE);
-  RUN_ON_GPUS(phases_carry_arrays_too, TEST_AS_DISCRETE);
-  RUN_ON_GPUS(random_programs_are_right_in_bands, TEST_AS_DISCRETE);
+  RUN_ON_GPUS(transfers_overlap_where_the_order_allows, TEST_AS_DISCRETE | TEST_WITHOUT_GL);
+  RUN_ON_GPUS(a_band_has_groups_for_every_unit, TEST_AS_DISCRETE | TEST_WITHOUT_GL);
+  RUN_ON_GPUS(an_array_may_be_pinned_and_have_two_views, TEST_AS_DISCRETE | TEST_WITHOUT_GL);
+  RUN_ON_GPUS(phases_carry_arrays_too, TEST_AS_DISCRETE | TEST_WITHOUT_GL);
+  RUN_ON_GPUS(random_programs_are_right_in_bands, TEST_AS_DISCRETE | TEST_WITHOUT_GL);
   return test_summary();
 }

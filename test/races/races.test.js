@@ -24,7 +24,9 @@ function simulate(t, [command, ...args], cwd = inRoot('.'), more = {}) {
     BREAKEVEN_CACHE_DIR: folder,
   };
   const { status, stdout, stderr } = spawnSync(command, args, { cwd, env, encoding: 'utf8' });
-  return { status, stdout, found: stderr.trim().slice(0, 2000) };
+  // One test has the compiler refuse a kernel.
+  const found = stderr.replaceAll('1 error generated.', '').trim();
+  return { status, stdout, found: found.slice(0, 2000) };
 }
 
 const options = { skip: !fs.existsSync(OCLGRIND_DRIVER) && 'no Oclgrind', timeout: TIMEOUT_MS };

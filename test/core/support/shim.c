@@ -229,7 +229,7 @@ void test_run_on_gpus(const char *name, void (*test)(bk_backend_device *device),
   static const bk_backend *const backends[] = {&bk_opencl_backend, &bk_gl_backend};
   static const char *const guise_names[] = {"", " as minimal", " as discrete", " as V3D"};
   current.test = test;
-  for (int b = 0; b < 2; b++) {
+  for (int b = 0; b < (guises & TEST_WITHOUT_GL ? 1 : 2); b++) {
     for (int guise = 0; guise < 4; guise++) {
       if (!(guises >> guise & 1)) continue;
       if (1 << guise == TEST_AS_V3D && backends[b] != &bk_gl_backend) continue;

@@ -15,6 +15,7 @@ typedef enum {
   TEST_AS_DISCRETE = 4,  // memory of its own, and registers for large tiles
   TEST_AS_ANY = 7,       // of those three
   TEST_AS_V3D = 8,       // GL only, and by name only
+  TEST_WITHOUT_GL = 16,  // no guise: for what only OpenCL has
 } test_guise;
 
 enum { TEST_MINIMAL_GROUPS = 5 };
