@@ -125,10 +125,7 @@ function judge(loop, loops, verdicts) {
         `parallel${isVectorised ? ' and vectorised' : ''}, with ${formatCount(schedule.axes[axis].count)} iterations.`,
       );
     } else if (traced && lanes === -1 && isInnermost) {
-      verdicts.set(
-        one,
-        'within each thread, whose vectors take the iterations of such loops where they can.',
-      );
+      verdicts.set(one, 'vectorised within each thread, if its iterations allow that.');
     } else {
       verdicts.set(one, `serial within each thread${why ? `, because ${why}` : ''}.`);
     }

@@ -357,7 +357,7 @@ export class CompiledFunction {
     if (outside instanceof Obstacle) return outside;
     for (const loop of loops) if (loop.candidate.obstacle) this.checkStrict(loop);
     if (this.helpers.size === 0 && loops.every(({ candidate }) => candidate.obstacle)) {
-      return loops[0]?.obstacle ?? new Obstacle('it has no loop');
+      return loops[0]?.obstacle ?? outline.whyNoLoop();
     }
     const isStrict = strictnessOf(fn);
     if (isStrict === undefined) {

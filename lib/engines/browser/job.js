@@ -105,7 +105,10 @@ export class Job {
     return wordsFor(shader, size, views, this.kernel.program.params, this.params);
   }
 
-  /** In the program's order, in which a fused one has inputs and outputs mixed. */
+  /**
+   * In the program's order, in which a fused one has inputs and outputs mixed.
+   * @returns {(Input & Partial<Output>)[]}
+   */
   get bound() {
     return [...this.inputs, ...this.outputs].sort((a, b) => a.n - b.n);
   }

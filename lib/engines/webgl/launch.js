@@ -181,8 +181,8 @@ function build(device, job, { outputs, format }) {
   const { gl } = device;
   const { kernel } = job;
   const formats = job.bound.flatMap((buffer) => {
-    if ('target' in buffer) {
-      const isDrawn = outputs.includes(buffer);
+    if (buffer.cellBytes !== undefined) {
+      const isDrawn = outputs.some(({ n }) => n === buffer.n);
       return isDrawn ? [buffer.cellBytes, format.lanes, Number(format.isPicture)] : [0, 0, 0];
     }
     const { n, contents } = buffer;

@@ -43,7 +43,7 @@ function targetOf({ device: { limits }, info: { type, name } }, { kernel, bound 
       ...(type === 'discrete' ? DISCRETE : OTHER),
       Number(type === 'software'),
     ],
-    formats: bound.flatMap((one) => ['target' in one && !one.before ? one.cellBytes : 0, 1, 0]),
+    formats: bound.flatMap(({ before, cellBytes = 0 }) => [before ? 0 : cellBytes, 1, 0]),
   };
 }
 

@@ -134,7 +134,10 @@ export class Derivative {
     let chosen = gathers(!route || isLight(route, sites));
     let cut = route ? route.cut : undefined;
     // Outside all loops, one sweep that stores adjoints is better than several costly ones.
-    const sweepsOnce = chosen.length === 1 && chosen[0].summed.length === 0;
+    // So it is for a stencil, whose loads would each get an output of their own.
+    const [{ summed, clusters }, another] = chosen;
+    const sweepsOnce =
+      !another && summed.length === 0 && clusters.length === gathers(true)[0].clusters.length;
     if (route && loops.length === 0 && !isLight(route, sites) && !sweepsOnce) {
       const sums = [...new Set(affine.map((load) => this.#sumAround(load)))];
       cut = isLight(this.#measure(affine, loops, sums), sites) ? sums : undefined;

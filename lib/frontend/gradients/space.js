@@ -240,10 +240,22 @@ export class Space {
   #operands({ op, args }) {
     const forms = args.map((arg) => this.formOf(arg));
     const isOffset = op === 'add' || op === 'sub' || op === 'iadd';
-    if (!isOffset && forms.some((form) => form?.terms.size)) {
-      args.forEach((arg, i) => forms[i] || this.#askFor(arg));
+    if (forms.some((form) => form?.terms.size)) {
+      args.forEach((arg, i) => forms[i] || (isOffset && !this.#isWidth(arg)) || this.#askFor(arg));
     }
     return forms;
+  }
+
+  /**
+   * Whether an offset looks like the length of a row: it also scales, or is used both ways.
+   * @param {Node} node
+   */
+  #isWidth(node) {
+    const uses = new Set(this.survey.users.get(node)?.map(({ op }) => op));
+    return (
+      ['mul', 'imul', 'div', 'mod'].some((op) => uses.has(op)) ||
+      (uses.has('add') && uses.has('sub'))
+    );
   }
 
   /**

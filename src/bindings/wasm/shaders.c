@@ -78,13 +78,14 @@ void compile_shaders(const uint32_t *words, size_t count, const double *known, c
   bk_gpu_limits limits = {r->threads,      {r->threads, r->threads, 64},
                           r->shared_bytes, r->units,
                           r->registers,    .shared_is_global = r->shared_is_global};
-  bk_gpu_phases phases = {1, .sources = {source}};
+  bk_gpu_phases phases = {.count = 1};
+  phases.sources[0] = source;
   bk_error error = {0};
   if (!r->is_webgl && !bk_split_for_gpu(&source, &limits, &phases, &error)) bk_abandon(&error);
 
   const bk_ir *first = phases.sources[0].ir;
   uint32_t scratch[2 * BK_MAX_BUFFERS], *next = scratch;
-  for (uint32_t b = bound; b < bk_ir_bound_buffers(first); b++) {
+  for (uint32_t b = bound; phases.lengths && b < bk_ir_bound_buffers(first); b++) {
     *next++ = (uint32_t)phases.lengths[b];
     *next++ = bk_element_size(first->buffers[b].element);
   }

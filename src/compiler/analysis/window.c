@@ -37,7 +37,7 @@ static bk_window window_from(const bk_program *program, bk_value first, const bk
                              bk_window window, bool *seen) {
   bool *members = BK_NEW(program->arena, bool, program->count);
   int32_t *offsets = BK_NEW(program->arena, int32_t, program->count);
-  int32_t made[MAX_LOADS];
+  int32_t made[MAX_LOADS] = {0};
   int32_t last = 0;
   window.from = first;
   for (window.to = first; window.to < program->count && !is_control(program, window.to);

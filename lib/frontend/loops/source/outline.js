@@ -36,6 +36,16 @@ const UNCOPIABLE = {
   WithStatement: 'with',
 };
 
+/** @type {Record<string, string | undefined>} methods that look like loops, and what to write instead */
+const UNCOMPILED = {
+  filter: "compute the condition with map, and give that to breakeven/ops' compact",
+  sort: "breakeven/ops' sort is",
+  toSorted: "breakeven/ops' sort is",
+  flatMap: 'write a for loop',
+  some: 'count in a for loop',
+  every: 'count in a for loop',
+};
+
 export class Outline {
   #prefix = '$';
 
@@ -74,6 +84,18 @@ export class Outline {
     return [...bindings.values()].some(
       ({ kind, name, scope }) =>
         kind === 'implicit' && !(isMethodCall && name === 'this' && scope === root),
+    );
+  }
+
+  /** For a function that has no candidate. */
+  whyNoLoop() {
+    const nameOf = (/** @type {Tree} */ { callee }) => (callee && memberName(callee)) ?? '';
+    const call = this.names.nodes.find((node) => Object.hasOwn(UNCOMPILED, nameOf(node)));
+    if (!call) return new Obstacle('it has no loop');
+    const name = nameOf(call);
+    return this.#at(
+      `it has no loop, and an array's ${name} is not compiled: ${UNCOMPILED[name]}`,
+      call,
     );
   }
 

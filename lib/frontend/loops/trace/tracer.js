@@ -282,7 +282,10 @@ export class NestTracer extends Tracer {
     if (type === 'undefined') return undefined;
     if (type === 'null') return nullIf(this, this.graph.true);
     if (type === 'text') return this.word(detail);
-    if (type === 'other') throw this.obstacle(`${label} is ${detail}`, site);
+    if (type === 'other') {
+      const remedy = detail === 'a string' ? ': keep a number in its place' : '';
+      throw this.obstacle(`${label} is ${detail}${remedy}`, site);
+    }
     if (type === 'scalar') {
       if (!read.isMany)
         return read.step === 'member' ? this.state.read(this.#member(read)) : this.scalar(read);
@@ -338,7 +341,12 @@ export class NestTracer extends Tracer {
       read.type === 'scalar' &&
       value instanceof Node &&
       isBoolean(this, value) === this.graph.constant(read.detail === 'boolean');
-    if (!isAlike) throw this.obstacle(`it puts another kind of value in ${read.label}`, site);
+    if (!isAlike) {
+      const place = read.label.replace(/\[]$/, '');
+      const remedy =
+        'compiled code can only replace a number with a number, or a boolean with a boolean';
+      throw this.obstacle(`it puts another kind of value in ${place}, and ${remedy}`, site);
+    }
     this.checkPresent(value, site);
     if (read.isMany) return this.store(read, cell, value);
     this.#noteWritten(read);
