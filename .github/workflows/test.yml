@@ -20,7 +20,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { arch: x64, runner: ubuntu-24.04, stages: lint core js }
+          - { arch: x64, runner: ubuntu-24.04, stages: lint core js firefox }
           - { arch: arm64, runner: ubuntu-24.04-arm, stages: core js }
     runs-on: ${{ matrix.runner }}
     container: node:20-bookworm
