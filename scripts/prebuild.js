@@ -11,12 +11,16 @@ import { installDependencies } from './lib/setup.js';
 import { provideTool } from './lib/tools.js';
 
 // Fusing multiply-adds, which only arm64 can always do, would make the targets' results differ.
-const COMPILE = ['-O2', '-g0', '-fPIC', '-fvisibility=hidden', '-ffp-contract=off', '-Werror'];
+const COMPILE = ['-g0', '-fPIC', '-fvisibility=hidden', '-ffp-contract=off', '-Werror'];
 const LINK = {
   linux: ['-Wl,--version-script=src/bindings/node/exports.map'],
   darwin: ['-undefined', 'dynamic_lookup'],
   win32: ['-ladvapi32', '-Wl,--out-implib,build/prebuild/unused.lib'],
 };
+
+/** The package holds every target, so only what runs at each call is built for speed. */
+const RUNS_AT_EACH_CALL = /^src\/(base|runtime|backends\/cpu|bindings\/node\/kernels)\b/;
+const levelFor = (source) => (RUNS_AT_EACH_CALL.test(source) ? '-O2' : '-Os');
 
 /** What src/bindings/node/windows/imports.c needs. */
 function windowsFlags() {
@@ -43,13 +47,13 @@ async function build(zig, target) {
   const failures = await runAll(
     sources.map((source) => [
       ...[zig, source.endsWith('.cc') ? 'c++' : 'cc', ...forTarget],
-      ...[...flags, ...flagsFor(source), '-c', source, '-o', objectOf(source)],
+      ...[levelFor(source), ...flags, ...flagsFor(source), '-c', source, '-o', objectOf(source)],
     ]),
   );
   if (failures.length > 0) throw new Error(failures.join('\n'));
 
   // Stripped while linking, since changing a macOS binary afterwards would break its signature.
-  const link = ['-O2', '-shared', '-s', ...LINK[platform]];
+  const link = ['-Os', '-shared', '-s', ...LINK[platform]];
   run(zig, ['c++', ...forTarget, ...link, ...sources.map(objectOf), '-o', binaryOf(target)], {
     quiet: true,
   });

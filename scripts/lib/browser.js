@@ -17,10 +17,9 @@ const MODULES = {
 };
 
 const OUT = 'dist/browser';
-const WHOLE_SCRIPT = `${OUT}/breakeven.cjs`;
 
 /** Pages load a script by gpu.js's paths, and take it for the only file that they need. */
-const COPIES = [
+const [WHOLE_SCRIPT, ...COPIES] = [
   'dist/gpu-browser.js',
   'dist/gpu-browser.min.js',
   'dist/gpu-browser-core.js',
@@ -95,7 +94,8 @@ const leanAcorn = {
 
 /** terser's choice of local names compresses 2% better than esbuild's. It changes nothing else. */
 async function writeRenamed({ path, text }) {
-  const { code } = await minify(text, { compress: false, module: !/\.(min\.js|cjs)$/.test(path) });
+  const isScript = path.endsWith('.min.js') || path === inRoot(WHOLE_SCRIPT);
+  const { code } = await minify(text, { compress: false, module: !isScript });
   fs.writeFileSync(path, code);
 }
 

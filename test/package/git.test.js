@@ -27,12 +27,14 @@ t.test('an install from a git URL builds with node-gyp, and needs no zig', async
   const app = scratchFolder(t);
   fs.writeFileSync(path.join(app, 'package.json'), '{}');
   const url = `git+${pathToFileURL(repository)}`;
-  shellIn(app, { ...userEnv, ZIG: 'false' })(
+  const cache = scratchFolder(t);
+  shellIn(app, { ...userEnv, XDG_CACHE_HOME: cache })(
     'npm',
     'install',
     '--prefer-offline',
     '--no-audit',
     url,
   );
+  t.notOk(fs.existsSync(path.join(cache, 'breakeven-tools')), 'no tool was fetched');
   checkFirstExample(t, app);
 });
