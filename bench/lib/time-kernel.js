@@ -22,19 +22,19 @@ const transfers = {
     const args = place((array) => array);
     return { call: () => kernel(...args) };
   },
-  into: ({ kernel, place, length }) => {
+  into: ({ kernel, place, length, target }) => {
     const args = place((array) => array);
     const out = new Float32Array(length).fill(NaN);
-    return { call: () => kernel.into(out, ...args) };
+    return { call: () => kernel.into(target(out), ...args) };
   },
-  alloc: ({ gpu, kernel, place, length }) => {
+  alloc: ({ gpu, kernel, place, length, target }) => {
     const args = place((array) => {
       const shared = gpu.alloc(array.constructor, array.length);
       shared.set(array);
       return shared;
     });
     const out = gpu.alloc(Float32Array, length).fill(NaN);
-    return { call: () => kernel.into(out, ...args) };
+    return { call: () => kernel.into(target(out), ...args) };
   },
   resident: ({ gpu, kernel, place }) => {
     const args = place((array) => array).map((arg) =>
@@ -73,7 +73,9 @@ export async function timeKernel(workload, values, expected, job) {
       return shapes[i] ? input(store(value), shapes[i]) : store(value);
     });
   const length = expected?.length ?? settings.output.reduce((a, b) => a * b);
-  const { call, calls = 1, read } = transfers[transfer]({ gpu, kernel, place, length });
+  // A kernel that scatters adds to what the array holds.
+  const target = settings.threads ? (out) => out.fill(0) : (out) => out;
+  const { call, calls = 1, read } = transfers[transfer]({ gpu, kernel, place, length, target });
 
   const backends = new Set();
   for (const end = performance.now() + warmUpMs; performance.now() < end;) {
