@@ -259,3 +259,20 @@ t.test('every typed array stores in its own way', async (t) => {
     );
   }
 });
+
+t.test('swapped arrays are traced beside a value that may be undefined', async (t) => {
+  function steps(a, b, n) {
+    let best = 9;
+    for (let round = 0; round < 3; round++) {
+      for (let i = 0; i < n; i++) {
+        b[i] = a[i] + 1;
+        const value = i < n - 1 ? 2 : undefined;
+        if (best >= value) best = value;
+      }
+      [a, b] = [b, a];
+    }
+    return best;
+  }
+  const compiled = agrees(t, steps, () => [floats(), floats(), N], /`for round`: serial/);
+  t.notMatch(compiled.explain(), /compiler\s+failed/);
+});

@@ -138,7 +138,7 @@ export class Build {
       graphical: settings.graphical,
       driverMath:
         platform.hasDriverMath &&
-        (settings.tactic ? settings.tactic === 'speed' : settings.graphical) &&
+        (settings.graphical || settings.tactic === 'speed') &&
         !settings.reproducible,
       floorColors: settings.graphical && session.cpuMode,
       checkBounds: settings.checkBounds,

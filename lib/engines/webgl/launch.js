@@ -14,6 +14,8 @@ import { PREAMBLE, textureFormat } from './device.js';
 /** A fragment is a thread of its own, and the printer has no need to pack textures. */
 const LIMITS = [512, 1, 0, 1, 1, 1];
 const [WIDTH, CELLS] = [0, 1];
+/** A smaller slice would end no sooner, as it would leave most of a GPU idle. */
+const FEWEST_FRAGMENTS = 4096;
 
 /** @param {GlDevice} device */
 const cutsLoops = ({ info }) => /llvmpipe/.test(info.name);
@@ -157,7 +159,7 @@ function draw(device, job, shader, { width, rows }) {
   const pace = job.kernel.paceOf(shader);
   const operations = (job.cells * job.operationsPerCell) / rows;
   for (let y = 0, step; y < rows; y += step) {
-    const allowed = pace.sliceLength(operations);
+    const allowed = Math.max(pace.sliceLength(operations), Math.ceil(FEWEST_FRAGMENTS / width));
     step = Math.min(allowed, rows - y);
     const isTimed = !pace.isSteady && step === allowed && step < rows;
     if (isTimed) device.finish();

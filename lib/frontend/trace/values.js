@@ -114,6 +114,7 @@ export class View {
  * @typedef {import('../loops/trace/given.js').Given | import('./slices.js').Slice
  *   | import('./parts.js').Records} Given
  */
+// `annotate` derives objects from these with Object.create, so none may have private members.
 export class External {
   /** @param {boolean} isArray */
   constructor(isArray) {

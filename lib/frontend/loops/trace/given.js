@@ -29,7 +29,7 @@ export class Given extends External {
   }
 
   length() {
-    return this.window?.length ?? this.#fullLength();
+    return this.window?.length ?? this.fullLength();
   }
 
   /**
@@ -45,7 +45,7 @@ export class Given extends External {
       t.checkPosition(key, site);
       return t.loadAnywhere(read, key, this.length());
     }
-    const { part, cell } = this.#locate(key, site, isPlain);
+    const { part, cell } = this.locate(key, site, isPlain);
     return part === read ? t.load(read, cell) : t.valueOf(part, cell, site);
   }
 
@@ -59,7 +59,7 @@ export class Given extends External {
     if (typeof key === 'string' && this.isArray)
       throw t.obstacle(`it sets an array's ${key}`, site);
     if (this.window?.isCopy) throw t.obstacle(`it writes to a slice of ${read.label}`, site);
-    const { part, cell } = this.#locate(key, site);
+    const { part, cell } = this.locate(key, site);
     if (part === read) t.store(read, cell, t.number(value, site));
     else t.assign(part, cell, value, site);
   }
@@ -73,19 +73,19 @@ export class Given extends External {
   callMethod(name, args, site) {
     const { t, read } = this;
     this.expectOwn(name, site);
-    if (name === 'subarray' || name === 'slice') return this.#part(args, name === 'slice', site);
+    if (name === 'subarray' || name === 'slice') return this.part(args, name === 'slice', site);
     if (name === 'fill' && args.length > 0) {
-      const part = args.length > 1 ? this.#part(args.slice(1), false, site) : this;
+      const part = args.length > 1 ? this.part(args.slice(1), false, site) : this;
       forEachIndex(t, part.length(), site, (index) => part.set(index, args[0], site));
       return this;
     }
-    if (name === 'set') return this.#copyFrom(args, site);
+    if (name === 'set') return this.copyFrom(args, site);
     if (name === 'push' && !read.isMany && !this.window) {
       for (const value of args) t.push(read, value, site);
       return new Conflict();
     }
     if (name === 'map' && args.length === 1) {
-      this.#expectUsualClass(site);
+      this.expectUsualClass(site);
       const element = read.type === 'typed' ? /** @type {any} */ (read.detail) : undefined;
       return mapped(t, this, args[0], site, element);
     }
@@ -137,7 +137,7 @@ export class Given extends External {
     return t.graph.op('eq', this.cell, other.cell);
   }
 
-  #fullLength() {
+  fullLength() {
     const { t, read } = this;
     return t.scalar(t.read(read, 'length', 0, `${read.label}.length`));
   }
@@ -147,7 +147,7 @@ export class Given extends External {
    * @param {Site} site
    * @returns {{ part: Read, cell: Node }}
    */
-  #locate(key, site, isPlainRead = false) {
+  locate(key, site, isPlainRead = false) {
     const { t, read, cell, window } = this;
     const { graph } = t;
     if (typeof key === 'string') {
@@ -164,12 +164,12 @@ export class Given extends External {
     const place = window ? graph.op('iadd', window.start, index) : index;
     return {
       part: read.type === 'typed' ? read : t.read(read, 'each', 0, `${read.label}[]`),
-      cell: graph.offset(cell, this.#fullLength(), place),
+      cell: graph.offset(cell, this.fullLength(), place),
     };
   }
 
   /** @param {Site} site */
-  #expectUsualClass(site) {
+  expectUsualClass(site) {
     const { t, read } = this;
     if (t.read(read, 'member', 'constructor', 'constructor').type === 'builtin') return;
     throw t.obstacle(`${read.label} is of a class of its own`, site);
@@ -181,10 +181,10 @@ export class Given extends External {
    * @param {boolean} isCopy
    * @param {Site} site
    */
-  #part(ends, isCopy, site) {
+  part(ends, isCopy, site) {
     const { t, read, window } = this;
     const { graph } = t;
-    this.#expectUsualClass(site);
+    this.expectUsualClass(site);
     if (
       isCopy &&
       (read.isWritten || [...read.children.values()].some(({ isWritten }) => isWritten))
@@ -213,7 +213,7 @@ export class Given extends External {
    * @param {Site} site
    * @returns {undefined}
    */
-  #copyFrom([source, ...rest], site) {
+  copyFrom([source, ...rest], site) {
     const { t, read } = this;
     const { graph } = t;
     if (!isArray(source)) throw t.misuse(source, site, 'an array');
@@ -224,7 +224,7 @@ export class Given extends External {
       rest.length > 0 ? t.number(rest[0], site) : graph.constant(0),
       lengthOf(t, source),
     ];
-    const part = this.#part([start, graph.op('add', start, count)], false, site);
+    const part = this.part([start, graph.op('add', start, count)], false, site);
     forEachIndex(t, count, site, (index) =>
       part.set(index, readElement(t, source, index, site), site),
     );
