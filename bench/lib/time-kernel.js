@@ -41,8 +41,9 @@ const transfers = {
       typeof arg === 'number' ? arg : gpu.upload(arg),
     );
     kernel.setPipeline(true);
+    const first = `cells${'[0]'.repeat(kernel.output.length)}`;
     // Launches are only queued. Reading one cell of the last waits for them all.
-    const readOneCell = gpu.createKernel('function (cells) { return cells[0]; }', { output: [1] });
+    const readOneCell = gpu.createKernel(`function (cells) { return ${first}; }`, { output: [1] });
     const call = () => {
       let texture;
       for (let i = 0; i < RESIDENT_CALLS; i++) texture = kernel(...args);

@@ -1,6 +1,7 @@
 import t from 'tap';
 
 import { isCorrect } from '../../bench/lib/reference.js';
+import { timeKernel } from '../../bench/lib/time-kernel.js';
 import { selectWorkloads, workloads } from '../../bench/workloads/index.js';
 
 t.test('each plain loop computes what its kernel does', async (t) => {
@@ -10,6 +11,17 @@ t.test('each plain loop computes what its kernel does', async (t) => {
     t.ok(isCorrect(workload, values, result), workload.name);
     const shifted = result.map((_, i) => result[(i + 1) % result.length]);
     t.notOk(isCorrect(workload, values, shifted, result), `${workload.name}, shifted by one cell`);
+  }
+});
+
+t.test('every way of passing data serves a grid, a volume and a scatter', async (t) => {
+  for (const workload of selectWorkloads(['stencil-heat', 'stencil-3d', 'sums-histogram'])) {
+    const values = workload.data();
+    const expected = workload.plain(...values);
+    for (const transfer of ['fresh', 'into', 'alloc', 'resident']) {
+      const { correct } = await timeKernel(workload, values, expected, { transfer, budgetMs: 1 });
+      t.ok(correct, `${workload.name}, ${transfer}`);
+    }
   }
 });
 

@@ -111,6 +111,14 @@ export const KERNELS = {
     },
     [list(324), list(54)],
   ),
+  'a coordinate that is divided in two ways': kernel(
+    [12],
+    function (grid) {
+      const { x } = this.thread;
+      return grid[(x % 3) * 6 + Math.floor(x / 2)] * grid[x + 3];
+    },
+    [list(18)],
+  ),
   'a long sum for a few weights': kernel(
     [80, 70],
     'function (a, p) { return p[0] * a[this.thread.y][this.thread.x] + p[1]; }',

@@ -319,9 +319,14 @@ export class Space {
       else remainder.terms.set(variable, multiple);
       const [cut, { owner, weight, count }] = [divisor / Math.abs(multiple), variable];
       const splits = this.#splits.get(owner) ?? [];
-      const canSplit = !this.isSettled && splits.length < 4 && !splits.includes(weight * cut);
+      const split = weight * cut;
+      // Unless each weight divides the next, two points would be one thread or iteration.
+      const nests = splits.every(
+        (old) => old !== split && (old % split === 0 || split % old === 0),
+      );
+      const canSplit = !this.isSettled && splits.length < 4 && nests;
       if (canSplit && Number.isInteger(cut) && cut > 1 && count > cut && count % cut === 0) {
-        this.#splits.set(owner, [...splits, weight * cut]);
+        this.#splits.set(owner, [...splits, split]);
         this.#hasChanged = true;
       }
     }
