@@ -118,6 +118,16 @@ export const KERNELS = {
       return grid[(x % 3) * 6 + Math.floor(x / 2)] * grid[x + 3];
     },
     [list(18)],
+    scatters,
+  ),
+  'a store in a loop that a later store overwrites': kernel(
+    { threads: [4], output: [4] },
+    function (a) {
+      const { x } = this.thread;
+      for (let i = 0; i < 3; i++) this.store(x, a[x] * i);
+      this.store(x, Math.sin(a[x]));
+    },
+    [list(4)],
   ),
   'a long sum for a few weights': kernel(
     [80, 70],

@@ -153,17 +153,15 @@ export class Forward {
   onFail = () => {};
 
   /**
-   * An odd number that tells one run of a store from the others, for finding which came last.
+   * Tells one run of a store from the others, for finding which came last. Its low bits say which
+   * store it is, and are not all 0.
    * @param {Node} store
    */
   ticketOf(store) {
     const parts = [this.cell, ...loopsAround(store).map((loop) => this.iterations.get(loop))];
-    const first = `${this.survey.stores.indexOf(store)}`;
-    const mixed = parts.reduce(
-      (hash, part) => `$iadd(Math.imul(${hash}, ${MIXER}), ${part})`,
-      first,
-    );
-    return `((${mixed} << 1) | 1)`;
+    const mixed = parts.reduce((hash, part) => `$iadd(Math.imul(${hash}, ${MIXER}), ${part})`);
+    const { stores } = this.survey;
+    return `(((${mixed}) << ${32 - Math.clz32(stores.length)}) | ${stores.indexOf(store) + 1})`;
   }
 
   /** @type {(node: Node) => string | undefined} a simpler way to a value, if there is one */
