@@ -19,7 +19,6 @@ function build() {
 /** @returns {{ resident: number, arrays: number }} milliseconds */
 export function timeByHand(device, workload, values, expected, budgetMs) {
   const kernel = kernelFor(workload);
-  if (!kernel) throw new Error('no kernel has been written for it');
   if (!isBuilt) build();
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'breakeven-'));
   const saved = (name, contents) => {

@@ -49,27 +49,48 @@ function tiled(params, depth, left, right, options = {}) {
   };
 }
 
+/** Leaves in every thread's `a` what a workgroup of 64 makes of its terms. */
+function acrossGroup(count, term, { zero = '0.0f', join = 'a + b' } = {}) {
+  return `a = ${zero};
+    for (int k = own; k < ${count}; k += 64) { ${term}; a = ${join}; }
+    for (int step = 32; step > 0; step /= 2) {
+      parts[own] = a;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      b = parts[own ^ step];
+      a = ${join};
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }`;
+}
+
 /** A workgroup for each x. `term` is in terms of k, and `join` of a and b. */
 function shared(params, count, term, options = {}) {
-  const { type = 'float', zero = '0.0f', join = 'a + b', give = 'out[x] = a' } = options;
+  const { type = 'float', give = 'out[x] = a' } = options;
   return {
     params,
     group: [64, 1, 1],
     cells: [1, 1, 1],
     body: `local ${type} parts[64];
       int x = get_group_id(0), own = get_local_id(0);
-      ${type} a = ${zero}, b;
-      for (int k = own; k < ${count}; k += 64) { ${term}; a = ${join}; }
-      for (int step = 32; step > 0; step /= 2) {
-        parts[own] = a;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        b = parts[own ^ step];
-        a = ${join};
-        barrier(CLK_LOCAL_MEM_FENCE);
-      }
+      ${type} a, b;
+      ${acrossGroup(count, term, options)}
       if (own == 0) ${give};`,
   };
 }
+
+/** A workgroup for each row of `values`. The `value` of cell k may use its `first` sum, and `a`. */
+const eachRow = (params, [first, second], value) => ({
+  params,
+  group: [64, 1, 1],
+  cells: [2 ** 30, 1, 1],
+  body: `local float parts[64];
+    int y = get_group_id(1), own = get_local_id(0);
+    global const float *row = values + y * W;
+    float a, b;
+    ${first}
+    float first = a;
+    ${second}
+    for (int k = own; k < W; k += 64) out[y * W + k] = ${value};`,
+});
 
 const floats = (...names) => names.map((name) => `global const float *restrict ${name}`).join(', ');
 const AB = floats('a', 'b');
@@ -256,9 +277,27 @@ const KERNELS = {
        hits += p * p + q * q < 1024 * 1024;
      }`,
   ),
+  'sums-softmax': eachRow(
+    floats('values'),
+    [
+      acrossGroup('W', 'b = row[k]', { zero: '-INFINITY', join: 'fmax(a, b)' }),
+      acrossGroup('W', 'b = exp(row[k] - first)'),
+    ],
+    'W * exp(row[k] - first) / a',
+  ),
+  'sums-normalise': eachRow(
+    floats('values', 'gains'),
+    [acrossGroup('W', 'b = row[k] / W'), acrossGroup('W', 'b = row[k] - first; b *= b')],
+    'gains[k] * (row[k] - first) * rsqrt(a / W + 1e-5f)',
+  ),
+  'sums-sparse-rows': eachCell(
+    `global const int *restrict starts, global const int *restrict columns, ${AB}`,
+    'sum',
+    'float sum = 0; for (int k = starts[i]; k < starts[i + 1]; k++) sum += a[k] * b[columns[k]];',
+  ),
 };
 
-/** A workload's source and the shape of its launch, or undefined if it has not been written. */
+/** A workload's source and the shape of its launch, or undefined if it would take several launches. */
 export function kernelFor({ name, settings: { output, constants = {} }, shapes }) {
   const written = KERNELS[name] ?? KERNELS[name.replace(/-\d+[km]?$/, '')];
   if (!written) return undefined;

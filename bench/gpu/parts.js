@@ -16,6 +16,7 @@ import { buildNetwork, expectedLogits, noiseImage, relativeError } from '../netw
 import { dataFor, selectWorkloads, workloads } from '../workloads/index.js';
 import { noise } from '../workloads/noise.js';
 import { timeByHand } from './by-hand.js';
+import { kernelFor } from './kernels.js';
 
 const { GPU } = library;
 
@@ -144,14 +145,20 @@ const kernelsIn = (precision) => ({
       const { ms: arrays } = await timeOurs(prepared, { options, transfer: 'fresh' });
       return { resident, arrays };
     } catch (error) {
-      if (error.code === 'ERR_UNSUPPORTED' && !device.float64) return { needsDoubles: true };
+      // No GPU adds to doubles atomically.
+      const lacksDoubles =
+        !device.float64 || (precision === 'double' && prepared[0].settings.threads);
+      if (error.code === 'ERR_UNSUPPORTED' && lacksDoubles) return { needsDoubles: true };
       throw error;
     }
   },
 });
 
 const byHand = {
-  items: (options) => workloadNames(['core', 'wide'], options),
+  items: (options) =>
+    workloadNames(['core', 'wide'], options).filter((name) =>
+      kernelFor(selectWorkloads([name])[0]),
+    ),
   take: (name, device) => timeByHand(device, ...prepare(name), BUDGET_MS),
 };
 
