@@ -22,10 +22,6 @@ const ENTRIES = {
 };
 
 const OUT = 'dist/node';
-
-/** gpu.js's scripts lie directly in dist, and `require` must be able to load them. */
-const FORMATS = { dist: 'commonjs', [OUT]: 'module', 'dist/browser': 'module' };
-
 const NODE = { platform: 'node', target: 'node20' };
 
 // esbuild exports through getters, which cost callers time on every use and cannot be spied on.
@@ -127,8 +123,6 @@ export async function bundle() {
     if (isLibrary) fs.writeFileSync(inRoot(OUT, `${name}.js`), esEntry(name, exports));
   }
   await bundleForBrowsers();
-  for (const [folder, type] of Object.entries(FORMATS))
-    fs.writeFileSync(inRoot(folder, 'package.json'), `${JSON.stringify({ type })}\n`);
 }
 
 await runAsScript(import.meta.url, bundle);

@@ -66,7 +66,9 @@ function kernels({ of, ms, cell }, precision, device, { cpu, sameCard }) {
   const lacking = of(precision, device).filter(({ figures }) => figures?.needsDoubles).length;
   return [
     formatTable([`in ${precision}`, ...Object.keys(columns)], rows),
-    ...(lacking ? [`${lacking} of these need doubles, which the device lacks.`] : []),
+    ...(lacking
+      ? [`${lacking} of these need doubles, or atomic sums of them, which the device lacks.`]
+      : []),
     ...(ratios.length
       ? [
           `Resident, breakeven takes ${formatRatio(geometricMean(ratios))} the time of hand-written ` +

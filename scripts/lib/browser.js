@@ -26,6 +26,12 @@ const [WHOLE_SCRIPT, ...COPIES] = [
   'dist/gpu-browser-core.min.js',
 ];
 
+/** What `require` gives for those paths. Node.js would take the script itself for an ES module. */
+const REQUIRED = {
+  'required.cjs': `require('../gpu-browser.js');`,
+  'required-in-node.cjs': `require('node:vm').runInThisContext(require('node:fs').readFileSync(require.resolve('../gpu-browser.js'), 'utf8'));`,
+};
+
 /** A script learns its address while it first runs. In a Worker only a stack trace tells it. */
 const SCRIPT_URL = String.raw`globalThis.document?.currentScript?.src||/\w+:\/\/[^\s()]+?(?=:\d+:\d+)/.exec(Error().stack)?.[0]`;
 
@@ -136,7 +142,7 @@ export async function bundleForBrowsers() {
       format: 'iife',
       entryPoints: { 'glsl.min': 'lib/glsl/index.js' },
     }),
-    // For those paths, and for `require`, which only a bundler calls.
+    // For gpu.js's paths.
     esbuild.build({
       ...script,
       stdin: {
@@ -151,6 +157,8 @@ export async function bundleForBrowsers() {
   fs.copyFileSync(inRoot('node_modules/acorn/LICENSE'), inRoot(OUT, 'LICENSE-acorn'));
   fs.copyFileSync(inRoot('node_modules/protobufjs/LICENSE'), inRoot(OUT, 'LICENSE-protobufjs'));
   for (const copy of COPIES) fs.copyFileSync(inRoot(WHOLE_SCRIPT), inRoot(copy));
+  for (const [file, loading] of Object.entries(REQUIRED))
+    fs.writeFileSync(inRoot(OUT, file), `${loading}\nmodule.exports = globalThis.GPU;\n`);
   writeEntriesForBundlers();
   const binary = readBinary();
   if (binary) fs.writeFileSync(inRoot(OUT, 'breakeven.wasm'), binary);
