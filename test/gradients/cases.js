@@ -256,7 +256,7 @@ export const KERNELS = {
       return x;
     },
     [list(3), positive(2)],
-    { tolerance: 1e-2 },
+    { tolerance: 1e-2, isLong: true },
   ),
   'a loop that runs until it converges': kernel(
     [4],
