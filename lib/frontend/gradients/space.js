@@ -5,6 +5,7 @@
 // in two. And a clamp, a wrap or a choice is taken to go as it does in the middle of the launch: the
 // threads for which that is not sure are its border, and are dealt with apart.
 
+import { impliedBy } from '../graph/conditions.js';
 import { INT_MAX, INT_MIN } from '../graph/facts.js';
 import { MEANING, ROUNDINGS } from '../graph/graph.js';
 import { Carried, If, Parameter, Phi } from '../graph/node.js';
@@ -404,15 +405,15 @@ export class Space {
    * @returns {Affine[]}
    */
   #implied(condition, holds) {
-    const { op, args } = condition;
-    if (op === 'not') return this.#implied(args[0], !holds);
-    if (op === (holds ? 'both' : 'either')) return args.flatMap((arg) => this.#implied(arg, holds));
-    if (condition instanceof Phi) {
-      const ruledOut = args.findIndex((arg) => arg.isConstant && Boolean(arg.imm) !== holds);
-      if (ruledOut < 0) return [];
-      const taken = this.#implied(condition.owner.args[0], ruledOut === 1);
-      return [...taken, ...this.#implied(args[1 - ruledOut], holds)];
-    }
+    return impliedBy(condition, holds).flatMap((simple) => this.#gapsOf(...simple));
+  }
+
+  /**
+   * @param {Node} comparison
+   * @param {boolean} holds
+   * @returns {Affine[]} values that are then not negative
+   */
+  #gapsOf({ op, args }, holds) {
     if (!['lt', 'le', 'eq', 'within'].includes(op)) return [];
     const [a, b] = args.map((arg) => this.formOf(arg));
     if (!a || !b || ![a, b].every(({ constant }) => Number.isInteger(constant))) return [];

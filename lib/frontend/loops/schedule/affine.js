@@ -3,9 +3,10 @@
 // cannot be taken apart.
 
 import { isCounter, transfer } from '../../graph/analyse.js';
+import { impliedBy } from '../../graph/conditions.js';
 import { INT_MAX, INT_MIN, exactly, union, wholeRange } from '../../graph/facts.js';
 import { MEANING, ROUNDINGS } from '../../graph/graph.js';
-import { Access, Carried, Exit, If, Parameter, Phi, Result, resolve } from '../../graph/node.js';
+import { Access, Carried, Exit, If, Parameter, Result, resolve } from '../../graph/node.js';
 import { PASSING } from '../../graph/sums.js';
 import { reachedFrom, valuesOf } from '../../graph/uses.js';
 import { EXACT } from './counters.js';
@@ -182,15 +183,15 @@ export class Evaluation {
    * @returns {Affine[]}
    */
   #implied(condition, holds) {
-    const { op, args } = condition;
-    if (op === 'not') return this.#implied(args[0], !holds);
-    if (op === (holds ? 'both' : 'either')) return args.flatMap((arg) => this.#implied(arg, holds));
-    if (condition instanceof Phi) {
-      const ruledOut = args.findIndex((arg) => arg.isConstant && Boolean(arg.imm) !== holds);
-      if (ruledOut < 0) return [];
-      const taken = this.#implied(condition.owner.args[0], ruledOut === 1);
-      return [...taken, ...this.#implied(args[1 - ruledOut], holds)];
-    }
+    return impliedBy(condition, holds).flatMap((simple) => this.#gapsOf(...simple));
+  }
+
+  /**
+   * @param {Node} comparison
+   * @param {boolean} holds
+   * @returns {Affine[]} values that are then not negative
+   */
+  #gapsOf({ op, args }, holds) {
     const [a, b] = op === 'lt' || op === 'le' ? args.map((arg) => this.affine(arg)) : [];
     if (!a || !b) return [];
     const gap = holds ? plus(b, a, -1) : plus(a, b, -1);
